@@ -1,0 +1,1 @@
+"""The `gyrus` command: a client of the gateway, and the launcher of the local stack."""

@@ -1,0 +1,1 @@
+"""Turns git histories into pieces, symbol versions and vectors."""

@@ -1,0 +1,1 @@
+"""Answers questions and look-ups from the index, at any commit."""

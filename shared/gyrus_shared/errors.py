@@ -1,0 +1,39 @@
+"""Failures that a caller can understand. Each message names the cause and, where there is one, the way out."""
+
+
+class GyrusError(Exception):
+    """Shown to the caller as it is: `{detail}` over HTTP, one line in a terminal."""
+
+    status = 500
+
+    @staticmethod
+    def with_status(status: int, detail: str) -> "GyrusError":
+        """Rebuild an error that crossed a queue or HTTP."""
+        kind = next((kind for kind in GyrusError.__subclasses__() if kind.status == status), GyrusError)
+        return kind(detail)
+
+
+class BadInput(GyrusError):
+    status = 400
+
+
+class Unauthorized(GyrusError):
+    status = 401
+
+
+class NotFound(GyrusError):
+    status = 404
+
+
+class Conflict(GyrusError):
+    status = 409
+
+
+class NotReady(GyrusError):
+    """The thing exists, but indexing has not reached it: the same request will work later."""
+
+    status = 425
+
+
+class Unavailable(GyrusError):
+    status = 503

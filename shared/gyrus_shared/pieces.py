@@ -1,0 +1,38 @@
+"""The unit of storage. A file version is a list of pieces that tile its text exactly."""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+DIGEST_BYTES = 16
+FILE_KIND = "file"
+
+
+class Piece(NamedTuple):
+    """Whole lines of a file, with the symbol that owns them.
+
+    A symbol's *head* holds its leading comment, decorators and text up to its first member. The text between
+    and after members belongs to the same symbol, one level deeper, and is no head. Text outside every symbol
+    belongs to the file itself, whose name is empty. A piece knows neither its path nor its line, so code that
+    only shifts stays the same piece.
+    """
+
+    text: str  # ends with a newline
+    symbol: str = ""  # qualified with dots
+    kind: str = FILE_KIND
+    ordinal: int = 0  # tells apart a file's symbols of one name and kind, in order of appearance
+    condition: str = ""  # the enclosing `#if` conditions
+    depth: int = 0  # how many symbols enclose it
+    head: bool = False
+
+    def digest(self) -> bytes:
+        fields = f"{self.symbol}\0{self.kind}\0{self.ordinal}\0{self.condition}\0{self.depth}\0{self.head}\0{self.text}"
+        return blake2b(fields.encode(), digest_size=DIGEST_BYTES).digest()
+
+    def def_key(self, path: str) -> str:
+        """The opaque name of the symbol that owns this piece in the file at `path`."""
+        return blake2b(f"{path}\0{self.symbol}\0{self.kind}\0{self.ordinal}".encode(), digest_size=10).hexdigest()
+
+
+def split_layout(layout: bytes) -> list[bytes]:
+    """The digests of a file version's pieces, which are stored end to end."""
+    return [layout[start : start + DIGEST_BYTES] for start in range(0, len(layout), DIGEST_BYTES)]
