@@ -1,0 +1,2 @@
+[(table . (_) @name) (table_array_element . (_) @name)] @key @body
+(pair . (_) @name) @key

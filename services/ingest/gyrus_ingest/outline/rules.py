@@ -1,0 +1,180 @@
+"""How each language of `gyrus_shared.languages` is outlined: by a query in `queries/`, or by line patterns."""
+
+import re
+from typing import NamedTuple
+
+from gyrus_ingest.outline.patterns import LinePattern
+from gyrus_ingest.outline.symbols import MAX_NESTING, OUTPUT_KIND
+from gyrus_shared.pieces import FILE_KIND
+
+
+class Rules(NamedTuple):
+    queries: tuple[str, ...] = ()
+    patterns: tuple[LinePattern, ...] = ()
+    boundary: re.Pattern[str] | None = None  # matches from the newline that probably ends a top-level segment
+    directive: re.Pattern[str] | None = None  # a conditional, with the groups `directive` and `test`
+    has_macros: bool = False  # the grammar reads a skeleton of the text, made by `c_skeleton`
+    is_data: bool = False
+    levels: int = MAX_NESTING
+    max_chars: int = 4_000_000
+    file_kind: str = FILE_KIND  # of the text outside symbols
+
+
+def _blank_line_before(start: str) -> re.Pattern[str]:
+    return re.compile(rf"\n\n(?={start})")
+
+
+def _data(query: str) -> Rules:
+    return Rules((query,), is_data=True, levels=2, max_chars=500_000)
+
+
+def _script(*queries: str) -> Rules:
+    return Rules(queries, boundary=_blank_line_before(r"/\*\*|(?:export|function|class|const|describe|interface)\b"))
+
+
+_C = Rules(
+    ("cpp",),
+    boundary=_blank_line_before(r"/|#define|[^\W\d]\w*+(?!:[^:])"),  # not a label
+    has_macros=True,
+    max_chars=32_000_000,
+)
+_CSHARP_DIRECTIVE = re.compile(r"(?m)^[ \t]*+#[ \t]*+(?P<directive>if|elif|else|endif)\b(?P<test>[^\n/]*+).*")
+_CMAKE_STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+_CMAKE_DIRECTIVE = re.compile(
+    r"(?im)^[ \t]*+(?P<directive>if|elseif|else|endif)[ \t]*+"
+    rf"\((?P<test>(?:[^()\"]++|{_CMAKE_STRING}|\((?:[^()]++|\([^()]*+\))*+\))*+)\)|#.*|{_CMAKE_STRING}"
+)
+
+_CONTINUED = r"(?:[^\n\\]++|\\[\s\S])*+"  # the rest of a line, and those that a backslash adds to it
+_MAKE = Rules(
+    directive=re.compile(
+        r"(?m)^ *+(?P<directive>(?:else +)?if(?:n?def|n?eq)?|else|endif)(?![^\s(])(?P<test>[^\n#]*+).*"
+    ),
+    patterns=(
+        LinePattern("macro", r"(?:override +|export +)?define +(?P<name>[^\s=:]++).*(?:\n(?!endef\b).*)*+(?:\nendef)?"),
+        LinePattern("variable", rf" *+(?:(?:override|export) +)*+(?P<name>[^\s#:=+?!]++)[ \t]*+[:+?!]*+={_CONTINUED}"),
+        LinePattern(
+            "rule",
+            r"(?:\.PHONY *:.*\n)?(?!\.[A-Z_]+ *:)(?P<name>(?:\$\([^()\n]*+\)|[^\s#:=(])++)(?:\$\([^()\n]*+\)|[^\n#:=(])*+:"
+            rf"{_CONTINUED}(?:(?:\n(?:#.*)?(?=\n))*+\n\t{_CONTINUED})*+",
+        ),
+        LinePattern(None, rf".*\\\n{_CONTINUED}"),
+    ),
+)
+
+_M4_NAME = r"\(\s*+[\[`]?(?P<name>[\w-]++)[\]']?"
+_M4 = (
+    LinePattern(
+        "macro",
+        rf"(?:A[CU]_DEFUN(?:_ONCE)?|m4_def(?:un|ine)(?:_\w+)?|define){_M4_NAME}",
+        to_closing_parenthesis=True,
+    ),
+    LinePattern("key", rf"AC_ARG_(?:ENABLE|WITH|VAR){_M4_NAME}", to_closing_parenthesis=True),
+)
+
+_ASSEMBLY_PREAMBLE = r"(?:[ \t]*+\.?(?:globa?l|type|hidden|weak|p2align|b?align)\b.*\n){0,8}"
+_ASSEMBLY = (
+    LinePattern(None, r"[ \t]*+/\*(?:[^*]++|\*(?!/))*+"),
+    LinePattern("macro", r"[ \t]*+[.%]macro[ \t]++(?P<name>\w++).*(?:\n(?![ \t]*+[.%]endm).*)*+(?:\n.+)?"),
+    LinePattern(None, rf"#[ \t]*+define{_CONTINUED}"),
+    # Labels that start with a dot or a digit are local to the routine above them.
+    LinePattern("label", rf"{_ASSEMBLY_PREAMBLE}(?P<name>[^\W\d][\w$.]*+):", level=1),
+    LinePattern("label", r"(?:ENTRY|SYM_\w+_START\w*+)\((?P<name>\w++)", level=1),
+    LinePattern("label", r"(?P<name>\w++)[ \t]++(?i:proc)\b", level=1),
+)
+
+
+def _sql(kind: str, objects: str) -> LinePattern:
+    modifiers = r"or\s++(?:replace|alter)|temp(?:orary)?|unique|unlogged|materialized|virtual|constraint|definer\S++"
+    hidden = (  # what may hold a semicolon that does not end the statement
+        r"'[^']*+'|--.*|/\*(?:[^*]++|\*(?!/))*+|(?P<tag>\$\w*+\$)[\s\S]*?(?:(?P=tag)|\Z)"
+        r"|(?<=[\n ])begin[ \t]*+\n(?:(?!end\b|create\b).*\n)*+"
+    )
+    return LinePattern(
+        kind,
+        rf"(?i:[ \t]*+create\s++(?:(?:{modifiers})\s++)*+(?:{objects})\s++(?:concurrently\s++)?"
+        r"(?:if\s++not\s++exists\s++)?(?!on\b)[\"`\[]?(?P<name>[\w$]++(?:[\"`\]]?\.[\"`\[]?[\w$]++)*+)"
+        rf"(?:{hidden}|\w++|(?!\ncreate\b|\ngo\n)[^;])*+;?)",
+    )
+
+
+_SQL = (
+    LinePattern(None, r"[ \t]*+/\*(?:[^*]++|\*(?!/))*+"),
+    _sql("table", "table|view"),
+    _sql("function", "function|procedure|trigger|aggregate"),
+    _sql("type", "type|domain"),
+    _sql("module", "schema"),
+    _sql("rule", "index|policy|rule"),
+    _sql("variable", "sequence"),
+)
+
+_DOCKERFILE = (
+    LinePattern("section", r"(?i:from[ \t].*[ \t]as[ \t]++)(?P<name>\S++)", level=1),
+    LinePattern("section", r"(?i:from)[ \t]++(?:--\S++[ \t]++)*+(?P<name>[^\s:@]++)(?![ \t]+import)", level=1),
+    LinePattern("variable", rf"(?i:arg|env)[ \t]++(?P<name>\w++){_CONTINUED}"),
+    LinePattern(None, rf".*\\\n{_CONTINUED}"),
+)
+
+_SETEXT_TITLE = r"(?<![^\n]\n)(?P<name>[^\s>|<*-].*+)\n"
+_MARKDOWN = (
+    LinePattern(None, r"(?<![\s\S]{2})---\n(?:(?!---\n).*\n)*+---"),  # front matter
+    LinePattern(None, r" *+(?P<fence>`{3,}+(?!.*`)|~{3,}+).*(?:\n(?! *+(?P=fence)[`~]*+[ \t]*+$).*)*+(?:\n.+)?"),
+    LinePattern(None, r"<!--(?:[^-]++|-(?!->))*+"),
+    *(
+        LinePattern("section", rf" {{0,3}}#{{{level}}}[ \t]++(?P<name>(?:(?! #++ *+$).){{1,400}}+)", level)
+        for level in range(1, 7)
+    ),
+    LinePattern("section", rf"{_SETEXT_TITLE}={{2,}}+[ \t]*+$", level=1),
+    LinePattern("section", rf"{_SETEXT_TITLE}-{{2,}}+[ \t]*+$", level=2),
+)
+
+_RST_TARGETS = r"(?:\.\. _[^\n:]++:\n\n?){0,4}"
+_RST_RULER = r"""(?P<style>[-=~^"'`#*+:._])(?P=style){2,}+[ \t]*+"""
+_RST = (
+    LinePattern("section", rf"{_RST_TARGETS}{_RST_RULER}\n(?P<name>.++)\n(?P=style){{3,}}+[ \t]*+$", level=0),
+    LinePattern("section", rf"{_RST_TARGETS}(?P<name>\S.*+)\n{_RST_RULER}$", level=0),
+)
+
+# Jupyter writes one line of JSON for each line of source. A cell is named by its first line that holds a word.
+_CELL_SOURCE = r'(?P<indent> {3}| {6}| {12}|\t{3})"source": '
+_CELL_NAME = r'"(?:\\.|[^\w\n\\])*+(?P<name>(?:[^"\\\n]|\\"){1,80}+)'
+_NOTEBOOK = (
+    LinePattern(
+        "cell",
+        rf'{_CELL_SOURCE}\[\n(?:[ \t]++"(?:\\.|[^\w\n\\])*+\n)*+[ \t]++{_CELL_NAME}.*'
+        r"(?:\n(?P=indent)[ \t].*)*+(?:\n(?P=indent)\])?",
+    ),
+    LinePattern("cell", rf"{_CELL_SOURCE}\[?{_CELL_NAME}"),
+)
+
+RULES: dict[str, Rules] = {
+    "c": _C,
+    "cpp": _C,
+    "python": Rules(("python",), boundary=_blank_line_before(r"def |class |async def |@")),
+    "javascript": _script("ecmascript", "javascript"),
+    "typescript": _script("typescript", "ecmascript"),
+    "tsx": _script("typescript", "ecmascript"),
+    "go": Rules(("go",), boundary=_blank_line_before(r"//|func |type |var |const ")),
+    "rust": Rules(("rust",), boundary=_blank_line_before(r"///|#\[|pub |fn |impl\b|struct |enum ")),
+    "java": Rules(("java",)),
+    "kotlin": Rules(("kotlin",)),
+    "csharp": Rules(("csharp",), directive=_CSHARP_DIRECTIVE),
+    "ruby": Rules(("ruby",)),
+    "php": Rules(("php",)),
+    "swift": Rules(("swift",)),
+    "shell": Rules(("shell",)),
+    "cmake": Rules(("cmake",), boundary=_blank_line_before(r"[#\w]"), directive=_CMAKE_DIRECTIVE),
+    "make": _MAKE,
+    "automake": _MAKE,
+    "m4": Rules(patterns=_M4),
+    "assembly": Rules(patterns=_ASSEMBLY),
+    "sql": Rules(patterns=_SQL),
+    "yaml": _data("yaml"),
+    "toml": _data("toml"),
+    "json": _data("json"),
+    "hcl": Rules(("hcl",), levels=1),
+    "dockerfile": Rules(patterns=_DOCKERFILE),
+    "markdown": Rules(patterns=_MARKDOWN),
+    "rst": Rules(patterns=_RST),
+    "notebook": Rules(patterns=_NOTEBOOK, max_chars=100_000_000, file_kind=OUTPUT_KIND),
+}

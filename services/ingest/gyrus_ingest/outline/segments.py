@@ -1,0 +1,144 @@
+"""Reads a file as a series of top-level segments, and remembers the pieces of each.
+
+Successive versions of a file share nearly all their segments, so only what changed is parsed. Every file is cut in
+the same way whether or not anything is remembered, so the pieces never depend on what was read before.
+"""
+
+import sys
+from collections import OrderedDict
+from typing import NamedTuple
+
+from gyrus_ingest.outline.c_skeleton import skeleton
+from gyrus_ingest.outline.conditions import Chain, Conditions, take_directives
+from gyrus_ingest.outline.patterns import find_symbols
+from gyrus_ingest.outline.rules import RULES, Rules
+from gyrus_ingest.outline.symbols import Symbol, Unsplittable
+from gyrus_ingest.outline.syntax import load_grammar
+from gyrus_ingest.outline.tiling import Counts, tile
+from gyrus_shared.languages import Language
+from gyrus_shared.pieces import Piece
+
+MEMORY_BYTES = 64_000_000
+RETRY_FACTOR = 6  # how many times its own size a file may spend on segments that turn out to be cut short
+MAX_KEYS = 2000
+_BYTES_PER_PIECE = 400
+
+
+class Segment(NamedTuple):
+    pieces: list[Piece]  # with ordinals that count within the segment
+    counts: Counts
+    chain: Chain  # the conditions still open at its end
+    has_errors: bool
+
+
+_Key = tuple[str, str, Chain, bool]
+
+
+class _Memory:
+    """The segments read most recently, up to a total size."""
+
+    def __init__(self) -> None:
+        self._segments: OrderedDict[_Key, tuple[Segment | None, int]] = OrderedDict()
+        self._size = 0
+
+    def read(self, text: str, language: Language, chain: Chain, force: bool) -> Segment | None:
+        key = (text, language.name, chain, force)
+        if known := self._segments.get(key):
+            self._segments.move_to_end(key)
+            return known[0]
+        segment = _read_segment(text, language, chain, force)
+        size = 2 * sys.getsizeof(text) + _BYTES_PER_PIECE * (2 + len(segment.pieces if segment else ()))
+        if size < MEMORY_BYTES // 4:
+            self._segments[key] = (segment, size)
+            self._size += size
+            while self._size > MEMORY_BYTES:
+                self._size -= self._segments.popitem(last=False)[1][1]
+        return segment
+
+    def clear(self) -> None:
+        self._segments.clear()
+        self._size = 0
+
+
+memory = _Memory()
+
+
+def read_pieces(text: str, language: Language) -> list[Piece]:
+    pieces: list[Piece] = []
+    counts: Counts = {}
+    has_errors = False
+    for segment in _segments(text, language):
+        has_errors |= segment.has_errors
+        if counts.keys().isdisjoint(segment.counts):
+            pieces += segment.pieces
+            counts.update(segment.counts)
+        else:
+            pieces += [_renumber(piece, counts) for piece in segment.pieces]
+            counts.update({key: counts.get(key, 0) + count for key, count in segment.counts.items()})
+    if has_errors and not counts:
+        raise Unsplittable("syntax-errors")
+    return pieces
+
+
+def _renumber(piece: Piece, earlier: Counts) -> Piece:
+    count = earlier.get((piece.symbol, piece.kind))
+    return piece._replace(ordinal=piece.ordinal + count) if count else piece
+
+
+def _segments(text: str, language: Language) -> list[Segment]:
+    """Reads from one likely boundary to the next. If that proves to be none, it tries twice as far, and so on."""
+    boundary = RULES[language.name].boundary
+    cuts = [0, *(match.start() + 1 for match in boundary.finditer(text)), len(text)] if boundary else [0, len(text)]
+    last = len(cuts) - 1
+    segments: list[Segment] = []
+    chain: Chain = ()
+    allowance = RETRY_FACTOR * len(text)
+    index = 0
+    while index < last:
+        start, end = cuts[index], index + 1
+        segment = memory.read(text[start : cuts[end]], language, chain, end == last)
+        while segment is None and end < last and allowance > 0:
+            end = min(last, 2 * end - index)
+            allowance -= cuts[end] - start
+            segment = memory.read(text[start : cuts[end]], language, chain, False)
+        if segment is None:  # a real syntax error, which now costs this segment alone
+            end = index + 1
+            segment = memory.read(text[start : cuts[end]], language, chain, True)
+            assert segment is not None
+        segments.append(segment)
+        chain, index = segment.chain, end
+    return segments
+
+
+def _read_segment(text: str, language: Language, chain: Chain, force: bool) -> Segment | None:
+    """The segment's pieces, or None if it seems cut short and `force` is false."""
+    rules = RULES[language.name]
+    conditions = Conditions(chain)
+    source, finished = skeleton(text, conditions) if rules.has_macros else (text, True)
+    if not finished and not force:
+        return None
+    if rules.directive:
+        source = take_directives(source, rules.directive, conditions)
+    if language.grammar is None:
+        symbols = find_symbols(source, rules.patterns)
+    elif source.isspace():
+        symbols = []
+    else:
+        grammar = load_grammar(language.grammar, rules.queries)
+        root = grammar.parse(source)
+        if root.has_error and not rules.has_macros:
+            if not force:
+                return None
+            finished = False
+        symbols = grammar.symbols(root, rules.levels)
+    pieces, counts = tile(text, _limit_keys(symbols, rules), language, conditions, rules.file_kind)
+    return Segment(pieces, counts, conditions.chain, not finished)
+
+
+def _limit_keys(symbols: list[Symbol], rules: Rules) -> list[Symbol]:
+    """A data file with very many keys keeps the first level only, or none."""
+    if not rules.is_data or len(symbols) + sum(len(symbol.members) for symbol in symbols) <= MAX_KEYS:
+        return symbols
+    if len(symbols) > MAX_KEYS:
+        raise Unsplittable("too-many-keys")
+    return [symbol._replace(members=()) for symbol in symbols]

@@ -1,0 +1,33 @@
+"""What every reader of a language produces: symbols as ranges of lines."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+MAX_NAME_CHARS = 200
+MAX_NESTING = 12
+
+KINDS = frozenset(
+    {
+        *("function", "method", "prototype", "macro", "constant", "variable", "property", "test"),
+        *("class", "struct", "enum", "interface", "impl", "type", "module"),
+        *("section", "key", "block", "rule", "label", "table", "cell"),
+    }
+)
+OUTPUT_KIND = "output"  # the parts of a notebook that are not source
+
+
+class Symbol(NamedTuple):
+    name: str  # without the names of the symbols around it
+    kind: str
+    start: int  # its first line, from 0: decorators count, the leading comment does not
+    named_at: int  # the line of its name; members start below it
+    end: int  # the line after its last
+    members: Sequence["Symbol"] = ()
+
+
+class Unsplittable(Exception):
+    """The text has to be stored whole. The argument is a key of WHOLE_REASONS."""
+
+
+def clean_name(text: str) -> str:
+    return " ".join(text[: 2 * MAX_NAME_CHARS].split())[:MAX_NAME_CHARS]

@@ -1,0 +1,114 @@
+"""Finds symbols with a tree-sitter grammar and its query.
+
+A query is tried on one node at a time, starting with the children of the root, and the first pattern that matches
+decides. It never sees the inside of a function unless a pattern leads there. Its captures are:
+
+    @function, @class, ...  the node is a symbol of this kind
+    @name                   the symbol's name; several are joined with dots
+    @body                   the node whose children are the symbol's members
+    @inside                 no symbol, but the children of this node may be
+    @branch                 as @inside, but without variables, which would read as unconditional once lifted out
+    @wrapper                as @inside, and the symbol in it starts where this node does
+    @attached               an attribute that belongs to the symbol after it
+    @continued              an accessor that belongs to the symbol before it
+    @skip                   no symbol, whatever later patterns say
+"""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import cast
+
+from tree_sitter import Node, Parser, Query, QueryCursor
+from tree_sitter_language_pack import SupportedLanguage, get_language
+
+from gyrus_ingest.outline.symbols import KINDS, MAX_NESTING, Symbol, clean_name
+
+MAX_DESCENT = 60  # wrappers and branches take steps that are no nesting of symbols
+_HAS_METHODS = frozenset({"class", "struct", "enum", "interface", "impl"})
+_VALUES = frozenset({"variable", "constant"})
+_VERBATIM_NAMES = frozenset({"key", "test", "block"})
+_QUOTES = "\"'`"
+_SCOPE_OPERATOR = re.compile(r"\s*(?:::|\\|\.prototype\.)\s*")
+
+Captures = dict[str, list[Node]]
+
+
+class Grammar:
+    def __init__(self, grammar: str, queries: tuple[str, ...]) -> None:
+        language = get_language(cast(SupportedLanguage, grammar))
+        source = "\n".join((files(__package__) / "queries" / f"{name}.scm").read_text("utf-8") for name in queries)
+        self._parser = Parser(language)
+        self._cursor = QueryCursor(Query(language, source))
+        self._cursor.set_max_start_depth(0)
+
+    def parse(self, text: str) -> Node:
+        return self._parser.parse(text.encode(errors="replace")).root_node
+
+    def symbols(self, parent: Node, levels: int = MAX_NESTING, owner: str = "", steps: int = 0) -> list[Symbol]:
+        """The symbols among the children of `parent`, nested at most `levels` deep, inside one of kind `owner`."""
+        found: list[Symbol] = []
+        if levels == 0 or steps > MAX_DESCENT:
+            return found
+        attached: int | None = None
+        for node in parent.named_children:
+            if node.is_extra and not node.is_error:
+                continue
+            captures = self._match(node)
+            if "attached" in captures:
+                attached = node.start_point[0] if attached is None else attached
+                continue
+            if "continued" in captures and found:
+                found[-1] = found[-1]._replace(end=_end_line(node))
+            symbols = self._read(node, captures, levels, owner, steps + 1) if captures else []
+            if symbols and attached is not None:
+                symbols[0] = symbols[0]._replace(start=attached)
+            attached = None
+            found += symbols
+        return found
+
+    def _match(self, node: Node) -> Captures:
+        if node.is_error:
+            return {"branch": [node]}  # whole definitions survive inside a syntax error; variables may be locals
+        matches = self._cursor.matches(node)
+        return min(matches, key=lambda match: match[0])[1] if matches else {}
+
+    def _read(self, node: Node, captures: Captures, levels: int, owner: str, steps: int) -> list[Symbol]:
+        if "inside" in captures:
+            return self.symbols(captures["inside"][0], levels, owner, steps)
+        if "branch" in captures:
+            inner = self.symbols(captures["branch"][0], levels, owner, steps)
+            return [symbol for symbol in inner if symbol.kind not in _VALUES]
+        if "wrapper" in captures:
+            inner = self.symbols(captures["wrapper"][0], levels, owner, steps)
+            return [inner[0]._replace(start=node.start_point[0]), *inner[1:]] if inner else []
+        kind = next((capture for capture in captures if capture in KINDS), None)
+        if kind is None or not (name := _name(captures["name"], kind)) or (owner == "test" and kind in _VALUES):
+            return []
+        members = self.symbols(captures["body"][0], levels - 1, kind, steps) if "body" in captures else ()
+        if kind == "function" and owner in _HAS_METHODS:
+            kind = "method"
+        elif kind == "variable" and name.rpartition(".")[2].isupper():
+            kind = "constant"
+        named_at = captures["name"][0].start_point[0]
+        return [Symbol(name, kind, node.start_point[0], named_at, _end_line(node), members)]
+
+
+@cache
+def load_grammar(grammar: str, queries: tuple[str, ...]) -> Grammar:
+    return Grammar(grammar, queries)
+
+
+def _name(nodes: list[Node], kind: str) -> str:
+    parts = (clean_name((node.text or b"").decode(errors="replace")) for node in sorted(nodes, key=_position))
+    name = ".".join(part[1:-1] if part and part[0] in _QUOTES and part[-1] == part[0] else part for part in parts)
+    return clean_name(name if kind in _VERBATIM_NAMES else _SCOPE_OPERATOR.sub(".", name).lstrip("."))
+
+
+def _position(node: Node) -> int:
+    return node.start_byte
+
+
+def _end_line(node: Node) -> int:
+    line, column = node.end_point
+    return line + (column > 0)
