@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     redis_url: str | None = None
     first_key: str | None = None  # migrating makes the tenant `local` with this key
 
+    conda_channel: str = "conda-forge"  # where the local stack gets Postgres and Redis: a name or a mirror's URL
     local_model: str = "Xenova/all-MiniLM-L6-v2"  # a hub name or a folder
     local_roots: Annotated[tuple[Path, ...], NoDecode] = ()  # folders whose repositories may be indexed by path
     cache_mb: int = 512  # the retrieve worker's cache of commits

@@ -1,0 +1,170 @@
+"""Start, repair and stop the stack. One command at a time does so; the others wait for it."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from gyrus_cli.stack import Address, health, identity, logs, named_servers, postgres, processes, programs, state
+from gyrus_cli.stack.home import Home
+from gyrus_cli.stack.state import Launch, Program
+from gyrus_shared.errors import Unavailable
+from gyrus_shared.settings import settings
+
+USUAL_PORT = 8000
+START_SECS = 300  # Postgres may have a crash to recover from, and a migration tables to rewrite
+REPAIR_SECS = 30
+FAILURES_TO_GIVE_UP = 2
+PORT_ATTEMPTS = 3
+LOG_LINES = 10
+
+
+def current_home() -> Home:
+    return Home(settings().home)
+
+
+def running(*, exact: bool = False) -> Address | None:
+    home = current_home()
+    launch = state.load_launch(home)
+    if launch is None or identity.difference(launch, settings(), exact=exact) or health.ailing(home, launch):
+        return None
+    return _address(home, launch)
+
+
+def ensure_running(*, exact: bool = False) -> Address:
+    if address := running(exact=exact):
+        return address
+    home = current_home()
+    with explained(home):
+        home.create(None if settings().database_url else postgres.server_id())
+        with _turn(home):
+            named_servers.check(settings())
+            return _await_repair(home, exact) or _start(home)
+
+
+def stop() -> bool:
+    home = current_home()
+    with explained(home), _turn(home) if home.run.is_dir() else contextlib.nullcontext():
+        was_running = bool(processes.find(home))
+        _clear(home)
+    return was_running
+
+
+def _await_repair(home: Home, exact: bool) -> Address | None:
+    """Give a live supervisor the time to finish starting, or to restart what died."""
+    launch = state.load_launch(home)
+    if launch is None or not state.supervised(home):
+        return None
+    reason = identity.difference(launch, settings(), exact=exact)
+    if reason is None and (ailing := _await_health(home, launch, REPAIR_SECS)):
+        reason = f"{' and '.join(ailing)} did not recover"
+    if reason is None:
+        return _address(home, launch)
+    _say(f"Restarting the local stack: {reason}")
+    return None
+
+
+def _start(home: Home) -> Address:
+    _say("Starting the local stack")
+    try:
+        for _ in range(PORT_ATTEMPTS):
+            _clear(home)
+            launch = _plan_launch(home)
+            _spawn_supervisor(home, launch, programs.prepare(home, settings(), launch))
+            ailing = _await_health(home, launch, START_SECS)
+            if not ailing and (address := _address(home, launch)):
+                return address
+            if not health.lost_a_port(home, launch):
+                break
+        raise Unavailable(_failure(home, ailing))
+    except BaseException:  # Ctrl-C too: half a stack is of no use
+        processes.stop_all(home)
+        raise
+
+
+def _clear(home: Home) -> None:
+    processes.stop_all(home)
+    if state.supervised(home):
+        raise Unavailable(f"{home.path} is in use by a stack that cannot be stopped from here (another container's?)")
+    (home.run / "status.json").unlink(missing_ok=True)
+    home.unlink()
+
+
+def _plan_launch(home: Home) -> Launch:
+    spare, *metrics_ports = health.free_ports(1 + len(programs.SERVICES))
+    previous = state.load_launch(home)
+    return Launch(
+        port=health.first_free(USUAL_PORT, previous.port if previous else spare, spare),
+        metrics_ports={service.name: port for service, port in zip(programs.SERVICES, metrics_ports, strict=True)},
+        installation=identity.installation(),
+        code_changed_at=identity.code_changed_at(),
+        settings=identity.digests(settings()),
+    )
+
+
+def _spawn_supervisor(home: Home, launch: Launch, to_run: list[Program]) -> None:
+    home.link()
+    state.save_launch(home, launch)
+    # The supervisor inherits the lock, so it counts as alive from this moment.
+    with state.locked(home.run / "supervisor.lock") as lock, logs.open_for_append(home, "supervisor") as output:
+        subprocess.run(
+            [*programs.PYTHON, "gyrus_cli.stack.supervisor", home.path],
+            input=json.dumps([asdict(program) for program in to_run]).encode(),
+            stdout=output,
+            stderr=output,
+            env=programs.inherited_env() | processes.mark(home, "supervisor"),
+            cwd=home.run,
+            pass_fds=[lock.fileno()],
+            start_new_session=True,
+            umask=0o077,
+        )
+
+
+def _await_health(home: Home, launch: Launch, secs: float) -> list[str]:
+    """Wait until all is well or hope is lost, and return what ails."""
+    deadline = time.monotonic() + secs
+    exits_before = {name: status.exits for name, status in state.load_statuses(home).items()}
+    while ailing := health.ailing(home, launch):
+        failing = [
+            name
+            for name, status in state.load_statuses(home).items()
+            if status.pid is None and status.exits - exits_before.get(name, 0) >= FAILURES_TO_GIVE_UP
+        ]
+        if failing or "supervisor" in ailing or time.monotonic() > deadline or health.lost_a_port(home, launch):
+            return failing or ailing
+        time.sleep(0.05)
+    return []
+
+
+def _failure(home: Home, ailing: list[str]) -> str:
+    lines = [f"The local stack did not start: {' and '.join(ailing)} failed."]
+    for name in ailing:
+        lines += [f"End of {logs.path(home, name)}:", *(f"  {line[:500]}" for line in logs.tail(home, name, LOG_LINES))]
+    return "\n".join(lines)
+
+
+def _address(home: Home, launch: Launch) -> Address | None:
+    try:
+        return Address(launch.url, home.key_file.read_text(encoding="utf-8").strip())
+    except FileNotFoundError:  # the next start makes a new key
+        return None
+
+
+def _turn(home: Home) -> contextlib.AbstractContextManager[object]:
+    return state.locked(home.run / "launcher.lock", lambda: _say("Waiting for another gyrus command"))
+
+
+@contextlib.contextmanager
+def explained(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        raise Unavailable(f"Cannot use {home.path} as GYRUS_HOME: {error.strerror or error}{where}") from None
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)

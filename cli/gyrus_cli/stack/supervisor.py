@@ -1,0 +1,165 @@
+"""The one long-lived parent: starts each program in its turn and restarts any that dies.
+
+It reads its programs from standard input, because their environments hold secrets.
+"""
+
+import contextlib
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from gyrus_cli.stack import logs, processes, state
+from gyrus_cli.stack.home import Home
+from gyrus_cli.stack.state import Program, Status
+from gyrus_shared.errors import GyrusError
+
+STARTING_TICK_SECS = 0.02
+TICK_SECS = 0.25
+STEADY_SECS = 20  # a program that ran this long is restarted at once
+LONGEST_PAUSE_SECS = 15
+
+log = logging.getLogger("supervisor")
+
+
+@dataclass
+class Child:
+    program: Program
+    status: Status = field(default_factory=Status)
+    process: subprocess.Popen[bytes] | None = None
+    started_at: float = 0
+    due_at: float = 0
+    finished: bool = False
+
+    def ready(self) -> bool:
+        if self.program.once:
+            return self.finished
+        if self.process is None or self.program.ready_file is None:
+            return self.process is not None
+        try:
+            return b"ready" in map(bytes.strip, Path(self.program.ready_file).read_bytes().splitlines())
+        except OSError:
+            return False
+
+
+def supervise(home: Home, programs: list[Program]) -> None:
+    children = {program.name: Child(program) for program in programs}
+    stop_signals: list[int] = []
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda number, _: stop_signals.append(number))
+    saved: dict[str, Status] = {}
+    try:
+        while not stop_signals and _home_is_there(home):
+            for child in children.values():
+                _tend(home, child, children)
+            statuses = {"supervisor": Status(os.getpid())} | {name: replace(c.status) for name, c in children.items()}
+            # A full disk must not take the stack down.
+            with contextlib.suppress(OSError, GyrusError):
+                if statuses != saved:
+                    state.save_statuses(home, statuses)
+                    saved = statuses
+                home.link()  # cleaners of /tmp remove it
+                for name in statuses:
+                    logs.rotate(logs.path(home, name))
+            time.sleep(TICK_SECS if all(child.started_at for child in children.values()) else STARTING_TICK_SECS)
+    finally:
+        log.info("stopping")
+        processes.stop_all(home)
+        for child in children.values():
+            if child.process:
+                child.process.poll()
+        home.unlink()
+
+
+def _home_is_there(home: Home) -> bool:
+    """A stack whose home was deleted or moved could never be reached again, so it stops."""
+    try:
+        return home.run.samefile(".")
+    except OSError:
+        return False
+
+
+def _tend(home: Home, child: Child, children: dict[str, Child]) -> None:
+    program = child.program
+    if child.process is not None:
+        if (code := child.process.poll()) is not None:
+            _note_exit(home, child, code)
+    elif not child.finished and time.monotonic() >= child.due_at:
+        its_turn = child.started_at or program.after is None or children[program.after].ready()
+        if its_turn:
+            _start(home, child)
+
+
+def _start(home: Home, child: Child) -> None:
+    program = child.program
+    child.started_at = time.monotonic()
+    try:
+        for stale in program.stale_files:
+            Path(stale).unlink(missing_ok=True)
+        with logs.open_for_append(home, program.name) as output:
+            child.process = subprocess.Popen(
+                program.command,
+                env=program.env | processes.mark(home, program.name),
+                cwd=program.cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                user=program.uid,
+                group=program.uid,
+                extra_groups=None if program.uid is None else [],
+            )
+    except OSError as error:
+        with contextlib.suppress(OSError), logs.open_for_append(home, program.name) as output:
+            output.write(f"Cannot start {program.name}: {error}\n".encode(errors="replace"))
+        _note_exit(home, child, 127)
+        return
+    child.status.pid = child.process.pid
+    log.info("started %s (pid %d)", program.name, child.process.pid)
+    if program.niceness:
+        _make_nice(child.process.pid, program.niceness)
+
+
+def _make_nice(pid: int, niceness: int) -> None:
+    with contextlib.suppress(OSError):
+        os.setpriority(os.PRIO_PROCESS, pid, niceness)
+    # Where Linux shares the processor between sessions, a process's niceness counts only within its own.
+    with contextlib.suppress(OSError):
+        Path(f"/proc/{pid}/autogroup").write_text(str(niceness))
+
+
+def _note_exit(home: Home, child: Child, code: int) -> None:
+    name, status = child.program.name, child.status
+    if child.process is not None:
+        with contextlib.suppress(OSError):
+            os.killpg(child.process.pid, signal.SIGKILL)
+    child.process = status.pid = None
+    if child.program.once and code == 0:
+        child.finished = True
+        status.failures_in_a_row = 0
+        return
+    processes.kill(home, name)
+    status.exits += 1
+    status.failures_in_a_row = 1 if time.monotonic() - child.started_at > STEADY_SECS else status.failures_in_a_row + 1
+    pause = min(0.25 * (2 ** min(status.failures_in_a_row - 1, 10) - 1), LONGEST_PAUSE_SECS)
+    child.due_at = time.monotonic() + pause
+    log.warning("%s ended with status %d; starting it again in %.1f s", name, code, pause)
+
+
+def main() -> None:
+    programs = [Program(**fields) for fields in json.load(sys.stdin)]
+    if os.fork():  # the command that started us must not stay our parent
+        os._exit(0)
+    os.setsid()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    supervise(Home(Path(sys.argv[1])), programs)
+
+
+if __name__ == "__main__":
+    main()
