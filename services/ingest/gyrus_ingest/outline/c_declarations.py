@@ -26,7 +26,7 @@ _PREAMBLE = re.compile(
     rf"(?:[ \t]*+(?:\)|{_CAPITALS})[ \t]*+\n)?"
     rf"(?:\s*+(?:(?:(?:public|protected|private|signals|Q_SIGNALS)(?: \w++)?\s*+:(?!:))"
     rf"|(?:{_CAPITALS}|{_WORD}(?=[ \t]*+\())[ \t]*+(?:{_PARENS})?[ \t]*+\n[ \t]*+\n(?!\s*+\{{)"
-    rf"|(?:Q_OBJECT|Q_GADGET|{_CAPITALS}(?<=_DECLS)|{_CAPITALS}(?=\s++(?:public|protected|private)\b))))*+\s*+"
+    rf"|(?:Q_OBJECT|Q_GADGET|END_{_CAPITALS}|{_CAPITALS}(?<=_DECLS)|{_CAPITALS}(?=\s++(?:public|protected|private)\b))))*+\s*+"
 )
 _ATTRIBUTE = re.compile(
     rf"\b(?:{_WORD}\s*+\(\s*+{_PARENS}\s*+\)|(?:__declspec|alignas|_Alignas|__asm__|__asm|asm|_Pragma)\s*+{_PARENS})"

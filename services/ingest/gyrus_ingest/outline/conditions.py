@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from gyrus_ingest.outline.symbols import Unsplittable
@@ -51,8 +51,9 @@ class Conditions:
     def over(self, start: int, end: int) -> str:
         """The condition that holds from the start of line `start` to the start of line `end`."""
         chains = self._chains[bisect_right(self._lines, start) - 1 : bisect_right(self._lines, end)]
-        shared = chains[0] if len(chains) == 1 else commonprefix(chains)
-        tests = [test for branch in shared for test in branch if test]  # type: ignore[union-attr]
+        # What the least and the greatest start with, all do.
+        shared = takewhile(lambda pair: pair[0] == pair[1], zip(min(chains), max(chains), strict=False))
+        tests = [test for branch, _ in shared for test in branch if test]
         return _join(tests) if tests else ""
 
 

@@ -17,6 +17,7 @@ class LinePattern(NamedTuple):
     regex: str
     # A heading lasts until the next of its level or above. Level 0 ranks its `style` groups by first appearance.
     level: int | None = None
+    quotes: str = ""  # characters to drop from the name
     to_closing_parenthesis: bool = False  # the match ends inside parentheses, where square brackets quote
 
 
@@ -30,7 +31,7 @@ def find_symbols(text: str, patterns: tuple[LinePattern, ...]) -> list[Symbol]:
         index = int(str(match.lastgroup).removeprefix("pattern"))
         pattern = patterns[index]
         position = _closing_parenthesis(text, match.end()) if pattern.to_closing_parenthesis else match.end()
-        if pattern.kind is None or not (name := clean_name(match[f"name{index}"])):
+        if pattern.kind is None or not (name := _name(match[f"name{index}"], pattern)):
             continue
         line += text.count("\n", counted, match.start())
         counted = match.start()
@@ -49,6 +50,10 @@ def _combine(patterns: tuple[LinePattern, ...]) -> re.Pattern[str]:
     numbered = (_GROUP.sub(rf"(?P\1\g<2>{index}", pattern.regex) for index, pattern in enumerate(patterns))
     groups = (f"(?P<pattern{index}>{regex})" for index, regex in enumerate(numbered))
     return re.compile(rf"\n(?:{'|'.join(groups)})", re.MULTILINE)
+
+
+def _name(text: str, pattern: LinePattern) -> str:
+    return clean_name(text).translate(dict.fromkeys(map(ord, pattern.quotes)))
 
 
 def _closing_parenthesis(text: str, position: int) -> int:

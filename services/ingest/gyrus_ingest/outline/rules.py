@@ -55,7 +55,8 @@ _MAKE = Rules(
         LinePattern("variable", rf" *+(?:(?:override|export) +)*+(?P<name>[^\s#:=+?!]++)[ \t]*+[:+?!]*+={_CONTINUED}"),
         LinePattern(
             "rule",
-            r"(?:\.PHONY *:.*\n)?(?!\.[A-Z_]+ *:)(?P<name>(?:\$\([^()\n]*+\)|[^\s#:=(])++)(?:\$\([^()\n]*+\)|[^\n#:=(])*+:"
+            r"(?:\.PHONY *:.*\n)?(?!\.[A-Z_]+ *:)"
+            r"(?P<name>(?:\$\([^()\n]*+\)|[^\s#:=(])++)(?:\$\([^()\n]*+\)|[^\n#:=(])*+:"
             rf"{_CONTINUED}(?:(?:\n(?:#.*)?(?=\n))*+\n\t{_CONTINUED})*+",
         ),
         LinePattern(None, rf".*\\\n{_CONTINUED}"),
@@ -87,7 +88,7 @@ _ASSEMBLY = (
 def _sql(kind: str, objects: str) -> LinePattern:
     modifiers = r"or\s++(?:replace|alter)|temp(?:orary)?|unique|unlogged|materialized|virtual|constraint|definer\S++"
     hidden = (  # what may hold a semicolon that does not end the statement
-        r"'[^']*+'|--.*|/\*(?:[^*]++|\*(?!/))*+|(?P<tag>\$\w*+\$)[\s\S]*?(?:(?P=tag)|\Z)"
+        r"'[^']*+'|--.*|/\*(?:[^*]++|\*(?!/))*+|\$\$[\s\S]*?(?:\$\$|\Z)|\$\w++\$[\s\S]*?(?:\$\w++\$|\Z)"
         r"|(?<=[\n ])begin[ \t]*+\n(?:(?!end\b|create\b).*\n)*+"
     )
     return LinePattern(
@@ -95,6 +96,7 @@ def _sql(kind: str, objects: str) -> LinePattern:
         rf"(?i:[ \t]*+create\s++(?:(?:{modifiers})\s++)*+(?:{objects})\s++(?:concurrently\s++)?"
         r"(?:if\s++not\s++exists\s++)?(?!on\b)[\"`\[]?(?P<name>[\w$]++(?:[\"`\]]?\.[\"`\[]?[\w$]++)*+)"
         rf"(?:{hidden}|\w++|(?!\ncreate\b|\ngo\n)[^;])*+;?)",
+        quotes='"`[]',
     )
 
 

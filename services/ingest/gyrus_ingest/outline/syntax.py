@@ -20,7 +20,6 @@ from importlib.resources import files
 from typing import cast
 
 from tree_sitter import Node, Parser, Query, QueryCursor
-from tree_sitter_language_pack import SupportedLanguage, get_language
 
 from gyrus_ingest.outline.symbols import KINDS, MAX_NESTING, Symbol, clean_name
 
@@ -36,6 +35,8 @@ Captures = dict[str, list[Node]]
 
 class Grammar:
     def __init__(self, grammar: str, queries: tuple[str, ...]) -> None:
+        from tree_sitter_language_pack import SupportedLanguage, get_language  # importing it loads grammars
+
         language = get_language(cast(SupportedLanguage, grammar))
         source = "\n".join((files(__package__) / "queries" / f"{name}.scm").read_text("utf-8") for name in queries)
         self._parser = Parser(language)

@@ -67,7 +67,7 @@ class _Tiler:
             name = f"{owner.symbol}.{name}"[-MAX_NAME_CHARS:]
         ordinal = self.counts.get((name, kind), 0)
         self.counts[name, kind] = ordinal + 1
-        condition = self.conditions.over(symbol.named_at, symbol.named_at)
+        condition = self.conditions.over(min(symbol.named_at, end - 1), end - 1)
         members = self._place(symbol.members, max(start, symbol.named_at) + 1, end) if symbol.members else []
         head_end = self._without_blanks(start, members[0][0]) if members else end
         text = self._text(start, head_end)

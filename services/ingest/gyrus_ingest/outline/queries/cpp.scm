@@ -1,10 +1,13 @@
 ; This reads the skeleton made by c_skeleton.py, in which every type is `int` and a macro-defined function is `void`.
 (preproc_def name: (_) @name) @macro
 
-(function_definition type: (_) @_type declarator: (function_declarator declarator: (_) @name) (#eq? @_type "void")) @function
+(function_definition
+  type: (_) @_type
+  declarator: (function_declarator declarator: (_) @name)
+  (#eq? @_type "void")) @function
 (function_definition declarator: [(function_declarator declarator: (qualified_identifier) @name) (qualified_identifier) @name]) @method
-(function_definition declarator: [(function_declarator declarator: (_) @name) (operator_cast type: (_) @name)]) @function
-(declaration declarator: [(function_declarator declarator: (_) @name) (operator_cast type: (_) @name)]) @prototype
+(function_definition declarator: [(function_declarator declarator: (_) @name) (operator_cast "operator" @name)]) @function
+(declaration declarator: [(function_declarator declarator: (_) @name) (operator_cast "operator" @name)]) @prototype
 (field_declaration declarator: (function_declarator declarator: (_) @name)) @prototype
 
 (namespace_definition name: (_) @name body: (_) @body) @module

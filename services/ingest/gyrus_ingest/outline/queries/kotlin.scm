@@ -7,4 +7,4 @@
 (secondary_constructor "constructor" @name) @method
 (property_declaration (variable_declaration (simple_identifier) @name)) @variable
 [(getter) (setter)] @continued
-(type_alias . (modifiers)? . (type_identifier) @name) @type
+(type_alias (type_identifier) @name) @type
