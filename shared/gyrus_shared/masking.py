@@ -26,10 +26,9 @@ def mask(text: str, *, env_file: bool = False) -> str:
 
 def mask_key_blocks(text: str) -> str:
     """The text without the bodies of its private keys; the same object if it holds none."""
-    if "PRIVATE KEY" in text:
-        text = _hide(text, _armoured_keys(text))
-    if "Private-Lines: " in text:
-        text = _hide(text, _putty_keys(text))
+    for hint, opening in _KEY_OPENINGS:
+        if hint in text:
+            text = _hide(text, (span for match in opening.finditer(text) for span in _key_body(text, match.end())))
     return text
 
 
@@ -49,39 +48,29 @@ def _hide(text: str, spans: Iterable[Span]) -> str:
 
 # Private keys
 
-_KEY_BEGIN = re.compile(r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?----")
-_PUTTY_BEGIN = re.compile(r"Private-Lines: \d+")
-_KEY_BOUNDARY = re.compile(r"---- ?(?:BEGIN|END) |Private-MAC")
+_KEY_OPENINGS = (
+    ("PRIVATE KEY", re.compile(r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?----")),
+    ("Private-Lines: ", re.compile(r"Private-Lines: \d+")),  # PuTTY
+)
+_KEY_BOUNDARY = re.compile(r"---- ?(?:BEGIN|END) |BEGIN [A-Z0-9 ]{0,30}PRIVATE|Private-(?:MAC|Lines)")
 # Escapes are consumed on their own, so that the n of \n is not taken for base64.
 _BASE64_RUN = re.compile(r"\\++[nrt]|(?P<run>(?:[A-Za-z0-9+/=]|\\/|\\u00(?:3[dD]|2[bB]))++)")
 _KEY_LINE_CHARS = 32
 # Room for headers such as DEK-Info before the body, and for quotes and indentation between its lines.
 _KEY_HEADER_CHARS = 400
 _KEY_GAP_CHARS = 160
-_KEY_LINE_END = re.compile(r"""["'`\\<&]|[ \t\r]{0,80}+(?:\n|-|\Z)""")
+_KEY_LINE_END = re.compile(r"""["'`\\<&]|[ \t\r]{0,80}+(?:\n|-|Private-MAC|\Z)""")
 
 
-def _armoured_keys(text: str) -> Iterator[Span]:
-    for begin in _KEY_BEGIN.finditer(text):
-        yield from _key_body(text, begin.end())
-
-
-def _putty_keys(text: str) -> Iterator[Span]:
-    for begin in _PUTTY_BEGIN.finditer(text):
-        following = _PUTTY_BEGIN.search(text, begin.end())
-        yield from _key_body(text, begin.end(), following.start() if following else len(text))
-
-
-def _key_body(text: str, start: int, stop: int | None = None) -> list[Span]:
+def _key_body(text: str, start: int) -> list[Span]:
     """The base64 lines that follow a key's first line, however they are quoted; none if it is only mentioned."""
-    stop = len(text) if stop is None else stop
-    boundary = _KEY_BOUNDARY.search(text, start, stop)
-    stop = boundary.start() if boundary else stop
+    boundary = _KEY_BOUNDARY.search(text, start)
+    stop = boundary.start() if boundary else len(text)
     lines: list[Span] = []
     short: list[Span] = []
     reach = start + _KEY_HEADER_CHARS
     for match in _BASE64_RUN.finditer(text, start, stop):
-        if match.start() > reach:
+        if match.start() > reach or (not lines and text.startswith(MARKER, match.start() - 1)):
             break
         run = match["run"] or ""
         if len(run) >= _KEY_LINE_CHARS and (lines or _is_base64(run)):
@@ -137,13 +126,12 @@ _TOKENS = (
     _token("gyr_", r"[\w-]{43,}+"),
 )
 _ENCODED_PEM = re.compile(r"LS0tLS1CRUdJTi[A-Za-z0-9+/]{50,}+={0,2}")
-_FILLER = re.compile(r"x{8}|X{8}|EXAMPLE")
 
 
 def _tokens(text: str) -> Iterator[Span]:
     for prefix, pattern in _TOKENS:
         if prefix in text:
-            yield from (match.span() for match in pattern.finditer(text) if not _FILLER.search(match[0]))
+            yield from (match.span() for match in pattern.finditer(text))
     # Kubernetes keeps whole PEM files in base64, certificates as well as keys.
     if "LS0tLS1CRUdJTi" in text:
         yield from (m.span() for m in _ENCODED_PEM.finditer(text) if b"PRIVATE" in base64.b64decode(m[0][:64]))
@@ -152,7 +140,7 @@ def _tokens(text: str) -> Iterator[Span]:
 # Credentials known by their place in a URL or a header
 
 _CREDENTIALS = (
-    ("://", re.compile(r"""://[^\s:/?#"'`<>\[\]]{0,200}+:(?P<secret>[^\s/"'`<>]{1,500})@(?=[\w\[${])""")),
+    ("://", re.compile(r"""://[^\s:/?#"'`<>\[\]]{0,200}+:(?!\d++[?#,])(?P<secret>[^\s/"'`<>]{1,500})@(?=[\w\[${])""")),
     ("://", re.compile(r"://(?P<secret>[a-z0-9]{32,200}+)(?::x-oauth-basic|:)?@")),
     ("hooks.slack.com", re.compile(r"hooks\.slack\.com/services/t\w++/b\w++/(?P<secret>\w{20,}+)")),
     ("/api/webhooks/", re.compile(r"/api/webhooks/\d{17,20}/(?P<secret>[\w-]{60,}+)")),
@@ -162,10 +150,11 @@ _AUTHORIZATION = re.compile(
     r"(?P<secret>[\w.~+/-]{8,}+={0,2})"
 )
 _REFERENCE = re.compile(
-    r"^[$%<\[{(*]\W*[A-Za-z_.]+\W*$|^\$[A-Z_0-9]+$|\$[{(]|\{\{|[#%]\{|^\{.*\}$|^%\(|^\W*$|\[masked\]"
+    r"^[$%<\[{(*]\W*+[A-Za-z_.]++\W*+$|^\$[A-Z_0-9]++$|\$[{(]|\{\{|[#%]\{|^\{.*\}$|^%\(|^\W*+$|\[masked\]"
 )
+_URL_PLACEHOLDER = re.compile(r"(?:your|my)?[_-]?(?:pass(?:w(?:or)?d)?|pwd?|token)|x+", re.IGNORECASE)
 _PLACEHOLDER = re.compile(
-    r"example|sample|placeholder|change.?(?:me|this|it)|replace|redacted|dummy|fake|your|xxx|\*\*\*|\.\.\.|"
+    r"example|sample|placeholder|change.?(?:me|this|it)|replace|redacted|dummy|fake|your|xxxx|\*\*\*|\.\.\.|"
     r"^(?:(?:my|the|test|user|db|some|new|old|wrong)[_-]?)?"
     r"(?:pass(?:w(?:or)?d|phrase)?|pwd?|secret|token|(?:api[_-]?)?key|test|foo|bar)[_-]?\d{0,3}$",
     re.IGNORECASE,
@@ -176,7 +165,8 @@ def _credentials(text: str, lowered: str) -> Iterator[Span]:
     for hint, pattern in _CREDENTIALS:
         if hint in lowered:
             for match in pattern.finditer(lowered):
-                if not _stands_in(text[slice(*match.span("secret"))]):
+                value = text[slice(*match.span("secret"))]
+                if not (_REFERENCE.search(value) or _URL_PLACEHOLDER.fullmatch(value)):
                     yield match.span("secret")
     if "authorization" in lowered:
         for match in _AUTHORIZATION.finditer(lowered):
@@ -192,27 +182,28 @@ def _stands_in(value: str) -> bool:
 
 # Literals assigned to secret names
 
-_NAME_HINTS = ("pass", "pwd", "secret", "token", "key")
-_ASSIGNMENT = re.compile(
-    r"(?P<word>pass(?:w(?:or)?d|phrase)?|pwd|secret|token|key(?:_base)?)"
+_ASSIGNED_VALUE = (
     r"""(?:\\?["'`]\]?|\[\d{0,4}\])?"""
-    r"(?P<operator>(?::[ \t]?[\w&' ]{1,20}?|[ \t]string)?[ \t]{0,40}+(?::=|=>|=)[ \t]{0,40}+|[ \t]?:[ \t]{0,40}+|>|[ \t]{1,40}+(?=\"))"
-    r"""(?=[bru@]?\\?(?P<quote>["'`])(?P<quoted>[^\s"'`\\]{6,4096}+)\\?(?P=quote)"""
-    r"""|(?P<bare>[\w+/~][\w+/~.!@#$%^*=-]{5,4095}+)(?:[\s;&"'`<]|\Z))"""
+    r"(?P<operator>(?::[ \t]?[\w&' ]{1,20}+|[ \t]string)?[ \t]{0,40}+(?::=|=>|=)[ \t]{0,40}+"
+    r'|[ \t]?:[ \t]{0,40}+|>|[ \t]{1,40}+(?="))'
+    r"""(?=[bru@]?\\?(?P<quote>["'`])(?P<quoted>[^\s"'`\\]{6,}+)\\?(?P=quote)"""
+    r"""|(?P<bare>[\w+/~][\w+/~.!@#$%^*-]{5,}+={0,2})(?P<after>[\s;&"'`<]|\Z))"""
 )
-_NAME_START = re.compile(r"[\w.-]*\Z")
+# One pattern a word, since a search skips ahead only by a literal start.
+_ASSIGNMENTS = tuple(
+    re.compile(f"(?P<word>{word}){_ASSIGNED_VALUE}")
+    for word in ("pass(?:w(?:or)?d|phrase)?", "pwd", "secret", "token", "key(?:_base)?")
+)
 _SECRET_KEY_NAME = re.compile(
     r"(?:api|access|secret|private|auth|signing|encryption|master|account|app|client|license|hmac|jwt)[_.-]?key"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
+_WORD = re.compile(r"(?:[A-Z]|(?<![A-Za-z]))[a-z]{2,}+")
 _SIZED_TERM = re.compile(r"(?:u?int|float|bytes|string|utf|base|sha|md|aes|rsa|x|pkcs|oauth)-?\d+", re.IGNORECASE)
-_CODE_OR_PATH = re.compile(r"^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|^[.~]{0,2}/[a-z_.-]+/|://|^arn:|\w\(.*\)$")
+_CODE_OR_PATH = re.compile(r"^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+$|^[.~]{0,2}/[a-z_.-]+/|://|^arn:|^[\w.]++\(.*\)$")
 
 
 def _assignments(text: str, lowered: str) -> Iterator[Span]:
-    if not any(hint in lowered for hint in _NAME_HINTS):
-        return
-    for match in _ASSIGNMENT.finditer(lowered):
+    for match in chain.from_iterable(pattern.finditer(lowered) for pattern in _ASSIGNMENTS):
         span = match.span("quoted" if match["quoted"] else "bare")
         before = text[max(0, match.start() - 40) : match.end("word")]
         name = re.split(r"[^\w.-]", before)[-1]
@@ -224,12 +215,15 @@ def _is_credential(name: str, match: re.Match[str], value: str) -> bool:
     word = match["word"]
     if word.startswith("key") and not _SECRET_KEY_NAME.search(name.lower()):
         return False
+    if "public" in name.lower():
+        return False
     if word == "pass" and name[-5:-4].isalpha() and not name.endswith("Pass"):
         return False
-    if _stands_in(value) or _CODE_OR_PATH.search(value):
+    if _is_code(name, match, value) or _stands_in(value) or _CODE_OR_PATH.search(value):
         return False
     if word.startswith(("token", "key")):
-        return len(value) >= 16 and _is_scrambled(value)
+        opaque = bool(match["quoted"]) and len(value) >= 20 and value.isalnum() and not value.isalpha()
+        return opaque or (len(value) >= 16 and _is_scrambled(value))
     # A bare value may be a variable, except after an upper-case name as shells and Compose files write it.
     if match["quoted"] or (name.isupper() and match["operator"] in ("=", ": ")):
         letters = _SIZED_TERM.sub("", value)
@@ -237,12 +231,24 @@ def _is_credential(name: str, match: re.Match[str], value: str) -> bool:
     return len(value) >= 8 and _is_scrambled(value)
 
 
+def _is_code(name: str, match: re.Match[str], value: str) -> bool:
+    """Whether this is prose or an expression that merely has the shape of an assignment."""
+    operator = match["operator"]
+    if name.isupper():
+        return bool(match["bare"]) and operator.endswith("= ") and match["after"] == ";"
+    if match["quoted"]:
+        return operator.isspace()
+    return match["word"] in value.lower() or (operator.endswith(" ") and match["after"] == ";")
+
+
 def _is_scrambled(value: str) -> bool:
     """Whether letters, digits and cases alternate as they do in no name or phrase."""
     value = _SIZED_TERM.sub("", value)
     if len(re.findall(r"\d[A-Za-z]|[A-Za-z](?=\d)", value)) >= 3:
         return True
-    return len(re.findall(r"[a-z][A-Z]", value)) >= 3 and sum(map(len, _WORD.findall(value))) < len(value) * 0.7
+    if len(re.findall(r"[a-z][A-Z]|[A-Z]{2}[a-z]", value)) < 3:
+        return False
+    return sum(map(len, _WORD.findall(value))) < len(value) * 0.6
 
 
 # Env files
@@ -257,11 +263,11 @@ _ENV_SETTING = re.compile(
 )
 _ENV_VALUE = re.compile(
     r"""(?P<quote>"{3}|["'`])(?P<quoted>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)(?=[ \t\r;]*+(?:#|$))"""
-    r"|(?P<bare>(?:\\\n|[^\s]|[ \t]++(?![#\s]|\Z))++)",
+    r"|(?!(?<=[ \t])#)(?P<bare>(?:\\\n|[^\s]|[ \t]++(?![#\s]|\Z))++)",
     re.MULTILINE | re.DOTALL,
 )
 _ENV_SECRET_NAME = re.compile(
-    r"passw|passphrase|secret|token(?!iz)|credential|apikey|"
+    r"passw|passphrase|secret|token(?!iz)|credential|(?<!by)pass$|key$|"
     r"(?:^|[_.-])(?:pass|pwd?|keys?|auth|salt|pepper|pat|pin|dsn|creds|private|signature|webhook)\d*(?:$|[_.-])"
 )
 _ENV_HARMLESS_NAME = re.compile(

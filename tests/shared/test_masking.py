@@ -1,0 +1,207 @@
+"""Every secret here is made at run time, so that scanners find none in this file."""
+
+import base64
+import json
+import random
+import string
+import textwrap
+
+import pytest
+
+from gyrus_shared.masking import MARKER, is_env_file, mask, mask_key_blocks
+
+
+def noise(length, alphabet=string.ascii_letters + string.digits):
+    return "".join(random.Random(length).choices(alphabet, k=length))
+
+
+def armour(label, body):
+    return [f"-----BEGIN {label}-----", *body, f"-----END {label}-----"]
+
+
+PRIVATE = "PRIVATE" + " KEY"
+BODY = textwrap.wrap(base64.b64encode(random.Random(0).randbytes(202)).decode(), 64)
+TOKENS = [
+    "ghp_" + noise(36),
+    "github_pat_" + noise(22) + "_" + noise(59),
+    "glpat-" + noise(20),
+    "AKIA" + noise(16, string.ascii_uppercase + "234567"),
+    "xoxb-" + noise(12, string.digits) + "-" + noise(24),
+    "sk_live_" + noise(24),
+    "AIza" + noise(35),
+    "sk-" + noise(48),
+    "sk-proj-" + noise(60) + "_" + noise(40),
+    "sk-ant-api03-" + noise(93) + "-AA",
+    "sk-or-v1-" + noise(64, "0123456789abcdef"),
+    "hf_" + noise(34),
+    "npm_" + noise(36),
+    "pypi-AgE" + noise(90),
+    "eyJ" + noise(33) + ".eyJ" + noise(50) + "." + noise(43),
+    "gyr_-" + noise(41) + "_",
+    base64.b64encode("\n".join(armour(PRIVATE, BODY)).encode()).decode(),
+]
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=range(len(TOKENS)))
+@pytest.mark.parametrize(
+    "line", ["{}", 'connect("{}")\n', "Remove {} from the script.", r'"first\n{}"', "İ 鍵は{}です"]
+)
+def test_known_tokens_are_masked_anywhere(token, line):
+    assert mask(line.format(token)) == line.format(MARKER)
+
+
+CREDENTIALS = [
+    ("postgres://app:{}@db:5432/app", "tiger"),
+    ("redis://:{}@cache", "p@ss:w0rd"),
+    ("https://{}@git.test/a.git", noise(40, "0123456789abcdef")),
+    ("https://hooks.slack.com/services/T01/B02/{}", noise(24)),
+    ("curl -H 'Authorization: Bearer {}'", noise(30)),
+    ('İ = [("Authorization", "Basic {}")]', base64.b64encode(b"admin:letmein").decode()),
+    ('password = "{}"', "hunter2"),
+    ('  "dbPassword": "{}",', "Tr0ub4dor&3"),
+    ("'secret' => '{}',", noise(16)),
+    ('API_KEY: str = "{}"', noise(32, "0123456789abcdef")),
+    ('const AUTH_TOKEN: &str = "{}";', noise(24)),
+    ('token := "{}"', noise(20)),
+    ('config["SECRET_KEY"] = b"{}"', noise(24)),
+    ('#define WIFI_PASSWORD "{}"', "summer2020"),
+    ('char password[] = "{}";', "summer2020"),
+    ("aws_secret_access_key = {}", noise(20) + "/" + noise(19)),
+    ("  POSTGRES_PASSWORD: {}", "summer2020"),
+    ("export DB_PASS={}", "summer2020"),
+    ("  password: {} # rotate", noise(14)),
+    ("<password>{}</password>", noise(14)),
+    ('"Server=db;Password={};Pooling=true"', noise(14)),
+    ("GET /v1/items?access_token={}&page=2", noise(30)),
+]
+
+
+@pytest.mark.parametrize(("line", "secret"), CREDENTIALS, ids=range(len(CREDENTIALS)))
+def test_only_the_credential_is_masked(line, secret):
+    assert mask(line.format(secret)) == line.format(MARKER)
+
+
+ORDINARY = [
+    'password = request.form["password"]',
+    "password = password2",
+    "password: Uint8Array",
+    "self.token = lexer.next_token()",
+    'token = "T_INT32_LITERAL_VALUE"',
+    "ctx->signingKey = P256r1_defaultSigner;",
+    "secret = settings.OAUTH2_V1_SECRET",
+    'PASSWORD = "${DB_PASSWORD}"',
+    'password: "{{ vault_password2 }}"',
+    'api_key = "your-api-key-1a2b3c4d"',
+    'password = "password123"',
+    'password = "Enter 8 characters"',
+    'secret = "/run/secrets/db1"',
+    'bypass = "stage2"',
+    f'cache_key = "{noise(32)}"',
+    f'publicKeyToken="{noise(16)}"',
+    f'sha256 = "{noise(64, "0123456789abcdef")}"',
+    "postgres://user:password@localhost/db",
+    'f"postgres://{user}:{password}@{host}"',
+    '"amqp://%s:%s@%s" % parts',
+    "https://user:$TOKEN@git.test",
+    "http://localhost:8080?mail=a@b.test",
+    "ssh://git@git.test:22/a.git",
+    "Authorization: Bearer $TOKEN",
+    "Authorization: Basic authentication is off",
+    "task-" + noise(40),
+    f'pem.replace("-----BEGIN {PRIVATE}-----", "").replace("-----END {PRIVATE}-----", "")',
+    f'if (starts(s, "-----BEGIN {PRIVATE}-----"))\n    return parseTraditionalPrivateKeyFromPemString(s);',
+    "\n".join(armour("CERTIFICATE", BODY)),
+    "\n".join(armour("PUBLIC KEY", BODY)),
+]
+
+
+@pytest.mark.parametrize("text", ORDINARY, ids=range(len(ORDINARY)))
+def test_ordinary_text_is_returned_untouched(text):
+    assert mask(text) is text
+    assert mask_key_blocks(text) is text
+
+
+LAYOUTS = {
+    "file": "\n".join,
+    "json": lambda lines: json.dumps({"pem": "\n".join(lines), "id": "next"}),
+    "json with escaped slashes": lambda lines: json.dumps("\r\n".join(lines)).replace("/", "\\/"),
+    "yaml": lambda lines: "tls: |\n" + "".join(f"    {line}\n" for line in lines) + "port: 443\n",
+    "c": lambda lines: "".join(f'    "{line}\\n"\n' for line in lines),
+    "python": lambda lines: "".join(f'    b"{line}\\n"\n' for line in lines),
+    "java": lambda lines: "".join(f'pem.append("{line}");\n' for line in lines),
+    "comment": lambda lines: "".join(f"# {line}\n" for line in lines),
+    "one line": " ".join,
+}
+KEYS = {
+    "pkcs8": lambda body: armour(PRIVATE, body),
+    "openssh": lambda body: armour(f"OPENSSH {PRIVATE}", body),
+    "encrypted": lambda body: armour(f"RSA {PRIVATE}", ["Proc-Type: 4,ENCRYPTED", "DEK-Info: DES-CBC,0A1B", "", *body]),
+    "pgp": lambda body: armour(f"PGP {PRIVATE} BLOCK", ["Version: 2", "", *body]),
+    "putty": lambda body: ["Public-Lines: 1", noise(64), "Private-Lines: 5", *body, "Private-MAC: 0a1b"],
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("kind", KEYS)
+def test_a_key_loses_its_body_and_nothing_else(kind, layout):
+    text, masked = (LAYOUTS[layout](KEYS[kind](body)) for body in (BODY, [MARKER] * len(BODY)))
+    assert mask_key_blocks(text) == mask(text) == mask(masked) == masked
+
+
+def test_a_key_that_is_cut_off_is_masked_and_the_code_after_it_is_not():
+    text = "\n".join([*armour(PRIVATE, BODY)[:3], "return", ""])
+    assert mask(text).split("\n")[1:] == [MARKER, MARKER, "return", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        ("DB_PASSWORD=plain words # why\nPORT=8000\n", "DB_PASSWORD=[masked] # why\nPORT=8000\n"),
+        ("export API_KEY='a b'\n", "export API_KEY='[masked]'\n"),
+        ("# OLD_SECRET = abc\n", "# OLD_SECRET = [masked]\n"),
+        ('TOKEN="a\\"b\n\nc"\nDEBUG=1\n', 'TOKEN="[masked]\n\n[masked]"\nDEBUG=1\n'),
+        ('A_KEY="open\nB_KEY="b"\n', 'A_KEY=[masked]\nB_KEY="[masked]"\n'),
+        ("DBPASS=#a\\\nb\n", "DBPASS=[masked]\n[masked]\n"),
+        ("DATABASE_URL=mysql://app:" + "abc@db/app\n", "DATABASE_URL=mysql://app:[masked]@db/app\n"),
+        ("//registry.test/:_authToken=abc\n", "//registry.test/:_authToken=[masked]\n"),
+        ("machine a.test login me password abc\n", "machine a.test login me password [masked]\n"),
+        ("db:5432:*:app:abc\n", "db:5432:*:app:[masked]\n"),
+    ],
+)
+def test_env_files_lose_even_plain_secrets(text, masked):
+    assert mask(text, env_file=True) == mask(masked, env_file=True) == masked
+
+
+def test_harmless_settings_stay_readable():
+    text = "SECRET=\nTOKEN= # fill in\nKEY=${OTHER}\nTOKEN_TTL=60\nKEY_FILE=a\nAUTH=true\nAUTHOR=me\nMAX_TOKENS=9\n"
+    assert mask(text, env_file=True) == text
+
+
+def test_env_files_are_known_by_name():
+    names = [".env", "app/.env.local", "prod.env", ".envrc", ".npmrc", ".netrc", "home/.aws/credentials"]
+    others = ["env.py", "vite.env.ts", ".env/lib/site.py", ".environment", "credentials"]
+    assert [name for name in names + others if is_env_file(name)] == names
+
+
+def test_masking_keeps_lines_is_idempotent_and_does_not_depend_on_pieces():
+    rng = random.Random(4)
+    parts = [*TOKENS, *ORDINARY, *(line.format(secret) for line, secret in CREDENTIALS)]
+    parts += [layout(key(BODY)) for layout in LAYOUTS.values() for key in KEYS.values()]
+    for _ in range(500):
+        text = "".join(part + rng.choice(["\n", "\n\n", " "]) for part in rng.choices(parts, k=5))
+        assert "\n".join(map(mask, mask_key_blocks(text).split("\n"))) == mask(text)
+        for env_file in (False, True):
+            masked = mask(text, env_file=env_file)
+            assert masked.count("\n") == text.count("\n")
+            assert mask(masked, env_file=env_file) == masked
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["a", " ", "key=", "token:a ", "://a:", "eyJ-", "sk-", "authorization ", "a:1:", "//", f"BEGIN {PRIVATE}----"],
+)
+def test_long_lines_of_near_misses_finish(unit):
+    """A pattern that backtracked would need hours here."""
+    text = " " + unit * (300_000 // len(unit))
+    assert mask(text) is text
+    assert mask(text, env_file=True).count(MARKER) <= 1
