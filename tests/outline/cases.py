@@ -121,6 +121,11 @@ case(
         return 2 * a;
     })
     BOOL WINAPI RUN(int a) { return a; }
+    ENCODER(Byte) { return 1; }
+    struct options {
+        lib_atomic(int) level;
+    #   define LEVEL_MAX 9
+    };
     #ifdef __cplusplus
     }
     #endif
@@ -140,6 +145,9 @@ case(
     29-34 function old_style
     35-37 function twice
     38-38 function RUN
+    39-39 function ENCODER.Byte
+    40-43 struct options
+      42-42 macro LEVEL_MAX
     """,
 )
 

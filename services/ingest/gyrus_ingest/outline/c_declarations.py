@@ -33,6 +33,11 @@ _ATTRIBUTE = re.compile(
     r"|\[\[[^\]]*+\]\]"
 )
 _TYPE_OF = re.compile(rf"\b(?:decltype|_*typeof_*|_Atomic)\s*+{_PARENS}")
+# `atomic(int) count`: with no type before it and a name after it, what looks like a function is the type.
+_TYPE_MACRO = re.compile(
+    rf"(?P<specifiers>(?:(?:static|extern|const|volatile|typedef)\s++)*+){_WORD}\s*+{_PARENS}"
+    rf"(?=[\s*]*+(?!{_CAPITALS}|(?:const|noexcept|override|final|throw|try|requires)\b)\w)"
+)
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)(?<!operator )(?<!<)<(?![<=])[^<>]*+>")
 _INITIALISER = re.compile(rf"(?:{_OPERATOR}|{_WORD}|{_PARENS}|[^=(])*+(?==)")
 _POINTER_TO = re.compile(
@@ -94,6 +99,8 @@ def _without_decoration(text: str) -> str:
         text = _TYPE_OF.sub(lambda match: f"int{_blank(match)}", _ATTRIBUTE.sub(_blank, text))
         if wrapper := _WRAPPING_MACRO.match(text):
             text = _blank(wrapper) + text[wrapper.end() :]
+        elif macro := _TYPE_MACRO.match(text):
+            text = " ".join([*macro["specifiers"].split(), "int", _lines(macro[0]), text[macro.end() :]])
     for _ in range(8):
         text, count = _TEMPLATE_ARGUMENTS.subn(_blank, text) if "<" in text else (text, 0)
         if not count:
@@ -188,11 +195,15 @@ def _is_invocation(call: re.Match[str]) -> bool:
 
 
 def _defined_by_macro(before: str, call: re.Match[str]) -> str:
-    """Names the function in `TEST(name) { ... }` or `TEST(suite, name) { ... }` by the macro's arguments."""
-    arguments = [argument.strip().strip('"') for argument in call["arguments"][1:-1].split(",")]
-    is_pair = len(arguments) == 2 and '"' not in call["arguments"] and all(map(str.isidentifier, arguments))
-    name = "::".join(arguments) if is_pair else arguments[0] if arguments[0].isidentifier() else call["name"]
-    return f"{_lines(before)}void {name}()"
+    """Names the function in `MACRO(name) { ... }` as `MACRO::name`, since other macros may take the same name.
+
+    A test goes by its own name: `TEST(name)`, or `TEST(suite, name)`.
+    """
+    arguments = [argument.strip() for argument in call["arguments"][1:-1].split(",")]
+    is_test = "TEST" in call["name"]
+    own = arguments[:2] if is_test and '"' not in call["arguments"] else [arguments[0].strip('"')]
+    parts = [part for part in own if part.isidentifier()]
+    return f"{_lines(before)}void {'::'.join(parts if is_test and parts else [call['name'], *parts])}()"
 
 
 def _as_word(call: re.Match[str]) -> str:

@@ -9,6 +9,8 @@ import re
 from gyrus_ingest.outline.c_declarations import Block, is_preamble, simplify, simplify_declarators
 from gyrus_ingest.outline.conditions import Conditions
 
+TOP_LEVEL_START = r"/|#define|[^\W\d]\w*+(?!:[^:])"  # what may begin a declaration at the margin; not a label
+
 _COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|//(?:[^\n\\]++|\\.)*+"
 _STRING = r""""(?<=R")(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.){1,8}'"""
 _DIRECTIVE = rf"""\#(?:[^\n\\/"]++|\\.|{_COMMENT}|"(?:[^"\\\n]++|\\.)*+"?|/)*+"""
@@ -30,7 +32,9 @@ _MEMBER_INITIALISER = re.compile(r"\)[\w\s]*+:(?!:).*[\w>]\s*+$", re.DOTALL)
 _OLD_PARAMETERS = re.compile(r"(?:[\w\s*,\[\]()]{1,200}+;|/\*.{0,200}?\*/|\s){0,200}+(?<=[\s;])(?=\{)", re.DOTALL)
 _OLD_HEAD = re.compile(r"\w\s*+\([\w\s,]++\)(?=\s*+\w)")
 _INDENTED_LINE = re.compile(r"[^\n]*+\n++[ \t]")
-_NEW_PARAGRAPH = re.compile(r";?[ \t]*+\n(?:\n|\Z)")
+_HEAD_AT_MARGIN = re.compile(r"(?:\s*\n)?\S")
+_REST_OF_BODY = re.compile(r".*\n++(?:[ \t].*\n++)++\}")
+_NEW_PARAGRAPH = re.compile(rf";?[ \t]*+\n\n++(?:{TOP_LEVEL_START})")
 
 
 def skeleton(text: str, conditions: Conditions) -> tuple[str, bool]:
@@ -120,16 +124,24 @@ class _Reader:
     def _take_body(self, text: str, simple: str, block: Block) -> None:
         start = self.position
         self._skip_body()
-        lines = "\n" * self.text.count("\n", start, self.position)
-        at_margin = self.text[self.position - 2 : self.position] == "\n}"
         is_function = simple.rstrip().endswith(")")
+        if is_function and not self.blocks and not self._closed_at_margin() and _HEAD_AT_MARGIN.match(text):
+            rest = _REST_OF_BODY.match(self.text, self.position)  # there is one if a brace too many closed it
+            self.position = rest.end() if rest else self.position
+        lines = "\n" * self.text.count("\n", start, self.position)
+        goes_on = not self._closed_at_margin() and ((simple.strip() and not is_function) or _is_unfinished(text))
         if block == "enum":
             self._emit(simple, " {", lines, "}")
             self.after_type = True
-        elif self.after_type or (simple.strip() and not is_function) or (not at_margin and _is_unfinished(text)):
+        elif self.after_type or goes_on:
             self.pending += (text, "()" if is_function else "= 0", lines)  # an initialiser: the declaration goes on
+        elif is_function:
+            self._emit(simple, " {", lines, "}")
         else:
-            self._emit(simple, *(" {", lines, "}") if is_function else (lines,))
+            self._emit(simple, lines, ";" if simple.strip() else "")
+
+    def _closed_at_margin(self) -> bool:
+        return self.text.endswith("\n}", 0, self.position)
 
     def _close_block(self) -> None:
         block = self.blocks.pop() if self.blocks else "linkage"
@@ -162,7 +174,7 @@ class _Reader:
             self.pending.append(_lines(guard[0]))
             return
         word, rest = self._conditional(token)
-        name = _MACRO_NAME.match(rest) if word in _DEFINITIONS and "record" not in self.blocks[-1:] else None
+        name = _MACRO_NAME.match(rest) if word in _DEFINITIONS else None
         if name and not self.after_type and is_preamble("".join(self.pending[-64:])):
             self._emit(_lines(self._take_pending()), f"#define {name[1]} 1", "\\\n1" * token[0].count("\n"))
         else:
@@ -179,6 +191,8 @@ class _Reader:
     def _follow(self, position: int, word: str, test: str) -> None:
         self.line += self.text.count("\n", self.line_counted_to, position)
         self.line_counted_to = position
+        if not self.depth and any(branch.test == "0" for branch in self.conditions.chain[-1:]):
+            self._emit(_lines(self._take_pending()))  # `#if 0` may hold prose, which begins no declaration
         self.conditions.follow(self.line, word, test)
         if word.startswith("if"):
             self.depths_at_if.append((self.depth, len(self.blocks)))

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from gyrus_ingest.outline.c_skeleton import TOP_LEVEL_START
 from gyrus_ingest.outline.patterns import LinePattern
 from gyrus_ingest.outline.symbols import MAX_NESTING, OUTPUT_KIND
 from gyrus_shared.pieces import FILE_KIND
@@ -32,12 +33,7 @@ def _script(*queries: str) -> Rules:
     return Rules(queries, boundary=_blank_line_before(r"/\*\*|(?:export|function|class|const|describe|interface)\b"))
 
 
-_C = Rules(
-    ("cpp",),
-    boundary=_blank_line_before(r"/|#define|[^\W\d]\w*+(?!:[^:])"),  # not a label
-    has_macros=True,
-    max_chars=32_000_000,
-)
+_C = Rules(("cpp",), boundary=_blank_line_before(TOP_LEVEL_START), has_macros=True, max_chars=32_000_000)
 _CSHARP_DIRECTIVE = re.compile(r"(?m)^[ \t]*+#[ \t]*+(?P<directive>if|elif|else|endif)\b(?P<test>[^\n/]*+).*")
 _CMAKE_STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 _CMAKE_DIRECTIVE = re.compile(

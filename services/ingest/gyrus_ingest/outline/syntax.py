@@ -26,7 +26,6 @@ from gyrus_ingest.outline.symbols import KINDS, MAX_NESTING, Symbol, clean_name
 MAX_DESCENT = 60  # wrappers and branches take steps that are no nesting of symbols
 _HAS_METHODS = frozenset({"class", "struct", "enum", "interface", "impl"})
 _VALUES = frozenset({"variable", "constant"})
-_VERBATIM_NAMES = frozenset({"key", "test", "block"})
 _QUOTES = "\"'`"
 _SCOPE_OPERATOR = re.compile(r"\s*(?:::|\\|\.prototype\.)\s*")
 
@@ -101,9 +100,14 @@ def load_grammar(grammar: str, queries: tuple[str, ...]) -> Grammar:
 
 
 def _name(nodes: list[Node], kind: str) -> str:
-    parts = (clean_name((node.text or b"").decode(errors="replace")) for node in sorted(nodes, key=_position))
-    name = ".".join(part[1:-1] if part and part[0] in _QUOTES and part[-1] == part[0] else part for part in parts)
-    return clean_name(name if kind in _VERBATIM_NAMES else _SCOPE_OPERATOR.sub(".", name).lstrip("."))
+    parts = ((node.text or b"").decode(errors="replace") for node in sorted(nodes, key=_position))
+    return clean_name(".".join(_name_part(part, kind) for part in parts))
+
+
+def _name_part(text: str, kind: str) -> str:
+    if text and text[0] in _QUOTES and text[-1] == text[0]:
+        return text[1:-1]
+    return text if kind == "key" else _SCOPE_OPERATOR.sub(".", clean_name(text)).lstrip(".")
 
 
 def _position(node: Node) -> int:
