@@ -9,7 +9,7 @@ import psutil
 
 from gyrus_cli.stack import state
 from gyrus_cli.stack.home import Home
-from gyrus_cli.stack.state import Launch
+from gyrus_cli.stack.state import Launch, Status
 
 
 def ailing(home: Home, launch: Launch) -> list[str]:
@@ -17,9 +17,10 @@ def ailing(home: Home, launch: Launch) -> list[str]:
     if not state.supervised(home):
         return ["supervisor"]
     statuses = state.load_statuses(home)
-    if dead := [name for name, status in statuses.items() if name != "migrate" and status.pid is None]:
-        waiting_for_migration = statuses["migrate"].pid is not None
-        return ["migrate"] if waiting_for_migration else dead
+    if statuses.pop("migrate", Status()).pid is not None:
+        return ["migrate"]
+    if dead := [name for name, status in statuses.items() if status.pid is None]:
+        return dead
     # Whoever else listens on that port, another home for one, must not be taken for us or be sent our key.
     if "gateway" not in statuses or not listens(statuses["gateway"].pid, launch.port):
         return ["gateway"]

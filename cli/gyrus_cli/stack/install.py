@@ -105,7 +105,8 @@ async def _download_and_link(prefix: Path, downloads: Path, channel: str) -> Non
                 advance(sizes.get(package_name, 0))
                 return operation
 
-        await rattler.install(records, prefix, cache_dir=downloads / "packages", client=client, reporter=Reporter())
+        reporter = Reporter()  # type: ignore[abstract]  # the other callbacks are optional
+        await rattler.install(records, prefix, cache_dir=downloads / "packages", client=client, reporter=reporter)
 
 
 @contextlib.contextmanager

@@ -73,7 +73,7 @@ def _start(home: Home) -> Address:
         for _ in range(PORT_ATTEMPTS):
             _clear(home)
             launch = _plan_launch(home)
-            _spawn_supervisor(home, launch, programs.prepare(home, settings(), launch))
+            spawn_supervisor(home, launch, programs.prepare(home, settings(), launch))
             ailing = _await_health(home, launch, START_SECS)
             if not ailing and (address := _address(home, launch)):
                 return address
@@ -105,7 +105,7 @@ def _plan_launch(home: Home) -> Launch:
     )
 
 
-def _spawn_supervisor(home: Home, launch: Launch, to_run: list[Program]) -> None:
+def spawn_supervisor(home: Home, launch: Launch, to_run: list[Program]) -> None:
     home.link()
     state.save_launch(home, launch)
     # The supervisor inherits the lock, so it counts as alive from this moment.
@@ -147,10 +147,10 @@ def _failure(home: Home, ailing: list[str]) -> str:
 
 
 def _address(home: Home, launch: Launch) -> Address | None:
-    try:
-        return Address(launch.url, home.key_file.read_text(encoding="utf-8").strip())
-    except FileNotFoundError:  # the next start makes a new key
-        return None
+    with contextlib.suppress(FileNotFoundError):
+        if key := home.key_file.read_text(encoding="utf-8").strip():
+            return Address(launch.url, key)
+    return None  # the next start makes a new key
 
 
 def _turn(home: Home) -> contextlib.AbstractContextManager[object]:

@@ -19,7 +19,7 @@ from gyrus_cli.stack.state import Program
 from gyrus_shared.errors import Unavailable
 
 OWNER = "gyrus_owner"
-SERVICE = "gyrus_service"
+SERVICE = "gyrus"
 
 # Handed out by neither useradd nor systemd, yet within the 65,536 ids that a rootless container maps.
 SPARE_IDS = range(65520, 65532)

@@ -37,7 +37,11 @@ _NOT_INHERITED = (
 
 
 def inherited_env() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+    env = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
+    folders = [Path(entry).resolve() for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    if Path(__file__).resolve().parents[2] in folders:  # Gyrus itself is found that way, as under Nix
+        env["PYTHONPATH"] = os.pathsep.join(map(str, folders))
+    return env
 
 
 def redis_url(home: Home) -> str:
