@@ -1,0 +1,55 @@
+# Needs Python 3.11 or later, git and make.
+
+PYTHON ?= $(firstword $(shell for name in python3 python3.11 python3.12 python3.13 python3.14; do \
+	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done))
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+# Q and REPO are text: make must not expand them, and the shell sees them only as variables.
+override Q := $(if $(value Q),$(value Q),Where does the program start, and what does it do first?)
+override REPO := $(if $(value REPO),$(value REPO),.)
+export Q REPO
+MAKEOVERRIDES :=
+
+.PHONY: help run down test test-full check lock secrets
+
+help: ## list the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+
+run: $(INSTALLED) ## start Gyrus, index REPO=path (or this checkout) and answer Q="..."
+	@$(BIN)/gyrus up >/dev/null
+	@indexed=$$($(BIN)/gyrus index --json -- "$$REPO") && \
+	name=$$(printf %s "$$indexed" | $(BIN)/python -P -c 'import json, sys; print(json.load(sys.stdin)["name"])') && \
+	printf '\n%s\n\n' "$$Q" && $(BIN)/gyrus ask --repo="$$name" -- "$$Q"
+	@echo && $(BIN)/gyrus up && echo "Ask more with $(BIN)/gyrus ask; stop it with make down"
+
+down: $(INSTALLED) ## stop Gyrus
+	@$(BIN)/gyrus down
+
+test: check ## the checks, then the tests
+	$(BIN)/pytest
+
+test-full: check ## also the slow tests, which need prometheus and docker-compose on PATH
+	$(BIN)/pytest -m 'full or not full'
+
+check: $(INSTALLED) ## style, types and import rules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: | $(BIN)/pip ## after a change of dependencies: install them, and pin what .venv then holds
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	{ echo '# Constraints on every dependency, direct or not. Written by `make lock`.'; \
+	  $(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools; } > requirements.lock
+
+secrets: ## write the secrets that docker-compose.yml needs into .env, keeping those that are there
+	@$(or $(PYTHON),python3) deploy/make_secrets.py .env
+
+$(INSTALLED): pyproject.toml requirements.lock | $(BIN)/pip
+	@echo "Installing Gyrus into .venv" >&2
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[dev]'
+	@touch $@
+
+$(BIN)/pip:
+	$(or $(PYTHON),$(error Gyrus needs Python 3.11 or later; name one with PYTHON=/path/to/python)) -m venv .venv

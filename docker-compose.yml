@@ -1,0 +1,120 @@
+# make secrets && docker compose up --detach --build      See docs/deployment.md.
+name: gyrus
+
+x-container: &container
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: local  # rotates
+
+x-environment: &environment
+  GYRUS_DATABASE_URL: postgresql://gyrus:${GYRUS_SERVICE_PASSWORD:?run make secrets}@postgres:5432/gyrus
+  GYRUS_REDIS_URL: redis://:${GYRUS_REDIS_PASSWORD:?run make secrets}@redis:6379/0
+  GYRUS_METRICS_ADDRESS: 0.0.0.0:9100
+
+x-service: &service
+  <<: *container
+  build: .
+  init: true
+  environment: *environment
+  stop_grace_period: 30s
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+  healthcheck: &healthcheck
+    test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9100/metrics', timeout=5)"]
+    interval: 10s
+    timeout: 10s
+    start_period: 30s
+
+services:
+  postgres:
+    <<: *container
+    image: pgvector/pgvector:0.8.6-pg17
+    user: postgres
+    command:
+      - postgres
+      - --shared_buffers=1GB
+      - --work_mem=16MB
+      - --maintenance_work_mem=256MB
+      - --max_connections=200
+      - --max_wal_size=4GB
+      - --default_toast_compression=lz4
+      - --wal_compression=lz4
+      - --random_page_cost=1.1
+      - --jit=off
+      - --log_min_error_statement=panic  # statements carry source text and passwords
+    environment:
+      POSTGRES_DB: gyrus
+      POSTGRES_USER: gyrus_owner
+      POSTGRES_PASSWORD: ${GYRUS_OWNER_PASSWORD:?run make secrets}
+      POSTGRES_INITDB_ARGS: --encoding=UTF8 --locale=C
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    shm_size: 512mb
+    stop_grace_period: 60s
+    healthcheck:
+      # Over TCP, since the server that makes the database at first start listens on its socket only.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=gyrus_owner, --dbname=gyrus]
+      interval: 5s
+      start_period: 60s
+
+  redis:
+    <<: *container
+    image: redis:8.2-alpine
+    user: redis
+    # Postgres is the truth, so nothing is saved; and nothing is evicted, so that a full queue is an error.
+    command: [redis-server, --save, "", --appendonly, "no", --maxmemory-policy, noeviction,
+              --requirepass, "${GYRUS_REDIS_PASSWORD:?run make secrets}"]
+    environment:
+      REDISCLI_AUTH: ${GYRUS_REDIS_PASSWORD:?run make secrets}
+    healthcheck:
+      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      interval: 5s
+
+  # The only container of ours that is given the owner's password and the first key.
+  migrate:
+    <<: *container
+    build: .
+    restart: "no"
+    command: [admin, migrate]
+    environment:
+      <<: *environment
+      GYRUS_MIGRATION_DATABASE_URL: postgresql://gyrus_owner:${GYRUS_OWNER_PASSWORD:?run make secrets}@postgres:5432/gyrus
+      GYRUS_FIRST_KEY: ${GYRUS_FIRST_KEY:?run make secrets}
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  gateway:
+    <<: *service
+    command: [serve, gateway, --host, 0.0.0.0, --port, "8000"]
+    ports: ["${GYRUS_LISTEN:-127.0.0.1:8000}:8000"]
+    healthcheck:
+      <<: *healthcheck
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health', timeout=5)"]
+
+  ingest:
+    <<: *service
+    command: [serve, ingest]
+    cpu_shares: 256  # questions come before indexing
+    volumes: ["mirrors:/var/lib/gyrus/mirrors", "models:/var/lib/gyrus/models"]
+
+  retrieve:
+    <<: *service
+    command: [serve, retrieve]
+    volumes: ["models:/var/lib/gyrus/models"]
+
+  prometheus:
+    <<: *container
+    image: prom/prometheus:v3.5.0
+    user: nobody
+    volumes: ["./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro", "prometheus:/prometheus"]
+    healthcheck:
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/healthy"]
+      interval: 10s
+
+volumes:
+  postgres:
+  mirrors:
+  models:
+  prometheus:
