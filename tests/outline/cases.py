@@ -126,6 +126,9 @@ case(
         lib_atomic(int) level;
     #   define LEVEL_MAX 9
     };
+    DECLARE_NEW(options)
+    DECLARE_FREE(options)
+    #define OPTIONS_VERSION 2
     #ifdef __cplusplus
     }
     #endif
@@ -148,6 +151,7 @@ case(
     39-39 function ENCODER.Byte
     40-43 struct options
       42-42 macro LEVEL_MAX
+    46-46 macro OPTIONS_VERSION
     """,
 )
 
@@ -940,6 +944,26 @@ case(
       9-9 key jobs.lint
     10-12 key list
     14-14 key name#1
+    """,
+)
+
+case(
+    "templates/service.yaml",
+    """
+    {{- if .Values.enabled }}
+    metadata:
+      name: {{ include "name" . }}-web
+      {{- with .Values.labels }}
+      labels: {{ . }}
+      {{- end }}
+    spec: {}
+    {{- end }}
+    """,
+    """
+    2-5 key metadata
+      3-3 key metadata.name
+      5-5 key metadata.labels
+    7-7 key spec
     """,
 )
 

@@ -177,6 +177,7 @@ def test_a_data_file_with_many_second_level_keys_keeps_the_first_level():
         ("a.ipynb", json.dumps({"cells": [{"source": "x"}] * 200}) + "\n", "minified"),
         ("a.json", "[\n" + "1,\n" * 200_000 + "1]\n", "too-large-to-parse"),
         ("a.yml", "".join(f"key{number}: 1\n" for number in range(3000)), "too-many-keys"),
+        ("a.yml", "a:\n" + "- 1\n" * 40_000, "too-large-to-parse"),
         ("a.c", "#if A\n" * 200, "too-deep"),
     ],
     ids=lambda value: value[:20],

@@ -50,5 +50,5 @@ def _check_size(text: str, language: Language) -> None:
     # Prose has long lines, and so has a notebook with images; only one of a single line hides its symbols.
     if len(text) > MINIFIED_LINE_CHARS * lines and (language.grammar or lines == 1):
         raise Unsplittable("minified")
-    if len(text) > rules.max_chars:
+    if len(text) > rules.max_chars or lines > rules.max_lines:
         raise Unsplittable("too-large-to-parse")

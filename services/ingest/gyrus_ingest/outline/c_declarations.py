@@ -25,12 +25,12 @@ _NAME = rf"(?<![\w$])(?:{_WORD}\s*+::\s*+)*+(?:{_OPERATOR}|~?{_WORD})"
 _PREAMBLE = re.compile(
     rf"(?:[ \t]*+(?:\)|{_CAPITALS})[ \t]*+\n)?"
     rf"(?:\s*+(?:(?:(?:public|protected|private|signals|Q_SIGNALS)(?: \w++)?\s*+:(?!:))"
-    rf"|(?:{_CAPITALS}|{_WORD}(?=[ \t]*+\())[ \t]*+(?:{_PARENS})?[ \t]*+\n[ \t]*+\n(?!\s*+\{{)"
+    rf"|(?:[ \t]*+(?:{_CAPITALS}|{_WORD}(?=[ \t]*+\())[ \t]*+(?:{_PARENS})?[ \t]*+\n)++[ \t]*+\n(?!\s*+\{{)"
     rf"|(?:Q_OBJECT|Q_GADGET|END_{_CAPITALS}|{_CAPITALS}(?<=_DECLS)|{_CAPITALS}(?=\s++(?:public|protected|private)\b))))*+\s*+"
 )
 _ATTRIBUTE = re.compile(
-    rf"\b(?:{_WORD}\s*+\(\s*+{_PARENS}\s*+\)|(?:__declspec|alignas|_Alignas|__asm__|__asm|asm|_Pragma)\s*+{_PARENS})"
-    r"|\[\[[^\]]*+\]\]"
+    rf"\b(?:{_WORD}\s*+\(\s*+{_PARENS}\s*+\)"
+    rf"|(?:__declspec|alignas|_Alignas|__asm__|__asm|asm|_Pragma|requires|explicit)\s*+{_PARENS})|\[\[[^\]]*+\]\]"
 )
 _TYPE_OF = re.compile(rf"\b(?:decltype|_*typeof_*|_Atomic)\s*+{_PARENS}")
 # `atomic(int) count`: with no type before it and a name after it, what looks like a function is the type.
@@ -55,9 +55,10 @@ _WRAPPING_MACRO = re.compile(rf"{_CAPITALS}\s*+\((?=[^()]*+{_PARENS}\s*+,?\s*+$)
 _NO_SYMBOL = re.compile(r"(?:using\s++namespace|friend|return|goto|namespace|static_assert|_Static_assert|else)\b")
 _ALIAS = re.compile(rf"(?:template\s*+)?using\s++({_WORD})\s*+=")
 _SPECIFIERS = frozenset(
-    {"static", "extern", "const", "constexpr", "volatile", "inline", "typedef", "register", "template"}
+    {"static", "extern", "const", "constexpr", "volatile", "inline", "typedef", "register", "template", "typename"}
     | {"struct", "union", "enum", "class", "unsigned", "signed", "long", "short", "thread_local"}
 )
+_NEVER_NAMES = _SPECIFIERS | {"int", "void", "char", "requires"}
 _STATEMENTS = frozenset({"if", "for", "while", "switch", "sizeof", "catch"})
 
 
@@ -220,8 +221,10 @@ def _variable(text: str) -> str:
     # In `int count UNUSED` the last word is an attribute; in `size_t LIMIT` it is the name.
     while len(words) > 2 and not _is_plain_word(words[-1]) and sum(map(_is_plain_word, words[:-1])) > 1:
         words.pop()
-    if len(words) < 2 or words[-2] in ("struct", "union", "enum", "class") or words[0] in _STATEMENTS:
+    if len(words) < 2 or words[0] in _STATEMENTS or words[-1] in _NEVER_NAMES:
         return ""
+    if words[-2] in ("struct", "union", "enum", "class"):
+        return ""  # a forward declaration
     name = names[len(words) - 1]
     is_constant = ("const" in words or "constexpr" in words) and "*" not in declarator.rpartition("const")[2]
     prefix = "typedef " if "typedef" in words else "const " if is_constant else ""

@@ -111,6 +111,7 @@ class _Reader:
         if self.after_type and "=" not in text:
             self._emit(";")  # it was forgotten
             self.after_type = False
+        block: Block
         simple, block = ("", "code") if self.after_type else simplify(text, "{")
         if block == "linkage":
             self._emit(simple)

@@ -8,16 +8,20 @@ from gyrus_ingest.outline.patterns import LinePattern
 from gyrus_ingest.outline.symbols import MAX_NESTING, OUTPUT_KIND
 from gyrus_shared.pieces import FILE_KIND
 
+Masks = tuple[tuple[re.Pattern[str], str], ...]
+
 
 class Rules(NamedTuple):
     queries: tuple[str, ...] = ()
     patterns: tuple[LinePattern, ...] = ()
     boundary: re.Pattern[str] | None = None  # matches from the newline that probably ends a top-level segment
     directive: re.Pattern[str] | None = None  # a conditional, with the groups `directive` and `test`
+    masks: Masks = ()  # replacements that hide a template's placeholders from the grammar
     has_macros: bool = False  # the grammar reads a skeleton of the text, made by `c_skeleton`
     is_data: bool = False
     levels: int = MAX_NESTING
     max_chars: int = 4_000_000
+    max_lines: int = 1_000_000
     file_kind: str = FILE_KIND  # of the text outside symbols
 
 
@@ -25,8 +29,9 @@ def _blank_line_before(start: str) -> re.Pattern[str]:
     return re.compile(rf"\n\n(?={start})")
 
 
-def _data(query: str) -> Rules:
-    return Rules((query,), is_data=True, levels=2, max_chars=500_000)
+def _data(query: str, masks: Masks = ()) -> Rules:
+    # The YAML grammar counts lines in 16 bits.
+    return Rules((query,), masks=masks, is_data=True, levels=2, max_chars=500_000, max_lines=32_000)
 
 
 def _script(*queries: str) -> Rules:
@@ -34,8 +39,14 @@ def _script(*queries: str) -> Rules:
 
 
 _C = Rules(("cpp",), boundary=_blank_line_before(TOP_LEVEL_START), has_macros=True, max_chars=32_000_000)
+# Helm and Jinja: an action on a line of its own makes structure, and one within a line makes a value.
+_TEMPLATE_ACTIONS = (
+    (re.compile(r"(?m)^[ \t]*+\{[{%].*[}%]\}[ \t]*$"), ""),
+    (re.compile(r"\{\{[^{}\n]*+\}\}"), "_"),
+)
 _CSHARP_DIRECTIVE = re.compile(r"(?m)^[ \t]*+#[ \t]*+(?P<directive>if|elif|else|endif)\b(?P<test>[^\n/]*+).*")
 _CMAKE_STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+_CMAKE_SLOTS = ((re.compile(r"(?m)^@\w++@$"), ""),)
 _CMAKE_DIRECTIVE = re.compile(
     r"(?im)^[ \t]*+(?P<directive>if|elseif|else|endif)[ \t]*+"
     rf"\((?P<test>(?:[^()\"]++|{_CMAKE_STRING}|\((?:[^()]++|\([^()]*+\))*+\))*+)\)|#.*|{_CMAKE_STRING}"
@@ -161,13 +172,13 @@ RULES: dict[str, Rules] = {
     "php": Rules(("php",)),
     "swift": Rules(("swift",)),
     "shell": Rules(("shell",)),
-    "cmake": Rules(("cmake",), boundary=_blank_line_before(r"[#\w]"), directive=_CMAKE_DIRECTIVE),
+    "cmake": Rules(("cmake",), boundary=_blank_line_before(r"[#\w]"), directive=_CMAKE_DIRECTIVE, masks=_CMAKE_SLOTS),
     "make": _MAKE,
     "automake": _MAKE,
     "m4": Rules(patterns=_M4),
     "assembly": Rules(patterns=_ASSEMBLY),
     "sql": Rules(patterns=_SQL),
-    "yaml": _data("yaml"),
+    "yaml": _data("yaml", _TEMPLATE_ACTIONS),
     "toml": _data("toml"),
     "json": _data("json"),
     "hcl": Rules(("hcl",), levels=1),

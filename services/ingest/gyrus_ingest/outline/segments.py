@@ -119,6 +119,8 @@ def _read_segment(text: str, language: Language, chain: Chain, force: bool) -> S
         return None
     if rules.directive:
         source = take_directives(source, rules.directive, conditions)
+    for placeholder, replacement in rules.masks:
+        source = placeholder.sub(replacement, source)
     if language.grammar is None:
         symbols = find_symbols(source, rules.patterns)
     elif source.isspace():
