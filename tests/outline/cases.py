@@ -122,10 +122,10 @@ case(
     })
     BOOL WINAPI RUN(int a) { return a; }
     ENCODER(Byte) { return 1; }
-    struct options {
+    typedef struct {
         lib_atomic(int) level;
     #   define LEVEL_MAX 9
-    };
+    } options;
     DECLARE_NEW(options)
     DECLARE_FREE(options)
     #define OPTIONS_VERSION 2

@@ -20,7 +20,7 @@ class Symbol(NamedTuple):
     name: str  # without the names of the symbols around it
     kind: str
     start: int  # its first line, from 0: decorators count, the leading comment does not
-    named_at: int  # the line of its name; members start below it
+    named_at: int  # the line of its name, or of its opening brace if the name comes last; members start below it
     end: int  # the line after its last
     members: Sequence["Symbol"] = ()
 

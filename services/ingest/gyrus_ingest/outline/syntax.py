@@ -90,7 +90,7 @@ class Grammar:
             kind = "method"
         elif kind == "variable" and name.rpartition(".")[2].isupper():
             kind = "constant"
-        named_at = captures["name"][0].start_point[0]
+        named_at = min(part.start_point[0] for part in captures["name"] + captures.get("body", []))
         return [Symbol(name, kind, node.start_point[0], named_at, _end_line(node), members)]
 
 
