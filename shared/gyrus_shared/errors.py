@@ -29,6 +29,12 @@ class Conflict(GyrusError):
     status = 409
 
 
+class InvalidRequest(GyrusError):
+    """A field is missing, or has a value that no request could have."""
+
+    status = 422
+
+
 class NotReady(GyrusError):
     """The thing exists, but indexing has not reached it: the same request will work later."""
 

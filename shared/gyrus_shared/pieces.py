@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 DIGEST_BYTES = 16
 FILE_KIND = "file"
+OUTPUT_KIND = "output"  # a notebook's results and metadata, which search passes over
 
 
 class Piece(NamedTuple):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gyrus_ingest.outline.c_skeleton import TOP_LEVEL_START
 from gyrus_ingest.outline.patterns import LinePattern
-from gyrus_ingest.outline.symbols import MAX_NESTING, OUTPUT_KIND
-from gyrus_shared.pieces import FILE_KIND
+from gyrus_ingest.outline.symbols import MAX_NESTING
+from gyrus_shared.pieces import FILE_KIND, OUTPUT_KIND
 
 Masks = tuple[tuple[re.Pattern[str], str], ...]
 

@@ -13,7 +13,6 @@ KINDS = frozenset(
         *("section", "key", "block", "rule", "label", "table", "cell"),
     }
 )
-OUTPUT_KIND = "output"  # the parts of a notebook that are not source
 
 
 class Symbol(NamedTuple):

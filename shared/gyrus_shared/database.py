@@ -1,0 +1,104 @@
+"""The one way into Postgres: a transaction that can see and write one tenant's rows."""
+
+import functools
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from sqlalchemy import (
+    URL,
+    Column,
+    ColumnElement,
+    Connection,
+    Engine,
+    any_,
+    create_engine,
+    event,
+    exc,
+    literal,
+    make_url,
+    text,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from gyrus_shared.errors import BadInput, Unavailable
+from gyrus_shared.settings import settings
+
+SERVICE_ROLE = "gyrus_service"
+
+
+def parse_database_url(url: str | None) -> URL:
+    if not url:
+        raise BadInput("GYRUS_DATABASE_URL is not set.")
+    try:
+        return make_url(url).set(drivername="postgresql+psycopg")
+    except (exc.ArgumentError, ValueError):
+        raise BadInput("The database URL must look like postgresql://USER:PASSWORD@HOST/DATABASE.") from None
+
+
+@functools.cache
+def _engine() -> Engine:
+    engine = create_engine(
+        parse_database_url(settings().database_url),
+        pool_size=4,
+        max_overflow=12,
+        pool_timeout=10,
+        pool_pre_ping=True,
+        hide_parameters=True,  # errors are logged, and parameters hold source text
+        # A prepared statement would keep the plan that it got while a repository's tables were still empty.
+        connect_args={"connect_timeout": 5, "prepare_threshold": None},
+    )
+    event.listen(engine, "connect", _become_service_role)
+    return engine
+
+
+def _become_service_role(connection: psycopg.Connection[Any], _record: object) -> None:
+    # Row-level security then holds even if the URL names the owner or a superuser.
+    try:
+        connection.execute(f"SET ROLE {SERVICE_ROLE}; SET TIME ZONE 'UTC'; SET jit = off")
+    except (psycopg.DataError, psycopg.ProgrammingError):
+        connection.close()
+        raise Unavailable("The database is not set up for this login. Run `gyrus admin migrate`.") from None
+    connection.commit()
+
+
+@contextmanager
+def transaction(tenant_id: int | None, *, read_only: bool = False) -> Iterator[Connection]:
+    """Commits on success. With no tenant it sees no rows. A read-only one sees a single moment of the index."""
+    try:
+        with _engine().begin() as db:
+            if read_only:
+                db.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
+            if tenant_id is not None:
+                db.execute(text("SELECT set_config('gyrus.tenant', :tenant, true)"), {"tenant": str(tenant_id)})
+            yield db
+    except exc.TimeoutError as error:
+        raise Unavailable("Postgres is too busy to give a connection. Try again shortly.") from error
+    except (exc.OperationalError, psycopg.OperationalError) as error:
+        if not _is_outage(error):
+            raise
+        raise Unavailable("Postgres is not answering. Try again shortly; `gyrus doctor` checks it.") from error
+
+
+def _is_outage(error: Exception) -> bool:
+    """A lost connection or a server going down, as opposed to a statement that went past some limit."""
+    state = getattr(getattr(error, "orig", error), "sqlstate", None)
+    return state is None or state.startswith(("08", "57P", "53300"))
+
+
+def among(column: Column[Any], values: Iterable[object]) -> ColumnElement[bool]:
+    """`column IN values` as one array parameter, which has no limit of length."""
+    return column == any_(literal(list(values), ARRAY(column.type)))
+
+
+def driver(db: Connection) -> psycopg.Connection[Any]:
+    """The psycopg connection behind a transaction, for what SQLAlchemy does not offer."""
+    connection = db.connection.driver_connection
+    assert isinstance(connection, psycopg.Connection)
+    return connection
+
+
+def fetch_binary(db: Connection, query: str, parameters: Sequence[object]) -> list[Any]:
+    """Rows in Postgres's binary format and as plain tuples: several times faster for tens of thousands."""
+    return driver(db).execute(query.encode(), parameters, binary=True).fetchall()

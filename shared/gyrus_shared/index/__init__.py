@@ -1,0 +1,1 @@
+"""The stored index, as every service reads it."""

@@ -1,0 +1,79 @@
+"""A tenant's repositories and the state of their jobs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, case, func, select
+
+from gyrus_shared.database import among
+from gyrus_shared.errors import BadInput, NotFound
+from gyrus_shared.index.commits import INDEXED
+from gyrus_shared.messages.repos import Job, RepoStatus, Scope, Stage
+from gyrus_shared.tables import commits, jobs, repos
+
+
+@dataclass(frozen=True)
+class Repo:
+    id: int
+    tenant_id: int
+    name: str
+    source: str
+    pool: str
+    scope: Scope
+    recipe: str | None
+    default_branch: str | None
+    tip: str | None
+    generation: int
+    vector_generation: int
+
+
+def list_repos(db: Connection, *where: ColumnElement[bool], limit: int | None = None, offset: int = 0) -> list[Repo]:
+    query = select(*(repos.c[field.name] for field in fields(Repo))).where(*where).order_by(repos.c.name)
+    rows: Sequence[Any] = db.execute(query.limit(limit).offset(offset)).mappings().all()
+    return [Repo(**{**row, "scope": Scope.model_validate(row["scope"])}) for row in rows]
+
+
+def find_repo(db: Connection, name: str | None) -> Repo:
+    """The repository of that name or, with no name, the only one."""
+    if name is not None:
+        if found := list_repos(db, repos.c.name == name):
+            return found[0]
+        raise NotFound(f"No repository is named {name!r}. `gyrus status` lists them.")
+    found = list_repos(db, limit=6)
+    if not found:
+        raise NotFound("No repository is indexed yet. Add one with `gyrus index PATH_OR_URL`.")
+    if len(found) > 1:
+        names = ", ".join(repo.name for repo in found[:5]) + (", …" if len(found) > 5 else "")
+        raise BadInput(f"Several repositories are indexed ({names}). Name one with `repo` (--repo).")
+    return found[0]
+
+
+def jobs_of(db: Connection, repo_ids: Sequence[int]) -> dict[int, list[Job]]:
+    state = case((jobs.c.lease_until > func.now(), "running"), else_=jobs.c.state).label("state")
+    query = select(jobs.c.repo_id, jobs.c.stage, state, jobs.c.done, jobs.c.total, jobs.c.error)
+    found: dict[int, list[Job]] = defaultdict(list)
+    for row in sorted(db.execute(query.where(among(jobs.c.repo_id, repo_ids))), key=lambda r: [*Stage].index(r.stage)):
+        found[row.repo_id].append(Job.model_validate(row, from_attributes=True))
+    return found
+
+
+def statuses(db: Connection, listed: Sequence[Repo]) -> list[RepoStatus]:
+    ids = [repo.id for repo in listed]
+    # Jobs first: the count then holds all that a job shown as done has written.
+    jobs_by_repo = jobs_of(db, ids)
+    count = select(commits.c.repo_id, func.count()).where(among(commits.c.repo_id, ids), INDEXED)
+    counts = dict(db.execute(count.group_by(commits.c.repo_id)).all())
+    return [
+        RepoStatus(
+            name=repo.name,
+            source=repo.source,
+            default_branch=repo.default_branch,
+            commit=repo.tip,
+            commits=counts.get(repo.id, 0),
+            pending=sum(job.unfinished for job in jobs_by_repo[repo.id]),
+            jobs=jobs_by_repo[repo.id],
+        )
+        for repo in listed
+    ]

@@ -1,0 +1,59 @@
+"""What all calls have in common."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field
+
+Request = TypeVar("Request", bound=BaseModel)
+Reply = TypeVar("Reply", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Call(Generic[Request, Reply]):
+    """Something that a service answers while its caller waits. Calls are idempotent, so one may be sent twice."""
+
+    name: str  # "<service>.<verb>"
+    request: type[Request]
+    reply: type[Reply]
+    timeout: int = 50
+
+    @property
+    def service(self) -> str:
+        return self.name.partition(".")[0]
+
+
+class Caller(BaseModel):
+    """Set by the gateway from the key, never from the request."""
+
+    tenant_id: int
+
+
+class Envelope(BaseModel):
+    call_id: str
+    request_id: str
+    sent_at: float
+    caller: Caller
+    request: dict[str, Any]
+
+
+def _storable(value: str) -> str:
+    if "\0" in value:
+        raise ValueError("must not contain a NUL character")
+    return value
+
+
+Storable = AfterValidator(_storable)
+Name = Annotated[str, Field(min_length=1, max_length=1024), Storable]
+
+
+class InRepo(BaseModel):
+    repo: Name | None = Field(None, description="May be left out when the key sees exactly one repository.")
+
+
+class AtRevision(InRepo):
+    at: Name | None = Field(
+        None,
+        validation_alias=AliasChoices("at", "to_commit"),
+        description="A hash, tag, branch, REV~n or ISO date; the default branch's tip if left out. Alias: to_commit.",
+    )

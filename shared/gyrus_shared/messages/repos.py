@@ -1,0 +1,122 @@
+"""Adding, updating, inspecting and removing repositories."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from gyrus_shared.messages.calls import Call, InRepo, Name, Storable
+
+Globs = Annotated[list[Name], Field(max_length=200)]
+Source = Annotated[str, Field(min_length=1, max_length=4096, description="A URL, or a path on the server."), Storable]
+
+
+class Stage(StrEnum):
+    """The jobs of indexing, in the order in which they start."""
+
+    TIP = "tip"
+    HISTORY = "history"
+    VECTORS = "vectors"
+    OLD_VECTORS = "old_vectors"
+
+
+class Scope(BaseModel):
+    """How much of a repository to index."""
+
+    since: Name | None = None
+    max_commits: int | None = None
+    first: Name | None = None
+    embed: bool = True
+    include: list[str] = []
+    exclude: list[str] = []
+
+
+class IndexRequest(BaseModel):
+    source: Source
+    name: Name | None = Field(None, description="Defaults to the last part of `source`.")
+    since: Name | None = Field(None, description="Add this revision, whole, and what follows it.")
+    max_commits: int | None = Field(None, ge=1, le=2**31 - 1, description="Add only the newest commits.")
+    first: Name | None = Field(None, description="A revision to make searchable along with the tip.")
+    embed: bool = True
+    embed_only: bool = Field(False, description="Fetch nothing; add the vectors that are missing.")
+    keep_scope: bool = Field(False, description="Reuse the last request's since, max_commits and embed.")
+    include: Globs | None = Field(None, description="Gitignore-style globs; the last ones stay if left out.")
+    exclude: Globs | None = None
+
+
+class Job(BaseModel):
+    stage: Stage
+    state: Literal["queued", "running", "done", "failed"]
+    done: int
+    total: int
+    error: str | None
+
+    @property
+    def unfinished(self) -> bool:
+        return self.state in ("queued", "running")
+
+
+class RepoStatus(BaseModel):
+    name: str
+    source: str
+    default_branch: str | None
+    commit: str | None = Field(description="The default branch's tip; null until it is searchable.")
+    commits: int = Field(description="How many commits are indexed.")
+    pending: int = Field(description="How many jobs are unfinished.")
+    jobs: list[Job]
+
+
+class RepoPage(BaseModel):
+    repos: list[RepoStatus]
+    total: int
+
+
+class Removed(BaseModel):
+    removed: str
+
+
+class KnownCommitsRequest(InRepo):
+    commits: Annotated[list[Name], Field(max_length=1000)]
+
+
+class KnownCommits(BaseModel):
+    commits: list[str] = Field(description="Those of the given full hashes that are searchable, in the order given.")
+
+
+class IndexPlan(BaseModel):
+    """What an index request would do."""
+
+    name: str
+    commit: str
+    commits: int = Field(description="Commits within the request's scope.")
+    new_commits: int
+    files: int = Field(description="Files at the tip.")
+
+
+class CoverageRequest(BaseModel):
+    source: Source
+    include: Globs | None = None
+    exclude: Globs | None = None
+
+
+class CoverageGroup(BaseModel):
+    treatment: Literal["symbols", "whole", "skipped"]
+    language: str | None
+    reason: str | None
+    explanation: str | None
+    files: int
+    bytes: int
+    examples: list[str] = Field(description="The first few paths.")
+
+
+class Coverage(BaseModel):
+    commit: str
+    files: int
+    groups: list[CoverageGroup]
+
+
+INDEX = Call("ingest.index", IndexRequest, RepoStatus)
+PLAN = Call("ingest.plan", IndexRequest, IndexPlan, timeout=600)
+COVERAGE = Call("ingest.coverage", CoverageRequest, Coverage, timeout=600)
+REMOVE = Call("ingest.remove", InRepo, Removed, timeout=600)
+KNOWN_COMMITS = Call("retrieve.known_commits", KnownCommitsRequest, KnownCommits)

@@ -1,0 +1,67 @@
+"""Celery over Redis, and the Redis keys that callers and workers agree on.
+
+Redis holds only what may be lost: calls in flight, their replies, and which workers are alive.
+"""
+
+import functools
+from urllib.parse import parse_qs, urlsplit
+
+from celery import Celery
+
+from gyrus_shared.errors import BadInput
+from gyrus_shared.settings import settings
+
+DEFAULT_POOL = "default"
+HEARTBEAT_SECONDS = 1
+PRESUMED_DEAD_SECONDS = 6
+REDIS_TIMEOUT_SECONDS = 5
+
+
+def queue_name(service: str, pool: str) -> str:
+    return f"{service}.{pool}"
+
+
+def workers_key(queue: str) -> str:
+    """A sorted set of the queue's workers, scored by their last heartbeat on Redis's clock."""
+    return f"gyrus:workers:{queue}"
+
+
+def reply_key(tenant_id: int, call_id: str) -> str:
+    return f"gyrus:reply:{tenant_id}:{call_id}"
+
+
+def redis_url() -> str:
+    url = settings().redis_url
+    if not url or not url.startswith(("redis://", "rediss://", "unix://")):
+        raise BadInput("GYRUS_REDIS_URL must be set, and start with redis://, rediss:// or unix://.")
+    return url
+
+
+def _broker_url() -> str:
+    """Celery has a spelling of its own for Unix sockets."""
+    url = urlsplit(redis_url())
+    if url.scheme != "unix":
+        return redis_url()
+    database = parse_qs(url.query).get("db", ["0"])[0]
+    return f"redis+socket://{url.netloc}{url.path}?virtual_host={database}"
+
+
+@functools.cache
+def celery_app() -> Celery:
+    app = Celery("gyrus", broker=_broker_url(), fixups=[])
+    app.conf.update(
+        task_ignore_result=True,
+        task_publish_retry=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+        broker_transport_options={
+            "socket_timeout": REDIS_TIMEOUT_SECONDS,
+            "socket_connect_timeout": REDIS_TIMEOUT_SECONDS,
+        },
+        # A thread pool acknowledges only when its event loop next wakes, so any prefetch limit stalls calls for a
+        # second at a time. Nothing relies on redelivery: jobs are rows, and callers resend when a worker dies.
+        worker_prefetch_multiplier=0,
+        worker_enable_remote_control=False,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+    )
+    return app

@@ -1,0 +1,172 @@
+"""The schema as queries see it. `migrations/` creates it, and a test keeps the two in step."""
+
+from typing import Any
+
+from pgvector.sqlalchemy import HALFVEC
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Float,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    Uuid,
+)
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+
+metadata = MetaData()
+
+
+def _repo_table(name: str, *columns: Column[Any]) -> Table:
+    """A table of one repository's rows. Postgres fills in `tenant_id` and filters on it."""
+    return Table(name, metadata, Column("tenant_id", Integer), Column("repo_id", Integer, primary_key=True), *columns)
+
+
+tenants = Table(
+    "tenants",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text),
+    Column("created_at", DateTime(timezone=True)),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("tenant_id", Integer),
+    Column("digest", LargeBinary),
+    Column("label", Text),
+    Column("created_at", DateTime(timezone=True)),
+)
+
+repos = Table(
+    "repos",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("tenant_id", Integer),
+    Column("name", Text),
+    Column("source", Text),  # a path or a URL
+    Column("pool", Text),
+    Column("scope", JSONB),  # messages.repos.Scope: what the last index request asked for
+    Column("recipe", Text),  # the index format and globs that the stored rows were made with
+    Column("default_branch", Text),
+    Column("tip", Text),
+    Column("generation", Integer),  # rises when stored rows are replaced or removed; caches are keyed by it
+    Column("vector_generation", Integer),  # rises when vectors are added
+    Column("created_at", DateTime(timezone=True)),
+)
+
+# One row per repository and stage, reused by every run. A job is running while its lease lasts.
+jobs = _repo_table(
+    "jobs",
+    Column("stage", Text, primary_key=True),
+    Column("lane", Text),  # a repository runs one job per lane at a time
+    Column("priority", SmallInteger),
+    Column("state", Text),  # queued, done or failed
+    Column("round", Integer),  # rises with each request, so that one made during a run is not lost
+    Column("attempts", Integer),
+    Column("due_at", DateTime(timezone=True)),
+    Column("lease", Uuid),
+    Column("lease_until", DateTime(timezone=True)),
+    Column("done", Integer),
+    Column("total", Integer),
+    Column("error", Text),
+)
+
+refs = _repo_table("refs", Column("name", Text, primary_key=True), Column("commit", Text))
+
+commits = _repo_table(
+    "commits",
+    Column("hash", Text, primary_key=True),
+    Column("parents", ARRAY(Text)),
+    Column("author", Text),
+    Column("email", Text),
+    Column("authored_at", DateTime(timezone=True)),
+    Column("committed_at", DateTime(timezone=True)),
+    Column("message", Text),
+    Column("rank", BigInteger),  # the commit's time, raised where needed to lie above every parent's rank
+    Column("mainline", Boolean),  # on the default branch's first-parent line
+    Column("state", Text),  # index.commits.CommitState
+    Column("headroom", Integer),  # how many more changes may follow on its line before a new manifest is due
+)
+
+# Every file of a commit, as {path: blob key}. Commits without one replay changes from the nearest that has.
+manifests = _repo_table("manifests", Column("commit", Text, primary_key=True), Column("files", JSONB))
+
+blobs = _repo_table(
+    "blobs",
+    Column("key", Text, primary_key=True),  # "<git object id>:<how its path says to read it>"
+    Column("size", BigInteger),
+    Column("language", Text),
+    Column("reason", Text),  # why it is stored whole or skipped; null when split by symbol
+    Column("entropy", Float),  # of a binary, in bits per byte
+    Column("layout", LargeBinary),  # its pieces' digests, end to end; null when skipped
+)
+
+pieces = _repo_table(
+    "pieces",
+    Column("digest", LargeBinary, primary_key=True),
+    Column("text", Text),
+    Column("symbol", Text),
+    Column("kind", Text),
+    Column("ordinal", Integer),
+    Column("condition", Text),
+    Column("depth", SmallInteger),
+    Column("head", Boolean),
+)
+
+# What a commit changes against its first parent. A rename is one row, under the new path.
+file_changes = _repo_table(
+    "file_changes",
+    Column("commit", Text, primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("change", Text),  # index.changes.FileChangeKind
+    Column("blob", Text),
+    Column("mode", Integer),
+    Column("old_path", Text),
+    Column("old_blob", Text),
+    Column("old_mode", Integer),
+    Column("own", Boolean),  # false where a merge only brings in what its other parents did
+)
+
+# A row per version of a symbol, at the commit that wrote it. A merge has rows only for what it adds itself.
+symbol_changes = _repo_table(
+    "symbol_changes",
+    Column("commit", Text, primary_key=True),
+    Column("def_key", Text, primary_key=True),
+    Column("change", Text, primary_key=True),  # index.changes.SymbolChangeKind
+    Column("edited", Boolean),  # false where only its place changed
+    Column("path", Text),
+    Column("symbol", Text),
+    Column("kind", Text),
+    Column("blob", Text),  # the file version that holds it; null once deleted
+    Column("old_blob", Text),  # the file version that held it before
+    Column("old_key", Text),  # the three old_ names are set only where the key changed
+    Column("old_path", Text),
+    Column("old_symbol", Text),
+)
+
+vectors = _repo_table(
+    "vectors",
+    Column("space", Text, primary_key=True),  # the model and passage format: vectors compare only within one
+    Column("passage", LargeBinary, primary_key=True),
+    Column("path", Text),
+    Column("def_key", Text),  # with `part` and `rank`, lets another version of the symbol borrow this vector
+    Column("part", Integer),
+    Column("rank", BigInteger),
+    Column("embedding", HALFVEC()),
+)
+
+embedded_files = _repo_table(
+    "embedded_files",
+    Column("space", Text, primary_key=True),
+    Column("path", Text, primary_key=True),
+    Column("blob", Text, primary_key=True),
+    Column("whole", Boolean),  # false where only the symbols that had no vector at all were embedded
+)
