@@ -1,0 +1,1 @@
+"""Turns git blobs into stored pieces."""

@@ -1,0 +1,54 @@
+"""A blob's key: its git object, and how its path says to read it. Equal keys always give equal pieces."""
+
+import functools
+import json
+from hashlib import blake2b
+
+from pathspec import GitIgnoreSpec
+from pygit2.enums import FileMode
+
+from gyrus_ingest.git.objects import Entry
+from gyrus_shared.errors import BadInput
+from gyrus_shared.languages import language_of
+from gyrus_shared.masking import is_env_file
+from gyrus_shared.messages.repos import Scope
+
+# Raise it when decoding, masking or outlining gives other pieces for the same bytes. Each repository is then rebuilt
+# on its next run; otherwise the first change to every file would seem to touch all its symbols.
+INDEX_FORMAT = 1
+
+
+class BlobKeys:
+    def __init__(self, scope: Scope) -> None:
+        try:
+            include, exclude = GitIgnoreSpec.from_lines(scope.include), GitIgnoreSpec.from_lines(scope.exclude)
+        except ValueError as error:
+            raise BadInput(f"Invalid glob: {error}") from None
+        self.recipe = blake2b(
+            json.dumps([INDEX_FORMAT, scope.include, scope.exclude]).encode(), digest_size=8
+        ).hexdigest()
+
+        @functools.cache
+        def reading(path: str) -> str:
+            if exclude.match_file(path) or (scope.include and not include.match_file(path)):
+                return "excluded"
+            if is_env_file(path):
+                return "env"
+            language = language_of(path)
+            return language.name if language else "text"
+
+        self._reading = reading
+
+    def key(self, path: str, entry: Entry) -> str:
+        if entry.mode == FileMode.COMMIT:
+            return f"{entry.oid}:submodule"
+        if entry.mode == FileMode.LINK:
+            return f"{entry.oid}:symlink"
+        return f"{entry.oid}:{self._reading(path)}"
+
+    def manifest(self, files: dict[str, Entry]) -> dict[str, str]:
+        return {path: self.key(path, entry) for path, entry in files.items()}
+
+
+def oid_of(key: str) -> str:
+    return key.partition(":")[0]

@@ -1,0 +1,79 @@
+"""One blob, from bytes to masked pieces."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gyrus_ingest.decoding import decode, entropy, is_lfs_pointer
+from gyrus_ingest.git.objects import Objects, Unreadable
+from gyrus_ingest.outline import WHOLE_REASONS, Outline, outline, split_plain
+from gyrus_shared.masking import mask, mask_key_blocks
+from gyrus_shared.pieces import Piece
+
+MAX_FILE_BYTES = 16 * 2**20
+
+REASONS = WHOLE_REASONS | {
+    "parser-failed": "its grammar crashed or did not finish",
+    "env-file": "a file of settings, whose secret values are masked",
+    "binary": "not text; recorded by size, hash and entropy",
+    "too-large": f"over {MAX_FILE_BYTES // 2**20} MB",
+    "excluded": "left out by the repository's include and exclude globs",
+    "symlink": "a symbolic link, which is never followed",
+    "submodule": "another repository; index it by itself",
+    "lfs-pointer": "its content is in Git LFS",
+    "unreadable": "its object is corrupt, or missing as in a partial clone",
+}
+
+
+class Blob(NamedTuple):
+    """A row of `blobs`."""
+
+    key: str
+    size: int
+    language: str | None = None
+    reason: str | None = None
+    entropy: float | None = None
+    layout: bytes | None = None
+
+
+def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Blob, dict[bytes, Piece]]:
+    """The blob and its pieces by digest. The pieces still have to pass through `masked` before they are stored."""
+    oid, _, reading = key.partition(":")
+    if reading == "submodule":
+        return Blob(key, 0, reason=reading), {}
+    try:
+        size = objects.size(oid)
+        if reading in ("symlink", "excluded"):
+            return Blob(key, size, reason=reading), {}
+        if size > MAX_FILE_BYTES:
+            return Blob(key, size, reason="too-large"), {}
+        data = objects.read(oid)
+    except Unreadable:
+        return Blob(key, 0, reason="unreadable"), {}
+    if is_lfs_pointer(data):
+        return Blob(key, size, reason="lfs-pointer"), {}
+    if (original := decode(data)) is None:
+        return Blob(key, size, reason="binary", entropy=entropy(data)), {}
+
+    # Secrets that only the whole file gives away. The rest are masked piece by piece, and so only once.
+    text = mask(original, env_file=True) if reading == "env" else mask_key_blocks(original)
+    if reading == "env" or not parse:
+        found = Outline(split_plain(text), None, "env-file" if reading == "env" else "parser-failed")
+    else:
+        found = outline(path, text)
+    digests = [piece.digest() for piece in found.pieces] if text == original else [*_digests(found.pieces, original)]
+    blob = Blob(key, size, found.language, found.whole_reason, layout=b"".join(digests))
+    return blob, dict(zip(digests, found.pieces, strict=True))
+
+
+def masked(piece: Piece) -> Piece:
+    return piece._replace(text=mask(piece.text), symbol=mask(piece.symbol), condition=mask(piece.condition))
+
+
+def _digests(pieces: list[Piece], original: str) -> Iterator[bytes]:
+    """A masked piece's digest also covers its original lines, so that a changed secret is still a change."""
+    lines, start = original.split("\n"), 0
+    for piece in pieces:
+        stop = start + piece.text.count("\n")
+        before = "\n".join(lines[start:stop]) + "\n"
+        yield (piece if before == piece.text else piece._replace(text=f"{piece.text}\0{before}")).digest()
+        start = stop

@@ -1,0 +1,82 @@
+"""Parses and stores the blobs that the index lacks."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from prometheus_client import Counter
+from sqlalchemy import select
+
+from gyrus_ingest.blobs.parser import Order, Parsed
+from gyrus_ingest.blobs.parsers import parse_all
+from gyrus_ingest.blobs.reading import Blob
+from gyrus_ingest.bulk import insert_rows
+from gyrus_ingest.jobs import Job
+from gyrus_shared.database import among
+from gyrus_shared.pieces import Piece
+from gyrus_shared.tables import blobs, pieces
+
+BLOBS = Counter("gyrus_ingest_blobs", "Blobs stored, by why they were not split by symbol", ["reason"])
+
+ORDER_FILES = 48
+FLUSH_BYTES = 16 * 2**20
+
+Layouts = dict[str, bytes | None]  # by blob key; None for a skipped blob
+
+
+def store_blobs(
+    job: Job,
+    objects: Path,
+    files: Iterable[tuple[str, str]],
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Layouts:
+    """Takes (path, blob key) pairs and gives every key's layout.
+
+    It commits as it goes: blobs and pieces are named by content, so one that no commit uses yet does no harm,
+    and an interrupted job finds it there.
+    """
+    paths = {key: path for path, key in files}
+    with job.transaction() as db:
+        query = select(blobs.c.key, blobs.c.layout).where(blobs.c.repo_id == job.repo_id, among(blobs.c.key, paths))
+        layouts: Layouts = dict(db.execute(query).all())
+    for parsed in _gathered(parse_all(orders(objects, paths, dict(layouts)))):
+        with job.transaction() as db:
+            rows = ((digest, *piece) for digest, piece in parsed.pieces.items())
+            insert_rows(db, pieces, job.repo_id, ("digest", *Piece._fields), rows)
+            insert_rows(db, blobs, job.repo_id, Blob._fields, parsed.blobs)
+        for blob in parsed.blobs:
+            layouts[blob.key] = blob.layout
+            BLOBS.labels(blob.reason or "none").inc()
+        on_progress(len(layouts), len(paths))
+    return layouts
+
+
+def orders(objects: Path, paths: Mapping[str, str], stored: Layouts) -> Iterator[Order]:
+    """One path's versions go to one parser, which then parses and sends only what differs between them."""
+    versions = defaultdict(list)
+    for key, path in paths.items():
+        versions[path].append(key)
+    files: list[tuple[str, str]] = []
+    known: list[bytes] = []
+    for path, keys in versions.items():
+        if missing := [(path, key) for key in keys if key not in stored]:
+            files += missing
+            known += [stored.get(key) or b"" for key in keys]
+        if len(files) >= ORDER_FILES:
+            yield Order(objects, files, b"".join(known))
+            files, known = [], []
+    if files:
+        yield Order(objects, files, b"".join(known))
+
+
+def _gathered(results: Iterable[Parsed]) -> Iterator[Parsed]:
+    gathered, size = Parsed([], {}), 0
+    for parsed in results:
+        gathered.blobs.extend(parsed.blobs)
+        gathered.pieces.update(parsed.pieces)
+        size += sum(len(piece.text) + 500 for piece in parsed.pieces.values())
+        if size > FLUSH_BYTES:
+            yield gathered
+            gathered, size = Parsed([], {}), 0
+    if gathered.blobs:
+        yield gathered

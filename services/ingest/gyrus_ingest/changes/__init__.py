@@ -1,0 +1,1 @@
+"""Works out what a commit changed: deltas of files, then rewrites of pieces, then named changes."""

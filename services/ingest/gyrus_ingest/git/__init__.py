@@ -1,0 +1,1 @@
+"""Reading repositories. Nothing here writes to a user's repository or runs anything in it."""

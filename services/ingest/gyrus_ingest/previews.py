@@ -1,0 +1,72 @@
+"""What indexing would do, worked out without storing anything."""
+
+from collections import defaultdict
+
+from sqlalchemy import select
+
+from gyrus_ingest.blobs.keys import BlobKeys
+from gyrus_ingest.blobs.parsers import parse_all
+from gyrus_ingest.blobs.reading import REASONS, Blob
+from gyrus_ingest.blobs.storing import orders
+from gyrus_ingest.git import sources
+from gyrus_ingest.git.graph import read_graph, within_scope
+from gyrus_ingest.git.objects import Objects
+from gyrus_ingest.git.refs import find_revision, read_refs
+from gyrus_ingest.registry import identify, scope_of
+from gyrus_ingest.stages.tip import files_at
+from gyrus_shared.database import transaction
+from gyrus_shared.index.commits import INDEXED
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.repos import Coverage, CoverageGroup, CoverageRequest, IndexPlan, IndexRequest
+from gyrus_shared.tables import commits
+
+EXAMPLES = 20
+
+
+def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
+    source = sources.check_source(request.source)
+    with transaction(caller.tenant_id, read_only=True) as db:
+        name, repo = identify(db, source, request.name)
+        scope = scope_of(request, repo)
+        keys, indexed = BlobKeys(scope), set[str]()
+        if repo and repo.recipe == keys.recipe:
+            indexed.update(db.scalars(select(commits.c.hash).where(commits.c.repo_id == repo.id, INDEXED)))
+    with sources.passing_git_folder(source) as folder:
+        objects = Objects(folder / "objects")
+        refs = read_refs(folder, objects)
+        since = find_revision(folder, refs, scope.since) if scope.since else None
+        wanted = within_scope(read_graph(objects, refs, {}), refs, since, scope.max_commits)
+        files = len(files_at(objects, keys, refs.tip))
+    return IndexPlan(name=name, commit=refs.tip, commits=len(wanted), new_commits=len(wanted - indexed), files=files)
+
+
+def coverage(caller: Caller, request: CoverageRequest) -> Coverage:
+    source = sources.check_source(request.source)
+    with transaction(caller.tenant_id, read_only=True) as db:
+        _, repo = identify(db, source, None)
+    keys = BlobKeys(scope_of(IndexRequest(**request.model_dump()), repo))
+    with sources.passing_git_folder(source) as folder:
+        objects = Objects(folder / "objects")
+        tip = read_refs(folder, objects).tip
+        files = files_at(objects, keys, tip)
+        results = parse_all(orders(objects.folder, {key: path for path, key in files.items()}, {}))
+        blobs = {blob.key: blob for parsed in results for blob in parsed.blobs}
+
+    groups = defaultdict(list)
+    for path, key in files.items():
+        groups[blobs[key].language, blobs[key].reason].append((path, blobs[key]))
+    described = sorted(map(_describe, groups.values()), key=lambda group: (group.reason is not None, -group.files))
+    return Coverage(commit=tip, files=len(files), groups=described)
+
+
+def _describe(files: list[tuple[str, Blob]]) -> CoverageGroup:
+    sample = files[0][1]
+    return CoverageGroup(
+        treatment="skipped" if sample.layout is None else "whole" if sample.reason else "symbols",
+        language=sample.language,
+        reason=sample.reason,
+        explanation=REASONS.get(sample.reason or ""),
+        files=len(files),
+        bytes=sum(blob.size for _, blob in files),
+        examples=[path for path, _ in files[:EXAMPLES]],
+    )

@@ -1,0 +1,73 @@
+"""The first stage: make the tip searchable by words, then list the commits for the history stage."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import select
+from sqlalchemy.dialects.postgresql import insert
+
+from gyrus_ingest.blobs.keys import BlobKeys
+from gyrus_ingest.blobs.storing import store_blobs
+from gyrus_ingest.git.objects import Objects, Unreadable
+from gyrus_ingest.git.refs import Refs, find_revision, read_refs
+from gyrus_ingest.git.sources import git_folder
+from gyrus_ingest.jobs import Job
+from gyrus_ingest.stages.listing import insert_commits, list_commits
+from gyrus_ingest.stages.upkeep import rebuild_if_outdated, retry_unreadable
+from gyrus_shared.errors import BadInput, GyrusError
+from gyrus_shared.index.commits import SEARCHABLE, Manifest
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.tables import commits, manifests, repos
+
+
+def index_tip(job: Job, repo: Repo) -> bool:
+    folder = git_folder(repo, fetch=True)
+    objects, keys = Objects(folder / "objects"), BlobKeys(repo.scope)
+    refs = read_refs(folder, objects)
+    since = find_revision(folder, refs, repo.scope.since) if repo.scope.since else None
+    files_at(objects, keys, refs.tip)  # a repository that cannot be read must not cost us the index we have
+
+    with job.transaction() as db:
+        rebuild_if_outdated(db, repo, keys)
+        retry_unreadable(db, repo, objects)
+    _store_whole(job, objects, keys, refs.tip)
+    with job.transaction() as db:
+        db.execute(repos.update().where(repos.c.id == repo.id).values(tip=refs.tip, default_branch=refs.default_branch))
+    for commit in _in_use(folder, refs, repo):
+        with suppress(BadInput):  # the history stage records why it cannot be read
+            _store_whole(job, objects, keys, commit)
+
+    list_commits(job, objects, refs, since, repo.scope.max_commits)
+    return True
+
+
+def files_at(objects: Objects, keys: BlobKeys, commit: str) -> Manifest:
+    try:
+        return keys.manifest(objects.files(objects.tree_of(commit)))
+    except Unreadable as error:
+        raise BadInput(f"Cannot read the files of commit {commit[:12]} ({error}). `git fsck` may say why.") from None
+
+
+def _in_use(folder: Path, refs: Refs, repo: Repo) -> list[str]:
+    """The commits that someone is likely to ask at before the history gets to them."""
+    first = []
+    if repo.scope.first:
+        with suppress(GyrusError):  # whoever asks at an unknown revision is told so then
+            first.append(find_revision(folder, refs, repo.scope.first))
+    return [*first, *refs.checked_out]
+
+
+def _store_whole(job: Job, objects: Objects, keys: BlobKeys, commit: str) -> None:
+    def report(done: int, total: int) -> None:
+        with job.transaction() as db:
+            job.report(db, done, total)
+
+    with job.transaction() as db:
+        if db.scalar(select(SEARCHABLE).where(commits.c.repo_id == job.repo_id, commits.c.hash == commit)):
+            return
+    files = files_at(objects, keys, commit)
+    report(0, len(set(files.values())))
+    store_blobs(job, objects.folder, files.items(), report)
+    with job.transaction() as db:
+        insert_commits(db, job.repo_id, objects, {commit: (0, False)})  # listing gives it its place
+        db.execute(insert(manifests).values(repo_id=job.repo_id, commit=commit, files=files).on_conflict_do_nothing())
