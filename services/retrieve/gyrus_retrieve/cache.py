@@ -1,0 +1,77 @@
+"""The worker's one cache, bounded in bytes. Every key starts with the tenant."""
+
+import functools
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from prometheus_client import Counter, Gauge
+
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.settings import settings
+
+T = TypeVar("T")
+Key = tuple[Hashable, ...]
+
+LOOKUPS = Counter("gyrus_retrieve_cache_lookups", "Cache look-ups", ["kind", "outcome"])
+BYTES = Gauge("gyrus_retrieve_cache_bytes", "Estimated size of the cache")
+
+
+def key_for(repo: Repo, kind: str, *parts: Hashable) -> Key:
+    return repo.tenant_id, kind, repo.id, repo.generation, *parts
+
+
+class _Turn:
+    """A lock that can be weakly referenced."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+
+
+class Cache:
+    """Drops what was used least recently."""
+
+    def __init__(self, capacity: int) -> None:
+        self.capacity, self.size = capacity, 0
+        self._entries: OrderedDict[Key, tuple[Any, int]] = OrderedDict()
+        self._lock = threading.Lock()
+        self._turns: WeakValueDictionary[Key, _Turn] = WeakValueDictionary()
+
+    def get(self, key: Key) -> Any:
+        with self._lock:
+            if entry := self._entries.get(key):
+                self._entries.move_to_end(key)
+        return entry[0] if entry else None
+
+    def put(self, key: Key, value: object, size: int) -> None:
+        with self._lock:
+            self.size += size - self._entries.pop(key, (None, 0))[1]
+            self._entries[key] = value, size
+            while self.size > self.capacity:
+                self.size -= self._entries.popitem(last=False)[1][1]
+            BYTES.set(self.size)
+
+    def get_or_make(self, key: Key, make: Callable[[], T], size_of: Callable[[T], int]) -> T:
+        """Callers who miss together wait for the first of them, instead of each doing the work."""
+        with self._turn(key):
+            value: T | None = self.get(key)
+            LOOKUPS.labels(key[1], "miss" if value is None else "hit").inc()
+            if value is None:
+                value = make()
+                self.put(key, value, size_of(value))
+            return value
+
+    @contextmanager
+    def _turn(self, key: Key) -> Iterator[None]:
+        with self._lock:
+            turn = self._turns.setdefault(key, _Turn())
+        with turn.lock:
+            yield
+
+
+@functools.cache
+def cache() -> Cache:
+    return Cache(settings().cache_mb * 2**20)

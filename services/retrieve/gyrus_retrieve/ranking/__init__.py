@@ -1,0 +1,1 @@
+"""Scores every passage of a commit against a question."""

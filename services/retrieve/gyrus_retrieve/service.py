@@ -1,0 +1,21 @@
+"""The retrieve service: what it answers."""
+
+from typing import Any
+
+from gyrus_retrieve.evidence import retrieve
+from gyrus_retrieve.known_commits import known_commits
+from gyrus_shared.messages.repos import KNOWN_COMMITS
+from gyrus_shared.messages.retrieve import RETRIEVE
+from gyrus_shared.observability import observe
+from gyrus_shared.worker import Handler, run_worker
+
+HANDLERS: list[Handler[Any, Any]] = [
+    Handler(RETRIEVE, retrieve),
+    Handler(KNOWN_COMMITS, known_commits),
+]
+THREADS = 8
+
+
+def serve(pool: str) -> None:
+    observe("retrieve")
+    run_worker("retrieve", pool, HANDLERS, threads=THREADS)
