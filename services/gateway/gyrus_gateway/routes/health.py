@@ -1,0 +1,42 @@
+"""Whether the gateway can reach what it needs. No key is needed, and nothing about any tenant is told."""
+
+from fastapi import APIRouter, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
+from redis import RedisError
+
+from gyrus_gateway.dispatch import live_workers
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import Unavailable
+from gyrus_shared.queues import DEFAULT_POOL, queue_name
+
+router = APIRouter(tags=["health"])
+
+WORKERS = ("ingest", "retrieve")
+
+
+class Health(BaseModel):
+    status: str
+    checks: dict[str, bool]
+    detail: str | None = None
+
+
+@router.get("/health", response_model_exclude_none=True, responses={503: {"model": Health}})
+async def health(response: Response) -> Health:
+    checks = {"postgres": await run_in_threadpool(_postgres_answers), "redis": True}
+    try:
+        checks |= {name: bool(await live_workers(queue_name(name, DEFAULT_POOL))) for name in WORKERS}
+    except RedisError:
+        checks |= dict.fromkeys(("redis", *WORKERS), False)
+    if down := [name for name, up in checks.items() if not up]:
+        response.status_code = 503
+        return Health(status="down", checks=checks, detail=f"Not answering: {', '.join(down)}.")
+    return Health(status="ok", checks=checks)
+
+
+def _postgres_answers() -> bool:
+    try:
+        with transaction(None):
+            return True
+    except Unavailable:
+        return False

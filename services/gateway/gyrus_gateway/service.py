@@ -1,0 +1,50 @@
+"""The gateway service: the application, and the server that runs it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import APIRouter, Depends, FastAPI
+
+from gyrus_gateway.access import authenticate
+from gyrus_gateway.dispatch import redis
+from gyrus_gateway.middleware import RequestMiddleware
+from gyrus_gateway.problems import Problem, explain_errors
+from gyrus_gateway.routes import health, questions, repos
+from gyrus_shared.observability import observe
+
+
+def create_app() -> FastAPI:
+    app = FastAPI(
+        title="Gyrus",
+        version=version("gyrus-server"),
+        lifespan=_lifespan,
+        docs_url=None,  # those pages load their scripts from a CDN
+        redoc_url=None,
+    )
+    # The key is checked here, for the whole prefix, so that no route can forget to.
+    api = APIRouter(
+        prefix="/api",
+        dependencies=[Depends(authenticate)],
+        responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
+    )
+    for routes in (questions, repos):
+        api.include_router(routes.router)
+    app.include_router(api)
+    app.include_router(health.router)
+    app.add_middleware(RequestMiddleware)
+    explain_errors(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(_app: FastAPI) -> AsyncIterator[None]:
+    client = redis()  # a bad URL stops the start
+    yield
+    await client.aclose()
+
+
+def serve(host: str, port: int) -> None:
+    observe("gateway")
+    uvicorn.run(create_app(), host=host, port=port, log_config=None, access_log=False, timeout_graceful_shutdown=5)
