@@ -1,0 +1,3 @@
+from gyrus_cli.main import main
+
+main()

@@ -1,0 +1,13 @@
+"""Options that several commands take."""
+
+from typing import Annotated
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")]
+RepoName = Annotated[
+    str | None, typer.Option("--repo", metavar="NAME", help="Default: the repository of the working directory.")
+]
+At = Annotated[
+    str | None, typer.Option("--at", metavar="REV", help="A hash, tag, branch, REV~n or ISO date. Default: HEAD.")
+]

@@ -1,0 +1,41 @@
+"""`gyrus serve`: what a container, or the local supervisor, runs."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+
+class Service(StrEnum):
+    GATEWAY = "gateway"
+    INGEST = "ingest"
+    RETRIEVE = "retrieve"
+
+
+def serve(
+    service: Service,
+    pool: Annotated[str, typer.Option(metavar="NAME", help="The pool whose repositories a worker serves.")] = "default",
+    host: Annotated[str, typer.Option(help="The gateway's address.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The gateway's port.")] = 8000,
+) -> None:
+    """Run one service in the foreground."""
+    from gyrus_shared.database import parse_database_url
+    from gyrus_shared.queues import redis_url
+    from gyrus_shared.settings import settings
+
+    # A missing setting should stop the start, not the first request.
+    parse_database_url(settings().database_url)
+    redis_url()
+    match service:
+        case Service.GATEWAY:
+            import gyrus_gateway.service
+
+            gyrus_gateway.service.serve(host, port)
+        case Service.INGEST:
+            import gyrus_ingest.service
+
+            gyrus_ingest.service.serve(pool)
+        case Service.RETRIEVE:
+            import gyrus_retrieve.service
+
+            gyrus_retrieve.service.serve(pool)

@@ -1,0 +1,86 @@
+"""Which repository and commit a command means, given where it was run."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from gyrus_cli.checkout import Checkout, same_place
+from gyrus_cli.client import Gateway, Json
+from gyrus_cli.indexing import wait_for_first_answer, wait_for_tip
+from gyrus_cli.render.text import note
+from gyrus_shared.errors import NotFound, NotReady
+
+ANCESTORS_TRIED = 1000
+NOT_READY_SECONDS = 300
+
+_FROM_HEAD = re.compile(r"(HEAD|@)([~^].*)?")
+
+
+@dataclass(frozen=True)
+class Target:
+    repo: str | None
+    at: str | None
+    warnings: list[str] = field(default_factory=list)
+
+    def ask(self, send: Callable[[str, Json], Json], path: str, **fields: Any) -> Json:
+        """Waits if indexing has not reached the revision yet."""
+        deadline, told = time.monotonic() + NOT_READY_SECONDS, False
+        while True:
+            try:
+                reply = send(path, {"repo": self.repo, "at": self.at, **fields})
+            except NotReady as error:
+                if time.monotonic() > deadline:
+                    raise
+                if not told:
+                    note(f"{error} Waiting…")
+                told = True
+                time.sleep(0.5)
+            else:
+                return reply | {"warnings": [*self.warnings, *reply.get("warnings", [])]} if self.warnings else reply
+
+
+def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:
+    if not (checkout := Checkout.here()):
+        return Target(name, at)
+    repo = _indexed_as(checkout, [repo for repo in gateway.repos() if name in (None, repo["name"])])
+    if repo is None and name is not None:
+        return Target(name, at)
+    commit = checkout.commit(at or "HEAD")
+    if repo is None:
+        if not (index_if_new and gateway.is_local):
+            raise NotFound(f"{checkout.source} is not indexed. Run `gyrus index`, or name a repository with --repo.")
+        repo = gateway.post("/api/repos", {"source": checkout.source, "first": commit or at})
+        wait_for_first_answer(gateway, repo["name"])
+        return Target(repo["name"], commit or at)
+    if gateway.is_local and repo["source"] == checkout.source:
+        if commit and not _known(gateway, repo, [commit]):
+            gateway.post(
+                "/api/repos", {"source": repo["source"], "name": repo["name"], "first": commit, "keep_scope": True}
+            )
+            wait_for_tip(gateway, repo["name"])
+        return Target(repo["name"], commit or at)
+    if commit and _FROM_HEAD.fullmatch(at or "HEAD"):
+        return _newest_shared(gateway, checkout, repo, commit)
+    return Target(repo["name"], at)
+
+
+def _indexed_as(checkout: Checkout, repos: list[Json]) -> Json | None:
+    by_path = (repo for repo in repos if repo["source"] == checkout.source)
+    by_url = (repo for url in checkout.remotes() for repo in repos if same_place(url, repo["source"]))
+    return next(by_path, None) or next(by_url, None)
+
+
+def _newest_shared(gateway: Gateway, checkout: Checkout, repo: Json, commit: str) -> Target:
+    """Unpushed work is normal, and the server has none of it."""
+    shared = _known(gateway, repo, checkout.ancestors(commit, ANCESTORS_TRIED))
+    if not shared:
+        raise NotFound(f"The server has no recent ancestor of {commit[:12]} in {repo['name']}. Name one with --at.")
+    warning = f"The server does not have {commit[:12]}; this is its newest indexed ancestor, {shared[0][:12]}."
+    return Target(repo["name"], shared[0], [] if shared[0] == commit else [warning])
+
+
+def _known(gateway: Gateway, repo: Json, commits: list[str]) -> list[str]:
+    known: list[str] = gateway.post("/api/known-commits", {"repo": repo["name"], "commits": commits})["commits"]
+    return known

@@ -1,0 +1,65 @@
+"""A tenant's view of the test stack."""
+
+import secrets
+from contextlib import contextmanager
+
+import httpx
+from sqlalchemy import NullPool, create_engine, text
+
+from gyrus_shared.database import parse_database_url
+from gyrus_shared.keys import key_digest
+from tests.stack.harness import eventually
+
+
+def engine_for(url):
+    return create_engine(parse_database_url(url), poolclass=NullPool)
+
+
+class Tenant:
+    """A new tenant with one key, so that each test starts with nothing indexed."""
+
+    def __init__(self, stack):
+        self.stack, self.key = stack, f"gyr_{secrets.token_urlsafe(32)}"
+        with engine_for(stack.owner_database_url).begin() as db:
+            name = f"test-{secrets.token_hex(6)}"
+            self.id = db.scalar(text("INSERT INTO tenants (name) VALUES (:name) RETURNING id"), {"name": name})
+            add_key = text("INSERT INTO api_keys (tenant_id, digest, label) VALUES (:id, :digest, 'test')")
+            db.execute(add_key, {"id": self.id, "digest": key_digest(self.key)})
+        headers = {"Authorization": f"Bearer {self.key}"}
+        self.http = httpx.Client(base_url=stack.url, headers=headers, timeout=120, trust_env=False, verify=False)
+
+    def get(self, path, **query):
+        return _reply(self.http.get(path, params=query))
+
+    def post(self, path, **body):
+        return _reply(self.http.post(path, json=body))
+
+    def index(self, repo, *, embed=False, **options):
+        """Index a GitRepo, path or URL to the end, and give its status."""
+        source = str(getattr(repo, "path", repo))
+        status = self.settled(self.post("/api/repos", source=source, embed=embed, **options)["name"])
+        assert [job for job in status["jobs"] if job["state"] != "done"] == []
+        return status
+
+    def settled(self, name):
+        return eventually(lambda: (status := self.get(f"/api/repos/{name}"))["pending"] == 0 and status, 240)
+
+    def retrieve(self, question, **options):
+        return self.post("/api/retrieve", question=question, **options)
+
+    def cli(self, *args, env=None, **options):
+        """Run `gyrus ARGS` against the local stack with this tenant's key."""
+        return self.stack.run(*args, env={"GYRUS_API_KEY": self.key} | (env or {}), **options)
+
+    @contextmanager
+    def db(self):
+        """A transaction as the services have it."""
+        with engine_for(self.stack.database_url).begin() as db:
+            db.execute(text("SET ROLE gyrus_service"))
+            db.execute(text("SELECT set_config('gyrus.tenant', :id, true)"), {"id": str(self.id)})
+            yield db
+
+
+def _reply(response):
+    assert response.is_success, f"{response.status_code} {response.text}"
+    return response.json()
