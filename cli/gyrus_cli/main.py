@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gyrus_cli.commands import admin, questions, repos, serve, stack
+from gyrus_cli.commands import admin, lookups, questions, repos, serve, stack
 from gyrus_cli.render.text import printable
 from gyrus_shared.errors import GyrusError, InvalidRequest
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for command in (
     *(questions.ask, questions.retrieve),
+    *lookups.COMMANDS,
     *(repos.index, repos.status, repos.coverage, repos.remove),
     *(stack.up, stack.down, stack.logs, stack.doctor),
     serve.serve,

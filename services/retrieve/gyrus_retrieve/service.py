@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gyrus_retrieve import lookups
 from gyrus_retrieve.evidence import retrieve
 from gyrus_retrieve.known_commits import known_commits
 from gyrus_shared.messages.repos import KNOWN_COMMITS
@@ -12,6 +13,7 @@ from gyrus_shared.worker import Handler, run_worker
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(RETRIEVE, retrieve),
     Handler(KNOWN_COMMITS, known_commits),
+    *lookups.HANDLERS,
 ]
 THREADS = 8
 

@@ -1,0 +1,3 @@
+"""The look-up commands."""
+
+COMMANDS = ()

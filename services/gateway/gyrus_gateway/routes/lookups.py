@@ -1,0 +1,5 @@
+"""Look-ups."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["look-ups"])
