@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+from gyrus_cli.commands.options import AsJson
+from gyrus_cli.render.text import printable
 
 
 def up(as_json: AsJson = False) -> None:
@@ -49,7 +50,7 @@ def logs(
         tails = {each: log_files.tail(home, each, lines) for each in names}
 
     def show(source: str, line: str) -> None:
-        print(line if name else f"{source:<10} | {line}", flush=True)
+        print(printable(line if name else f"{source:<10} | {line}"), flush=True)
 
     if as_json:
         print(json.dumps(tails), flush=True)

@@ -42,10 +42,10 @@ def listens(pid: int | None, port: int) -> bool:
 
 
 def lost_a_port(home: Home, launch: Launch) -> bool:
-    """Whether a service that keeps dying finds one of its ports in other hands."""
+    """Whether a service that has died finds one of its ports in other hands: two homes may pick the same one."""
     statuses = state.load_statuses(home)
     return any(
-        name in statuses and statuses[name].exits > 0 and statuses[name].pid is None and not _is_free(port)
+        name in statuses and statuses[name].exits and not _is_free(port) and not listens(statuses[name].pid, port)
         for name, port in [("gateway", launch.port), *launch.metrics_ports.items()]
     )
 

@@ -82,6 +82,7 @@ def _start(home: Home) -> Address:
         raise Unavailable(_failure(home, ailing))
     except BaseException:  # Ctrl-C too: half a stack is of no use
         processes.stop_all(home)
+        home.unlink()
         raise
 
 
@@ -89,7 +90,7 @@ def _clear(home: Home) -> None:
     processes.stop_all(home)
     if state.supervised(home):
         raise Unavailable(f"{home.path} is in use by a stack that cannot be stopped from here (another container's?)")
-    (home.run / "status.json").unlink(missing_ok=True)
+    state.forget_statuses(home)
     home.unlink()
 
 

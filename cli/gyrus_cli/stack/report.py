@@ -57,6 +57,8 @@ def memory_mb(home: Home) -> dict[str, int]:
 
 
 def checks(home: Home, settings: Settings) -> Iterator[Check]:
+    if settings.url:
+        yield Check("gateway", True, "GYRUS_URL is set, so commands use that gateway and not the local stack")
     yield _check_git()
     yield from _check_home(home)
     if settings.database_url or settings.redis_url:

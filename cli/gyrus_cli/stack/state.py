@@ -71,6 +71,11 @@ def load_statuses(home: Home) -> dict[str, Status]:
         return {}
 
 
+def forget_statuses(home: Home) -> None:
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        (home.run / "status.json").unlink()
+
+
 @contextlib.contextmanager
 def locked(path: os.PathLike[str], on_wait: Callable[[], None] = lambda: None) -> Iterator[IO[bytes]]:
     """Hold a lock that the kernel frees when the last process that has the file open ends, however it ends."""
