@@ -26,6 +26,9 @@ def index(
     snapshot: Annotated[bool, typer.Option("--snapshot", help="Only the tip: the same as --max 1.")] = False,
     include: Include = None,
     exclude: Exclude = None,
+    local_only: Annotated[
+        bool | None, typer.Option("--local-only/--no-local-only", help="Send none of it to any provider. It is kept.")
+    ] = None,
     no_embed: Annotated[bool, typer.Option("--no-embed", help="Make no vectors: search by words alone.")] = False,
     embed_only: Annotated[bool, typer.Option("--embed-only", help="Only make the vectors that are missing.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be indexed, and store nothing.")] = False,
@@ -51,6 +54,7 @@ def index(
         "max_commits": 1 if snapshot else max_commits,
         "include": _globs(include),
         "exclude": _globs(exclude),
+        "local_only": local_only,
         "embed": not no_embed,
         "embed_only": embed_only,
     }

@@ -22,7 +22,7 @@ def show_status(status: Json) -> None:
 def show_indexed(repo: Json) -> None:
     tip = f"{repo['default_branch'] or 'HEAD'} at {repo['commit'][:12]}" if repo["commit"] else "not searchable yet"
     typer.echo(f"{styled(repo['name'], bold=True)}: {count(repo['commits'], 'commit')}, {styled(tip)}")
-    typer.echo(styled(f"  from {repo['source']}", dim=True))
+    typer.echo(styled(f"  from {repo['source']}{', local only' if repo['local_only'] else ''}", dim=True))
     for job in repo["jobs"]:
         if job["state"] == "failed":
             typer.echo(styled(f"  {STAGE_NAMES[job['stage']]} failed: {job['error']}", fg="red"))

@@ -74,6 +74,7 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
         embed=limits.embed or request.embed_only,
         include=last.include if request.include is None else request.include,
         exclude=last.exclude if request.exclude is None else request.exclude,
+        local_only=last.local_only if request.local_only is None else request.local_only,
     )
 
 

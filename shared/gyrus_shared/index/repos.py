@@ -69,6 +69,7 @@ def statuses(db: Connection, listed: Sequence[Repo]) -> list[RepoStatus]:
         RepoStatus(
             name=repo.name,
             source=repo.source,
+            local_only=repo.scope.local_only,
             default_branch=repo.default_branch,
             commit=repo.tip,
             commits=counts.get(repo.id, 0),

@@ -21,7 +21,7 @@ class Stage(StrEnum):
 
 
 class Scope(BaseModel):
-    """How much of a repository to index."""
+    """How much of a repository to index, and where its text may go."""
 
     since: Name | None = None
     max_commits: int | None = None
@@ -29,6 +29,7 @@ class Scope(BaseModel):
     embed: bool = True
     include: list[str] = []
     exclude: list[str] = []
+    local_only: bool = False
 
 
 class IndexRequest(BaseModel):
@@ -42,6 +43,7 @@ class IndexRequest(BaseModel):
     keep_scope: bool = Field(False, description="Reuse the last request's since, max_commits and embed.")
     include: Globs | None = Field(None, description="Gitignore-style globs; the last ones stay if left out.")
     exclude: Globs | None = None
+    local_only: bool | None = Field(None, description="Send none of it to any provider. Stays as it was if left out.")
 
 
 class Job(BaseModel):
@@ -59,6 +61,7 @@ class Job(BaseModel):
 class RepoStatus(BaseModel):
     name: str
     source: str
+    local_only: bool
     default_branch: str | None
     commit: str | None = Field(description="The default branch's tip; null until it is searchable.")
     commits: int = Field(description="How many commits are indexed.")
