@@ -10,6 +10,7 @@ class Role(StrEnum):
     SOURCE = "source"
     BUILD = "build"
     DOCS = "docs"
+    EXAMPLE = "example"
     TEST = "test"
     CHANGELOG = "changelog"
     VENDORED = "vendored"
@@ -20,14 +21,19 @@ class Role(StrEnum):
 
 # The first match wins.
 _CONVENTIONS = {
-    Role.GENERATED: r"(\.min\.\w+|\.map|\.lock|-lock\.\w+|/go\.sum|\.pb\.\w+|_pb2\.py|\.snap)$|[/._]generated[/._]",
-    Role.TRANSLATION: r"\.(po|pot|xlf|xliff)$|/(locales?|translations?)/",
+    Role.GENERATED: r"(\.min\.\w+|\.map\.json|\.(js|css)\.map|\.lock|-lock\.\w+|/go\.sum|\.pb\.\w+|_pb2\.py|\.snap)$"
+    r"|[/._]generated[/._]",
+    Role.TRANSLATION: r"\.(po|pot|xlf|xliff)$|/(locales?|translations?)/.*\.(json|ya?ml|properties|strings|md|rst)$"
+    r"|/readme[._-][a-z]{2}([_-][a-z]{2})?\.\w+$",
     Role.VENDORED: r"/(vendor|vendored|third[_-]?party|3rdparty|node_modules|deps|external)/",
-    Role.DATA: r"\.(xml|xsd|csv|tsv|svg|eps|jsonl|dat)$|/(testdata|fixtures?)/|/(licen[cs]e|copying)[^/]*$",
-    Role.TEST: r"/(tests?|__tests__|specs?|benchmarks?|examples?)/|/test_[^/]*$|[._](test|spec)\.\w+$",
+    Role.DATA: r"\.(xsd|csv|tsv|svg|eps|jsonl|dat|pem|golden)$|(?<!/pom)\.xml$|/(testdata|fixtures?)/"
+    r"|/(licen[cs]es?|copying|authors|thanks|contributors)([.-][\w.-]*)?(?<!\.py)(?<!\.go)(?<!\.[jtr]s)$",
+    Role.TEST: r"/(([^/]*[_-])?tests?|__tests__|specs?|e2e|benchmarks?)/|/test_[^/]*$|[._](test|spec)\.\w+$",
+    Role.EXAMPLE: r"/(examples?|samples?|demos?)/",
     Role.CHANGELOG: r"/(changelog|changes|news|history|releases?)(\.(md|rst|txt))?$",
-    Role.BUILD: r"/(makefile[^/]*|cmakelists\.txt|dockerfile)$|\.(cmake|mk|m4|ac|gradle|toml|ya?ml)$",
-    Role.DOCS: r"\.(md|mdx|rst|txt|adoc|[1-9])$|/(docs?|documentation)/|/(readme|install)$",
+    Role.BUILD: r"/(makefile[^/]*|dockerfile[^/]*|cmakelists\.txt|meson\.build|package\.json|pom\.xml|go\.mod)$"
+    r"|\.(cmake|mk|m4|ac|gradle|bazel|bzl|toml|ya?ml)$",
+    Role.DOCS: r"\.(md|mdx|rst|txt|adoc|[1-9])$|/(docs?|documentation)/|/(readme|install|todo|faq)$",
 }
 _PATTERNS = {role: re.compile(pattern, re.IGNORECASE) for role, pattern in _CONVENTIONS.items()}
 

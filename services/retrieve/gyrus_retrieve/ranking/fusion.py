@@ -15,6 +15,7 @@ ROLE_WEIGHTS = {
     Role.BUILD: 0.85,
     Role.DOCS: 0.7,
     Role.TEST: 0.65,
+    Role.EXAMPLE: 0.65,
     Role.VENDORED: 0.65,
     Role.CHANGELOG: 0.55,
     Role.DATA: 0.5,
