@@ -41,5 +41,11 @@ class NotReady(GyrusError):
     status = 425
 
 
+class Busy(GyrusError):
+    """There is more work than room for it: the same request may work shortly."""
+
+    status = 429
+
+
 class Unavailable(GyrusError):
     status = 503

@@ -7,6 +7,7 @@ import functools
 from urllib.parse import parse_qs, urlsplit
 
 from celery import Celery
+from redis import Redis
 
 from gyrus_shared.errors import BadInput
 from gyrus_shared.settings import settings
@@ -15,6 +16,10 @@ DEFAULT_POOL = "default"
 HEARTBEAT_SECONDS = 1
 PRESUMED_DEAD_SECONDS = 6
 REDIS_TIMEOUT_SECONDS = 5
+
+# A reply is a list of frames, "<status> <body>". These two come first in a streamed one; any other status ends it.
+STARTED = 100  # the body names the worker
+TEXT = 102
 
 
 def queue_name(service: str, pool: str) -> str:
@@ -26,8 +31,34 @@ def workers_key(queue: str) -> str:
     return f"gyrus:workers:{queue}"
 
 
+def live_range(queue: str, now: int) -> tuple[str, int, str]:
+    """What to give ZRANGEBYSCORE for the workers that are alive."""
+    return workers_key(queue), now - PRESUMED_DEAD_SECONDS, "+inf"
+
+
 def reply_key(tenant_id: int, call_id: str) -> str:
     return f"gyrus:reply:{tenant_id}:{call_id}"
+
+
+def listener_key(reply: str) -> str:
+    """Exists while someone waits for a streamed reply. It has to be renewed, so a caller that died has left too."""
+    return f"{reply}:listener"
+
+
+def claim_key(reply: str) -> str:
+    """Set by the one worker that runs a streamed call."""
+    return f"{reply}:claim"
+
+
+def read_frame(frame: bytes | str) -> tuple[int, str]:
+    status, _, body = (frame.decode() if isinstance(frame, bytes) else frame).partition(" ")
+    return int(status), body
+
+
+@functools.cache
+def redis() -> Redis:
+    timeout = REDIS_TIMEOUT_SECONDS
+    return Redis.from_url(redis_url(), socket_timeout=timeout, socket_connect_timeout=timeout, max_connections=2000)
 
 
 def redis_url() -> str:

@@ -1,21 +1,24 @@
 """Settings, read from `GYRUS_*` variables and from `GYRUS_HOME/.env`, never from the working directory."""
 
+import codecs
 import functools
+import io
 import os
 from pathlib import Path
 from typing import Annotated
 
 import platformdirs
-from pydantic import ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from dotenv.parser import parse_stream
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from gyrus_shared.errors import BadInput
 
+Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # US dollars per million tokens
+Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
-class Settings(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="GYRUS_", env_ignore_empty=True, env_file_encoding="utf-8-sig", extra="ignore", frozen=True
-    )
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True)
 
     home: Path
 
@@ -30,9 +33,32 @@ class Settings(BaseSettings):
 
     conda_channel: str = "conda-forge"  # where the local stack gets Postgres and Redis: a name or a mirror's URL
     local_model: str = "Xenova/all-MiniLM-L6-v2"  # a hub name or a folder
-    local_roots: Annotated[tuple[Path, ...], NoDecode] = ()  # folders whose repositories may be indexed by path
+    local_roots: tuple[Path, ...] = ()  # folders whose repositories may be indexed by path
     cache_mb: int = 512  # the retrieve worker's cache of commits
     metrics_address: str | None = None  # HOST:PORT on which this process serves Prometheus metrics
+
+    # Providers. providers.py has their names and defaults, and reads their keys.
+    judge: str | None = None
+    judge_model: str | None = None
+    judge_url: str | None = None
+    judge_input_price: Price | None = None
+    judge_output_price: Price | None = None
+    judge_rate: Rate = 20  # requests a second, by all workers together
+    judge_token_rate: Rate = 100_000  # tokens a second
+
+    writer: str | None = None
+    writer_model: str | None = None
+    writer_url: str | None = None
+    writer_input_price: Price | None = None
+    writer_output_price: Price | None = None
+    writer_context: Annotated[int, Field(ge=1024)] | None = None  # the model's window, in tokens
+    writer_max_tokens: Annotated[int, Field(ge=1)] = 4096  # the longest answer, reasoning included
+    writer_timeout: Annotated[float, Field(gt=0, le=300)] = 60  # seconds of silence after which a stream has failed
+
+    embedder: str | None = None
+    embedder_model: str | None = None
+    embedder_url: str | None = None
+    embedder_input_price: Price | None = None
 
     @field_validator("local_roots", mode="before")
     @classmethod
@@ -43,10 +69,37 @@ class Settings(BaseSettings):
 @functools.cache
 def settings() -> Settings:
     home = Path(os.environ.get("GYRUS_HOME") or platformdirs.user_data_dir("gyrus")).expanduser().resolve()
+    found = variables(home)
+    given = {name: found[variable] for name in Settings.model_fields if (variable := f"GYRUS_{name.upper()}") in found}
     try:
-        return Settings(home=home, _env_file=home / ".env")
+        return Settings.model_validate(given | {"home": home})
     except ValidationError as error:
         problem = error.errors()[0]
         raise BadInput(f"GYRUS_{str(problem['loc'][0]).upper()}: {problem['msg']}") from None
-    except (OSError, UnicodeError) as error:
-        raise BadInput(f"Cannot read {home / '.env'}: {error}") from None
+
+
+def variables(home: Path) -> dict[str, str]:
+    """The environment, over the home's `.env`. An empty variable counts as unset."""
+    given = [*_read_env_file(home / ".env").items(), *os.environ.items()]
+    return {name: value.strip() for name, value in given if value.strip()}
+
+
+def _read_env_file(path: Path) -> dict[str, str]:
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+    # PowerShell writes UTF-16. Bytes of a legacy encoding, in a comment or a path, pass as they do in the environment.
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = data.decode("utf-16", "replace") if wide else data.decode("utf-8-sig", "surrogateescape")
+    if "\0" in text:
+        raise BadInput(f"Cannot read {path}: save it as UTF-8.")
+    found = {}
+    for line in parse_stream(io.StringIO(text, newline=None)):
+        if line.error or (line.key and line.value is None):  # never quoted: it may hold a key
+            raise BadInput(f"Line {line.original.line} of {path} is not of the form NAME=VALUE.")
+        if line.key and line.value is not None:
+            found[line.key.upper()] = line.value
+    return found

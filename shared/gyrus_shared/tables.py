@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     DateTime,
     Float,
     Integer,
@@ -33,6 +34,7 @@ tenants = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text),
     Column("created_at", DateTime(timezone=True)),
+    Column("monthly_cap", Float),  # US dollars for models; null for no cap
 )
 
 api_keys = Table(
@@ -43,6 +45,21 @@ api_keys = Table(
     Column("digest", LargeBinary),
     Column("label", Text),
     Column("created_at", DateTime(timezone=True)),
+    Column("monthly_cap", Float),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("tenant_id", Integer),
+    Column("month", Date, primary_key=True),  # its first day
+    Column("key_id", Integer, primary_key=True),  # 0 for background work
+    Column("role", Text, primary_key=True),  # providers.ModelRole
+    Column("model", Text, primary_key=True),
+    Column("calls", BigInteger),
+    Column("input_tokens", BigInteger),
+    Column("output_tokens", BigInteger),
+    Column("cost", Float),  # US dollars
 )
 
 repos = Table(

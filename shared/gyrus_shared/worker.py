@@ -12,11 +12,11 @@ from typing import Any, Generic
 import structlog
 from celery import signals
 from prometheus_client import Counter, Histogram
-from redis import Redis, RedisError
+from redis import RedisError
 
 from gyrus_shared import queues
 from gyrus_shared.errors import GyrusError
-from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request
+from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request, StreamedCall
 from gyrus_shared.observability import SECONDS_BUCKETS
 
 log = structlog.get_logger()
@@ -32,19 +32,50 @@ class Handler(Generic[Request, Reply]):
     answer: Callable[[Caller, Request], Reply]
 
 
-def run_worker(service: str, pool: str, handlers: Iterable[Handler[Any, Any]], *, threads: int) -> None:
+@dataclass(frozen=True)
+class Listener:
+    """Whoever waits for a call's reply."""
+
+    key: str
+    timeout: int
+
+    def push(self, status: int, body: str) -> None:
+        with queues.redis().pipeline() as pipeline:
+            pipeline.rpush(self.key, f"{status} {body}")
+            pipeline.expire(self.key, self.timeout)
+            pipeline.execute()
+
+    def tell(self, text: str) -> None:
+        self.push(queues.TEXT, text)
+
+    def has_left(self) -> bool:
+        return not queues.redis().exists(queues.listener_key(self.key))
+
+    def claim(self, worker: str) -> bool:
+        """Whether this worker is to run a streamed call: one that was sent twice must not be paid for twice."""
+        if self.has_left() or not queues.redis().set(queues.claim_key(self.key), worker, nx=True, ex=self.timeout):
+            return False
+        self.push(queues.STARTED, worker)
+        return True
+
+
+@dataclass(frozen=True)
+class StreamHandler(Generic[Request, Reply]):
+    call: StreamedCall[Request, Reply]
+    answer: Callable[[Caller, Request, Listener], Reply]
+
+
+AnyHandler = Handler[Any, Any] | StreamHandler[Any, Any]
+
+
+def run_worker(service: str, pool: str, handlers: Iterable[AnyHandler], *, threads: int) -> None:
     """Serve until SIGTERM. Threads rather than processes, so that calls share one cache and one model."""
-    app, queue = queues.celery_app(), queues.queue_name(service, pool)
-    redis = Redis.from_url(
-        queues.redis_url(),
-        socket_timeout=queues.REDIS_TIMEOUT_SECONDS,
-        socket_connect_timeout=queues.REDIS_TIMEOUT_SECONDS,
-    )
+    app, queue, worker = queues.celery_app(), queues.queue_name(service, pool), uuid.uuid4().hex
     for handler in handlers:
-        app.task(name=handler.call.name)(_as_task(handler, redis))
+        app.task(name=handler.call.name)(_as_task(handler, worker))
 
     stopping = threading.Event()
-    heart = threading.Thread(target=_beat, args=(redis, queue, stopping), daemon=True)
+    heart = threading.Thread(target=_beat, args=(worker, queue, stopping), daemon=True)
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
@@ -54,30 +85,31 @@ def run_worker(service: str, pool: str, handlers: Iterable[Handler[Any, Any]], *
     app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
 
 
-def _as_task(handler: Handler[Any, Any], redis: Redis) -> Callable[[str], None]:
+def _as_task(handler: AnyHandler, worker: str) -> Callable[[str], None]:
     name = handler.call.name
 
     def task(message: str) -> None:
         envelope = Envelope.model_validate_json(message)
         QUEUE_SECONDS.labels(name).observe(max(0, time.time() - envelope.sent_at))
+        listener = Listener(queues.reply_key(envelope.caller.tenant_id, envelope.call_id), handler.call.timeout)
+        if isinstance(handler, StreamHandler) and not listener.claim(worker):
+            return
         with (
             structlog.contextvars.bound_contextvars(request_id=envelope.request_id, call=name),
             CALL_SECONDS.labels(name).time(),
         ):
-            status, body = _answer(handler, envelope)
+            status, body = _answer(handler, envelope, listener)
         CALLS.labels(name, status).inc()
-        key = queues.reply_key(envelope.caller.tenant_id, envelope.call_id)
-        with redis.pipeline() as pipeline:
-            pipeline.rpush(key, f"{status} {body}")
-            pipeline.expire(key, handler.call.timeout)
-            pipeline.execute()
+        listener.push(status, body)
 
     return task
 
 
-def _answer(handler: Handler[Any, Any], envelope: Envelope) -> tuple[int, str]:
+def _answer(handler: AnyHandler, envelope: Envelope, listener: Listener) -> tuple[int, str]:
     try:
         request = handler.call.request.model_validate(envelope.request)
+        if isinstance(handler, StreamHandler):
+            return 200, handler.answer(envelope.caller, request, listener).model_dump_json()
         return 200, handler.answer(envelope.caller, request).model_dump_json()
     except GyrusError as error:
         return error.status, str(error)
@@ -86,8 +118,8 @@ def _answer(handler: Handler[Any, Any], envelope: Envelope) -> tuple[int, str]:
         return 500, f"The {handler.call.service} service failed. Its log has the cause under {envelope.request_id}."
 
 
-def _beat(redis: Redis, queue: str, stopping: threading.Event) -> None:
-    key, worker = queues.workers_key(queue), uuid.uuid4().hex
+def _beat(worker: str, queue: str, stopping: threading.Event) -> None:
+    key, redis = queues.workers_key(queue), queues.redis()
     while not stopping.is_set():
         with suppress(RedisError):  # Celery already reports an outage
             now, _ = redis.time()

@@ -10,6 +10,8 @@ class Service(StrEnum):
     GATEWAY = "gateway"
     INGEST = "ingest"
     RETRIEVE = "retrieve"
+    JUDGE = "judge"
+    WRITER = "writer"
 
 
 def serve(
@@ -20,12 +22,16 @@ def serve(
 ) -> None:
     """Run one service in the foreground."""
     from gyrus_shared.database import parse_database_url
-    from gyrus_shared.queues import redis_url
+    from gyrus_shared.providers import providers
+    from gyrus_shared.queues import DEFAULT_POOL, redis_url
     from gyrus_shared.settings import settings
 
     # A missing setting should stop the start, not the first request.
     parse_database_url(settings().database_url)
     redis_url()
+    providers()
+    if service in (Service.JUDGE, Service.WRITER) and pool != DEFAULT_POOL:
+        raise typer.BadParameter(f"the {service} serves every repository, so it takes no --pool.")
     match service:
         case Service.GATEWAY:
             import gyrus_gateway.service
@@ -39,3 +45,11 @@ def serve(
             import gyrus_retrieve.service
 
             gyrus_retrieve.service.serve(pool)
+        case Service.JUDGE:
+            import gyrus_judge.service
+
+            gyrus_judge.service.serve(pool)
+        case Service.WRITER:
+            import gyrus_writer.service
+
+            gyrus_writer.service.serve(pool)

@@ -18,11 +18,11 @@ def authenticate(bearer: Bearer) -> Caller:
     if bearer is None:
         raise Unauthorized("An API key is needed: send `Authorization: Bearer KEY`, or set GYRUS_API_KEY.")
     with transaction(None) as db:
-        find = text("SELECT tenant_id FROM find_api_key(:digest)")
-        tenant_id = db.scalar(find, {"digest": key_digest(bearer.credentials)})
-    if tenant_id is None:
+        find = text("SELECT tenant_id, key_id FROM find_api_key(:digest)")
+        key = db.execute(find, {"digest": key_digest(bearer.credentials)}).first()
+    if key is None:
         raise Unauthorized("This API key is not valid here.")
-    return Caller(tenant_id=tenant_id)
+    return Caller(tenant_id=key.tenant_id, key_id=key.key_id)
 
 
 Authenticated = Annotated[Caller, Depends(authenticate)]

@@ -2,19 +2,21 @@
 
 import functools
 import time
-import uuid
+from collections.abc import AsyncGenerator
+from contextlib import suppress
 
-import structlog
+import anyio
 from fastapi.concurrency import run_in_threadpool
-from kombu.exceptions import OperationalError
 from redis import RedisError
 from redis.asyncio import Redis
 
 from gyrus_shared import queues
-from gyrus_shared.database import transaction
-from gyrus_shared.errors import GyrusError, Unavailable
-from gyrus_shared.index.repos import find_repo
-from gyrus_shared.messages.calls import Call, Caller, Envelope, InRepo, Reply, Request
+from gyrus_shared.calling import Exchange, redis_explained
+from gyrus_shared.errors import Busy, Unavailable
+from gyrus_shared.messages.calls import Call, Caller, Reply, Request, StreamedCall
+
+START_SECONDS = 20  # how long a streamed call may wait for a free thread
+LISTENER_SECONDS = 15
 
 
 @functools.cache
@@ -28,54 +30,55 @@ def redis() -> Redis:
 
 async def live_workers(queue: str) -> set[object]:
     now, _ = await redis().time()
-    return set(await redis().zrangebyscore(queues.workers_key(queue), now - queues.PRESUMED_DEAD_SECONDS, "+inf"))
+    return set(await redis().zrangebyscore(*queues.live_range(queue, now)))
 
 
 async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request) -> Reply:
-    pool = await run_in_threadpool(_pool_of, caller, request) if isinstance(request, InRepo) else queues.DEFAULT_POOL
-    envelope = Envelope(
-        call_id=uuid.uuid4().hex,
-        request_id=structlog.contextvars.get_contextvars().get("request_id", ""),
-        sent_at=time.time(),
-        caller=caller,
-        request=request.model_dump(mode="json"),
-    )
+    exchange = await run_in_threadpool(lambda: Exchange(call, caller, request))
+    with redis_explained():
+        while True:
+            patience = exchange.patience()
+            if exchange.is_due(await live_workers(exchange.queue)):
+                await run_in_threadpool(exchange.send)
+            if popped := await redis().blpop([exchange.reply_key], timeout=patience):
+                return exchange.reply(popped[1])
+
+
+async def stream(
+    call: StreamedCall[Request, Reply], caller: Caller, request: Request
+) -> AsyncGenerator[str | Reply, None]:
+    """Text as it comes, then the reply. Closing the generator, or cancelling its task, stops the worker."""
+    exchange = await run_in_threadpool(lambda: Exchange(call, caller, request))
+    listener, began = queues.listener_key(exchange.reply_key), time.monotonic()
+    worker: bytes | None = None
+    next_look = began
     try:
-        status, _, body = (await _exchange(call, pool, envelope)).partition(b" ")
-    except (RedisError, OperationalError) as error:
-        raise Unavailable("Redis is not answering. Try again shortly; `gyrus doctor` checks it.") from error
-    if int(status) != 200:
-        raise GyrusError.with_status(int(status), body.decode())
-    return call.reply.model_validate_json(body)
+        with redis_explained():
+            while True:
+                patience = exchange.patience()
+                if time.monotonic() >= next_look:
+                    next_look = time.monotonic() + queues.HEARTBEAT_SECONDS
+                    await redis().set(listener, 1, ex=LISTENER_SECONDS)
+                    if worker is None:
+                        await _await_start(exchange, began)
+                if popped := await redis().blpop([exchange.reply_key], timeout=patience):
+                    status, body = queues.read_frame(popped[1])
+                    if status == queues.STARTED:
+                        worker = body.encode()
+                    elif status == queues.TEXT:
+                        yield body
+                    else:
+                        yield exchange.reply(popped[1])
+                        return
+                elif worker and worker not in await live_workers(exchange.queue):
+                    raise Unavailable(f"The {call.service} service stopped while answering. See `gyrus logs`.")
+    finally:
+        with anyio.CancelScope(shield=True), suppress(RedisError):
+            await redis().delete(listener, exchange.reply_key)
 
 
-def _pool_of(caller: Caller, request: InRepo) -> str:
-    with transaction(caller.tenant_id) as db:
-        return find_repo(db, request.repo).pool
-
-
-async def _exchange(call: Call[Request, Reply], pool: str, envelope: Envelope) -> bytes:
-    queue, reply_key = (
-        queues.queue_name(call.service, pool),
-        queues.reply_key(envelope.caller.tenant_id, envelope.call_id),
-    )
-    send = functools.partial(
-        queues.celery_app().send_task, call.name, [envelope.model_dump_json()], queue=queue, expires=call.timeout
-    )
-    deadline = time.monotonic() + call.timeout
-    sent_to: set[object] = set()
-    sends = 0
-    while time.monotonic() < deadline:
-        if not (workers := await live_workers(queue)):
-            raise Unavailable(f"The {call.service} service is down: pool {pool!r} has no worker. Try `gyrus doctor`.")
-        # A worker that has gone may have taken the call with it. Only one resend: the call may be what killed it.
-        if not sent_to or not sent_to <= workers:
-            if (sends := sends + 1) > 2:
-                raise Unavailable(f"The {call.service} service stopped twice while answering. See `gyrus logs`.")
-            sent_to = workers
-            await run_in_threadpool(send)
-        if popped := await redis().blpop([reply_key], timeout=1):
-            reply = popped[1]
-            assert isinstance(reply, bytes)
-            return reply
-    raise Unavailable(f"The {call.service} service did not answer within {call.timeout} s.")
+async def _await_start(exchange: Exchange[Request, Reply], began: float) -> None:
+    if time.monotonic() > began + START_SECONDS:
+        raise Busy(f"The {exchange.call.service} service is too busy. Try again shortly, or run more of its workers.")
+    if exchange.is_due(await live_workers(exchange.queue)):
+        await run_in_threadpool(exchange.send)

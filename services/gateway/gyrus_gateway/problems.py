@@ -10,7 +10,12 @@ from pydantic import BaseModel
 
 from gyrus_shared.errors import GyrusError
 
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 425: {"Retry-After": "2"}, 503: {"Retry-After": "5"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    425: {"Retry-After": "2"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "5"},
+}
 
 
 class Problem(BaseModel):

@@ -23,10 +23,16 @@ class Call(Generic[Request, Reply]):
         return self.name.partition(".")[0]
 
 
+@dataclass(frozen=True)
+class StreamedCall(Call[Request, Reply]):
+    """A call that sends text ahead of its reply. It runs at most once, and stops when its caller leaves."""
+
+
 class Caller(BaseModel):
     """Set by the gateway from the key, never from the request."""
 
     tenant_id: int
+    key_id: int | None = None  # None for background work
 
 
 class Envelope(BaseModel):
@@ -49,6 +55,11 @@ Name = Annotated[str, Field(min_length=1, max_length=1024), Storable]
 
 class InRepo(BaseModel):
     repo: Name | None = Field(None, description="May be left out when the key sees exactly one repository.")
+
+    @property
+    def routed_by(self) -> str | None:
+        """The repository whose pool answers."""
+        return self.repo
 
 
 class AtRevision(InRepo):

@@ -1,0 +1,1 @@
+"""The writer service: evidence becomes a cited answer, in one streamed call to a chat model."""

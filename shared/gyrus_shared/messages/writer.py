@@ -1,0 +1,72 @@
+"""A question, and the answer that is written from its evidence."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from gyrus_shared.messages.calls import Call, StreamedCall
+from gyrus_shared.messages.judge import Checked, CheckRequest
+from gyrus_shared.messages.retrieve import Retrieved, RetrieveRequest
+
+Style = Literal["technical", "plain"]
+
+LONGEST_ANSWER_SECONDS = 600
+
+
+class AskRequest(RetrieveRequest):
+    style: Style = Field("technical", description="`plain` is for a reader who does not program.")
+    stream: bool = Field(False, description="Reply with server-sent events.")
+
+
+class Outcome(StrEnum):
+    COMPLETE = "complete"
+    CUT_OFF = "cut_off"  # the model reached its limit of tokens
+    REFUSED = "refused"
+    FAILED = "failed"
+    SKIPPED = "skipped"  # no model was called
+
+
+class Claim(BaseModel):
+    """A stretch of the answer that can be checked against the evidence."""
+
+    text: str
+    start: int = Field(description="Where it stands in `answer`, in code points.")
+    end: int
+    problem: str | None = Field(None, description="Why it fails the check; null if it passes.")
+
+
+class Citation(Claim):
+    number: int | None = Field(None, description="Its place in `evidence` or, with `commit`, in `commits`; from 1.")
+    repo: str | None = None
+    file: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    commit: str | None = None
+
+
+class Answer(BaseModel):
+    answer: str | None = Field(None, description="Null if nothing was written: the evidence is then the reply.")
+    outcome: Outcome = Field(description="Unless it is `complete`, a warning says why.")
+    writer: str | None = Field(None, description="The model that was called.")
+    citations: list[Citation] = []
+    unverified: list[Claim] = Field([], description="Identifiers, paths and constants that the evidence lacks.")
+
+
+class WriteRequest(BaseModel):
+    retrieved: Retrieved
+    repos: list[str] = Field(description="Every repository that was searched.")
+    style: Style
+
+
+class Written(Answer):
+    warnings: list[str] = []
+    metrics: dict[str, float] = {}
+
+
+class Answered(Retrieved, Answer):
+    pass
+
+
+WRITE = StreamedCall("writer.write", WriteRequest, Written, timeout=LONGEST_ANSWER_SECONDS + 30)
+CHECK_WRITER = Call("writer.check", CheckRequest, Checked, timeout=45)

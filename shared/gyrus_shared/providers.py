@@ -1,0 +1,136 @@
+"""The hosted models that Gyrus can use. Only GYRUS_JUDGE, GYRUS_WRITER or GYRUS_EMBEDDER switches one on."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+from urllib.parse import urlsplit
+
+from gyrus_shared.errors import BadInput
+from gyrus_shared.settings import Settings, settings, variables
+
+ModelRole = Literal["judge", "writer", "embedder"]
+ROLES: tuple[ModelRole, ...] = get_args(ModelRole)
+
+
+@dataclass(frozen=True)
+class Preset:
+    """A provider's defaults. What is None has to be set."""
+
+    url: str | None = None  # the judge's is its whole endpoint; the others' are base URLs
+    key_variable: str | None = None  # None where a key is optional
+    model: str | None = None
+
+
+PRESETS: dict[ModelRole, dict[str, Preset]] = {
+    "judge": {
+        "openrouter": Preset("https://openrouter.ai/api/alpha/decisions", "OPENROUTER_API_KEY", "typesafe/jev-1.14"),
+        "typesafe": Preset("https://api.typesafe.ai/v1/systemone", "TYPESAFE_API_KEY", "jev-1.14.0"),
+        "typesafe-compatible": Preset(),
+    },
+    "writer": {
+        "anthropic": Preset("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-sonnet-5-6"),
+        "fireworks": Preset("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY"),
+        "ollama": Preset("http://127.0.0.1:11434/v1"),
+        "openai": Preset("https://api.openai.com/v1", "OPENAI_API_KEY"),
+        "openrouter": Preset("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+        "openai-compatible": Preset(),
+    },
+    "embedder": {
+        "deepinfra": Preset("https://api.deepinfra.com/v1/openai", "DEEPINFRA_API_KEY", "Qwen/Qwen3-Embedding-8B"),
+        "voyage": Preset("https://api.voyageai.com/v1", "VOYAGE_API_KEY", "voyage-code-4"),
+        "openai-compatible": Preset(),
+    },
+}
+
+# US dollars per million input and output tokens in December 2026, by provider and the start of a model's name.
+LIST_PRICES = {
+    ("openrouter", "typesafe/jev-"): (0.042, 0.0),
+    ("openrouter", "~typesafe/jev-"): (0.042, 0.0),
+    ("typesafe", "jev-"): (0.042, 0.0),
+    ("ollama", ""): (0.0, 0.0),
+    ("deepinfra", "Qwen/Qwen3-Embedding-8B"): (0.01, 0.0),
+    ("voyage", "voyage-code-4"): (0.12, 0.0),
+    ("voyage", "voyage-code-3"): (0.18, 0.0),
+}
+
+
+@dataclass(frozen=True)
+class Provider:
+    """Holds no key, so that it can be logged, and so that only the service that calls it needs one."""
+
+    role: ModelRole
+    name: str
+    url: str
+    model: str
+    input_price: float  # US dollars per million tokens
+    output_price: float
+    priced: bool  # false where no price is known: the two above are then 0
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @property
+    def key_variables(self) -> list[str]:
+        """Where the key is looked for, in order."""
+        return [*filter(None, (f"GYRUS_{self.role.upper()}_API_KEY", PRESETS[self.role][self.name].key_variable))]
+
+    def key(self) -> str | None:
+        """None where the provider takes none. Raises if it needs one that is missing."""
+        found = variables(settings().home)
+        for variable in self.key_variables:
+            if key := found.get(variable):
+                if not (key.isascii() and key.isprintable()) or " " in key:
+                    raise BadInput(f"{variable} holds characters that no key has. Paste it again.")
+                return key
+        if needed := PRESETS[self.role][self.name].key_variable:
+            chosen = f"GYRUS_{self.role.upper()}={self.name}"
+            raise BadInput(f"{chosen} needs a key: set {needed} in the environment or in GYRUS_HOME/.env.")
+        return None
+
+    def cost(self, input_tokens: int, output_tokens: int = 0) -> float:
+        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+
+
+def provider(role: ModelRole, chosen: Settings | None = None) -> Provider | None:
+    """None if the role is off or, for the embedder, local."""
+    given = (chosen or settings()).model_dump()
+    setting, name = f"GYRUS_{role.upper()}", (given[role] or "off").lower()
+    if name in ("off", "none") or (role, name) == ("embedder", "local"):
+        return None
+    if not (preset := PRESETS[role].get(name)):
+        known = ", ".join([*PRESETS[role], "local" if role == "embedder" else "off"])
+        raise BadInput(f"{setting} names no known provider. Choose from {known}.")  # not quoted: it may be a key
+    if not (url := given[f"{role}_url"] or preset.url):
+        raise BadInput(f"{setting}={name} needs {setting}_URL.")
+    if not (model := given[f"{role}_model"] or preset.model):
+        raise BadInput(f"{setting}={name} needs {setting}_MODEL.")
+    _check_url(url, setting)
+    listed = next((prices for (by, start), prices in LIST_PRICES.items() if by == name and model.startswith(start)), ())
+    input_price, output_price = given[f"{role}_input_price"], given.get(f"{role}_output_price")
+    list_input, list_output = listed or (0.0, 0.0)
+    return Provider(
+        role,
+        name,
+        url.rstrip("/"),
+        model,
+        input_price=list_input if input_price is None else input_price,
+        output_price=list_output if output_price is None else output_price,
+        priced=bool(listed) or (input_price is not None and (output_price is not None or role != "writer")),
+    )
+
+
+def providers(chosen: Settings | None = None) -> list[Provider]:
+    """Those that are switched on."""
+    return [found for role in ROLES if (found := provider(role, chosen))]
+
+
+def _check_url(url: str, setting: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        valid = False
+    if not valid:
+        raise BadInput(f"{setting}_URL must be an http:// or https:// address.")
+    if "@" in parts.netloc or parts.query:  # the address is shown to users and logged
+        raise BadInput(f"{setting}_URL must hold no login and no query. A key belongs in {setting}_API_KEY.")
