@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gyrus_cli.commands import admin, lookups, questions, repos, serve, stack
+from gyrus_cli.commands import admin, ask, lookups, questions, repos, serve, stack, status
 from gyrus_cli.render.text import printable
 from gyrus_shared.errors import GyrusError, InvalidRequest
 
@@ -18,9 +18,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(questions.ask, questions.retrieve),
+    *(ask.ask, questions.retrieve),
     *lookups.COMMANDS,
-    *(repos.index, repos.status, repos.coverage, repos.remove),
+    *(repos.index, status.status, repos.coverage, repos.remove),
     *(stack.up, stack.down, stack.logs, stack.doctor),
     serve.serve,
 ):

@@ -1,51 +1,64 @@
-"""`gyrus ask` and `gyrus retrieve`."""
+"""`gyrus retrieve`, and the options that `gyrus ask` shares with it."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gyrus_cli.commands.options import AsJson, At, RepoName
+from gyrus_cli.commands.options import AsJson, At
+
+if TYPE_CHECKING:
+    from gyrus_cli.client import Gateway, Json
+    from gyrus_cli.target import Target
 
 Question = Annotated[str, typer.Argument(help="In plain words; or an identifier, an error message or a stack trace.")]
 MaxChars = Annotated[int, typer.Option(metavar="N", min=1, help="The most source to return, in characters.")]
-
-# About five screens. A program can read far more, so --json keeps the route's default.
-ASK_CHARS = 12_000
-
-
-def ask(
-    question: Question,
-    at: At = None,
-    repo: RepoName = None,
-    max_chars: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help=f"Default: {ASK_CHARS:,}, or 40,000 with --json.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Answer a question, indexing this repository first if need be."""
-    _put("ask", question, repo, at, max_chars or (None if as_json else ASK_CHARS), as_json)
+Repos = Annotated[
+    list[str] | None,
+    typer.Option("--repo", metavar="NAME", help="Repeat it for several. Default: that of the working directory."),
+]
+Everywhere = Annotated[bool, typer.Option("--all", help="Search every repository that the key sees.")]
+Since = Annotated[str | None, typer.Option("--from", metavar="REV", help="List only commits after this revision.")]
 
 
 def retrieve(
-    question: Question, at: At = None, repo: RepoName = None, max_chars: MaxChars = 40_000, as_json: AsJson = False
+    question: Question,
+    at: At = None,
+    since: Since = None,
+    repos: Repos = None,
+    everywhere: Everywhere = False,
+    max_chars: MaxChars = 40_000,
+    as_json: AsJson = False,
 ) -> None:
     """Show the source that answers a question."""
-    _put("retrieve", question, repo, at, max_chars, as_json)
-
-
-def _put(route: str, question: str, repo: str | None, at: str | None, max_chars: int | None, as_json: bool) -> None:
-    from gyrus_cli.client import Gateway
     from gyrus_cli.render.evidence import show_evidence
     from gyrus_cli.render.text import show
-    from gyrus_cli.target import find_target
+
+    gateway, target, fields = aim(question, at, since, repos or [], everywhere)
+    show(target.ask(gateway.post, "/api/retrieve", **fields, max_chars=max_chars), show_evidence, as_json=as_json)
+
+
+def aim(
+    question: str, at: str | None, since: str | None, repos: list[str], everywhere: bool, *, index_if_new: bool = False
+) -> "tuple[Gateway, Target, Json]":
+    """Where to put a question, and the fields of its request."""
+    from gyrus_cli.checkout import Checkout
+    from gyrus_cli.client import Gateway
+    from gyrus_cli.target import Target, find_target
     from gyrus_shared.errors import InvalidRequest
     from gyrus_shared.messages.retrieve import check_question
 
+    if everywhere and repos:
+        raise typer.BadParameter("Give --all or --repo, not both.")
     try:
         check_question(question)  # before a stack is started, or a repository indexed, for nothing
     except ValueError as error:
         raise InvalidRequest(f"The question {error}.") from None
     gateway = Gateway.connect()
-    target = find_target(gateway, repo, at, index_if_new=route == "ask")
-    reply = target.ask(gateway.post, f"/api/{route}", question=question, max_chars=max_chars)
-    show(reply, show_evidence, as_json=as_json)
+    several = "*" if everywhere else repos if len(repos) > 1 else None
+    if several:
+        target = Target(None, at)
+    else:
+        target = find_target(gateway, repos[0] if repos else None, at, index_if_new=index_if_new)
+        if since and since.startswith(("HEAD", "@")) and not repos and (checkout := Checkout.here()):
+            since = checkout.commit(since) or since  # the server's HEAD may be another
+    return gateway, target, {"question": question, "repos": several, "from_commit": since}

@@ -1,4 +1,4 @@
-"""`gyrus index`, `status`, `coverage` and `remove`."""
+"""`gyrus index`, `coverage` and `remove`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -66,17 +66,6 @@ def index(
     if not detach:
         repo = wait_for_index(gateway, repo["name"], embed=not no_embed, embed_only=embed_only)
     show(repo, show_indexed, as_json=as_json)
-
-
-def status(as_json: AsJson = False) -> None:
-    """List the repositories, and what is still being indexed."""
-    from gyrus_cli.client import Gateway
-    from gyrus_cli.render.repos import show_status
-    from gyrus_cli.render.text import show
-
-    gateway = Gateway.connect()
-    key = {"api_key": gateway.api_key} if gateway.is_local and as_json else {}
-    show({"url": gateway.url, **key, "repos": gateway.repos()}, show_status, as_json=as_json)
 
 
 def coverage(source: Source = ".", include: Include = None, exclude: Exclude = None, as_json: AsJson = False) -> None:

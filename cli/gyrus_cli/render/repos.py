@@ -10,15 +10,6 @@ EXAMPLES_SHOWN = 3
 _TREATMENTS = {"symbols": "Split by symbol", "whole": "Stored whole", "skipped": "Skipped"}
 
 
-def show_status(status: Json) -> None:
-    typer.echo(f"Gyrus at {status['url']}")
-    for repo in status["repos"]:
-        typer.echo()
-        show_indexed(repo)
-    if not status["repos"]:
-        typer.echo("No repository is indexed yet. Add one with `gyrus index PATH_OR_URL`.")
-
-
 def show_indexed(repo: Json) -> None:
     tip = f"{repo['default_branch'] or 'HEAD'} at {repo['commit'][:12]}" if repo["commit"] else "not searchable yet"
     typer.echo(f"{styled(repo['name'], bold=True)}: {count(repo['commits'], 'commit')}, {styled(tip)}")

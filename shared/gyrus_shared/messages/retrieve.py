@@ -1,14 +1,21 @@
 """A question and its evidence."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from gyrus_shared.messages.calls import AtRevision, Call, Storable
+from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
 
 MAX_QUESTION_CHARS = 20_000
 DEFAULT_MAX_CHARS = 40_000
 LARGEST_MAX_CHARS = 2_000_000
+MAX_REPOS = 50  # that one question may span
+MAX_LEADS = 20
+MAX_COMMITS = 10
+HISTORY_SHARE = 0.2  # of `max_chars`: what `commits` and `notes` may add
+
+NOTHING_FITS = "Nothing here fits the question."
+NO_ROOM = "No match fits in max_chars; see the leads."
 
 
 def check_question(question: str) -> str:
@@ -20,8 +27,20 @@ def check_question(question: str) -> str:
 
 
 class RetrieveRequest(AtRevision):
+    """A question to one repository."""
+
     question: Annotated[str, AfterValidator(check_question), Storable]
     max_chars: int = Field(DEFAULT_MAX_CHARS, ge=1, le=LARGEST_MAX_CHARS, description="The budget for all `code`.")
+    from_commit: Name | None = Field(None, description="A revision: `commits` then holds only later ones.")
+
+
+class Question(RetrieveRequest):
+    """A question to one repository or several."""
+
+    repos: Annotated[list[Name], Field(min_length=1, max_length=MAX_REPOS)] | Literal["*"] | None = Field(
+        None,
+        description='Instead of `repo`: several names, or "*" for all that the key sees. Revisions must then be dates.',
+    )
 
 
 class Excerpt(BaseModel):
@@ -32,13 +51,14 @@ class Excerpt(BaseModel):
     line: int
     end_line: int
     code: str = Field(description="Exactly lines `line` to `end_line` of the file at that commit, secrets masked.")
-    score: float
+    score: float = Field(description="From 0 to 1, and comparable between repositories.")
     how: str
 
 
 class Lead(BaseModel):
     """A place that matched but did not fit the budget."""
 
+    repo: str
     file: str
     symbol: str
     line: int
@@ -54,18 +74,14 @@ class RelatedCommit(BaseModel):
 
 class Retrieved(BaseModel):
     question: str
-    commit: str | None
+    commit: str | None = Field(description="The commit answered at; null with `repos`.")
+    commit_by_repo: dict[str, str] = {}
     evidence: list[Excerpt]
     commits: list[RelatedCommit] = []
     notes: list[dict[str, object]] = []
     leads: list[Lead]
     warnings: list[str]
     metrics: dict[str, float]
-
-
-class Answered(Retrieved):
-    answer: str | None = Field(None, description="Null when no writer is configured: the evidence is the reply.")
-    citations: list[dict[str, object]] = []
 
 
 RETRIEVE = Call("retrieve.retrieve", RetrieveRequest, Retrieved)

@@ -7,14 +7,14 @@ from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, StreamedCall
 from gyrus_shared.messages.judge import Checked, CheckRequest
-from gyrus_shared.messages.retrieve import Retrieved, RetrieveRequest
+from gyrus_shared.messages.retrieve import Question, Retrieved
 
 Style = Literal["technical", "plain"]
 
 LONGEST_ANSWER_SECONDS = 600
 
 
-class AskRequest(RetrieveRequest):
+class AskRequest(Question):
     style: Style = Field("technical", description="`plain` is for a reader who does not program.")
     stream: bool = Field(False, description="Reply with server-sent events.")
 
@@ -55,7 +55,6 @@ class Answer(BaseModel):
 
 class WriteRequest(BaseModel):
     retrieved: Retrieved
-    repos: list[str] = Field(description="Every repository that was searched.")
     style: Style
 
 

@@ -3,19 +3,13 @@
 from fastapi import APIRouter
 
 from gyrus_gateway.access import Authenticated
-from gyrus_gateway.dispatch import dispatch
-from gyrus_shared.messages.retrieve import RETRIEVE, Answered, Retrieved, RetrieveRequest
+from gyrus_gateway.fanout import put_question
+from gyrus_shared.messages.retrieve import Question, Retrieved
 
 router = APIRouter(tags=["questions"])
 
 
 @router.post("/retrieve")
-async def retrieve(caller: Authenticated, request: RetrieveRequest) -> Retrieved:
+async def retrieve(caller: Authenticated, question: Question) -> Retrieved:
     """The source that answers a question at a commit, within `max_chars`."""
-    return await dispatch(RETRIEVE, caller, request)
-
-
-@router.post("/ask")
-async def ask(caller: Authenticated, request: RetrieveRequest) -> Answered:
-    """The same evidence. `answer` is null, since no writer is configured."""
-    return Answered(**dict(await dispatch(RETRIEVE, caller, request)))
+    return await put_question(caller, question)
