@@ -46,6 +46,9 @@ class BlobKeys:
             return f"{entry.oid}:symlink"
         return f"{entry.oid}:{self._reading(path)}"
 
+    def is_excluded(self, path: str) -> bool:
+        return self._reading(path) == "excluded"
+
     def manifest(self, files: dict[str, Entry]) -> dict[str, str]:
         return {path: self.key(path, entry) for path, entry in files.items()}
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gyrus_ingest.decoding import decode, entropy, is_lfs_pointer
-from gyrus_ingest.git.objects import Objects, Unreadable
+from gyrus_ingest.git.objects import Objects
+from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.outline import WHOLE_REASONS, Outline, outline, split_plain
 from gyrus_shared.masking import mask, mask_key_blocks
 from gyrus_shared.pieces import Piece
 
 MAX_FILE_BYTES = 16 * 2**20
+UNREADABLE = "unreadable"
 
 REASONS = WHOLE_REASONS | {
     "parser-failed": "its grammar crashed or did not finish",
@@ -20,7 +22,7 @@ REASONS = WHOLE_REASONS | {
     "symlink": "a symbolic link, which is never followed",
     "submodule": "another repository; index it by itself",
     "lfs-pointer": "its content is in Git LFS",
-    "unreadable": "its object is corrupt, or missing as in a partial clone",
+    UNREADABLE: "its object is corrupt, or missing as in a partial clone",
 }
 
 
@@ -48,7 +50,7 @@ def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Bl
             return Blob(key, size, reason="too-large"), {}
         data = objects.read(oid)
     except Unreadable:
-        return Blob(key, 0, reason="unreadable"), {}
+        return Blob(key, 0, reason=UNREADABLE), {}
     if is_lfs_pointer(data):
         return Blob(key, size, reason="lfs-pointer"), {}
     if (original := decode(data)) is None:

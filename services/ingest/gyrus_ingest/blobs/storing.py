@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from gyrus_ingest.blobs.parser import Order, Parsed
 from gyrus_ingest.blobs.parsers import parse_all
-from gyrus_ingest.blobs.reading import Blob
+from gyrus_ingest.blobs.reading import UNREADABLE, Blob
 from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.jobs import Job
 from gyrus_shared.database import among
@@ -30,25 +30,25 @@ def store_blobs(
     files: Iterable[tuple[str, str]],
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Layouts:
-    """Takes (path, blob key) pairs and gives every key's layout.
+    """Takes (path, blob key) pairs and gives the layout of each key that git could read.
 
     It commits as it goes: blobs and pieces are named by content, so one that no commit uses yet does no harm,
     and an interrupted job finds it there.
     """
     paths = {key: path for path, key in files}
     with job.transaction() as db:
-        query = select(blobs.c.key, blobs.c.layout).where(blobs.c.repo_id == job.repo_id, among(blobs.c.key, paths))
-        layouts: Layouts = dict(db.execute(query).all())
-    for parsed in _gathered(parse_all(orders(objects, paths, dict(layouts)))):
+        query = select(*blobs.c[Blob._fields]).where(blobs.c.repo_id == job.repo_id, among(blobs.c.key, paths))
+        stored = [Blob(*row) for row in db.execute(query)]
+    for parsed in _gathered(parse_all(orders(objects, paths, {blob.key: blob.layout for blob in stored}))):
         with job.transaction() as db:
             rows = ((digest, *piece) for digest, piece in parsed.pieces.items())
             insert_rows(db, pieces, job.repo_id, ("digest", *Piece._fields), rows)
             insert_rows(db, blobs, job.repo_id, Blob._fields, parsed.blobs)
         for blob in parsed.blobs:
-            layouts[blob.key] = blob.layout
             BLOBS.labels(blob.reason or "none").inc()
-        on_progress(len(layouts), len(paths))
-    return layouts
+        stored += parsed.blobs
+        on_progress(len(stored), len(paths))
+    return {blob.key: blob.layout for blob in stored if blob.reason != UNREADABLE}
 
 
 def orders(objects: Path, paths: Mapping[str, str], stored: Layouts) -> Iterator[Order]:

@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gyrus_ingest.blobs.keys import BlobKeys
-from gyrus_ingest.git.objects import Difference, Entry, Objects, Unreadable
+from gyrus_ingest.git.objects import Difference, Entry, Objects
+from gyrus_ingest.git.store import Unreadable
 
 
 class File(NamedTuple):
@@ -45,8 +46,8 @@ def deltas_of(objects: Objects, keys: BlobKeys, commit: str, parents: list[str])
     for parent in parents[1:]:
         # Where a shallow clone has lost the branch, the merge is the only record of what it brings.
         with suppress(Unreadable):
-            base = objects.merge_base(parents[0], parent)
-            for path, (old, new) in objects.diff(base and objects.tree_of(base), objects.tree_of(parent)).items():
+            theirs, base = objects.tree_of(parent), objects.merge_base(parents[0], parent)
+            for path, (old, new) in objects.diff(base and objects.tree_of(base), theirs).items():
                 sides[path].append(Side(file(path, old), file(path, new)))
     for path in sorted(sides.keys() - changed.keys()):
         unchanged = objects.entry(tree, path)

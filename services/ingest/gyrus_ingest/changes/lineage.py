@@ -1,6 +1,5 @@
 """Follows symbols through a commit: which were edited, renamed, moved, added and deleted."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -37,7 +36,8 @@ class Version:
         return "function" if self.piece.kind == "method" else self.piece.kind
 
     def nameless_lines(self) -> Lines:
-        return lines_of(re.sub(r"\w+", lambda word: "\0" if word[0] == self.name else word[0], self.text))
+        """Without its name where it is first given, and where it is called. Elsewhere it may be a mere word."""
+        return lines_of(self.text.replace(self.name, "\0", 1).replace(f"{self.name}(", "\0("))
 
 
 Pair = tuple[Version, Version]

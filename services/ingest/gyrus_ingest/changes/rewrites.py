@@ -28,7 +28,7 @@ def rewrites_of(deltas: Sequence[Delta], layouts: Layouts) -> list[Rewrite]:
     """One for each file in which the commit does something of its own."""
 
     def layout(file: File | None) -> bytes:
-        return (layouts[file.blob] or b"") if file else b""
+        return (layouts.get(file.blob) or b"") if file else b""
 
     own = [delta for delta in deltas if not delta.inherited]
     # One parent may have edited a piece that the other moved to a new file. The stale copy there is no loss.
@@ -42,6 +42,10 @@ def rewrites_of(deltas: Sequence[Delta], layouts: Layouts) -> list[Rewrite]:
     rewrites = []
     for delta in own:
         blob, old_blob = delta.new.blob if delta.new else None, delta.old.blob if delta.old else None
+        if not all(key in layouts for key in delta.blobs()):
+            # With a version that git cannot read, an edit would pass for a creation or a deletion.
+            rewrites.append(Rewrite(delta.path, blob, old_blob, [], []))
+            continue
         if delta.sides:
             sides = [(layout(base), layout(theirs)) for base, theirs in delta.sides]
             removed, added, chosen = _beyond_merging(layout(delta.old), sides, layout(delta.new))

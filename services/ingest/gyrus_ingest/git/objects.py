@@ -1,4 +1,4 @@
-"""Commits, trees and blobs, read straight from an object folder."""
+"""Commits, trees and blobs, and the differences between trees."""
 
 import functools
 import re
@@ -10,6 +10,8 @@ import pygit2
 from pygit2.enums import FileMode, ObjectType
 
 from gyrus_ingest.decoding import decode_name
+from gyrus_ingest.git.command import git_or_nothing
+from gyrus_ingest.git.store import Store, Unreadable
 
 # Git's own limit. No file system could check out a deeper tree.
 MAX_TREE_DEPTH = 2048
@@ -17,11 +19,6 @@ MAX_TREE_DEPTH = 2048
 MAX_FILES = 2_000_000
 
 _TREE_ENTRY = re.compile(rb"[0-7]+ [^\0]+\0.{20}", re.DOTALL)
-_READ_ERRORS = (KeyError, ValueError, OSError, pygit2.GitError)
-
-
-class Unreadable(Exception):
-    """An object is missing, as in a shallow or partial clone, or corrupt."""
 
 
 class Entry(NamedTuple):
@@ -35,31 +32,26 @@ class Difference(NamedTuple):
 
 
 class Objects:
-    """Opens no repository, only its objects, so no config, ref format or extension can make libgit2 refuse it."""
-
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._odb = pygit2.Odb(str(folder))
-        self._repository = pygit2.Repository()
-        self._repository.set_odb(self._odb)
-        entries = self._entries = functools.lru_cache(maxsize=512)(functools.partial(_tree_entries, self._odb))
+        store = self._store = Store(folder)
+        entries = self._entries = functools.lru_cache(maxsize=512)(functools.partial(_tree_entries, store))
         self._names = functools.lru_cache(maxsize=64)(lambda tree: dict(_parsed(entries(tree))))
 
     def read(self, oid: str) -> bytes:
-        return _read(self._odb, oid, ObjectType.BLOB)
+        return self._store.read(oid, ObjectType.BLOB)
 
     def size(self, oid: str) -> int:
-        try:
-            return self._odb.read_header(oid)[1]
-        except _READ_ERRORS as error:
-            raise Unreadable(oid) from error
+        return self._store.size(oid)
 
     def commit(self, oid: str) -> pygit2.Commit | None:
         """The commit that `oid` is or, through tags, names."""
         try:
-            return self._repository[oid].peel(pygit2.Commit)
-        except _READ_ERRORS:
+            while isinstance(found := self._store.parsed(oid), pygit2.Tag):
+                oid = str(found.target)
+        except Unreadable:
             return None
+        return found if isinstance(found, pygit2.Commit) else None
 
     def tree_of(self, commit: str) -> str:
         if found := self.commit(commit):
@@ -67,11 +59,7 @@ class Objects:
         raise Unreadable(commit)
 
     def merge_base(self, ours: str, theirs: str) -> str | None:
-        try:
-            base = self._repository.merge_base(ours, theirs)
-        except _READ_ERRORS as error:
-            raise Unreadable(theirs) from error
-        return str(base) if base else None
+        return git_or_nothing(self.folder.parent, "merge-base", ours, theirs).decode() or None
 
     def entry(self, tree: str, path: str) -> Entry | None:
         found: Entry | None = Entry(FileMode.TREE, tree)
@@ -102,18 +90,8 @@ class Objects:
         return dict(sorted(found.items()))
 
 
-def _read(odb: pygit2.Odb, oid: str, expected: ObjectType) -> bytes:
-    try:
-        kind, data = odb.read(oid)
-    except _READ_ERRORS as error:
-        raise Unreadable(oid) from error
-    if kind != expected:
-        raise Unreadable(oid)
-    return data
-
-
-def _tree_entries(odb: pygit2.Odb, tree: str | None) -> frozenset[bytes]:
-    return frozenset(_TREE_ENTRY.findall(_read(odb, tree, ObjectType.TREE)) if tree else ())
+def _tree_entries(store: Store, tree: str | None) -> frozenset[bytes]:
+    return frozenset(_TREE_ENTRY.findall(store.read(tree, ObjectType.TREE)) if tree else ())
 
 
 def _parsed(entries: frozenset[bytes]) -> Iterator[tuple[str, Entry]]:

@@ -13,8 +13,9 @@ from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.changes.deltas import Delta, deltas_of
 from gyrus_ingest.changes.describing import describe
 from gyrus_ingest.changes.rewrites import rewrites_of
-from gyrus_ingest.git.objects import Objects, Unreadable
+from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.sources import git_folder
+from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.jobs import Job, request_job
 from gyrus_ingest.stages.upkeep import outdate_caches
 from gyrus_shared.database import among

@@ -8,9 +8,10 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.storing import store_blobs
-from gyrus_ingest.git.objects import Objects, Unreadable
+from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs, find_revision, read_refs
 from gyrus_ingest.git.sources import git_folder
+from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.jobs import Job
 from gyrus_ingest.stages.listing import insert_commits, list_commits
 from gyrus_ingest.stages.upkeep import rebuild_if_outdated, retry_unreadable

@@ -5,13 +5,15 @@ from collections.abc import Collection
 from sqlalchemy import Connection, select, text
 
 from gyrus_ingest.blobs.keys import BlobKeys, oid_of
-from gyrus_ingest.git.objects import Objects, Unreadable
+from gyrus_ingest.blobs.reading import UNREADABLE
+from gyrus_ingest.git.objects import Objects
+from gyrus_ingest.git.store import Unreadable
 from gyrus_shared import tables
 from gyrus_shared.database import among
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.pieces import split_layout
-from gyrus_shared.tables import blobs, commits, file_changes, manifests, pieces, repos, symbol_changes
+from gyrus_shared.tables import blobs, commits, file_changes, manifests, pieces, repos, symbol_changes, vectors
 
 _DELETE_UNUSED_BLOBS = """
     DELETE FROM blobs WHERE repo_id = :repo AND key = ANY (ARRAY(
@@ -33,6 +35,9 @@ def rebuild_if_outdated(db: Connection, repo: Repo, keys: BlobKeys) -> None:
         return
     for table in (commits, manifests, file_changes, symbol_changes, blobs, pieces, tables.embedded_files):
         db.execute(table.delete().where(table.c.repo_id == repo.id))
+    embedded = db.scalars(select(vectors.c.path).where(vectors.c.repo_id == repo.id).distinct())
+    excluded = [path for path in embedded if keys.is_excluded(path)]
+    db.execute(vectors.delete().where(vectors.c.repo_id == repo.id, among(vectors.c.path, excluded)))
     db.execute(repos.update().where(repos.c.id == repo.id).values(recipe=keys.recipe, tip=None))
     outdate_caches(db, repo.id)
 
@@ -60,7 +65,7 @@ def retry_unreadable(db: Connection, repo: Repo, objects: Objects) -> None:
     baselines = select(commits.c.hash, commits.c.parents).where(in_repo, commits.c.state == CommitState.BASELINE)
     again = {commit for commit, parents in db.execute(baselines) if objects.commit(parents[0])}
 
-    missing = db.scalars(select(blobs.c.key).where(blobs.c.repo_id == repo.id, blobs.c.reason == "unreadable"))
+    missing = db.scalars(select(blobs.c.key).where(blobs.c.repo_id == repo.id, blobs.c.reason == UNREADABLE))
     if found := [key for key in missing if _is_readable(objects, key)]:
         db.execute(blobs.delete().where(blobs.c.repo_id == repo.id, among(blobs.c.key, found)))
         uses_one = among(file_changes.c.blob, found) | among(file_changes.c.old_blob, found)
