@@ -29,7 +29,7 @@ def git_files(repo, commit):
     return files
 
 
-def rows(tenant, query, **parameters):
+def rows(tenant, query, /, **parameters):
     with tenant.db() as db:
         return [tuple(row) for row in db.execute(text(query), parameters)]
 

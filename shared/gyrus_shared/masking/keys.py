@@ -40,5 +40,5 @@ def key_body(text: str, start: int) -> list[Span]:
 
 
 def _is_base64(run: str) -> bool:
-    # Two in five of its characters are capitals. A line with under one in eight is a one-in-a-million chance.
-    return len(run) / 8 <= sum(map(str.isupper, run)) and not run.isupper()
+    # Three in five of its characters are not lower-case letters; in a long identifier few are.
+    return sum(map(str.islower, run)) <= 0.75 * len(run) and not run.isupper() and not run.islower()

@@ -46,6 +46,8 @@ class Envelope(BaseModel):
 def _storable(value: str) -> str:
     if "\0" in value:
         raise ValueError("must not contain a NUL character")
+    if any("\ud800" <= character <= "\udfff" for character in value):
+        raise ValueError("is not valid Unicode")
     return value
 
 

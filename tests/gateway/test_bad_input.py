@@ -1,0 +1,86 @@
+"""Requests that cannot be answered say why."""
+
+import json
+
+import pytest
+
+from gyrus_ingest.git import sources
+from gyrus_shared.errors import BadInput
+from gyrus_shared.settings import Settings
+from tests.repositories import GitRepo
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "cause"),
+    [
+        ({}, 422, "`question` is missing"),
+        ({"question": " \n"}, 422, "`question` is empty"),
+        ({"question": "x" * 20_001}, 422, "the limit is 20,000"),
+        ({"question": "x" * 2**20}, 413, "too large"),
+        ({"question": "a\0b"}, 422, "NUL"),
+        ({"question": "a\ud800b"}, 422, "`question`"),
+        ({"question": "why", "max_chars": 0}, 422, "`max_chars`"),
+        ({"question": "why", "repo": "a\0b"}, 422, "NUL"),
+        ({"question": "why", "repo": "missing"}, 404, "No repository is named 'missing'"),
+        ({"question": "why"}, 404, "No repository is indexed yet"),
+        ("[]", 422, "JSON object"),
+        ("{", 422, "not valid JSON"),
+        ("[" * 100_000, 400, "parsing the body"),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_a_bad_question(tenant, body, status, cause):
+    content = body if isinstance(body, str) else json.dumps(body)
+    reply = tenant.http.post("/api/retrieve", content=content, headers={"Content-Type": "application/json"})
+    assert reply.status_code == status
+    assert cause in reply.json()["detail"]
+
+
+def test_the_repository_must_be_named_when_there_are_several(tenant, repo):
+    repo.commit({"a.py": "A = 1\n"})
+    for name in ("one", "two"):
+        tenant.index(repo, name=name)
+    reply = tenant.http.post("/api/retrieve", json={"question": "why"})
+    assert (reply.status_code, "(one, two)" in reply.json()["detail"]) == (400, True)
+    assert [found["name"] for found in tenant.get("/api/repos", limit=1, offset=1)["repos"]] == ["two"]
+
+
+@pytest.mark.parametrize(
+    ("request_body", "cause"),
+    [
+        ({"source": "{tmp}/plain"}, "is not a git repository"),
+        ({"source": "{tmp}/missing"}, "no such folder"),
+        ({"source": "{tmp}/empty"}, "is an empty repository"),
+        ({"source": "relative/path"}, "absolute path or a git URL"),
+        ({"source": "--upload-pack=true"}, "absolute path or a git URL"),
+        ({"source": "ext::true"}, "absolute path or a git URL"),
+        ({"source": "http://user:hunter2@127.0.0.1/x.git"}, "Leave the credentials out"),
+        ({"source": "{tmp}/project", "name": "../up"}, "cannot be a name"),
+        ({"source": "{tmp}/project", "since": "nowhere"}, "revision 'nowhere'"),
+        ({"source": "{tmp}/project", "exclude": ["\\"]}, "Invalid glob"),
+        ({"source": "{tmp}/project", "embed_only": True}, "not indexed yet"),
+    ],
+)
+def test_a_bad_index_request_leaves_nothing_behind(tenant, repo, tmp_path, request_body, cause):
+    repo.commit({"a.py": "A = 1\n"})
+    GitRepo(tmp_path / "empty")
+    (tmp_path / "plain").mkdir()
+    reply = tenant.http.post("/api/repos", json=request_body | {"source": request_body["source"].format(tmp=tmp_path)})
+    assert reply.is_client_error
+    assert cause in reply.json()["detail"]
+    assert "hunter2" not in reply.text
+    assert tenant.get("/api/repos")["total"] == 0
+
+
+def test_a_server_reads_only_paths_under_its_roots(repo, tmp_path, monkeypatch):
+    repo.commit({"a.py": "A = 1\n"})
+    root = tmp_path / "allowed"
+    inside = repo.clone(root / "inside")
+    (root / "link").symlink_to(repo.path)
+    repo.git("worktree", "add", str(root / "worktree"))
+    monkeypatch.setattr(sources, "settings", lambda: Settings(home=tmp_path, local_roots=str(root)))
+
+    assert sources.check_source(str(inside.path)) == str(inside.path)
+    for outside in (repo.path, repo.path.as_uri(), root / "link", root / "worktree", root / "../project"):
+        with pytest.raises(BadInput, match="GYRUS_LOCAL_ROOTS"):
+            sources.check_source(str(outside))
