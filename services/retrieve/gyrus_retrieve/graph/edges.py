@@ -1,0 +1,208 @@
+"""A commit's calls, references and file mentions. None is stored, so none can be stale."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+from weakref import WeakValueDictionary
+
+from sqlalchemy import Connection
+
+from gyrus_retrieve.cache import Key, cache, key_for
+from gyrus_retrieve.graph.files import Files
+from gyrus_retrieve.graph.scopes import How, Meaning, Scopes
+from gyrus_retrieve.graph.sources import Site, Source
+from gyrus_retrieve.snapshots import documents_at, files_at
+from gyrus_shared.index.documents import Document
+from gyrus_shared.index.repos import Repo
+
+_PIECE_BYTES, _EDGE_BYTES = 250, 200  # what Python spends beyond the text
+_PATH = re.compile(r"(?<![\w./+-])[\w./+-]*\w")
+_PATH_START = re.compile(r"[\w./+-]*")
+_VARIABLES = frozenset({"variable", "constant"})
+
+_sources: WeakValueDictionary[Key, Source] = WeakValueDictionary()
+
+
+class Edge(NamedTuple):
+    """One use of a name."""
+
+    site: Site  # the piece that holds it
+    offset: int
+    kind: Literal["call", "reference"]
+    targets: tuple[Site, ...]
+    how: How
+    ambiguous: bool
+
+    @property
+    def line(self) -> int:
+        return self.site.source.line_at(self.offset)
+
+
+class Mention(NamedTuple):
+    """One place that names a file."""
+
+    site: Site
+    offset: int
+    kind: Literal["import", "path"]
+    paths: Sequence[str]  # several when it is ambiguous
+
+    @property
+    def line(self) -> int:
+        return self.site.source.line_at(self.offset)
+
+
+def graph_at(db: Connection, repo: Repo, commit: str) -> "Graph":
+    def make() -> Graph:
+        sources = [source_of(repo, document) for document in documents_at(db, repo, commit)]
+        return Graph(repo, commit, files_at(db, repo, commit), sources)
+
+    return cache().get_or_make(key_for(repo, "graph", commit), make, lambda graph: graph.nbytes)
+
+
+def source_of(repo: Repo, document: Document) -> Source:
+    """A file version is lexed once, for as long as some commit's graph holds it."""
+    key = key_for(repo, "source", document.path, document.blob)
+    return _sources.get(key) or _sources.setdefault(key, Source(document))
+
+
+class Graph:
+    def __init__(self, repo: Repo, commit: str, paths: Iterable[str], sources: Sequence[Source]) -> None:
+        self.repo, self.commit = repo, commit
+        self.sources = {source.path: source for source in sources}
+        self.files = Files(paths, self.sources)
+        self._definitions: dict[str, list[Site]] = defaultdict(list)
+        self.nbytes = 0
+        for source in sources:
+            for place, piece in enumerate(source.pieces):
+                if piece.head:
+                    self._definitions[piece.symbol.rpartition(".")[2]].append(Site(source, place))
+            self.nbytes += len(source.text) * (2 if source.lexer else 1) + len(source.pieces) * _PIECE_BYTES
+        self._scopes = Scopes(self._definitions, self.files)
+
+    def definitions(self, name: str) -> list[Site]:
+        """By full name or by its last parts, joined with dots or `::`."""
+        dotted = f".{name.replace('::', '.')}"
+        spellings = dict.fromkeys((dotted, f".{name}"))  # a heading or a test may be named with `::` itself
+        return [
+            site
+            for spelling in spellings
+            for site in self._definitions.get(spelling.rpartition(".")[2], ())
+            if f".{site.piece.symbol}".endswith(spelling)
+        ]
+
+    def definition(self, def_key: str) -> Site | None:
+        source = self._by_key.get(def_key)
+        return Site(source, source.keys[def_key]) if source else None
+
+    def uses(self, path: str, line: int, end_line: int) -> list[Edge]:
+        """What those lines call and refer to, in order."""
+        source = self.sources[path]
+        if not source.lexer:
+            return []
+        names = source.lexer.name.finditer(source.code, source.offset_of(line), source.offset_of(end_line + 1))
+        known = ((n.start(), n[0]) for n in names if n[0] in self._definitions or n[0] in source.bindings)
+        return list(self._edges(source, known))
+
+    def users(self, definition: Site) -> list[Edge]:
+        """The calls of a definition and the references to it, by path and line."""
+        return [edge for edge in self.users_of_name(definition) if definition in edge.targets]
+
+    def users_of_name(self, definition: Site) -> list[Edge]:
+        """The same for it and its namesakes in its family of languages, which costs no more."""
+        family, name = definition.source.family, definition.name
+        key = key_for(self.repo, "users", self.commit, family, name)
+        return cache().get_or_make(key, lambda: self._users(family, name), lambda found: (len(found) + 1) * _EDGE_BYTES)
+
+    def mentions(self, path: str, line: int, end_line: int) -> list[Mention]:
+        """The files that those lines import or name."""
+        source = self.sources[path]
+        start, end = source.offset_of(line), source.offset_of(end_line + 1)
+        words = (word for word in _PATH.finditer(source.text, start, end))
+        return self._mentions(source, (word for word in words if _file_name(word[0]) in self.files.by_name), start, end)
+
+    def mentioners(self, path: str) -> list[Mention]:
+        """The imports of a file, and the build rules, documents, comments and strings that name it."""
+        key = key_for(self.repo, "mentioners", self.commit, path)
+        return cache().get_or_make(key, lambda: [*self._mentioners(path)], lambda found: (len(found) + 1) * _EDGE_BYTES)
+
+    @cached_property
+    def _by_key(self) -> dict[str, Source]:
+        return {key: source for source in self.sources.values() for key in source.keys}
+
+    def _users(self, family: str | None, name: str) -> list[Edge]:
+        """Lexes only the files that hold the name, or an alias that it is imported under."""
+        related = [source for source in self.sources.values() if family and name and source.family == family]
+        spellings, edges = [name], list[Edge]()
+        for spelling in spellings:
+            for source in related:
+                if source.lexer and spelling in source.text:
+                    found = ((start, spelling) for start in source.lexer.occurrences(source.code, spelling))
+                    edges += (edge for edge in self._edges(source, found) if edge.targets[0].name == name)
+                    aliases = {found.alias for found in source.imports if found.name == spelling}
+                    spellings += sorted(aliases.difference(spellings))
+        return sorted(edges, key=lambda edge: (edge.site.path, edge.offset))
+
+    def _edges(self, source: Source, names: Iterable[tuple[int, str]]) -> Iterator[Edge]:
+        lexer, code = source.lexer, source.code
+        assert lexer
+        meanings: dict[tuple[int, str, str, bool], Meaning | None] = {}
+        for start, name in names:
+            site, end = source.site_at(start), start + len(name)
+            is_call = lexer.is_call(code, start, end)
+            is_own = site.piece.head and site.name == name
+            if (is_own and (not is_call or start <= site.named_at)) or lexer.is_label(code, start, end):
+                continue
+            key = site.place, lexer.qualifier(code, start), name, is_call
+            if key not in meanings:
+                meanings[key] = self._scopes.meaning(site, key[1], name, is_call=is_call)
+            if not (meaning := meanings[key]):
+                continue
+            kind = meaning.targets[0].piece.kind
+            if lexer.dialect.sigil and lexer.has_sigil(code, start) != (kind in _VARIABLES) and not is_call:
+                continue
+            is_call = (is_call or (source.family == "ruby" and kind in ("function", "method"))) and not (
+                lexer.dialect.sigil and kind in _VARIABLES
+            )
+            yield Edge(site, start, "call" if is_call else "reference", *meaning)
+
+    def _mentioners(self, path: str) -> Iterator[Mention]:
+        name, target = _file_name(path), self.sources.get(path)
+        # An import may leave out the extension, or name only the folder.
+        stems = {name.partition(".")[0], _file_name(path.rpartition("/")[0])}
+        for source in self.sources.values():
+            by_module = target and source.lexer and source.family == target.family and source.family != "c"
+            if source is target or not (name in source.text or (by_module and any(s in source.text for s in stems))):
+                continue
+            found = self._mentions(source, _paths_ending(source.text, name), 0, len(source.text))
+            yield from (mention for mention in found if path in mention.paths)
+
+    def _mentions(self, source: Source, words: Iterable[re.Match[str]], start: int, end: int) -> list[Mention]:
+        found: dict[tuple[int, str], Mention] = {}
+
+        def add(offset: int, kind: Literal["import", "path"], paths: Sequence[str]) -> None:
+            if paths and source.path not in paths:
+                mention = Mention(source.site_at(offset), offset, kind, paths)
+                found.setdefault((mention.line, paths[0]), mention)
+
+        for imported in (imported for imported in source.imports if start <= imported.offset < end):
+            add(imported.offset, "import", self._scopes.files_of(source, imported))
+        quoted_only = source.lexer and not source.lexer.dialect.bare_paths
+        for word in words:
+            # A plain word such as `install` is not taken for the file of that name.
+            if re.search(r"[./]|^[A-Z]", word[0]) and not (quoted_only and source.code[word.end() - 1] != " "):
+                add(word.start(), "path", self.files.named(source.folder, word[0]))
+        return sorted(found.values(), key=lambda mention: mention.offset)
+
+
+def _file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _paths_ending(text: str, name: str) -> Iterator[re.Match[str]]:
+    found = -1
+    while (found := text.find(name, found + 1)) >= 0:
+        lead = _PATH_START.match(text[max(0, found - 200) : found][::-1])
+        if lead and (word := _PATH.match(text, found - lead.end())) and _file_name(word[0]) == name:
+            yield word

@@ -1,0 +1,158 @@
+"""One file version, as the graph reads it. Each part is worked out when first needed, and shared between commits."""
+
+import re
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from gyrus_retrieve.graph.lexing import Import, lexer_for
+from gyrus_shared.index.documents import Document
+from gyrus_shared.pieces import Piece
+from gyrus_shared.roles import Role, role_of
+
+_HAS_LOCALS = frozenset({"function", "method", "prototype", "test"})
+_LINKED = frozenset({"function", "method", "prototype", "variable", "constant", "label"})
+
+
+class Source:
+    def __init__(self, document: Document) -> None:
+        self.document, self.path, self.pieces = document, document.path, document.pieces
+        self.folder = document.path.rpartition("/")[0]
+        self.lexer = lexer_for(document.language)
+        self.family = self.lexer.dialect.family if self.lexer else None
+        self._locals: dict[int, set[str]] = {}
+
+    @cached_property
+    def is_test(self) -> bool:
+        return role_of(self.path) == Role.TEST
+
+    @cached_property
+    def text(self) -> str:
+        return self.document.text
+
+    @cached_property
+    def code(self) -> str:
+        """The text, with comments and strings blanked."""
+        return self.lexer.blanked(self.text) if self.lexer else self.text
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        """Where each piece starts in the text; then the text's length."""
+        return list(accumulate((len(piece.text) for piece in self.pieces), initial=0))
+
+    @cached_property
+    def imports(self) -> list[Import]:
+        return sorted(self.lexer.imports(self.text, self.code), key=lambda found: found.offset) if self.lexer else []
+
+    @cached_property
+    def bindings(self) -> dict[str, Import]:
+        return {found.alias: found for found in reversed(self.imports) if found.name != "*"}
+
+    @cached_property
+    def keys(self) -> dict[str, int]:
+        """The first piece of each symbol, and of the file itself, by def_key."""
+        firsts = [index for index, piece in enumerate(self.pieces) if piece.head]
+        return {piece.def_key(self.path): 0 for piece in self.pieces if not piece.symbol and not piece.head} | {
+            self.pieces[index].def_key(self.path): index for index in firsts
+        }
+
+    def site_at(self, offset: int) -> "Site":
+        return Site(self, bisect_right(self.offsets, offset) - 1)
+
+    def site_on(self, line: int) -> "Site":
+        """The innermost symbol that holds a line, or the file's own text there."""
+        index = bisect_right(self.document.starts, line) - 1
+        piece = self.pieces[index]
+        return Site(self, self.keys.get(piece.def_key(self.path), index) if piece.symbol else index)
+
+    def line_at(self, offset: int) -> int:
+        index = bisect_right(self.offsets, offset) - 1
+        return self.document.starts[index] + self.text.count("\n", self.offsets[index], offset)
+
+    def offset_of(self, line: int) -> int:
+        """Past the last line, the text's length."""
+        index = bisect_right(self.document.starts, line) - 1
+        if index == len(self.pieces):
+            return len(self.text)
+        rest = self.pieces[index].text.split("\n", line - self.document.starts[index])[-1]
+        return self.offsets[index + 1] - len(rest)
+
+    def local_names(self, index: int) -> set[str]:
+        """The parameters and variables that a piece declares."""
+        if index not in self._locals:
+            site, start, names = Site(self, index), self.offsets[index], set()
+            if self.lexer and site.piece.kind in _HAS_LOCALS:
+                code = self.code[start : self.offsets[index + 1]]
+                names = self.lexer.local_names(code, site.named_at - start + len(site.name)) - {site.name}
+            self._locals[index] = names
+        return self._locals[index]
+
+
+class Site(NamedTuple):
+    """A piece of a file at some commit. The site of a definition is its head."""
+
+    source: Source
+    place: int  # among the file's pieces
+
+    def __repr__(self) -> str:
+        return f"{self.path}:{self.line} {self.piece.symbol}"
+
+    @property
+    def piece(self) -> Piece:
+        return self.source.pieces[self.place]
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+    @property
+    def name(self) -> str:
+        return self.piece.symbol.rpartition(".")[2]
+
+    @property
+    def owner(self) -> str:
+        return self.piece.symbol.rpartition(".")[0]
+
+    @property
+    def def_key(self) -> str:
+        return self.piece.def_key(self.path)
+
+    @property
+    def line(self) -> int:
+        return self.source.document.starts[self.place]
+
+    @property
+    def stop(self) -> int:
+        """The place after its last piece, members included."""
+        pieces, stop = self.source.pieces, self.place + 1
+        while self.piece.head and stop < len(pieces) and pieces[stop].depth > self.piece.depth:
+            stop += 1
+        return stop
+
+    @property
+    def end_line(self) -> int:
+        return self.source.document.starts[self.stop] - 1
+
+    @property
+    def named_at(self) -> int:
+        """The offset of a definition's name, below its comment and decorators."""
+        source, (start, end) = self.source, self.source.offsets[self.place : self.place + 2]
+        found = start - 1
+        while self.name and (found := source.code.find(self.name, found + 1, end)) >= 0:
+            around = source.code[max(0, found - 1) : found] + source.code[found + len(self.name)]
+            if not re.search(r"[\w@]", around):
+                return found
+        return end - len(source.code[start:end].lstrip() or source.code[start:end])
+
+    @property
+    def is_private(self) -> bool:
+        """Whether only its own file, and those that include it, can use this definition."""
+        if not (lexer := self.source.lexer) or not lexer.dialect.private:
+            return False
+        if headers := lexer.dialect.headers:
+            if self.path.endswith(headers) or self.owner:
+                return False
+            if self.piece.kind not in _LINKED:
+                return True
+        return bool(re.search(lexer.dialect.private, self.source.code[self.source.offsets[self.place] : self.named_at]))
