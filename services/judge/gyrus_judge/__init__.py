@@ -1,0 +1,1 @@
+"""The judge: typed questions put to a decision model, in batches, within one shared rate limit."""

@@ -1,0 +1,81 @@
+"""What a call may spend, and what it has spent."""
+
+import math
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from gyrus_judge.replies import Failure, Success
+from gyrus_shared import queues
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.judge import JUDGE, Reason
+from gyrus_shared.messages.usage import Spend
+from gyrus_shared.providers import Provider
+from gyrus_shared.usage import record_usage, remaining_budget
+
+
+@dataclass
+class Purse:
+    """A request is charged by its estimate as it leaves, so those in flight count, and so does one never answered."""
+
+    provider: Provider
+    allowance: float
+    cap: Reason  # the one that set the allowance
+    _charges: dict[int, Spend] = field(default_factory=dict)
+
+    @property
+    def spend(self) -> Spend:
+        return sum(self._charges.values(), Spend())
+
+    def affords(self, tokens: int) -> bool:
+        if not self.provider.priced and self.allowance <= 0:
+            return False  # only the reply would tell the cost
+        return sum(each.cost for each in self._charges.values()) + self.provider.cost(tokens) <= self.allowance
+
+    def charge(self, tokens: int) -> int:
+        """Gives the receipt with which to settle."""
+        self._charges[receipt := len(self._charges)] = Spend(
+            calls=1, input_tokens=tokens, cost=self.provider.cost(tokens)
+        )
+        return receipt
+
+    def settle(self, receipt: int, reply: Success | Failure) -> None:
+        if isinstance(reply, Success):
+            billed = reply.billed
+            tokens = self._charges[receipt].input_tokens if billed.input_tokens is None else billed.input_tokens
+            cost = self.provider.cost(tokens, billed.output_tokens) if billed.cost is None else billed.cost
+            self._charges[receipt] = Spend(calls=1, input_tokens=tokens, output_tokens=billed.output_tokens, cost=cost)
+        elif not reply.may_be_billed:
+            self._charges[receipt] = Spend(calls=1)
+
+
+@contextmanager
+def open_purse(caller: Caller, provider: Provider, max_cost: float, most_tokens: int) -> Iterator[Purse]:
+    """A purse within the call's cap and the month's. What it spends is recorded, however the call ends."""
+    with _hold(caller, min(max_cost, provider.cost(most_tokens))) as left:
+        purse = Purse(provider, min(max_cost, left), Reason.MONTHLY_CAP if left < max_cost else Reason.CALL_CAP)
+        try:
+            yield purse
+        finally:
+            record_usage(caller, "judge", provider.model, purse.spend)
+
+
+@contextmanager
+def _hold(caller: Caller, amount: float) -> Iterator[float]:
+    """Tell the tenant's later calls that `amount` is spoken for, and give what the earlier ones leave of the month.
+
+    Holds are read before usage and dropped after it is recorded, so a cost may be seen twice but is never missed.
+    """
+    key, mine, now = f"gyrus:judge:holds:{caller.tenant_id}", f"{uuid.uuid4().hex} {amount!r}", time.time()
+    with queues.redis().pipeline() as atomically:
+        atomically.zremrangebyscore(key, 0, now - JUDGE.timeout)  # of workers that died
+        atomically.zrange(key, 0, -1)
+        atomically.zadd(key, {mine: now})
+        atomically.expire(key, JUDGE.timeout)
+        earlier = atomically.execute()[1]
+    try:
+        yield max(0, remaining_budget(caller) - math.fsum(float(hold.split()[1]) for hold in earlier))
+    finally:
+        queues.redis().zrem(key, mine)

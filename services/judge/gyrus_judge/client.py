@@ -1,0 +1,58 @@
+"""One HTTP request to a server of the decision format, over connections that are kept alive."""
+
+import asyncio
+from collections.abc import Sequence
+from importlib.metadata import version
+from urllib.parse import urlsplit
+
+import httpx
+
+from gyrus_judge.replies import Failure, Fault, Success, read_reply, wire_name
+from gyrus_shared.errors import BadInput
+from gyrus_shared.messages.judge import Content, Question
+from gyrus_shared.providers import Provider
+
+CONNECT_SECONDS = 2
+MAX_REPLY_BYTES = 8 << 20  # a full batch of the widest choices is answered in under 1 MiB
+# Idle connections outlast the pause between two questions, which would otherwise each pay for TLS handshakes.
+CONNECTIONS = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=90)
+
+
+class Client:
+    def __init__(self, provider: Provider) -> None:
+        self._provider = provider
+        self._http = httpx.AsyncClient(
+            headers={"User-Agent": f"gyrus/{version('gyrus-server')}"},
+            limits=CONNECTIONS,
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            trust_env=urlsplit(provider.url).hostname not in ("localhost", "127.0.0.1", "::1"),  # proxies
+        )
+
+    async def ask(self, state: Content, questions: Sequence[Question], seconds: float) -> Success | Failure:
+        try:
+            headers = {"Authorization": f"Bearer {key}"} if (key := self._provider.key()) else {}
+        except BadInput as error:
+            return Failure(Fault.NO_KEY, str(error))
+        request = self._http.stream("POST", self._provider.url, json=self._body(state, questions), headers=headers)
+        body = bytearray()
+        try:
+            async with asyncio.timeout(seconds), request as response:
+                async for chunk in response.aiter_bytes():
+                    body += chunk
+                    if len(body) > MAX_REPLY_BYTES:
+                        return Failure(Fault.MALFORMED, "an endless reply")
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            return Failure(Fault.UNREACHABLE, type(error).__name__)
+        except (httpx.HTTPError, TimeoutError) as error:
+            return Failure(Fault.LOST, type(error).__name__)
+        return read_reply(response.status_code, response.headers, bytes(body), questions)
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    def _body(self, state: Content, questions: Sequence[Question]) -> dict[str, object]:
+        named = {wire_name(n): each.model_dump(exclude_none=True) for n, each in enumerate(questions)}
+        body: dict[str, object] = {"model": self._provider.model, "state": state, "questions": named}
+        if self._provider.name == "openrouter":  # other servers may refuse a field that they do not know
+            body["provider"] = {"zdr": True, "data_collection": "deny"}
+        return body

@@ -1,0 +1,98 @@
+"""From questions to answers: the judge's whole pipeline."""
+
+from collections.abc import Collection, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import structlog
+
+from gyrus_judge import cache, metrics
+from gyrus_judge.budget import open_purse
+from gyrus_judge.link import Link
+from gyrus_judge.packing import CONTROL, Item, itemize, pack
+from gyrus_judge.seats import seat
+from gyrus_judge.sending import ATTEMPTS, Sender
+from gyrus_shared import queues
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import Unavailable
+from gyrus_shared.local_only import withheld_repos
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.judge import Answer, Judged, JudgeRequest, Reason, estimate_tokens
+
+log = structlog.get_logger()
+
+PRUNE_SECONDS = 600
+_pruner = ThreadPoolExecutor(1, "judge-pruning")
+
+
+def judge(link: Link | None, caller: Caller, request: JudgeRequest) -> Judged:
+    with seat(caller.tenant_id, request.priority) as seated:
+        if link is None:
+            judged = _refused(request, Reason.OFF)
+        elif withheld_repos(caller, request.repos):
+            judged = _refused(request, Reason.LOCAL_ONLY)
+        else:
+            judged = _answer(link, caller, request) if seated else _refused(request, Reason.BUSY)
+    metrics.count(judged, request.priority)
+    return judged
+
+
+def _answer(link: Link, caller: Caller, request: JudgeRequest) -> Judged:
+    named = itemize(request.state, request.questions)
+    with transaction(caller.tenant_id, read_only=True) as db:
+        known = cache.find(db, link.endpoint, named.values())
+    items = {*named.values()}.difference(known.blocked)
+
+    with open_purse(caller, link.provider, request.max_cost, _most_tokens(request, items)) as purse:
+        sender = Sender(link, caller.tenant_id, request, purse)
+        model, cached = _current_answers(link, sender, known)
+        sender.send(items - cached.keys())
+        if cached and sender.model not in (None, model):  # the alias has moved, and two models' numbers do not compare
+            sender.send(cached)
+            cached = {}
+    _remember(link, caller, sender.learnt)
+
+    answers, reasons = {**cached, **sender.answers}, dict.fromkeys(known.blocked, Reason.BLOCKED) | sender.reasons
+    return Judged(
+        answers={name: answers[item] for name, item in named.items() if item in answers},
+        unjudged={name: reasons[item] for name, item in named.items() if item not in answers},
+        model=sender.model or model,
+        spend=purse.spend,
+        cache_hits=sum(item in cached for item in named.values()),
+    )
+
+
+def _refused(request: JudgeRequest, reason: Reason) -> Judged:
+    return Judged(unjudged=dict.fromkeys(request.questions, reason))
+
+
+def _most_tokens(request: JudgeRequest, items: Collection[Item]) -> int:
+    """What the call could be billed for, if every attempt were."""
+    return ATTEMPTS * sum(batch.tokens for batch in pack([CONTROL, *items], estimate_tokens(request.state)))
+
+
+def _current_answers(link: Link, sender: Sender, known: cache.Known) -> tuple[str | None, Mapping[Item, Answer]]:
+    """The model that would answer now, and its cached answers. One tiny request finds it out if need be."""
+    if not known.answers:
+        return None, {}
+    if not (model := link.answering_model()):
+        sender.send([CONTROL])
+        model = sender.model
+    return model, known.answers.get(model or "", {})
+
+
+def _remember(link: Link, caller: Caller, learnt: cache.Known) -> None:
+    if not learnt.answers and not learnt.blocked:
+        return
+    with suppress(Unavailable), transaction(caller.tenant_id) as db:  # the answers are paid for, cached or not
+        cache.store(db, link.endpoint, learnt)
+    if queues.redis().set(f"gyrus:judge:pruned:{caller.tenant_id}", 1, nx=True, ex=PRUNE_SECONDS):
+        _pruner.submit(_prune, caller.tenant_id)
+
+
+def _prune(tenant_id: int) -> None:
+    try:
+        with transaction(tenant_id) as db:
+            cache.prune(db)
+    except Exception:
+        log.exception("pruning the cache failed")

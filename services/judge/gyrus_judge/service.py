@@ -1,0 +1,21 @@
+"""The judge service: what it answers."""
+
+from functools import partial
+
+from gyrus_judge.checking import check
+from gyrus_judge.judging import judge
+from gyrus_judge.link import Link
+from gyrus_judge.seats import THREADS
+from gyrus_shared.messages.judge import CHECK_JUDGE, JUDGE
+from gyrus_shared.observability import observe
+from gyrus_shared.providers import provider
+from gyrus_shared.settings import settings
+from gyrus_shared.worker import AnyHandler, Handler, run_worker
+
+
+def serve(pool: str) -> None:
+    observe("judge")
+    chosen = provider("judge")
+    link = Link(chosen, settings().judge_rate, settings().judge_token_rate) if chosen else None
+    handlers: list[AnyHandler] = [Handler(JUDGE, partial(judge, link)), Handler(CHECK_JUDGE, partial(check, link))]
+    run_worker("judge", pool, handlers, threads=THREADS)

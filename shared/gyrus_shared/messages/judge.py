@@ -1,0 +1,140 @@
+"""Typed questions for the judge, and its answers."""
+
+import json
+import math
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, FiniteFloat, JsonValue
+
+from gyrus_shared.messages.calls import Call, Name
+from gyrus_shared.messages.usage import Spend
+
+MAX_QUESTIONS = 5_000
+MAX_OPTIONS = 255
+LONGEST_CALL_SECONDS = 45
+
+Content = str | dict[str, JsonValue] | list[JsonValue]
+
+
+class Noul(BaseModel):
+    """Yes or no. A candidate belongs in `instructions`, where its text can sway no other question's answer."""
+
+    type: Literal["noul"] = "noul"
+    instructions: Content
+    criteria: Annotated[dict[Literal["true", "false"], str], Field(min_length=2)] | None = None
+
+
+class Choice(BaseModel):
+    type: Literal["choice"] = "choice"
+    instructions: Content
+    criteria: dict[str, str | None] = Field(min_length=2, max_length=MAX_OPTIONS, description="Option: description.")
+
+
+class Score(BaseModel):
+    type: Literal["score"] = "score"
+    instructions: Content
+    criteria: list[str] = Field(min_length=2, max_length=10, description="The levels, lowest first.")
+
+
+Question = Annotated[Noul | Choice | Score, Field(discriminator="type")]
+
+
+class Priority(StrEnum):
+    QUESTION = "question"  # someone is waiting
+    REPORT = "report"
+
+
+class JudgeRequest(BaseModel):
+    state: Content = Field(description="What every question may refer to.")
+    questions: dict[str, Question] = Field(
+        max_length=MAX_QUESTIONS, description="Most important first: if time or money runs out, the last are left."
+    )
+    repos: list[Name] = Field(description="Every repository whose text is in the state or the questions.")
+    priority: Priority
+    deadline: FiniteFloat = Field(description="Unix time, so that the wait in a queue counts.")
+    max_cost: FiniteFloat = Field(ge=0, description="In US dollars.")
+
+
+class Answer(BaseModel):
+    value: float = Field(description="Noul: P(yes). Score: the expected level, from 0. Choice: P(`choice`), or 1.")
+    choice: str | None = None
+    probabilities: dict[str, float] = Field({}, description="By option or level, if the server gives them.")
+    confidence: float | None = None
+
+
+class Reason(StrEnum):
+    """Why a question has no answer."""
+
+    OFF = "off"
+    LOCAL_ONLY = "local_only"
+    CALL_CAP = "call_cap"
+    MONTHLY_CAP = "monthly_cap"
+    BUSY = "busy"
+    DEADLINE = "deadline"
+    UNAVAILABLE = "unavailable"
+    MALFORMED = "malformed"
+    TOO_LARGE = "too_large"
+    BLOCKED = "blocked"
+    BAD_KEY = "bad_key"
+    NO_CREDIT = "no_credit"
+    REJECTED = "rejected"
+
+    @property
+    def transient(self) -> bool:
+        """Whether the same question may well be answered a little later."""
+        return self in (Reason.BUSY, Reason.DEADLINE, Reason.UNAVAILABLE, Reason.MALFORMED)
+
+    @property
+    def explanation(self) -> str:
+        return _EXPLANATIONS[self]
+
+
+_EXPLANATIONS = {
+    Reason.OFF: "no judge is configured",
+    Reason.LOCAL_ONLY: "the repository is local-only",
+    Reason.CALL_CAP: "the call's spending cap was reached",
+    Reason.MONTHLY_CAP: "the monthly spending cap was reached",
+    Reason.BUSY: "the wait for the judge's rate limit would pass the deadline",
+    Reason.DEADLINE: "the judge did not answer in time",
+    Reason.UNAVAILABLE: "the judge's provider is failing or cannot be reached",
+    Reason.MALFORMED: "the judge's reply held no usable answer",
+    Reason.TOO_LARGE: "the text is too long for the judge",
+    Reason.BLOCKED: "the provider's firewall blocked the text",
+    Reason.BAD_KEY: "the judge's key is missing or was refused",
+    Reason.NO_CREDIT: "the account with the judge's provider is out of credit",
+    Reason.REJECTED: "the judge's provider rejected the request",
+}
+
+
+class Judged(BaseModel):
+    """Each question of the request is in `answers` or in `unjudged`."""
+
+    answers: dict[str, Answer] = {}
+    unjudged: dict[str, Reason] = {}
+    model: str | None = Field(None, description="The version that answered, which an alias does not tell.")
+    spend: Spend = Field(Spend(), description="Its calls are requests to the provider, failed ones included.")
+    cache_hits: int = 0
+
+
+class CheckRequest(BaseModel):
+    pass
+
+
+class Checked(BaseModel):
+    ok: bool
+    detail: str = Field(description="Which model answered, or what is wrong and what to do about it.")
+
+
+JUDGE = Call("judge.judge", JudgeRequest, Judged, timeout=LONGEST_CALL_SECONDS + 5)
+CHECK_JUDGE = Call("judge.check", CheckRequest, Checked, timeout=20)
+
+
+def estimate_tokens(content: JsonValue | Content | Question) -> int:
+    """On the high side, since no tokenizer is published: 3 ASCII characters a token, 1.5 tokens a CJK character."""
+    if isinstance(content, BaseModel):
+        text, framing = content.model_dump_json(exclude_none=True), 16
+    else:
+        text, framing = json.dumps(content, ensure_ascii=False), 0
+    plain = len(text.encode("ascii", "ignore"))
+    return framing + math.ceil(plain / 3 + (len(text.encode()) - plain) / 2)
