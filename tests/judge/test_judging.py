@@ -104,6 +104,12 @@ def test_the_cache_drops_what_is_old_or_too_much_for_that_tenant_only(judge, sta
     assert cached_rows(other) == 4
 
 
+def test_an_expired_answer_is_asked_again_and_renewed(judge):
+    judge.ask(EACH_TYPE)
+    as_owner(judge.tenant, "UPDATE judge_answers SET created_at = now() - interval '31 days' WHERE tenant_id = :tenant")
+    assert [judge.ask(EACH_TYPE).cache_hits for _ in range(2)] == [0, 3]
+
+
 def cached_rows(tenant):
     with tenant.db() as db:
         return db.scalar(text("SELECT count(*) FROM judge_answers"))

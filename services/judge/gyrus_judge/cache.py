@@ -34,9 +34,8 @@ class Known:
 
 def find(db: Connection, endpoint: str, items: Collection[Item]) -> Known:
     by_digest = {digest: item for item in items for digest in (item.digest, item.own_digest)}
-    query = select(_row.digest, _row.source, _row.answer).where(
-        among(_row.digest, by_digest), _row.created_at > func.now() - LIFETIME
-    )
+    fresh = func.now() - _row.created_at < LIFETIME  # in this form it cannot lure the planner off the primary key
+    query = select(_row.digest, _row.source, _row.answer).where(among(_row.digest, by_digest), fresh)
     answers: dict[str, dict[Item, Answer]] = defaultdict(dict)
     blocked = set()
     for digest, source, answer in db.execute(query):
