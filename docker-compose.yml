@@ -12,6 +12,22 @@ x-environment: &environment
   GYRUS_DATABASE_URL: postgresql://gyrus:${GYRUS_SERVICE_PASSWORD:?run make secrets}@postgres:5432/gyrus
   GYRUS_REDIS_URL: redis://:${GYRUS_REDIS_PASSWORD:?run make secrets}@redis:6379/0
   GYRUS_METRICS_ADDRESS: 0.0.0.0:9100
+  # Every service knows which providers are on. Only the one that calls a provider is given its key.
+  GYRUS_JUDGE: ${GYRUS_JUDGE:-}
+  GYRUS_JUDGE_MODEL: ${GYRUS_JUDGE_MODEL:-}
+  GYRUS_JUDGE_URL: ${GYRUS_JUDGE_URL:-}
+  GYRUS_JUDGE_INPUT_PRICE: ${GYRUS_JUDGE_INPUT_PRICE:-}
+  GYRUS_JUDGE_OUTPUT_PRICE: ${GYRUS_JUDGE_OUTPUT_PRICE:-}
+  GYRUS_JUDGE_RATE: ${GYRUS_JUDGE_RATE:-}
+  GYRUS_JUDGE_TOKEN_RATE: ${GYRUS_JUDGE_TOKEN_RATE:-}
+  GYRUS_WRITER: ${GYRUS_WRITER:-}
+  GYRUS_WRITER_MODEL: ${GYRUS_WRITER_MODEL:-}
+  GYRUS_WRITER_URL: ${GYRUS_WRITER_URL:-}
+  GYRUS_WRITER_INPUT_PRICE: ${GYRUS_WRITER_INPUT_PRICE:-}
+  GYRUS_WRITER_OUTPUT_PRICE: ${GYRUS_WRITER_OUTPUT_PRICE:-}
+  GYRUS_WRITER_CONTEXT: ${GYRUS_WRITER_CONTEXT:-}
+  GYRUS_WRITER_MAX_TOKENS: ${GYRUS_WRITER_MAX_TOKENS:-}
+  GYRUS_WRITER_TIMEOUT: ${GYRUS_WRITER_TIMEOUT:-}
 
 x-service: &service
   <<: *container
@@ -103,6 +119,29 @@ services:
     <<: *service
     command: [serve, retrieve]
     volumes: ["models:/var/lib/gyrus/models"]
+
+  # These two run when COMPOSE_PROFILES names them. See docs/providers.md.
+  judge:
+    <<: *service
+    profiles: [judge]
+    command: [serve, judge]
+    environment:
+      <<: *environment
+      GYRUS_JUDGE_API_KEY: ${GYRUS_JUDGE_API_KEY:-}
+      OPENROUTER_API_KEY: ${OPENROUTER_API_KEY:-}
+      TYPESAFE_API_KEY: ${TYPESAFE_API_KEY:-}
+
+  writer:
+    <<: *service
+    profiles: [writer]
+    command: [serve, writer]
+    environment:
+      <<: *environment
+      GYRUS_WRITER_API_KEY: ${GYRUS_WRITER_API_KEY:-}
+      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      FIREWORKS_API_KEY: ${FIREWORKS_API_KEY:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      OPENROUTER_API_KEY: ${OPENROUTER_API_KEY:-}
 
   prometheus:
     <<: *container

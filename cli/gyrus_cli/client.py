@@ -1,11 +1,13 @@
 """The gateway, as the commands see it: the local stack's, or a team's."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
 
 import httpx
+from httpx_sse import EventSource
 
 from gyrus_cli import stack
 from gyrus_shared.errors import BadInput, GyrusError, Unauthorized, Unavailable
@@ -46,6 +48,10 @@ class Gateway:
             raise Unauthorized("GYRUS_URL is set but GYRUS_API_KEY is not: that gateway needs an API key.")
         return cls(url.rstrip("/"), key, is_local=False)
 
+    @classmethod
+    def if_running(cls) -> "Gateway | None":
+        return cls.connect() if settings().url or stack.running() else None
+
     def get(self, path: str, query: Mapping[str, Any] | None = None) -> Json:
         return self._send("GET", path, params=_given(query or {}))
 
@@ -63,14 +69,40 @@ class Gateway:
             if len(found) >= page["total"] or not page["repos"]:
                 return found
 
+    def providers(self) -> list[Json]:
+        found: list[Json] = self.get("/api/providers")["providers"]
+        return found
+
+    @contextmanager
+    def events(self, path: str, body: Mapping[str, Any]) -> Iterator[Iterator[tuple[str, str]]]:
+        """The name and data of each server-sent event, until the connection ends, cleanly or not."""
+
+        def each() -> Iterator[tuple[str, str]]:
+            with suppress(httpx.HTTPError):
+                yield from ((event.event, event.data) for event in EventSource(response).iter_sse())
+
+        with self._open("POST", path, json=_given(body)) as response:
+            if not response.is_success:
+                self._read(response)
+            yield each()
+
     def _send(self, method: str, path: str, **content: Any) -> Json:
+        with self._open(method, path, **content) as response:
+            return self._read(response)
+
+    @contextmanager
+    def _open(self, method: str, path: str, **content: Any) -> Iterator[httpx.Response]:
         headers = {"Authorization": f"Bearer {self.api_key}"}
         try:
-            response = self._http.request(method, self.url + path, headers=headers, **content)
+            with self._http.stream(method, self.url + path, headers=headers, **content) as response:
+                yield response
         except UnicodeEncodeError:
             raise BadInput("An argument is not valid text in this terminal's encoding.") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Unavailable(f"Cannot reach the gateway at {self.url}: {error}") from None
+
+    def _read(self, response: httpx.Response) -> Json:
+        response.read()
         try:
             reply = response.json()
         except ValueError:

@@ -20,7 +20,7 @@ app = typer.Typer(
 for command in (
     *(ask.ask, questions.retrieve),
     *lookups.COMMANDS,
-    *(repos.index, status.status, repos.coverage, repos.remove),
+    *(repos.index, status.status, status.usage, repos.coverage, repos.remove),
     *(stack.up, stack.down, stack.logs, stack.doctor),
     serve.serve,
 ):

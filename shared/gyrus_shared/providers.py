@@ -1,5 +1,6 @@
 """The hosted models that Gyrus can use. Only GYRUS_JUDGE, GYRUS_WRITER or GYRUS_EMBEDDER switches one on."""
 
+import ipaddress
 from dataclasses import dataclass
 from typing import Literal, get_args
 from urllib.parse import urlsplit
@@ -27,7 +28,7 @@ PRESETS: dict[ModelRole, dict[str, Preset]] = {
         "typesafe-compatible": Preset(),
     },
     "writer": {
-        "anthropic": Preset("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-sonnet-5-6"),
+        "anthropic": Preset("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-sonnet-5-5"),
         "fireworks": Preset("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY"),
         "ollama": Preset("http://127.0.0.1:11434/v1"),
         "openai": Preset("https://api.openai.com/v1", "OPENAI_API_KEY"),
@@ -46,6 +47,9 @@ LIST_PRICES = {
     ("openrouter", "typesafe/jev-"): (0.042, 0.0),
     ("openrouter", "~typesafe/jev-"): (0.042, 0.0),
     ("typesafe", "jev-"): (0.042, 0.0),
+    ("anthropic", "claude-haiku-4-5"): (1.0, 5.0),
+    ("anthropic", "claude-sonnet-5-5"): (2.0, 10.0),
+    ("anthropic", "claude-opus-5-5"): (4.0, 20.0),
     ("ollama", ""): (0.0, 0.0),
     ("deepinfra", "Qwen/Qwen3-Embedding-8B"): (0.01, 0.0),
     ("voyage", "voyage-code-4"): (0.12, 0.0),
@@ -68,6 +72,14 @@ class Provider:
     @property
     def host(self) -> str:
         return urlsplit(self.url).netloc
+
+    @property
+    def on_this_machine(self) -> bool:
+        name = urlsplit(self.url).hostname or ""
+        try:
+            return ipaddress.ip_address(name).is_loopback
+        except ValueError:
+            return name == "localhost"
 
     @property
     def key_variables(self) -> list[str]:
@@ -117,6 +129,14 @@ def provider(role: ModelRole, chosen: Settings | None = None) -> Provider | None
         output_price=list_output if output_price is None else output_price,
         priced=bool(listed) or (input_price is not None and (output_price is not None or role != "writer")),
     )
+
+
+def required_provider(role: ModelRole) -> Provider:
+    """For the service that calls it, which should not start without it or its key."""
+    if not (found := provider(role)):
+        raise BadInput(f"GYRUS_{role.upper()} is not set. Choose from {', '.join(PRESETS[role])}.")
+    found.key()
+    return found
 
 
 def providers(chosen: Settings | None = None) -> list[Provider]:

@@ -99,7 +99,8 @@ def _read_env_file(path: Path) -> dict[str, str]:
     found = {}
     for line in parse_stream(io.StringIO(text, newline=None)):
         if line.error or (line.key and line.value is None):  # never quoted: it may hold a key
-            raise BadInput(f"Line {line.original.line} of {path} is not of the form NAME=VALUE.")
+            blank = line.original.string.removesuffix(line.original.string.lstrip()).count("\n")
+            raise BadInput(f"Line {line.original.line + blank} of {path} is not of the form NAME=VALUE.")
         if line.key and line.value is not None:
             found[line.key.upper()] = line.value
     return found

@@ -11,20 +11,21 @@ import pytest
 import yaml
 
 from gyrus_cli.stack import health, install
-from gyrus_cli.stack.programs import SERVICES
+from gyrus_cli.stack.programs import OPTIONAL, SERVICES
 from tests.packaging.installing import CHECKOUT
 from tests.stack.harness import Stack, clean_env, eventually
 
 COMPOSE = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["services"]
 PROMETHEUS = CHECKOUT / "deploy/prometheus.yml"
 NAMES = {service.name for service in SERVICES}
+ALL = NAMES | set(OPTIONAL)
 
 
 def test_compose_runs_and_scrapes_what_the_local_stack_runs():
-    assert {name for name, each in COMPOSE.items() if each.get("command", [""])[0] == "serve"} == NAMES
+    assert {name for name, each in COMPOSE.items() if each.get("command", [""])[0] == "serve"} == ALL
     (discovery,) = yaml.safe_load(PROMETHEUS.read_text())["scrape_configs"][0]["dns_sd_configs"]
-    assert set(discovery["names"]) == NAMES
-    assert {COMPOSE[name]["environment"]["GYRUS_METRICS_ADDRESS"] for name in NAMES} == {f"0.0.0.0:{discovery['port']}"}
+    assert set(discovery["names"]) == ALL
+    assert {COMPOSE[name]["environment"]["GYRUS_METRICS_ADDRESS"] for name in ALL} == {f"0.0.0.0:{discovery['port']}"}
     assert COMPOSE["postgres"]["image"].endswith(f"-pg{install.POSTGRES_MAJOR}")
 
 
@@ -33,7 +34,8 @@ def test_containers_are_closed_checked_and_not_root():
     assert [name for name, each in COMPOSE.items() if "healthcheck" not in each] == ["migrate"]
     assert all(each["user"] != "root" for each in COMPOSE.values() if "image" in each)
     assert "\nUSER 10001" in (CHECKOUT / "Dockerfile").read_text()
-    for name in NAMES:
+    for name in ALL:
+        assert ("_API_KEY" in str(COMPOSE[name])) == (name in OPTIONAL)
         assert "OWNER_PASSWORD" not in str(COMPOSE[name])
         assert "FIRST_KEY" not in str(COMPOSE[name])
 
@@ -68,6 +70,7 @@ def test_a_real_prometheus_scrapes_every_service(tmp_path, repository):
         job["static_configs"] = [
             {"targets": [httpx.URL(stack.metrics_url(name)).netloc.decode()], "labels": {"__meta_dns_name": name}}
             for name in job.pop("dns_sd_configs")[0]["names"]
+            if name in NAMES
         ]
         (tmp_path / "prometheus.yml").write_text(yaml.safe_dump(config))
         address = f"127.0.0.1:{health.free_ports(1)[0]}"

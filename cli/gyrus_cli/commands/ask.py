@@ -1,13 +1,13 @@
 """`gyrus ask`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from gyrus_cli.commands.options import AsJson, At
 from gyrus_cli.commands.questions import Everywhere, Question, Repos, Since, aim
 
-# About five screens. A program can read far more, so --json keeps the route's default.
+# About five screens. A model or a program can read far more, so those get the route's default.
 ASK_CHARS = 12_000
 
 
@@ -17,15 +17,27 @@ def ask(
     since: Since = None,
     repos: Repos = None,
     everywhere: Everywhere = False,
+    style: Annotated[Literal["technical", "plain"], typer.Option(help="How the answer is worded.")] = "technical",
+    with_evidence: Annotated[bool, typer.Option("--evidence", help="Show the evidence below the answer.")] = False,
     max_chars: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help=f"Default: {ASK_CHARS:,}, or 40,000 with --json.")
+        int | None, typer.Option(metavar="N", min=1, help=f"Default: {ASK_CHARS:,}, or 40,000 with a writer or --json.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, indexing this repository first if need be."""
-    from gyrus_cli.render.evidence import show_evidence
+    from gyrus_cli.client import Json
+    from gyrus_cli.render.answer import follow_answer, show_answered
     from gyrus_cli.render.text import show
 
     gateway, target, fields = aim(question, at, since, repos or [], everywhere, index_if_new=True)
-    max_chars = max_chars or (None if as_json else ASK_CHARS)
-    show(target.ask(gateway.post, "/api/ask", **fields, max_chars=max_chars), show_evidence, as_json=as_json)
+    if not (max_chars or as_json or any(each["role"] == "writer" for each in gateway.providers())):
+        max_chars = ASK_CHARS
+
+    def streamed(path: str, body: Json) -> Json:
+        with gateway.events(path, body | {"stream": True}) as events:
+            return follow_answer(events)
+
+    reply = target.ask(gateway.post if as_json else streamed, "/api/ask", **fields, style=style, max_chars=max_chars)
+    show(reply, lambda answered: show_answered(answered, with_evidence=with_evidence), as_json=as_json)
+    if reply["outcome"] not in ("complete", "skipped"):
+        raise typer.Exit(1)

@@ -66,7 +66,7 @@ def logs(
 
 
 def doctor(as_json: AsJson = False) -> None:
-    """Check this machine and the local stack, without changing either."""
+    """Check this machine, the local stack and each provider. Changes nothing."""
     from gyrus_cli.stack import launcher, report
     from gyrus_shared.settings import settings
 
@@ -80,7 +80,7 @@ def doctor(as_json: AsJson = False) -> None:
     else:
         for check in checks:
             verdict = typer.style("ok  ", fg="green") if check.ok else typer.style("FAIL", fg="red")
-            typer.echo(f"{verdict}  {check.name:<8} {check.detail}")
+            typer.echo(f"{verdict}  {check.name:<9} {printable(check.detail)}")
         if rows:
             print(f"\n{'process':<10} {'pid':>8} {'restarts':>9} {'MB':>6}  metrics")
         for row in rows:

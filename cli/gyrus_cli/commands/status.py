@@ -1,14 +1,31 @@
 """`gyrus status` and `gyrus usage`."""
 
+from typing import Annotated
+
+import typer
+
 from gyrus_cli.commands.options import AsJson
 
 
 def status(as_json: AsJson = False) -> None:
-    """List the repositories, and what is still being indexed."""
+    """List the repositories, what is still being indexed, and what leaves the machine."""
     from gyrus_cli.client import Gateway
     from gyrus_cli.render.status import show_status
     from gyrus_cli.render.text import show
 
     gateway = Gateway.connect()
     key = {"api_key": gateway.api_key} if gateway.is_local and as_json else {}
-    show({"url": gateway.url, **key, "repos": gateway.repos()}, show_status, as_json=as_json)
+    reply = {"url": gateway.url, **key, "repos": gateway.repos(), "providers": gateway.providers()}
+    show(reply, show_status, as_json=as_json)
+
+
+def usage(
+    month: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Default: this month, in UTC.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what models have cost, by key, and the monthly caps."""
+    from gyrus_cli.client import Gateway
+    from gyrus_cli.render.status import show_usage
+    from gyrus_cli.render.text import show
+
+    show(Gateway.connect().get("/api/usage", {"month": month}), show_usage, as_json=as_json)

@@ -9,17 +9,18 @@ import psutil
 
 from gyrus_cli.stack import state
 from gyrus_cli.stack.home import Home
+from gyrus_cli.stack.programs import OPTIONAL
 from gyrus_cli.stack.state import Launch, Status
 
 
 def ailing(home: Home, launch: Launch) -> list[str]:
-    """The programs that are not working; none when all is well."""
+    """The programs that are not working. The optional ones are named only when all the others work."""
     if not state.supervised(home):
         return ["supervisor"]
     statuses = state.load_statuses(home)
     if statuses.pop("migrate", Status()).pid is not None:
         return ["migrate"]
-    if dead := [name for name, status in statuses.items() if status.pid is None]:
+    if dead := [name for name, status in statuses.items() if status.pid is None and name not in OPTIONAL]:
         return dead
     # Whoever else listens on that port, another home for one, must not be taken for us or be sent our key.
     if "gateway" not in statuses or not listens(statuses["gateway"].pid, launch.port):
@@ -30,7 +31,12 @@ def ailing(home: Home, launch: Launch) -> list[str]:
             checks = json.load(connection.getresponse())["checks"]
     except (OSError, http.client.HTTPException, ValueError, KeyError):
         return ["gateway"]
-    return [name for name, passed in checks.items() if not passed]
+    down = [name for name in checks if not checks[name] or (name in statuses and statuses[name].pid is None)]
+    return essential(down) or down
+
+
+def essential(names: list[str]) -> list[str]:
+    return [name for name in names if name not in OPTIONAL]
 
 
 def listens(pid: int | None, port: int) -> bool:

@@ -12,6 +12,7 @@ from gyrus_cli.stack import Address, health, identity, logs, named_servers, post
 from gyrus_cli.stack.home import Home
 from gyrus_cli.stack.state import Launch, Program
 from gyrus_shared.errors import Unavailable
+from gyrus_shared.providers import providers
 from gyrus_shared.settings import settings
 
 USUAL_PORT = 8000
@@ -29,9 +30,10 @@ def current_home() -> Home:
 def running(*, exact: bool = False) -> Address | None:
     home = current_home()
     launch = state.load_launch(home)
-    if launch is None or identity.difference(launch, settings(), exact=exact) or health.ailing(home, launch):
+    if launch is None or identity.difference(launch, settings(), exact=exact):
         return None
-    return _address(home, launch)
+    ailing = health.ailing(home, launch)
+    return None if (ailing if exact else health.essential(ailing)) else _address(home, launch)
 
 
 def ensure_running(*, exact: bool = False) -> Address:
@@ -68,6 +70,8 @@ def _await_repair(home: Home, exact: bool) -> Address | None:
 
 
 def _start(home: Home) -> Address:
+    for provider in providers():
+        provider.key()  # a missing one must not cost the stack that is running
     _say("Starting the local stack")
     try:
         for _ in range(PORT_ATTEMPTS):
@@ -75,7 +79,9 @@ def _start(home: Home) -> Address:
             launch = _plan_launch(home)
             spawn_supervisor(home, launch, programs.prepare(home, settings(), launch))
             ailing = _await_health(home, launch, START_SECS)
-            if not ailing and (address := _address(home, launch)):
+            if not health.essential(ailing) and (address := _address(home, launch)):
+                for name in ailing:
+                    _say(f"The {name} did not start, so questions go without it. See `gyrus logs {name}`.")
                 return address
             if not health.lost_a_port(home, launch):
                 break
@@ -95,11 +101,12 @@ def _clear(home: Home) -> None:
 
 
 def _plan_launch(home: Home) -> Launch:
-    spare, *metrics_ports = health.free_ports(1 + len(programs.SERVICES))
+    services = programs.services(settings())
+    spare, *metrics_ports = health.free_ports(1 + len(services))
     previous = state.load_launch(home)
     return Launch(
         port=health.first_free(USUAL_PORT, previous.port if previous else spare, spare),
-        metrics_ports={service.name: port for service, port in zip(programs.SERVICES, metrics_ports, strict=True)},
+        metrics_ports={service.name: port for service, port in zip(services, metrics_ports, strict=True)},
         installation=identity.installation(),
         code_changed_at=identity.code_changed_at(),
         settings=identity.digests(settings()),
@@ -134,6 +141,8 @@ def _await_health(home: Home, launch: Launch, secs: float) -> list[str]:
             for name, status in state.load_statuses(home).items()
             if status.pid is None and status.exits - exits_before.get(name, 0) >= FAILURES_TO_GIVE_UP
         ]
+        if health.essential(ailing):  # a judge or writer that fails is no reason to give up on the rest
+            failing = health.essential(failing)
         if failing or "supervisor" in ailing or time.monotonic() > deadline or health.lost_a_port(home, launch):
             return failing or ailing
         time.sleep(0.05)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gyrus_cli.stack import install, postgres
 from gyrus_cli.stack.home import Home, secret
 from gyrus_cli.stack.state import Launch, Program
+from gyrus_shared.providers import providers
 from gyrus_shared.settings import Settings
 
 
@@ -21,7 +22,8 @@ SERVICES = (
     Service("ingest", niceness=10),  # questions come before indexing
     Service("retrieve"),
 )
-NAMES = ("supervisor", "postgres", "redis", "migrate", *(service.name for service in SERVICES))
+OPTIONAL = ("judge", "writer")  # each runs when its role has a provider, and the rest work without it
+NAMES = ("supervisor", "postgres", "redis", "migrate", *(service.name for service in SERVICES), *OPTIONAL)
 
 # -P keeps the working directory off the import path.
 PYTHON = (sys.executable, "-P", "-m")
@@ -34,6 +36,10 @@ _NOT_INHERITED = (
     *("CELERY_", "UVICORN_", "WEB_CONCURRENCY", "PROMETHEUS_MULTIPROC_DIR", "PYTHONPATH", "PYTHONINSPECT", "PWD"),
     *("GYRUS_URL", "GYRUS_API_KEY", "GYRUS_FIRST_KEY", "GYRUS_MIGRATION_DATABASE_URL", "GYRUS_METRICS_ADDRESS"),
 )
+
+
+def services(settings: Settings) -> list[Service]:
+    return [*SERVICES, *(Service(each.role) for each in providers(settings) if each.role in OPTIONAL)]
 
 
 def inherited_env() -> dict[str, str]:
@@ -70,7 +76,7 @@ def prepare(home: Home, settings: Settings, launch: Launch) -> list[Program]:
         after=None if settings.database_url else "postgres",
         once=True,
     )
-    return [*servers, migration, *(_service(home, service, env, launch) for service in SERVICES)]
+    return [*servers, migration, *(_service(home, service, env, launch) for service in services(settings))]
 
 
 def _prepare_servers(home: Home, settings: Settings) -> list[Program]:

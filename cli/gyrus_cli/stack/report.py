@@ -9,9 +9,11 @@ from typing import NamedTuple, TypedDict
 
 import psutil
 
+from gyrus_cli.client import Gateway
 from gyrus_cli.stack import health, identity, named_servers, processes, state
 from gyrus_cli.stack.home import Home
 from gyrus_shared.errors import GyrusError
+from gyrus_shared.providers import Provider, providers
 from gyrus_shared.settings import Settings
 
 MIN_FREE_BYTES = 1_000_000_000
@@ -67,7 +69,13 @@ def checks(home: Home, settings: Settings) -> Iterator[Check]:
             yield Check("servers", True, "the servers named in the settings answer")
         except GyrusError as error:
             yield Check("servers", False, str(error))
+    try:
+        chosen = providers(settings)
+    except GyrusError as error:
+        yield Check("settings", False, str(error))
+        return
     yield _check_stack(home, settings)
+    yield from _check_providers(chosen)
 
 
 def _check_git() -> Check:
@@ -95,3 +103,21 @@ def _check_stack(home: Home, settings: Settings) -> Check:
     if reason := identity.difference(launch, settings, exact=True):
         return Check("stack", True, f"healthy at {launch.url}; `gyrus up` would restart it, as {reason}")
     return Check("stack", True, f"healthy at {launch.url}")
+
+
+def _check_providers(chosen: list[Provider]) -> Iterator[Check]:
+    """Through the gateway, since only a provider's own service holds its key. Starts nothing."""
+    try:
+        if gateway := Gateway.if_running():
+            for each in gateway.post("/api/providers/check", {})["checks"]:
+                yield Check(each["role"], each["ok"], each["detail"])
+            return
+    except GyrusError as error:
+        yield Check("providers", False, f"not checked: {error}")
+        return
+    for provider in chosen:
+        try:
+            provider.key()
+            yield Check(provider.role, True, f"{provider.name} is set, but not tried: run `gyrus up`, then this again")
+        except GyrusError as error:
+            yield Check(provider.role, False, str(error))

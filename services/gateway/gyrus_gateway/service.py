@@ -11,7 +11,7 @@ from gyrus_gateway.access import authenticate
 from gyrus_gateway.dispatch import redis
 from gyrus_gateway.middleware import RequestMiddleware
 from gyrus_gateway.problems import Problem, explain_errors
-from gyrus_gateway.routes import ask, health, lookups, questions, repos
+from gyrus_gateway.routes import ask, health, lookups, providers, questions, repos, usage
 from gyrus_shared.observability import observe
 
 
@@ -29,7 +29,7 @@ def create_app() -> FastAPI:
         dependencies=[Depends(authenticate)],
         responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
     )
-    for routes in (ask, questions, lookups, repos):
+    for routes in (ask, questions, lookups, repos, providers, usage):
         api.include_router(routes.router)
     app.include_router(api)
     app.include_router(health.router)

@@ -1,11 +1,22 @@
 """The writer service: what it answers."""
 
-from gyrus_shared.observability import observe
-from gyrus_shared.worker import run_worker
+from functools import partial
 
-THREADS = 64
+from gyrus_shared.messages.writer import CHECK_WRITER, WRITE
+from gyrus_shared.observability import observe
+from gyrus_shared.providers import required_provider
+from gyrus_shared.worker import AnyHandler, Handler, StreamHandler, run_worker
+from gyrus_writer.answering import write
+from gyrus_writer.probe import probe
+
+THREADS = 64  # each waits on one stream
 
 
 def serve(pool: str) -> None:
+    provider = required_provider("writer")
     observe("writer")
-    run_worker("writer", pool, [], threads=THREADS)
+    handlers: list[AnyHandler] = [
+        StreamHandler(WRITE, partial(write, provider)),
+        Handler(CHECK_WRITER, partial(probe, provider)),
+    ]
+    run_worker("writer", pool, handlers, threads=THREADS)

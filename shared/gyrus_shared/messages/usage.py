@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from gyrus_shared.providers import ModelRole
+from gyrus_shared.providers import ROLES, ModelRole
 
 
 class Spend(BaseModel):
@@ -35,3 +35,34 @@ class Usage(BaseModel):
     key: Budget = Field(description="Of the key that asks.")
     key_id: int | None
     rows: list[UsageRow]
+
+
+class ProviderStatus(BaseModel):
+    role: ModelRole
+    name: str
+    model: str
+    host: str
+    on_this_machine: bool = Field(description="Whether the host is the server's own loopback address.")
+    receives: str = Field(description="Secrets are masked, and local-only repositories are left out.")
+    input_price: float | None = Field(description="US dollars per million tokens; null if unknown.")
+    output_price: float | None
+
+
+class Providers(BaseModel):
+    providers: list[ProviderStatus]
+
+
+class ProviderCheck(BaseModel):
+    role: ModelRole
+    ok: bool
+    detail: str
+
+
+class ProviderChecks(BaseModel):
+    checks: list[ProviderCheck]
+
+
+def with_totals(metrics: dict[str, float]) -> dict[str, float]:
+    """Adds `calls`, `tokens` and `cost`, each the sum of the roles' own, such as `judge_calls` and `writer_calls`."""
+    names = ("calls", "tokens", "cost")
+    return metrics | {name: round(sum(metrics.get(f"{role}_{name}", 0) for role in ROLES), 8) for name in names}

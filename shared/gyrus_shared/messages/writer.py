@@ -10,8 +10,10 @@ from gyrus_shared.messages.judge import Checked, CheckRequest
 from gyrus_shared.messages.retrieve import Question, Retrieved
 
 Style = Literal["technical", "plain"]
+Stage = Literal["waiting", "retrying", "thinking", "writing", "checking"]
 
 LONGEST_ANSWER_SECONDS = 600
+INCOMPLETE = "[incomplete]"
 
 
 class AskRequest(Question):
@@ -47,7 +49,7 @@ class Citation(Claim):
 
 class Answer(BaseModel):
     answer: str | None = Field(None, description="Null if nothing was written: the evidence is then the reply.")
-    outcome: Outcome = Field(description="Unless it is `complete`, a warning says why.")
+    outcome: Outcome = Field(description="Unless it is `complete`, or no writer is set, a warning says why.")
     writer: str | None = Field(None, description="The model that was called.")
     citations: list[Citation] = []
     unverified: list[Claim] = Field([], description="Identifiers, paths and constants that the evidence lacks.")
@@ -58,6 +60,11 @@ class WriteRequest(BaseModel):
     style: Style
 
 
+class Progress(BaseModel):
+    stage: Stage
+    text: str = ""  # the answer's next few characters
+
+
 class Written(Answer):
     warnings: list[str] = []
     metrics: dict[str, float] = {}
@@ -65,6 +72,14 @@ class Written(Answer):
 
 class Answered(Retrieved, Answer):
     pass
+
+
+def labelled(written: Written, reason: str) -> Written:
+    """Says why an answer is not complete: in its text too, for a client that shows nothing else."""
+    if written.answer is None:
+        return written.model_copy(update={"warnings": [*written.warnings, f"No answer was written. {reason}"]})
+    warnings = [*written.warnings, f"The answer is incomplete. {reason}"]
+    return written.model_copy(update={"answer": f"{written.answer}\n\n{INCOMPLETE}", "warnings": warnings})
 
 
 WRITE = StreamedCall("writer.write", WriteRequest, Written, timeout=LONGEST_ANSWER_SECONDS + 30)

@@ -1,15 +1,76 @@
 """A written answer to a question."""
 
-from fastapi import APIRouter
+import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel
 
 from gyrus_gateway.access import Authenticated
+from gyrus_gateway.dispatch import stream
 from gyrus_gateway.fanout import put_question
-from gyrus_shared.messages.writer import Answered, AskRequest, Outcome
+from gyrus_gateway.streaming import Event, EventStream, while_connected
+from gyrus_shared.errors import GyrusError
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.retrieve import Retrieved
+from gyrus_shared.messages.usage import with_totals
+from gyrus_shared.messages.writer import (
+    WRITE,
+    Answered,
+    AskRequest,
+    Outcome,
+    Progress,
+    WriteRequest,
+    Written,
+    labelled,
+)
+from gyrus_shared.providers import provider
 
 router = APIRouter(tags=["questions"])
 
+CLIENT_LEFT = 499  # seen only in logs and metrics
 
-@router.post("/ask")
-async def ask(caller: Authenticated, request: AskRequest) -> Answered:
-    """The evidence. `answer` is null, since no writer is configured."""
-    return Answered(**dict(await put_question(caller, request)), outcome=Outcome.SKIPPED)
+
+@router.post("/ask", response_model=Answered, responses={200: {"content": {"text/event-stream": {}}}})
+async def ask(caller: Authenticated, request: AskRequest, http: Request) -> BaseModel | Response:
+    """The evidence, and an answer written from it. Whatever happens to the writer, the evidence comes back.
+
+    With `stream`, the events are `evidence`, then any number of `stage` and `token`, and last `answer`: this reply.
+    """
+    started = time.perf_counter()
+    retrieved = await put_question(caller, request)  # before a stream starts, so that an error keeps its status
+    events = _events(caller, request, retrieved, started)
+    if request.stream:
+        return EventStream(events)
+
+    async def last() -> BaseModel:
+        return [data async for name, data in events if name == "answer"][-1]
+
+    return await while_connected(http.receive, last) or Response(status_code=CLIENT_LEFT)
+
+
+async def _events(
+    caller: Caller, request: AskRequest, retrieved: Retrieved, started: float
+) -> AsyncGenerator[Event, None]:
+    yield "evidence", retrieved
+    written, text = Written(outcome=Outcome.SKIPPED), ""
+    if provider("writer"):
+        try:
+            async with aclosing(stream(WRITE, caller, WriteRequest(retrieved=retrieved, style=request.style))) as parts:
+                async for part in parts:
+                    if isinstance(part, Written):
+                        written = part
+                    else:
+                        progress = Progress.model_validate_json(part)
+                        text += progress.text
+                        yield "token" if progress.text else "stage", progress
+        except GyrusError as error:
+            unchecked = " What it had written is unchecked." if text else ""
+            written = labelled(Written(answer=text or None, outcome=Outcome.FAILED), f"{error}{unchecked}")
+    times = {"retrieve_secs": retrieved.metrics["total_secs"], "total_secs": round(time.perf_counter() - started, 4)}
+    merged = {
+        "warnings": retrieved.warnings + written.warnings,
+        "metrics": with_totals(retrieved.metrics | written.metrics | times),
+    }
+    yield "answer", Answered.model_validate(dict(retrieved) | dict(written) | merged)

@@ -8,11 +8,13 @@ from redis import RedisError
 from gyrus_gateway.dispatch import live_workers
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
+from gyrus_shared.providers import providers
 from gyrus_shared.queues import DEFAULT_POOL, queue_name
 
 router = APIRouter(tags=["health"])
 
 WORKERS = ("ingest", "retrieve")
+OPTIONAL = ("judge", "writer")  # counted when configured; questions still get their evidence without them
 
 
 class Health(BaseModel):
@@ -24,13 +26,17 @@ class Health(BaseModel):
 @router.get("/health", response_model_exclude_none=True, responses={503: {"model": Health}})
 async def health(response: Response) -> Health:
     checks = {"postgres": await run_in_threadpool(_postgres_answers), "redis": True}
+    workers = [*WORKERS, *(each.role for each in providers() if each.role in OPTIONAL)]
     try:
-        checks |= {name: bool(await live_workers(queue_name(name, DEFAULT_POOL))) for name in WORKERS}
+        checks |= {name: bool(await live_workers(queue_name(name, DEFAULT_POOL))) for name in workers}
     except RedisError:
-        checks |= dict.fromkeys(("redis", *WORKERS), False)
+        checks |= dict.fromkeys(("redis", *workers), False)
     if down := [name for name, up in checks.items() if not up]:
-        response.status_code = 503
-        return Health(status="down", checks=checks, detail=f"Not answering: {', '.join(down)}.")
+        degraded = set(down) <= set(OPTIONAL)  # a load balancer must not take the gateway out for these
+        response.status_code = 200 if degraded else 503
+        return Health(
+            status="degraded" if degraded else "down", checks=checks, detail=f"Not answering: {', '.join(down)}."
+        )
     return Health(status="ok", checks=checks)
 
 

@@ -1,0 +1,184 @@
+"""Evidence becomes a checked answer: the whole pipeline, stage by stage."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+import structlog
+from prometheus_client import Counter, Histogram
+
+from gyrus_shared.errors import Unavailable
+from gyrus_shared.local_only import withheld_repos
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.writer import LONGEST_ANSWER_SECONDS, Outcome, WriteRequest, Written, labelled
+from gyrus_shared.observability import SECONDS_BUCKETS
+from gyrus_shared.providers import Provider
+from gyrus_shared.settings import settings
+from gyrus_shared.usage import record_usage, remaining_budget
+from gyrus_shared.worker import Listener
+from gyrus_writer.audience import Audience, Left
+from gyrus_writer.checking import check
+from gyrus_writer.completion import Completion
+from gyrus_writer.faults import Fault, TooLarge
+from gyrus_writer.prompt import build_prompt, fit
+from gyrus_writer.sources import Sources, searched_repos, sources_of
+
+log = structlog.get_logger()
+
+ANSWERS = Counter("gyrus_writer_answers", "Questions put to the writer", ["outcome"])
+CLAIMS = Counter("gyrus_writer_failed_claims", "Citations and quotations that failed the check", ["kind"])
+FIRST_TOKEN = Histogram("gyrus_writer_first_token_seconds", "Time to a model's first token", buckets=SECONDS_BUCKETS)
+SPEED = Histogram("gyrus_writer_tokens_per_second", "A model's speed", buckets=(5, 10, 20, 40, 80, 160, 320, 640))
+
+# A server that finds a prompt too large says so, and gets less. Ollama cuts it silently instead.
+USUAL_CONTEXT, OLLAMA_CONTEXT = 128_000, 4096
+ANSWER_SHARE = 0.25  # of the context, at most
+
+_ENDINGS = {
+    Outcome.CUT_OFF: "The model reached its limit of tokens (GYRUS_WRITER_MAX_TOKENS, GYRUS_WRITER_CONTEXT).",
+    Outcome.REFUSED: "The model, or its provider's filter, refused to answer.",
+}
+
+
+def write(provider: Provider, caller: Caller, request: WriteRequest, listener: Listener) -> Written:
+    withheld = withheld_repos(caller, searched_repos(request.retrieved))
+    sources = sources_of(request.retrieved, withheld)
+    warnings = [f"{name} is local-only, so none of it was sent to the writer." for name in sorted(withheld)]
+    audience = Audience(listener)
+    draft = Draft(request, sources, Completion(provider, caller.tenant_id, audience.tell))
+    if reason := _reason_to_skip(caller, draft):
+        return _counted(labelled(Written(outcome=Outcome.SKIPPED, warnings=warnings), reason))
+
+    started = time.perf_counter()
+    try:
+        outcome, reason = asyncio.run(audience.while_present(draft.write()))
+    except Left:
+        ANSWERS.labels("abandoned").inc()
+        return labelled(Written(outcome=Outcome.FAILED), "The writer lost touch with the gateway.")
+    finally:
+        warnings += _record(caller, draft.completion)
+    metrics = _metrics(draft.completion, started)
+
+    started = time.perf_counter()
+    audience.enter("checking")
+    answer, citations, unverified = check(draft.completion.text.rstrip(), draft.shown)
+    written = Written(
+        answer=answer or None,
+        outcome=outcome,
+        writer=provider.model,
+        citations=citations,
+        unverified=unverified,
+        metrics=metrics | {"check_secs": round(time.perf_counter() - started, 4)},
+    )
+    written.warnings = [*warnings, *_caveats(written, draft)]
+    return _counted(labelled(written, reason) if reason else written)
+
+
+@dataclass
+class Draft:
+    """An answer being written, from as much of the evidence as the model can take."""
+
+    request: WriteRequest
+    sources: Sources
+    completion: Completion
+
+    def __post_init__(self) -> None:
+        usual = OLLAMA_CONTEXT if self.completion.provider.name == "ollama" else USUAL_CONTEXT
+        self._fit_into(settings().writer_context or usual)
+
+    async def write(self) -> tuple[Outcome, str | None]:
+        """How it ended and, unless it is complete, why."""
+        try:
+            async with asyncio.timeout(LONGEST_ANSWER_SECONDS):
+                outcome = await self._complete()
+        except Fault as fault:
+            log.warning("provider failed", fault=type(fault).__name__, cause=str(fault).partition(" It said: ")[0])
+            return Outcome.FAILED, str(fault)
+        except TimeoutError:
+            return Outcome.CUT_OFF, f"The model was still writing after {LONGEST_ANSWER_SECONDS} s."
+        if outcome is Outcome.COMPLETE and not self.completion.text.strip():
+            return Outcome.FAILED, "The model's reply was empty."
+        return outcome, _ENDINGS.get(outcome)
+
+    async def _complete(self) -> Outcome:
+        while True:
+            try:
+                return await self.completion.run(self.prompt, self.max_tokens)
+            except TooLarge:
+                if self.completion.first_token_at:
+                    raise
+                shown = self.shown
+                self._fit_into((self.prompt.tokens + self.max_tokens) * 2 // 3)
+                if not self.shown:
+                    self.shown = shown
+                    raise
+
+    def _fit_into(self, context: int) -> None:
+        question, style = self.request.retrieved.question, self.request.style
+        self.max_tokens = min(settings().writer_max_tokens, int(ANSWER_SHARE * context))
+        self.shown = fit(question, self.sources, style, context - self.max_tokens)
+        self.prompt = build_prompt(question, self.shown, style)
+
+
+def _reason_to_skip(caller: Caller, draft: Draft) -> str | None:
+    if not draft.sources:
+        return "There is no evidence that the writer could be given."
+    if not draft.shown:
+        return "The model's context is too small for this question and any evidence (GYRUS_WRITER_CONTEXT)."
+    if remaining_budget(caller) <= draft.completion.provider.cost(draft.prompt.tokens):
+        return "The monthly spending cap leaves too little; `gyrus usage` shows it."
+    return None
+
+
+def _record(caller: Caller, completion: Completion) -> list[str]:
+    """An answer that was paid for is worth giving even when Postgres is away."""
+    try:
+        record_usage(caller, "writer", completion.provider.model, completion.spend)
+    except Unavailable:
+        log.error("usage not recorded", tenant=caller.tenant_id, key=caller.key_id, **dict(completion.spend))
+        return ["This answer's cost could not be recorded: Postgres is not answering."]
+    return []
+
+
+def _metrics(completion: Completion, started: float) -> dict[str, float]:
+    spend, first, last = completion.spend, completion.first_token_at, completion.last_token_at
+    metrics = {
+        "writer_secs": round(time.perf_counter() - started, 4),
+        "writer_calls": spend.calls,
+        "writer_input_tokens": spend.input_tokens,
+        "writer_output_tokens": spend.output_tokens,
+        "writer_tokens": spend.input_tokens + spend.output_tokens,
+        "writer_tokens_estimated": int(completion.estimated),
+    }
+    if completion.provider.priced or spend.cost:  # an unknown cost is not 0
+        metrics["writer_cost"] = round(spend.cost, 8)
+    if first and last:
+        FIRST_TOKEN.observe(first - started)
+        metrics["writer_first_token_secs"] = round(first - started, 4)
+        if last > first:
+            SPEED.observe(speed := spend.output_tokens / (last - first))
+            metrics["writer_tokens_per_sec"] = round(speed, 1)
+    return metrics
+
+
+def _caveats(written: Written, draft: Draft) -> list[str]:
+    caveats = []
+    if written.answer and draft.shown != draft.sources:
+        whole = sum(excerpt == draft.sources.excerpts[number] for number, excerpt in draft.shown.excerpts.items())
+        seen = f"{whole} of {len(draft.sources.excerpts)} excerpts in full"
+        if draft.sources.commits:
+            seen += f" and {len(draft.shown.commits)} of {len(draft.sources.commits)} commits"
+        caveats.append(f"The evidence was too large for the model's context: it saw {seen}.")
+    miscited = sum(bool(citation.problem) for citation in written.citations)
+    CLAIMS.labels("citation").inc(miscited)
+    CLAIMS.labels("quotation").inc(len(written.unverified))
+    if failed := miscited + len(written.unverified):
+        caveats.append(f"{failed} of the answer's citations and quotations failed the check against the evidence.")
+    if written.outcome is Outcome.COMPLETE and not written.citations:
+        caveats.append("The answer cites no evidence.")
+    return caveats
+
+
+def _counted(written: Written) -> Written:
+    ANSWERS.labels(written.outcome).inc()
+    return written

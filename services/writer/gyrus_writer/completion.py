@@ -1,0 +1,178 @@
+"""One answer from a chat model, as it streams in: its text, how it ended, and what it cost however it ended."""
+
+import asyncio
+import functools
+import random
+import time
+from collections.abc import Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+
+import httpx
+from httpx_sse import EventSource, SSEError
+
+from gyrus_shared.messages.usage import Spend
+from gyrus_shared.messages.writer import Outcome, Progress
+from gyrus_shared.providers import Provider
+from gyrus_shared.settings import settings
+from gyrus_writer import faults
+from gyrus_writer.faults import Fault
+from gyrus_writer.formats import OUTCOMES, Update, format_of
+from gyrus_writer.prompt import DEFUSER, Prompt, estimate_tokens
+from gyrus_writer.thinking import ThoughtFilter
+
+TRIES = 3
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 10  # someone is waiting, and has the evidence already
+CONNECT_SECONDS = 10
+PINGS_ONLY = 3  # times the time-out: a model that hides its reasoning sends nothing but pings meanwhile
+MOST_CHARS_PER_TOKEN = 16  # beyond which a server is ignoring the limit that it was given
+ERROR_BODY_BYTES = 16_384
+
+_tls = functools.cache(httpx.create_ssl_context)  # loading the certificates takes longer than the rest of a call
+
+
+@dataclass
+class _Meter:
+    """What one request used: as the server counts it or, where the stream ended before it said, as estimated."""
+
+    prompt_tokens: int
+    billed: bool = True  # unless the request was turned away
+    produced: str = ""  # reasoning included
+    stop_reason: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None  # once final
+    cost: float | None = None
+
+    def note(self, update: Update) -> None:
+        self.produced += update.reasoning + update.text
+        self.stop_reason = self.stop_reason or update.stop_reason
+        self.input_tokens = update.input_tokens or self.input_tokens
+        if self.stop_reason and update.output_tokens is not None:
+            self.output_tokens, self.cost = update.output_tokens, update.cost
+
+    @property
+    def estimated(self) -> bool:
+        return self.billed and None in (self.input_tokens, self.output_tokens)
+
+    def spend(self, provider: Provider) -> Spend:
+        if not self.billed:
+            return Spend(calls=1)
+        read = self.input_tokens or self.prompt_tokens
+        written = estimate_tokens(self.produced) if self.output_tokens is None else self.output_tokens
+        cost = provider.cost(read, written) if self.cost is None else self.cost
+        return Spend(calls=1, input_tokens=read, output_tokens=written, cost=cost)
+
+
+class Completion:
+    """Its fields hold at every moment, so that they can be read after a failure or a cancellation."""
+
+    def __init__(self, provider: Provider, tenant_id: int, tell: Callable[[Progress], None]) -> None:
+        self.provider, self.text = provider, ""
+        self.first_token_at: float | None = None  # reasoning counts
+        self.last_token_at: float | None = None
+        self._key, self._format, self._tenant = provider.key(), format_of(provider), f"tenant-{tenant_id}"
+        self._tell = tell
+        self._meters: list[_Meter] = []
+
+    @property
+    def spend(self) -> Spend:
+        return sum((meter.spend(self.provider) for meter in self._meters), Spend())
+
+    @property
+    def estimated(self) -> bool:
+        return any(meter.estimated for meter in self._meters)
+
+    async def run(self, prompt: Prompt, max_tokens: int) -> Outcome:
+        """Raises a `Fault`. Tries again only before the first token: what was shown or paid for is not repeated."""
+        tries = 0
+        while True:
+            try:
+                return await self._request(prompt, max_tokens)
+            except Fault as fault:
+                wait = fault.wait
+                if wait is None:
+                    wait = FIRST_WAIT_SECONDS * 2**tries * random.uniform(0.75, 1.25)
+                tries += 1
+                if not fault.transient or self.first_token_at or tries == TRIES or wait > LONGEST_WAIT_SECONDS:
+                    raise
+            self._tell(Progress(stage="retrying"))
+            await asyncio.sleep(wait)
+
+    async def _request(self, prompt: Prompt, max_tokens: int) -> Outcome:
+        provider, silence, meter = self.provider, settings().writer_timeout, _Meter(prompt.tokens)
+        self._meters.append(meter)
+        headers = self._format.headers | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
+        body = self._format.body(provider, prompt, max_tokens, self._tenant)
+        timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
+        try:
+            async with (
+                httpx.AsyncClient(timeout=timeout, verify=_tls(), trust_env=not provider.on_this_machine) as client,
+                client.stream("POST", provider.url + self._format.path, headers=headers, json=body) as response,
+            ):
+                if response.status_code != 200:
+                    meter.billed = False
+                    said = await _start_of(response)
+                    raise faults.from_response(provider, self._key, response.status_code, response.headers, said)
+                return await self._read(EventSource(response), meter, max_tokens)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            meter.billed = False
+            raise Fault(f"Cannot reach {provider.host}: {str(error) or 'no answer'}.", transient=True) from None
+        except (httpx.TimeoutException, TimeoutError):
+            raise Fault(f"{provider.name} fell silent for over {silence:g} s (GYRUS_WRITER_TIMEOUT).") from None
+        except SSEError:
+            meter.billed = False
+            raise Fault(f"{provider.url} did not answer with a stream. Check GYRUS_WRITER_URL.") from None
+        except httpx.HTTPError:
+            raise Fault(f"The connection to {provider.host} broke.", transient=True) from None
+
+    async def _read(self, source: EventSource, meter: _Meter, max_tokens: int) -> Outcome:
+        thoughts, patience = ThoughtFilter(), PINGS_ONLY * settings().writer_timeout
+        try:
+            async with asyncio.timeout(patience) as limit, aclosing(source.aiter_sse()) as events:
+                async for event in events:
+                    meter.note(update := self._parse(event.data))
+                    if update.text or update.reasoning:
+                        limit.reschedule(asyncio.get_running_loop().time() + patience)
+                        self._take(update, thoughts)
+                    if update.error:
+                        raise faults.from_event(self.provider, self._key, update.error)
+                    if len(meter.produced) > MOST_CHARS_PER_TOKEN * max_tokens:
+                        return Outcome.CUT_OFF
+                    if update.is_last:
+                        break
+        except (httpx.ReadError, httpx.RemoteProtocolError, httpx.TimeoutException, TimeoutError):
+            if not meter.stop_reason:  # after it, only the count of tokens is lost
+                raise
+        self._show(thoughts.flush())
+        if not meter.stop_reason:
+            raise Fault(f"The stream from {self.provider.name} ended before the answer did.", transient=True)
+        if meter.stop_reason not in OUTCOMES:
+            raise Fault(f"The model stopped with {meter.stop_reason[:40]!r} instead of finishing its answer.")
+        return OUTCOMES[meter.stop_reason]
+
+    def _parse(self, data: str) -> Update:
+        try:
+            return self._format.read(data) if data else Update()
+        except ValueError:  # skipping it could leave a hole in the answer
+            raise Fault(f"{self.provider.name} sent an event that cannot be read.", transient=True) from None
+
+    def _take(self, update: Update, thoughts: ThoughtFilter) -> None:
+        self.last_token_at = time.perf_counter()
+        self.first_token_at = self.first_token_at or self.last_token_at
+        self._show(thoughts.feed(update.text))
+        if not self.text and (update.reasoning or thoughts.thinking):
+            self._tell(Progress(stage="thinking"))
+
+    def _show(self, text: str) -> None:
+        if text := text.replace(DEFUSER, ""):
+            self.text += text
+            self._tell(Progress(stage="writing", text=text))
+
+
+async def _start_of(response: httpx.Response) -> str:
+    body = b""
+    async for chunk in response.aiter_bytes():
+        if len(body := body + chunk) >= ERROR_BODY_BYTES:
+            break
+    return body.decode(errors="replace")

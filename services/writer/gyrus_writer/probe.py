@@ -1,0 +1,32 @@
+"""A tiny real request, for `gyrus doctor`."""
+
+import asyncio
+import time
+
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.judge import Checked, CheckRequest
+from gyrus_shared.messages.writer import CHECK_WRITER
+from gyrus_shared.providers import Provider
+from gyrus_shared.usage import record_usage, remaining_budget
+from gyrus_writer.completion import Completion
+from gyrus_writer.faults import Fault
+from gyrus_writer.prompt import Prompt
+
+PROMPT = Prompt("Reply with one word.", "Say yes.")
+MAX_TOKENS = 16  # a model that spends them on reasoning has still shown that it answers
+SECONDS = CHECK_WRITER.timeout - 5
+
+
+def probe(provider: Provider, caller: Caller, _request: CheckRequest) -> Checked:
+    if not remaining_budget(caller):
+        return Checked(ok=False, detail="The monthly spending cap is reached; `gyrus usage` shows it.")
+    completion, started = Completion(provider, caller.tenant_id, lambda _: None), time.perf_counter()
+    try:
+        asyncio.run(asyncio.wait_for(completion.run(PROMPT, MAX_TOKENS), SECONDS))
+    except Fault as fault:
+        return Checked(ok=False, detail=str(fault))
+    except TimeoutError:
+        return Checked(ok=False, detail=f"{provider.host} did not answer within {SECONDS} s.")
+    finally:
+        record_usage(caller, "writer", provider.model, completion.spend)
+    return Checked(ok=True, detail=f"{provider.model} answered in {time.perf_counter() - started:.1f} s")
