@@ -1,16 +1,35 @@
-"""Identifiers as the words that they are made of."""
+"""Identifiers as the words that they are made of, in any script."""
 
 import functools
 import re
+import unicodedata
 
-IDENTIFIER = re.compile(r"\w+")
-# parseHTTPHeader2 → parse, HTTP, Header, 2. Letters outside ASCII count as lower case.
-_WORD = re.compile(r"[A-Z]+(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]+|\d+")
+# Thai, Lao, Myanmar, Khmer, kana and Han put no spaces between words, and Hangul none before its particles.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u3099\u309a"  # `\w` leaves them out
+
+IDENTIFIER = re.compile(rf"[\w{_MARKS}{UNSPACED}]{{1,100}}")  # a longer one is data, and is read in parts
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|\*+")  # parseHTTPHeader2 → parse, HTTP, Header, 2
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 
 
-@functools.lru_cache(maxsize=100_000)
+@functools.lru_cache(maxsize=20_000)
 def split_identifier(identifier: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(identifier))
+    """In lower case. A run of an unspaced script stays one word."""
+    if identifier.isascii():
+        return tuple(map(str.lower, _WORD.findall(identifier)))
+    identifier = unicodedata.normalize("NFKC", identifier)
+    shape = "".join(map(_shape, identifier))
+    return tuple(identifier[word.start() : word.end()].casefold() for word in _WORD.finditer(shape))
+
+
+def _shape(character: str) -> str:
+    """An ASCII character that splits in the same way."""
+    if _IS_UNSPACED(character):
+        return "*"
+    if unicodedata.category(character)[0] in "LM":
+        return "A" if character.isupper() else "a"
+    return "0" if character.isdigit() else "_"
 
 
 def as_words(text: str) -> str:

@@ -1,0 +1,113 @@
+"""Puts one question to several repositories, each in its own worker pool, and interleaves their replies."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from itertools import chain, zip_longest
+from typing import TypeVar
+
+from fastapi.concurrency import run_in_threadpool
+
+from gyrus_gateway.dispatch import dispatch
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import BadInput, GyrusError, InvalidRequest
+from gyrus_shared.index.repos import find_repo, list_repos
+from gyrus_shared.index.revisions import parse_moment
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.retrieve import (
+    HISTORY_SHARE,
+    MAX_COMMITS,
+    MAX_LEADS,
+    MAX_REPOS,
+    NO_ROOM,
+    NOTHING_FITS,
+    RETRIEVE,
+    Excerpt,
+    Lead,
+    Question,
+    Retrieved,
+    RetrieveRequest,
+)
+
+T = TypeVar("T")
+
+AT_ONCE = 4  # calls in flight for one question, so that it leaves a worker's other threads to other people
+
+
+async def put_question(caller: Caller, question: Question) -> Retrieved:
+    request = RetrieveRequest(**question.model_dump(exclude={"repos"}))
+    if question.repos is None:
+        return await dispatch(RETRIEVE, caller, request)
+    started, turns = time.perf_counter(), asyncio.Semaphore(AT_ONCE)
+
+    async def ask(name: str) -> Retrieved | GyrusError:
+        try:
+            async with turns:
+                return await dispatch(RETRIEVE, caller, request.model_copy(update={"repo": name}))
+        except GyrusError as error:
+            return error
+
+    names = await run_in_threadpool(_names, caller, question)
+    outcomes = dict(zip(names, await asyncio.gather(*map(ask, names)), strict=True))
+    errors = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, GyrusError)}
+    if len(errors) == len(names):
+        raise errors[names[0]]
+    reply = _interleaved(request, [outcome for outcome in outcomes.values() if isinstance(outcome, Retrieved)])
+    reply.warnings += [f"{name} was left out. {error}" for name, error in errors.items()]
+    reply.metrics["total_secs"] = round(time.perf_counter() - started, 4)
+    return reply
+
+
+def _names(caller: Caller, question: Question) -> list[str]:
+    if question.repo is not None:
+        raise InvalidRequest("Give `repo` or `repos`, not both.")
+    for field, revision in (("at", question.at), ("from_commit", question.from_commit)):
+        if revision is not None and parse_moment(revision) is None:
+            raise InvalidRequest(f"With several repositories, `{field}` must be a date, such as 2024-05-31.")
+    with transaction(caller.tenant_id, read_only=True) as db:
+        if isinstance(question.repos, list) and question.repos != ["*"]:
+            return [find_repo(db, name).name for name in sorted(set(question.repos))]
+        found = list_repos(db, limit=MAX_REPOS + 1) or [find_repo(db, None)]
+    if len(found) > MAX_REPOS:
+        raise BadInput(f"A question spans at most {MAX_REPOS} repositories, and this key sees more. Name some.")
+    return [repo.name for repo in found]
+
+
+def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieved:
+    replies = sorted(replies, key=lambda reply: -reply.evidence[0].score if reply.evidence else 0)
+    evidence, left_over = _best_excerpts(replies, request.max_chars)
+    leads = [*left_over, *_in_turns(reply.leads for reply in replies)][:MAX_LEADS]
+
+    commits, room = [], int(HISTORY_SHARE * request.max_chars)
+    for commit in _in_turns(reply.commits for reply in replies):
+        size = sum(len(value) for value in commit.model_dump().values() if isinstance(value, str))
+        if size <= room and len(commits) < MAX_COMMITS:
+            commits.append(commit)
+            room -= size
+
+    warnings = dict.fromkeys(w for reply in replies for w in reply.warnings if w not in (NOTHING_FITS, NO_ROOM))
+    return Retrieved(
+        question=request.question,
+        commit=None,
+        commit_by_repo=dict(sorted(pair for reply in replies for pair in reply.commit_by_repo.items())),
+        evidence=evidence,
+        commits=commits,
+        leads=leads,
+        warnings=[*warnings, *([] if evidence else [NO_ROOM] if leads else [] if commits else [NOTHING_FITS])],
+        metrics={},
+    )
+
+
+def _best_excerpts(replies: list[Retrieved], room: int) -> tuple[list[Excerpt], list[Lead]]:
+    evidence, left_over = [], []
+    for excerpt in sorted((excerpt for reply in replies for excerpt in reply.evidence), key=lambda e: -e.score):
+        if len(excerpt.code) <= room:
+            evidence.append(excerpt)
+            room -= len(excerpt.code)
+        else:
+            left_over.append(Lead(repo=excerpt.repo, file=excerpt.file, symbol=excerpt.symbol, line=excerpt.line))
+    return evidence, left_over
+
+
+def _in_turns(lists: Iterable[list[T]]) -> list[T]:
+    return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]
