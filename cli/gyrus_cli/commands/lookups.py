@@ -1,3 +1,152 @@
-"""The look-up commands."""
+"""The look-up commands: `grep`, `symbol`, `show`, `history`, `commit` and `timeline`."""
 
-COMMANDS = ()
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+from gyrus_cli.commands.options import AsJson, At, RepoName
+from gyrus_cli.render import text
+
+Subject = Annotated[str, typer.Argument(metavar="WHAT", help="SYMBOL, PATH, PATH:LINE, PATH:SYMBOL or a def_key.")]
+File = Annotated[str | None, typer.Option("--file", metavar="PATH", help="The end of a path, a folder or a glob.")]
+Limit = Annotated[int | None, typer.Option("--limit", "-n", metavar="N", min=1, max=1000, help="How many to show.")]
+Offset = Annotated[int, typer.Option(metavar="N", min=0, help="How many to skip.")]
+AllBranches = Annotated[bool, typer.Option("--all-branches", help="Not just the ancestors of the revision.")]
+
+# What fits a few screens. A program can read far more, so --json keeps each route's default.
+SHOWN = 20
+
+
+def grep(
+    pattern: Annotated[str, typer.Argument(help="Plain text, unless --regex is given.")],
+    regex: Annotated[bool, typer.Option("--regex", "-E", help="The pattern is a regular expression.")] = False,
+    ignore_case: Annotated[bool, typer.Option("--ignore-case", "-i")] = False,
+    file: File = None,
+    include_hist: Annotated[
+        bool, typer.Option("--history", "--include-hist", help="Also the lines that only earlier versions held.")
+    ] = False,
+    all_branches: AllBranches = False,
+    limit: Annotated[int | None, typer.Option("--limit", "--max-results", "-n", metavar="N", min=1, max=1000)] = None,
+    offset: Offset = 0,
+    at: At = None,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the lines that match, at any commit or in all of history."""
+    from gyrus_cli.render.lookups import show_matches
+
+    matching = {"pattern": pattern, "regex": regex, "ignore_case": ignore_case, "file": file}
+    past = {"include_hist": include_hist, "all_branches": all_branches}
+    reply = _get("/api/grep", repo, at, **matching, **past, max_results=limit, offset=offset)
+    text.show(reply, partial(show_matches, offset=offset), as_json=as_json)
+
+
+def symbol(
+    name: Annotated[str, typer.Argument(help="A full name or its last parts; or a file, to see who names it.")],
+    file: File = None,
+    limit: Limit = None,
+    offset: Offset = 0,
+    at: At = None,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show where a name is defined, who uses it and what it calls."""
+    from gyrus_cli.client import segment
+    from gyrus_cli.render.lookups import show_symbol
+
+    reply = _get(f"/api/symbol/{segment(name)}", repo, at, file=file, limit=_limit(limit, as_json), offset=offset)
+    text.show(reply, partial(show_symbol, offset=offset), as_json=as_json)
+
+
+def show(what: Subject, offset: Offset = 0, at: At = None, repo: RepoName = None, as_json: AsJson = False) -> None:
+    """Print a symbol or a file as it was at a commit."""
+    from gyrus_cli.render.lookups import show_body
+
+    text.show(_get("/api/body", repo, at, name=what, offset=offset), show_body, as_json=as_json)
+
+
+def history(
+    what: Subject,
+    diffs: Annotated[bool, typer.Option("--diffs/--no-diffs")] = True,
+    all_branches: AllBranches = False,
+    limit: Limit = None,
+    offset: Offset = 0,
+    at: At = None,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show every version of a symbol, through renames and moves."""
+    from gyrus_cli.render.lookups_history import show_history
+
+    ask = partial(_get, "/api/history", repo, at, name=what, diffs=diffs, limit=_limit(limit, as_json), offset=offset)
+    reply = ask(all_branches=all_branches)
+    # In a checkout HEAD stands in for the default branch, so the route's own fallback does not apply.
+    if at is None and reply["complete"] and not reply["total"]:
+        reply = ask(all_branches=True)
+        reply["warnings"].append("This branch never had the symbol, so every branch is shown.")
+    text.show(reply, partial(show_history, offset=offset), as_json=as_json)
+
+
+def commit(
+    revision: Annotated[str | None, typer.Argument(metavar="[REV]", help="Default: HEAD.")] = None,
+    diffs: Annotated[bool, typer.Option("--diffs", "-p", help="Show each symbol's diff.")] = False,
+    limit: Limit = None,
+    offset: Offset = 0,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a commit did to files and symbols."""
+    from gyrus_cli.client import Gateway, segment
+    from gyrus_cli.render.lookups_history import show_commit
+    from gyrus_cli.target import find_target
+
+    gateway = Gateway.connect()
+    target = find_target(gateway, repo, revision)
+    # Outside a checkout, the timeline knows the default branch's tip.
+    at = target.at or target.ask(gateway.get, "/api/timeline", limit=1)["commit"]
+    reply = target.ask(gateway.get, f"/api/commit/{segment(at)}", diffs=diffs, limit=limit, offset=offset)
+    text.show(reply, partial(show_commit, offset=offset), as_json=as_json)
+
+
+def timeline(
+    span: Annotated[
+        str, typer.Argument(metavar="[FROM..TO]", help="As in git. TO alone is all that leads to it.")
+    ] = "",
+    file: File = None,
+    limit: Limit = None,
+    offset: Offset = 0,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the commits of a range, with the symbols that each changed."""
+    from gyrus_cli.client import Gateway
+    from gyrus_cli.render.lookups_history import show_timeline
+    from gyrus_cli.target import find_target
+    from gyrus_shared.errors import InvalidRequest
+
+    if "..." in span or span.count("..") > 1:
+        raise InvalidRequest("Write the range as FROM..TO, with two dots.")
+    since, dots, until = span.rpartition("..")
+    gateway = Gateway.connect()
+    start = find_target(gateway, repo, since or "HEAD").at if dots else None
+    paging = {"limit": _limit(limit, as_json), "offset": offset}
+    reply = find_target(gateway, repo, until or None).ask(
+        gateway.get, "/api/timeline", from_commit=start, file=file, **paging
+    )
+    text.show(reply, partial(show_timeline, offset=offset), as_json=as_json)
+
+
+def _limit(limit: int | None, as_json: bool) -> int | None:
+    return limit or (None if as_json else SHOWN)
+
+
+def _get(route: str, repo: str | None, at: str | None, /, **fields: Any) -> dict[str, Any]:
+    from gyrus_cli.client import Gateway
+    from gyrus_cli.target import find_target
+
+    gateway = Gateway.connect()
+    return find_target(gateway, repo, at).ask(gateway.get, route, **fields)
+
+
+COMMANDS = (grep, symbol, show, history, commit, timeline)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gyrus_retrieve.graph.lexing import Import, lexer_for
 from gyrus_shared.index.documents import Document
-from gyrus_shared.pieces import Piece
+from gyrus_shared.pieces import FILE_KIND, OUTPUT_KIND, Piece
 from gyrus_shared.roles import Role, role_of
 
 _HAS_LOCALS = frozenset({"function", "method", "prototype", "test"})
@@ -51,11 +51,16 @@ class Source:
 
     @cached_property
     def keys(self) -> dict[str, int]:
-        """The first piece of each symbol, and of the file itself, by def_key."""
-        firsts = [index for index, piece in enumerate(self.pieces) if piece.head]
-        return {piece.def_key(self.path): 0 for piece in self.pieces if not piece.symbol and not piece.head} | {
-            self.pieces[index].def_key(self.path): index for index in firsts
-        }
+        """The place of each symbol's head by def_key. The file's own keys give its first piece."""
+        heads = {piece.def_key(self.path): place for place, piece in enumerate(self.pieces) if piece.head}
+        return (dict.fromkeys(self._file_keys, 0) if self.pieces else {}) | heads
+
+    @property
+    def _file_keys(self) -> list[str]:
+        return [Piece("", kind=kind).def_key(self.path) for kind in (FILE_KIND, OUTPUT_KIND)]
+
+    def is_file_key(self, key: str) -> bool:
+        return key in self._file_keys
 
     def site_at(self, offset: int) -> "Site":
         return Site(self, bisect_right(self.offsets, offset) - 1)

@@ -1,0 +1,68 @@
+"""Matches, symbols and bodies."""
+
+from itertools import groupby
+
+import typer
+
+from gyrus_cli.client import Json
+from gyrus_cli.render.code import show_code
+from gyrus_cli.render.text import count, styled
+
+_GUESSES = ("name", "member")
+
+
+def show_matches(reply: Json, offset: int) -> None:
+    for (path, commit, current), rows in groupby(reply["rows"], lambda r: (r["file"], r["commit"], r["current"])):
+        since = "" if current else styled(f"  as of {commit[:12]}, since gone", fg="yellow")
+        typer.echo(styled(path, fg="magenta", bold=True) + since)
+        for symbol, within in groupby(rows, lambda row: row["symbol"]):
+            typer.echo(styled(f"  {symbol or '(outside any symbol)'}", dim=True))
+            for row in within:
+                typer.echo(styled(f"{row['hit_line']:>8}  ", fg="green") + styled(row["snippet"].strip()))
+        typer.echo()
+    footer(reply, count(reply["total_matched"], "matching line"), offset + len(reply["rows"]), reply["total_matched"])
+
+
+def show_symbol(reply: Json, offset: int) -> None:
+    totals = reply["totals"]
+    for found in reply["definitions"]:
+        condition = styled(f"  if {found['condition']}", fg="yellow") if found["condition"] else ""
+        typer.echo(f"{styled(found['kind'], fg='cyan')} {styled(found['symbol'], bold=True)}{condition}")
+        typer.echo(f"  {_place(found)}  {styled(found['def_key'], dim=True)}")
+        typer.echo(f"  {styled(found['snippet'])}\n")
+    titles = {"callers": "Called by", "referrers": "Referred to by", "calls": "Calls", "mentions": "Mentioned in"}
+    for name, title in titles.items():
+        if rows := reply[name]:
+            typer.echo(styled(title, bold=True) + styled(f" ({totals[name]:,})", dim=True))
+            width = min(60, max(len(f"{row['file']}:{row['line']}") for row in rows))
+            for row in rows:
+                padding = " " * (width - len(f"{row['file']}:{row['line']}"))
+                what = row["snippet"][:100] if name == "mentions" or not row["symbol"] else row["symbol"]
+                typer.echo(f"  {_place(row)}{padding}  {styled(what)}{_doubt(row)}")
+            typer.echo()
+    shown = offset + max(len(reply[name]) for name in totals)
+    footer(reply, count(totals["definitions"], "definition"), shown, max(totals.values()))
+
+
+def show_body(reply: Json) -> None:
+    title = f"  {styled(reply['kind'], fg='cyan')} {styled(reply['symbol'], bold=True)}" if reply["symbol"] else ""
+    condition = styled(f"  if {reply['condition']}", fg="yellow") if reply["condition"] else ""
+    typer.echo(styled(reply["file"], fg="magenta", bold=True) + title + condition)
+    show_code(reply["file"], reply["code"], reply["line"])
+    typer.echo()
+    footer(reply, count(reply["total_lines"], "line"), 0, 0)
+
+
+def footer(reply: Json, summary: str, shown: int, total: int) -> None:
+    more = f"; go on with --offset {shown}" if shown < total else ""
+    typer.echo(styled(f"{summary} in {reply['repo']} at {reply['commit'][:12]}{more}", dim=True))
+
+
+def _place(row: Json) -> str:
+    return f"{styled(row['file'], fg='magenta')}:{styled(row['line'], fg='green')}"
+
+
+def _doubt(row: Json) -> str:
+    if row.get("ambiguous"):
+        return styled("  ambiguous", fg="yellow")
+    return styled("  by name only", dim=True) if row.get("how") in _GUESSES else ""

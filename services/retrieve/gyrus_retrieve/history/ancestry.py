@@ -1,0 +1,108 @@
+"""A repository's commit graph in memory, numbered so that parents come before their children."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, func, select
+
+from gyrus_retrieve.cache import Key, cache, key_for
+from gyrus_shared.database import fetch_binary
+from gyrus_shared.index.commits import CommitState
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.messages.repos import Stage
+from gyrus_shared.tables import commits, jobs
+
+Commits = NDArray[np.bool_]  # a set of them, by number
+
+_COMMIT_BYTES = 400
+_GRAPH = "SELECT hash, parents, state FROM commits WHERE repo_id = %s ORDER BY rank, hash"
+
+
+class Ancestry:
+    def __init__(self, repo: Repo, version: Hashable, rows: Sequence[Any]) -> None:
+        self.repo, self.version = repo, version
+        self.hashes: list[str] = [commit for commit, _, _ in rows]
+        self.numbers = {commit: number for number, commit in enumerate(self.hashes)}
+        self.parents = [[self.numbers[p] for p in parents if p in self.numbers] for _, parents, _ in rows]
+        self.pending = np.array([state == CommitState.PENDING for _, _, state in rows], bool)
+        # Where the indexed history ends though git's goes on, or once did.
+        self.cut = np.array(
+            [
+                len(known) < len(parents) or state in (CommitState.BASELINE, CommitState.UNREADABLE)
+                for known, (_, parents, state) in zip(self.parents, rows, strict=True)
+            ],
+            bool,
+        )
+        self._forked_from, self._merged_into = self._mainline_bounds()
+
+    def key_for(self, kind: str, *parts: Hashable) -> Key:
+        """For caching what holds until more commits are indexed."""
+        return key_for(self.repo, kind, self.version, *parts)
+
+    def everything(self) -> Commits:
+        return np.ones(len(self.hashes), bool)
+
+    def up_to(self, commit: str, since: str | None = None) -> Commits:
+        """Git's `since..commit`: a commit and its ancestors, without `since` and its ancestors."""
+        found = cache().get_or_make(self.key_for("ancestors", commit), lambda: self._ancestors(commit), len)
+        return found & ~self.up_to(since) if since else found
+
+    def reaches(self, descendant: int, ancestor: int) -> bool:
+        """A commit reaches itself. The mainline settles most pairs; only side branches are ever walked."""
+        if self._merged_into[ancestor] <= self._forked_from[descendant]:
+            return True
+        seen, waiting = set(), [descendant]
+        while waiting:
+            if (commit := waiting.pop()) == ancestor:
+                return True
+            if commit > ancestor and commit not in seen and self._merged_into[commit] >= self._merged_into[ancestor]:
+                seen.add(commit)
+                waiting += self.parents[commit]
+        return False
+
+    def _ancestors(self, commit: str) -> Commits:
+        found = bytearray(len(self.hashes))
+        found[self.numbers[commit]] = True
+        for number in range(self.numbers[commit], -1, -1):
+            if found[number]:
+                for parent in self.parents[number]:
+                    found[parent] = True
+        return np.frombuffer(found, bool)
+
+    def _mainline_bounds(self) -> tuple[list[int], list[int]]:
+        """For each commit, the newest mainline commit that it reaches and the oldest that reaches it."""
+        count = len(self.hashes)
+        forked_from, merged_into = [-1] * count, [count] * count
+        commit = self.numbers.get(self.repo.tip or "")
+        while commit is not None:
+            forked_from[commit] = merged_into[commit] = commit
+            commit = next(iter(self.parents[commit]), None)
+        for commit, parents in enumerate(self.parents):
+            for parent in parents:
+                forked_from[commit] = max(forked_from[commit], forked_from[parent])
+        for commit in reversed(range(count)):
+            for parent in self.parents[commit]:
+                merged_into[parent] = min(merged_into[parent], merged_into[commit])
+        return forked_from, merged_into
+
+
+def ancestry_of(db: Connection, repo: Repo) -> Ancestry:
+    version = _version(db, repo)
+    return cache().get_or_make(
+        key_for(repo, "ancestry", version),
+        lambda: Ancestry(repo, version, fetch_binary(db, _GRAPH, [repo.id])),
+        lambda ancestry: len(ancestry.hashes) * _COMMIT_BYTES,
+    )
+
+
+def _version(db: Connection, repo: Repo) -> Hashable:
+    """Changes whenever the commits do. Only a job changes them, so they are counted only while one is unfinished."""
+    query = select(jobs.c.stage, jobs.c.round, jobs.c.state).order_by(jobs.c.stage)
+    runs = db.execute(query.where(jobs.c.repo_id == repo.id, jobs.c.stage.in_([Stage.TIP, Stage.HISTORY]))).all()
+    version: list[Hashable] = [repo.tip, *map(tuple, runs)]
+    if any(run.state != "done" for run in runs):
+        counts = select(func.count(), func.count().filter(commits.c.state == CommitState.PENDING))
+        version += db.execute(counts.where(commits.c.repo_id == repo.id)).one()
+    return tuple(version)

@@ -1,0 +1,140 @@
+"""Which stored changes are versions of one and the same symbol.
+
+A def_key is an address, and different symbols can hold it in turn. A *turn* at an address ends when its holder is
+renamed, moved or renumbered away, or when another symbol moves in after a deletion. Deletion alone does not end it, so
+a symbol that comes back is the same symbol. Turns are counted along ancestry, so branches agree about them, and a
+lineage is the set of turns that renames and moves connect.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from gyrus_retrieve.history.ancestry import Ancestry, Commits
+from gyrus_shared.database import fetch_binary
+from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
+
+MAX_LINKS = 200  # renames and moves followed from one key, in a row
+
+Turn = tuple[str, int]  # a def_key, and how many turns at it had ended before
+
+COLUMNS = ", ".join(("commit", *SymbolChange._fields))
+# LATERAL with OFFSET keeps each key an index look-up.
+_TOUCHING = f"""
+    SELECT change.* FROM unnest(%s::text[]) wanted, LATERAL (
+        SELECT {COLUMNS} FROM symbol_changes WHERE repo_id = %s AND def_key = wanted COLLATE "C"
+        UNION ALL
+        SELECT {COLUMNS} FROM symbol_changes WHERE repo_id = %s AND old_key = wanted COLLATE "C" OFFSET 0
+    ) change
+"""
+
+
+class Event(NamedTuple):
+    commit: int  # its number in the ancestry
+    change: SymbolChange
+
+    @property
+    def is_version(self) -> bool:
+        return self.change.change != SymbolChangeKind.RENUMBERED
+
+
+class Lineages:
+    """Everything that happened at some addresses, and at those that they are linked to."""
+
+    def __init__(self, ancestry: Ancestry, events: Collection[Event]) -> None:
+        self._ancestry = ancestry
+        self._at: dict[str, list[Event]] = defaultdict(list)
+        for event in sorted(events, key=lambda event: (event.commit, event.change.def_key, event.change.change)):
+            for key in filter(None, (event.change.def_key, event.change.old_key)):
+                self._at[key].append(event)
+        self._ends: dict[str, list[tuple[int, int]]] = {}
+
+    def path_of(self, key: str) -> str | None:
+        """None for an address at which nothing is recorded."""
+        if not (events := self._at.get(key)):
+            return None
+        change = events[0].change
+        return change.path if change.def_key == key else change.old_path
+
+    def holder(self, key: str, view: Commits) -> Turn:
+        """The last symbol that held the address within `view`; if none did, the last in any commit."""
+        events = self._at.get(key, [])
+        turns = [turn for event in events if view[event.commit] for turn in self._turns(event) if turn[0] == key]
+        return max(turns or [turn for event in events for turn in self._turns(event) if turn[0] == key] or [(key, 0)])
+
+    def turn_at(self, key: str, commit: int, *, before: bool = False) -> Turn:
+        ended = (n for end, n in self._ends_at(key) if not (before and end == commit) and self._reaches(commit, end))
+        return key, max(ended, default=0)
+
+    def lineage(self, start: Turn) -> tuple[set[Turn], list[Event]]:
+        """The turns of the symbol that had `start`, and its events, newest first."""
+        by_turn: dict[Turn, list[Event]] = {}
+        turns, waiting = {start}, [start]
+        while waiting:
+            key, number = turn = waiting.pop()
+            if turn not in by_turn:
+                by_turn |= self._by_turn(key)
+            linked = {other for event in by_turn.get(turn, ()) for other in self._turns(event)}
+            for earlier, later in ((number - 1, number), (number, number + 1)):
+                if earlier >= 0 and _never_began(key, by_turn.get((key, later), [])):
+                    linked |= {(key, earlier), (key, later)}  # a merge kept the symbol that a branch had moved
+            waiting += linked - turns
+            turns |= linked
+        events = {event for turn in turns for event in by_turn.get(turn, ())}
+        return turns, sorted(events, key=lambda event: (event.commit, event.change.def_key), reverse=True)
+
+    def other_holders(self, key: str, turns: Collection[Turn], view: Commits) -> list[Event]:
+        """The events by which unrelated symbols left the address."""
+        left = (event for event in self._at.get(key, ()) if event.change.old_key == key and view[event.commit])
+        return [event for event in left if self.turn_at(key, event.commit, before=True) not in turns]
+
+    def _by_turn(self, key: str) -> dict[Turn, list[Event]]:
+        found = defaultdict(list)
+        for event in self._at.get(key, ()):
+            for turn in self._turns(event):
+                if turn[0] == key:
+                    found[turn].append(event)
+        return found
+
+    def _turns(self, event: Event) -> Iterator[Turn]:
+        commit, change = event
+        yield self.turn_at(change.def_key, commit, before=change.change == SymbolChangeKind.DELETED)
+        if change.old_key:
+            yield self.turn_at(change.old_key, commit, before=True)
+
+    def _ends_at(self, key: str) -> list[tuple[int, int]]:
+        """The commits that end a turn at the address, each with the number of the turn that follows."""
+        if key not in self._ends:
+            events, ends = self._at.get(key, []), list[tuple[int, int]]()
+            deletions = [commit for commit, change in events if change.change == SymbolChangeKind.DELETED]
+            for commit, change in events:
+                replaces = change.old_key and any(self._reaches(commit, deletion) for deletion in deletions)
+                if change.old_key == key or replaces:
+                    earlier = (n for end, n in ends if end != commit and self._reaches(commit, end))
+                    ends.append((commit, max(earlier, default=0) + 1))
+            self._ends[key] = ends
+        return self._ends[key]
+
+    def _reaches(self, descendant: int, ancestor: int) -> bool:
+        return descendant >= ancestor and self._ancestry.reaches(descendant, ancestor)
+
+
+def _never_began(key: str, events: list[Event]) -> bool:
+    beginnings = (c.def_key == key and (c.old_key or c.change == SymbolChangeKind.ADDED) for _, c in events)
+    return bool(events) and not any(beginnings)
+
+
+def lineages_of(db: Connection, ancestry: Ancestry, keys: Collection[str]) -> Lineages:
+    events: set[Event] = set()
+    asked, wanted, repo_id = set[str](), set(keys), ancestry.repo.id
+    for _ in range(MAX_LINKS):
+        if not wanted:
+            break
+        rows = fetch_binary(db, _TOUCHING, (list(wanted), repo_id, repo_id))
+        found = [Event(ancestry.numbers[commit], SymbolChange(*change)) for commit, *change in rows]
+        events.update(found)
+        asked |= wanted
+        wanted = {key for _, change in found if change.old_key for key in (change.def_key, change.old_key)} - asked
+    return Lineages(ancestry, events)

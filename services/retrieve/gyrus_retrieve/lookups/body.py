@@ -1,0 +1,65 @@
+"""The text of a symbol or a file at a commit."""
+
+from gyrus_retrieve.graph import Site
+from gyrus_retrieve.history.commits import authorship
+from gyrus_retrieve.lookups.context import Context, looking_at
+from gyrus_retrieve.lookups.subjects import Followed, follow, key_of
+from gyrus_shared.errors import BadInput, NotFound
+from gyrus_shared.index.changes import SymbolChangeKind
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.lookups import Body, BodyRequest
+from gyrus_shared.pieces import Piece
+
+MAX_CHARS = 1_000_000  # a page; a single longer line is still given whole
+
+
+def body(caller: Caller, request: BodyRequest) -> Body:
+    with looking_at(caller, request.repo, request.at) as context:
+        followed = follow(context, key_of(context, request))
+        if not (site := followed.site):
+            raise NotFound(why_absent(context, followed))
+    piece = Piece("") if followed.is_file else site.piece
+    first, last = (1, site.source.document.starts[-1] - 1) if followed.is_file else (site.line, site.end_line)
+    if first + request.offset > last:
+        raise BadInput(f"`offset` is past the end: there are {last - first + 1:,} lines.")
+    line, end_line = first + request.offset, _last_that_fits(site, first + request.offset, last)
+    if end_line < last:
+        context.warnings.append(f"Cut after line {end_line:,} of {last:,}. Go on with offset {end_line - first + 1}.")
+    if piece.def_key(site.path) != followed.key:
+        context.warnings.append(f"At {context.commit[:12]} it is {piece.symbol or 'the file'} in {site.path}.")
+    return Body(
+        **context.reply(),
+        file=site.path,
+        symbol=piece.symbol,
+        def_key=piece.def_key(site.path),
+        kind=piece.kind,
+        condition=piece.condition,
+        line=line,
+        end_line=end_line,
+        total_lines=last - first + 1,
+        code=site.source.document.lines(line, end_line),
+    )
+
+
+def _last_that_fits(site: Site, line: int, last: int) -> int:
+    source = site.source
+    limit = source.offset_of(line) + MAX_CHARS
+    return last if source.offset_of(last + 1) <= limit else max(line, source.line_at(limit) - 1)
+
+
+def why_absent(context: Context, followed: Followed) -> str:
+    past, versions = context.past(), [event for event in followed.events if event.is_version] or followed.events
+    earlier = [event for event in versions if past[event.commit]]
+    deletions = [event for event in earlier if event.change.change == SymbolChangeKind.DELETED]
+    number, change = next(iter(deletions or earlier), versions[-1])
+    commit = context.ancestry.hashes[number]
+    when = f"{commit[:12]} ({authorship(context.db, context.repo, [commit])[commit].date[:10]})"
+    if deletions:
+        cause = f"it was deleted in {when}"
+    elif earlier:
+        cause = f"it was last changed in {when}, and a merge left it out"
+    else:
+        verb = "added" if change.change == SymbolChangeKind.ADDED else "first seen"
+        cause = f"it was {verb} in {when}, which is not an ancestor of that commit"
+    name = f"{change.symbol} in {change.path}" if change.symbol else change.path
+    return f"{name} does not exist at {context.commit[:12]}: {cause}."

@@ -1,0 +1,65 @@
+"""Every version of a symbol, through renames, moves, deletion and revival."""
+
+from collections.abc import Sequence
+
+from gyrus_retrieve.history.ancestry import Commits
+from gyrus_retrieve.history.commits import authorship
+from gyrus_retrieve.history.lineage import Event
+from gyrus_retrieve.lookups.body import why_absent
+from gyrus_retrieve.lookups.changes import described
+from gyrus_retrieve.lookups.context import Context, looking_at, page
+from gyrus_retrieve.lookups.subjects import Followed, follow, key_of
+from gyrus_shared.index.changes import SymbolChangeKind
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.lookups import History, HistoryRequest, Place, Version
+from gyrus_shared.pieces import Piece
+
+
+def history(caller: Caller, request: HistoryRequest) -> History:
+    with looking_at(caller, request.repo, request.at, history=True) as context:
+        followed = follow(context, key_of(context, request))
+        view = context.past(all_branches=request.all_branches)
+        if not followed.site and not any(view[event.commit] for event in followed.events):
+            if request.at is None:
+                view = context.past(all_branches=True)
+                context.warnings.append("The default branch never had this symbol, so every branch is shown.")
+            else:
+                context.warnings.append(why_absent(context, followed))
+        events = [event for event in followed.events if event.is_version and view[event.commit]]
+        complete = _check_complete(context, followed, events, view)
+        _warn_of_others(context, followed, view)
+        versions = _versions(context, page(events, request.offset, request.limit), with_diffs=request.diffs)
+        place = _place(followed, events)
+        if not place.symbol:
+            context.warnings.append("Only the file's text outside every symbol is followed. A timeline has the rest.")
+        return History(**context.reply(), **vars(place), versions=versions, total=len(events), complete=complete)
+
+
+def _versions(context: Context, events: Sequence[Event], *, with_diffs: bool) -> list[Version]:
+    hashes = [context.ancestry.hashes[event.commit] for event in events]
+    authored = authorship(context.db, context.repo, hashes)
+    changes = described(context, [event.change for event in events], with_diffs=with_diffs)
+    return [Version(**vars(authored[commit]), **vars(change)) for commit, change in zip(hashes, changes, strict=True)]
+
+
+def _place(followed: Followed, events: Sequence[Event]) -> Place:
+    if site := followed.site:
+        piece = Piece("") if followed.is_file else site.piece
+        return Place(file=site.path, symbol=piece.symbol, def_key=piece.def_key(site.path))
+    change = (events or followed.events)[0].change
+    return Place(file=change.path, symbol=change.symbol, def_key=change.def_key)
+
+
+def _check_complete(context: Context, followed: Followed, events: Sequence[Event], view: Commits) -> bool:
+    has_its_start = events[-1].change.change == SymbolChangeKind.ADDED if events else not followed.site
+    if not has_its_start and (cut := context.where_cut(view)):
+        context.warnings.append(f"{cut} This symbol is older, and its earlier versions are not shown.")
+        return False
+    return not (context.ancestry.pending & view).any()
+
+
+def _warn_of_others(context: Context, followed: Followed, view: Commits) -> None:
+    for _, change in followed.lineages.other_holders(followed.key, followed.turns, view)[-3:]:
+        if change.change != SymbolChangeKind.RENUMBERED:
+            other = f"{change.symbol} in {change.path} ({change.def_key})"
+            context.warnings.append(f"Another symbol once had this name and place. It became {other}.")

@@ -1,0 +1,153 @@
+"""The matching lines that history held and a commit no longer does.
+
+Each distinct piece is searched once, however many versions hold it, and a line that outlived many versions is one hit.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from psycopg.errors import QueryCanceled
+
+from gyrus_retrieve.graph import Source
+from gyrus_retrieve.history.ancestry import Commits
+from gyrus_retrieve.lookups.context import Context
+from gyrus_retrieve.lookups.patterns import Pattern, snippet
+from gyrus_shared.database import driver, fetch_binary
+from gyrus_shared.errors import BadInput
+from gyrus_shared.index.commits import CommitState, manifest_at
+from gyrus_shared.index.documents import load_documents
+from gyrus_shared.messages.lookups import Hit
+from gyrus_shared.pieces import DIGEST_BYTES
+
+SECONDS = 20
+MAX_LINES = 200_000  # in all versions of all pieces
+_BATCH = 2000
+
+_LAYOUTS = "SELECT key, layout FROM blobs WHERE repo_id = %s AND layout IS NOT NULL"
+_VERSIONS = "SELECT commit, path, blob FROM file_changes WHERE repo_id = %s AND blob IS NOT NULL"
+_BASELINES = "SELECT hash FROM commits WHERE repo_id = %s AND hash = ANY(%s) AND state IN (%s, %s)"
+
+
+class Line(NamedTuple):
+    identity: tuple[str, int, int]  # its symbol, the hash of its text, and how many like it came before in its piece
+    offset: int  # in lines, within its piece
+    snippet: str
+
+
+class PastLine(NamedTuple):
+    commit: int
+    path: str
+    blob: str
+    place: int
+    line: Line
+
+
+def find(
+    context: Context, view: Commits, pattern: Pattern, is_wanted: Callable[[str], bool], current: Sequence[Source]
+) -> list[PastLine]:
+    """Newest first, each at the first commit that had it."""
+    if not (lines := _matching_pieces(context, pattern)):
+        return []
+    digests = list(lines)
+    holders = _holders(context, pattern, digests)
+    seen = {
+        (source.path, line.identity)
+        for source in current
+        if source.document.blob in holders
+        for number in holders[source.document.blob][1].tolist()
+        for line in lines[digests[number]]
+    }
+    met: dict[str, set[int]] = defaultdict(set)
+    found = []
+    for commit, path, blob in sorted(v for v in _versions(context, view) if v[2] in holders and is_wanted(v[1])):
+        for place, number in zip(*holders[blob].tolist(), strict=True):
+            if number not in met[path]:
+                met[path].add(number)
+                fresh = [line for line in lines[digests[number]] if (path, line.identity) not in seen]
+                seen.update((path, line.identity) for line in fresh)
+                found += [PastLine(commit, path, blob, place, line) for line in fresh]
+        pattern.time_left()
+    return sorted(found, key=lambda past: -past.commit)
+
+
+def hits(context: Context, found: Sequence[PastLine]) -> Iterator[Hit]:
+    loaded = load_documents(context.db, context.repo.id, {("", past.blob) for past in found})
+    documents = {document.blob: document for document in loaded}
+    for commit, path, blob, place, line in found:
+        piece = documents[blob].pieces[place]
+        yield Hit(
+            file=path,
+            symbol=piece.symbol,
+            def_key=piece.def_key(path),
+            hit_line=documents[blob].starts[place] + line.offset,
+            snippet=line.snippet,
+            commit=context.ancestry.hashes[commit],
+            current=False,
+        )
+
+
+def _matching_pieces(context: Context, pattern: Pattern) -> dict[bytes, list[Line]]:
+    column = 'lower(text COLLATE "C")' if pattern.ignore_case else "text"
+    holds = " OR ".join(f"strpos({column}, %s) > 0" for _ in pattern.needles) or "true"
+    query = f"SELECT digest, symbol, text FROM pieces WHERE repo_id = %s AND ({holds})"
+    found: dict[bytes, list[Line]] = defaultdict(list)
+    total = 0
+    for rows in _batches(context, pattern, query, *pattern.needles):
+        for digest, symbol, text in rows:
+            earlier, offset, position = Counter[int](), 0, 0
+            for match in pattern.lines(text):
+                written = hash(text[match.start : match.end].strip())
+                offset, position = offset + text.count("\n", position, match.start), match.start
+                found[digest].append(Line((symbol, written, earlier[written]), offset, snippet(text, match)))
+                earlier[written] += 1
+            if (total := total + earlier.total()) > MAX_LINES:
+                raise BadInput(f"The pattern matches over {MAX_LINES:,} lines in history. Make it more specific.")
+    return found
+
+
+def _holders(context: Context, pattern: Pattern, digests: list[bytes]) -> dict[str, Any]:
+    """By blob, two rows: the places of its pieces that are among `digests`, and which of them each is."""
+
+    def prefixes(layout: bytes) -> Any:
+        return np.frombuffer(layout, np.uint64)[:: DIGEST_BYTES // 8]
+
+    wanted = prefixes(b"".join(digests))
+    order = np.argsort(wanted)
+    wanted, found = wanted[order], {}
+    for rows in _batches(context, pattern, _LAYOUTS):
+        held = prefixes(b"".join(layout for _, layout in rows))
+        nearest = wanted.searchsorted(held).clip(max=len(wanted) - 1)
+        places = np.flatnonzero(wanted[nearest] == held)
+        starts = np.cumsum([0, *(len(layout) // DIGEST_BYTES for _, layout in rows)])
+        bounds = places.searchsorted(starts)
+        for row in np.flatnonzero(np.diff(bounds)):
+            own = places[bounds[row] : bounds[row + 1]]
+            found[rows[row][0]] = np.array([own - starts[row], order[nearest[own]]], np.int32)
+    return found
+
+
+def _versions(context: Context, view: Commits) -> Iterator[tuple[int, str, str]]:
+    """Each file version with a commit that wrote it, or that held it where the indexed history begins."""
+    db, repo_id, ancestry = context.db, context.repo.id, context.ancestry
+    for commit, path, blob in fetch_binary(db, _VERSIONS, [repo_id]):
+        if view[number := ancestry.numbers[commit]]:
+            yield number, path, blob
+    cuts = [ancestry.hashes[number] for number in (ancestry.cut & view).nonzero()[0]]
+    for (commit,) in fetch_binary(db, _BASELINES, (repo_id, cuts, CommitState.DONE.value, CommitState.BASELINE.value)):
+        yield from ((ancestry.numbers[commit], *file) for file in manifest_at(db, repo_id, commit).items())
+
+
+def _batches(context: Context, pattern: Pattern, query: str, *parameters: object) -> Iterator[list[Any]]:
+    connection, milliseconds = driver(context.db), int(pattern.time_left() * 1000) + 1
+    connection.execute("SELECT set_config('statement_timeout', %s, true)", [str(milliseconds)])
+    try:
+        with connection.cursor("past_lines", binary=True) as cursor:
+            cursor.execute(query.encode(), (context.repo.id, *parameters))
+            while rows := cursor.fetchmany(_BATCH):
+                pattern.time_left()
+                yield rows
+    except QueryCanceled:
+        raise pattern.too_slow() from None
+    connection.execute("SET LOCAL statement_timeout TO DEFAULT")

@@ -1,0 +1,162 @@
+"""Turns what a caller named into one symbol, and follows that symbol to the commit asked about."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from gyrus_retrieve.graph import Site, Source, source_of
+from gyrus_retrieve.history.ancestry import Commits
+from gyrus_retrieve.history.lineage import Event, Lineages, Turn, lineages_of
+from gyrus_retrieve.lookups.context import Context
+from gyrus_retrieve.lookups.paths import path_filter
+from gyrus_retrieve.lookups.symbol import by_weight
+from gyrus_retrieve.snapshots import documents_of, files_at
+from gyrus_shared.errors import Conflict, InvalidRequest, NotFound
+from gyrus_shared.messages.lookups import Subject
+from gyrus_shared.pieces import Piece
+from gyrus_shared.tables import blobs, symbol_changes
+
+CANDIDATES_SHOWN = 20
+
+_DEF_KEY = re.compile(r"[0-9a-f]{20}")
+_IN_FILE = re.compile(r"(?P<path>[^:]+):(?P<what>[^:].*)")
+
+
+class Followed(NamedTuple):
+    key: str
+    site: Site | None  # where it is at the commit, if it exists there
+    is_file: bool
+    lineages: Lineages
+    turns: set[Turn]
+    events: list[Event]  # on every branch, newest first
+
+
+def key_of(context: Context, subject: Subject) -> str:
+    if not (name := subject.def_key or subject.name) or (subject.def_key and subject.name):
+        raise InvalidRequest("Give either `def_key` or `name`.")
+    if subject.def_key or _DEF_KEY.fullmatch(name):
+        return name
+    return _key_in_commit(context, name) or _key_in_history(context, name)
+
+
+def follow(context: Context, key: str) -> Followed:
+    lineages = lineages_of(context.db, context.ancestry, [key])
+    commit = context.ancestry.numbers[context.commit]
+    path = lineages.path_of(key)
+    # Nothing is recorded of a symbol that has not changed since the indexed history begins.
+    site = _site(context, path, key) if path else context.graph.definition(key)
+    if not (site or path):
+        raise NotFound(f"No symbol of {context.repo.name} has the key {key!r}. {_why_unknown(context)}".strip())
+    turns, events = lineages.lineage(lineages.turn_at(key, commit) if site else lineages.holder(key, context.past()))
+    address = key
+    for other, _ in sorted(turn for turn in turns if turn == lineages.turn_at(turn[0], commit)):
+        if not site and (site := _site(context, lineages.path_of(other), other)):
+            address = other
+    return Followed(key, site, bool(site and site.source.is_file_key(address)), lineages, turns, events)
+
+
+def _site(context: Context, path: str | None, key: str) -> Site | None:
+    source = _source(context, path or "")
+    return Site(source, source.keys[key]) if source and key in source.keys else None
+
+
+def _source(context: Context, path: str) -> Source | None:
+    blob = files_at(context.db, context.repo, context.commit).get(path)
+    documents = documents_of(context.db, context.repo, [(path, blob)]) if blob else []
+    return source_of(context.repo, documents[0]) if documents else None
+
+
+def _key_in_commit(context: Context, name: str) -> str | None:
+    if name in context.graph.files.paths:
+        return _key_in_file(context, name, None)
+    if sites := context.graph.definitions(name):
+        return _only(name, sites).def_key
+    path, what = parts.groups() if (parts := _IN_FILE.fullmatch(name)) else (name, None)
+    paths = context.graph.files.named("", path)
+    if len(paths) > 1:
+        raise _ambiguous(path, paths)
+    return _key_in_file(context, paths[0], what) if paths else None
+
+
+def _key_in_file(context: Context, path: str, what: str | None) -> str | None:
+    if not (source := context.graph.sources.get(path)):
+        blob = files_at(context.db, context.repo, context.commit)[path]
+        reason = context.db.scalar(
+            select(blobs.c.reason).where(blobs.c.repo_id == context.repo.id, blobs.c.key == blob)
+        )
+        raise NotFound(f"The index holds no text of {path}: it is skipped as {reason}.")
+    if not source.pieces:
+        raise NotFound(f"{path} is empty at {context.commit[:12]}.")
+    if what is None:
+        return Piece("").def_key(path)
+    if not (what.isascii() and what.isdigit()):
+        sites = [site for site in context.graph.definitions(what) if site.source is source]
+        return _only(what, sites).def_key if sites else None
+    if not 1 <= int(what) < source.document.starts[-1]:
+        raise NotFound(f"{path} has {source.document.starts[-1] - 1:,} lines at {context.commit[:12]}.")
+    return source.site_on(int(what)).def_key
+
+
+def _only(name: str, sites: list[Site]) -> Site:
+    def merit(site: Site) -> tuple[bool, ...]:
+        return *by_weight(site)[:2], site.piece.symbol != name.replace("::", ".")
+
+    best = min(map(merit, sites))
+    likely = [site for site in sites if merit(site) == best]
+    if len(likely) == 1:
+        return likely[0]
+    raise _ambiguous(name, [_describe(site) for site in sorted(sites, key=merit)])
+
+
+def _describe(site: Site) -> str:
+    condition = f"  (if {site.piece.condition})" if site.piece.condition else ""
+    return f"{site.path}:{site.source.line_at(site.named_at)}  {site.piece.kind} {site.piece.symbol}{condition}"
+
+
+def _key_in_history(context: Context, name: str) -> str:
+    """For a name that the commit lacks: a symbol that had it earlier, later or on another branch."""
+    path, what = parts.groups() if (parts := _IN_FILE.fullmatch(name)) else (None, name)
+    change, dotted, is_wanted = symbol_changes.c, what.replace("::", "."), path_filter(path)
+    query = select(change.commit, change.def_key, change.path, change.kind, change.symbol).where(
+        change.repo_id == context.repo.id,
+        (change.symbol == dotted) | change.symbol.endswith(f".{dotted}", autoescape=True),
+    )
+    rows = [row for row in context.db.execute(query) if is_wanted(row.path)]
+    rows = [row for row in rows if row.kind != "prototype"] or rows
+    past, numbers = context.past(), context.ancestry.numbers
+    rows = [row for row in rows if past[numbers[row.commit]]] or rows
+    if not rows:
+        missing = f"{context.repo.name} has no symbol or file named {name!r} at {context.commit[:12]}"
+        raise NotFound(f"{missing}, nor such a symbol in any other commit. {_why_unknown(context)}".strip())
+    newest_first = {row.def_key: row for row in sorted(rows, key=lambda row: -numbers[row.commit])}
+    distinct = _one_key_per_symbol(context, list(newest_first), past)
+    if len(distinct) > 1:
+        found = (newest_first[key] for key in distinct)
+        raise _ambiguous(name, [f"{row.def_key}  {row.kind} {row.symbol}, in {row.path}" for row in found])
+    return distinct[0]
+
+
+def _one_key_per_symbol(context: Context, keys: list[str], view: Commits) -> list[str]:
+    lineages = lineages_of(context.db, context.ancestry, keys[: 10 * CANDIDATES_SHOWN])
+    distinct, seen = [], set[Turn]()
+    for key in keys:
+        if (turn := lineages.holder(key, view)) not in seen:
+            distinct.append(key)
+            seen |= lineages.lineage(turn)[0]
+    return distinct
+
+
+def _ambiguous(name: str, candidates: Sequence[str]) -> Conflict:
+    lines = [f"{name!r} could be any of {len(candidates):,}. Name one as its line here begins:"]
+    lines += candidates[:CANDIDATES_SHOWN]
+    if len(candidates) > CANDIDATES_SHOWN:
+        lines.append(f"… and {len(candidates) - CANDIDATES_SHOWN:,} more")
+    return Conflict("\n  ".join(lines))
+
+
+def _why_unknown(context: Context) -> str:
+    if context.ancestry.pending.any():
+        return "Its history is not fully indexed yet."
+    return context.where_cut(context.past(all_branches=True)) or ""

@@ -1,0 +1,202 @@
+"""Look-ups: exact answers about text, symbols and commits."""
+
+from typing import Annotated, Literal
+
+from pydantic import AliasChoices, BaseModel, Field
+
+from gyrus_shared.index.changes import FileChangeKind, SymbolChangeKind
+from gyrus_shared.messages.calls import AtRevision, Call, InRepo, Name, Storable
+
+MAX_PAGE = 1000
+MAX_PATTERN_CHARS = 1000
+
+Limit = Annotated[int, Field(ge=1, le=MAX_PAGE)]
+Offset = Annotated[int, Field(ge=0, le=10**9)]
+FileFilter = Annotated[Name | None, Field(description="The end of a path, a folder or a glob.")]
+AllBranches = Annotated[bool, Field(description="Every indexed commit, not just the ancestors of `at`.")]
+
+
+class Reply(BaseModel):
+    repo: str
+    commit: str = Field(description="The full hash answered at.")
+    warnings: list[str]
+
+
+class Place(BaseModel):
+    file: str
+    symbol: str = Field(description="Empty for text outside every symbol.")
+    def_key: str
+
+
+class Authored(BaseModel):
+    commit: str
+    author: str
+    date: str
+    message: str
+
+
+class GrepRequest(AtRevision):
+    pattern: Annotated[str, Field(min_length=1, max_length=MAX_PATTERN_CHARS), Storable]
+    regex: bool = False
+    ignore_case: bool = False
+    file: FileFilter = None
+    include_hist: bool = Field(False, description="Also the lines that only earlier versions held.")
+    all_branches: AllBranches = False
+    max_results: Limit = 50
+    offset: Offset = 0
+
+
+class Hit(Place):
+    hit_line: int
+    snippet: str = Field(description="The line; of a very long one, the part around the match.")
+    commit: str = Field(description="Where `file` and `hit_line` hold. For a past line, the first commit that had it.")
+    current: bool
+
+
+class Grepped(Reply):
+    total_matched: int = Field(description="Matching lines.")
+    rows: list[Hit]
+
+
+class SymbolOptions(AtRevision):
+    file: FileFilter = None
+    limit: Limit = 200
+    offset: Offset = 0
+
+
+class SymbolRequest(SymbolOptions):
+    name: Name
+
+
+class Located(Place):
+    line: int
+    snippet: str
+
+
+class Definition(Located):
+    """`line` is that of its name."""
+
+    kind: str
+    end_line: int
+    condition: str = Field(description="The enclosing `#if` conditions.")
+
+
+class Use(Located):
+    how: str = Field(description="What tied the name to a definition: class, qualifier, file, import, folder or less.")
+    ambiguous: bool = Field(description="The name could as well mean another symbol.")
+
+
+class SymbolFacts(Reply):
+    name: str
+    definitions: list[Definition]
+    callers: list[Use]
+    referrers: list[Use]
+    calls: list[Use] = Field(description="The definitions that it calls.")
+    mentions: list[Located] = Field(description="Other files that name it: documents, build rules, configuration.")
+    totals: dict[str, int] = Field(description="The whole length of each list; `limit` and `offset` page them alike.")
+
+
+class Subject(AtRevision):
+    def_key: Name | None = Field(None, description="Any key that the symbol ever had.")
+    name: Name | None = Field(None, description="Instead of def_key: SYMBOL, PATH, PATH:LINE or PATH:SYMBOL.")
+
+
+class BodyRequest(Subject):
+    at: Name | None = Field(
+        None, validation_alias=AliasChoices("at", "to_commit", "commit"), description="Aliases: to_commit, commit."
+    )
+    offset: Offset = Field(0, description="Lines to skip, to page through a very long body.")
+
+
+class Body(Reply, Place):
+    kind: str
+    condition: str
+    line: int
+    end_line: int
+    total_lines: int
+    code: str = Field(description="Exactly lines `line` to `end_line` of the file at that commit, secrets masked.")
+
+
+class Change(Place):
+    kind: str
+    change: SymbolChangeKind
+    edited: bool = Field(description="False where only its place changed.")
+    old_file: str | None
+    old_symbol: str | None
+    diff: str | None = Field(None, description="Unified, with the file's line numbers.")
+
+
+class HistoryRequest(Subject):
+    all_branches: AllBranches = False
+    diffs: bool = True
+    limit: Limit = 100
+    offset: Offset = 0
+
+
+class Version(Change, Authored):
+    pass
+
+
+class History(Reply, Place):
+    versions: list[Version] = Field(description="Newest first.")
+    total: int
+    complete: bool = Field(description="False if the symbol is older than the indexed history, or that is unfinished.")
+
+
+class CommitOptions(InRepo):
+    diffs: bool = False
+    limit: Limit = 500
+    offset: Offset = 0
+
+
+class CommitRequest(CommitOptions):
+    revision: Name
+
+
+class ChangedFile(BaseModel):
+    file: str
+    change: FileChangeKind
+    old_file: str | None
+    mode: str | None = Field(description="As git writes it: 100644, 100755, 120000 or 160000.")
+    old_mode: str | None
+    size: int | None
+    stored: Literal["symbols", "whole", "skipped"]
+    reason: str | None = Field(description="Why it is stored whole or skipped.")
+    own: bool = Field(description="False where a merge only brings in what its other parents did.")
+
+
+class CommitFacts(Reply, Authored):
+    parents: list[str]
+    files: list[ChangedFile] = Field(description="Against the first parent.")
+    new: list[Change] = Field(description="For a merge, this and the next three hold only what it does itself.")
+    updated: list[Change]
+    obsoleted: list[Change]
+    moved: list[Change] = Field(description="Renamed or moved. Those that were also edited are in `updated` too.")
+    totals: dict[str, int] = Field(description="The whole length of each list; `limit` and `offset` page them alike.")
+
+
+class TimelineRequest(AtRevision):
+    from_commit: Name | None = Field(None, description="Leave out this revision and its ancestors, as in FROM..TO.")
+    file: FileFilter = None
+    limit: Limit = 50
+    offset: Offset = 0
+
+
+class Step(Authored):
+    parents: list[str]
+    changes: list[Change] = Field(description="The first few; /api/commit pages through all of them.")
+    total_changes: int
+
+
+class Timeline(Reply):
+    from_commit: str | None
+    commits: list[Step] = Field(description="Newest first, and never a parent before its child.")
+    total: int
+
+
+GREP = Call("retrieve.grep", GrepRequest, Grepped)
+SYMBOL = Call("retrieve.symbol", SymbolRequest, SymbolFacts)
+BODY = Call("retrieve.body", BodyRequest, Body)
+HISTORY = Call("retrieve.history", HistoryRequest, History)
+COMMIT = Call("retrieve.commit", CommitRequest, CommitFacts)
+TIMELINE = Call("retrieve.timeline", TimelineRequest, Timeline)
