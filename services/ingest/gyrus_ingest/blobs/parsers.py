@@ -1,15 +1,14 @@
 """A pool of parser processes, which start when there is work and leave when there has been none for a while."""
 
 import os
-import queue
 import signal
 import subprocess
 import sys
 import time
+import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from multiprocessing import Pipe
 
 import structlog
@@ -33,9 +32,9 @@ class ParserDied(Exception):
         self.timed_out = status == -signal.SIGPROF
 
 
-class _Parser:
+class _Process:
     def __init__(self) -> None:
-        self._connection, theirs = Pipe()
+        self.connection, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
                 [*PARSER_COMMAND, str(theirs.fileno())],
@@ -43,76 +42,76 @@ class _Parser:
                 stdin=subprocess.DEVNULL,
                 env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
             )
-        self.last_used = time.monotonic()
-
-    def fulfil(self, order: Order) -> Parsed:
-        try:
-            self._connection.send(order)
-            parsed: Parsed = self._connection.recv()
-        except (EOFError, OSError):
-            PARSER_DEATHS.inc()
-            raise ParserDied(self.close()) from None
-        self.last_used = time.monotonic()
-        return parsed
 
     def close(self) -> int:
-        self._connection.close()
+        self.connection.close()
         return self._process.wait()
 
 
-_threads = ThreadPoolExecutor(SIZE, "parser")
-_idle: queue.LifoQueue[_Parser] = queue.LifoQueue()
+class _Parser:
+    """A place in the pool. Only its own thread touches its process."""
+
+    def __init__(self) -> None:
+        self.thread = ThreadPoolExecutor(1, "parser")
+        self._process: _Process | None = None
+        self._last_used = 0.0
+
+    def parse(self, order: Order) -> Parsed:
+        try:
+            return self._send(order)
+        except ParserDied:
+            # Any of the files may be to blame, or none: the process may have been killed.
+            alone = [self._parse_alone(order._replace(files=[file])) for file in order.files]
+            pieces = {digest: piece for parsed in alone for digest, piece in parsed.pieces.items()}
+            return Parsed([parsed.blobs[0] for parsed in alone], pieces)
+
+    def leave_if_idle(self) -> None:
+        if self._process and time.monotonic() - self._last_used > IDLE_SECONDS:
+            self._process.close()
+            self._process = None
+
+    def _parse_alone(self, order: Order) -> Parsed:
+        for _attempt in range(2):
+            try:
+                return self._send(order)
+            except ParserDied as death:
+                log.warning("parser died", blob=order.files[0][1], cause=str(death))
+                if death.timed_out:
+                    break
+        return self._send(order._replace(parse=False))
+
+    def _send(self, order: Order) -> Parsed:
+        process, self._process = self._process or _Process(), None
+        try:
+            process.connection.send(order)
+            parsed: Parsed = process.connection.recv()
+        except (EOFError, OSError):
+            PARSER_DEATHS.inc()
+            raise ParserDied(process.close()) from None
+        self._process, self._last_used = process, time.monotonic()
+        return parsed
+
+
+_pool = [_Parser() for _ in range(SIZE)]
+
+
+def parser_for(path: str) -> int:
+    """Always the same for a file, wherever it moves: that parser remembers what it made of the last version."""
+    return zlib.crc32(path.rpartition("/")[2].encode()) % SIZE
 
 
 def parse_all(orders: Iterable[Order]) -> Iterator[Parsed]:
     """Keeps only a few orders ahead: that bounds memory, and lets another repository's orders in between."""
     running: deque[Future[Parsed]] = deque()
     for order in orders:
-        running.append(_threads.submit(_parse, order))
-        if len(running) > 3 * SIZE:
+        parser = _pool[parser_for(order.files[0][0])]
+        running.append(parser.thread.submit(parser.parse, order))
+        if len(running) > 6 * SIZE:
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
 
 
 def dismiss_idle_parsers() -> None:
-    resting = []
-    with suppress(queue.Empty):
-        while True:
-            resting.append(_idle.get_nowait())
-    for parser in reversed(resting):
-        if time.monotonic() - parser.last_used > IDLE_SECONDS:
-            parser.close()
-        else:
-            _idle.put(parser)
-
-
-def _parse(order: Order) -> Parsed:
-    try:
-        return _send(order)
-    except ParserDied:
-        # Any of the files may be to blame, or none: the process may have been killed.
-        alone = [_parse_alone(order._replace(files=[file])) for file in order.files]
-        pieces = {digest: piece for parsed in alone for digest, piece in parsed.pieces.items()}
-        return Parsed([parsed.blobs[0] for parsed in alone], pieces)
-
-
-def _parse_alone(order: Order) -> Parsed:
-    for _attempt in range(2):
-        try:
-            return _send(order)
-        except ParserDied as death:
-            log.warning("parser died", blob=order.files[0][1], cause=str(death))
-            if death.timed_out:
-                break
-    return _send(order._replace(parse=False))
-
-
-def _send(order: Order) -> Parsed:
-    try:
-        parser = _idle.get_nowait()
-    except queue.Empty:
-        parser = _Parser()
-    parsed = parser.fulfil(order)
-    _idle.put(parser)
-    return parsed
+    for parser in _pool:
+        parser.thread.submit(parser.leave_if_idle)

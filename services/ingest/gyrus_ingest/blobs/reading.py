@@ -37,6 +37,9 @@ class Blob(NamedTuple):
     layout: bytes | None = None
 
 
+_last_digests: dict[Piece, bytes] = {}  # a file's next version has mostly the same pieces
+
+
 def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Blob, dict[bytes, Piece]]:
     """The blob and its pieces by digest. The pieces still have to pass through `masked` before they are stored."""
     oid, _, reading = key.partition(":")
@@ -62,7 +65,7 @@ def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Bl
         found = Outline(split_plain(text), None, "env-file" if reading == "env" else "parser-failed")
     else:
         found = outline(path, text)
-    digests = [piece.digest() for piece in found.pieces] if text == original else [*_digests(found.pieces, original)]
+    digests = _digests(found.pieces) if text == original else [*_masked_digests(found.pieces, original)]
     blob = Blob(key, size, found.language, found.whole_reason, layout=b"".join(digests))
     return blob, dict(zip(digests, found.pieces, strict=True))
 
@@ -71,7 +74,14 @@ def masked(piece: Piece) -> Piece:
     return piece._replace(text=mask(piece.text), symbol=mask(piece.symbol), condition=mask(piece.condition))
 
 
-def _digests(pieces: list[Piece], original: str) -> Iterator[bytes]:
+def _digests(pieces: list[Piece]) -> list[bytes]:
+    digests = [_last_digests.get(piece) or piece.digest() for piece in pieces]
+    _last_digests.clear()
+    _last_digests.update(zip(pieces, digests, strict=True))
+    return digests
+
+
+def _masked_digests(pieces: list[Piece], original: str) -> Iterator[bytes]:
     """A masked piece's digest also covers its original lines, so that a changed secret is still a change."""
     lines, start = original.split("\n"), 0
     for piece in pieces:

@@ -8,7 +8,7 @@ from prometheus_client import Counter
 from sqlalchemy import select
 
 from gyrus_ingest.blobs.parser import Order, Parsed
-from gyrus_ingest.blobs.parsers import parse_all
+from gyrus_ingest.blobs.parsers import parse_all, parser_for
 from gyrus_ingest.blobs.reading import UNREADABLE, Blob
 from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.jobs import Job
@@ -52,21 +52,21 @@ def store_blobs(
 
 
 def orders(objects: Path, paths: Mapping[str, str], stored: Layouts) -> Iterator[Order]:
-    """One path's versions go to one parser, which then parses and sends only what differs between them."""
+    """A path's versions go together, so that the parser sends back only the pieces that differ between them."""
     versions = defaultdict(list)
     for key, path in paths.items():
         versions[path].append(key)
-    files: list[tuple[str, str]] = []
-    known: list[bytes] = []
+    files: dict[int, list[tuple[str, str]]] = defaultdict(list)
+    known: dict[int, list[bytes]] = defaultdict(list)
     for path, keys in versions.items():
         if missing := [(path, key) for key in keys if key not in stored]:
-            files += missing
-            known += [stored.get(key) or b"" for key in keys]
-        if len(files) >= ORDER_FILES:
-            yield Order(objects, files, b"".join(known))
-            files, known = [], []
-    if files:
-        yield Order(objects, files, b"".join(known))
+            parser = parser_for(path)
+            files[parser] += missing
+            known[parser] += [stored.get(key) or b"" for key in keys]
+            if len(files[parser]) >= ORDER_FILES:
+                yield Order(objects, files.pop(parser), b"".join(known.pop(parser)))
+    for parser, rest in files.items():
+        yield Order(objects, rest, b"".join(known[parser]))
 
 
 def _gathered(results: Iterable[Parsed]) -> Iterator[Parsed]:

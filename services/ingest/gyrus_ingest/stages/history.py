@@ -1,26 +1,26 @@
 """The history stage: a batch of commits, oldest first, becomes file changes and symbol versions in one transaction."""
 
+import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 
 from prometheus_client import Counter
 from sqlalchemy import Connection, Row, bindparam, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.blobs.keys import BlobKeys
-from gyrus_ingest.blobs.storing import store_blobs
+from gyrus_ingest.blobs.storing import Layouts, store_blobs
 from gyrus_ingest.bulk import insert_rows
-from gyrus_ingest.changes.deltas import Delta, deltas_of
 from gyrus_ingest.changes.describing import describe
 from gyrus_ingest.changes.rewrites import rewrites_of
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.sources import git_folder
-from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.jobs import Job, request_job
+from gyrus_ingest.stages.steps import Headrooms, Step, step_to
 from gyrus_ingest.stages.upkeep import outdate_caches
 from gyrus_shared.database import among
 from gyrus_shared.index.changes import FileChange, SymbolChange
-from gyrus_shared.index.commits import CommitState, Manifest
+from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.documents import load_pieces
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
@@ -28,25 +28,12 @@ from gyrus_shared.tables import commits, file_changes, manifests, symbol_changes
 
 COMMITS = Counter("gyrus_ingest_commits", "Commits indexed", ["state"])
 
-BATCH_COMMITS = 500
-BATCH_CHANGES = 1500
-# A manifest is due after as many changes as it has files, so manifests never outweigh the changes themselves.
-MIN_HEADROOM = 1000
+SLICE_COMMITS = 1000
+SLICE_SECONDS = 4
+BATCH_CHANGES = 600
 
 Pending = Sequence[Row[str, list[str]]]  # commits and their parents
-
-
-@dataclass
-class Step:
-    """One commit, compared with its parents."""
-
-    commit: str
-    state: CommitState
-    deltas: list[Delta]
-    manifest: Manifest | None = None
-    headroom: int | None = None
-    may_have_new_blobs: bool = False  # in its manifest: no indexed commit led up to it
-    is_redone: bool = False
+Changes = tuple[list[FileChange], list[SymbolChange]]
 
 
 def index_history(job: Job, repo: Repo) -> bool:
@@ -58,14 +45,15 @@ def index_history(job: Job, repo: Repo) -> bool:
         pending, headrooms = _next_commits(db, repo.id)
     if pending:
         objects = _objects_with(repo, pending)
-        steps = list(_compare(objects, keys, pending, headrooms))
-        layouts = store_blobs(job, objects.folder, (file for step in steps for file in _files_of(step)))
-        rewrites = {step.commit: rewrites_of(step.deltas, layouts) for step in steps}
-        with job.transaction() as db:
-            digests = {digest for found in rewrites.values() for rewrite in found for digest in rewrite.digests()}
-            pieces = load_pieces(db, repo.id, digests)
-            changes = {step.commit: describe(step.deltas, rewrites[step.commit], pieces) for step in steps}
-            _store(db, repo.id, steps, changes)
+        for steps, layouts in _parsed_ahead(job, objects, _batches(objects, keys, pending, headrooms)):
+            rewrites = [rewrites_of(step.deltas, layouts) for step in steps]
+            digests = {digest for found in rewrites for rewrite in found for digest in rewrite.digests()}
+            with job.transaction() as db:
+                pieces = load_pieces(db, repo.id, digests)
+                changes = {
+                    s.commit: describe(s.deltas, found, pieces) for s, found in zip(steps, rewrites, strict=True)
+                }
+                _store(db, repo.id, steps, changes)
     with job.transaction() as db:
         counts = select(func.count().filter(commits.c.state != CommitState.PENDING), func.count())
         done, total = db.execute(counts.where(commits.c.repo_id == repo.id)).one()
@@ -73,11 +61,11 @@ def index_history(job: Job, repo: Repo) -> bool:
     return bool(done == total)
 
 
-def _next_commits(db: Connection, repo_id: int) -> tuple[Pending, dict[str, int | None]]:
-    """The batch, and the headroom of those of its commits and their parents that have been indexed."""
+def _next_commits(db: Connection, repo_id: int) -> tuple[Pending, Headrooms]:
+    """The oldest commits that are pending, and their own and their parents' headrooms."""
     in_repo = commits.c.repo_id == repo_id
     query = select(commits.c.hash, commits.c.parents).where(in_repo, commits.c.state == CommitState.PENDING)
-    pending = db.execute(query.order_by(commits.c.rank, commits.c.hash).limit(BATCH_COMMITS)).all()
+    pending = db.execute(query.order_by(commits.c.rank, commits.c.hash).limit(SLICE_COMMITS)).all()
     related = {commit for row in pending for commit in (row.hash, *row.parents[:1])}
     headrooms = select(commits.c.hash, commits.c.headroom).where(in_repo, among(commits.c.hash, related))
     return pending, dict(db.execute(headrooms).all())
@@ -90,47 +78,38 @@ def _objects_with(repo: Repo, pending: Pending) -> Objects:
     return Objects(git_folder(repo, fetch=True) / "objects")  # another worker's mirror listed them
 
 
-def _compare(objects: Objects, keys: BlobKeys, pending: Pending, headrooms: dict[str, int | None]) -> Iterator[Step]:
-    changes = 0
+def _batches(objects: Objects, keys: BlobKeys, pending: Pending, headrooms: Headrooms) -> Iterator[list[Step]]:
+    deadline = time.monotonic() + SLICE_SECONDS
+    steps, changes = [], 0
     for commit, parents in pending:
-        inherited = headrooms.get(parents[0]) if parents else None
-        step = _step(objects, keys, commit, parents, inherited, headrooms.get(commit) is not None)
-        if step.state != CommitState.UNREADABLE:
-            headrooms[commit] = step.headroom
-        yield step
-        changes += len(step.deltas)
-        if changes > BATCH_CHANGES:
-            return
+        steps.append(step := step_to(objects, keys, commit, parents, headrooms))
+        headrooms[commit] = step.headroom
+        if (changes := changes + len(step.deltas)) > BATCH_CHANGES:
+            yield steps
+            steps, changes = [], 0
+            if time.monotonic() > deadline:
+                break
+    if steps:
+        yield steps
 
 
-def _step(
-    objects: Objects, keys: BlobKeys, commit: str, parents: list[str], inherited: int | None, is_redone: bool
-) -> Step:
-    try:
-        step = Step(commit, CommitState.DONE, deltas_of(objects, keys, commit, parents), is_redone=is_redone)
-    except Unreadable:
-        step = Step(commit, CommitState.BASELINE, [], is_redone=is_redone)
-        inherited = None
-    step.headroom = (inherited or 0) - 1 - len(step.deltas)
-    if step.headroom <= 0:
-        try:
-            step.manifest = keys.manifest(objects.files(objects.tree_of(commit)))
-        except Unreadable:
-            return Step(commit, CommitState.UNREADABLE, [])
-        step.headroom, step.may_have_new_blobs = max(MIN_HEADROOM, len(step.manifest)), inherited is None
-    return step
+def _parsed_ahead(job: Job, objects: Objects, batches: Iterator[list[Step]]) -> Iterator[tuple[list[Step], Layouts]]:
+    """Each batch with its blobs stored. The parsers work on the next one while the caller has this one."""
+
+    def store(steps: list[Step]) -> tuple[list[Step], Layouts]:
+        return steps, store_blobs(job, objects.folder, (file for step in steps for file in step.files()))
+
+    with ThreadPoolExecutor(1) as ahead:
+        last = None
+        for steps in batches:
+            waiting, last = last, ahead.submit(store, steps)
+            if waiting:
+                yield waiting.result()
+        if last:
+            yield last.result()
 
 
-def _files_of(step: Step) -> Iterator[tuple[str, str]]:
-    for delta in step.deltas:
-        yield from ((delta.path, key) for key in delta.blobs())
-    if step.manifest and step.may_have_new_blobs:
-        yield from step.manifest.items()
-
-
-def _store(
-    db: Connection, repo_id: int, steps: list[Step], changes: dict[str, tuple[list[FileChange], list[SymbolChange]]]
-) -> None:
+def _store(db: Connection, repo_id: int, steps: list[Step], changes: dict[str, Changes]) -> None:
     if redone := [step.commit for step in steps if step.is_redone]:
         for table in (file_changes, symbol_changes):
             db.execute(table.delete().where(table.c.repo_id == repo_id, among(table.c.commit, redone)))
