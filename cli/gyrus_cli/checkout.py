@@ -46,8 +46,9 @@ def _place(url: str) -> str:
 
 def _git(*arguments: str) -> str | None:
     command = ["git", "-c", "safe.directory=*", *arguments]
+    environment = os.environ | {"LC_ALL": "C", "GIT_ALLOW_PROTOCOL": "none"}  # a partial clone must not start fetching
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=os.environ | {"LC_ALL": "C"})
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
     except OSError:
         return None
     return None if done.returncode or b"ambiguous" in done.stderr else os.fsdecode(done.stdout).removesuffix("\n")

@@ -84,11 +84,13 @@ def long_history(repo, commits):
     repo.run("fast-import", "--quiet", stdin="\n".join(script).encode())
 
 
-def test_a_killed_worker_resumes_and_ends_with_the_same_index(stack, tenant, repo):
+def test_after_ctrl_c_and_a_killed_worker_indexing_ends_with_the_same_index(stack, tenant, repo):
     long_history(repo, 1600)
-    tenant.post("/api/repos", source=str(repo.path), embed=False)
-    eventually(lambda: tenant.get("/api/repos/project")["commits"] > 0)
-    os.kill(stack.pid("ingest"), signal.SIGKILL)
+    with stack.popen("index", repo.path, "--no-embed", env={"GYRUS_API_KEY": tenant.key}) as command:
+        eventually(lambda: any(found["commits"] for found in tenant.get("/api/repos")["repos"]))
+        os.kill(stack.pid("ingest"), signal.SIGKILL)
+        command.send_signal(signal.SIGINT)
+        assert "Traceback" not in command.communicate()[1]
     assert tenant.settled("project")["commits"] == 1600
 
     fresh = Tenant(stack)

@@ -19,10 +19,9 @@ _REDIRECTIONS = {
     "GIT_NAMESPACE",
 }
 _ENVIRONMENT = {
-    "GIT_ALLOW_PROTOCOL": ":".join(TRANSPORTS),
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_HTTP_LOW_SPEED_LIMIT": "1",
     "GIT_HTTP_LOW_SPEED_TIME": "120",
     "LC_ALL": "C",
@@ -37,6 +36,8 @@ class GitFailed(BadInput):
 
 def git(folder: Path, *arguments: str, timeout: float = 40) -> bytes:
     environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS} | _ENVIRONMENT
+    # Any other command gets no transport, or a partial clone would fetch what it lacks into the user's repository.
+    environment["GIT_ALLOW_PROTOCOL"] = ":".join(TRANSPORTS) if arguments[0] in ("fetch", "ls-remote") else "none"
     command = ["git", "-C", str(folder), *_OPTIONS, *arguments]
     try:
         done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
