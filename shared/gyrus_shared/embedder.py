@@ -18,6 +18,8 @@ Vectors = NDArray[np.float32]
 
 MAX_TOKENS = 192
 RETRY_SECONDS = 30
+_MARKERS = 2  # the tokens that open and close a text
+_TOKENS_PER_WORD = 2  # English has about 1.2
 # Quantised weights first: about twice as fast on a CPU.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
@@ -57,6 +59,12 @@ class Embedder:
         output: Vectors = self._session.run(None, {name: feeds[name] for name in self._inputs})[0][0]
         vector: Vectors = output.mean(axis=0) if output.ndim == 2 else output
         return vector / max(float(np.linalg.norm(vector)), 1e-9)
+
+    def can_read(self, text: str) -> bool:
+        """False for gibberish, which falls apart into scraps of words and lands near any other such text."""
+        words = [word for word in text.split() if word.isascii() and word.isalpha()]
+        tokens = self._tokenizer.encode(" ".join(words), padding=None, truncation=self._truncation).ids
+        return any(map(str.isalpha, text)) and len(tokens) - _MARKERS <= _TOKENS_PER_WORD * len(words)
 
     def embed_all(self, texts: Sequence[str]) -> list[Vectors]:
         return list(self._threads.map(self.embed, texts))

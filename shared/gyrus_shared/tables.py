@@ -9,7 +9,6 @@ from sqlalchemy import (
     Column,
     Date,
     DateTime,
-    Float,
     Integer,
     LargeBinary,
     MetaData,
@@ -18,7 +17,7 @@ from sqlalchemy import (
     Text,
     Uuid,
 )
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, DOUBLE_PRECISION, JSONB
 
 metadata = MetaData()
 
@@ -34,7 +33,7 @@ tenants = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text),
     Column("created_at", DateTime(timezone=True)),
-    Column("monthly_cap", Float),  # US dollars for models; null for no cap
+    Column("monthly_cap", DOUBLE_PRECISION),  # US dollars for models; null for no cap
 )
 
 api_keys = Table(
@@ -45,7 +44,7 @@ api_keys = Table(
     Column("digest", LargeBinary),
     Column("label", Text),
     Column("created_at", DateTime(timezone=True)),
-    Column("monthly_cap", Float),
+    Column("monthly_cap", DOUBLE_PRECISION),
 )
 
 usage = Table(
@@ -59,7 +58,7 @@ usage = Table(
     Column("calls", BigInteger),
     Column("input_tokens", BigInteger),
     Column("output_tokens", BigInteger),
-    Column("cost", Float),  # US dollars
+    Column("cost", DOUBLE_PRECISION),  # US dollars
 )
 
 repos = Table(
@@ -122,7 +121,7 @@ blobs = _repo_table(
     Column("size", BigInteger),
     Column("language", Text),
     Column("reason", Text),  # why it is stored whole or skipped; null when split by symbol
-    Column("entropy", Float),  # of a binary, in bits per byte
+    Column("entropy", DOUBLE_PRECISION),  # of a binary, in bits per byte
     Column("layout", LargeBinary),  # its pieces' digests, end to end; null when skipped
 )
 
@@ -174,8 +173,8 @@ vectors = _repo_table(
     Column("space", Text, primary_key=True),  # the model and passage format: vectors compare only within one
     Column("passage", LargeBinary, primary_key=True),
     Column("path", Text),
-    Column("def_key", Text),  # with `part` and `rank`, lets another version of the symbol borrow this vector
-    Column("part", Integer),
+    Column("def_key", Text),  # with `sketch`, lets another version of the symbol borrow this vector
+    Column("sketch", BigInteger),  # index.passages.Passage.sketch
     Column("rank", BigInteger),
     Column("embedding", HALFVEC()),
 )

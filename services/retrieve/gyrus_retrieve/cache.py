@@ -16,6 +16,8 @@ from gyrus_shared.settings import settings
 T = TypeVar("T")
 Key = tuple[Hashable, ...]
 
+_ENTRY_BYTES = 400  # what Python spends on a key and its place in the order
+
 LOOKUPS = Counter("gyrus_retrieve_cache_lookups", "Cache look-ups", ["kind", "outcome"])
 BYTES = Gauge("gyrus_retrieve_cache_bytes", "Estimated size of the cache")
 
@@ -47,6 +49,9 @@ class Cache:
         return entry[0] if entry else None
 
     def put(self, key: Key, value: object, size: int) -> None:
+        """A value larger than the whole cache is not kept, and costs the others nothing."""
+        if (size := size + _ENTRY_BYTES) > self.capacity:
+            return
         with self._lock:
             self.size += size - self._entries.pop(key, (None, 0))[1]
             self._entries[key] = value, size

@@ -2,20 +2,20 @@
 
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.corpus import corpus_at
-from gyrus_retrieve.ranking.fusion import rank
+from gyrus_retrieve.ranking.exact import exact_matches
+from gyrus_retrieve.ranking.pool import best_passages
+from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.vectors import vectors_of
-from gyrus_retrieve.readiness import index_warnings
+from gyrus_retrieve.readiness import embedder_for, index_warnings
 from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.database import transaction
-from gyrus_shared.embedder import ModelUnavailable, Vectors, load_embedder
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.messages.retrieve import Retrieved, RetrieveRequest
-from gyrus_shared.words import as_words
+from gyrus_shared.messages.retrieve import NO_ROOM, NOTHING_FITS, Retrieved, RetrieveRequest
 
-MODEL_WAIT_SECONDS = 8
+SPARE_CHARS = 60_000  # ranked beyond the budget: to replace repeats, to fill its last gaps, and for leads
 
 
 def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
@@ -28,32 +28,19 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         old = [] if commit == repo.tip else [Stage.OLD_VECTORS]
         warnings = index_warnings(db, repo, Stage.TIP, Stage.HISTORY, Stage.VECTORS, *old)
     with watch.stage("embed"):
-        question_vector = None
-        if len(vectors.passages):
-            question_vector = _embed(request.question, warnings)
-        elif corpus.passages:
-            warnings.append(f"Answered by words alone: {repo.name} has no vectors at this commit.")
+        embedder, without_vectors = embedder_for(repo, has_vectors=len(vectors.passages) > 0)
+        query = Query.of(request.question, embedder)
     with watch.stage("rank"):
-        ranking = rank(corpus, request.question, vectors, question_vector)
+        candidates = exact_matches(corpus, request.question, request.max_chars)
+        candidates += best_passages(corpus, vectors, query, request.max_chars + SPARE_CHARS)
     with watch.stage("pack"):
-        evidence, leads = pack(corpus, ranking, request.max_chars)
-    if not evidence:
-        warnings.append("No match fits in max_chars; see the leads." if leads else "Nothing matches the question.")
+        evidence, leads = pack(repo.name, candidates, request.max_chars)
     return Retrieved(
         question=request.question,
         commit=commit,
+        commit_by_repo={repo.name: commit},
         evidence=evidence,
         leads=leads,
-        warnings=warnings,
+        warnings=[*warnings, *without_vectors, *([] if evidence else [NO_ROOM if leads else NOTHING_FITS])],
         metrics=watch.metrics(),
     )
-
-
-def _embed(question: str, warnings: list[str]) -> Vectors | None:
-    try:
-        if embedder := load_embedder(MODEL_WAIT_SECONDS):
-            return embedder.embed(as_words(question))
-        warnings.append("Answered by words alone: the embedding model is still being downloaded.")
-    except ModelUnavailable as error:
-        warnings.append(f"Answered by words alone. {error}")
-    return None

@@ -2,8 +2,11 @@
 
 from sqlalchemy import Connection
 
+from gyrus_shared.embedder import Embedder, ModelUnavailable, load_embedder
 from gyrus_shared.index.repos import Repo, jobs_of
 from gyrus_shared.messages.repos import Job, Stage
+
+MODEL_WAIT_SECONDS = 8
 
 _UNFINISHED = {
     Stage.TIP: "{repo} is being checked for new commits.",
@@ -28,6 +31,17 @@ def index_warnings(db: Connection, repo: Repo, *stages: Stage) -> list[str]:
         )
         for job in jobs
     ]
+
+
+def embedder_for(repo: Repo, *, has_vectors: bool) -> tuple[Embedder | None, list[str]]:
+    """The model that embeds a question, or a warning that says why there is none to use."""
+    if not has_vectors:
+        return None, [f"Answered by words alone: {repo.name} has no vectors at this commit."]
+    try:
+        embedder = load_embedder(MODEL_WAIT_SECONDS)
+    except ModelUnavailable as error:
+        return None, [f"Answered by words alone. {error}"]
+    return embedder, [] if embedder else ["Answered by words alone: the embedding model is still being downloaded."]
 
 
 def _progress(job: Job) -> str:

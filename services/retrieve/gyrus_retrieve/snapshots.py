@@ -1,5 +1,6 @@
 """A repository's text at one commit. Commits share the files that they have in common."""
 
+import sys
 from collections.abc import Collection
 
 from sqlalchemy import Connection
@@ -10,7 +11,7 @@ from gyrus_shared.index.documents import Document, load_documents
 from gyrus_shared.index.repos import Repo
 
 # What Python spends on an entry beyond its text.
-_PIECE_BYTES = 330
+_PIECE_BYTES = 290
 _PATH_BYTES = 260
 
 
@@ -32,6 +33,10 @@ def documents_of(db: Connection, repo: Repo, files: Collection[tuple[str, str]])
         for file in missing:
             # False remembers a binary or skipped file, so that it is not asked for again.
             found[file] = document = loaded.get(file, False)
-            size = sum(len(p.text) + _PIECE_BYTES for p in document.pieces) if isinstance(document, Document) else 0
+            size = document_bytes(document) if isinstance(document, Document) else 0
             cache().put(key_for(repo, "document", *file), document, size + _PATH_BYTES)
     return [document for document in found.values() if document]
+
+
+def document_bytes(document: Document) -> int:
+    return sum(sys.getsizeof(piece.text) + _PIECE_BYTES for piece in document.pieces)

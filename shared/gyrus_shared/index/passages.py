@@ -1,8 +1,10 @@
 """The unit of ranking and embedding: a symbol, a run of small ones, or some statements of a long one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
+
+import numpy as np
 
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.statements import LONGEST, SHORTEST, cut_between_statements
@@ -32,6 +34,13 @@ class Passage(NamedTuple):
 
     def digest(self) -> bytes:
         return blake2b(f"{self.path}\0{self.piece.symbol}\0{self.text}".encode(), digest_size=DIGEST_BYTES).digest()
+
+    def sketch(self) -> int:
+        """A SimHash of its identifiers: the more two passages have in common, the fewer of its 64 bits differ."""
+        names = set(IDENTIFIER.findall(self.text[:LONGEST]))
+        hashes = np.frombuffer(b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names), np.uint8)
+        majority = 2 * np.unpackbits(hashes).reshape(-1, 64).sum(axis=0) > len(names)
+        return int.from_bytes(np.packbits(majority).tobytes(), signed=True)
 
     def wording(self) -> str:
         """What the embedder reads. Each identifier comes once: that ranks better, and takes a third less time."""
@@ -67,10 +76,13 @@ def _runs(pieces: list[Piece]) -> Iterator[range]:
 
 
 def worth_embedding(passages: list[Passage]) -> list[Passage]:
-    """Of one file's passages. Embedding is the slow step, so it is not spent on what seldom answers a question."""
-    if not passages:
-        return []
-    allowed = _VECTORS_PER_FILE[role_of(passages[0].path)]
-    if len(passages) <= allowed:
-        return passages
-    return [passages[(2 * share + 1) * len(passages) // (2 * allowed)] for share in range(allowed)]  # evenly spread
+    """Of one file's passages."""
+    return [passages[place] for place in places_to_embed(passages[0].path, len(passages))] if passages else []
+
+
+def places_to_embed(path: str, passages: int) -> Sequence[int]:
+    """Embedding is the slow step, so a file that seldom answers a question gets only a few vectors, evenly spread."""
+    allowed = _VECTORS_PER_FILE[role_of(path)]
+    if passages <= allowed:
+        return range(passages)
+    return [(2 * share + 1) * passages // (2 * allowed) for share in range(allowed)]

@@ -127,7 +127,7 @@ def _embed(job: Job, embedder: Embedder, passages: Sequence[tuple[Passage, int]]
             "passage": passage.digest(),
             "path": passage.path,
             "def_key": passage.piece.def_key(passage.path),
-            "part": passage.part,
+            "sketch": passage.sketch(),
             "rank": rank,
             "embedding": embedding,
         }

@@ -1,90 +1,143 @@
-"""BM25 over the stemmed words of identifiers."""
+"""BM25 over the stemmed words of identifiers, for passages and for whole files."""
 
 import functools
+import re
 import threading
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, pairwise
+from zlib import crc32
 
 import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from gyrus_shared.index.passages import Passage
-from gyrus_shared.words import IDENTIFIER, split_identifier
+from gyrus_shared.words import IDENTIFIER, UNSPACED, split_identifier
 
 Scores = NDArray[np.float32]
+Indexes = NDArray[np.int32]
+Hashes = NDArray[np.uint32]
 
 K1, B = 1.2, 0.75  # BM25's usual constants
-NAME_REPEATS, PATH_REPEATS = 3, 2  # a word says more as part of a name than in a body
-READ_CHARS = 20_000  # a longer passage is one minified line
+FILE_K1, FILE_B = 3.0, 0.9  # a file has to dwell on a word before it is about it, the more so the longer it is
 
-_stemmer, _stemmer_lock = Stemmer.Stemmer("english"), threading.Lock()
+_STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_stemmer, _stemmer_lock = functools.cache(Stemmer.Stemmer), threading.Lock()
 
 
-@functools.lru_cache(maxsize=200_000)
-def _terms_of_identifier(identifier: str) -> tuple[int, ...]:
-    """Its words, and the whole of it if it has several. A term is a hash, so there is no vocabulary to keep."""
-    words = split_identifier(identifier)
-    with _stemmer_lock:
-        stems = _stemmer.stemWords(words)
-    return tuple(map(hash, [*stems, "".join(words)] if len(words) > 1 else stems))
+def hashed(text: str) -> int:
+    """Terms and names are hashes, so there is no vocabulary to keep. They are the same in every process."""
+    return crc32(text.encode(errors="replace"))
 
 
 def terms_of(text: str) -> list[int]:
-    return list(chain.from_iterable(map(_terms_of_identifier, IDENTIFIER.findall(text))))
+    return terms_in(IDENTIFIER.findall(text))
+
+
+def terms_in(identifiers: Iterable[str]) -> list[int]:
+    return list(chain.from_iterable(map(_terms_of_identifier, identifiers)))
+
+
+@functools.lru_cache(maxsize=50_000)
+def _terms_of_identifier(identifier: str) -> tuple[int, ...]:
+    """Its words, and the whole of it if it has several: `user_name` then matches `username`."""
+    words = split_identifier(identifier)
+    if len(words) > 1:
+        words = (*words, "".join(words)) if identifier.isascii() else words
+    return tuple(chain.from_iterable(map(_terms_of_word, words)))
+
+
+def _terms_of_word(word: str) -> Iterable[int]:
+    script = "LATIN"
+    if not word.isascii():
+        if _IS_UNSPACED(word):  # nothing marks its words, so each pair of characters stands for one
+            return map(hashed, [*word, *map("".join, pairwise(word))])
+        script = unicodedata.name(word[0], "").partition(" ")[0]
+        word = _ACCENTS.sub("", unicodedata.normalize("NFD", word)) if script == "LATIN" else word
+    with _stemmer_lock:
+        return [hashed(_stemmer(_STEMMERS[script]).stemWord(word) if script in _STEMMERS else word)]
 
 
 @dataclass(frozen=True)
-class TermCounts:
-    """One file's: a row for each term of each passage."""
+class Rows:
+    """A row for each distinct hash of each passage."""
 
-    terms: NDArray[np.int64]
-    passages: NDArray[np.int32]
-    counts: NDArray[np.float32]
-    lengths: NDArray[np.float32]  # by passage
+    hashes: Hashes
+    passages: Indexes
+    counts: NDArray[np.uint16]
+
+    @classmethod
+    def of(cls, by_passage: Sequence[Sequence[int]]) -> "Rows":
+        lengths = [len(hashes) for hashes in by_passage]
+        hashes = np.fromiter(chain.from_iterable(by_passage), np.uint64, sum(lengths))
+        owners = np.repeat(np.arange(len(lengths), dtype=np.uint64), lengths)
+        pairs, counts = np.unique(hashes << 32 | owners, return_counts=True)
+        return cls((pairs >> 32).astype(np.uint32), pairs.astype(np.int32), counts.astype(np.uint16))
+
+    @classmethod
+    def joined(cls, files: Sequence["Rows"], first_passages: Indexes) -> "Rows":
+        files = files or [cls.of([])]
+        passages = [rows.passages + first for rows, first in zip(files, first_passages, strict=False)]
+        counts = np.concatenate([rows.counts for rows in files])
+        return cls(np.concatenate([rows.hashes for rows in files]), np.concatenate(passages), counts)
+
+    def by_hash(self) -> "Rows":
+        """Sorting one packed array is several times quicker than an argsort, and is stable."""
+        packed = np.sort(self.hashes.astype(np.uint64) << 32 | np.arange(len(self.hashes), dtype=np.uint64))
+        order = packed.astype(np.uint32)
+        return Rows((packed >> 32).astype(np.uint32), self.passages[order], self.counts[order])
+
+    def span(self, wanted: int) -> slice:
+        """Of rows sorted by hash."""
+        return slice(self.hashes.searchsorted(np.uint32(wanted)), self.hashes.searchsorted(np.uint32(wanted), "right"))
 
     @property
     def nbytes(self) -> int:
-        return self.terms.nbytes + self.passages.nbytes + self.counts.nbytes + self.lengths.nbytes
+        return self.hashes.nbytes + self.passages.nbytes + self.counts.nbytes
 
 
-def count_terms(passages: Sequence[Passage]) -> TermCounts:
-    found = [
-        terms_of(p.text[:READ_CHARS]) + terms_of(p.piece.symbol) * NAME_REPEATS + terms_of(p.path) * PATH_REPEATS
-        for p in passages
-    ]
-    lengths = [len(terms) for terms in found]
-    terms = np.fromiter(chain.from_iterable(found), np.int64, sum(lengths))
-    owners = np.repeat(np.arange(len(passages), dtype=np.int32), lengths)
-    order = np.argsort(terms, kind="stable")
-    terms, owners = terms[order], owners[order]
-    firsts = np.flatnonzero(np.r_[True, (terms[1:] != terms[:-1]) | (owners[1:] != owners[:-1])][: len(terms)])
-    counts = np.diff(np.r_[firsts, len(terms)]).astype(np.float32)
-    return TermCounts(terms[firsts], owners[firsts], counts, np.array(lengths, np.float32))
+class Postings:
+    """A commit's terms."""
 
+    def __init__(self, rows: Rows, lengths: Scores, files: Indexes) -> None:
+        self.rows, self._files = rows.by_hash(), files
+        self._damping = _damping(lengths, K1, B)
+        self._file_damping = _damping(np.bincount(files, lengths).astype(np.float32), FILE_K1, FILE_B)
 
-@dataclass(frozen=True)
-class Postings(TermCounts):
-    """A commit's: every file's rows, sorted by term."""
+    def holders(self, term: int) -> Indexes:
+        return self.rows.passages[self.rows.span(term)]
 
-    @classmethod
-    def of(cls, files: Sequence[TermCounts]) -> "Postings":
-        files = files or [count_terms([])]
-        offsets = np.cumsum([0, *(len(file.lengths) for file in files)], dtype=np.int32)
-        terms = np.concatenate([file.terms for file in files])
-        order = np.argsort(terms)
-        passages = np.concatenate([file.passages + offset for file, offset in zip(files, offsets, strict=False)])
-        counts = np.concatenate([file.counts for file in files])
-        return cls(terms[order], passages[order], counts[order], np.concatenate([file.lengths for file in files]))
+    def rarity(self, term: int) -> float:
+        holders = len(self.holders(term))
+        return float(np.log1p((len(self._files) - holders + 0.5) / (holders + 0.5)))
 
-    def bm25(self, question: str) -> Scores:
-        total = len(self.lengths)
-        scores = np.zeros(total, np.float32)
-        damping = K1 * (1 - B + B * self.lengths / max(1.0, float(self.lengths.sum()) / max(1, total)))
-        for term in dict.fromkeys(terms_of(question)):
-            rows = slice(self.terms.searchsorted(term), self.terms.searchsorted(term, "right"))
-            passages, counts = self.passages[rows], self.counts[rows]
-            rarity = np.log1p((total - len(passages) + 0.5) / (len(passages) + 0.5))
-            scores[passages] += rarity * counts * (K1 + 1) / (counts + damping[passages])
+    def bm25(self, terms: Iterable[int]) -> Scores:
+        scores = np.zeros_like(self._damping)
+        for term in dict.fromkeys(terms):
+            span = self.rows.span(term)
+            passages, counts = self.rows.passages[span], self.rows.counts[span]
+            scores[passages] += self.rarity(term) * counts / (counts + self._damping[passages])
         return scores
+
+    def bm25_of_files(self, terms: Iterable[int]) -> Scores:
+        """For each passage, its file's score."""
+        scores = np.zeros_like(self._file_damping)
+        for term in dict.fromkeys(terms):
+            span = self.rows.span(term)
+            counts = np.bincount(self._files[self.rows.passages[span]], self.rows.counts[span], len(scores))
+            scores += self.rarity(term) * counts / (counts + self._file_damping)
+        return scores[self._files]
+
+
+def _damping(lengths: Scores, k1: float, b: float) -> Scores:
+    return k1 * (1 - b + b * lengths / max(1.0, float(lengths.sum()) / max(1, len(lengths))))
+
+
+def best_first(scores: Scores, limit: int) -> Indexes:
+    """The indexes of the highest scores. Ties go to the earlier passage, whichever way numpy partitions."""
+    floor = np.partition(scores, -limit)[-limit] if limit < len(scores) else -np.inf
+    above = np.flatnonzero(scores >= floor).astype(np.int32)
+    return above[np.argsort(-scores[above], kind="stable")[:limit]]

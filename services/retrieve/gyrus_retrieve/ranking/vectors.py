@@ -1,54 +1,72 @@
 """The vectors of a commit's passages. They are scanned exactly, so no filter can hide a neighbour."""
 
-from dataclasses import dataclass
-
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from gyrus_retrieve.cache import cache, key_for
 from gyrus_retrieve.ranking.corpus import Corpus
+from gyrus_retrieve.ranking.terms import Indexes, Scores
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedder import Vectors, vector_space
+from gyrus_shared.index.passages import places_to_embed
 from gyrus_shared.index.repos import Repo
 
+FEW_PASSAGES = 50  # the mean of so few says more about them than about their repository, so it counts half
+
 _OWN = """
-    SELECT wanted.place - 1, halfvec_send(embedding)
-    FROM unnest(%b::bytea[]) WITH ORDINALITY wanted (passage, place), LATERAL (
+    SELECT wanted.place, halfvec_send(embedding)
+    FROM unnest(%b::integer[], %b::bytea[]) wanted (place, passage), LATERAL (
         SELECT embedding FROM vectors WHERE repo_id = %s AND space = %s AND passage = wanted.passage LIMIT 1
     ) found
 """
-# A version that was never embedded borrows from the same symbol: the nearest part, then the nearest in time.
+# A version that was never embedded borrows from the same symbol: the passage whose identifiers are most alike.
 _BORROWED = """
     SELECT wanted.place, halfvec_send(embedding)
-    FROM unnest(%b::integer[], %b::text[], %b::integer[]) wanted (place, def_key, part), LATERAL (
+    FROM unnest(%b::integer[], %b::text[], %b::bigint[]) wanted (place, def_key, sketch), LATERAL (
         SELECT embedding FROM vectors WHERE repo_id = %s AND space = %s AND def_key = wanted.def_key
-        ORDER BY abs(part - wanted.part),
-            abs(rank - (SELECT rank FROM commits WHERE repo_id = %s AND hash = %s)), passage
+        ORDER BY bit_count((sketch # wanted.sketch)::bit(64)), passage
         LIMIT 1
     ) found
 """
+_ANY = "SELECT true FROM vectors WHERE repo_id = %s AND space = %s LIMIT 1"
 
 
-@dataclass(frozen=True)
 class PassageVectors:
-    passages: NDArray[np.int64]  # those of the corpus that have one
-    matrix: Vectors
+    def __init__(self, passages: Indexes, matrix: Vectors) -> None:
+        self.passages, self.matrix = passages, matrix  # the passages that have a vector, in order, and a row for each
+        self._centre = matrix.sum(axis=0) / (len(matrix) + FEW_PASSAGES)
+        self._distances = np.sqrt(np.maximum(1e-6, 1 - 2 * (matrix @ self._centre) + self._centre @ self._centre))
+        self.nbytes = passages.nbytes + matrix.nbytes + self._distances.nbytes
+
+    def cosines(self, questions: Vectors) -> tuple[Scores, Scores]:
+        """A row for each question: as they are, and as seen from the repository's mean.
+
+        The latter leaves out what all its passages have in common, which is most of what a question shares with them.
+        """
+        products = np.ascontiguousarray((self.matrix @ np.vstack([questions, self._centre]).T).T)
+        plain, offsets = products[:-1], questions - self._centre
+        centred = plain - products[-1] - (offsets @ self._centre)[:, None]
+        return plain, centred / self._distances / np.maximum(1e-3, np.linalg.norm(offsets, axis=1))[:, None]
 
 
 def vectors_of(db: Connection, repo: Repo, corpus: Corpus) -> PassageVectors:
     key = key_for(repo, "vectors", corpus.commit, repo.vector_generation)
-    return cache().get_or_make(key, lambda: _load(db, repo, corpus), lambda found: found.matrix.nbytes)
+    return cache().get_or_make(key, lambda: _load(db, repo, corpus), lambda found: found.nbytes)
 
 
 def _load(db: Connection, repo: Repo, corpus: Corpus) -> PassageVectors:
-    space, passages = vector_space(), corpus.passages
-    found = dict(fetch_binary(db, _OWN, ([passage.digest() for passage in passages], repo.id, space)))
-    places = [place for place in range(len(passages)) if place not in found]
-    keys, parts = [passages[i].piece.def_key(passages[i].path) for i in places], [passages[i].part for i in places]
-    found.update(fetch_binary(db, _BORROWED, (places, keys, parts, repo.id, space, repo.id, corpus.commit)))
+    within, passages = (repo.id, vector_space()), corpus.passages
+    found: dict[int, bytes] = {}
+    if fetch_binary(db, _ANY, within):
+        spans = ((document.path, corpus.span(file)) for file, document in enumerate(corpus.documents))
+        places = [s.start + place for path, s in spans for place in places_to_embed(path, s.stop - s.start)]
+        found.update(fetch_binary(db, _OWN, (places, [passages[place].digest() for place in places], *within)))
+        places = [place for place in places if place not in found]
+        keys = [passages[place].piece.def_key(passages[place].path) for place in places]
+        found.update(fetch_binary(db, _BORROWED, (places, keys, [passages[p].sketch() for p in places], *within)))
     if not found:
-        return PassageVectors(np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
+        return PassageVectors(np.zeros(0, np.int32), np.zeros((0, 0), np.float32))
     # On the wire, a halfvec is two 16-bit header fields and then its numbers.
-    rows = np.frombuffer(b"".join(found.values()), ">f2").reshape(len(found), -1)[:, 2:]
-    return PassageVectors(np.fromiter(found, np.int64), rows.astype(np.float32))
+    places = sorted(found)
+    rows = np.frombuffer(b"".join(found[place] for place in places), ">f2").reshape(len(found), -1)[:, 2:]
+    return PassageVectors(np.array(places, np.int32), rows.astype(np.float32))

@@ -1,0 +1,94 @@
+"""Measures recall and latency on the labelled sets, through the gateway of the local stack in GYRUS_HOME.
+
+python benchmarks/recall.py CLONES [--no-stages] [--fit]
+
+CLONES holds a full clone of each repository in `sets/`, under its short name. Those not yet indexed are indexed first.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import recall_stages
+from recall_sets import BUDGETS, Json, LabelledSet, code_hits, history_hits, load_sets, print_heading, print_row
+
+from gyrus_cli.client import Gateway
+
+GYRUS = Path(sys.executable).with_name("gyrus")
+STEPS_BACK = (1, 20, 400)  # commits, for the first question at another one
+
+
+def index_missing(gateway: Gateway, clones: Path, sets: Sequence[LabelledSet]) -> None:
+    for name in sorted({labelled.repo for labelled in sets} - {repo["name"] for repo in gateway.repos()}):
+        subprocess.run([GYRUS, "index", clones / name, "--name", name], check=True, stdout=sys.stderr)
+    while any(repo["pending"] for repo in gateway.repos()):  # vectors for older commits
+        time.sleep(2)
+
+
+def ask(gateway: Gateway, labelled: LabelledSet, question: Json, **fields: object) -> tuple[Json, float]:
+    body = {"question": question["question"], "repo": labelled.repo, "at": labelled.commit} | fields
+    started = time.perf_counter()
+    reply = gateway.post("/api/retrieve", body)
+    return reply, 1000 * (time.perf_counter() - started)
+
+
+def print_latency(gateway: Gateway, sets: Sequence[LabelledSet]) -> None:
+    print(f"{'Latency, ms':14} {'first':>6} {'p50':>5} {'p95':>5}", *(f"{f'first at ~{n}':>14}" for n in STEPS_BACK))
+    commits = {repo["name"]: repo["commits"] for repo in gateway.repos()}
+    for labelled in sets:
+        question = labelled.questions[0]
+        first = ask(gateway, labelled, question)[1]
+        warm = [ask(gateway, labelled, each)[1] for each in labelled.questions * 4]
+        steps = [n for n in STEPS_BACK if 4 * n <= commits[labelled.repo]]  # side branches count as commits too
+        older = [ask(gateway, labelled, question, at=f"{labelled.commit}~{n}")[1] for n in steps]
+        p50, p95 = statistics.median(warm), statistics.quantiles(warm, n=20)[-1]
+        print(f"{labelled.repo:14} {first:6.0f} {p50:5.0f} {p95:5.0f}", *(f"{ms:14.0f}" for ms in older), flush=True)
+    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
+
+
+def print_recall(gateway: Gateway, sets: Sequence[LabelledSet]) -> None:
+    hits: dict[int, dict[str, list[bool]]] = {budget: {} for budget in BUDGETS}
+    sizes = []
+    for labelled in sets:
+        for question in labelled.questions:
+            for budget in BUDGETS:
+                evidence = ask(gateway, labelled, question, max_chars=budget)[0]["evidence"]
+                hits[budget].setdefault(labelled.repo, []).extend(code_hits(question, evidence))
+                sizes += [len(excerpt["code"]) for excerpt in evidence if budget == BUDGETS[0]]
+    print_heading("Recall, %", (labelled.repo for labelled in sets))
+    print_row("through the gateway", hits)
+    print(f"The mean excerpt has {statistics.fmean(sizes):.0f} characters.")
+
+
+def print_history(gateway: Gateway, sets: Sequence[LabelledSet]) -> None:
+    print("\nHistory: points with a right commit among the first 10")
+    for labelled in sets:
+        hits = [hit for q in labelled.questions for hit in history_hits(q, ask(gateway, labelled, q)[0]["commits"])]
+        print(f"{labelled.repo:14} {sum(hits)} of {len(hits)}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("clones", type=Path)
+    parser.add_argument("--no-stages", action="store_true", help="skip the baseline and the ablation")
+    parser.add_argument("--fit", action="store_true", help="refit the weights, leaving out one repository at a time")
+    args = parser.parse_args()
+    gateway, code, history = Gateway.connect(), load_sets("code"), load_sets("history")
+    index_missing(gateway, args.clones.resolve(), code + history)
+    print_latency(gateway, code)
+    print_recall(gateway, code)
+    print_history(gateway, history)
+    cases = recall_stages.load_cases(code, gateway.api_key) if args.fit or not args.no_stages else []
+    if not args.no_stages:
+        recall_stages.print_ablation(cases)
+    if args.fit:
+        recall_stages.print_fit(cases)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,165 @@
+"""What a question points at outright: a name or a path, the frames of a stack trace, a message that it quotes."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import chain, islice, takewhile
+from typing import NamedTuple
+
+from gyrus_retrieve.ranking.candidates import Candidate
+from gyrus_retrieve.ranking.corpus import Corpus
+from gyrus_retrieve.ranking.quotes import Quotable
+from gyrus_retrieve.ranking.terms import Scores, best_first, terms_of
+from gyrus_retrieve.ranking.traces import Frame, frames_in
+from gyrus_retrieve.signatures import signature_lines
+from gyrus_shared.index.documents import Document
+from gyrus_shared.index.passages import Passage
+
+MAX_MATCHES = 10
+WHOLE_SYMBOL_CHARS = 4000  # of a longer one, only the statements that are pointed at are an exact match
+SEARCHED_PASSAGES = 120  # the best by words, in which a quotation is looked for
+SEARCHED_CHARS = 6000  # of each
+PRIOR_BASE = 1.1  # tempers the role's log-odds, so that tests cannot push the source out of those
+FIRST_SCORE, SCORE_STEP = 1.0, 0.005  # above any score of a ranking
+
+_NAME = re.compile(r"[\w$@~./\\-]+(?:(?:::|#|->)~?[\w$]+)*[?!]?")
+_DEFINITIONS_LAST = ("prototype", "key", "section", "test")
+
+
+class _Match(NamedTuple):
+    file: int
+    line: int
+    how: str
+
+
+def exact_matches(corpus: Corpus, question: str, max_chars: int) -> list[Candidate]:
+    matches = chain(_named(corpus, question), _traced(corpus, question), _quoted(corpus, question))
+    found: dict[tuple[str, int], Candidate] = {}
+    for file, line, how in islice(matches, 4 * MAX_MATCHES):
+        if len(found) < MAX_MATCHES and (passage := _around(corpus, file, line, max_chars)):
+            score = FIRST_SCORE - SCORE_STEP * len(found)
+            found.setdefault((passage.path, passage.line), Candidate(corpus.documents[file], passage, score, how, True))
+    return list(found.values())
+
+
+def _named(corpus: Corpus, question: str) -> Iterator[_Match]:
+    """A question that is only a name: the file of that name, else its definitions, else the code that spells it."""
+    name = question.strip().strip("`'\"").removesuffix("()")
+    if not _NAME.fullmatch(name):
+        return
+    yield from _files(corpus, name) or _definitions(corpus, name) or _spellings(corpus, name)
+
+
+def _definitions(corpus: Corpus, name: str) -> list[_Match]:
+    *qualifiers, last = re.split(r"\.|::|#|->", name)
+    ranked = []
+    for file, index in corpus.definitions(last):
+        document = corpus.documents[file]
+        piece = document.pieces[index]
+        # A qualifier may be a class, a module or a package.
+        owners = {*piece.symbol.split(".")[:-1], *re.split(r"[/.]", document.path)}
+        strangers = sum(qualifier not in owners for qualifier in qualifiers)
+        order = strangers, piece.kind in _DEFINITIONS_LAST, -corpus.role_prior(file), piece.symbol != name
+        ranked.append((order, _Match(file, document.starts[index], f"defines {name}")))
+    return [match for _, match in sorted(ranked)]
+
+
+def _files(corpus: Corpus, name: str) -> list[_Match]:
+    if name.isidentifier() and corpus.definitions(name):
+        return []
+    starts = {file: corpus.span(file).start for file in corpus.files_ending(name)}
+    firsts = {file: start + int(corpus.traits["filler"][corpus.span(file)].argmin()) for file, start in starts.items()}
+    return [_Match(file, corpus.passages[first].line, f"the file {name}") for file, first in firsts.items()]
+
+
+def _spellings(corpus: Corpus, name: str) -> list[_Match]:
+    """Members, options, variables of the environment: names that are no symbols. A plain word is left to ranking."""
+    if name.isalpha() and name[1:] == name[1:].lower():
+        return []
+    spelling = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+    matches = []
+    for index in _best_by_words(corpus, name):
+        passage = corpus.passages[index]
+        if found := spelling.search(passage.text):
+            line = passage.line + passage.text.count("\n", 0, found.start())
+            matches.append(_Match(int(corpus.files.of[index]), line, f"mentions {name}"))
+    return sorted(matches, key=lambda match: -corpus.role_prior(match.file))[:3]
+
+
+def _traced(corpus: Corpus, question: str) -> Iterator[_Match]:
+    for depth, frame in enumerate(dict.fromkeys(frames_in(question)), 1):
+        if place := _place_of(corpus, frame):
+            yield _Match(*place, f"frame {depth} of the stack trace")
+
+
+def _place_of(corpus: Corpus, frame: Frame) -> tuple[int, int] | None:
+    """The trace may come from another version, so the function's name is trusted over its line."""
+    definitions = [
+        (file, index)
+        for file, index in corpus.definitions(frame.function)
+        if corpus.documents[file].pieces[index].kind != "prototype"
+    ]
+    if not frame.path:
+        return next(((file, corpus.documents[file].starts[index]) for file, index in definitions), None)
+    for file in corpus.files_like(frame.path):
+        document = corpus.documents[file]
+        in_file = [index for other, index in definitions if other == file]
+        if 1 <= frame.line < document.starts[-1]:
+            piece = document.pieces[bisect_right(document.starts, frame.line) - 1]
+            if frame.function in piece.symbol.split("."):
+                return file, frame.line
+            # A library's file may have the name of one of ours: the whole path or the function has to agree.
+            same_path = f"/{frame.path}".endswith(f"/{document.path}") or document.path.endswith(f"/{frame.path}")
+            if not in_file and (frame.function in piece.text if frame.function else same_path):
+                return file, frame.line
+            if not in_file and same_path and "/" in document.path:
+                return file, frame.line
+        if in_file:
+            return file, min((document.starts[index] for index in in_file), key=lambda line: abs(line - frame.line))
+    return None
+
+
+def _quoted(corpus: Corpus, question: str) -> Iterator[_Match]:
+    quotable, ranked = Quotable.of(question), []
+    for index in _best_by_words(corpus, question):
+        passage, file = corpus.passages[index], int(corpus.files.of[index])
+        if words := quotable.quoted_words(passage.text[:SEARCHED_CHARS]):
+            ranked.append((-corpus.role_prior(file), -words, index, file))
+    if ranked:
+        # Tests and documents quote a message in full, arguments included; the source is what prints it.
+        best = min(ranked)
+        for _, _, index, file in sorted(entry for entry in ranked if entry[:2] == best[:2])[:3]:
+            yield _Match(file, _line_most_like(corpus.passages[index], question), "holds the message")
+
+
+def _best_by_words(corpus: Corpus, text: str) -> list[int]:
+    scores: Scores = corpus.postings.bm25(terms_of(text)) * (PRIOR_BASE**corpus.priors)
+    return [index for index in best_first(scores, SEARCHED_PASSAGES).tolist() if scores[index] > 0]
+
+
+def _line_most_like(passage: Passage, question: str) -> int:
+    wanted = set(terms_of(question))
+    shared = [len(wanted.intersection(terms_of(line))) for line in passage.text[:SEARCHED_CHARS].split("\n")[:-1]]
+    return passage.line + (shared.index(max(shared)) if shared else 0)
+
+
+def _around(corpus: Corpus, file: int, line: int, max_chars: int) -> Passage | None:
+    """The symbol that holds a line if it is short enough, or else the line's passage."""
+    document = corpus.documents[file]
+    index = bisect_right(document.starts, line) - 1
+    piece = document.pieces[index]
+    for stop in (_end_of_members(document, index), index + 1):
+        text = "".join(member.text for member in document.pieces[index:stop])
+        if piece.symbol and len(text) <= min(WHOLE_SYMBOL_CHARS, max_chars):
+            return Passage(document.path, document.starts[index], document.starts[stop] - 1, text, piece, 0)
+    passages = corpus.passages[corpus.span(file)]
+    if line == document.starts[index] and (signature := signature_lines(document, index)):
+        line = signature.start  # rather than the start of a long comment
+    passage = next((passage for passage in passages if passage.line <= line <= passage.end_line), None)
+    return passage and passage._replace(piece=piece)
+
+
+def _end_of_members(document: Document, index: int) -> int:
+    piece = document.pieces[index]
+    members = takewhile(lambda member: piece.head and member.depth > piece.depth, document.pieces[index + 1 :])
+    return index + 1 + sum(1 for _ in members)

@@ -1,0 +1,106 @@
+"""A question, taken apart: its clauses, their terms and vectors, and the kinds of file that it asks about."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from gyrus_retrieve.ranking.terms import terms_of
+from gyrus_shared.embedder import Embedder, Vectors
+from gyrus_shared.roles import Role
+from gyrus_shared.words import as_words
+
+MAX_CLAUSES = 6  # with more it is a pasted text, not a list of questions
+MAX_TERMS = 300
+MAX_NAMES = 50
+
+# They are rare in code, so their rarity would make them look like the subject.
+_FUNCTION_WORDS = frozenset(
+    terms_of("""a about after again all also am an and another any are as at be because been before being between both
+    but by can cannot could did do does each either even ever for from get got had happen has have he her here him his
+    how i if in instead into is it its itself just let may me might more most much must my neither no nor not of on one
+    only onto or other our own rather really s same shall she should so some someone something sometimes still such t
+    than that the their them then there these they this those though through to too us very want was we were what when
+    where whether which while who whom whose why will with work would yet you your""")
+)
+_CLAUSE_END = re.compile(
+    r"[.?!;:]\s+|[。？！；，]|,\s+(?:and|but)\s|,\s+(?:or\s)?(?=(?:how|what|when|where|why|which|who)\b)", re.IGNORECASE
+)
+_NAME = re.compile(r"`([\w./-]+)(?:\(\))?`|(?<![\w./-])([\w./-]*\w)(\(\))?")
+_LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]|\w\.\w")
+
+# For each role, the words that name it and sentences that describe it.
+_ROLES = {
+    Role.BUILD: (
+        "build built compile makefile ci packaging",
+        "how the project is built, compiled, packaged and released",
+        "continuous integration, container image, dependencies and installation",
+    ),
+    Role.TEST: ("tests", "which tests cover this, unit test cases"),
+    Role.DOCS: ("docs documentation manual readme guide", "what the documentation, manual or guide says"),
+    Role.EXAMPLE: ("example demo", "show an example or sample program"),
+    Role.CHANGELOG: ("changelog", "what the release notes or changelog say about a version"),
+    Role.TRANSLATION: ("translation localization localisation", "translations into other languages"),
+}
+UNRELATED, SURELY_ABOUT = 0.2, 0.45  # cosines between a question and a role's description
+SHORT_QUESTION = 6  # subject words; among more, one that names a role may be an aside
+
+
+@dataclass(frozen=True)
+class Part:
+    """The whole question, or one clause."""
+
+    terms: list[int]
+    subject: list[int]  # the terms that are no function words
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    parts: list[Part]  # the whole question first
+    vectors: Vectors | None  # a row for each part
+    legible: bool  # the embedding model knows its words
+    names: list[str]  # the identifiers and paths that it spells out
+    roles: dict[Role, float]  # how far it is about each, from 0 to 1
+
+    @classmethod
+    def of(cls, question: str, embedder: Embedder | None) -> "Query":
+        clauses = [clause for clause in _CLAUSE_END.split(question) if set(terms_of(clause)) - _FUNCTION_WORDS]
+        texts = [question, *(clauses if 1 < len(clauses) <= MAX_CLAUSES else ())]
+        parts = [_part(text) for text in texts]
+        vectors = np.stack([embedder.embed(as_words(text)) for text in texts]) if embedder else None
+        roles = {role: _names_role(parts[0], words) for role, (words, *_) in _ROLES.items()}
+        if embedder and vectors is not None:
+            for role, descriptions in _descriptions(embedder).items():
+                nearness = (float((descriptions @ vectors[0]).max()) - UNRELATED) / (SURELY_ABOUT - UNRELATED)
+                roles[role] = max(roles[role], min(1.0, nearness))
+        legible = embedder is not None and embedder.can_read(as_words(question))
+        return cls(question, parts, vectors, legible, _names(question), roles)
+
+
+def _part(text: str) -> Part:
+    terms = list(dict.fromkeys(terms_of(text)))[:MAX_TERMS]
+    return Part(terms, [term for term in terms if term not in _FUNCTION_WORDS] or terms)
+
+
+def _names(question: str) -> list[str]:
+    spelled = (
+        quoted or bare
+        for quoted, bare, call in _NAME.findall(question)
+        if quoted or call or _LOOKS_LIKE_CODE.search(bare)
+    )
+    return list(dict.fromkeys(spelled))[:MAX_NAMES]
+
+
+def _names_role(question: Part, words: str) -> float:
+    return (
+        0.0
+        if set(terms_of(words)).isdisjoint(question.subject)
+        else min(1, SHORT_QUESTION / len(question.subject)) ** 2
+    )
+
+
+@functools.lru_cache(maxsize=1)
+def _descriptions(embedder: Embedder) -> dict[Role, Vectors]:
+    return {role: np.stack([embedder.embed(as_words(text)) for text in texts]) for role, (_, *texts) in _ROLES.items()}

@@ -1,0 +1,50 @@
+"""How much each signal counts, in log-odds that a passage is evidence. `benchmarks/recall.py --fit` refits them."""
+
+from dataclasses import dataclass
+
+from gyrus_shared.roles import Role
+
+
+@dataclass(frozen=True)
+class Weights:
+    # What the passage says. Words count from 0 to 1 for the best passage; meaning is a cosine.
+    words: float = 3.3
+    meaning: float = 10.4
+    # What its file is about. Answers gather in few files, and a file's words are steadier than a passage's.
+    file_words: float = 3.6
+    file_meaning: float = 2.2
+    # What it is. Behaviour lies in the statements of functions, while comments and documents match words more easily.
+    role: float = 1.0
+    code: float = 3.0
+    body: float = 1.6
+    # A longer passage holds more, but not in proportion: below 1, short ones are the better buy.
+    size: float = 0.75
+    # The share of one clause, against the whole question, in that clause's ranking.
+    clause: float = 0.4
+    # How far a passage is drawn towards the best passage of its symbol.
+    symbol: float = 0.33
+    # For using a likely symbol or being used by one; and the same for a file that is mentioned, relative to that.
+    links: float = 0.33
+    mentions: float = 1.0
+
+
+WEIGHTS = Weights()
+
+# These are set by judgement, as too few labelled questions bear on them.
+ROLE_PRIORS = {
+    Role.SOURCE: 0.0,
+    Role.BUILD: -1.0,
+    Role.DOCS: -3.0,
+    Role.EXAMPLE: -4.5,
+    Role.VENDORED: -4.5,
+    Role.TEST: -5.5,
+    Role.CHANGELOG: -5.5,
+    Role.DATA: -7.0,
+    Role.TRANSLATION: -7.0,
+    Role.GENERATED: -7.0,
+}
+ASKED_ROLE_PRIOR = 2.0  # replaces a role's prior to the degree that the question is about such files
+NAMED = 3.0  # for a symbol or a file that the question spells out
+FILLER = -6.0  # a licence header or a scrap
+COSINE_PER_WORDS = 0.2  # stands in for the meaning of a passage that has no vector
+FAINT_LINK = 1e-3  # the probability below which a linked passage lends next to nothing
