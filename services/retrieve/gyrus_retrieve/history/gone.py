@@ -1,0 +1,61 @@
+"""The symbols that no longer exist and that a question may be about: the ranking of a commit's code cannot see them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from gyrus_retrieve.cache import cache
+from gyrus_retrieve.history.ancestry import Ancestry, Commits
+from gyrus_retrieve.history.chronicle import Chronicle
+from gyrus_retrieve.history.postings import Scores
+from gyrus_shared.database import fetch_binary
+from gyrus_shared.embedder import Vectors, vector_space
+from gyrus_shared.index.repos import jobs_of
+
+PARTS = 3  # of a long symbol's vectors
+STALE_GENERATIONS = 64  # while vectors are being added, they are read again only this often
+
+_VECTORS = """
+    SELECT wanted.place - 1, halfvec_send(embedding)
+    FROM unnest(%s::text[]) WITH ORDINALITY wanted (def_key, place), LATERAL (
+        SELECT embedding FROM vectors WHERE repo_id = %s AND space = %s AND def_key = wanted.def_key COLLATE "C"
+        ORDER BY rank DESC, part, passage LIMIT %s
+    ) found
+"""
+
+
+class GoneVectors(NamedTuple):
+    owners: NDArray[np.int64]  # places in the chronicle's `gone_keys`
+    matrix: Vectors
+
+
+def best_gone(chronicle: Chronicle, view: Commits, scores: Scores, count: int) -> list[tuple[str, float]]:
+    """Keys with their scores, of symbols that went within `view`."""
+    scores = scores * view[chronicle.gone_in]
+    best = np.argsort(-scores, kind="stable")[:count]
+    return [(chronicle.gone_keys[place], float(scores[place])) for place in best if scores[place] > 0]
+
+
+def closeness(chronicle: Chronicle, vectors: GoneVectors, question: Vectors) -> Scores:
+    scores = np.zeros(len(chronicle.gone_keys), np.float32)
+    np.maximum.at(scores, vectors.owners, vectors.matrix @ question)
+    return scores
+
+
+def gone_vectors(db: Connection, ancestry: Ancestry, chronicle: Chronicle) -> GoneVectors:
+    repo = ancestry.repo
+    is_growing = any(job.unfinished for job in jobs_of(db, [repo.id])[repo.id])
+    age = repo.vector_generation // (STALE_GENERATIONS if is_growing else 1)
+
+    def load() -> GoneVectors:
+        keys = chronicle.gone_keys if repo.vector_generation else []
+        if not (rows := fetch_binary(db, _VECTORS, (keys, repo.id, vector_space(), PARTS))):
+            return GoneVectors(np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
+        # On the wire, a halfvec is two 16-bit header fields and then its numbers.
+        matrix = np.frombuffer(b"".join(vector for _, vector in rows), ">f2").reshape(len(rows), -1)[:, 2:]
+        return GoneVectors(np.array([place for place, _ in rows]), matrix.astype(np.float32))
+
+    key = ancestry.key_for("gone vectors", is_growing, age)
+    return cache().get_or_make(key, load, lambda found: found.matrix.nbytes + found.owners.nbytes)
