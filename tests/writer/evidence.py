@@ -11,7 +11,7 @@ def excerpt(file, line, code, symbol="", repo="shop"):
 
 
 def commit(message, author="Test Author"):
-    fields = {"commit": "4be1f09" + "a" * 33, "date": "2024-05-31T10:00:00Z", "how": "matches", "repo": "shop"}
+    fields = {"commit": "4be1f09" + "a" * 33, "date": "2024-05-31T10:00:00Z", "how": "matches"}
     return RelatedCommit(message=message, author=author, **fields)
 
 

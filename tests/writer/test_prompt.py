@@ -3,7 +3,9 @@ import re
 
 import pytest
 
+from gyrus_shared.messages.retrieve import Retrieved
 from gyrus_writer.prompt import build_prompt, fit
+from gyrus_writer.sources import sources_of
 from gyrus_writer.thinking import ThoughtFilter
 from tests.writer.evidence import commit, excerpt, sources
 
@@ -40,6 +42,16 @@ def test_a_repository_cannot_forge_structure_or_a_chat_templates_tokens():
     prompt = build_prompt("Why?", sources(excerpt(text, 1, text, text), commits=[commit(text, text)]), "technical")
     assert [line.split()[0] for line in structure(prompt)] == ["evidence", "file", "[1]", "[c1]", "end"]
     assert not re.search(r"<\||<｜|</s>|\[INST|<start_of", prompt.user)
+
+
+def test_commits_are_evidence_unless_they_may_be_a_local_only_repositorys():
+    fixed = {"question": "Why?", "commit": None, "leads": [], "warnings": [], "metrics": {}, "commits": [commit("Fix")]}
+    evidence = [excerpt("a.py", 1, "x", repo="vault"), excerpt("b.py", 1, "y")]
+    both = Retrieved(**fixed, evidence=evidence, commit_by_repo={"shop": "1", "vault": "2"})
+    assert len(sources_of(both, set())) == 3
+    allowed = sources_of(both, {"vault"})
+    assert (list(allowed.excerpts), allowed.commits) == ([2], {})
+    assert not sources_of(Retrieved(**fixed, evidence=[]), set())  # of no known repository
 
 
 def test_what_is_fitted_fits_and_starts_with_the_best():

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import structlog
 from prometheus_client import Counter, Histogram
@@ -20,7 +20,7 @@ from gyrus_writer.audience import Audience, Left
 from gyrus_writer.checking import check
 from gyrus_writer.completion import Completion
 from gyrus_writer.faults import Fault, TooLarge
-from gyrus_writer.prompt import build_prompt, fit
+from gyrus_writer.prompt import Prompt, build_prompt, fit
 from gyrus_writer.sources import Sources, searched_repos, sources_of
 
 log = structlog.get_logger()
@@ -44,6 +44,8 @@ def write(provider: Provider, caller: Caller, request: WriteRequest, listener: L
     withheld = withheld_repos(caller, searched_repos(request.retrieved))
     sources = sources_of(request.retrieved, withheld)
     warnings = [f"{name} is local-only, so none of it was sent to the writer." for name in sorted(withheld)]
+    if sources and len(sources.commits) < len(request.retrieved.commits):
+        warnings.append("The writer was sent no commits, since some may be a local-only repository's.")
     audience = Audience(listener)
     draft = Draft(request, sources, Completion(provider, caller.tenant_id, audience.tell))
     if reason := _reason_to_skip(caller, draft):
@@ -81,6 +83,9 @@ class Draft:
     request: WriteRequest
     sources: Sources
     completion: Completion
+    shown: Sources = field(init=False)
+    prompt: Prompt = field(init=False)
+    max_tokens: int = field(init=False)
 
     def __post_init__(self) -> None:
         usual = OLLAMA_CONTEXT if self.completion.provider.name == "ollama" else USUAL_CONTEXT

@@ -13,7 +13,7 @@ from gyrus_shared.worker import Listener
 
 T = TypeVar("T")
 
-WATCH_SECONDS = 0.2
+TICK_SECONDS = 0.05  # tokens are passed on this often, so that a fast model costs the gateway no more than a slow one
 KEEP_ALIVE_SECONDS = 10  # proxies close a stream that says nothing
 
 
@@ -24,25 +24,30 @@ class Left(Exception):
 class Audience:
     def __init__(self, listener: Listener) -> None:
         self._listener, self._told_at = listener, 0.0
-        self._stage: Stage | None = None
+        self._stage: Stage = "waiting"
+        self._unsent = ""
 
     def enter(self, stage: Stage) -> None:
         self.tell(Progress(stage=stage))
 
     def tell(self, progress: Progress) -> None:
-        if progress.text or progress.stage != self._stage:
-            self._send(progress)
+        changed = progress.stage != self._stage
+        if changed and self._unsent:
+            self._send()
+        self._stage, self._unsent = progress.stage, self._unsent + progress.text
+        if changed:
+            self._send()
 
     async def while_present(self, work: Coroutine[Any, Any, T]) -> T:
         """The work's result. If the audience leaves first, the work is cancelled and `Left` is raised."""
         task = asyncio.create_task(work)
         try:
-            self.enter("waiting")
-            while not (await asyncio.wait([task], timeout=WATCH_SECONDS))[0]:
+            self._send()
+            while not (await asyncio.wait([task], timeout=TICK_SECONDS))[0]:
                 if self._listener.has_left():
                     raise Left
-                if self._stage and time.monotonic() > self._told_at + KEEP_ALIVE_SECONDS:
-                    self._send(Progress(stage=self._stage))
+                if self._unsent or time.monotonic() > self._told_at + KEEP_ALIVE_SECONDS:
+                    self._send()
             return task.result()
         except RedisError:  # the audience is out of reach
             raise Left from None
@@ -51,6 +56,8 @@ class Audience:
                 with suppress(asyncio.CancelledError):
                     await task
 
-    def _send(self, progress: Progress) -> None:
-        self._stage, self._told_at = progress.stage, time.monotonic()
-        self._listener.tell(progress.model_dump_json())
+    def _send(
+        self,
+    ) -> None:
+        self._listener.tell(Progress(stage=self._stage, text=self._unsent).model_dump_json())
+        self._unsent, self._told_at = "", time.monotonic()
