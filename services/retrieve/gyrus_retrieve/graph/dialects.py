@@ -1,5 +1,6 @@
 """How each language spells names, scopes them and imports them. Comments and quotes are in `languages`."""
 
+import builtins
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,11 +15,12 @@ class Dialect:
     implicit_receiver: bool = False  # a bare name can be a member of the enclosing class
     has_getters: bool = False  # `value.name` can run a method
     variables_hide_calls: bool = True  # false where functions and variables are named apart
+    built_in: frozenset[str] = frozenset()  # names that need no import
     sigil: str = ""  # what stands before each use of a variable
     private: str = ""  # found before its name, this keeps a definition to its file and to files that include it
     headers: tuple[str, ...] = ()  # in any other file, macros and types are private too
 
-    literals: tuple[str, ...] = ()  # strings that the language's quotes do not describe
+    literals: tuple[str, ...] = ()  # what else holds no use of a name, such as a raw string
     interpolation: tuple[str, str] | None = None  # how a string that holds code opens, and that code
     declarations: tuple[str, ...] = ()  # of local variables; the group holds their names
     parameters_lead: bool = False  # a parameter's name comes before its type
@@ -50,7 +52,7 @@ _C = Dialect(
     private=r"\bstatic\b",
     headers=(".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".cuh", ".in"),
     literals=(r'R"(?P<fence>\w{0,16})\((?s:.*?)(?:\)(?P=fence)"|\Z)', r"<(?<=include <)[^>\n]*>", r"'(?<=\w\d')(?=\d)"),
-    declarations=(_TYPED,),
+    declarations=(_TYPED, r"\(\*(\w+)\)\("),
     imports=(r'^[ \t]*#[ \t]*include[ \t]*[<"](?P<include>[^>"\n]+)',),
     module_files=("", ".in"),
 )
@@ -102,6 +104,7 @@ DIALECTS: dict[str, Dialect] = {
         "python",
         "file",
         receivers=("self", "cls"),
+        built_in=frozenset(dir(builtins)),
         has_getters=True,
         interpolation=(r"""(?:[fF][rR]?)["']""", r"\{[^{}\n]*\}"),
         declarations=(
@@ -124,7 +127,7 @@ DIALECTS: dict[str, Dialect] = {
     "go": Dialect(
         "go",
         "folder",
-        literals=("`[^`]*`",),
+        literals=("`[^`]*`", r"package(?<![^\n]package) \w+"),
         declarations=(rf"\b{_NAMES} :=", rf"\b(?:var|const) {_NAMES}", r"\bfunc ?\((\w+) "),
         parameters_lead=True,
         imports=(r'^(?:import |\t| +)(?!return |case )(?:(?P<alias>\w+) +)?"(?P<module>[\w./~-]+)"[ \t]*(?://.*)?$',),

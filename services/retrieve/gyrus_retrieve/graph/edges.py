@@ -151,10 +151,10 @@ class Graph:
         for start, name in names:
             site, end = source.site_at(start), start + len(name)
             is_call = lexer.is_call(code, start, end)
-            is_own = site.piece.head and site.name == name
+            is_own = site.piece.head and site.name == name and site.piece.kind != "impl"
             if (is_own and (not is_call or start <= site.named_at)) or lexer.is_label(code, start, end):
                 continue
-            key = site.place, lexer.qualifier(code, start), name, is_call
+            key = site.place, "" if source.is_imported_at(start, name) else lexer.qualifier(code, start), name, is_call
             if key not in meanings:
                 meanings[key] = self._scopes.meaning(site, key[1], name, is_call=is_call)
             if not (meaning := meanings[key]):

@@ -13,7 +13,7 @@ from gyrus_retrieve.graph.sources import Site, Source
 How = Literal["class", "qualifier", "file", "import", "folder", "name", "member"]
 
 MAX_REEXPORTS = 6
-_UNUSABLE = frozenset({"section", "test", "key", "cell", "impl"})
+_UNUSABLE = frozenset({"section", "test", "cell", "impl"})
 _MEMBERS = frozenset({"method", "property"})
 
 
@@ -80,7 +80,8 @@ class Scopes:
             return
         if dialect.reach == "file":
             yield "import", self._exported(source, name, MAX_REEXPORTS)
-            yield "name", outermost if is_call and not source.imports else []
+            if is_call and not source.imports and name not in dialect.built_in:  # a script among other scripts
+                yield "name", outermost
             return
         if outermost:
             yield "import", [found for found in outermost if found.path in self._files.included(source)]

@@ -62,6 +62,11 @@ class Source:
     def is_file_key(self, key: str) -> bool:
         return key in self._file_keys
 
+    def is_imported_at(self, offset: int, name: str) -> bool:
+        """Whether this is the name in its own import statement, where a path may stand before it."""
+        binding = self.bindings.get(name)
+        return binding is not None and binding.offset <= offset < self.text.find("\n", binding.offset)
+
     def site_at(self, offset: int) -> "Site":
         return Site(self, bisect_right(self.offsets, offset) - 1)
 
