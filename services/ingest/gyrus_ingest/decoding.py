@@ -24,7 +24,7 @@ _WIDE_MARKS = (
 )
 # Bell, backspace, tab, line ends, form feed, DOS's end-of-file mark and escape all occur in text.
 _CONTROLS = bytes([*range(0x07), *range(0x0E, 0x1A), *range(0x1C, 0x20), 0x7F])
-_NON_ASCII_STRETCH = re.compile(rb"[\x80-\xff](?:[\x00-\x7f]{0,32}+[\x80-\xff])*+")
+_NON_ASCII_STRETCH = re.compile(rb"[\x80-\xff](?>[\x00-\x7f]{0,32}+[\x80-\xff])*+")
 _ERROR_AMID_NON_ASCII = re.compile(r"\ufffd(?:[^\x00-\x7f\ufffd]|(?<=[^\x00-\x7f\ufffd].))")
 _WESTERN_ALPHABETS = ("àâçéèêëîïôùûüœ", "áéíóúüñ", "áàâãçéêíóôõú", "äöüßé", "åäöæøé", "àèéìòù")
 # Signs where Western text puts them. Inside a word the same bytes are another code page's letters.

@@ -14,8 +14,8 @@ _ENV_SETTING = re.compile(
     re.MULTILINE,
 )
 _ENV_VALUE = re.compile(
-    r"""(?P<quote>"{3}|["'`])(?P<quoted>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)(?=[ \t\r;]*+(?:#|$))"""
-    r"|(?!(?<=[ \t])#)(?P<bare>(?:\\\n|[^\s]|[ \t]++(?![#\s]|\Z))++)",
+    r"""(?P<quote>"{3}|["'`])(?P<quoted>(?>\\.|(?!(?P=quote))[^\\])*+)(?P=quote)(?=[ \t\r;]*+(?:#|$))"""
+    r"|(?!(?<=[ \t])#)(?P<bare>(?>\\\n|[^\s]|[ \t]++(?![#\s]|\Z))++)",
     re.MULTILINE | re.DOTALL,
 )
 _ENV_SECRET_NAME = re.compile(

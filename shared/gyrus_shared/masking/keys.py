@@ -10,7 +10,7 @@ KEY_OPENINGS = (
 )
 _KEY_BOUNDARY = re.compile(r"---- ?(?:BEGIN|END) |BEGIN [A-Z0-9 ]{0,30}PRIVATE|Private-(?:MAC|Lines)")
 # Escapes are consumed on their own, so that the n of \n is not taken for base64.
-_BASE64_RUN = re.compile(r"\\++[nrt]|(?P<run>(?:[A-Za-z0-9+/=]|\\/|\\u00(?:3[dD]|2[bB]))++)")
+_BASE64_RUN = re.compile(r"\\++[nrt]|(?P<run>(?>[A-Za-z0-9+/=]|\\/|\\u00(?:3[dD]|2[bB]))++)")
 _KEY_LINE_CHARS = 32
 # Room for headers such as DEK-Info before the body, and for quotes and indentation between its lines.
 _KEY_HEADER_CHARS = 400

@@ -12,20 +12,20 @@ Block = Literal["scope", "record", "enum", "linkage", "code"]
 
 
 def _nested_parentheses(depth: int) -> str:
-    return rf"\((?:[^()]++|{_nested_parentheses(depth - 1)})*+\)" if depth else r"\([^()]*+\)"
+    return rf"\((?>[^()]++|{_nested_parentheses(depth - 1)})*+\)" if depth else r"\([^()]*+\)"
 
 
 _PARENS = _nested_parentheses(4)
 _WORD = r"[^\W\d][\w$]*+"
 _CAPITALS = r"[A-Z_][A-Z0-9_]*+\b"
 _OPERATOR = r"operator\b\s*+(?:\(\)|[^\s\w(]++|[\w:]++[\w:*& ]*+)"
-_NAME = rf"(?<![\w$])(?:{_WORD}\s*+::\s*+)*+(?:{_OPERATOR}|~?{_WORD})"
+_NAME = rf"(?<![\w$])(?>{_WORD}\s*+::\s*+)*+(?:{_OPERATOR}|~?{_WORD})"
 
 # Before a declaration, and no part of it: access labels, and macros that end the last one or stand alone.
 _PREAMBLE = re.compile(
     rf"(?:[ \t]*+(?:\)|{_CAPITALS})[ \t]*+\n)?"
-    rf"(?:\s*+(?:(?:(?:public|protected|private|signals|Q_SIGNALS)(?: \w++)?\s*+:(?!:))"
-    rf"|(?:[ \t]*+(?:{_CAPITALS}|{_WORD}(?=[ \t]*+\())[ \t]*+(?:{_PARENS})?[ \t]*+\n)++[ \t]*+\n(?!\s*+\{{)"
+    rf"(?>\s*+(?:(?:(?:public|protected|private|signals|Q_SIGNALS)(?: \w++)?\s*+:(?!:))"
+    rf"|(?>[ \t]*+(?:{_CAPITALS}|{_WORD}(?=[ \t]*+\())[ \t]*+(?:{_PARENS})?[ \t]*+\n)++[ \t]*+\n(?!\s*+\{{)"
     rf"|(?:Q_OBJECT|Q_GADGET|END_{_CAPITALS}|{_CAPITALS}(?<=_DECLS)|{_CAPITALS}(?=\s++(?:public|protected|private)\b))))*+\s*+"
 )
 _ATTRIBUTE = re.compile(
@@ -35,11 +35,11 @@ _ATTRIBUTE = re.compile(
 _TYPE_OF = re.compile(rf"\b(?:decltype|_*typeof_*|_Atomic)\s*+{_PARENS}")
 # `atomic(int) count`: with no type before it and a name after it, what looks like a function is the type.
 _TYPE_MACRO = re.compile(
-    rf"(?P<specifiers>(?:(?:static|extern|const|volatile|typedef)\s++)*+){_WORD}\s*+{_PARENS}"
+    rf"(?P<specifiers>(?>(?:static|extern|const|volatile|typedef)\s++)*+){_WORD}\s*+{_PARENS}"
     rf"(?=[\s*]*+(?!{_CAPITALS}|(?:const|noexcept|override|final|throw|try|requires)\b)\w)"
 )
 _TEMPLATE_ARGUMENTS = re.compile(r"(?<!operator)(?<!operator )(?<!<)<(?![<=])[^<>]*+>")
-_INITIALISER = re.compile(rf"(?:{_OPERATOR}|{_WORD}|{_PARENS}|[^=(])*+(?==)")
+_INITIALISER = re.compile(rf"(?>{_OPERATOR}|{_WORD}|{_PARENS}|[^=(])*+(?==)")
 _POINTER_TO = re.compile(
     rf"\((?:[\w\s:]*+)[*^][\s*]*+(?:const\s++)?(?P<declarator>{_WORD}\s*+(?:{_PARENS})?)[^()]*+\)\s*+(?=[(\[])"
     rf"|\(\s*+(?P<name>{_WORD})\s*+\)\s*+(?=\((?!\s*+\*))"
@@ -49,7 +49,7 @@ _NAMES = re.compile(_NAME)
 _IS_MACRO = re.compile(r"[A-Z_][A-Z0-9_]*|__\w+__").fullmatch
 _PARAMETERS = re.compile(r"\(\s*+(?:void\s*+\)|\)|[^\W\d][\w:]*+[\s*&]++(?:[\w(),]|\.\.\.))")
 _LITERAL_ARGUMENT = re.compile(r"\(\s*+[\d\"'&-]")
-_BLOCK_HEAD = re.compile(r"\b(namespace|class|struct|union|enum)\b(?:\s++(?:class|struct)\b)?((?:[^:]|::)*+)")
+_BLOCK_HEAD = re.compile(r"\b(namespace|class|struct|union|enum)\b(?:\s++(?:class|struct)\b)?((?>[^:]|::)*+)")
 _LINKAGE = re.compile(r'\bextern\s*+"\w*+"\s*+$')
 _WRAPPING_MACRO = re.compile(rf"{_CAPITALS}\s*+\((?=[^()]*+{_PARENS}\s*+,?\s*+$)")
 _NO_SYMBOL = re.compile(r"(?:using\s++namespace|friend|return|goto|namespace|static_assert|_Static_assert|else)\b")

@@ -11,9 +11,9 @@ from gyrus_ingest.outline.conditions import Conditions
 
 TOP_LEVEL_START = r"/|#define|[^\W\d]\w*+(?!:[^:])"  # what may begin a declaration at the margin; not a label
 
-_COMMENT = r"/\*(?:[^*]++|\*(?!/))*+(?:\*/)?|//(?:[^\n\\]++|\\.)*+"
-_STRING = r""""(?<=R")(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.){1,8}'"""
-_DIRECTIVE = rf"""\#(?:[^\n\\/"]++|\\.|{_COMMENT}|"(?:[^"\\\n]++|\\.)*+"?|/)*+"""
+_COMMENT = r"/\*(?>[^*]++|\*(?!/))*+(?:\*/)?|//(?>[^\n\\]++|\\.)*+"
+_STRING = r""""(?<=R")(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?>[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.){1,8}'"""
+_DIRECTIVE = rf"""\#(?>[^\n\\/"]++|\\.|{_COMMENT}|"(?>[^"\\\n]++|\\.)*+"?|/)*+"""
 _TOKEN = re.compile(rf"{_COMMENT}|{_STRING}|{_DIRECTIVE}|\{{|\}}|;", re.DOTALL)
 _TOKEN_IN_BODY = re.compile(rf"{_COMMENT}|{_STRING}|{_DIRECTIVE}|\{{|\}}", re.DOTALL)
 _DIRECTIVE_PARTS = re.compile(r"#[ \t]*(\w*)(.*)", re.DOTALL)
@@ -23,17 +23,17 @@ _DEFINITIONS = frozenset({"define", "cmakedefine", "cmakedefine01"})
 _MACRO_NAME = re.compile(r"\s*([^\W\d]\w*)")
 # `#ifndef X`, `#define X`, and then more: with `#endif` next, it gives X a default instead.
 _INCLUDE_GUARD = re.compile(
-    rf"#[ \t]*(?:ifndef[ \t]+|if[ \t]+![ \t]*defined[ \t(]+)(\w++)[ \t)]*+(?:\s|{_COMMENT})*+"
+    rf"#[ \t]*(?:ifndef[ \t]+|if[ \t]+![ \t]*defined[ \t(]+)(\w++)[ \t)]*+(?>\s|{_COMMENT})*+"
     rf"#[ \t]*define[ \t]+\1(?:[ \t]+1)?[ \t]*+(?:{_COMMENT})?(?=\n)(?!\s*+#[ \t]*(?:endif|else))",
     re.DOTALL,
 )
 _MEMBER_INITIALISER = re.compile(r"\)[\w\s]*+:(?!:).*[\w>]\s*+$", re.DOTALL)
 # The old style of definition: `int add(a, b) int a; int b; {`.
-_OLD_PARAMETERS = re.compile(r"(?:[\w\s*,\[\]()]{1,200}+;|/\*.{0,200}?\*/|\s){0,200}+(?<=[\s;])(?=\{)", re.DOTALL)
+_OLD_PARAMETERS = re.compile(r"(?>[\w\s*,\[\]()]{1,200}+;|/\*.{0,200}?\*/|\s){0,200}+(?<=[\s;])(?=\{)", re.DOTALL)
 _OLD_HEAD = re.compile(r"\w\s*+\([\w\s,]++\)(?=\s*+\w)")
 _INDENTED_LINE = re.compile(r"[^\n]*+\n++[ \t]")
 _HEAD_AT_MARGIN = re.compile(r"(?:\s*\n)?\S")
-_REST_OF_BODY = re.compile(r".*\n++(?:[ \t].*\n++)++\}")
+_REST_OF_BODY = re.compile(r".*\n++(?>[ \t].*\n++)++\}")
 _NEW_PARAGRAPH = re.compile(rf";?[ \t]*+\n\n++(?:{TOP_LEVEL_START})")
 
 

@@ -45,26 +45,26 @@ _TEMPLATE_ACTIONS = (
     (re.compile(r"\{\{[^{}\n]*+\}\}"), "_"),
 )
 _CSHARP_DIRECTIVE = re.compile(r"(?m)^[ \t]*+#[ \t]*+(?P<directive>if|elif|else|endif)\b(?P<test>[^\n/]*+).*")
-_CMAKE_STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+_CMAKE_STRING = r'"(?>[^"\\]++|\\[\s\S])*+"'
 _CMAKE_SLOTS = ((re.compile(r"(?m)^@\w++@$"), ""),)
 _CMAKE_DIRECTIVE = re.compile(
     r"(?im)^[ \t]*+(?P<directive>if|elseif|else|endif)[ \t]*+"
-    rf"\((?P<test>(?:[^()\"]++|{_CMAKE_STRING}|\((?:[^()]++|\([^()]*+\))*+\))*+)\)|#.*|{_CMAKE_STRING}"
+    rf"\((?P<test>(?>[^()\"]++|{_CMAKE_STRING}|\((?>[^()]++|\([^()]*+\))*+\))*+)\)|#.*|{_CMAKE_STRING}"
 )
 
-_CONTINUED = r"(?:[^\n\\]++|\\[\s\S])*+"  # the rest of a line, and those that a backslash adds to it
+_CONTINUED = r"(?>[^\n\\]++|\\[\s\S])*+"  # the rest of a line, and those that a backslash adds to it
 _MAKE = Rules(
     directive=re.compile(
         r"(?m)^ *+(?P<directive>(?:else +)?if(?:n?def|n?eq)?|else|endif)(?![^\s(])(?P<test>[^\n#]*+).*"
     ),
     patterns=(
-        LinePattern("macro", r"(?:override +|export +)?define +(?P<name>[^\s=:]++).*(?:\n(?!endef\b).*)*+(?:\nendef)?"),
-        LinePattern("variable", rf" *+(?:(?:override|export) +)*+(?P<name>[^\s#:=+?!]++)[ \t]*+[:+?!]*+={_CONTINUED}"),
+        LinePattern("macro", r"(?:override +|export +)?define +(?P<name>[^\s=:]++).*(?>\n(?!endef\b).*)*+(?:\nendef)?"),
+        LinePattern("variable", rf" *+(?>(?:override|export) +)*+(?P<name>[^\s#:=+?!]++)[ \t]*+[:+?!]*+={_CONTINUED}"),
         LinePattern(
             "rule",
             r"(?:\.PHONY *:.*\n)?(?!\.[A-Z_]+ *:)"
-            r"(?P<name>(?:\$\([^()\n]*+\)|[^\s#:=(])++)(?:\$\([^()\n]*+\)|[^\n#:=(])*+:"
-            rf"{_CONTINUED}(?:(?:\n(?:#.*)?(?=\n))*+\n\t{_CONTINUED})*+",
+            r"(?P<name>(?>\$\([^()\n]*+\)|[^\s#:=(])++)(?>\$\([^()\n]*+\)|[^\n#:=(])*+:"
+            rf"{_CONTINUED}(?>(?>\n(?:#.*)?(?=\n))*+\n\t{_CONTINUED})*+",
         ),
         LinePattern(None, rf".*\\\n{_CONTINUED}"),
     ),
@@ -82,8 +82,8 @@ _M4 = (
 
 _ASSEMBLY_PREAMBLE = r"(?:[ \t]*+\.?(?:globa?l|type|hidden|weak|p2align|b?align)\b.*\n){0,8}"
 _ASSEMBLY = (
-    LinePattern(None, r"[ \t]*+/\*(?:[^*]++|\*(?!/))*+"),
-    LinePattern("macro", r"[ \t]*+[.%]macro[ \t]++(?P<name>\w++).*(?:\n(?![ \t]*+[.%]endm).*)*+(?:\n.+)?"),
+    LinePattern(None, r"[ \t]*+/\*(?>[^*]++|\*(?!/))*+"),
+    LinePattern("macro", r"[ \t]*+[.%]macro[ \t]++(?P<name>\w++).*(?>\n(?![ \t]*+[.%]endm).*)*+(?:\n.+)?"),
     LinePattern(None, rf"#[ \t]*+define{_CONTINUED}"),
     # Labels that start with a dot or a digit are local to the routine above them.
     LinePattern("label", rf"{_ASSEMBLY_PREAMBLE}(?P<name>[^\W\d][\w$.]*+):", level=1),
@@ -95,20 +95,20 @@ _ASSEMBLY = (
 def _sql(kind: str, objects: str) -> LinePattern:
     modifiers = r"or\s++(?:replace|alter)|temp(?:orary)?|unique|unlogged|materialized|virtual|constraint|definer\S++"
     hidden = (  # what may hold a semicolon that does not end the statement
-        r"'[^']*+'|--.*|/\*(?:[^*]++|\*(?!/))*+|\$\$[\s\S]*?(?:\$\$|\Z)|\$\w++\$[\s\S]*?(?:\$\w++\$|\Z)"
-        r"|(?<=[\n ])begin[ \t]*+\n(?:(?!end\b|create\b).*\n)*+"
+        r"'[^']*+'|--.*|/\*(?>[^*]++|\*(?!/))*+|\$\$[\s\S]*?(?:\$\$|\Z)|\$\w++\$[\s\S]*?(?:\$\w++\$|\Z)"
+        r"|(?<=[\n ])begin[ \t]*+\n(?>(?!end\b|create\b).*\n)*+"
     )
     return LinePattern(
         kind,
-        rf"(?i:[ \t]*+create\s++(?:(?:{modifiers})\s++)*+(?:{objects})\s++(?:concurrently\s++)?"
-        r"(?:if\s++not\s++exists\s++)?(?!on\b)[\"`\[]?(?P<name>[\w$]++(?:[\"`\]]?\.[\"`\[]?[\w$]++)*+)"
-        rf"(?:{hidden}|\w++|(?!\ncreate\b|\ngo\n)[^;])*+;?)",
+        rf"(?i:[ \t]*+create\s++(?>(?:{modifiers})\s++)*+(?:{objects})\s++(?:concurrently\s++)?"
+        r"(?:if\s++not\s++exists\s++)?(?!on\b)[\"`\[]?(?P<name>[\w$]++(?>[\"`\]]?\.[\"`\[]?[\w$]++)*+)"
+        rf"(?>{hidden}|\w++|(?!\ncreate\b|\ngo\n)[^;])*+;?)",
         quotes='"`[]',
     )
 
 
 _SQL = (
-    LinePattern(None, r"[ \t]*+/\*(?:[^*]++|\*(?!/))*+"),
+    LinePattern(None, r"[ \t]*+/\*(?>[^*]++|\*(?!/))*+"),
     _sql("table", "table|view"),
     _sql("function", "function|procedure|trigger|aggregate"),
     _sql("type", "type|domain"),
@@ -119,18 +119,18 @@ _SQL = (
 
 _DOCKERFILE = (
     LinePattern("section", r"(?i:from[ \t].*[ \t]as[ \t]++)(?P<name>\S++)", level=1),
-    LinePattern("section", r"(?i:from)[ \t]++(?:--\S++[ \t]++)*+(?P<name>[^\s:@]++)(?![ \t]+import)", level=1),
+    LinePattern("section", r"(?i:from)[ \t]++(?>--\S++[ \t]++)*+(?P<name>[^\s:@]++)(?![ \t]+import)", level=1),
     LinePattern("variable", rf"(?i:arg|env)[ \t]++(?P<name>\w++){_CONTINUED}"),
     LinePattern(None, rf".*\\\n{_CONTINUED}"),
 )
 
 _SETEXT_TITLE = r"(?<![^\n]\n)(?P<name>[^\s>|<*-].*+)\n"
 _MARKDOWN = (
-    LinePattern(None, r"(?<![\s\S]{2})---\n(?:(?!---\n).*\n)*+---"),  # front matter
-    LinePattern(None, r" *+(?P<fence>`{3,}+(?!.*`)|~{3,}+).*(?:\n(?! *+(?P=fence)[`~]*+[ \t]*+$).*)*+(?:\n.+)?"),
-    LinePattern(None, r"<!--(?:[^-]++|-(?!->))*+"),
+    LinePattern(None, r"(?<![\s\S]{2})---\n(?>(?!---\n).*\n)*+---"),  # front matter
+    LinePattern(None, r" *+(?P<fence>`{3,}+(?!.*`)|~{3,}+).*(?>\n(?! *+(?P=fence)[`~]*+[ \t]*+$).*)*+(?:\n.+)?"),
+    LinePattern(None, r"<!--(?>[^-]++|-(?!->))*+"),
     *(
-        LinePattern("section", rf" {{0,3}}#{{{level}}}[ \t]++(?P<name>(?:(?! #++ *+$).){{1,400}}+)", level)
+        LinePattern("section", rf" {{0,3}}#{{{level}}}[ \t]++(?P<name>(?>(?! #++ *+$).){{1,400}}+)", level)
         for level in range(1, 7)
     ),
     LinePattern("section", rf"{_SETEXT_TITLE}={{2,}}+[ \t]*+$", level=1),
@@ -138,7 +138,7 @@ _MARKDOWN = (
 )
 
 _RST_TARGETS = r"(?:\.\. _[^\n:]++:\n\n?){0,4}"
-_RST_RULER = r"""(?P<style>[-=~^"'`#*+:._])(?P=style){2,}+[ \t]*+"""
+_RST_RULER = r"""(?P<style>[-=~^"'`#*+:._])(?>(?P=style)){2,}+[ \t]*+"""
 _RST = (
     LinePattern("section", rf"{_RST_TARGETS}{_RST_RULER}\n(?P<name>.++)\n(?P=style){{3,}}+[ \t]*+$", level=0),
     LinePattern("section", rf"{_RST_TARGETS}(?P<name>\S.*+)\n{_RST_RULER}$", level=0),
@@ -146,12 +146,12 @@ _RST = (
 
 # Jupyter writes one line of JSON for each line of source. A cell is named by its first line that holds a word.
 _CELL_SOURCE = r'(?P<indent> {3}| {6}| {12}|\t{3})"source": '
-_CELL_NAME = r'"(?:\\.|[^\w\n\\])*+(?P<name>(?:[^"\\\n]|\\"){1,80}+)'
+_CELL_NAME = r'"(?>\\.|[^\w\n\\])*+(?P<name>(?>[^"\\\n]|\\"){1,80}+)'
 _NOTEBOOK = (
     LinePattern(
         "cell",
-        rf'{_CELL_SOURCE}\[\n(?:[ \t]++"(?:\\.|[^\w\n\\])*+\n)*+[ \t]++{_CELL_NAME}.*'
-        r"(?:\n(?P=indent)[ \t].*)*+(?:\n(?P=indent)\])?",
+        rf'{_CELL_SOURCE}\[\n(?>[ \t]++"(?>\\.|[^\w\n\\])*+\n)*+[ \t]++{_CELL_NAME}.*'
+        r"(?>\n(?P=indent)[ \t].*)*+(?:\n(?P=indent)\])?",
     ),
     LinePattern("cell", rf"{_CELL_SOURCE}\[?{_CELL_NAME}"),
 )
