@@ -1,4 +1,4 @@
-"""Evidence, grouped by file: files by their best excerpt, and a file's excerpts by line."""
+"""Evidence, grouped by file: files by their best excerpt, and a file's excerpts by line. Then commits and leads."""
 
 from collections import defaultdict
 
@@ -9,26 +9,53 @@ from gyrus_cli.render.code import show_code
 from gyrus_cli.render.text import count, styled
 
 LEADS_SHOWN = 8
+_DIFF_COLOURS = {"+": "green", "-": "red"}
 
 
 def show_evidence(reply: Json) -> None:
+    def place(found: Json, name: str) -> str:
+        return name if reply["commit"] else f"{found['repo']}: {name}"
+
     by_file = defaultdict(list)
     for number, excerpt in enumerate(reply["evidence"], 1):
-        by_file[excerpt["file"]].append((number, excerpt))
+        by_file[place(excerpt, excerpt["file"])].append((number, excerpt))
     for path, excerpts in by_file.items():
         typer.echo(styled(path, fg="magenta", bold=True))
         for number, excerpt in sorted(excerpts, key=lambda numbered: numbered[1]["line"]):
-            title = styled(f"[{number}] {excerpt['symbol']}".rstrip(), bold=True)
-            place = styled(f"lines {excerpt['line']}-{excerpt['end_line']}, {excerpt['how']}", dim=True)
-            typer.echo(f"{title}  {place}")
-            show_code(path, excerpt["code"], excerpt["line"])
-            typer.echo()
+            _show_excerpt(number, excerpt)
 
+    if reply["commits"]:
+        typer.echo(styled("Commits", bold=True))
+        for commit in reply["commits"]:
+            _show_commit(place(commit, commit["commit"][:12]), commit)
     if reply["leads"]:
         typer.echo(styled("Did not fit", bold=True))
         for lead in reply["leads"][:LEADS_SHOWN]:
-            typer.echo(styled(f"  {lead['file']}:{lead['line']}  {lead['symbol']}".rstrip()))
+            typer.echo(styled(f"  {place(lead, lead['file'])}:{lead['line']}  {lead['symbol']}".rstrip()))
         typer.echo()
+
     size = sum(len(excerpt["code"]) for excerpt in reply["evidence"])
     summary = f"{count(len(reply['evidence']), 'excerpt')} from {count(len(by_file), 'file')}, {size:,} characters"
-    typer.echo(styled(f"{summary}, at {reply['commit'][:12]}, in {reply['metrics']['total_secs']:.2f} s", dim=True))
+    commits = ", ".join(f"{repo} {commit[:12]}" for repo, commit in reply["commit_by_repo"].items())
+    at = reply["commit"][:12] if reply["commit"] else commits
+    typer.echo(styled(f"{summary}, at {at}, in {reply['metrics']['total_secs']:.2f} s", dim=True))
+
+
+def _show_excerpt(number: int, excerpt: Json) -> None:
+    title = styled(f"[{number}] {excerpt['symbol']}".rstrip(), bold=True)
+    lines = styled(f"lines {excerpt['line']}-{excerpt['end_line']}, {excerpt['how']}", dim=True)
+    typer.echo(f"{title}  {lines}")
+    show_code(excerpt["file"], excerpt["code"], excerpt["line"])
+    typer.echo()
+
+
+def _show_commit(name: str, commit: Json) -> None:
+    about = styled(f"{commit['date'][:10]}, {commit['author']}, {commit['how']}", dim=True)
+    typer.echo(f"{styled(name, fg='yellow')}  {about}")
+    for line in commit["message"].strip().split("\n"):
+        typer.echo(styled(f"    {line}".rstrip()))
+    if commit["diff"]:
+        typer.echo(styled(f"    {commit['file']}  {commit['symbol'] or ''}".rstrip(), fg="magenta"))
+        for line in commit["diff"].rstrip("\n").split("\n"):
+            typer.echo(styled(f"    {line}".rstrip(), fg=_DIFF_COLOURS.get(line[:1])))
+    typer.echo()

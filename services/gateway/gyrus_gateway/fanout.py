@@ -21,12 +21,14 @@ from gyrus_shared.messages.retrieve import (
     MAX_REPOS,
     NO_ROOM,
     NOTHING_FITS,
+    ONLY_HISTORY,
     RETRIEVE,
     Excerpt,
     Lead,
     Question,
     Retrieved,
     RetrieveRequest,
+    why_empty,
 )
 
 T = TypeVar("T")
@@ -76,16 +78,19 @@ def _names(caller: Caller, question: Question) -> list[str]:
 def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieved:
     replies = sorted(replies, key=lambda reply: -reply.evidence[0].score if reply.evidence else 0)
     evidence, left_over = _best_excerpts(replies, request.max_chars)
-    leads = [*left_over, *_in_turns(reply.leads for reply in replies)][:MAX_LEADS]
+    quoted = {excerpt.repo for excerpt in evidence}
+    relevant = [reply for reply in replies if not reply.evidence or reply.evidence[0].repo in quoted] or replies
+    leads = [*left_over, *_in_turns(reply.leads for reply in relevant)][:MAX_LEADS]
 
     commits, room = [], int(HISTORY_SHARE * request.max_chars)
-    for commit in _in_turns(reply.commits for reply in replies):
+    for commit in _in_turns(reply.commits for reply in relevant):
         size = sum(len(value) for value in commit.model_dump().values() if isinstance(value, str))
         if size <= room and len(commits) < MAX_COMMITS:
             commits.append(commit)
             room -= size
 
-    warnings = dict.fromkeys(w for reply in replies for w in reply.warnings if w not in (NOTHING_FITS, NO_ROOM))
+    said = (warning for reply in replies for warning in reply.warnings)
+    warnings = dict.fromkeys(warning for warning in said if warning not in (NOTHING_FITS, ONLY_HISTORY, NO_ROOM))
     return Retrieved(
         question=request.question,
         commit=None,
@@ -93,7 +98,7 @@ def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieve
         evidence=evidence,
         commits=commits,
         leads=leads,
-        warnings=[*warnings, *([] if evidence else [NO_ROOM] if leads else [] if commits else [NOTHING_FITS])],
+        warnings=[*warnings, *why_empty(evidence, leads, commits)],
         metrics={},
     )
 

@@ -1,6 +1,8 @@
 """A question becomes evidence: the whole pipeline, stage by stage."""
 
+from gyrus_retrieve.history.related import related_commits
 from gyrus_retrieve.packing import pack
+from gyrus_retrieve.ranking.candidates import best_symbols
 from gyrus_retrieve.ranking.corpus import corpus_at
 from gyrus_retrieve.ranking.exact import exact_matches
 from gyrus_retrieve.ranking.pool import best_passages
@@ -13,7 +15,7 @@ from gyrus_shared.index.repos import find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.messages.retrieve import NO_ROOM, NOTHING_FITS, Retrieved, RetrieveRequest
+from gyrus_shared.messages.retrieve import Retrieved, RetrieveRequest, why_empty
 
 SPARE_CHARS = 60_000  # ranked beyond the budget: to replace repeats, to fill its last gaps, and for leads
 
@@ -23,6 +25,7 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
     with watch.stage("load"), transaction(caller.tenant_id, read_only=True) as db:
         repo = find_repo(db, request.repo)
         commit = resolve(db, repo, request.at)
+        since = resolve(db, repo, request.from_commit) if request.from_commit else None
         corpus = corpus_at(db, repo, commit)
         vectors = vectors_of(db, repo, corpus)
         old = [] if commit == repo.tip else [Stage.OLD_VECTORS]
@@ -35,12 +38,16 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         candidates += best_passages(corpus, vectors, query, request.max_chars + SPARE_CHARS)
     with watch.stage("pack"):
         evidence, leads = pack(repo.name, candidates, request.max_chars)
+    with watch.stage("history"), transaction(caller.tenant_id, read_only=True) as db:
+        symbols = best_symbols(candidates)
+        commits = related_commits(db, repo, commit, since, query.text, symbols, request.max_chars, query.vector)
     return Retrieved(
         question=request.question,
         commit=commit,
         commit_by_repo={repo.name: commit},
         evidence=evidence,
+        commits=commits,
         leads=leads,
-        warnings=[*warnings, *without_vectors, *([] if evidence else [NO_ROOM if leads else NOTHING_FITS])],
+        warnings=[*warnings, *without_vectors, *why_empty(evidence, leads, commits)],
         metrics=watch.metrics(),
     )

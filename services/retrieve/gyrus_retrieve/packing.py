@@ -1,7 +1,9 @@
 """Fills the caller's budget with the best candidates, and joins neighbours into excerpts."""
 
+import functools
+import sys
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ from gyrus_retrieve.signatures import signature_lines
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.messages.retrieve import MAX_LEADS, Excerpt, Lead
+from gyrus_shared.pieces import Piece
 from gyrus_shared.words import IDENTIFIER
 
 BRIDGED_CHARS = 120  # a shorter gap costs less than the heading of another excerpt
@@ -17,6 +20,8 @@ BRIDGED_LINES = 6
 COPY_WORDS = 12  # fewer recur by chance
 COPY_SHARE = 0.85  # of their words, that two passages have in common if one is a near-copy
 COPIES_TRACKED = 150  # passages; far down a large budget, a repeat crowds nothing out
+
+_GAP = sys.maxsize  # in place of a candidate's place, for lines that only join two others
 
 
 class Packed(NamedTuple):
@@ -31,23 +36,56 @@ class _Selection:
         self.document = document
         self.lines = ["", *document.text.split("\n")[:-1]]  # from 1
         self.taken: dict[int, int] = {}
+        self._signatures: dict[int, range] = {}
 
-    def needed_for(self, candidate: Candidate) -> set[int]:
-        """Its lines, its symbol's signature, and any short gap to what is already taken."""
+    def take(self, candidate: Candidate, place: int, room: int) -> int | None:
+        """Its lines, its symbol's signature and any short gap to a neighbour. Gives the cost; None if over `room`."""
         passage = candidate.passage
-        needed = set(range(passage.line, passage.end_line + 1))
-        if passage.part:
-            needed.update(signature_lines(self.document, bisect_right(self.document.starts, passage.line) - 1))
-        for edge, step in ((passage.line, -1), (passage.end_line, 1)):
-            gap: list[int] = []
-            for line in range(edge + step, edge + step * (BRIDGED_LINES + 2), step):
-                if line in self.taken or line in needed:
-                    needed.update(gap if self.size(gap) <= BRIDGED_CHARS else ())
-                    break
-                gap.append(line)
-        return needed - self.taken.keys()
+        own = set(range(passage.line, passage.end_line + 1))
+        signed = own.union(self._signature(passage) if passage.part else ())
+        gaps = {*self._gap(passage.line, -1, signed), *self._gap(passage.end_line, 1, signed)}
+        for lines in (signed | gaps, own) if candidate.exact else (signed | gaps,):
+            cost = self._size(line for line in lines if line not in self.taken)
+            if cost <= room:
+                for line in lines:
+                    self.taken[line] = min(self.taken.get(line, _GAP), _GAP if line in gaps else place)
+                return cost
+        return None
 
-    def size(self, lines: Sequence[int] | set[int]) -> int:
+    def runs(self, ordered: Sequence[Candidate]) -> Iterator[list[int]]:
+        """Neighbours are joined. An exact match, or a part of a symbol, stays apart: its label must hold."""
+        starts, pieces = self.document.starts, self.document.pieces
+        exact = {place: ordered[place].passage.piece for place in set(self.taken.values()) - {_GAP}}
+        exact = {place: piece for place, piece in exact.items() if ordered[place].exact}
+
+        @functools.cache
+        def alone(index: int) -> Piece | None:
+            is_whole = all(line in self.taken for line in range(starts[index], starts[index + 1]))
+            return pieces[index] if pieces[index] in exact.values() or (pieces[index].head and not is_whole) else None
+
+        def run_of(numbered: tuple[int, int]) -> tuple[int, Piece | None]:
+            number, line = numbered
+            return line - number, exact.get(self.taken[line]) or alone(bisect_right(starts, line) - 1)
+
+        for _, run in groupby(enumerate(sorted(self.taken)), run_of):
+            written = [line for _, line in run if self.taken[line] != _GAP and self.lines[line].strip()]
+            if written:
+                yield list(range(written[0], written[-1] + 1))
+
+    def _signature(self, passage: Passage) -> range:
+        index = bisect_right(self.document.starts, passage.line) - 1
+        if index not in self._signatures:
+            self._signatures[index] = signature_lines(self.document, index)
+        return self._signatures[index]
+
+    def _gap(self, edge: int, step: int, also_taken: set[int]) -> Sequence[int]:
+        for line in range(edge + step, edge + step * (BRIDGED_LINES + 2), step):
+            if line in self.taken or line in also_taken:
+                gap = range(edge + step, line, step)
+                return gap if self._size(gap) <= BRIDGED_CHARS else ()
+        return ()
+
+    def _size(self, lines: Iterable[int]) -> int:
         return sum(len(self.lines[line]) + 1 for line in lines)
 
 
@@ -86,15 +124,10 @@ def pack(repo: str, candidates: Sequence[Candidate], max_chars: int) -> Packed:
             continue
         if passage.path not in selections:
             selections[passage.path] = _Selection(candidate.document)
-        selection = selections[passage.path]
-        lines = selection.needed_for(candidate)
-        if selection.size(lines) > room and candidate.exact:
-            lines &= set(range(passage.line, passage.end_line + 1))
-        if selection.size(lines) > room:
+        cost = selections[passage.path].take(candidate, place, room)
+        if cost is None:
             left_over.append(candidate)
-            continue
-        room -= selection.size(lines)
-        selection.taken |= dict.fromkeys(lines, place)
+        room -= cost or 0
     excerpts = [keyed for selection in selections.values() for keyed in _excerpts(repo, selection, ordered)]
     evidence = [excerpt for _, excerpt in sorted(excerpts, key=lambda keyed: keyed[0])]
     return Packed(evidence, _leads(repo, left_over, selections))
@@ -103,17 +136,7 @@ def pack(repo: str, candidates: Sequence[Candidate], max_chars: int) -> Packed:
 def _excerpts(repo: str, selection: _Selection, ordered: list[Candidate]) -> Iterator[tuple[tuple[int, ...], Excerpt]]:
     """Each run of lines, with the key that puts a signature next to the statements that it was taken for."""
 
-    # An exact match is joined only with more of its symbol, so that its label holds.
-    pieces = {place: ordered[place].passage.piece for place in set(selection.taken.values())}
-    exact = {piece for place, piece in pieces.items() if ordered[place].exact}
-    apart = {place: piece for place, piece in pieces.items() if piece in exact}
-    numbered = enumerate(sorted(selection.taken))
-    for _, run in groupby(numbered, lambda each: (each[1] - each[0], apart.get(selection.taken[each[1]]))):
-        lines = [line for _, line in run]
-        while lines and not selection.lines[lines[-1]].strip():
-            lines.pop()
-        if not (lines := lines[next((i for i, line in enumerate(lines) if selection.lines[line].strip()), 0) :]):
-            continue
+    for lines in selection.runs(ordered):
         place = min(selection.taken[line] for line in lines)
         best = ordered[place]
         is_signature = lines[-1] < best.passage.line

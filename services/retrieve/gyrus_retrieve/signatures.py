@@ -17,9 +17,12 @@ def signature_lines(document: Document, index: int) -> range:
         return range(0)
     language, name = LANGUAGES[document.language], piece.symbol.rpartition(".")[2]
     lines = piece.text.split("\n")
-    code = list(_outside_comments(lines, language))
-    named = next((number for number in code if name in lines[number]), None)
-    if named is None:
+    code = set()
+    for named in _outside_comments(lines, language):
+        code.add(named)
+        if name in lines[named]:
+            break
+    else:
         return range(0)
     first = last = named
     while first - 1 in code and named - first < LINES_ABOVE:

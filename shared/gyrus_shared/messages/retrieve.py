@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
+from gyrus_shared.messages.history import RelatedCommit as RelatedCommit
 
 MAX_QUESTION_CHARS = 20_000
 DEFAULT_MAX_CHARS = 40_000
@@ -15,6 +16,7 @@ MAX_COMMITS = 10
 HISTORY_SHARE = 0.2  # of `max_chars`: what `commits` and `notes` may add
 
 NOTHING_FITS = "Nothing here fits the question."
+ONLY_HISTORY = "Nothing at this commit fits the question; the commits may."
 NO_ROOM = "No match fits in max_chars; see the leads."
 
 
@@ -64,14 +66,6 @@ class Lead(BaseModel):
     line: int
 
 
-class RelatedCommit(BaseModel):
-    commit: str
-    message: str
-    author: str
-    date: str
-    how: str
-
-
 class Retrieved(BaseModel):
     question: str
     commit: str | None = Field(description="The commit answered at; null with `repos`.")
@@ -82,6 +76,11 @@ class Retrieved(BaseModel):
     leads: list[Lead]
     warnings: list[str]
     metrics: dict[str, float]
+
+
+def why_empty(evidence: list[Excerpt], leads: list[Lead], commits: list[RelatedCommit]) -> list[str]:
+    """The warning that a reply without evidence carries."""
+    return [] if evidence else [NO_ROOM if leads else ONLY_HISTORY if commits else NOTHING_FITS]
 
 
 RETRIEVE = Call("retrieve.retrieve", RetrieveRequest, Retrieved)

@@ -1,9 +1,12 @@
 """What ranking hands to packing."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
+
+BEST_CANDIDATES = 80  # whose symbols are offered to the search of history
 
 
 class Candidate(NamedTuple):
@@ -16,3 +19,11 @@ class Candidate(NamedTuple):
     @property
     def def_key(self) -> str:
         return self.passage.piece.def_key(self.passage.path)
+
+
+def best_symbols(candidates: Sequence[Candidate]) -> list[tuple[str, float]]:
+    """Their def_keys, each with its best score."""
+    scores: dict[str, float] = {}
+    for candidate in candidates[:BEST_CANDIDATES]:
+        scores.setdefault(candidate.def_key, candidate.score)
+    return list(scores.items())

@@ -64,6 +64,10 @@ class Query:
     names: list[str]  # the identifiers and paths that it spells out
     roles: dict[Role, float]  # how far it is about each, from 0 to 1
 
+    @property
+    def vector(self) -> Vectors | None:
+        return None if self.vectors is None else self.vectors[0]
+
     @classmethod
     def of(cls, question: str, embedder: Embedder | None) -> "Query":
         clauses = [clause for clause in _CLAUSE_END.split(question) if set(terms_of(clause)) - _FUNCTION_WORDS]

@@ -21,6 +21,7 @@ Hashes = NDArray[np.uint32]
 
 K1, B = 1.2, 0.75  # BM25's usual constants
 FILE_K1, FILE_B = 3.0, 0.9  # a file has to dwell on a word before it is about it, the more so the longer it is
+MAX_WORDS = 12  # an identifier that falls into more, without underscores, is a hash or encoded data
 
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
@@ -30,7 +31,7 @@ _stemmer, _stemmer_lock = functools.cache(Stemmer.Stemmer), threading.Lock()
 
 def hashed(text: str) -> int:
     """Terms and names are hashes, so there is no vocabulary to keep. They are the same in every process."""
-    return crc32(text.encode(errors="replace"))
+    return crc32(text.encode("utf-8", "replace"))
 
 
 def terms_of(text: str) -> list[int]:
@@ -45,20 +46,23 @@ def terms_in(identifiers: Iterable[str]) -> list[int]:
 def _terms_of_identifier(identifier: str) -> tuple[int, ...]:
     """Its words, and the whole of it if it has several: `user_name` then matches `username`."""
     words = split_identifier(identifier)
-    if len(words) > 1:
-        words = (*words, "".join(words)) if identifier.isascii() else words
+    if len(words) > MAX_WORDS and identifier.isascii() and "_" not in identifier:
+        return (hashed(identifier.lower()),)
+    if len(words) > 1 and identifier.isascii():
+        words = (*words, "".join(words))
     return tuple(chain.from_iterable(map(_terms_of_word, words)))
 
 
-def _terms_of_word(word: str) -> Iterable[int]:
+@functools.lru_cache(maxsize=20_000)
+def _terms_of_word(word: str) -> tuple[int, ...]:
     script = "LATIN"
     if not word.isascii():
         if _IS_UNSPACED(word):  # nothing marks its words, so each pair of characters stands for one
-            return map(hashed, [*word, *map("".join, pairwise(word))])
+            return tuple(map(hashed, [*word, *map("".join, pairwise(word))]))
         script = unicodedata.name(word[0], "").partition(" ")[0]
         word = _ACCENTS.sub("", unicodedata.normalize("NFD", word)) if script == "LATIN" else word
     with _stemmer_lock:
-        return [hashed(_stemmer(_STEMMERS[script]).stemWord(word) if script in _STEMMERS else word)]
+        return (hashed(_stemmer(_STEMMERS[script], 0).stemWord(word) if script in _STEMMERS else word),)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The vectors of a commit's passages. They are scanned exactly, so no filter can hide a neighbour."""
 
+from typing import NamedTuple
+
 import numpy as np
 from sqlalchemy import Connection
 
@@ -12,6 +14,7 @@ from gyrus_shared.index.passages import places_to_embed
 from gyrus_shared.index.repos import Repo
 
 FEW_PASSAGES = 50  # the mean of so few says more about them than about their repository, so it counts half
+_FILE_BYTES = 250
 
 _OWN = """
     SELECT wanted.place, halfvec_send(embedding)
@@ -29,6 +32,11 @@ _BORROWED = """
     ) found
 """
 _ANY = "SELECT true FROM vectors WHERE repo_id = %s AND space = %s LIMIT 1"
+
+
+class _OfFile(NamedTuple):
+    offsets: Indexes  # among the file's passages
+    halfvecs: bytes
 
 
 class PassageVectors:
@@ -55,18 +63,36 @@ def vectors_of(db: Connection, repo: Repo, corpus: Corpus) -> PassageVectors:
 
 
 def _load(db: Connection, repo: Repo, corpus: Corpus) -> PassageVectors:
-    within, passages = (repo.id, vector_space()), corpus.passages
-    found: dict[int, bytes] = {}
-    if fetch_binary(db, _ANY, within):
-        spans = ((document.path, corpus.span(file)) for file, document in enumerate(corpus.documents))
-        places = [s.start + place for path, s in spans for place in places_to_embed(path, s.stop - s.start)]
-        found.update(fetch_binary(db, _OWN, (places, [passages[place].digest() for place in places], *within)))
-        places = [place for place in places if place not in found]
-        keys = [passages[place].piece.def_key(passages[place].path) for place in places]
-        found.update(fetch_binary(db, _BORROWED, (places, keys, [passages[p].sketch() for p in places], *within)))
-    if not found:
+    """By file, so that another commit fetches only what differs."""
+    keys = [key_for(repo, "file vectors", each.path, each.blob, repo.vector_generation) for each in corpus.documents]
+    files: list[_OfFile | None] = [cache().get(key) for key in keys]
+    wanted = {file: _places(corpus, file) for file, known in enumerate(files) if known is None}
+    found = _fetch(db, repo, corpus, [place for places in wanted.values() for place in places])
+    for file, places in wanted.items():
+        kept = [place for place in places if place in found]
+        offsets = np.array(kept, np.int32) - corpus.span(file).start
+        files[file] = made = _OfFile(offsets, b"".join(found[place] for place in kept))
+        cache().put(keys[file], made, offsets.nbytes + len(made.halfvecs) + _FILE_BYTES)
+
+    held = [(corpus.span(file).start, made) for file, made in enumerate(files) if made and made.halfvecs]
+    if not held:
         return PassageVectors(np.zeros(0, np.int32), np.zeros((0, 0), np.float32))
+    passages = np.concatenate([start + made.offsets for start, made in held])
     # On the wire, a halfvec is two 16-bit header fields and then its numbers.
-    places = sorted(found)
-    rows = np.frombuffer(b"".join(found[place] for place in places), ">f2").reshape(len(found), -1)[:, 2:]
-    return PassageVectors(np.array(places, np.int32), rows.astype(np.float32))
+    rows = np.frombuffer(b"".join(made.halfvecs for _, made in held), ">f2").reshape(len(passages), -1)[:, 2:]
+    return PassageVectors(passages, rows.astype(np.float32))
+
+
+def _places(corpus: Corpus, file: int) -> list[int]:
+    start, stop = int(corpus.span(file).start), int(corpus.span(file).stop)
+    return [start + place for place in places_to_embed(corpus.documents[file].path, stop - start)]
+
+
+def _fetch(db: Connection, repo: Repo, corpus: Corpus, places: list[int]) -> dict[int, bytes]:
+    within, passages = (repo.id, vector_space()), corpus.passages
+    if not places or not fetch_binary(db, _ANY, within):
+        return {}
+    found = dict(fetch_binary(db, _OWN, (places, [passages[place].digest() for place in places], *within)))
+    places = [place for place in places if place not in found]
+    keys = [passages[place].piece.def_key(passages[place].path) for place in places]
+    return found | dict(fetch_binary(db, _BORROWED, (places, keys, [passages[p].sketch() for p in places], *within)))
