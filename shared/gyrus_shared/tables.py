@@ -93,6 +93,7 @@ jobs = _repo_table(
     Column("done", Integer),
     Column("total", Integer),
     Column("error", Text),
+    Column("space", Text),  # of an embedding job: the space that it last worked on
 )
 
 refs = _repo_table("refs", Column("name", Text, primary_key=True), Column("commit", Text))
@@ -168,6 +169,17 @@ symbol_changes = _repo_table(
     Column("old_symbol", Text),
 )
 
+vector_spaces = _repo_table(
+    "vector_spaces",
+    Column("space", Text, primary_key=True),
+    Column("hosted", Boolean),
+    Column("dimensions", Integer),
+    Column("centres", LargeBinary),  # with `gain`, an embedders.calibration.Calibration; null where none is needed
+    Column("gain", DOUBLE_PRECISION),
+    Column("tip", Text),  # the last tip that it held in full
+    Column("completed_at", DateTime(timezone=True)),
+)
+
 vectors = _repo_table(
     "vectors",
     Column("space", Text, primary_key=True),  # the model and passage format: vectors compare only within one
@@ -175,7 +187,6 @@ vectors = _repo_table(
     Column("path", Text),
     Column("def_key", Text),  # with `sketch`, lets another version of the symbol borrow this vector
     Column("sketch", BigInteger),  # index.passages.Passage.sketch
-    Column("rank", BigInteger),
     Column("embedding", HALFVEC()),
 )
 

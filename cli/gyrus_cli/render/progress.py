@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from gyrus_cli.client import Json
 from gyrus_cli.render.text import note
 
-STAGE_NAMES = {"tip": "tip", "history": "history", "vectors": "vectors", "old_vectors": "vectors of deleted symbols"}
+STAGE_NAMES = {"tip": "tip", "history": "history", "vectors": "vectors", "old_vectors": "vectors of the past"}
 LINE_SECONDS = 5
 
 

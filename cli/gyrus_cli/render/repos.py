@@ -3,6 +3,7 @@
 import typer
 
 from gyrus_cli.client import Json
+from gyrus_cli.render.answer import dollars
 from gyrus_cli.render.progress import STAGE_NAMES, amount
 from gyrus_cli.render.text import count, styled
 
@@ -26,6 +27,22 @@ def show_plan(plan: Json) -> None:
         f"{styled(plan['name'], bold=True)}: would index {count(plan['new_commits'], 'new commit')}"
         f" of {plan['commits']:,}; {count(plan['files'], 'file')} at {plan['commit'][:12]}"
     )
+    if embedding := plan["embedding"]:
+        _show_embedding(embedding)
+
+
+def _show_embedding(plan: Json) -> None:
+    local, tokens = plan["provider"] == "local", f"about {count(plan['tokens'], 'token')}"
+    passages = f"{'about ' if plan['sampled'] else ''}{count(plan['passages'], 'passage')}"
+    if local:
+        typer.echo(styled(f"  would embed {passages} at the tip with {plan['model']}, locally: {tokens}, $0.00"))
+        typer.echo(styled("  Deleted symbols follow in the background, and are not counted.", dim=True))
+        return
+    cost = "at an unknown price" if plan["cost"] is None else f"about {dollars(plan['cost'])}"
+    at_tip, model = f"{plan['tip_passages']:,} at the tip", f"{plan['model']} at {plan['provider']}"
+    typer.echo(styled(f"  would embed {passages} ({at_tip}) with {model}: {tokens}, {cost}"))
+    sample = ", and the history's passages from a sample of it" if plan["sampled"] else ""
+    typer.echo(styled(f"  Tokens are estimated from the length of the text{sample}.", dim=True))
 
 
 def show_coverage(coverage: Json) -> None:

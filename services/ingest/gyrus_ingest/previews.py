@@ -8,6 +8,7 @@ from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.parsers import parse_all
 from gyrus_ingest.blobs.reading import REASONS, Blob
 from gyrus_ingest.blobs.storing import orders
+from gyrus_ingest.estimates import documents_in_git, estimate, past_in_git, past_in_index
 from gyrus_ingest.git import sources
 from gyrus_ingest.git.graph import read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
@@ -15,7 +16,11 @@ from gyrus_ingest.git.refs import find_revision, read_refs
 from gyrus_ingest.registry import identify, scope_of
 from gyrus_ingest.stages.tip import files_at
 from gyrus_shared.database import transaction
-from gyrus_shared.index.commits import INDEXED
+from gyrus_shared.embedders.spaces import Space, wanted_space
+from gyrus_shared.errors import NotFound
+from gyrus_shared.index.commits import INDEXED, manifest_at
+from gyrus_shared.index.documents import load_documents
+from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Coverage, CoverageGroup, CoverageRequest, IndexPlan, IndexRequest
 from gyrus_shared.tables import commits
@@ -31,13 +36,34 @@ def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
         keys, indexed = BlobKeys(scope), set[str]()
         if repo and repo.recipe == keys.recipe:
             indexed.update(db.scalars(select(commits.c.hash).where(commits.c.repo_id == repo.id, INDEXED)))
+    space = wanted_space(local_only=scope.local_only)
+    if request.embed_only:
+        if not (repo and repo.tip):
+            raise NotFound(f"{source} is not indexed yet, so there is nothing to embed.")
+        return _plan_vectors(repo, repo.tip, space, len(indexed))
     with sources.passing_git_folder(source) as folder:
         objects = Objects(folder / "objects")
         refs = read_refs(folder, objects)
         since = find_revision(folder, refs, scope.since) if scope.since else None
-        wanted = within_scope(read_graph(objects, refs, {}), refs, since, scope.max_commits)
-        files = len(files_at(objects, keys, refs.tip))
-    return IndexPlan(name=name, commit=refs.tip, commits=len(wanted), new_commits=len(wanted - indexed), files=files)
+        graph = read_graph(objects, refs, {})
+        wanted = within_scope(graph, refs, since, scope.max_commits)
+        tip, embedding = files_at(objects, keys, refs.tip), None
+        if scope.embed:
+            past = past_in_git(objects, keys, graph, wanted | indexed) if space.provider else {}
+            embedding = estimate(repo, space, tip.items(), past, lambda files: [*documents_in_git(objects, files)])
+    new = len(wanted - indexed)
+    return IndexPlan(
+        name=name, commit=refs.tip, commits=len(wanted), new_commits=new, files=len(tip), embedding=embedding
+    )
+
+
+def _plan_vectors(repo: Repo, commit: str, space: Space, indexed: int) -> IndexPlan:
+    """From the index alone, as the request itself would fetch nothing."""
+    with transaction(repo.tenant_id, read_only=True) as db:
+        tip = manifest_at(db, repo.id, commit)
+        past = past_in_index(db, repo, space) if space.provider else {}
+        embedding = estimate(repo, space, tip.items(), past, lambda files: load_documents(db, repo.id, files))
+    return IndexPlan(name=repo.name, commit=commit, commits=indexed, new_commits=0, files=len(tip), embedding=embedding)
 
 
 def coverage(caller: Caller, request: CoverageRequest) -> Coverage:

@@ -9,12 +9,14 @@ import structlog
 from kombu.exceptions import OperationalError
 from prometheus_client import Counter, Histogram
 from redis import RedisError
+from sqlalchemy.exc import DBAPIError
 
 from gyrus_ingest.blobs.parsers import dismiss_idle_parsers
-from gyrus_ingest.jobs import LEASE, Job, Lane, LeaseLost, request_job
+from gyrus_ingest.jobs import LANES, LEASE, Job, Lane, LeaseLost, request_job
+from gyrus_ingest.resuming import note_space, postpone, resume_embedding
 from gyrus_ingest.stages.history import index_history
 from gyrus_ingest.stages.tip import index_tip
-from gyrus_ingest.stages.vectors import embed_old_symbols, embed_tips
+from gyrus_ingest.stages.vectors import embed_past, embed_tips
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, Unavailable
 from gyrus_shared.index.repos import Repo, list_repos
@@ -33,11 +35,12 @@ STAGES: dict[Stage, Callable[[Job, Repo], bool]] = {
     Stage.TIP: index_tip,
     Stage.HISTORY: index_history,
     Stage.VECTORS: embed_tips,
-    Stage.OLD_VECTORS: embed_old_symbols,
+    Stage.OLD_VECTORS: embed_past,
 }
 SLOTS = {Lane.INDEX: 3, Lane.VECTORS: 1}  # one embedding job already uses every core
 MAX_ATTEMPTS = 5
 SWEEP_SECONDS = 2
+RESUME_SECONDS = 5
 WORK_TASK = "ingest.work"
 
 _slots = {lane: threading.Semaphore(count) for lane, count in SLOTS.items()}
@@ -56,6 +59,17 @@ def sweep(pool: str) -> None:
         cue(pool)
         dismiss_idle_parsers()
         time.sleep(SWEEP_SECONDS)
+
+
+def resume(pool: str) -> None:
+    restarted = True
+    while True:
+        try:
+            resume_embedding(pool, restarted=restarted)
+            restarted = False
+        except (Unavailable, DBAPIError) as error:
+            log.warning("embedding not resumed", cause=str(error))
+        time.sleep(RESUME_SECONDS)
 
 
 def work(pool: str, lane: str) -> None:
@@ -81,6 +95,8 @@ def _run_slice(job: Job) -> str:
             raise GyrusError(f"Indexing was cut short {MAX_ATTEMPTS} times in a row. `gyrus logs` may say why.")
         with job.transaction() as db:
             repo = next(iter(list_repos(db, repos.c.id == job.repo_id)), None)
+            if repo and LANES[job.stage] == Lane.VECTORS:
+                note_space(db, job, repo)
         assert repo, "the lease held, so its repository exists"
         with _renewing(job), SLICE_SECONDS.labels(job.stage).time():
             finished = STAGES[job.stage](job, repo)
@@ -106,13 +122,18 @@ def _next_stages(stage: Stage, repo: Repo) -> list[Stage]:
 
 
 def _record_failure(job: Job, error: Exception) -> str:
+    known = isinstance(error, GyrusError)
+    cause = str(error) if known else f"Indexing failed with {type(error).__name__}. `gyrus logs` has the details."
     with transaction(job.tenant_id) as db:
-        if isinstance(error, GyrusError):
-            job.fail(db, str(error))
-            log.warning("job failed", cause=str(error))
-            return "failed"
-        cause = f"Indexing failed with {type(error).__name__}. `gyrus logs` has the details."
-        (job.retry_later if job.attempts < MAX_ATTEMPTS else job.fail)(db, cause)
+        if not known and job.attempts < MAX_ATTEMPTS:
+            job.retry_later(db, cause)
+        elif LANES[job.stage] == Lane.VECTORS:
+            postpone(db, job, error, cause)
+        else:
+            job.fail(db, cause)
+    if known:
+        log.warning("job failed", cause=cause)
+        return "failed"
     log.error("slice crashed", exc_info=error)
     return "crashed"
 

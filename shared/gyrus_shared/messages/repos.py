@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, InRepo, Name, Storable
+from gyrus_shared.messages.judge import Checked, CheckRequest
 
 Globs = Annotated[list[Name], Field(max_length=200)]
 Source = Annotated[str, Field(min_length=1, max_length=4096, description="A URL, or a path on the server."), Storable]
@@ -86,6 +87,16 @@ class KnownCommits(BaseModel):
     commits: list[str] = Field(description="Those of the given full hashes that are searchable, in the order given.")
 
 
+class EmbeddingPlan(BaseModel):
+    provider: str = Field(description='"local", or a hosted provider.')
+    model: str
+    passages: int = Field(description="That lack a vector: of every version, or for a local model of the tip.")
+    tip_passages: int = Field(description="Those of them that are at the tip. Always counted in full.")
+    sampled: bool = Field(description="Whether the rest were estimated from a sample of the history.")
+    tokens: int = Field(description="Estimated from the length of the text, on the high side.")
+    cost: float | None = Field(description="Of those tokens, in US dollars; null if the model's price is unknown.")
+
+
 class IndexPlan(BaseModel):
     """What an index request would do."""
 
@@ -94,6 +105,7 @@ class IndexPlan(BaseModel):
     commits: int = Field(description="Commits within the request's scope.")
     new_commits: int
     files: int = Field(description="Files at the tip.")
+    embedding: EmbeddingPlan | None = Field(description="Null if the request makes no vectors.")
 
 
 class CoverageRequest(BaseModel):
@@ -122,4 +134,5 @@ INDEX = Call("ingest.index", IndexRequest, RepoStatus)
 PLAN = Call("ingest.plan", IndexRequest, IndexPlan, timeout=600)
 COVERAGE = Call("ingest.coverage", CoverageRequest, Coverage, timeout=600)
 REMOVE = Call("ingest.remove", InRepo, Removed, timeout=600)
+CHECK_EMBEDDER = Call("ingest.check_embedder", CheckRequest, Checked, timeout=20)
 KNOWN_COMMITS = Call("retrieve.known_commits", KnownCommitsRequest, KnownCommits)

@@ -21,7 +21,7 @@ _VECTORS = """
     SELECT wanted.place - 1, halfvec_send(embedding)
     FROM unnest(%s::text[]) WITH ORDINALITY wanted (def_key, place), LATERAL (
         SELECT embedding FROM vectors WHERE repo_id = %s AND space = %s AND def_key = wanted.def_key COLLATE "C"
-        ORDER BY rank DESC, passage LIMIT %s
+        ORDER BY passage LIMIT %s
     ) found
 """
 

@@ -1,0 +1,23 @@
+"""A tiny real request to the embedding provider, for `gyrus doctor`."""
+
+import time
+
+from gyrus_shared.embedders.client import Patience
+from gyrus_shared.embedders.hosted import HostedEmbedder
+from gyrus_shared.embedders.model import ModelUnavailable
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.judge import Checked, CheckRequest
+from gyrus_shared.messages.repos import CHECK_EMBEDDER
+from gyrus_shared.providers import required_provider
+
+PATIENCE = Patience(seconds=CHECK_EMBEDDER.timeout - 5, tries=1, pause=0)
+
+
+def probe(caller: Caller, _request: CheckRequest) -> Checked:
+    provider, started = required_provider("embedder"), time.perf_counter()
+    try:
+        [vector] = HostedEmbedder(provider, caller, PATIENCE).embed_questions(["Where does the program start?"])
+    except ModelUnavailable as error:
+        return Checked(ok=False, detail=str(error))
+    seconds = time.perf_counter() - started
+    return Checked(ok=True, detail=f"{provider.model} answered in {seconds:.1f} s, with {len(vector):,} dimensions")

@@ -1,0 +1,97 @@
+"""Embeds passages and stores their vectors, in one space of one repository."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, Self
+
+from prometheus_client import Counter
+from sqlalchemy import Column, Connection, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from gyrus_ingest.jobs import Job
+from gyrus_shared.database import among
+from gyrus_shared.embedders.calibration import calibrate, measure
+from gyrus_shared.embedders.hosted import BACKGROUND, HostedEmbedder
+from gyrus_shared.embedders.local import load_embedder
+from gyrus_shared.embedders.model import Embedder, Vectors, check_dimensions
+from gyrus_shared.embedders.spaces import Space
+from gyrus_shared.index.passages import Passage
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.local_only import withheld_repos
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.settings import Settings
+from gyrus_shared.tables import repos, vector_spaces, vectors
+
+PASSAGES = Counter("gyrus_ingest_embedded_passages", "Passages embedded", ["embedder"])
+
+MODEL_WAIT_SECONDS = 3
+FITTED_SPACE = Space(Settings.model_fields["local_model"].default)  # other models are calibrated to it
+
+
+class SpaceWriter:
+    def __init__(self, job: Job, repo: Repo, space: Space, embedder: Embedder) -> None:
+        self._job, self._repo, self.space, self.embedder = job, repo, space, embedder
+        with job.transaction() as db:
+            stored = db.scalar(select(vector_spaces.c.dimensions).filter_by(repo_id=repo.id, space=space.name))
+        self._dimensions: int = stored or self._begin_space()
+
+    @classmethod
+    def open(cls, job: Job, repo: Repo, space: Space) -> Self | None:
+        """None while the local model is still being downloaded."""
+        if space.provider:
+            return cls(job, repo, space, HostedEmbedder(space.provider, Caller(tenant_id=job.tenant_id), BACKGROUND))
+        local = load_embedder(MODEL_WAIT_SECONDS, space.model)
+        return cls(job, repo, space, local) if local else None
+
+    def is_withheld(self) -> bool:
+        """Whether the repository was marked local-only after this slice began."""
+        return bool(self.space.provider and withheld_repos(Caller(tenant_id=self._job.tenant_id), [self._repo.name]))
+
+    def add(self, passages: Sequence[Passage]) -> None:
+        for batch, embeddings in self.embedder.embed_passages(passages):
+            check_dimensions(self.space.model, embeddings, self._dimensions)
+            self._store(passages[batch], embeddings)
+
+    def _begin_space(self) -> int:
+        if self.space == FITTED_SPACE:
+            dimensions, calibration = self.embedder.embed_questions(["?"]).shape[1], None
+        else:
+            questions, passages = measure(self.embedder, self.space.model)
+            dimensions, calibration = passages.shape[1], calibrate(questions, passages)
+        row = vector_spaces.insert().values(
+            repo_id=self._repo.id,
+            space=self.space.name,
+            hosted=self.space.provider is not None,
+            dimensions=dimensions,
+            centres=calibration and calibration.centres.astype("<f4").tobytes(),
+            gain=calibration and calibration.gain,
+        )
+        with self._job.transaction() as db:
+            db.execute(row)
+        return int(dimensions)
+
+    def _store(self, passages: Sequence[Passage], embeddings: Vectors) -> None:
+        rows = [
+            {
+                "passage": passage.digest(),
+                "path": passage.path,
+                "def_key": passage.piece.def_key(passage.path),
+                "sketch": passage.sketch(),
+                "embedding": embedding,
+            }
+            for passage, embedding in zip(passages, embeddings, strict=True)
+        ]
+        repo_id = self._repo.id
+        with self._job.transaction() as db:
+            db.execute(insert(vectors).values(repo_id=repo_id, space=self.space.name).on_conflict_do_nothing(), rows)
+            db.execute(repos.update().filter_by(id=repo_id).values(vector_generation=repos.c.vector_generation + 1))
+        PASSAGES.labels(self.space.provider.name if self.space.provider else "local").inc(len(rows))
+
+
+def with_vectors(db: Connection, repo_id: int, space: Space, column: Column[Any], names: Collection[Any]) -> set[Any]:
+    """Those of `names`, which are values of a column of `vectors`, that the space has."""
+    return set(db.scalars(select(column).filter_by(repo_id=repo_id, space=space.name).where(among(column, names))))
+
+
+def mark_complete(db: Connection, repo: Repo, space: Space) -> None:
+    complete = vector_spaces.update().values(tip=repo.tip, completed_at=func.now())
+    db.execute(complete.filter_by(repo_id=repo.id, space=space.name))

@@ -1,0 +1,1 @@
+"""The models that turn passages and questions into vectors: one on this machine, or a provider's."""

@@ -1,0 +1,60 @@
+"""Puts any model's cosines on the scale of the default one, for which the ranking's weights were fitted.
+
+One model gives unrelated texts a cosine near 0 and another near 0.8. Both are measured on the same few questions and
+passages, and never on a repository, so the scale is the same in all of them.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gyrus_shared.embedders.model import Embedder, ModelUnavailable, Vectors, check_dimensions, unit
+from gyrus_shared.embedders.yardstick import PASSAGES, QUESTIONS
+
+# The default model on the yardstick: the mean cosine of unrelated pairs, and how far matching pairs lie above that
+# once the centres are taken out.
+UNRELATED, GAP = 0.021, 0.386
+ALIKE = 0.015  # a model within this of both is the default one under another name
+MAX_GAIN = 4  # past it, a model that hardly tells texts apart would only have its noise amplified
+
+
+@dataclass(frozen=True)
+class Calibration:
+    centres: Vectors  # what all questions have in common, and what all passages do
+    gain: float
+
+    def questions(self, vectors: Vectors) -> Vectors:
+        return unit(vectors - self.centres[0])
+
+    def passages(self, vectors: Vectors) -> Vectors:
+        return unit(vectors - self.centres[1])
+
+    def cosines(self, plain: Vectors, centred: Vectors) -> tuple[Vectors, Vectors]:
+        """From those between the vectors that the two methods above give."""
+        return UNRELATED + (1 - UNRELATED) * self.gain * plain, self.gain * centred
+
+
+def measure(embedder: Embedder, model: str) -> tuple[Vectors, Vectors]:
+    """The yardstick's questions and passages."""
+    questions = embedder.embed_questions(QUESTIONS)
+    passages = np.empty_like(questions)
+    for batch, vectors in embedder.embed_passages(PASSAGES):
+        check_dimensions(model, vectors, questions.shape[1])
+        passages[batch] = vectors
+    if _levels(questions, passages)[1] <= 0:
+        raise ModelUnavailable(f"{model} cannot tell code that answers a question from code that does not.")
+    return questions, passages
+
+
+def calibrate(questions: Vectors, passages: Vectors) -> Calibration | None:
+    """None for a model that is on the scale already."""
+    unrelated, gap = _levels(questions, passages)
+    if abs(unrelated - UNRELATED) < ALIKE and abs(gap - GAP) < ALIKE:
+        return None
+    return Calibration(np.stack([questions.mean(axis=0), passages.mean(axis=0)]), min(MAX_GAIN, GAP / gap))
+
+
+def _levels(questions: Vectors, passages: Vectors) -> tuple[float, float]:
+    matching = np.eye(len(questions), dtype=np.bool_)
+    centred = unit(questions - questions.mean(axis=0)) @ unit(passages - passages.mean(axis=0)).T
+    return float((questions @ passages.T)[~matching].mean()), float(centred[matching].mean())

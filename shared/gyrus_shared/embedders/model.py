@@ -1,0 +1,45 @@
+"""What every embedding model offers, and how one fails."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gyrus_shared.errors import GyrusError
+from gyrus_shared.index.passages import Passage
+
+Vectors = NDArray[np.float32]  # of unit length, a row for each text
+
+
+class ModelUnavailable(GyrusError):
+    status = 503
+
+    def __init__(self, explanation: str, *, transient: bool = False, wait: float | None = None) -> None:
+        super().__init__(explanation)
+        self.transient = transient  # it may pass by itself within seconds
+        self.wait = wait  # seconds before which there is no point in trying again
+
+
+class QuestionEmbedder(Protocol):
+    def embed_questions(self, texts: Sequence[str]) -> Vectors: ...
+
+
+class Embedder(QuestionEmbedder, Protocol):
+    at_once: int  # as many passages as keep it busy
+
+    def embed_passages(self, passages: Sequence[Passage]) -> Iterator[tuple[slice, Vectors]]:
+        """Batch by batch and in any order, so that what is paid for can be stored even if the rest fails."""
+
+
+def unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), np.float32(1e-9))
+    return scaled
+
+
+def check_dimensions(model: str, vectors: Vectors, stored: int) -> None:
+    if vectors.shape[1] != stored:
+        raise ModelUnavailable(
+            f"{model} now gives vectors of {vectors.shape[1]:,} numbers, and the index holds ones of {stored:,}. "
+            "If another model has taken that name, give it a name of its own."
+        )

@@ -1,0 +1,49 @@
+"""A space is the vectors of one model, which compare only with each other. A repository can have several."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from sqlalchemy import Connection, select
+
+from gyrus_shared.embedders.calibration import Calibration
+from gyrus_shared.index.passages import PASSAGE_FORMAT
+from gyrus_shared.providers import Provider, provider
+from gyrus_shared.settings import settings
+from gyrus_shared.tables import vector_spaces
+
+
+@dataclass(frozen=True)
+class Space:
+    model: str
+    provider: Provider | None = None  # None for a local model
+
+    @property
+    def name(self) -> str:
+        return f"{f'{self.provider.name}:' if self.provider else ''}{self.model}#{PASSAGE_FORMAT}"
+
+
+@dataclass(frozen=True)
+class StoredSpace:
+    space: Space
+    dimensions: int
+    calibration: Calibration | None
+    tip: str | None  # the last tip that it held in full
+    completed_at: datetime | None
+
+
+def wanted_space(*, local_only: bool) -> Space:
+    """The one that the settings name."""
+    hosted = None if local_only else provider("embedder")
+    return Space(hosted.model, hosted) if hosted else Space(settings().local_model)
+
+
+def usable_spaces(db: Connection, repo_id: int, wanted: Space) -> list[StoredSpace]:
+    """A local model can always be run, but a provider is called only while the settings name it."""
+    found = []
+    for row in db.execute(select(vector_spaces).where(vector_spaces.c.repo_id == repo_id)):
+        space = wanted if row.hosted else Space(row.space.rpartition("#")[0])
+        if space.name == row.space:
+            calibration = row.centres and Calibration(np.frombuffer(row.centres, "<f4").reshape(2, -1), row.gain)
+            found.append(StoredSpace(space, row.dimensions, calibration, row.tip, row.completed_at))
+    return found
