@@ -1,6 +1,7 @@
 """Evidence for the tests that need no stack."""
 
-from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit
+from gyrus_shared.messages.history import RelatedCommit
+from gyrus_shared.messages.retrieve import Excerpt
 from gyrus_writer.sources import Sources
 
 
@@ -10,9 +11,9 @@ def excerpt(file, line, code, symbol="", repo="shop"):
     return Excerpt(repo=repo, file=file, symbol=symbol, line=line, end_line=end_line, code=code, **fixed)
 
 
-def commit(message, author="Test Author"):
+def commit(message, author="Test Author", repo="shop", **change):
     fields = {"commit": "4be1f09" + "a" * 33, "date": "2024-05-31T10:00:00Z", "how": "matches"}
-    return RelatedCommit(message=message, author=author, **fields)
+    return RelatedCommit(message=message, author=author, repo=repo, **change, **fields)
 
 
 def sources(*excerpts, commits=()):

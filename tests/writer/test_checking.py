@@ -23,7 +23,7 @@ SOURCES = sources(
     excerpt("src/net/upload.py", 40, UPLOAD, "Client.send"),
     excerpt("src/net/limits.py", 1, LIMITS),
     excerpt("src/net/upload.py", 44, "def größe():\n    pass\n", "größe"),
-    commits=[commit("Retry uploads\n\nThe old_backoff gave up too soon.")],
+    commits=[commit("Retry uploads\n\nThe old_backoff gave up too soon.", file="src/old.py", diff="-OLD_LIMIT = 1\n")],
 )
 
 
@@ -78,7 +78,16 @@ def test_a_citation_outside_the_evidence_is_marked(text, problem):
     [
         *("`MAX_TRIES`", "`Client.send()`", "`MAX_TRIES = 3`", "`MAX_TRIES=3`", "`65536`", "`65,536`", "`0x1f`"),
         *("`timeout=2.5`", '`GREETING = "hello there"`', "`./src/net/upload.py`", "`limits.py`", "`größe`"),
-        *("`Client.json`", "`src/net/`", "old_backoff", "4be1f09", "`4be1f09a`", "src/net/limits.py"),
+        *(
+            "`Client.json`",
+            "`src/net/`",
+            "old_backoff",
+            "`OLD_LIMIT = 1`",
+            "src/old.py",
+            "4be1f09",
+            "`4be1f09a`",
+            "src/net/limits.py",
+        ),
         "Plain words, and/or e.g. Node.js, on https://example.com/a_b/c.html in 2031.",
         "```python\n41|     for attempt in range(MAX_TRIES):\n    ...\n```",
     ],

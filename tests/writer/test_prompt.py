@@ -5,7 +5,7 @@ import pytest
 
 from gyrus_shared.messages.retrieve import Retrieved
 from gyrus_writer.prompt import build_prompt, fit
-from gyrus_writer.sources import sources_of
+from gyrus_writer.sources import repos_of, sources_of
 from gyrus_writer.thinking import ThoughtFilter
 from tests.writer.evidence import commit, excerpt, sources
 
@@ -44,14 +44,15 @@ def test_a_repository_cannot_forge_structure_or_a_chat_templates_tokens():
     assert not re.search(r"<\||<｜|</s>|\[INST|<start_of", prompt.user)
 
 
-def test_commits_are_evidence_unless_they_may_be_a_local_only_repositorys():
-    fixed = {"question": "Why?", "commit": None, "leads": [], "warnings": [], "metrics": {}, "commits": [commit("Fix")]}
+def test_a_local_only_repository_gives_neither_excerpts_nor_commits():
     evidence = [excerpt("a.py", 1, "x", repo="vault"), excerpt("b.py", 1, "y")]
-    both = Retrieved(**fixed, evidence=evidence, commit_by_repo={"shop": "1", "vault": "2"})
-    assert len(sources_of(both, set())) == 3
-    allowed = sources_of(both, {"vault"})
-    assert (list(allowed.excerpts), allowed.commits) == ([2], {})
-    assert not sources_of(Retrieved(**fixed, evidence=[]), set())  # of no known repository
+    commits = [commit("Fix", repo="attic"), commit("Raise it", file="b.py", diff="-y = 1\n+y = 2\n")]
+    fixed = {"question": "Why?", "commit": None, "leads": [], "warnings": [], "metrics": {}}
+    retrieved = Retrieved(**fixed, evidence=evidence, commits=commits)
+    assert repos_of(retrieved) == {"vault", "attic", "shop"}
+    allowed = sources_of(retrieved, {"vault", "attic"})
+    assert (list(allowed.excerpts), list(allowed.commits)) == ([2], [2])
+    assert 'change to "b.py"\n| -y = 1\n| +y = 2\n' in build_prompt("Why?", allowed, "plain").user
 
 
 def test_what_is_fitted_fits_and_starts_with_the_best():

@@ -21,7 +21,7 @@ from gyrus_writer.checking import check
 from gyrus_writer.completion import Completion
 from gyrus_writer.faults import Fault, TooLarge
 from gyrus_writer.prompt import Prompt, build_prompt, fit
-from gyrus_writer.sources import Sources, searched_repos, sources_of
+from gyrus_writer.sources import Sources, repos_of, sources_of
 
 log = structlog.get_logger()
 
@@ -41,11 +41,9 @@ _ENDINGS = {
 
 
 def write(provider: Provider, caller: Caller, request: WriteRequest, listener: Listener) -> Written:
-    withheld = withheld_repos(caller, searched_repos(request.retrieved))
+    withheld = withheld_repos(caller, repos_of(request.retrieved))
     sources = sources_of(request.retrieved, withheld)
     warnings = [f"{name} is local-only, so none of it was sent to the writer." for name in sorted(withheld)]
-    if sources and len(sources.commits) < len(request.retrieved.commits):
-        warnings.append("The writer was sent no commits, since some may be a local-only repository's.")
     audience = Audience(listener)
     draft = Draft(request, sources, Completion(provider, caller.tenant_id, audience.tell))
     if reason := _reason_to_skip(caller, draft):

@@ -65,7 +65,7 @@ def _excerpt(claim: Claim, number: int, lines: tuple[int, int] | None, sources: 
 def _commit(claim: Claim, number: int, sources: Sources) -> Citation:
     if not (commit := sources.commits.get(number)):
         return Citation(**dict(claim) | {"problem": f"the writer was shown no commit c{number}"})
-    return Citation(**dict(claim), number=number, commit=commit.commit)
+    return Citation(**dict(claim), number=number, repo=commit.repo, commit=commit.commit)
 
 
 def _cover(excerpts: Iterable[Excerpt], first: int, last: int) -> bool:

@@ -7,7 +7,8 @@ import secrets
 from collections import defaultdict
 from dataclasses import dataclass
 
-from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit
+from gyrus_shared.messages.history import RelatedCommit
+from gyrus_shared.messages.retrieve import Excerpt
 from gyrus_shared.messages.writer import Style
 from gyrus_writer.sources import Sources, lines_of
 
@@ -106,7 +107,14 @@ def _excerpt_block(mark: str, number: int, excerpt: Excerpt) -> str:
 
 def _commit_block(mark: str, number: int, commit: RelatedCommit) -> str:
     heading = f"\n{mark} [c{number}] commit {commit.commit[:12]} by {_quoted(commit.author)} on {commit.date[:10]}"
-    return "\n".join([heading, *(_defused(f"| {line}") for line in commit.message.strip().split("\n"))])
+    block = f"{heading}\n{_barred(commit.message)}"
+    if commit.diff:
+        block += f"\n{mark} part of its change to {_quoted(commit.file or '')}\n{_barred(commit.diff)}"
+    return block
+
+
+def _barred(text: str) -> str:
+    return _defused("\n".join(f"| {line}" for line in text.rstrip().split("\n")))
 
 
 def _quoted(name: str) -> str:

@@ -25,7 +25,10 @@ class Vocabulary:
 
     def __init__(self, sources: Sources) -> None:
         texts = [f"{each.repo}/{each.file}\n{each.symbol}\n{each.code}" for each in sources.excerpts.values()]
-        texts += [f"{each.author} {each.date}\n{each.message}" for each in sources.commits.values()]
+        for commit in sources.commits.values():
+            texts.append(f"{commit.author} {commit.date}\n{commit.message}")
+            if commit.diff:
+                texts.append(f"{commit.file}\n{commit.diff}")
         self._whole = whole = ("\n" * (VALUE_WITHIN_LINES + 1)).join(texts)
         self._flat = " ".join(whole.split())
         self._hashes = [each.commit for each in sources.commits.values()]

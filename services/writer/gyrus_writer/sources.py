@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit, Retrieved
+from gyrus_shared.messages.history import RelatedCommit
+from gyrus_shared.messages.retrieve import Excerpt, Retrieved
 
 
 @dataclass(frozen=True)
@@ -17,15 +18,14 @@ class Sources:
         return len(self.excerpts) + len(self.commits)
 
 
-def searched_repos(retrieved: Retrieved) -> set[str]:
-    return {*retrieved.commit_by_repo, *(excerpt.repo for excerpt in retrieved.evidence)}
+def repos_of(retrieved: Retrieved) -> set[str]:
+    return {each.repo for each in retrieved.evidence} | {each.repo for each in retrieved.commits}
 
 
 def sources_of(retrieved: Retrieved, withheld: Collection[str]) -> Sources:
     excerpts = {n: excerpt for n, excerpt in enumerate(retrieved.evidence, 1) if excerpt.repo not in withheld}
-    # A commit does not say which repository it is from, so none goes unless every repository may.
-    allowed = searched_repos(retrieved) and not withheld
-    return Sources(excerpts, dict(enumerate(retrieved.commits, 1)) if allowed else {})
+    commits = {n: commit for n, commit in enumerate(retrieved.commits, 1) if commit.repo not in withheld}
+    return Sources(excerpts, commits)
 
 
 def lines_of(excerpt: Excerpt) -> list[str]:

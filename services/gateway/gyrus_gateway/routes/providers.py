@@ -17,7 +17,7 @@ router = APIRouter(tags=["providers"])
 
 RECEIVES: dict[ModelRole, str] = {
     "judge": "questions, and the code and commit messages that may answer them",
-    "writer": "questions, and their evidence: code, paths, commit messages and authors' names",
+    "writer": "questions, and their evidence: code, diffs, paths, commit messages and authors' names",
     "embedder": "questions, and all indexed text",
 }
 
