@@ -46,6 +46,12 @@ def diffs_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> lis
     return [found[change] for change in changes]
 
 
+def bare_diff(before: str, after: str) -> str:
+    """For texts whose place in their file is not known: a hunk opens with `@@` alone."""
+    old, new = (list(enumerate(text.split("\n")[:-1], 1)) for text in (before, after))
+    return "".join("@@\n" if line[0] == "@" else line for line in _hunks(list(_compare(old, new))))
+
+
 def clipped(diff: str, max_chars: int) -> str:
     """Whole lines within the limit, and a last line that says how many are missing."""
     if len(diff) <= max_chars:

@@ -1,5 +1,6 @@
 """The symbols that no longer exist and that a question may be about: the ranking of a commit's code cannot see them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ from sqlalchemy import Connection
 from gyrus_retrieve.cache import cache
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
 from gyrus_retrieve.history.chronicle import Chronicle
-from gyrus_retrieve.history.postings import Scores
+from gyrus_retrieve.ranking.terms import Scores
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedder import Vectors, vector_space
 from gyrus_shared.index.repos import jobs_of
 
+SYMBOLS = 8
 PARTS = 3  # of a long symbol's vectors
 STALE_GENERATIONS = 64  # while vectors are being added, they are read again only this often
 
@@ -31,20 +33,24 @@ class GoneVectors(NamedTuple):
     matrix: Vectors
 
 
-def best_gone(chronicle: Chronicle, view: Commits, scores: Scores, count: int) -> list[tuple[str, float]]:
-    """Keys with their scores, of symbols that went within `view`."""
-    scores = scores * view[chronicle.gone_in]
-    best = np.argsort(-scores, kind="stable")[:count]
-    return [(chronicle.gone_keys[place], float(scores[place])) for place in best if scores[place] > 0]
+def gone_symbols(
+    db: Connection, ancestry: Ancestry, chronicle: Chronicle, view: Commits, terms: list[int], vector: Vectors | None
+) -> Iterator[list[str]]:
+    """The best keys by name and then, where there are vectors, by meaning. Only of symbols that went within `view`."""
+    yield _best(chronicle, view, chronicle.gone_names.bm25(chronicle.gone_names.rarities(terms)))
+    if vector is not None and len((vectors := _vectors(db, ancestry, chronicle)).owners):
+        closeness = np.zeros(len(chronicle.gone_keys), np.float32)
+        np.maximum.at(closeness, vectors.owners, vectors.matrix @ vector)
+        yield _best(chronicle, view, closeness)
 
 
-def closeness(chronicle: Chronicle, vectors: GoneVectors, question: Vectors) -> Scores:
-    scores = np.zeros(len(chronicle.gone_keys), np.float32)
-    np.maximum.at(scores, vectors.owners, vectors.matrix @ question)
-    return scores
+def _best(chronicle: Chronicle, view: Commits, scores: Scores) -> list[str]:
+    matching = np.flatnonzero(view[chronicle.gone_in] & (scores > 0))
+    best = matching[np.argsort(-scores[matching], kind="stable")[:SYMBOLS]]
+    return list(dict.fromkeys(chronicle.gone_keys[place] for place in best))
 
 
-def gone_vectors(db: Connection, ancestry: Ancestry, chronicle: Chronicle) -> GoneVectors:
+def _vectors(db: Connection, ancestry: Ancestry, chronicle: Chronicle) -> GoneVectors:
     repo = ancestry.repo
     is_growing = any(job.unfinished for job in jobs_of(db, [repo.id])[repo.id])
     age = repo.vector_generation // (STALE_GENERATIONS if is_growing else 1)

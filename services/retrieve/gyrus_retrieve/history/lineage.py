@@ -12,11 +12,14 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from gyrus_retrieve.cache import cache
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 
 MAX_LINKS = 200  # renames and moves followed from one key, in a row
+
+_EVENT_BYTES = 900
 
 Turn = tuple[str, int]  # a def_key, and how many turns at it had ended before
 
@@ -65,7 +68,9 @@ class Lineages:
         return max(turns or [turn for event in events for turn in self._turns(event) if turn[0] == key] or [(key, 0)])
 
     def turn_at(self, key: str, commit: int, *, before: bool = False) -> Turn:
-        ended = (n for end, n in self._ends_at(key) if not (before and end == commit) and self._reaches(commit, end))
+        if not (ends := self._ends_at(key)):
+            return key, 0
+        ended = (n for end, n in ends if not (before and end == commit) and self._reaches(commit, end))
         return key, max(ended, default=0)
 
     def lineage(self, start: Turn) -> tuple[set[Turn], list[Event]]:
@@ -138,3 +143,14 @@ def lineages_of(db: Connection, ancestry: Ancestry, keys: Collection[str]) -> Li
         asked |= wanted
         wanted = {key for _, change in found if change.old_key for key in (change.def_key, change.old_key)} - asked
     return Lineages(ancestry, events)
+
+
+def stories_of(db: Connection, ancestry: Ancestry, commit: str, keys: Collection[str]) -> dict[str, list[Event]]:
+    """For each key, the events of the symbol that last held it as of `commit`, on every branch and newest first."""
+    stories = {key: cache().get(ancestry.key_for("story", commit, key)) for key in keys}
+    missing = [key for key, story in stories.items() if story is None]
+    lineages, past = lineages_of(db, ancestry, missing), ancestry.up_to(commit)
+    for key in missing:
+        stories[key] = story = lineages.lineage(lineages.holder(key, past))[1]
+        cache().put(ancestry.key_for("story", commit, key), story, len(story) * _EVENT_BYTES)
+    return stories

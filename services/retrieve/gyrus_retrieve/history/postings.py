@@ -1,58 +1,58 @@
 """A small inverted index over short texts."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-Scores = NDArray[np.float32]
-
-K1, B = 1.2, 0.75  # BM25's usual constants
+from gyrus_retrieve.ranking.terms import K1, B, Hashes, Indexes, Scores
 
 
 @dataclass(frozen=True)
 class Postings:
-    terms: NDArray[np.int64]  # sorted, with an entry for every occurrence
-    texts: NDArray[np.int32]
-    lengths: NDArray[np.int32]  # by text
+    """A row for each term of each text, sorted by term."""
+
+    terms: Hashes
+    texts: Indexes
+    counts: Indexes
+    lengths: Indexes  # by text
 
     @classmethod
     def of(cls, texts: Sequence[Sequence[int]]) -> "Postings":
         lengths = np.array([len(terms) for terms in texts], np.int32)
-        terms = np.fromiter(chain.from_iterable(texts), np.int64, int(lengths.sum()))
-        return cls._sorted(terms, np.repeat(np.arange(len(texts), dtype=np.int32), lengths), lengths)
+        terms = np.fromiter(chain.from_iterable(texts), np.uint64, int(lengths.sum()))
+        owners = np.repeat(np.arange(len(texts), dtype=np.uint64), lengths)
+        pairs, counts = np.unique(terms << 32 | owners, return_counts=True)
+        return cls((pairs >> 32).astype(np.uint32), pairs.astype(np.int32), counts.astype(np.int32), lengths)
 
     @classmethod
     def joined(cls, parts: Sequence["Postings"]) -> "Postings":
         starts = np.cumsum([0, *(len(part.lengths) for part in parts)], dtype=np.int32)
+        terms = np.concatenate([part.terms for part in parts])
         texts = np.concatenate([part.texts + start for part, start in zip(parts, starts, strict=False)])
-        return cls._sorted(np.concatenate([p.terms for p in parts]), texts, np.concatenate([p.lengths for p in parts]))
-
-    @classmethod
-    def _sorted(cls, terms: NDArray[np.int64], texts: NDArray[np.int32], lengths: NDArray[np.int32]) -> "Postings":
-        order = np.argsort(terms, kind="stable")
-        return cls(terms[order], texts[order], lengths)
+        counts, order = np.concatenate([part.counts for part in parts]), np.argsort(terms, kind="stable")
+        return cls(terms[order], texts[order], counts[order], np.concatenate([part.lengths for part in parts]))
 
     @property
     def nbytes(self) -> int:
-        return self.terms.nbytes + self.texts.nbytes + self.lengths.nbytes
+        return 3 * self.terms.nbytes + self.lengths.nbytes
 
-    def rarity(self, term: int) -> float:
-        holders = len(self._counts(term)[0])
-        return float(np.log1p((len(self.lengths) - holders + 0.5) / (holders + 0.5)))
+    def rarities(self, terms: Sequence[int]) -> dict[int, float]:
+        holders = (int(rows.stop - rows.start) for rows in self._rows(terms))
+        return {t: math.log1p((len(self.lengths) - n + 0.5) / (n + 0.5)) for t, n in zip(terms, holders, strict=True)}
 
-    def bm25(self, weights: dict[int, float]) -> Scores:
-        """`weights` gives each term's rarity."""
+    def bm25(self, rarities: Mapping[int, float], b: float = B) -> Scores:
+        """A text that holds every term many times nears the sum of their rarities."""
         scores = np.zeros(len(self.lengths), np.float32)
-        usual = max(1.0, float(self.lengths.sum()) / max(1, len(self.lengths)))
-        for term, weight in weights.items():
-            texts, counts = self._counts(term)
-            scores[texts] += weight * counts / (counts + K1 * (1 - B + B * self.lengths[texts] / usual))
+        damping = K1 * (1 - b + b * self.lengths / max(1.0, float(self.lengths.sum()) / max(1, len(self.lengths))))
+        for rows, rarity in zip(self._rows(list(rarities)), rarities.values(), strict=True):
+            texts, counts = self.texts[rows], self.counts[rows]
+            scores[texts] += rarity * counts / (counts + damping[texts])
         return scores
 
-    def _counts(self, term: int) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
-        return np.unique(
-            self.texts[self.terms.searchsorted(term) : self.terms.searchsorted(term, "right")], return_counts=True
-        )
+    def _rows(self, terms: Sequence[int]) -> list[slice]:
+        wanted: NDArray[np.uint32] = np.array(terms, np.uint32)
+        return list(map(slice, self.terms.searchsorted(wanted), self.terms.searchsorted(wanted, "right")))

@@ -10,13 +10,14 @@ import numpy as np
 from sqlalchemy import Connection
 
 from gyrus_retrieve.history.ancestry import Ancestry, Commits, ancestry_of
-from gyrus_retrieve.history.changed_lines import changed_terms
 from gyrus_retrieve.history.chronicle import Chronicle, chronicle_of
-from gyrus_retrieve.history.gone import best_gone, closeness, gone_vectors
-from gyrus_retrieve.history.lineage import COLUMNS, Event, lineages_of
-from gyrus_retrieve.history.postings import Postings, Scores
+from gyrus_retrieve.history.edits import edits_of
+from gyrus_retrieve.history.gone import gone_symbols
+from gyrus_retrieve.history.lineage import COLUMNS, Event, stories_of
+from gyrus_retrieve.history.postings import Postings
 from gyrus_retrieve.history.telling import Found, tell
 from gyrus_retrieve.history.wording import asks_about_the_past, telling_terms
+from gyrus_retrieve.ranking.terms import Scores
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedder import Vectors
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
@@ -24,14 +25,17 @@ from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.history import RelatedCommit
 
 MAX_COMMITS, MAX_UNASKED = 10, 3
-SYMBOLS, GONE_SYMBOLS = 24, 8  # whose lineage is followed
+SYMBOLS = 24  # whose lineage is followed
 READ_CHANGES = 120  # of those symbols, whose lines are read
 READ_COMMITS, CHANGES_PER_COMMIT = 20, 4  # and of the commits with the best messages
 
-# Each signal lies between 0 and 1, and a message counts once.
-LINES_WEIGHT = 1.0
-SYMBOL_WEIGHT = 1.0
+MESSAGE_B = 0.5  # below BM25's usual: a long message is long because it explains
+HALF_WEIGHT_PLACE = 5  # the symbol at this place in its list counts half as much as the first
+GONE_WEIGHT = 0.5  # beside a symbol that exists, which the whole ranking has vouched for
+FOCUSED_SYMBOLS = 60  # a commit that edits many more is about something other than any one of them
+STRONG_SHARE = 0.3  # of a question's words by rarity, in a message, for a commit that nobody asked for
 
+_LANDMARKS = (SymbolChangeKind.ADDED, SymbolChangeKind.DELETED)
 _CHANGES = f"""
     SELECT change.* FROM unnest(%s::text[]) wanted, LATERAL (
         SELECT {COLUMNS} FROM symbol_changes WHERE repo_id = %s AND commit = wanted COLLATE "C" AND edited
@@ -42,14 +46,16 @@ _CHANGES = f"""
 
 @dataclass
 class Candidate:
+    """Three signals from 0 to 1, which count alike."""
+
     message: float = 0
-    symbol: float = 0  # how well the symbols that it changed match, and how much of their story it is
+    symbols: float = 0  # how well the symbols that it changed match, and how much of their story it is
     lines: float = 0
     changes: dict[SymbolChange, float] = field(default_factory=dict)  # with how much each bears on the question
 
     @property
     def score(self) -> float:
-        return self.message + SYMBOL_WEIGHT * self.symbol + LINES_WEIGHT * self.lines
+        return round(self.message + self.symbols + self.lines, 5)
 
 
 class Search(NamedTuple):
@@ -58,7 +64,7 @@ class Search(NamedTuple):
     chronicle: Chronicle
     commit: str
     view: Commits
-    weights: dict[int, float]  # the question's terms, by their rarity in messages
+    rarities: dict[int, float]  # of the question's terms, among messages
 
 
 def related_commits(
@@ -73,34 +79,46 @@ def related_commits(
 ) -> list[RelatedCommit]:
     """Of `from_commit..commit`, both full hashes. `symbols` are the ranking's best def_keys, with their scores."""
     ancestry = ancestry_of(db, repo)
-    chronicle = chronicle_of(db, ancestry)
-    weights = {term: chronicle.messages.rarity(term) for term in telling_terms(question)}
-    search = Search(db, ancestry, chronicle, commit, ancestry.up_to(commit, from_commit), weights)
-    candidates = _candidates(search, symbols, question_vector)
-    best = sorted(candidates, key=lambda number: (-round(candidates[number].score, 5), -number))[:MAX_COMMITS]
-    if from_commit is None and not asks_about_the_past(question):
-        best = [number for number in best if _is_strong(candidates[number])][:MAX_UNASKED]
-    return tell(db, repo, [_found(ancestry.hashes[number], candidates[number]) for number in best], weights, max_chars)
+    chronicle, terms = chronicle_of(db, ancestry), telling_terms(question)
+    rarities = chronicle.messages.rarities(terms)
+    search = Search(db, ancestry, chronicle, commit, ancestry.up_to(commit, from_commit), rarities)
+    by_message = chronicle.messages.bm25(rarities, MESSAGE_B) * search.view
+    keys = [key for key, _ in sorted(symbols, key=lambda pair: -pair[1])[:SYMBOLS]]
+
+    if from_commit or asks_about_the_past(question):
+        gone = gone_symbols(db, ancestry, chronicle, ancestry.up_to(commit), terms, question_vector)
+        shares = _shares(search, [(keys, 1), *((found, GONE_WEIGHT) for found in gone)])
+        candidates, count = _candidates(search, _relative(by_message), shares), MAX_COMMITS
+    else:
+        candidates, count = _strong_candidates(search, by_message, keys), MAX_UNASKED
+    best = sorted(candidates, key=lambda number: (candidates[number].score, number), reverse=True)[:count]
+    return tell(db, repo, [_found(ancestry.hashes[number], candidates[number]) for number in best], rarities, max_chars)
 
 
-def _candidates(
-    search: Search, symbols: Sequence[tuple[str, float]], question_vector: Vectors | None
-) -> dict[int, Candidate]:
-    candidates: dict[int, Candidate] = defaultdict(Candidate)
-    by_message = _relative(search.chronicle.messages.bm25(search.weights) * search.view)
+def _shares(search: Search, lists: Sequence[tuple[Sequence[str], float]]) -> dict[Event, float]:
+    """A symbol's weight goes to its versions: all of it to where it came or went, less to each of many edits."""
+    weights: dict[str, float] = defaultdict(float)
+    for keys, weight in lists:
+        for place, key in enumerate(keys):
+            weights[key] = _either(weights[key], weight / (1 + place / HALF_WEIGHT_PLACE))
+    shares: dict[Event, float] = {}
+    for key, story in stories_of(search.db, search.ancestry, search.commit, list(weights)).items():
+        events = [event for event in story if event.change.edited and search.view[event.commit]]
+        for event in events:
+            part = 1 if event.change.change in _LANDMARKS else len(events) ** -0.25
+            shares[event] = max(shares.get(event, 0), weights[key] * part * _focus(search, event.commit))
+    return shares
+
+
+def _candidates(search: Search, by_message: Scores, shares: dict[Event, float]) -> dict[int, Candidate]:
     best_messages = [n for n in np.argsort(-by_message, kind="stable")[:READ_COMMITS].tolist() if by_message[n] > 0]
+    candidates = {number: Candidate(float(by_message[number])) for number in best_messages}
+    candidates |= _by_symbols(by_message, shares)
 
-    shares = _shares_of_symbols(search, _followed(search, symbols, question_vector))
-    for (number, change), share in shares.items():
-        candidates[number].symbol = 1 - (1 - candidates[number].symbol) * (1 - share)
-        candidates[number].changes[change] = share
-    for number in (*best_messages, *candidates):
-        candidates[number].message = float(by_message[number])
-
-    likeliest = sorted(shares, key=lambda event: -shares[event] * (0.2 + by_message[event.commit]))[:READ_CHANGES]
-    events = list(dict.fromkeys([*likeliest, *_changes_of(search, best_messages)]))
-    terms = changed_terms(search.db, search.ancestry.repo, [event.change for event in events])
-    by_lines = _relative(Postings.of([found.tolist() for found in terms]).bm25(search.weights))
+    likeliest = sorted(shares, key=lambda event: -shares[event] * (0.2 + candidates[event.commit].message))
+    events = list(dict.fromkeys([*likeliest[:READ_CHANGES], *_changes_of(search, best_messages)]))
+    edits = edits_of(search.db, search.ancestry.repo, [event.change for event in events])
+    by_lines = _relative(Postings.of([edit.terms for edit in edits]).bm25(search.rarities))
     for (number, change), score in zip(events, by_lines.tolist(), strict=True):
         candidate = candidates[number]
         candidate.lines = max(candidate.lines, score * _focus(search, number))
@@ -108,46 +126,19 @@ def _candidates(
     return candidates
 
 
-def _followed(
-    search: Search, symbols: Sequence[tuple[str, float]], question_vector: Vectors | None
-) -> dict[str, float]:
-    """The keys worth following, each weighted by its place in the list that found it."""
-    chronicle, past = search.chronicle, search.ancestry.up_to(search.commit)
-    by_name = chronicle.gone_names.bm25({term: chronicle.gone_names.rarity(term) for term in search.weights})
-    lists = [(sorted(symbols, key=lambda pair: -pair[1]), SYMBOLS, 1.0)]
-    lists.append((best_gone(chronicle, past, by_name, GONE_SYMBOLS), GONE_SYMBOLS, GONE_WEIGHT))
-    if question_vector is not None and len((vectors := gone_vectors(search.db, search.ancestry, chronicle)).owners):
-        by_meaning = closeness(chronicle, vectors, question_vector)
-        lists.append((best_gone(chronicle, past, by_meaning, GONE_SYMBOLS), GONE_SYMBOLS, GONE_WEIGHT))
-    followed: dict[str, float] = {}
-    for found, count, weight in lists:
-        for place, key in enumerate(list(dict.fromkeys(key for key, _ in found))[:count]):
-            followed[key] = 1 - (1 - followed.get(key, 0)) * (1 - weight * HALF_PLACE / (HALF_PLACE + place))
-    return followed
+def _strong_candidates(search: Search, by_message: Scores, keys: Sequence[str]) -> dict[int, Candidate]:
+    """Those whose message says much of what the question does, and that changed one of the very best symbols."""
+    is_strong = by_message > STRONG_SHARE * sum(search.rarities.values())
+    shares = _shares(search, [(keys[:HALF_WEIGHT_PLACE], 1)]) if is_strong.any() else {}
+    return _by_symbols(_relative(by_message), {event: s for event, s in shares.items() if is_strong[event.commit]})
 
 
-GONE_WEIGHT = 0.5
-HALF_PLACE = 5
-
-
-def _shares_of_symbols(search: Search, followed: dict[str, float]) -> dict[Event, float]:
-    """A symbol's weight goes to its versions: most to where it came or went, and less the more versions it has."""
-    lineages, past = lineages_of(search.db, search.ancestry, followed), search.ancestry.up_to(search.commit)
-    shares: dict[Event, float] = {}
-    for key, weight in followed.items():
-        events = [
-            e for e in lineages.lineage(lineages.holder(key, past))[1] if e.change.edited and search.view[e.commit]
-        ]
-        for event in events:
-            is_landmark = event.change.change in (SymbolChangeKind.ADDED, SymbolChangeKind.DELETED)
-            share = weight * _focus(search, event.commit) * (1 if is_landmark else len(events) ** -0.25)
-            shares[event] = max(shares.get(event, 0), share)
-    return shares
-
-
-def _focus(search: Search, number: int) -> float:
-    """A commit that edits a few symbols is about them. One that edits hundreds is about something else."""
-    return 1 / math.sqrt(1 + int(search.chronicle.sizes[number]) / 20)
+def _by_symbols(by_message: Scores, shares: dict[Event, float]) -> dict[int, Candidate]:
+    candidates = {number: Candidate(float(by_message[number])) for number, _ in shares}
+    for (number, change), share in shares.items():
+        candidates[number].symbols = _either(candidates[number].symbols, share)
+        candidates[number].changes[change] = share
+    return candidates
 
 
 def _changes_of(search: Search, numbers: Sequence[int]) -> Iterator[Event]:
@@ -156,12 +147,16 @@ def _changes_of(search: Search, numbers: Sequence[int]) -> Iterator[Event]:
     return (Event(ancestry.numbers[commit], SymbolChange(*change)) for commit, *change in rows)
 
 
+def _focus(search: Search, number: int) -> float:
+    return 1 / math.sqrt(1 + int(search.chronicle.sizes[number]) / FOCUSED_SYMBOLS)
+
+
+def _either(one: float, other: float) -> float:
+    return one + other - one * other
+
+
 def _relative(scores: Scores) -> Scores:
-    return scores / max(float(scores.max(initial=0)), 1e-9)
-
-
-def _is_strong(candidate: Candidate) -> bool:
-    return min(candidate.message, candidate.symbol, candidate.lines) >= 0.5
+    return scores / np.float32(max(float(scores.max(initial=0)), 1e-9))
 
 
 def _found(commit: str, candidate: Candidate) -> Found:

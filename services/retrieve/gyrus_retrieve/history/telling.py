@@ -7,7 +7,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from gyrus_retrieve.history.commits import authorship
-from gyrus_retrieve.history.diffs import clipped, diffs_of
+from gyrus_retrieve.history.diffs import bare_diff, clipped
+from gyrus_retrieve.history.edits import edits_of
 from gyrus_retrieve.ranking.terms import terms_of
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.repos import Repo
@@ -25,7 +26,7 @@ class Found(NamedTuple):
 
 
 def tell(
-    db: Connection, repo: Repo, found: Sequence[Found], weights: dict[int, float], max_chars: int
+    db: Connection, repo: Repo, found: Sequence[Found], rarities: dict[int, float], max_chars: int
 ) -> list[RelatedCommit]:
     """Every commit gets its subject first. What is left goes to the rest of the messages and to diffs, best first."""
     authored = authorship(db, repo, [commit for commit, _, _ in found])
@@ -41,15 +42,16 @@ def tell(
         room -= size_of(entry)
 
     changes = [one.change for one in found[: len(told)] if one.change] if room >= MIN_DIFF_CHARS else []
-    diffs = dict(zip(changes, diffs_of(db, repo, changes), strict=True))
+    edits = dict(zip(changes, edits_of(db, repo, changes), strict=True))
     for place, (entry, one) in enumerate(zip(told, found, strict=False)):
         share = min(room, 2 * room // (len(told) - place + 1))
         before = size_of(entry)
         entry.message = _shortened(
             authored[one.commit].message, min(MESSAGE_CHARS, len(entry.message) + share * 2 // 3)
         )
-        if one.change in diffs and (left := share - (size_of(entry) - before)) >= MIN_DIFF_CHARS:
-            entry.diff = _excerpt(diffs[one.change], weights, min(DIFF_CHARS, left)) or None
+        if one.change in edits and (left := share - (size_of(entry) - before)) >= MIN_DIFF_CHARS:
+            diff = bare_diff(edits[one.change].before, edits[one.change].after)
+            entry.diff = _excerpt(diff, rarities, min(DIFF_CHARS, left)) or None
         room -= size_of(entry) - before
     return told
 
@@ -69,13 +71,13 @@ def _shortened(message: str, max_chars: int) -> str:
     return message if len(message) <= max_chars else f"{message[: max_chars - 1].rstrip()}…"
 
 
-def _excerpt(diff: str, weights: dict[int, float], max_chars: int) -> str:
+def _excerpt(diff: str, rarities: dict[int, float], max_chars: int) -> str:
     """A diff that does not fit starts at the changed line that says most about the question."""
     if len(diff) <= max_chars:
         return diff
     lines = re.findall(r".*\n", diff)
     changed = [index for index, line in enumerate(lines) if line[0] in "+-"]
-    best = max(changed, key=lambda i: sum(weights.get(term, 0) for term in sorted(set(terms_of(lines[i])))), default=0)
+    best = max(changed, key=lambda i: sum(rarities.get(term, 0) for term in sorted(set(terms_of(lines[i])))), default=0)
     start = best
     while start and lines[start][0] != "@" and sum(map(len, lines[start - 1 : best])) < max_chars // 4:
         start -= 1

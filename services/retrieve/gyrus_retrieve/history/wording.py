@@ -18,7 +18,8 @@ _FUNCTION_WORDS = frozenset(
 )
 _ABOUT_THE_PAST = re.compile(
     r"""\b(why|when|who|whose|since|ago|until|once|ever|still|anymore|nowadays|now|no\ longer|used\ to|how\ come
-    |how\ long|reasons?|rationale|motivat\w+|purpose|point\ of|history|historic\w*|origin\w*|initially|early|earlier|previous\w*
+    |how\ long|reasons?|rationale|motivat\w+|purpose|point\ of|history|historic\w*|origin\w*
+    |initially|early|earlier|previous\w*
     |former\w*|old|older|recent\w*|legacy|commits?|releases?|regress\w+|blame|upgrad\w+
     |was|were|did|had|been|went|came|led|made|became|broke|began
     |added|introduced|changed|removed|deleted|dropped|replaced|renamed|moved|reverted|fixed|deprecated|happened
