@@ -4,6 +4,7 @@ import os
 import threading
 import time
 import uuid
+import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import Any, Generic
 
 import structlog
 from celery import signals
+from celery.exceptions import SecurityWarning
 from prometheus_client import Counter, Histogram
 from redis import RedisError
 
@@ -79,7 +81,9 @@ def run_worker(service: str, pool: str, handlers: Iterable[AnyHandler], *, threa
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
-    os.environ["C_FORCE_ROOT"] = "1"  # Celery objects to root because of pickle, which is not accepted here
+    # Celery objects to root because of pickle, which is not accepted here.
+    os.environ["C_FORCE_ROOT"] = "1"
+    warnings.simplefilter("ignore", SecurityWarning)
     log.info("starting", pool=pool)
     options = ["--pool=threads", f"--concurrency={threads}", f"--queues={queue}"]
     app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -140,7 +140,7 @@ _MARKDOWN = (
 _RST_TARGETS = r"(?:\.\. _[^\n:]++:\n\n?){0,4}"
 _RST_RULER = r"""(?P<style>[-=~^"'`#*+:._])(?>(?P=style)){2,}+[ \t]*+"""
 _RST = (
-    LinePattern("section", rf"{_RST_TARGETS}{_RST_RULER}\n(?P<name>.++)\n(?P=style){{3,}}+[ \t]*+$", level=0),
+    LinePattern("section", rf"{_RST_TARGETS}{_RST_RULER}\n(?P<name>.++)\n(?>(?P=style)){{3,}}+[ \t]*+$", level=0),
     LinePattern("section", rf"{_RST_TARGETS}(?P<name>\S.*+)\n{_RST_RULER}$", level=0),
 )
 
