@@ -14,6 +14,7 @@ from gyrus_shared.errors import BadInput, GyrusError, InvalidRequest
 from gyrus_shared.index.repos import find_repo, list_repos
 from gyrus_shared.index.revisions import parse_moment
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.history import RelatedCommit
 from gyrus_shared.messages.retrieve import (
     HISTORY_SHARE,
     MAX_COMMITS,
@@ -82,7 +83,8 @@ def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieve
     relevant = [reply for reply in replies if not reply.evidence or reply.evidence[0].repo in quoted] or replies
     leads = [*left_over, *_in_turns(reply.leads for reply in relevant)][:MAX_LEADS]
 
-    commits, room = [], int(HISTORY_SHARE * request.max_chars)
+    commits: list[RelatedCommit] = []
+    room = int(HISTORY_SHARE * request.max_chars)
     for commit in _in_turns(reply.commits for reply in relevant):
         size = sum(len(value) for value in commit.model_dump().values() if isinstance(value, str))
         if size <= room and len(commits) < MAX_COMMITS:

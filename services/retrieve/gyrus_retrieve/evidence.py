@@ -40,7 +40,7 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         evidence, leads = pack(repo.name, candidates, request.max_chars)
     with watch.stage("history"), transaction(caller.tenant_id, read_only=True) as db:
         symbols = best_symbols(candidates)
-        commits = related_commits(db, repo, commit, since, query.text, symbols, request.max_chars, query.vector)
+        commits = related_commits(db, repo, commit, since, query.text, symbols, request.max_chars // 5, query.vector)
     return Retrieved(
         question=request.question,
         commit=commit,

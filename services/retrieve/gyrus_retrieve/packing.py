@@ -137,9 +137,9 @@ def _excerpts(repo: str, selection: _Selection, ordered: list[Candidate]) -> Ite
     """Each run of lines, with the key that puts a signature next to the statements that it was taken for."""
 
     for lines in selection.runs(ordered):
-        place = min(selection.taken[line] for line in lines)
-        best = ordered[place]
-        is_signature = lines[-1] < best.passage.line
+        places = sorted({selection.taken[line] for line in lines} - {_GAP})
+        place, best = places[0], ordered[places[0]]
+        hows = (ordered[each].how for each in places if ordered[each].passage.line <= lines[-1])
         excerpt = Excerpt(
             repo=repo,
             file=best.passage.path,
@@ -149,9 +149,9 @@ def _excerpts(repo: str, selection: _Selection, ordered: list[Candidate]) -> Ite
             end_line=lines[-1],
             code="".join(f"{selection.lines[line]}\n" for line in lines),
             score=round(best.score, 4),
-            how="signature" if is_signature else best.how,
+            how=next(hows, "signature"),
         )
-        yield (place, best.exact and is_signature, lines[0]), excerpt
+        yield (place, best.exact and lines[-1] < best.passage.line, lines[0]), excerpt
 
 
 def _leads(repo: str, left_over: list[Candidate], selections: dict[str, _Selection]) -> list[Lead]:

@@ -41,7 +41,9 @@ def embedder_for(repo: Repo, *, has_vectors: bool) -> tuple[Embedder | None, lis
         embedder = load_embedder(MODEL_WAIT_SECONDS)
     except ModelUnavailable as error:
         return None, [f"Answered by words alone. {error}"]
-    return embedder, [] if embedder else ["Answered by words alone: the embedding model is still being downloaded."]
+    return embedder, [] if embedder else [
+        "Answered by words alone: the embedding model is still being downloaded or loaded."
+    ]
 
 
 def _progress(job: Job) -> str:

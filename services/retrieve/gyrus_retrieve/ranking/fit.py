@@ -8,7 +8,7 @@ from gyrus_retrieve.ranking.signals import Signals
 
 # The more passages there are, the more of any question's words occur somewhere, and the nearer the nearest vector.
 KNOWN_BY_CHANCE, MOST_KNOWN_BY_CHANCE = 0.07, 0.5  # a share of the words, per e-fold of passages; and its ceiling
-NEAR_BY_CHANCE, NEARER_BY_CHANCE = 0.21, 0.02  # a cosine, and its rise per e-fold
+NEAR_BY_CHANCE, NEARER_BY_CHANCE = 0.15, 0.025  # a cosine, and its rise per e-fold
 COVERAGE_AS_COSINE = 0.15
 TELLING_COVERAGE = 0.5  # one passage with this much of the subject overrules the vectors
 

@@ -33,7 +33,7 @@ _LOOKS_LIKE_CODE = re.compile(r"_|[a-z][A-Z]|\w\.\w")
 # For each role, the words that name it and sentences that describe it.
 _ROLES = {
     Role.BUILD: (
-        "build built compile makefile ci packaging",
+        "built compile makefile ci packaging",  # "build" is as often what the code does
         "how the project is built, compiled, packaged and released",
         "continuous integration, container image, dependencies and installation",
     ),
@@ -62,7 +62,7 @@ class Query:
     vectors: Vectors | None  # a row for each part
     legible: bool  # the embedding model knows its words
     names: list[str]  # the identifiers and paths that it spells out
-    roles: dict[Role, float]  # how far it is about each, from 0 to 1
+    roles: dict[Role, float]  # up to 1 for naming the role, and up to 1 more for meaning it
 
     @property
     def vector(self) -> Vectors | None:
@@ -74,13 +74,8 @@ class Query:
         texts = [question, *(clauses if 1 < len(clauses) <= MAX_CLAUSES else ())]
         parts = [_part(text) for text in texts]
         vectors = np.stack([embedder.embed(as_words(text)) for text in texts]) if embedder else None
-        roles = {role: _names_role(parts[0], words) for role, (words, *_) in _ROLES.items()}
-        if embedder and vectors is not None:
-            for role, descriptions in _descriptions(embedder).items():
-                nearness = (float((descriptions @ vectors[0]).max()) - UNRELATED) / (SURELY_ABOUT - UNRELATED)
-                roles[role] = max(roles[role], min(1.0, nearness))
         legible = embedder is not None and embedder.can_read(as_words(question))
-        return cls(question, parts, vectors, legible, _names(question), roles)
+        return cls(question, parts, vectors, legible, _names(question), _roles(parts[0], vectors, embedder))
 
 
 def _part(text: str) -> Part:
@@ -95,6 +90,14 @@ def _names(question: str) -> list[str]:
         if quoted or call or _LOOKS_LIKE_CODE.search(bare)
     )
     return list(dict.fromkeys(spelled))[:MAX_NAMES]
+
+
+def _roles(question: Part, vectors: Vectors | None, embedder: Embedder | None) -> dict[Role, float]:
+    named = {role: _names_role(question, words) for role, (words, *_) in _ROLES.items()}
+    if embedder is None or vectors is None:
+        return {role: 2 * degree for role, degree in named.items()}
+    cosines = {role: (descriptions @ vectors[0]).max() for role, descriptions in _descriptions(embedder).items()}
+    return {role: named[role] + float(np.interp(cosines[role], (UNRELATED, SURELY_ABOUT), (0, 1))) for role in _ROLES}
 
 
 def _names_role(question: Part, words: str) -> float:

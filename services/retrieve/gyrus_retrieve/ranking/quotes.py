@@ -29,9 +29,14 @@ class Quotable(NamedTuple):
 
     def quoted_words(self, code: str) -> int:
         """How many words of the best matching string literal in `code` the question repeats; 0 if too few to tell."""
-        literals = ["".join(groups) for groups in _STRING.findall(_CONTINUED.sub("", code))]
-        messages = [_fragments(literal) for literal in literals if " " in literal or not literal.isascii()]
-        return max((_quoted(line, length, messages) for line, length in self.lines), default=0)
+        # People also paste just one line of a long message.
+        readings = [_messages(text) for text in {code, _CONTINUED.sub("", code)}]
+        return max((_quoted(*line, messages) for line in self.lines for messages in readings), default=0)
+
+
+def _messages(code: str) -> list[list[str]]:
+    literals = ("".join(groups) for groups in _STRING.findall(code))
+    return [_fragments(literal) for literal in literals if " " in literal or not literal.isascii()]
 
 
 def _quoted(line: str, length: int, messages: list[list[str]]) -> int:

@@ -58,7 +58,10 @@ def _mean_of_file(corpus: Corpus, vectors: PassageVectors, cosines: Scores) -> S
 
 
 def _role_priors(query: Query) -> Scores:
-    priors = [ROLE_PRIORS[role] + query.roles.get(role, 0) * (ASKED_ROLE_PRIOR - ROLE_PRIORS[role]) for role in ROLES]
+    """One sign that the question is about a kind of file lifts it level with source, and both lift it above."""
+    priors = [
+        np.interp(query.roles.get(role, 0), (0, 1, 2), (ROLE_PRIORS[role], 0, ASKED_ROLE_PRIOR)) for role in ROLES
+    ]
     return np.array(priors, np.float32)
 
 

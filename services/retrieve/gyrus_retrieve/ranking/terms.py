@@ -137,7 +137,8 @@ class Postings:
 
 
 def _damping(lengths: Scores, k1: float, b: float) -> Scores:
-    return k1 * (1 - b + b * lengths / max(1.0, float(lengths.sum()) / max(1, len(lengths))))
+    mean = max(1.0, float(lengths.sum()) / max(1, len(lengths)))
+    return (k1 * (1 - b + b * lengths / mean)).astype(np.float32)
 
 
 def best_first(scores: Scores, limit: int) -> Indexes:

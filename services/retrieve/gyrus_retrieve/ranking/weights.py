@@ -43,7 +43,7 @@ ROLE_PRIORS = {
     Role.TRANSLATION: -7.0,
     Role.GENERATED: -7.0,
 }
-ASKED_ROLE_PRIOR = 2.0  # replaces a role's prior to the degree that the question is about such files
+ASKED_ROLE_PRIOR = 5.0  # replaces a role's prior when the question is plainly about such files
 NAMED = 3.0  # for a symbol or a file that the question spells out
 FILLER = -6.0  # a licence header or a scrap
 COSINE_PER_WORDS = 0.2  # stands in for the meaning of a passage that has no vector
