@@ -101,8 +101,13 @@ def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieve
         commits=commits,
         leads=leads,
         warnings=[*warnings, *why_empty(evidence, leads, commits)],
-        metrics={},
+        metrics=_spent(replies),
     )
+
+
+def _spent(replies: list[Retrieved]) -> dict[str, float]:
+    names = {name for reply in replies for name in reply.metrics if name.endswith(("_calls", "_tokens", "_cost"))}
+    return {name: sum(reply.metrics.get(name, 0) for reply in replies) for name in sorted(names)}
 
 
 def _best_excerpts(replies: list[Retrieved], room: int) -> tuple[list[Excerpt], list[Lead]]:
