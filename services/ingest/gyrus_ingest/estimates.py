@@ -19,6 +19,7 @@ from gyrus_shared.database import transaction
 from gyrus_shared.embedders.formats import text_of
 from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.index.documents import Document
+from gyrus_shared.index.passages import Passage
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.judge import estimate_tokens
 from gyrus_shared.messages.repos import EmbeddingPlan
@@ -46,10 +47,8 @@ def estimate(repo: Repo | None, space: Space, tip: Collection[File], past: Past,
     def count(files: list[File], replaced: Past) -> Count:
         passages = tokens = 0
         for group in (files[start : start + GROUP] for start in range(0, len(files), GROUP)):
-            wanted = wanted_passages(read(group), space)
-            # What a version shares with the one before belongs to that one, whether or not the sample has it.
-            inherited = wanted_passages(read([(f[0], old) for f in group if (old := replaced.get(f))]), space)
-            new = wanted.keys() - inherited.keys() - seen
+            wanted = _introduced(group, replaced, space, read) if replaced else wanted_passages(read(group), space)
+            new = wanted.keys() - seen
             seen.update(new)
             if repo:
                 with transaction(repo.tenant_id) as db:
@@ -75,6 +74,17 @@ def estimate(repo: Repo | None, space: Space, tip: Collection[File], past: Past,
         tokens=tokens,
         cost=0 if not hosted else hosted.cost(tokens) if hosted.priced else None,
     )
+
+
+def _introduced(files: list[File], replaced: Past, space: Space, read: Read) -> dict[bytes, Passage]:
+    """What a version shares with the one before belongs to that one, whether or not the sample has it."""
+    before = {file: (file[0], old) for file in files if (old := replaced[file])}
+    documents = {(each.path, each.blob): [each] for each in read({*files, *before.values()})}
+    found: dict[bytes, Passage] = {}
+    for file in files:
+        inherited = wanted_passages(documents.get(before[file], []), space) if file in before else {}
+        found |= {d: each for d, each in wanted_passages(documents.get(file, []), space).items() if d not in inherited}
+    return found
 
 
 def past_in_index(db: Connection, repo: Repo, space: Space) -> Past:

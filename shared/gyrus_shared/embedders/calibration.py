@@ -15,6 +15,7 @@ from gyrus_shared.embedders.yardstick import PASSAGES, QUESTIONS
 # once the centres are taken out.
 UNRELATED, GAP = 0.021, 0.386
 ALIKE = 0.015  # a model within this of both is the default one under another name
+LEAST_LEAD = 0.001  # of matching pairs over unrelated ones; less is rounding
 MAX_GAIN = 4  # past it, a model that hardly tells texts apart would only have its noise amplified
 
 
@@ -41,7 +42,8 @@ def measure(embedder: Embedder, model: str) -> tuple[Vectors, Vectors]:
     for batch, vectors in embedder.embed_passages(PASSAGES):
         check_dimensions(model, vectors, questions.shape[1])
         passages[batch] = vectors
-    if _levels(questions, passages)[1] <= 0:
+    unrelated, gap = _levels(questions, passages)
+    if gap <= 0 or (questions * passages).sum(axis=1).mean() < unrelated + LEAST_LEAD:
         raise ModelUnavailable(f"{model} cannot tell code that answers a question from code that does not.")
     return questions, passages
 
