@@ -2,7 +2,8 @@ import pytest
 
 
 def function(name, value=1):
-    return f"def {name}(rows):\n    kept = [row for row in rows if row.is_ready]\n    total = sum(kept)\n    return total * {value}\n"
+    summing = "    kept = [row for row in rows if row.is_ready]\n    total = sum(kept)\n"
+    return f"def {name}(rows):\n{summing}    return total * {value}\n"
 
 
 OTHER = "def other():\n    return 'stays here, so that the file is not taken for renamed'\n\n\n"
@@ -83,6 +84,13 @@ def test_renumbering_is_no_version(tenant, repo):
     assert story(tenant, name="a.cpp:2") == [(edited, "updated"), (added, "added")]
     assert story(tenant, name="a.cpp:1") == [(shifted, "added")]
     assert tenant.get("/api/body", def_key=key(tenant, "a.cpp:2", edited), at=added)["code"] == old
+
+
+def test_a_new_condition_is_a_version_whose_diff_says_so(tenant, repo):
+    repo.commit({"a.c": "int guard(void) { return 1; }\n"})
+    repo.commit({"a.c": "#if STRICT\nint guard(void) { return 1; }\n#endif\n"})
+    tenant.index(repo)
+    assert tenant.get("/api/history", name="guard")["versions"][0]["diff"] == "@@ condition @@\n-(none)\n+STRICT\n"
 
 
 def test_branches(tenant, repo):

@@ -9,7 +9,18 @@ int parse(void)
 
 int scan(void) { return 0; }
 """
-SHAPES = "class Box:\n    side = 1\n\n    def area(self):\n        return 1\n\n\nclass Ring:\n    def area(self):\n        return 2\n"
+SHAPES = """\
+class Box:
+    side = 1
+
+    def area(self):
+        return 1
+
+
+class Ring:
+    def area(self):
+        return 2
+"""
 
 
 def rows(reply, name):

@@ -29,6 +29,8 @@ Step = tuple[How, Sequence[Site]]
 class Scopes:
     def __init__(self, definitions: Mapping[str, list[Site]], files: Files) -> None:
         self._definitions, self._files = definitions, files
+        self._usable: dict[tuple[str | None, str], list[Site]] = {}
+        self._private: dict[tuple[str | None, str], set[Site]] = {}
 
     def meaning(self, site: Site, qualifier: str, name: str, *, is_call: bool) -> Meaning | None:
         """None for a local variable, and for what comes from outside the repository."""
@@ -54,15 +56,20 @@ class Scopes:
         return paths
 
     def _named(self, source: Source, name: str) -> list[Site]:
-        found = self._definitions.get(name, ())
-        return [site for site in found if site.source.family == source.family and site.piece.kind not in _UNUSABLE]
+        key = source.family, name
+        if key not in self._usable:
+            found = [site for site in self._definitions.get(name, ()) if site.source.family == source.family]
+            self._usable[key] = [site for site in found if site.piece.kind not in _UNUSABLE]
+        return self._usable[key]
 
     def _visible(self, source: Source, name: str) -> list[Site]:
-        return [
-            site
-            for site in self._named(source, name)
-            if site.source is source or not site.is_private or site.path in self._files.included(source)
-        ]
+        named, key = self._named(source, name), (source.family, name)
+        if key not in self._private:
+            self._private[key] = {site for site in named if site.is_private}
+        if not (private := self._private[key]):
+            return named
+        included = self._files.included(source)
+        return [site for site in named if site not in private or site.source.path in included]
 
     def _bare(self, site: Site, dialect: Dialect, name: str, is_call: bool) -> Iterator[Step]:
         source = site.source

@@ -11,6 +11,8 @@ from gyrus_shared.index.documents import Document
 from gyrus_shared.pieces import FILE_KIND, OUTPUT_KIND, Piece
 from gyrus_shared.roles import Role, role_of
 
+MAX_PIECE_CHARS = 100_000  # only one endless line makes a longer piece
+
 _HAS_LOCALS = frozenset({"function", "method", "prototype", "test"})
 _LINKED = frozenset({"function", "method", "prototype", "variable", "constant", "label"})
 
@@ -19,7 +21,8 @@ class Source:
     def __init__(self, document: Document) -> None:
         self.document, self.path, self.pieces = document, document.path, document.pieces
         self.folder = document.path.rpartition("/")[0]
-        self.lexer = lexer_for(document.language)
+        is_minified = any(len(piece.text) > MAX_PIECE_CHARS for piece in document.pieces)
+        self.lexer = None if is_minified else lexer_for(document.language)
         self.family = self.lexer.dialect.family if self.lexer else None
         self._locals: dict[int, set[str]] = {}
 

@@ -10,6 +10,8 @@ from gyrus_retrieve.cache import cache, key_for
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.documents import Document, load_documents
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.masking import MARKER
+from gyrus_shared.pieces import Piece
 
 MAX_DIFF_CHARS = 20_000
 MAX_LINE_CHARS = 500
@@ -24,6 +26,7 @@ class Line(NamedTuple):
     text: str
 
 
+Placed = list[tuple[int, Piece]]  # each with its first line
 Numbered = list[tuple[int, str]]
 
 
@@ -39,9 +42,10 @@ def diffs_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> lis
     documents = {document.blob: document for document in load_documents(db, repo.id, blobs)} if blobs else {}
     for change in missing:
         old_path, old_symbol = change.old_path or change.path, change.old_symbol if change.old_key else change.symbol
-        old = _own_lines(documents.get(change.old_blob or ""), old_path, old_symbol, change.old_key or change.def_key)
-        new = _own_lines(documents.get(change.blob or ""), change.path, change.symbol, change.def_key)
-        found[change] = diff = clipped("".join(_hunks(list(_compare(old, new)))), MAX_DIFF_CHARS)
+        old = _own(documents.get(change.old_blob or ""), old_path, old_symbol, change.old_key or change.def_key)
+        new = _own(documents.get(change.blob or ""), change.path, change.symbol, change.def_key)
+        hunks = "".join(_hunks(list(_compare(_numbered(old), _numbered(new)))))
+        found[change] = diff = clipped(_beyond_text(old, new, is_same=not hunks) + hunks, MAX_DIFF_CHARS)
         cache().put(keys[change], diff, len(diff) + 400)
     return [found[change] for change in changes]
 
@@ -60,16 +64,21 @@ def clipped(diff: str, max_chars: int) -> str:
     return f"{kept}… {diff.count(chr(10), len(kept)):,} more lines\n" if kept else ""
 
 
-def _own_lines(document: Document | None, path: str, symbol: str | None, key: str) -> Numbered:
+def _own(document: Document | None, path: str, symbol: str | None, key: str) -> Placed:
     """Without its members, which have histories of their own."""
-    if document is None:
-        return []
-    return [
-        numbered
-        for piece, start in zip(document.pieces, document.starts, strict=False)
-        if piece.symbol == symbol and not piece.text.isspace() and piece.def_key(path) == key
-        for numbered in enumerate(piece.text.split("\n")[:-1], start)
-    ]
+    placed = zip(document.starts, document.pieces, strict=False) if document else ()
+    return [(at, p) for at, p in placed if p.symbol == symbol and not p.text.isspace() and p.def_key(path) == key]
+
+
+def _numbered(pieces: Placed) -> Numbered:
+    return [line for start, piece in pieces for line in enumerate(piece.text.split("\n")[:-1], start)]
+
+
+def _beyond_text(old: Placed, new: Placed, *, is_same: bool) -> str:
+    """What can change while a symbol's stored lines stay as they were."""
+    if old and new and new[0][1].head and (before := old[0][1].condition) != (after := new[0][1].condition):
+        return f"@@ condition @@\n-{before or '(none)'}\n+{after or '(none)'}\n"
+    return "@@ a masked secret changed @@\n" if is_same and any(MARKER in piece.text for _, piece in new) else ""
 
 
 def _compare(old: Numbered, new: Numbered) -> Iterator[Line]:

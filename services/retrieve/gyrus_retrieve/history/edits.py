@@ -72,8 +72,13 @@ def _read(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[E
     def text_of(symbol: str, side: list[bytes]) -> str:
         return "".join(filter(None, map(texts[symbol].get, side)))
 
-    sides = ((change, *differing[change.old_blob, change.blob]) for change in changes)
-    return [_edit(c.symbol, text_of(c.old_symbol or c.symbol, old), text_of(c.symbol, new)) for c, old, new in sides]
+    edits = []
+    for change in changes:
+        old, new = differing[change.old_blob, change.blob]
+        edits.append(
+            _edit(change.symbol, text_of(change.old_symbol or change.symbol, old), text_of(change.symbol, new))
+        )
+    return edits
 
 
 def _edit(symbol: str, before: str, after: str) -> Edit:

@@ -52,6 +52,7 @@ class Lineages:
         for event in sorted(events, key=lambda event: (event.commit, event.change.def_key, event.change.change)):
             for key in filter(None, (event.change.def_key, event.change.old_key)):
                 self._at[key].append(event)
+        self._grouped: dict[str, dict[Turn, list[Event]]] = {}
         self._ends: dict[str, list[tuple[int, int]]] = {}
 
     def path_of(self, key: str) -> str | None:
@@ -63,31 +64,28 @@ class Lineages:
 
     def holder(self, key: str, view: Commits) -> Turn:
         """The last symbol that held the address within `view`; if none did, the last in any commit."""
-        events = self._at.get(key, [])
-        turns = [turn for event in events if view[event.commit] for turn in self._turns(event) if turn[0] == key]
-        return max(turns or [turn for event in events for turn in self._turns(event) if turn[0] == key] or [(key, 0)])
+        by_turn = self._by_turn(key)
+        in_view = [turn for turn, events in by_turn.items() if any(view[event.commit] for event in events)]
+        return max(in_view or by_turn, default=(key, 0))
 
     def turn_at(self, key: str, commit: int, *, before: bool = False) -> Turn:
-        if not (ends := self._ends_at(key)):
-            return key, 0
-        ended = (n for end, n in ends if not (before and end == commit) and self._reaches(commit, end))
+        ended = (n for end, n in self._ends_at(key) if not (before and end == commit) and self._reaches(commit, end))
         return key, max(ended, default=0)
 
     def lineage(self, start: Turn) -> tuple[set[Turn], list[Event]]:
         """The turns of the symbol that had `start`, and its events, newest first."""
-        by_turn: dict[Turn, list[Event]] = {}
         turns, waiting = {start}, [start]
         while waiting:
             key, number = turn = waiting.pop()
-            if turn not in by_turn:
-                by_turn |= self._by_turn(key)
-            linked = {other for event in by_turn.get(turn, ()) for other in self._turns(event)}
+            by_turn = self._by_turn(key)
+            links = (event for event in by_turn.get(turn, ()) if event.change.old_key)
+            linked = {other for event in links for other in self._turns(event)}
             for earlier, later in ((number - 1, number), (number, number + 1)):
                 if earlier >= 0 and _never_began(key, by_turn.get((key, later), [])):
                     linked |= {(key, earlier), (key, later)}  # a merge kept the symbol that a branch had moved
             waiting += linked - turns
             turns |= linked
-        events = {event for turn in turns for event in by_turn.get(turn, ())}
+        events = {event for turn in turns for event in self._by_turn(turn[0]).get(turn, ())}
         return turns, sorted(events, key=lambda event: (event.commit, event.change.def_key), reverse=True)
 
     def other_holders(self, key: str, turns: Collection[Turn], view: Commits) -> list[Event]:
@@ -96,12 +94,13 @@ class Lineages:
         return [event for event in left if self.turn_at(key, event.commit, before=True) not in turns]
 
     def _by_turn(self, key: str) -> dict[Turn, list[Event]]:
-        found = defaultdict(list)
-        for event in self._at.get(key, ()):
-            for turn in self._turns(event):
-                if turn[0] == key:
-                    found[turn].append(event)
-        return found
+        if key not in self._grouped:
+            events = self._at.get(key, [])
+            self._grouped[key] = grouped = {} if self._ends_at(key) else {(key, 0): events}
+            for event in () if grouped else events:
+                for turn in (turn for turn in self._turns(event) if turn[0] == key):
+                    grouped.setdefault(turn, []).append(event)
+        return self._grouped[key]
 
     def _turns(self, event: Event) -> Iterator[Turn]:
         commit, change = event

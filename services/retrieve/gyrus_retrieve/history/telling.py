@@ -17,6 +17,7 @@ from gyrus_shared.messages.history import RelatedCommit
 SUBJECT_CHARS = 72  # a commit is listed only if this much of its message fits
 MESSAGE_CHARS, DIFF_CHARS = 2000, 3000
 MIN_DIFF_CHARS = 120
+READ_LINES = 60  # changed lines, in search of where a clipped diff should start
 
 
 class Found(NamedTuple):
@@ -76,7 +77,7 @@ def _excerpt(diff: str, rarities: dict[int, float], max_chars: int) -> str:
     if len(diff) <= max_chars:
         return diff
     lines = re.findall(r".*\n", diff)
-    changed = [index for index, line in enumerate(lines) if line[0] in "+-"]
+    changed = [index for index, line in enumerate(lines) if line[0] in "+-"][:READ_LINES]
     best = max(changed, key=lambda i: sum(rarities.get(term, 0) for term in sorted(set(terms_of(lines[i])))), default=0)
     start = best
     while start and lines[start][0] != "@" and sum(map(len, lines[start - 1 : best])) < max_chars // 4:

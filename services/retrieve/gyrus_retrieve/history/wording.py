@@ -2,20 +2,10 @@
 
 import re
 
-from gyrus_retrieve.ranking.terms import terms_of
+from gyrus_retrieve.ranking.query import Query
 
 MAX_TERMS = 100
 
-# Rare in terse commit messages, so BM25 alone would take them for the point of the question.
-_FUNCTION_WORDS = frozenset(
-    terms_of("""
-    a about after again all already also an and any anymore are as at be because been before being but by can could
-    did do does doing don doesn didn each even ever for from had has have how i if in instead into is isn it its itself
-    just may me might my no not now of on one only or other our out own rather really s same should since so some still
-    such t than that the their them then there these they this those though to too up us very was we were what when
-    where whether which while who whom whose why will with would yet you your
-    """)
-)
 _ABOUT_THE_PAST = re.compile(
     r"""\b(why|when|who|whose|since|ago|until|once|ever|still|anymore|nowadays|now|no\ longer|used\ to|how\ come
     |how\ long|reasons?|rationale|motivat\w+|purpose|point\ of|history|historic\w*|origin\w*
@@ -30,7 +20,8 @@ _ENGLISH = re.compile(r"\b(the|an?|is|are|do|does|of|to|in|how|what|where|which)
 
 
 def telling_terms(question: str) -> list[int]:
-    return [term for term in dict.fromkeys(terms_of(question)) if term not in _FUNCTION_WORDS][:MAX_TERMS]
+    """Without function words: they are rare in terse messages, so BM25 would take them for the point."""
+    return Query.of(question, None).parts[0].subject[:MAX_TERMS]
 
 
 def asks_about_the_past(question: str) -> bool:
