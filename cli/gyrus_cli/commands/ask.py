@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from gyrus_cli.commands.options import AsJson, At
-from gyrus_cli.commands.questions import Everywhere, Question, Repos, Since, aim
+from gyrus_cli.commands.questions import Everywhere, Profile, Question, Repos, Since, aim
 
 # About five screens. A model or a program can read far more, so those get the route's default.
 ASK_CHARS = 12_000
@@ -22,6 +22,7 @@ def ask(
     max_chars: Annotated[
         int | None, typer.Option(metavar="N", min=1, help=f"Default: {ASK_CHARS:,}, or 40,000 with a writer or --json.")
     ] = None,
+    profile: Profile = None,
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, indexing this repository first if need be."""
@@ -37,7 +38,8 @@ def ask(
         with gateway.events(path, body | {"stream": True}) as events:
             return follow_answer(events)
 
-    reply = target.ask(gateway.post if as_json else streamed, "/api/ask", **fields, style=style, max_chars=max_chars)
+    fields |= {"style": style, "max_chars": max_chars, "profile": profile}
+    reply = target.ask(gateway.post if as_json else streamed, "/api/ask", **fields)
     show(reply, lambda answered: show_answered(answered, with_evidence=with_evidence), as_json=as_json)
     if reply["outcome"] not in ("complete", "skipped"):
         raise typer.Exit(1)

@@ -1,6 +1,6 @@
 """`gyrus retrieve`, and the options that `gyrus ask` shares with it."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -18,6 +18,10 @@ Repos = Annotated[
 ]
 Everywhere = Annotated[bool, typer.Option("--all", help="Search every repository that the key sees.")]
 Since = Annotated[str | None, typer.Option("--from", metavar="REV", help="List only commits after this revision.")]
+Profile = Annotated[
+    Literal["local", "fast", "thorough"] | None,
+    typer.Option(help="How much the judge reads. Default: fast if one is configured, else local."),
+]
 
 
 def retrieve(
@@ -27,6 +31,7 @@ def retrieve(
     repos: Repos = None,
     everywhere: Everywhere = False,
     max_chars: MaxChars = 40_000,
+    profile: Profile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the source that answers a question."""
@@ -34,7 +39,8 @@ def retrieve(
     from gyrus_cli.render.text import show
 
     gateway, target, fields = aim(question, at, since, repos or [], everywhere)
-    show(target.ask(gateway.post, "/api/retrieve", **fields, max_chars=max_chars), show_evidence, as_json=as_json)
+    reply = target.ask(gateway.post, "/api/retrieve", **fields, max_chars=max_chars, profile=profile)
+    show(reply, show_evidence, as_json=as_json)
 
 
 def aim(

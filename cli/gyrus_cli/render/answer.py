@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import typer
 
 from gyrus_cli.client import Json
-from gyrus_cli.render.evidence import show_evidence
-from gyrus_cli.render.text import count, printable, styled
+from gyrus_cli.render.evidence import judging, show_evidence
+from gyrus_cli.render.text import count, dollars, printable, styled
 from gyrus_shared.errors import Unavailable
 
 _ERASE_LINE = "\r\x1b[K"
@@ -52,12 +52,8 @@ def show_answered(reply: Json, *, with_evidence: bool) -> None:
         _show_list("Unverified", [f"{each['text']}: {each['problem']}" for each in failed], colour="yellow")
     if with_evidence or reply["outcome"] != "complete":
         show_evidence(reply)
-    if reply["writer"] or reply["metrics"]["calls"]:
+    if reply["writer"]:
         typer.echo(styled(_footer(reply), dim=True))
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.4f}"
 
 
 def _show_stage(text: str) -> None:
@@ -88,11 +84,13 @@ def _footer(reply: Json) -> str:
     stages = (name for name in ("retrieve", "judge", "writer", "check") if f"{name}_secs" in metrics)
     times = ", ".join(f"{name} {metrics[f'{name}_secs']:.2f} s" for name in stages)
     about = "about " if metrics.get("writer_tokens_estimated") else ""
-    cost = "cost unknown" if reply["writer"] and "writer_cost" not in metrics else about + dollars(metrics["cost"])
+    cost = about + dollars(metrics["cost"]) if {"judge_cost", "writer_cost"} <= metrics.keys() else "cost unknown"
     parts = [
         f"{metrics['total_secs']:.2f} s ({times})",
         f"{count(int(metrics['calls']), 'call')}, {about}{count(int(metrics['tokens']), 'token')}, {cost}",
     ]
+    if metrics["judge_rounds"]:
+        parts.append(judging(metrics))
     if speed := metrics.get("writer_tokens_per_sec"):
         parts.append(f"{reply['writer']} at {speed:,.0f} tokens/s")
     return "; ".join([f"At {reply['commit'][:12]}", *parts] if reply["commit"] else parts)

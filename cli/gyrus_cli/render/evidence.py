@@ -6,9 +6,10 @@ import typer
 
 from gyrus_cli.client import Json
 from gyrus_cli.render.code import show_code
-from gyrus_cli.render.text import count, styled
+from gyrus_cli.render.text import count, dollars, styled
 
 LEADS_SHOWN = 8
+_STAGES = ("load", "embed", "rank", "pool", "judge", "follow", "pack", "history")
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 
 
@@ -38,7 +39,22 @@ def show_evidence(reply: Json) -> None:
     summary = f"{count(len(reply['evidence']), 'excerpt')} from {count(len(by_file), 'file')}, {size:,} characters"
     commits = ", ".join(f"{repo} {commit[:12]}" for repo, commit in reply["commit_by_repo"].items())
     at = reply["commit"][:12] if reply["commit"] else commits
-    typer.echo(styled(f"{summary}, at {at}, in {reply['metrics']['total_secs']:.2f} s", dim=True))
+    typer.echo(styled(f"{summary}, at {at}, in {_effort(reply['metrics'])}", dim=True))
+
+
+def judging(metrics: Json) -> str:
+    rounds, hits = count(int(metrics["judge_rounds"]), "round"), count(int(metrics["judge_cache_hits"]), "cache hit")
+    return f"{rounds} of the judge, {hits}"
+
+
+def _effort(metrics: Json) -> str:
+    total = f"{metrics['total_secs']:.2f} s"
+    if not metrics["judge_rounds"]:
+        return total
+    times = ", ".join(f"{name} {secs:.2f}" for name in _STAGES if (secs := metrics.get(f"{name}_secs", 0)) >= 0.005)
+    cost = dollars(metrics["judge_cost"]) if "judge_cost" in metrics else "cost unknown"
+    spent = f"{count(int(metrics['judge_calls']), 'call')}, {count(int(metrics['judge_tokens']), 'token')}, {cost}"
+    return f"{total} ({times}); {judging(metrics)}, {spent}"
 
 
 def _show_excerpt(number: int, excerpt: Json) -> None:

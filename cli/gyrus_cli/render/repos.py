@@ -3,9 +3,8 @@
 import typer
 
 from gyrus_cli.client import Json
-from gyrus_cli.render.answer import dollars
 from gyrus_cli.render.progress import STAGE_NAMES, amount
-from gyrus_cli.render.text import count, styled
+from gyrus_cli.render.text import count, dollars, styled
 
 EXAMPLES_SHOWN = 3
 _TREATMENTS = {"symbols": "Split by symbol", "whole": "Stored whole", "skipped": "Skipped"}

@@ -3,9 +3,8 @@
 import typer
 
 from gyrus_cli.client import Json
-from gyrus_cli.render.answer import dollars
 from gyrus_cli.render.repos import show_indexed
-from gyrus_cli.render.text import styled
+from gyrus_cli.render.text import dollars, styled
 
 
 def show_status(status: Json) -> None:

@@ -29,6 +29,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.4f}"
+
+
 def show(reply: dict[str, Any], render: Callable[[dict[str, Any]], None], *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(reply))

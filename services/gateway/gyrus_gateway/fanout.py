@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, zip_longest
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from gyrus_gateway.dispatch import dispatch
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, GyrusError, InvalidRequest
-from gyrus_shared.index.repos import find_repo, list_repos
+from gyrus_shared.index.repos import Repo, find_repo, list_repos
 from gyrus_shared.index.revisions import parse_moment
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.history import RelatedCommit
@@ -29,10 +29,13 @@ from gyrus_shared.messages.retrieve import (
     Question,
     Retrieved,
     RetrieveRequest,
+    profile_or_default,
     why_empty,
 )
+from gyrus_shared.providers import provider
 
 T = TypeVar("T")
+Outcomes = dict[str, Retrieved | GyrusError]  # by repository
 
 AT_ONCE = 4  # calls in flight for one question, so that it leaves a worker's other threads to other people
 
@@ -41,27 +44,59 @@ async def put_question(caller: Caller, question: Question) -> Retrieved:
     request = RetrieveRequest(**question.model_dump(exclude={"repos"}))
     if question.repos is None:
         return await dispatch(RETRIEVE, caller, request)
-    started, turns = time.perf_counter(), asyncio.Semaphore(AT_ONCE)
-
-    async def ask(name: str) -> Retrieved | GyrusError:
-        try:
-            async with turns:
-                return await dispatch(RETRIEVE, caller, request.model_copy(update={"repo": name}))
-        except GyrusError as error:
-            return error
-
-    names = await run_in_threadpool(_names, caller, question)
-    outcomes = dict(zip(names, await asyncio.gather(*map(ask, names)), strict=True))
+    started = time.perf_counter()
+    repos = await run_in_threadpool(_repos, caller, question)
+    names = [repo.name for repo in repos]
+    wants_judge = provider("judge") and profile_or_default(request.profile) != "local"
+    judgeable = [repo.name for repo in repos if wants_judge and not repo.scope.local_only]
+    if len(judgeable) <= AT_ONCE:
+        outcomes, caveats = await _ask_each(caller, _shared(request, names, len(judgeable))), list[str]()
+    else:
+        outcomes, caveats = await _judge_the_best(caller, request, names, judgeable)
     errors = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, GyrusError)}
     if len(errors) == len(names):
         raise errors[names[0]]
     reply = _interleaved(request, [outcome for outcome in outcomes.values() if isinstance(outcome, Retrieved)])
-    reply.warnings += [f"{name} was left out. {error}" for name, error in errors.items()]
+    reply.warnings += [*caveats, *(f"{name} was left out. {error}" for name, error in errors.items())]
     reply.metrics["total_secs"] = round(time.perf_counter() - started, 4)
     return reply
 
 
-def _names(caller: Caller, question: Question) -> list[str]:
+async def _ask_each(caller: Caller, requests: Mapping[str, RetrieveRequest]) -> Outcomes:
+    turns = asyncio.Semaphore(AT_ONCE)
+
+    async def ask(request: RetrieveRequest) -> Retrieved | GyrusError:
+        try:
+            async with turns:
+                return await dispatch(RETRIEVE, caller, request)
+        except GyrusError as error:
+            return error
+
+    return dict(zip(requests, await asyncio.gather(*map(ask, requests.values())), strict=True))
+
+
+def _shared(request: RetrieveRequest, names: Iterable[str], judged_repos: int) -> dict[str, RetrieveRequest]:
+    """A profile's tokens are for the whole question."""
+    return {name: request.model_copy(update={"repo": name, "judged_repos": max(1, judged_repos)}) for name in names}
+
+
+async def _judge_the_best(
+    caller: Caller, request: RetrieveRequest, names: list[str], judgeable: list[str]
+) -> tuple[Outcomes, list[str]]:
+    """Spread over many repositories, the tokens would buy too little of each, so the local ranking chooses a few."""
+    unjudged = _shared(request.model_copy(update={"profile": "local"}), judgeable, 1)
+    outcomes = await _ask_each(caller, _shared(request, names, 1) | unjudged)
+    replies = {name: reply for name in judgeable if isinstance(reply := outcomes[name], Retrieved)}
+    scores = {name: reply.evidence[0].score for name, reply in replies.items() if reply.evidence}
+    best = sorted(scores, key=lambda name: -scores[name])[:AT_ONCE]
+    again = await _ask_each(caller, _shared(request, best, len(best)))
+    judged = {name: reply for name, reply in again.items() if isinstance(reply, Retrieved)}
+    rest = ", ".join(name for name in scores if name not in judged)
+    caveat = f"Only the best matches went to the judge, so the local ranking stands in {rest}."
+    return outcomes | judged, [caveat] if rest else []
+
+
+def _repos(caller: Caller, question: Question) -> list[Repo]:
     if question.repo is not None:
         raise InvalidRequest("Give `repo` or `repos`, not both.")
     for field, revision in (("at", question.at), ("from_commit", question.from_commit)):
@@ -69,11 +104,11 @@ def _names(caller: Caller, question: Question) -> list[str]:
             raise InvalidRequest(f"With several repositories, `{field}` must be a date, such as 2024-05-31.")
     with transaction(caller.tenant_id, read_only=True) as db:
         if isinstance(question.repos, list) and question.repos != ["*"]:
-            return [find_repo(db, name).name for name in sorted(set(question.repos))]
+            return [find_repo(db, name) for name in sorted(set(question.repos))]
         found = list_repos(db, limit=MAX_REPOS + 1) or [find_repo(db, None)]
     if len(found) > MAX_REPOS:
         raise BadInput(f"A question spans at most {MAX_REPOS} repositories, and this key sees more. Name some.")
-    return [repo.name for repo in found]
+    return found
 
 
 def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieved:
@@ -97,17 +132,25 @@ def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieve
         question=request.question,
         commit=None,
         commit_by_repo=dict(sorted(pair for reply in replies for pair in reply.commit_by_repo.items())),
+        profile=next((reply.profile for reply in replies if reply.profile != "local"), "local"),
         evidence=evidence,
         commits=commits,
         leads=leads,
         warnings=[*warnings, *why_empty(evidence, leads, commits)],
-        metrics=_spent(replies),
+        metrics=_combined([reply.metrics for reply in replies]),
     )
 
 
-def _spent(replies: list[Retrieved]) -> dict[str, float]:
-    names = {name for reply in replies for name in reply.metrics if name.endswith(("_calls", "_tokens", "_cost"))}
-    return {name: sum(reply.metrics.get(name, 0) for reply in replies) for name in sorted(names)}
+def _combined(metrics: list[dict[str, float]]) -> dict[str, float]:
+    """Counts add up. Repositories are asked side by side, so times and rounds are those of the slowest."""
+    combined = {}
+    for name in dict.fromkeys(chain.from_iterable(metrics)):
+        values = [each[name] for each in metrics if name in each]
+        if name.endswith(("_secs", "_rounds")):
+            combined[name] = max(values)
+        elif len(values) == len(metrics) or name != "judge_cost":  # one unknown cost makes the sum unknown
+            combined[name] = round(sum(values), 8)
+    return combined
 
 
 def _best_excerpts(replies: list[Retrieved], room: int) -> tuple[list[Excerpt], list[Lead]]:

@@ -1,6 +1,9 @@
 """A question becomes evidence: the whole pipeline, stage by stage."""
 
+from functools import partial
+
 from gyrus_retrieve.history.related import related_commits
+from gyrus_retrieve.judged.search import judged
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import best_symbols
 from gyrus_retrieve.ranking.corpus import corpus_at
@@ -16,6 +19,7 @@ from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.messages.retrieve import Retrieved, RetrieveRequest, why_empty
+from gyrus_shared.messages.usage import with_totals
 
 SPARE_CHARS = 60_000  # ranked beyond the budget: to replace repeats, to fill its last gaps, and for leads
 
@@ -36,18 +40,20 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
     with watch.stage("rank"):
         candidates = exact_matches(corpus, request.question, request.max_chars)
         candidates += best_passages(corpus, vectors, query, request.max_chars + SPARE_CHARS)
+    ranked = judged(caller, request, repo, corpus, candidates, partial(best_passages, corpus, vectors, query), watch)
     with watch.stage("pack"):
-        evidence, leads = pack(repo.name, candidates, request.max_chars)
+        evidence, leads = pack(repo.name, ranked.candidates, request.max_chars)
     with watch.stage("history"), transaction(caller.tenant_id, read_only=True) as db:
-        symbols = best_symbols(candidates)
+        symbols = best_symbols(ranked.candidates)
         commits = related_commits(db, repo, commit, since, query.text, symbols, request.max_chars // 5, query.vector)
     return Retrieved(
         question=request.question,
         commit=commit,
         commit_by_repo={repo.name: commit},
+        profile=ranked.profile,
         evidence=evidence,
         commits=commits,
         leads=leads,
-        warnings=[*warnings, *without_vectors, *why_empty(evidence, leads, commits)],
-        metrics=watch.metrics(),
+        warnings=[*warnings, *without_vectors, *ranked.warnings, *why_empty(evidence, leads, commits)],
+        metrics=with_totals(watch.metrics() | ranked.metrics),
     )

@@ -6,6 +6,9 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
 from gyrus_shared.messages.history import RelatedCommit as RelatedCommit
+from gyrus_shared.providers import provider
+
+Profile = Literal["local", "fast", "thorough"]
 
 MAX_QUESTION_CHARS = 20_000
 DEFAULT_MAX_CHARS = 40_000
@@ -28,15 +31,26 @@ def check_question(question: str) -> str:
     return question
 
 
-class RetrieveRequest(AtRevision):
-    """A question to one repository."""
+def profile_or_default(profile: Profile | None) -> Profile:
+    return profile or ("fast" if provider("judge") else "local")
 
+
+class _Asking(AtRevision):
     question: Annotated[str, AfterValidator(check_question), Storable]
     max_chars: int = Field(DEFAULT_MAX_CHARS, ge=1, le=LARGEST_MAX_CHARS, description="The budget for all `code`.")
     from_commit: Name | None = Field(None, description="A revision: `commits` then holds only later ones.")
+    profile: Profile | None = Field(
+        None, description="How much the judge reads. Default: `fast` if one is configured, else `local`."
+    )
 
 
-class Question(RetrieveRequest):
+class RetrieveRequest(_Asking):
+    """A question to one repository."""
+
+    judged_repos: int = Field(1, ge=1, description="How many repositories share the profile's tokens.")
+
+
+class Question(_Asking):
     """A question to one repository or several."""
 
     repos: Annotated[list[Name], Field(min_length=1, max_length=MAX_REPOS)] | Literal["*"] | None = Field(
@@ -70,6 +84,7 @@ class Retrieved(BaseModel):
     question: str
     commit: str | None = Field(description="The commit answered at; null with `repos`.")
     commit_by_repo: dict[str, str] = {}
+    profile: Profile = Field("local", description="The one that ranked the evidence: `local` if nothing was judged.")
     evidence: list[Excerpt]
     commits: list[RelatedCommit] = []
     notes: list[dict[str, object]] = []
