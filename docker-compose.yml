@@ -28,6 +28,17 @@ x-environment: &environment
   GYRUS_WRITER_CONTEXT: ${GYRUS_WRITER_CONTEXT:-}
   GYRUS_WRITER_MAX_TOKENS: ${GYRUS_WRITER_MAX_TOKENS:-}
   GYRUS_WRITER_TIMEOUT: ${GYRUS_WRITER_TIMEOUT:-}
+  GYRUS_EMBEDDER: ${GYRUS_EMBEDDER:-}
+  GYRUS_EMBEDDER_MODEL: ${GYRUS_EMBEDDER_MODEL:-}
+  GYRUS_EMBEDDER_URL: ${GYRUS_EMBEDDER_URL:-}
+  GYRUS_EMBEDDER_INPUT_PRICE: ${GYRUS_EMBEDDER_INPUT_PRICE:-}
+  GYRUS_LOCAL_MODEL: ${GYRUS_LOCAL_MODEL:-}
+
+x-embedding: &embedding
+  <<: *environment
+  GYRUS_EMBEDDER_API_KEY: ${GYRUS_EMBEDDER_API_KEY:-}
+  DEEPINFRA_API_KEY: ${DEEPINFRA_API_KEY:-}
+  VOYAGE_API_KEY: ${VOYAGE_API_KEY:-}
 
 x-service: &service
   <<: *container
@@ -112,12 +123,14 @@ services:
   ingest:
     <<: *service
     command: [serve, ingest]
+    environment: *embedding
     cpu_shares: 256  # questions come before indexing
     volumes: ["mirrors:/var/lib/gyrus/mirrors", "models:/var/lib/gyrus/models"]
 
   retrieve:
     <<: *service
     command: [serve, retrieve]
+    environment: *embedding
     volumes: ["models:/var/lib/gyrus/models"]
 
   # These two run when COMPOSE_PROFILES names them. See docs/providers.md.

@@ -14,6 +14,7 @@ from sqlalchemy import text
 from gyrus_cli.stack import postgres
 from gyrus_cli.stack.home import Home
 from gyrus_retrieve.evidence import SPARE_CHARS
+from gyrus_retrieve.meaning import meaning_of
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.ranking.corpus import Corpus, corpus_at
@@ -21,12 +22,14 @@ from gyrus_retrieve.ranking.fusion import fuse
 from gyrus_retrieve.ranking.pool import best_passages
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.signals import Signals, measure
-from gyrus_retrieve.ranking.vectors import PassageVectors, vectors_of
+from gyrus_retrieve.ranking.vectors import PassageVectors
 from gyrus_retrieve.ranking.weights import WEIGHTS, Weights
+from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.database import transaction
-from gyrus_shared.embedder import load_embedder
+from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.keys import key_digest
+from gyrus_shared.messages.calls import Caller
 from gyrus_shared.settings import settings
 
 ABLATIONS = {
@@ -57,13 +60,17 @@ def load_cases(sets: Sequence[LabelledSet], api_key: str) -> list[Case]:
     settings.cache_clear()
     with transaction(None) as db:
         tenant = db.scalar(text("SELECT tenant_id FROM find_api_key(:digest)"), {"digest": key_digest(api_key)})
-    embedder, cases = load_embedder(600), []
+    load_embedder(600)  # a question would not wait as long
+    cases = []
     for labelled in sets:
         with transaction(tenant, read_only=True) as db:
             repo = find_repo(db, labelled.repo)
             corpus = corpus_at(db, repo, labelled.commit)
-            vectors = vectors_of(db, repo, corpus)
-        cases += [Case(repo.name, q, corpus, vectors, Query.of(q["question"], embedder)) for q in labelled.questions]
+        for question in labelled.questions:
+            meaning = meaning_of(Caller(tenant_id=tenant), repo, corpus, question["question"], Stopwatch())
+            if meaning.warnings:
+                raise SystemExit(meaning.warnings[0])
+            cases.append(Case(repo.name, question, corpus, meaning.vectors, meaning.query))
     return cases
 
 

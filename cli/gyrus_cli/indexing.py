@@ -20,7 +20,7 @@ def wait_for_index(gateway: Gateway, name: str, *, embed: bool, embed_only: bool
     repo = _follow(gateway, name, {*needed, "vectors"} if embed else needed)
     _raise_if_failed(repo, needed)
     if embed and (error := _failure(repo, ["vectors"])):
-        note(f"warning: {error}. Questions are answered by words; `gyrus index --embed-only` tries again.")
+        note(f"warning: {error.rstrip('.')}. Questions are still answered; `gyrus index --embed-only` tries again.")
     return repo
 
 

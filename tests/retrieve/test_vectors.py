@@ -6,6 +6,7 @@ from sqlalchemy import text
 
 from gyrus_retrieve.ranking.corpus import corpus_at
 from gyrus_retrieve.ranking.vectors import vectors_of
+from gyrus_shared.embedders.spaces import usable_spaces, wanted_space
 from gyrus_shared.index.repos import find_repo
 from tests.clients import Tenant
 from tests.retrieve.shop import SHOP, places
@@ -33,7 +34,8 @@ def test_the_search_equals_an_exact_scan_of_this_tenants_commit(stack, tenant, r
         expected = db.execute(scan, {"probe": probe, "paths": repo.git("ls-files").split()}).all()
         indexed = find_repo(db, None)
         corpus = corpus_at(db, indexed, tip)
-        vectors = vectors_of(db, indexed, corpus)
+        [stored] = usable_spaces(db, indexed.id, wanted_space(local_only=True))
+        vectors = vectors_of(db, indexed, corpus, stored)
     cosines, _ = vectors.cosines(np.array([probe.strip("[]").split(",")], np.float32))
     found = {corpus.passages[index].path: cosine for index, cosine in zip(vectors.passages, cosines[0], strict=True)}
     assert len(expected) == len(vectors.passages) == 40
@@ -78,8 +80,9 @@ def test_the_model_may_be_a_folder_and_its_loss_is_reported(stack, tenant, repo,
     for name, pattern in (("model.onnx", "*.onnx"), ("tokenizer.json", "tokenizer.json")):
         (folder / name).symlink_to(next((stack.home / "models").rglob(pattern)))
     with tenant.db() as db:  # as if ingest had read the same weights from that folder
-        rename = text("UPDATE vectors SET space = :folder || substring(space FROM '#.*')")
-        db.execute(rename, {"folder": str(folder)})
+        for table in ("vectors", "vector_spaces"):
+            rename = text(f"UPDATE {table} SET space = :folder || substring(space FROM '#.*')")
+            db.execute(rename, {"folder": str(folder)})
 
     with own_worker(tenant, GYRUS_LOCAL_MODEL=folder):
         eventually(lambda: "downloaded" not in str(tenant.retrieve(PARAPHRASE)["warnings"]))

@@ -4,14 +4,13 @@ from functools import partial
 
 from gyrus_retrieve.history.related import related_commits
 from gyrus_retrieve.judged.search import judged
+from gyrus_retrieve.meaning import meaning_of
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import best_symbols
 from gyrus_retrieve.ranking.corpus import corpus_at
 from gyrus_retrieve.ranking.exact import exact_matches
 from gyrus_retrieve.ranking.pool import best_passages
-from gyrus_retrieve.ranking.query import Query
-from gyrus_retrieve.ranking.vectors import vectors_of
-from gyrus_retrieve.readiness import embedder_for, index_warnings
+from gyrus_retrieve.readiness import index_warnings
 from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.database import transaction
 from gyrus_shared.index.repos import find_repo
@@ -31,12 +30,10 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         commit = resolve(db, repo, request.at)
         since = resolve(db, repo, request.from_commit) if request.from_commit else None
         corpus = corpus_at(db, repo, commit)
-        vectors = vectors_of(db, repo, corpus)
         old = [] if commit == repo.tip else [Stage.OLD_VECTORS]
         warnings = index_warnings(db, repo, Stage.TIP, Stage.HISTORY, Stage.VECTORS, *old)
-    with watch.stage("embed"):
-        embedder, without_vectors = embedder_for(repo, has_vectors=len(vectors.passages) > 0)
-        query = Query.of(request.question, embedder)
+    meaning = meaning_of(caller, repo, corpus, request.question, watch)
+    query, vectors = meaning.query, meaning.vectors
     with watch.stage("rank"):
         candidates = exact_matches(corpus, request.question, request.max_chars)
         candidates += best_passages(corpus, vectors, query, request.max_chars + SPARE_CHARS)
@@ -45,7 +42,9 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         evidence, leads = pack(repo.name, ranked.candidates, request.max_chars)
     with watch.stage("history"), transaction(caller.tenant_id, read_only=True) as db:
         symbols = best_symbols(ranked.candidates)
-        commits = related_commits(db, repo, commit, since, query.text, symbols, request.max_chars // 5, query.vector)
+        commits = related_commits(
+            db, repo, commit, since, query.text, symbols, request.max_chars // 5, meaning.question
+        )
     return Retrieved(
         question=request.question,
         commit=commit,
@@ -54,6 +53,6 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         evidence=evidence,
         commits=commits,
         leads=leads,
-        warnings=[*warnings, *without_vectors, *ranked.warnings, *why_empty(evidence, leads, commits)],
-        metrics=with_totals(watch.metrics() | ranked.metrics),
+        warnings=[*warnings, *meaning.warnings, *ranked.warnings, *why_empty(evidence, leads, commits)],
+        metrics=with_totals(watch.metrics() | meaning.metrics | ranked.metrics),
     )

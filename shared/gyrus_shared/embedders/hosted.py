@@ -30,6 +30,9 @@ class HostedEmbedder:
         self.at_once = self._client.limits.texts * self._client.limits.requests
         self.spend = Spend()
 
+    def can_read(self, question: str) -> bool:
+        return any(map(str.isalpha, question))
+
     def embed_questions(self, texts: Sequence[str]) -> Vectors:
         with self._errand(questions=True) as errand:
             return self._client.embed(texts, errand)

@@ -24,6 +24,9 @@ class ModelUnavailable(GyrusError):
 class QuestionEmbedder(Protocol):
     def embed_questions(self, texts: Sequence[str]) -> Vectors: ...
 
+    def can_read(self, question: str) -> bool:
+        """Whether the question's vector says anything about it."""
+
 
 class Embedder(QuestionEmbedder, Protocol):
     at_once: int  # as many passages as keep it busy

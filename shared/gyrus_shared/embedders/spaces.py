@@ -10,7 +10,7 @@ from gyrus_shared.embedders.calibration import Calibration
 from gyrus_shared.index.passages import PASSAGE_FORMAT
 from gyrus_shared.providers import Provider, provider
 from gyrus_shared.settings import settings
-from gyrus_shared.tables import vector_spaces
+from gyrus_shared.tables import repos, vector_spaces
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class StoredSpace:
     calibration: Calibration | None
     tip: str | None  # the last tip that it held in full
     completed_at: datetime | None
+    generation: int  # the repository's `vector_generation` at the moment when the above were read
 
 
 def wanted_space(*, local_only: bool) -> Space:
@@ -41,9 +42,24 @@ def wanted_space(*, local_only: bool) -> Space:
 def usable_spaces(db: Connection, repo_id: int, wanted: Space) -> list[StoredSpace]:
     """A local model can always be run, but a provider is called only while the settings name it."""
     found = []
-    for row in db.execute(select(vector_spaces).where(vector_spaces.c.repo_id == repo_id)):
+    query = select(vector_spaces, repos.c.vector_generation).join(repos, repos.c.id == vector_spaces.c.repo_id)
+    for row in db.execute(query.where(repos.c.id == repo_id)):
         space = wanted if row.hosted else Space(row.space.rpartition("#")[0])
         if space.name == row.space:
             calibration = row.centres and Calibration(np.frombuffer(row.centres, "<f4").reshape(2, -1), row.gain)
-            found.append(StoredSpace(space, row.dimensions, calibration, row.tip, row.completed_at))
+            found.append(
+                StoredSpace(space, row.dimensions, calibration, row.tip, row.completed_at, row.vector_generation)
+            )
     return found
+
+
+def best_first(spaces: list[StoredSpace], wanted: Space) -> list[StoredSpace]:
+    """The most up to date and, of those that are equally so, the wanted one."""
+    completed = {each.completed_at: each.tip for each in spaces if each.completed_at}
+    newest_tip = completed[max(completed)] if completed else None
+
+    def merit(each: StoredSpace) -> tuple[bool, bool, bool, float]:
+        when = each.completed_at.timestamp() if each.completed_at else 0
+        return each.tip == newest_tip, each.tip is not None, each.space == wanted, when
+
+    return sorted(spaces, key=merit, reverse=True)

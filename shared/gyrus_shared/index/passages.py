@@ -50,7 +50,7 @@ class Passage(NamedTuple):
 
 
 def passages_of(document: Document) -> Iterator[Passage]:
-    for run in _runs(document.pieces):
+    for run in runs_of(document.pieces):
         pieces = document.pieces[run.start : run.stop]
         named = max(pieces, key=lambda piece: (piece.head, len(piece.text)))
         line = document.starts[run.start]
@@ -60,7 +60,7 @@ def passages_of(document: Document) -> Iterator[Passage]:
             line += lines
 
 
-def _runs(pieces: list[Piece]) -> Iterator[range]:
+def runs_of(pieces: list[Piece]) -> Iterator[range]:
     """A piece that is large enough stands alone, so that its passage survives changes to its neighbours."""
     start = stop = size = 0
     for index, piece in enumerate(pieces):

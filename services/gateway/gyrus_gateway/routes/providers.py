@@ -9,6 +9,7 @@ from gyrus_gateway.dispatch import dispatch
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Call, Caller
 from gyrus_shared.messages.judge import CHECK_JUDGE, Checked, CheckRequest
+from gyrus_shared.messages.repos import CHECK_EMBEDDER
 from gyrus_shared.messages.usage import ProviderCheck, ProviderChecks, Providers, ProviderStatus
 from gyrus_shared.messages.writer import CHECK_WRITER
 from gyrus_shared.providers import ModelRole, providers
@@ -21,8 +22,12 @@ RECEIVES: dict[ModelRole, str] = {
     "embedder": "questions, and all indexed text",
 }
 
-# Each is answered by the service that holds the key. A role without one is reported as unchecked.
-CHECKS: dict[ModelRole, Call[CheckRequest, Checked]] = {"judge": CHECK_JUDGE, "writer": CHECK_WRITER}
+# Each is answered by the service that holds the key.
+CHECKS: dict[ModelRole, Call[CheckRequest, Checked]] = {
+    "judge": CHECK_JUDGE,
+    "writer": CHECK_WRITER,
+    "embedder": CHECK_EMBEDDER,
+}
 
 
 @router.get("/providers")
@@ -52,8 +57,6 @@ async def check_providers(caller: Authenticated) -> ProviderChecks:
 
 
 async def _check(caller: Caller, role: ModelRole) -> ProviderCheck:
-    if role not in CHECKS:
-        return ProviderCheck(role=role, ok=False, detail=f"This release has no service that uses a hosted {role}.")
     try:
         return ProviderCheck(role=role, **dict(await dispatch(CHECKS[role], caller, CheckRequest())))
     except GyrusError as error:

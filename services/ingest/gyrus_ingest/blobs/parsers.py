@@ -15,7 +15,7 @@ import structlog
 from prometheus_client import Counter
 
 from gyrus_ingest.blobs.parser import Order, Parsed
-from gyrus_shared.embedder import usable_cores
+from gyrus_shared.embedders.local import usable_cores
 
 log = structlog.get_logger()
 

@@ -11,7 +11,7 @@ from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.index.commits import manifest_at
 from gyrus_shared.index.documents import Document
-from gyrus_shared.index.passages import Passage, _runs, passages_of, worth_embedding
+from gyrus_shared.index.passages import Passage, passages_of, runs_of, worth_embedding
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.roles import Role, role_of
@@ -89,7 +89,7 @@ def _passages_of_new_runs(documents: Iterable[Document]) -> Iterator[Passage]:
     """Cutting is the slow step, and a version mostly has the runs of the last. The passages' lines mean nothing."""
     seen = set()
     for document in documents:
-        for run in _runs(document.pieces):
+        for run in runs_of(document.pieces):
             pieces = document.pieces[run.start : run.stop]
             if (key := (document.path, *pieces)) not in seen:
                 seen.add(key)

@@ -11,8 +11,10 @@ from gyrus_retrieve.cache import cache
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
 from gyrus_retrieve.history.chronicle import Chronicle
 from gyrus_retrieve.ranking.terms import Scores
+from gyrus_retrieve.ranking.vectors import QuestionVector
 from gyrus_shared.database import fetch_binary
-from gyrus_shared.embedder import Vectors, vector_space
+from gyrus_shared.embedders.model import Vectors
+from gyrus_shared.embedders.spaces import StoredSpace
 from gyrus_shared.index.repos import jobs_of
 
 SYMBOLS = 8
@@ -34,13 +36,18 @@ class GoneVectors(NamedTuple):
 
 
 def gone_symbols(
-    db: Connection, ancestry: Ancestry, chronicle: Chronicle, view: Commits, terms: list[int], vector: Vectors | None
+    db: Connection,
+    ancestry: Ancestry,
+    chronicle: Chronicle,
+    view: Commits,
+    terms: list[int],
+    question: QuestionVector | None,
 ) -> Iterator[list[str]]:
     """The best keys by name and then, where there are vectors, by meaning. Only of symbols that went within `view`."""
     yield _best(chronicle, view, chronicle.gone_names.bm25(chronicle.gone_names.rarities(terms)))
-    if vector is not None and len((vectors := _vectors(db, ancestry, chronicle)).owners):
+    if question and len((vectors := _vectors(db, ancestry, chronicle, question.stored)).owners):
         closeness = np.zeros(len(chronicle.gone_keys), np.float32)
-        np.maximum.at(closeness, vectors.owners, vectors.matrix @ vector)
+        np.maximum.at(closeness, vectors.owners, vectors.matrix @ question.vector)
         yield _best(chronicle, view, closeness)
 
 
@@ -50,18 +57,23 @@ def _best(chronicle: Chronicle, view: Commits, scores: Scores) -> list[str]:
     return list(dict.fromkeys(chronicle.gone_keys[place] for place in best))
 
 
-def _vectors(db: Connection, ancestry: Ancestry, chronicle: Chronicle) -> GoneVectors:
+def _vectors(db: Connection, ancestry: Ancestry, chronicle: Chronicle, stored: StoredSpace) -> GoneVectors:
     repo = ancestry.repo
     is_growing = any(job.unfinished for job in jobs_of(db, [repo.id])[repo.id])
     age = repo.vector_generation // (STALE_GENERATIONS if is_growing else 1)
 
     def load() -> GoneVectors:
         keys = chronicle.gone_keys if repo.vector_generation else []
-        if not (rows := fetch_binary(db, _VECTORS, (keys, repo.id, vector_space(), PARTS))):
+        if not (rows := fetch_binary(db, _VECTORS, (keys, repo.id, stored.space.name, PARTS))):
             return GoneVectors(np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
         # On the wire, a halfvec is two 16-bit header fields and then its numbers.
-        matrix = np.frombuffer(b"".join(vector for _, vector in rows), ">f2").reshape(len(rows), -1)[:, 2:]
-        return GoneVectors(np.array([place for place, _ in rows]), matrix.astype(np.float32))
+        matrix = (
+            np.frombuffer(b"".join(vector for _, vector in rows), ">f2")
+            .reshape(len(rows), -1)[:, 2:]
+            .astype(np.float32)
+        )
+        matrix = stored.calibration.passages(matrix) if stored.calibration else matrix
+        return GoneVectors(np.array([place for place, _ in rows]), matrix)
 
-    key = ancestry.key_for("gone vectors", is_growing, age)
+    key = ancestry.key_for("gone vectors", stored.space.name, is_growing, age)
     return cache().get_or_make(key, load, lambda found: found.matrix.nbytes + found.owners.nbytes)

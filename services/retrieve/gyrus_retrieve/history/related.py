@@ -18,8 +18,8 @@ from gyrus_retrieve.history.postings import Postings
 from gyrus_retrieve.history.telling import Found, tell
 from gyrus_retrieve.history.wording import asks_about_the_past, telling_terms
 from gyrus_retrieve.ranking.terms import Scores
+from gyrus_retrieve.ranking.vectors import QuestionVector
 from gyrus_shared.database import fetch_binary
-from gyrus_shared.embedder import Vectors
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.history import RelatedCommit
@@ -75,7 +75,7 @@ def related_commits(
     question: str,
     symbols: Sequence[tuple[str, float]],
     max_chars: int,
-    question_vector: Vectors | None = None,
+    question_vector: QuestionVector | None = None,
 ) -> list[RelatedCommit]:
     """Of `from_commit..commit`, both full hashes. `symbols` are the ranking's best def_keys, with their scores."""
     ancestry = ancestry_of(db, repo)

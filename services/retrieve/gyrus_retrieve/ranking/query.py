@@ -1,15 +1,13 @@
 """A question, taken apart: its clauses, their terms and vectors, and the kinds of file that it asks about."""
 
-import functools
 import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from gyrus_retrieve.ranking.terms import terms_of
-from gyrus_shared.embedder import Embedder, Vectors
+from gyrus_shared.embedders.model import QuestionEmbedder, Vectors
 from gyrus_shared.roles import Role
-from gyrus_shared.words import as_words
 
 MAX_CLAUSES = 6  # with more it is a pasted text, not a list of questions
 MAX_TERMS = 300
@@ -43,6 +41,7 @@ _ROLES = {
     Role.CHANGELOG: ("changelog", "what the release notes or changelog say about a version"),
     Role.TRANSLATION: ("translation localization localisation", "translations into other languages"),
 }
+_DESCRIPTIONS = {text: role for role, (_, *texts) in _ROLES.items() for text in texts}
 UNRELATED, SURELY_ABOUT = 0.2, 0.45  # cosines between a question and a role's description
 SHORT_QUESTION = 6  # subject words; among more, one that names a role may be an aside
 
@@ -64,18 +63,16 @@ class Query:
     names: list[str]  # the identifiers and paths that it spells out
     roles: dict[Role, float]  # up to 1 for naming the role, and up to 1 more for meaning it
 
-    @property
-    def vector(self) -> Vectors | None:
-        return None if self.vectors is None else self.vectors[0]
-
     @classmethod
-    def of(cls, question: str, embedder: Embedder | None) -> "Query":
+    def of(cls, question: str, embedder: QuestionEmbedder | None) -> "Query":
         clauses = [clause for clause in _CLAUSE_END.split(question) if set(terms_of(clause)) - _FUNCTION_WORDS]
         texts = [question, *(clauses if 1 < len(clauses) <= MAX_CLAUSES else ())]
         parts = [_part(text) for text in texts]
-        vectors = np.stack([embedder.embed(as_words(text)) for text in texts]) if embedder else None
-        legible = embedder is not None and embedder.can_read(as_words(question))
-        return cls(question, parts, vectors, legible, _names(question), _roles(parts[0], vectors, embedder))
+        if embedder is None:
+            return cls(question, parts, None, False, _names(question), _roles(parts[0], None))
+        vectors, descriptions = np.split(embedder.embed_questions([*texts, *_DESCRIPTIONS]), [len(texts)])
+        roles = _roles(parts[0], descriptions @ vectors[0])
+        return cls(question, parts, vectors, embedder.can_read(question), _names(question), roles)
 
 
 def _part(text: str) -> Part:
@@ -92,11 +89,11 @@ def _names(question: str) -> list[str]:
     return list(dict.fromkeys(spelled))[:MAX_NAMES]
 
 
-def _roles(question: Part, vectors: Vectors | None, embedder: Embedder | None) -> dict[Role, float]:
+def _roles(question: Part, to_descriptions: Vectors | None) -> dict[Role, float]:
     named = {role: _names_role(question, words) for role, (words, *_) in _ROLES.items()}
-    if embedder is None or vectors is None:
+    if to_descriptions is None:
         return {role: 2 * degree for role, degree in named.items()}
-    cosines = {role: (descriptions @ vectors[0]).max() for role, descriptions in _descriptions(embedder).items()}
+    cosines = {role: to_descriptions[[each == role for each in _DESCRIPTIONS.values()]].max() for role in _ROLES}
     return {role: named[role] + float(np.interp(cosines[role], (UNRELATED, SURELY_ABOUT), (0, 1))) for role in _ROLES}
 
 
@@ -106,8 +103,3 @@ def _names_role(question: Part, words: str) -> float:
         if set(terms_of(words)).isdisjoint(question.subject)
         else min(1, SHORT_QUESTION / len(question.subject)) ** 2
     )
-
-
-@functools.lru_cache(maxsize=1)
-def _descriptions(embedder: Embedder) -> dict[Role, Vectors]:
-    return {role: np.stack([embedder.embed(as_words(text)) for text in texts]) for role, (_, *texts) in _ROLES.items()}

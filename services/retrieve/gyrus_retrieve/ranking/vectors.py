@@ -9,7 +9,9 @@ from gyrus_retrieve.cache import cache, key_for
 from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.ranking.terms import Indexes, Scores
 from gyrus_shared.database import fetch_binary
-from gyrus_shared.embedder import Vectors, vector_space
+from gyrus_shared.embedders.calibration import Calibration
+from gyrus_shared.embedders.model import Vectors
+from gyrus_shared.embedders.spaces import Space, StoredSpace
 from gyrus_shared.index.passages import places_to_embed
 from gyrus_shared.index.repos import Repo
 
@@ -34,13 +36,19 @@ _BORROWED = """
 _ANY = "SELECT true FROM vectors WHERE repo_id = %s AND space = %s LIMIT 1"
 
 
+class QuestionVector(NamedTuple):
+    stored: StoredSpace
+    vector: Vectors
+
+
 class _OfFile(NamedTuple):
     offsets: Indexes  # among the file's passages
     halfvecs: bytes
 
 
 class PassageVectors:
-    def __init__(self, passages: Indexes, matrix: Vectors) -> None:
+    def __init__(self, passages: Indexes, matrix: Vectors, calibration: Calibration | None = None) -> None:
+        self._calibration, matrix = calibration, calibration.passages(matrix) if calibration else matrix
         self.passages, self.matrix = passages, matrix  # the passages that have a vector, in order, and a row for each
         self._centre = matrix.sum(axis=0) / (len(matrix) + FEW_PASSAGES)
         self._distances = np.sqrt(np.maximum(1e-6, 1 - 2 * (matrix @ self._centre) + self._centre @ self._centre))
@@ -54,20 +62,27 @@ class PassageVectors:
         products = np.ascontiguousarray((self.matrix @ np.vstack([questions, self._centre]).T).T)
         plain, offsets = products[:-1], questions - self._centre
         centred = plain - products[-1] - (offsets @ self._centre)[:, None]
-        return plain, centred / self._distances / np.maximum(1e-3, np.linalg.norm(offsets, axis=1))[:, None]
+        centred = centred / self._distances / np.maximum(1e-3, np.linalg.norm(offsets, axis=1))[:, None]
+        return self._calibration.cosines(plain, centred) if self._calibration else (plain, centred)
 
 
-def vectors_of(db: Connection, repo: Repo, corpus: Corpus) -> PassageVectors:
-    key = key_for(repo, "vectors", corpus.commit, repo.vector_generation)
-    return cache().get_or_make(key, lambda: _load(db, repo, corpus), lambda found: found.nbytes)
+NO_VECTORS = PassageVectors(np.zeros(0, np.int32), np.zeros((0, 0), np.float32))
 
 
-def _load(db: Connection, repo: Repo, corpus: Corpus) -> PassageVectors:
+def vectors_of(db: Connection, repo: Repo, corpus: Corpus, stored: StoredSpace) -> PassageVectors:
+    # Once a space has the whole tip, what is added for older versions or to other spaces changes nothing there.
+    state = stored.space.name, stored.completed_at if corpus.commit == stored.tip else stored.generation
+    key = key_for(repo, "vectors", corpus.commit, state)
+    return cache().get_or_make(key, lambda: _load(db, repo, corpus, stored), lambda found: found.nbytes)
+
+
+def _load(db: Connection, repo: Repo, corpus: Corpus, stored: StoredSpace) -> PassageVectors:
     """By file, so that another commit fetches only what differs."""
-    keys = [key_for(repo, "file vectors", each.path, each.blob, repo.vector_generation) for each in corpus.documents]
+    space, state = stored.space, (stored.space.name, stored.generation)
+    keys = [key_for(repo, "file vectors", each.path, each.blob, state) for each in corpus.documents]
     files: list[_OfFile | None] = [cache().get(key) for key in keys]
-    wanted = {file: _places(corpus, file) for file, known in enumerate(files) if known is None}
-    found = _fetch(db, repo, corpus, [place for places in wanted.values() for place in places])
+    wanted = {file: _places(corpus, file, space) for file, known in enumerate(files) if known is None}
+    found = _fetch(db, repo, space, corpus, [place for places in wanted.values() for place in places])
     for file, places in wanted.items():
         kept = [place for place in places if place in found]
         offsets = np.array(kept, np.int32) - corpus.span(file).start
@@ -76,20 +91,22 @@ def _load(db: Connection, repo: Repo, corpus: Corpus) -> PassageVectors:
 
     held = [(corpus.span(file).start, made) for file, made in enumerate(files) if made and made.halfvecs]
     if not held:
-        return PassageVectors(np.zeros(0, np.int32), np.zeros((0, 0), np.float32))
+        return NO_VECTORS
     passages = np.concatenate([start + made.offsets for start, made in held])
     # On the wire, a halfvec is two 16-bit header fields and then its numbers.
     rows = np.frombuffer(b"".join(made.halfvecs for _, made in held), ">f2").reshape(len(passages), -1)[:, 2:]
-    return PassageVectors(passages, rows.astype(np.float32))
+    return PassageVectors(passages, rows.astype(np.float32), stored.calibration)
 
 
-def _places(corpus: Corpus, file: int) -> list[int]:
+def _places(corpus: Corpus, file: int, space: Space) -> list[int]:
     start, stop = int(corpus.span(file).start), int(corpus.span(file).stop)
+    if space.provider:
+        return list(range(start, stop))
     return [start + place for place in places_to_embed(corpus.documents[file].path, stop - start)]
 
 
-def _fetch(db: Connection, repo: Repo, corpus: Corpus, places: list[int]) -> dict[int, bytes]:
-    within, passages = (repo.id, vector_space()), corpus.passages
+def _fetch(db: Connection, repo: Repo, space: Space, corpus: Corpus, places: list[int]) -> dict[int, bytes]:
+    within, passages = (repo.id, space.name), corpus.passages
     if not places or not fetch_binary(db, _ANY, within):
         return {}
     found = dict(fetch_binary(db, _OWN, (places, [passages[place].digest() for place in places], *within)))
