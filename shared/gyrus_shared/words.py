@@ -8,9 +8,20 @@ import unicodedata
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u3099\u309a"  # `\w` leaves them out
 
-IDENTIFIER = re.compile(rf"[\w{_MARKS}{UNSPACED}]{{1,100}}")  # a longer one is data, and is read in parts
+LONGEST_IDENTIFIER = 100  # a longer one is data, and is read in parts
+IDENTIFIER = re.compile(rf"[\w{_MARKS}{UNSPACED}]{{1,{LONGEST_IDENTIFIER}}}")
+_SPACE_OUT = bytes(code if IDENTIFIER.match(chr(code)) else ord(" ") for code in range(256))
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|\*+")  # parseHTTPHeader2 → parse, HTTP, Header, 2
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
+
+
+def identifiers_in(text: str) -> list[str]:
+    """What IDENTIFIER finds. Most source is ASCII, which splits several times faster without a regex."""
+    if text.isascii():
+        found = text.encode().translate(_SPACE_OUT).decode().split()
+        if max(map(len, found), default=0) <= LONGEST_IDENTIFIER:
+            return found
+    return IDENTIFIER.findall(text)
 
 
 @functools.lru_cache(maxsize=20_000)

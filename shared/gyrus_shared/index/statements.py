@@ -26,8 +26,8 @@ def cut_between_statements(text: str) -> Iterator[str]:
         best: tuple[float, int] | None = None
         for index in range(first, len(cuts)):
             offset, cost = cuts[index]
-            if best and offset - start > LONGEST:
-                break
+            if best and offset - start > min(LONGEST, USUAL + best[0] * _CHARS_PER_COLUMN):
+                break  # by its distance alone, any later cut costs more
             if offset - start >= SHORTEST and (offset == len(text) or len(text) - offset >= SHORTEST // 2):
                 candidate = cost + abs(offset - start - USUAL) / _CHARS_PER_COLUMN, index
                 best = min(best, candidate) if best else candidate

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gyrus_retrieve.graph.lexing import lexer_for
-from gyrus_retrieve.ranking.terms import Rows, hashed, terms_in, terms_of
+from gyrus_retrieve.ranking.terms import Rows, hashed, hashed_names, terms_in, terms_of
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage, passages_of
 from gyrus_shared.pieces import Piece
 from gyrus_shared.roles import Role, role_of
-from gyrus_shared.words import IDENTIFIER
+from gyrus_shared.words import identifiers_in
 
 NAME_REPEATS, PATH_REPEATS = 3, 2  # a word says more as part of a name than in a body
 BASE_LENGTH = 10  # terms added to each length, or a scrap would win by its path alone
@@ -32,7 +32,7 @@ TRAITS = np.dtype(
         ("linkable", "?"),  # code can use the names that it defines, which are no headings or keys
     ]
 )
-FILE_NAME = re.compile(r"(?<![\w.-])\w++(?:[.-]\w++)++")
+FILE_NAME = re.compile(r"(?<![\w.-])\w++(?>[.-]\w++)++")
 
 _PROGRAMS = frozenset({Role.SOURCE, Role.TEST, Role.EXAMPLE, Role.VENDORED, Role.GENERATED})
 _BODIES = frozenset({"function", "method", "test"})
@@ -72,12 +72,12 @@ def analyse(document: Document) -> Analysis:
     traits, terms, defined, used, mentioned = [], [], [], [], []
     for passage in passages:
         read, pieces = passage.text[:READ_CHARS], pieces_of(document, passage)
-        words = IDENTIFIER.findall(read)
-        code = IDENTIFIER.findall("\n".join(code_lines[passage.line - 1 : passage.end_line])[:READ_CHARS])
-        own_terms, name_terms = terms_in(words), {term for piece in pieces for term in terms_of(piece.symbol)}
+        words = identifiers_in(read)
+        code = identifiers_in("\n".join(code_lines[passage.line - 1 : passage.end_line])[:READ_CHARS])
+        own_terms, name_terms = terms_in(words), set(terms_of(" ".join(piece.symbol for piece in pieces)))
         terms.append([*own_terms, *[*name_terms] * NAME_REPEATS, *path_terms])
         defined.append([hashed(last_name(piece)) for piece in pieces if piece.head and not passage.part])
-        used.append([hashed(name) for name in set(words if role == Role.DOCS else code)])
+        used.append(hashed_names(set(words if role == Role.DOCS else code)))
         mentioned.append([hashed(name) for name in FILE_NAME.findall(read)] if names_files else [])
         code_share, body = len(code) / (len(words) + 1), float(passage.piece.kind in _BODIES)
         is_licence = is_program and passage.line < _HEADER_LINES and code_share < 0.5 and _LICENCE.search(read)

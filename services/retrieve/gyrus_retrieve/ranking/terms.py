@@ -13,7 +13,7 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from gyrus_shared.words import IDENTIFIER, UNSPACED, split_identifier
+from gyrus_shared.words import UNSPACED, identifiers_in, split_identifier
 
 Scores = NDArray[np.float32]
 Indexes = NDArray[np.int32]
@@ -34,8 +34,13 @@ def hashed(text: str) -> int:
     return crc32(text.encode("utf-8", "replace"))
 
 
+def hashed_names(names: Iterable[str]) -> list[int]:
+    """`hashed` of each, without a Python call for each."""
+    return list(map(crc32, map(str.encode, names)))
+
+
 def terms_of(text: str) -> list[int]:
-    return terms_in(IDENTIFIER.findall(text))
+    return terms_in(identifiers_in(text))
 
 
 def terms_in(identifiers: Iterable[str]) -> list[int]:
