@@ -183,11 +183,11 @@ def test_embedding_stops_at_the_cap_and_resumes_by_itself(tenant, repo, embedder
 
 def test_an_outage_loses_nothing_that_was_paid_for(tenant, repo, embedder):
     repo.commit({"app.py": "".join(function(f"f{n}", 0) for n in range(130))})
-    embedder.play(Reply(), Reply(), Reply(after=lambda: setattr(embedder, "outage", down)), down := Refuse(503))
+    embedder.play(*[Reply()] * 3, *[Refuse(503)] * 100)  # calibration takes two, and there are two batches
     tenant.post("/api/repos", source=str(repo.path))
     assert "voyage failed (503)" in failure(tenant)
     assert 0 < sql(tenant, "SELECT count(*) FROM vectors")[0] < 130
-    embedder.outage = None
+    embedder.script.clear()
     let_time_pass(tenant)
     assert len(sent(embedder, "app.py")) == len(set(sent(embedder, "app.py"))) == 130
 
@@ -235,6 +235,20 @@ def test_another_model_in_the_settings_is_all_it_takes_to_embed_again(tenant, re
     embedder.reset()  # back again: what is stored is not paid for twice
     eventually(lambda: sql(tenant, "SELECT count(*) FROM jobs WHERE space LIKE 'voyage:%' AND state = 'done'") == [2])
     assert embedder.received == []
+
+
+@pytest.mark.full
+def test_so_is_another_local_model(stack, tenant, repo, tmp_path):
+    repo.commit(FILES)
+    said = tenant.cli("index", repo.path, "--dry-run", "--local-only").stdout
+    assert ("would embed 2 passages at the tip" in said, "$0.00" in said) == (True, True)
+    tenant.index(repo, embed=True, local_only=True)
+    for name, pattern in (("model.onnx", "*.onnx"), ("tokenizer.json", "tokenizer.json")):
+        (tmp_path / name).symlink_to(next((stack.home / "models").rglob(pattern)))
+    with workers(tenant, "ingest", GYRUS_LOCAL_MODEL=tmp_path):
+        eventually(lambda: len(sql(tenant, "SELECT space FROM vector_spaces WHERE tip IS NOT NULL")) == 2)
+    assert sql(tenant, "SELECT count(*) FROM vectors GROUP BY space") == [2, 2]
+    assert sql(tenant, "SELECT gain FROM vector_spaces") == [None, None]  # the same weights need no calibration
 
 
 def test_doctor_tries_the_embedder(tenant, embedder):

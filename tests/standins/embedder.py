@@ -93,7 +93,7 @@ class StandinEmbedder:
         self._server.server_close()
 
     def reset(self):
-        self.received, self._script, self.outage = [], deque(), None
+        self.received, self.script, self.outage = [], deque(), None
         self.batch_texts, self.batch_tokens, self.text_tokens = {"voyage": 1000, "openai": 1024}, 320_000, 32_000
         self.dimensions = None  # a number that it gives whatever it is asked for
         self.takes_dimensions = True
@@ -110,7 +110,7 @@ class StandinEmbedder:
         } | model
 
     def play(self, *responses):
-        self._script.extend(responses)
+        self.script.extend(responses)
 
     @property
     def embedded(self):
@@ -121,7 +121,7 @@ class StandinEmbedder:
         if response := self.outage or self._objection(request):
             return response
         with suppress(IndexError):
-            return self._script.popleft()
+            return self.script.popleft()
         return Reply()
 
     def answer(self, request):

@@ -1,19 +1,27 @@
 """Embedding comes back by itself: after a failure, and when the settings name another model."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from gyrus_ingest.jobs import Job
 from gyrus_shared.database import transaction
+from gyrus_shared.embedders.faults import Fault, Kind
 from gyrus_shared.embedders.model import ModelUnavailable
 from gyrus_shared.embedders.spaces import wanted_space
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.tables import jobs
 
 QUIET_TRIES = 3  # until then an outage is not worth anyone's attention
+RATE_TRIES, RATE_SECONDS = 5, 15  # together they outlast a limit that is counted by the minute
 OUTAGE_SECONDS = 60
 TROUBLE_SECONDS = 900  # for what someone has to put right. They will mostly restart the worker, which tries at once
+
+
+class Delay(NamedTuple):
+    seconds: float
+    quiet: bool  # otherwise the job shows as failed meanwhile, so that nobody sits waiting for it
 
 
 def resume_embedding(pool: str, *, restarted: bool) -> None:
@@ -27,15 +35,21 @@ def note_space(db: Connection, job: Job, repo: Repo) -> None:
 
 
 def postpone(db: Connection, job: Job, error: Exception, cause: str) -> None:
-    """A long wait shows as a failure, so that nobody sits waiting for the job. It is taken up again all the same."""
-    transient, wait = (error.transient, error.wait) if isinstance(error, ModelUnavailable) else (False, None)
-    if transient and job.attempts < QUIET_TRIES and (wait or 0) <= OUTAGE_SECONDS:
-        job.retry_later(db, cause)
-        seconds = wait or 2**job.attempts
-    else:
-        job.fail(db, cause)
-        seconds = max(wait or 0, OUTAGE_SECONDS) if transient else wait or TROUBLE_SECONDS
+    seconds, quiet = delay_after(error, job.attempts)
+    (job.retry_later if quiet else job.fail)(db, cause)
     _update(db, job, due_at=func.now() + timedelta(seconds=seconds))
+
+
+def delay_after(error: Exception, attempts: int) -> Delay:
+    if not isinstance(error, ModelUnavailable):
+        return Delay(TROUBLE_SECONDS, quiet=False)
+    if not error.transient:
+        return Delay(error.wait or TROUBLE_SECONDS, quiet=False)
+    limited = isinstance(error, Fault) and error.kind == Kind.RATE
+    seconds = error.wait or (RATE_SECONDS if limited else 2**attempts)
+    if attempts < (RATE_TRIES if limited else QUIET_TRIES) and seconds <= OUTAGE_SECONDS:
+        return Delay(seconds, quiet=True)
+    return Delay(max(seconds, OUTAGE_SECONDS), quiet=False)
 
 
 def _update(db: Connection, job: Job, **values: object) -> None:

@@ -12,7 +12,7 @@ from gyrus_shared.database import among
 from gyrus_shared.embedders.calibration import calibrate, measure
 from gyrus_shared.embedders.hosted import BACKGROUND, HostedEmbedder
 from gyrus_shared.embedders.local import load_embedder
-from gyrus_shared.embedders.model import Embedder, Vectors, check_dimensions
+from gyrus_shared.embedders.model import Embedder, ModelUnavailable, Vectors, check_dimensions
 from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.index.repos import Repo
@@ -30,6 +30,7 @@ FITTED_SPACE = Space(Settings.model_fields["local_model"].default)  # other mode
 class SpaceWriter:
     def __init__(self, job: Job, repo: Repo, space: Space, embedder: Embedder) -> None:
         self._job, self._repo, self.space, self.embedder = job, repo, space, embedder
+        self._progressed = False
         with job.transaction() as db:
             stored = db.scalar(select(vector_spaces.c.dimensions).filter_by(repo_id=repo.id, space=space.name))
         self._dimensions: int = stored or self._begin_space()
@@ -46,10 +47,18 @@ class SpaceWriter:
         """Whether the repository was marked local-only after this slice began."""
         return bool(self.space.provider and withheld_repos(Caller(tenant_id=self._job.tenant_id), [self._repo.name]))
 
-    def add(self, passages: Sequence[Passage]) -> None:
-        for batch, embeddings in self.embedder.embed_passages(passages):
-            check_dimensions(self.space.model, embeddings, self._dimensions)
-            self._store(passages[batch], embeddings)
+    def add(self, passages: Sequence[Passage]) -> bool:
+        """False if a passing fault ended a slice that had made progress. Under a rate limit, most slices end so."""
+        try:
+            for batch, embeddings in self.embedder.embed_passages(passages):
+                check_dimensions(self.space.model, embeddings, self._dimensions)
+                self._store(passages[batch], embeddings)
+                self._progressed = True
+        except ModelUnavailable as error:
+            if error.transient and self._progressed:
+                return False
+            raise
+        return True
 
     def _begin_space(self) -> int:
         if self.space == FITTED_SPACE:

@@ -25,7 +25,7 @@ from gyrus_shared.index.passages import Passage, passages_of, worth_embedding
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.tables import embedded_files, vectors
 
-SLICE_SECONDS = 3
+LOCAL_SECONDS, HOSTED_SECONDS = 3, 10  # of a slice
 LOCAL_GROUP, HOSTED_GROUP = 8, 512  # files looked at together; a provider needs enough for several requests at once
 SLICE_VERSIONS = 16 * HOSTED_GROUP
 
@@ -56,16 +56,16 @@ def _embed_for_a_while(job: Job, repo: Repo, space: Space, backlog: Backlog, *, 
         return True
     if not (writer := SpaceWriter.open(job, repo, space)):
         return False
-    deadline, at_once = time.monotonic() + SLICE_SECONDS, writer.embedder.at_once
-    size = HOSTED_GROUP if space.provider else LOCAL_GROUP
+    size, seconds = (HOSTED_GROUP, HOSTED_SECONDS) if space.provider else (LOCAL_GROUP, LOCAL_SECONDS)
+    deadline, at_once = time.monotonic() + seconds, writer.embedder.at_once
     for start in range(0, len(files), size):
         group = files[start : start + size]
         with job.transaction() as db:
             missing = _missing_passages(db, repo.id, space, group, whole=whole)
         for first in range(0, len(missing), at_once):
-            if (first and time.monotonic() > deadline) or writer.is_withheld():
+            out_of_time = first and time.monotonic() > deadline
+            if out_of_time or writer.is_withheld() or not writer.add(missing[first : first + at_once]):
                 return False
-            writer.add(missing[first : first + at_once])
         with job.transaction() as db:
             _mark_embedded(db, repo.id, space, group, whole=whole)
             job.report(db, done := done + len(group), total)
