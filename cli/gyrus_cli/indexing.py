@@ -10,6 +10,7 @@ from gyrus_cli.render.text import note
 from gyrus_shared.errors import GyrusError, Unavailable
 
 FIRST_ANSWER_SECONDS = 20  # with a start of the stack and the question itself, about half a minute
+CATCH_UP_SECONDS = 8
 OUTAGE_SECONDS = 60
 POLL_SECONDS = 0.1
 
@@ -24,7 +25,10 @@ def wait_for_index(gateway: Gateway, name: str, *, embed: bool, embed_only: bool
     return repo
 
 
-def wait_for_tip(gateway: Gateway, name: str) -> None:
+def wait_to_catch_up(gateway: Gateway, name: str) -> None:
+    """For the new tip in any case, and for its history unless there is a lot of it."""
+    deadline = time.monotonic() + CATCH_UP_SECONDS
+    _follow(gateway, name, ["tip", "history"], lambda _: time.monotonic() > deadline)
     _raise_if_failed(_follow(gateway, name, ["tip"]), ["tip"])
 
 

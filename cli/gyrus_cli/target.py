@@ -8,7 +8,7 @@ from typing import Any
 
 from gyrus_cli.checkout import Checkout, same_place
 from gyrus_cli.client import Gateway, Json
-from gyrus_cli.indexing import wait_for_first_answer, wait_for_tip
+from gyrus_cli.indexing import wait_for_first_answer, wait_to_catch_up
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import NotFound, NotReady
 
@@ -59,7 +59,7 @@ def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_
             gateway.post(
                 "/api/repos", {"source": repo["source"], "name": repo["name"], "first": commit, "keep_scope": True}
             )
-            wait_for_tip(gateway, repo["name"])
+            wait_to_catch_up(gateway, repo["name"])
         return Target(repo["name"], commit or at)
     if commit and _FROM_HEAD.fullmatch(at or "HEAD"):
         return _newest_shared(gateway, checkout, repo, commit)

@@ -54,6 +54,16 @@ def test_a_path_that_is_not_utf8(tenant, repo):
     assert files_at(tenant, commit) == {"caf\\xe9.py": "PRICE = 1\n", "odd\n\t'\"%s*.py": "ODD = 1\n"}
 
 
+def test_a_path_too_long_for_an_index_row_is_shortened(tenant, repo):
+    folders = "/".join(random.Random(level).randbytes(100).hex() for level in range(15))
+    repo.commit({"a.py": "A = 1\n"})
+    commit = repo.commit({f"{folders}/deep.py": "DEEP = 1\n"})
+    tenant.index(repo)
+
+    [path] = files_at(tenant, commit).keys() - {"a.py"}
+    assert (path[:100], path[-8:], symbols_of(tenant, path)) == (folders[:100], "/deep.py", ["DEEP"])
+
+
 def test_odd_files_are_stored_whole_or_skipped_with_a_reason(tenant, repo):
     minified = "var a=function(b){return b+1};" * 175_000 + "\n"
     (repo.path / "link").symlink_to("/etc/passwd")
@@ -173,7 +183,7 @@ def test_secrets_are_masked_in_every_version_and_a_changed_one_is_a_change(tenan
             ".env": f"PORT=8000\nDB_PASSWORD=walnut{seed}\n",
         }
 
-    first = repo.commit(files(1), f"Use {token(3)} with https://robot:almond42@example.invalid/x")
+    first = repo.commit(files(1), f"Use {token(3)} with https://robot:almond42@example.invalid/x", author=token(3))
     rotated = repo.commit(files(2))
     repo.commit(dict.fromkeys(files(2)))
     tenant.index(repo)

@@ -1,6 +1,6 @@
 """What each commit is recorded as doing to symbols and files."""
 
-from tests.ingest.stored import file_changes, rows, symbol_changes
+from tests.ingest.stored import file_changes, files_at, rows, symbol_changes
 
 
 def function(name, topic=None, limit=10):
@@ -83,6 +83,18 @@ def test_a_renamed_class_takes_its_methods_along(tenant, repo):
     ]
 
 
+def test_a_class_that_is_little_more_than_a_name_follows_its_members(tenant, repo):
+    source = "class {} {{\n    int add(int one, int other) {{\n        return one + other;\n    }}\n}}\n"
+    repo.commit({"Calc.java": source.format("Calc")})
+    renamed = repo.commit({"Calc.java": None, "Sum.java": source.format("Sum")})
+    tenant.index(repo)
+
+    assert symbol_changes(tenant, renamed) == [
+        "renamed Sum.java:Sum from Calc.java:Calc edited",
+        "renamed Sum.java:Sum.add from Calc.java:Calc.add",
+    ]
+
+
 def test_conditions_tell_variants_apart(tenant, repo):
     def variant(condition, value):
         return f"#if {condition}\nint page_size(void)\n{{\n\treturn {value};\n}}\n#endif\n"
@@ -160,7 +172,27 @@ def test_a_merge_carries_an_edit_across_the_other_parents_rename(tenant, repo):
     merge = repo.merge("side")
     tenant.index(repo)
 
-    assert symbol_changes(tenant, merge) == ["moved b.py:price from a.py:price"]
+    assert symbol_changes(tenant, merge) == ["renumbered b.py:price from a.py:price"]
+    assert file_changes(tenant, merge) == []
+    assert "sum(price_values), 1)" in files_at(tenant, merge)["b.py"]
+
+
+def test_the_same_when_the_branch_renames(tenant, repo):
+    fork(repo, {"a.py": None, "b.py": module(PRICE, WEIGHT, VOLUME)}, OURS)
+    merge = repo.merge("side")
+    tenant.index(repo)
+
+    assert symbol_changes(tenant, merge) == ["renumbered b.py:volume from a.py:volume"]
+    assert file_changes(tenant, merge) == []
+    assert sorted(files_at(tenant, merge)) == ["b.py", "notes.txt"]
+
+
+def test_two_edits_to_one_function_that_git_merges_are_not_the_merges_own(tenant, repo):
+    fork(repo, THEIRS, {"a.py": module(PRICE.replace("Adds up", "Sums"), WEIGHT, VOLUME)})
+    merge = repo.merge("side")
+    tenant.index(repo)
+
+    assert symbol_changes(tenant, merge) == file_changes(tenant, merge) == []
 
 
 def test_an_octopus_merge(tenant, repo):

@@ -86,3 +86,17 @@ def test_two_folders_of_one_name_do_not_share_an_index(tenant, repo, commits, tm
 
     taken = tenant.http.post("/api/repos", json={"source": str(other.path), "name": "project"})
     assert (taken.status_code, str(repo.path) in taken.json()["detail"]) == (409, True)
+
+
+@pytest.mark.parametrize("limit", [("--since", "old"), ("--max", "2")])
+def test_catching_up_leaves_no_hole_and_keeps_the_start_and_the_default_branch(tenant, repo, commits, limit):
+    repo.git("branch", "old", commits[3])
+    index(tenant, repo, "--no-embed", *limit)
+    repo.git("branch", "--delete", "old")
+    repo.switch("work", "main")
+    newer = [repo.commit({"app.py": f"def version():\n    return -{number}\n"}) for number in range(4)]
+
+    done = tenant.cli("history", "version", "--json", cwd=repo.path)
+    assert [version["commit"] for version in json.loads(done.stdout)["versions"]][:4] == newer[::-1]
+    assert indexed(tenant) == commits[3:] + newer
+    assert tenant.get("/api/repos/project")["default_branch"] == "main"

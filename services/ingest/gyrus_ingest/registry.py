@@ -71,6 +71,7 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
         since=limits.since,
         max_commits=limits.max_commits,
         first=request.first,
+        catching_up=bool(repo and repo.tip and request.keep_scope),
         embed=limits.embed or request.embed_only,
         include=last.include if request.include is None else request.include,
         exclude=last.exclude if request.exclude is None else request.exclude,

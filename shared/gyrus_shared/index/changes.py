@@ -18,7 +18,7 @@ class SymbolChangeKind(StrEnum):
     RENAMED = "renamed"  # and perhaps moved and edited
     MOVED = "moved"  # to another file, and perhaps edited
     DELETED = "deleted"
-    RENUMBERED = "renumbered"  # no change: a namesake came or went above it, so its key is a new one
+    RENUMBERED = "renumbered"  # no change, only a new key: a namesake came or went, or a merge followed a rename
 
 
 class FileChange(NamedTuple):

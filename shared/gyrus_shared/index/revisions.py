@@ -135,7 +135,11 @@ def _unknown(db: Connection, repo: Repo, revision: str) -> GyrusError:
     if _is_unfinished(db, repo, Stage.TIP):
         return NotReady(f"Revision {revision!r} is unknown so far: the commits of {repo.name} are still being listed.")
     partial = repo.scope.since or repo.scope.max_commits
-    hint = "Only part of its history is indexed." if partial else "If it is new, run `gyrus index`."
+    hint = (
+        "Only part of its history is indexed."
+        if partial
+        else "If it is new, and on a branch or tag, run `gyrus index`."
+    )
     return NotFound(f"Unknown revision {revision!r} in {repo.name}. {hint}")
 
 

@@ -27,6 +27,7 @@ class Scope(BaseModel):
     since: Name | None = None
     max_commits: int | None = None
     first: Name | None = None
+    catching_up: bool = False  # only add what follows the commits that are there
     embed: bool = True
     include: list[str] = []
     exclude: list[str] = []
@@ -41,7 +42,9 @@ class IndexRequest(BaseModel):
     first: Name | None = Field(None, description="A revision to make searchable along with the tip.")
     embed: bool = True
     embed_only: bool = Field(False, description="Fetch nothing; add the vectors that are missing.")
-    keep_scope: bool = Field(False, description="Reuse the last request's since, max_commits and embed.")
+    keep_scope: bool = Field(
+        False, description="Only catch up: keep the default branch, `embed`, and where history starts."
+    )
     include: Globs | None = Field(None, description="Gitignore-style globs; the last ones stay if left out.")
     exclude: Globs | None = None
     local_only: bool | None = Field(None, description="Send none of it to any provider. Stays as it was if left out.")

@@ -16,6 +16,7 @@ from gyrus_shared.messages.repos import Scope
 # Raise it when decoding, masking or outlining gives other pieces for the same bytes. Each repository is then rebuilt
 # on its next run; otherwise the first change to every file would seem to touch all its symbols.
 INDEX_FORMAT = 1
+MAX_PATH_CHARS = 600  # of up to four bytes each, in an index row of at most 2,700
 
 
 class BlobKeys:
@@ -50,7 +51,15 @@ class BlobKeys:
         return self._reading(path) == "excluded"
 
     def manifest(self, files: dict[str, Entry]) -> dict[str, str]:
-        return {path: self.key(path, entry) for path, entry in files.items()}
+        return {storable_path(path): self.key(path, entry) for path, entry in files.items()}
+
+
+def storable_path(path: str) -> str:
+    """A path too long for Postgres to index keeps its two ends, with a hash in place of its middle."""
+    if len(path) <= MAX_PATH_CHARS:
+        return path
+    end = MAX_PATH_CHARS // 2 - 10
+    return f"{path[:end]}…{blake2b(path.encode(), digest_size=8).hexdigest()}…{path[-end:]}"
 
 
 def oid_of(key: str) -> str:

@@ -8,7 +8,7 @@ from gyrus_ingest.changes.deltas import Delta
 from gyrus_ingest.changes.lineage import symbol_changes
 from gyrus_ingest.changes.rewrites import Rewrite
 from gyrus_ingest.changes.similarity import Lines, best_pairs, lines_of
-from gyrus_shared.index.changes import FileChange, FileChangeKind, SymbolChange
+from gyrus_shared.index.changes import FileChange, FileChangeKind, SymbolChange, SymbolChangeKind
 from gyrus_shared.pieces import Piece
 
 RENAME_SIMILARITY = 0.5  # as in git
@@ -19,7 +19,13 @@ def describe(
 ) -> tuple[list[FileChange], list[SymbolChange]]:
     by_path = {rewrite.path: rewrite for rewrite in rewrites}
     renames = _renames([delta for delta in deltas if not delta.sides], by_path, pieces)
-    return list(_file_changes(deltas, by_path, renames)), symbol_changes(by_path, renames, pieces)
+    carried = {delta.path for delta in deltas if delta.carried}
+    symbols = [
+        change._replace(change=SymbolChangeKind.RENUMBERED, edited=False) if change.path in carried else change
+        for change in symbol_changes(by_path, renames, pieces)
+        if change.path not in carried or change.old_key
+    ]
+    return list(_file_changes(deltas, by_path, renames)), symbols
 
 
 def _renames(deltas: list[Delta], rewrites: Mapping[str, Rewrite], pieces: Mapping[bytes, Piece]) -> dict[str, str]:
@@ -76,8 +82,8 @@ def _file_changes(
 
 
 def _is_own(delta: Delta, rewrite: Rewrite | None) -> bool:
-    if rewrite is None or not delta.sides:
-        return rewrite is not None
+    if rewrite is None or delta.carried or not delta.sides:
+        return not (delta.inherited or delta.carried)
     modes = {file.mode for file in (delta.old, *(side.theirs for side in delta.sides)) if file}
     # Where both parents changed a text file, the merge adds nothing if it holds just the pieces that they wrote.
     merged_cleanly = bool(rewrite.chosen) and not rewrite.removed and not rewrite.added

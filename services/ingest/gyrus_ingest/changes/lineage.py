@@ -1,6 +1,6 @@
 """Follows symbols through a commit: which were edited, renamed, moved, added and deleted."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -66,6 +66,7 @@ def symbol_changes(
 
     pairs += _pair_by(gone, come, lambda v: (v.name, v.family, v.text) if v.name else id(v))
     pairs += _pair_similar(gone, come)
+    pairs += _pair_containers(gone, come, pairs)
     changes = [
         *filter(None, (_change(old, new) for old, new in pairs)),
         *(_lone_change(version, SymbolChangeKind.DELETED, None, version.blob) for version in gone),
@@ -135,6 +136,18 @@ def _pair_similar(gone: list[Version], come: list[Version]) -> list[Pair]:
         return alike + same_file / 10 if alike >= RENAME_SIMILARITY else 0
 
     return _take(gone, come, [(old[i], new[j]) for j, i in best_pairs(old_lines, new_lines, merit).items()])
+
+
+def _pair_containers(gone: list[Version], come: list[Version], members: list[Pair]) -> list[Pair]:
+    """A class's head may be little more than its name, so it goes where most of its members went."""
+
+    def container(version: Version) -> tuple[str, str]:
+        return version.path, version.piece.symbol.rpartition(".")[0]
+
+    old, new = ({(v.path, v.piece.symbol): v for v in side if v.name} for side in (gone, come))
+    moves = Counter((container(before), container(after)) for before, after in members)
+    pairs = [(old.pop(one), new.pop(other)) for (one, other), _ in moves.most_common() if one in old and other in new]
+    return _take(gone, come, pairs)
 
 
 def _change(old: Version, new: Version) -> SymbolChange | None:

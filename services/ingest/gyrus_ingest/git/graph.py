@@ -24,8 +24,8 @@ class Graph(NamedTuple):
                 found.update(self.nodes[commit].parents)
         return found & self.nodes.keys()
 
-    def descendants(self, base: str) -> set[str]:
-        found = {base}
+    def descendants(self, bases: Iterable[str]) -> set[str]:
+        found = set(bases)
         for commit in self.ranks:
             if not found.isdisjoint(self.nodes[commit].parents):
                 found.add(commit)
@@ -72,7 +72,7 @@ def within_scope(graph: Graph, refs: Refs, since: str | None, max_commits: int |
     wanted = set(graph.nodes)
     if since:
         # Branches that never took in `since` are old lines of development, however recent their commits.
-        tips = graph.descendants(since) & {*refs.commits.values(), *refs.checked_out}
+        tips = graph.descendants([since]) & {*refs.commits.values(), *refs.checked_out}
         wanted = (graph.ancestors({refs.tip, *tips}) - graph.ancestors([since]) | {since}) & wanted
     if max_commits:
         newest_first = sorted(wanted & graph.ancestors([refs.tip]), key=lambda c: (graph.ranks[c], c), reverse=True)

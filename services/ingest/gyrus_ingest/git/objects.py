@@ -34,20 +34,20 @@ class Difference(NamedTuple):
 class Objects:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        store = self._store = Store(folder)
+        store = self.store = Store(folder)
         entries = self._entries = functools.lru_cache(maxsize=512)(functools.partial(_tree_entries, store))
         self._names = functools.lru_cache(maxsize=64)(lambda tree: dict(_parsed(entries(tree))))
 
     def read(self, oid: str) -> bytes:
-        return self._store.read(oid, ObjectType.BLOB)
+        return self.store.read(oid, ObjectType.BLOB)
 
     def size(self, oid: str) -> int:
-        return self._store.size(oid)
+        return self.store.size(oid)
 
     def commit(self, oid: str) -> pygit2.Commit | None:
         """The commit that `oid` is or, through tags, names."""
         try:
-            while isinstance(found := self._store.parsed(oid), pygit2.Tag):
+            while isinstance(found := self.store.parsed(oid), pygit2.Tag):
                 oid = str(found.target)
         except Unreadable:
             return None

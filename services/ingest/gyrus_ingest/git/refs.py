@@ -10,6 +10,8 @@ from gyrus_ingest.git.objects import Objects
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.index.revisions import parse_moment
 
+MAX_NAME_CHARS = 600
+
 _PULL_REQUEST = re.compile(r"refs/remotes/[^/]+/(pr|pull|merge-requests)/\d+")
 
 
@@ -21,7 +23,7 @@ class Refs:
     checked_out: list[str]  # the HEAD of each worktree
 
 
-def read_refs(folder: Path, objects: Objects) -> Refs:
+def read_refs(folder: Path, objects: Objects, keep_default: str | None = None) -> Refs:
     listing = git(
         folder, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"
     )
@@ -30,11 +32,11 @@ def read_refs(folder: Path, objects: Objects) -> Refs:
     commits = {
         name: str(commit.id)
         for name, oid in targets.items()
-        if oid and not _PULL_REQUEST.match(name) and (commit := objects.commit(oid))
+        if oid and len(name) <= MAX_NAME_CHARS and not _PULL_REQUEST.match(name) and (commit := objects.commit(oid))
     }
     if not commits:
         raise BadInput("The repository has no branch or tag with a commit that git can read.")
-    default = _default_ref(folder, commits)
+    default = kept if (kept := f"refs/heads/{keep_default or ''}") in commits else _default_ref(folder, commits)
     commits.setdefault("HEAD", commits[default])
 
     worktrees = re.findall(rb"^HEAD (\w{40})$", git_or_nothing(folder, "worktree", "list", "--porcelain"), re.MULTILINE)
@@ -49,6 +51,7 @@ def _default_ref(folder: Path, commits: dict[str, str]) -> str:
     candidates = [
         origins.replace("refs/remotes/origin/", "refs/heads/", 1),
         decode_name(git_or_nothing(folder, "symbolic-ref", "HEAD")),
+        origins,
         "refs/heads/main",
         "refs/heads/master",
         "HEAD",

@@ -65,6 +65,8 @@ def _local_git_folder(path: Path) -> Path:
 
 
 def _require_allowed(path: Path) -> None:
+    if path.resolve().is_relative_to(settings().home / "mirrors"):
+        raise BadInput(f"{path} is one of Gyrus's own mirrors. Give the repository's URL.")
     if not any(path.resolve().is_relative_to(root.resolve()) for root in settings().local_roots):
         raise BadInput(f"This server does not index {path}: give a URL, or a path under its GYRUS_LOCAL_ROOTS.")
 

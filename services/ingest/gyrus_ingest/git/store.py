@@ -7,7 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pygit2
-from pygit2.enums import ObjectType
+from pygit2.enums import FileMode, ObjectType
+
+MAX_MERGED_BYTES = 2**21
 
 
 class Unreadable(Exception):
@@ -38,6 +40,16 @@ class Store:
         with self._reading(oid):
             return self._repository[oid]
 
+    def merges_to(self, base: str, ours: str, theirs: str, result: str) -> bool:
+        """Whether git's own merge of three blobs is clean and gives the fourth. False too where it cannot tell."""
+        with suppress(Unreadable):
+            if any(self.size(oid) > MAX_MERGED_BYTES for oid in (base, ours, theirs, result)):
+                return False
+            with self._reading(result):
+                merged = self._repository.merge_file_from_index(_entry(base), _entry(ours), _entry(theirs))
+            return bool(merged.automergeable and merged.contents.encode() == self.read(result, ObjectType.BLOB))
+        return False
+
     @contextmanager
     def _reading(self, oid: str) -> Iterator[None]:
         try:
@@ -48,6 +60,10 @@ class Store:
             yield
         except (KeyError, ValueError, OSError, zlib.error, pygit2.GitError) as error:
             raise Unreadable(oid) from error
+
+
+def _entry(oid: str) -> pygit2.IndexEntry:
+    return pygit2.IndexEntry("file", pygit2.Oid(hex=oid), FileMode.BLOB)
 
 
 def _inflates(path: str) -> bool:

@@ -15,6 +15,7 @@ from gyrus_ingest.stages.upkeep import forget_commits
 from gyrus_shared import tables
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.masking import mask
+from gyrus_shared.messages.repos import Scope
 from gyrus_shared.tables import commits
 
 MAX_MESSAGE_CHARS = 100_000
@@ -30,7 +31,8 @@ _MOVE = """
 """
 
 
-def list_commits(job: Job, objects: Objects, refs: Refs, since: str | None, max_commits: int | None) -> None:
+def list_commits(job: Job, objects: Objects, refs: Refs, scope: Scope, since: str | None) -> None:
+    """`since` is the commit that the scope names."""
     query = select(*commits.c["hash", "parents", "committed_at", "rank", "mainline"])
     with job.transaction() as db:
         stored = {row.hash: row for row in db.execute(query.where(commits.c.repo_id == job.repo_id))}
@@ -39,7 +41,11 @@ def list_commits(job: Job, objects: Objects, refs: Refs, since: str | None, max_
 
     # The scope bounds what this run adds. What earlier runs stored stays for as long as it is reachable.
     kept = stored.keys() & graph.nodes.keys()
-    places = {c: (graph.ranks[c], c in mainline) for c in kept | within_scope(graph, refs, since, max_commits)}
+    if scope.catching_up and (scope.since or scope.max_commits):
+        wanted = graph.descendants(kept)
+    else:
+        wanted = kept | within_scope(graph, refs, since, scope.max_commits)
+    places = {commit: (graph.ranks[commit], commit in mainline) for commit in wanted}
     moved = {c: places[c] for c in kept if places[c] != (stored[c].rank, stored[c].mainline)}
     with job.transaction() as db:
         insert_commits(db, job.repo_id, objects, {c: place for c, place in places.items() if c not in kept})
@@ -63,8 +69,8 @@ def _rows(objects: Objects, places: Mapping[str, Place]) -> Iterator[tuple[objec
         yield (
             oid,
             [str(parent) for parent in commit.parent_ids],
-            decode_message(author.raw_name, encoding),
-            decode_message(author.raw_email, encoding),
+            mask(decode_message(author.raw_name, encoding)),
+            mask(decode_message(author.raw_email, encoding)),
             datetime.fromtimestamp(commit_time(author.time), UTC),
             datetime.fromtimestamp(commit_time(commit.commit_time), UTC),
             mask(decode_message(commit.raw_message, encoding))[:MAX_MESSAGE_CHARS].strip(),

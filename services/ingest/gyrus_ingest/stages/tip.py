@@ -22,10 +22,10 @@ from gyrus_shared.tables import commits, manifests, repos
 
 
 def index_tip(job: Job, repo: Repo) -> bool:
-    folder = git_folder(repo, fetch=True)
-    objects, keys = Objects(folder / "objects"), BlobKeys(repo.scope)
-    refs = read_refs(folder, objects)
-    since = find_revision(folder, refs, repo.scope.since) if repo.scope.since else None
+    folder, scope = git_folder(repo, fetch=True), repo.scope
+    objects, keys = Objects(folder / "objects"), BlobKeys(scope)
+    refs = read_refs(folder, objects, repo.default_branch if scope.catching_up else None)
+    since = find_revision(folder, refs, scope.since) if scope.since and not scope.catching_up else None
     files_at(objects, keys, refs.tip)  # a repository that cannot be read must not cost us the index we have
 
     with job.transaction() as db:
@@ -38,7 +38,7 @@ def index_tip(job: Job, repo: Repo) -> bool:
         with suppress(BadInput):  # the history stage records why it cannot be read
             _store_whole(job, objects, keys, commit)
 
-    list_commits(job, objects, refs, since, repo.scope.max_commits)
+    list_commits(job, objects, refs, scope, since)
     return True
 
 
