@@ -1,8 +1,9 @@
 """Measures recall and latency on the labelled sets, through the gateway of the local stack in GYRUS_HOME.
 
-python benchmarks/recall.py CLONES [--no-stages] [--fit]
+python benchmarks/recall.py CLONES [--profile local|fast|thorough] [--no-stages] [--fit]
 
 CLONES holds a full clone of each repository in `sets/`, under its short name. Those not yet indexed are indexed first.
+A judged profile applies to recall and history. It uses the stack's judge, and so costs money.
 """
 
 import argparse
@@ -31,7 +32,8 @@ def index_missing(gateway: Gateway, clones: Path, sets: Sequence[LabelledSet]) -
 
 
 def ask(gateway: Gateway, labelled: LabelledSet, question: Json, **fields: object) -> tuple[Json, float]:
-    body = {"question": question["question"], "repo": labelled.repo, "at": labelled.commit} | fields
+    body = {"question": question["question"], "repo": labelled.repo, "at": labelled.commit, "profile": "local"}
+    body |= fields
     started = time.perf_counter()
     reply = gateway.post("/api/retrieve", body)
     return reply, 1000 * (time.perf_counter() - started)
@@ -51,38 +53,48 @@ def print_latency(gateway: Gateway, sets: Sequence[LabelledSet]) -> None:
     print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
 
 
-def print_recall(gateway: Gateway, sets: Sequence[LabelledSet]) -> None:
+def print_recall(gateway: Gateway, sets: Sequence[LabelledSet], profile: str) -> None:
     hits: dict[int, dict[str, list[bool]]] = {budget: {} for budget in BUDGETS}
-    sizes = []
+    sizes, metrics = [], []
     for labelled in sets:
         for question in labelled.questions:
             for budget in BUDGETS:
-                evidence = ask(gateway, labelled, question, max_chars=budget)[0]["evidence"]
+                reply = ask(gateway, labelled, question, max_chars=budget, profile=profile)[0]
+                if reply["profile"] != profile:
+                    print(question["id"], *reply["warnings"], file=sys.stderr)
+                metrics.append(reply["metrics"] | {"not_judged": reply["profile"] != profile})
+                evidence = reply["evidence"]
                 hits[budget].setdefault(labelled.repo, []).extend(code_hits(question, evidence))
                 sizes += [len(excerpt["code"]) for excerpt in evidence if budget == BUDGETS[0]]
     print_heading("Recall, %", (labelled.repo for labelled in sets))
-    print_row("through the gateway", hits)
+    print_row(f"through the gateway, {profile}", hits)
     print(f"The mean excerpt has {statistics.fmean(sizes):.0f} characters.")
+    if profile != "local":
+        total = {name: sum(each[name] for each in metrics) for name in ("cost", "judge_unjudged", "not_judged")}
+        print(f"Cost ${total['cost']:.2f}; {total['judge_unjudged']:.0f} of the judge's questions went unanswered;")
+        print(f"{total['not_judged']} of {len(metrics)} replies fell back to the local ranking.")
 
 
-def print_history(gateway: Gateway, sets: Sequence[LabelledSet]) -> None:
+def print_history(gateway: Gateway, sets: Sequence[LabelledSet], profile: str) -> None:
     print("\nHistory: points with a right commit among the first 10")
     for labelled in sets:
-        hits = [hit for q in labelled.questions for hit in history_hits(q, ask(gateway, labelled, q)[0]["commits"])]
+        replies = ((q, ask(gateway, labelled, q, profile=profile)[0]) for q in labelled.questions)
+        hits = [hit for question, reply in replies for hit in history_hits(question, reply["commits"])]
         print(f"{labelled.repo:14} {sum(hits)} of {len(hits)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clones", type=Path)
+    parser.add_argument("--profile", choices=("local", "fast", "thorough"), default="local")
     parser.add_argument("--no-stages", action="store_true", help="skip the baseline and the ablation")
     parser.add_argument("--fit", action="store_true", help="refit the weights, leaving out one repository at a time")
     args = parser.parse_args()
     gateway, code, history = Gateway.connect(), load_sets("code"), load_sets("history")
     index_missing(gateway, args.clones.resolve(), code + history)
     print_latency(gateway, code)
-    print_recall(gateway, code)
-    print_history(gateway, history)
+    print_recall(gateway, code, args.profile)
+    print_history(gateway, history, args.profile)
     cases = recall_stages.load_cases(code, gateway.api_key) if args.fit or not args.no_stages else []
     if not args.no_stages:
         recall_stages.print_ablation(cases)
