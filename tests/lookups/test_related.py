@@ -57,6 +57,11 @@ def test_a_question_about_the_present_gets_no_weak_matches(project):
     assert found(project[0], "Where is the url sent?") == []
 
 
+def test_a_question_about_something_else_gets_none_for_a_chance_word(project):
+    reply = project[0].retrieve("Who won the football championship after the restart in Brazil?")
+    assert (reply["evidence"], reply["commits"]) == ([], [])
+
+
 @pytest.mark.parametrize("max_chars", [100, 1500, 4000, 40_000])
 def test_within_a_fifth_of_the_budget_and_always_the_same(project, max_chars):
     tenant, question = project[0], "Who added each part, and why the retry?"

@@ -53,6 +53,11 @@ class Postings:
             scores[texts] += rarity * counts / (counts + damping[texts])
         return scores
 
+    def best_share(self, terms: Sequence[int]) -> float:
+        """How much of the terms, by rarity, the best text holds. Each term once gives about a half."""
+        rarities = self.rarities(terms)
+        return float(self.bm25(rarities).max(initial=0)) / max(1e-9, sum(rarities.values()))
+
     def _rows(self, terms: Sequence[int]) -> list[slice]:
         wanted: NDArray[np.uint32] = np.array(terms, np.uint32)
         return list(map(slice, self.terms.searchsorted(wanted), self.terms.searchsorted(wanted, "right")))

@@ -34,6 +34,7 @@ HALF_WEIGHT_PLACE = 5  # the symbol at this place in its list counts half as muc
 GONE_WEIGHT = 0.5  # beside a symbol that exists, which the whole ranking has vouched for
 FOCUSED_SYMBOLS = 60  # a commit that edits many more is about something other than any one of them
 STRONG_SHARE = 0.3  # of a question's words by rarity, in a message, for a commit that nobody asked for
+FAINT_SHARE = 0.15  # less, with no code that fits either, is a chance word of a question about something else
 
 _LANDMARKS = (SymbolChangeKind.ADDED, SymbolChangeKind.DELETED)
 _CHANGES = f"""
@@ -85,6 +86,8 @@ def related_commits(
     by_message = chronicle.messages.bm25(rarities, MESSAGE_B) * search.view
     keys = [key for key, _ in sorted(symbols, key=lambda pair: -pair[1])[:SYMBOLS]]
 
+    if not keys and max(chronicle.messages.best_share(terms), chronicle.gone_names.best_share(terms)) < FAINT_SHARE:
+        return []
     if from_commit or asks_about_the_past(question):
         gone = gone_symbols(db, ancestry, chronicle, ancestry.up_to(commit), terms, question_vector)
         shares = _shares(search, [(keys, 1), *((found, GONE_WEIGHT) for found in gone)])
