@@ -73,6 +73,24 @@ CREDENTIALS = [
     ("<password>{}</password>", noise(14)),
     ('"Server=db;Password={};Pooling=true"', noise(14)),
     ("GET /v1/items?access_token={}&page=2", noise(30)),
+    ("ENV DB_PASSWORD {}", noise(13)),
+    ("CREATE ROLE app LOGIN PASSWORD '{}';", "tiger"),
+    ("alter user app with password '{}';", "tiger"),
+    ("  IDENTIFIED BY '{}';", "tiger"),
+    ("create user a identified with sha2 by '{}';", noise(12)),
+    ("curl -s -u bob:{} https://a.test", "tiger"),
+    ("curl --user 'bob:{}' https://a.test", noise(12)),
+    ("  -u bob:{} \\", "summer2020"),
+    ("mysql --password={} app", "summer2020"),
+    ("deploy --api-key {}", noise(24)),
+    ('os.getenv("DB_PASSWORD", "{}")', "summer2020"),
+    ("os.environ.get('API_TOKEN', default='{}')", noise(24)),
+    ('os.environ.get("DB_PASSWORD") or "{}"', "summer2020"),
+    ('process.env.X_SECRET || "{}"', noise(14)),
+    ("process.env['X_SECRET'] ?? '{}'", noise(14)),
+    ("- name: DB_PASSWORD\n  value: {}", "summer2020"),
+    ('- name: "API_TOKEN"\n  value: "{}"', noise(24)),
+    ("- {{name: DB_PASSWORD, value: {}}}", "summer2020"),
 ]
 
 
@@ -107,6 +125,19 @@ ORDINARY = [
     "ssh://git@git.test:22/a.git",
     "Authorization: Bearer $TOKEN",
     "Authorization: Basic authentication is off",
+    "ENV PASSWORD_FILE /run/secrets/db1",
+    "ENV DB_PASSWORD $PASSWORD_2",
+    "a node is identified by 'ns1', and the password 'abc1234' is too short",
+    "CREATE ROLE app PASSWORD '%s'",
+    "IDENTIFIED BY '${DB_PASSWORD}'",
+    "docker run -u user1:group1 app",
+    'curl -u "$USER:$TOKEN" https://a.test',
+    "curl -u user:password https://a.test",
+    "login --password-file=keys2.txt --password PASSWORD --key server1.pem",
+    'os.getenv("DB_HOST", "postgres16")',
+    'process.env.X_SECRET || "development"',
+    "- name: DB_HOST\n  value: postgres16",
+    "- name: DB_PASSWORD\n  value: $(OTHER_2)",
     "task-" + noise(40),
     f'pem.replace("-----BEGIN {PRIVATE}-----", "").replace("-----END {PRIVATE}-----", "")',
     f'if (starts(s, "-----BEGIN {PRIVATE}-----"))\n    return parseTraditionalPrivateKeyFromPemString(s);',
@@ -179,7 +210,18 @@ def test_harmless_settings_stay_readable():
 
 def test_env_files_are_known_by_name():
     names = [".env", "app/.env.local", "prod.env", ".envrc", ".npmrc", ".netrc", "home/.aws/credentials"]
-    others = ["env.py", "vite.env.ts", ".env/lib/site.py", ".environment", "credentials"]
+    names += ["env.bak", "env.local", "app/env.example", "env.prod.old", "prod.env.bak"]
+    others = [
+        "env.go",
+        "env.ts",
+        "env.test.ts",
+        "bin/env",
+        "env.py",
+        "vite.env.ts",
+        ".env/lib/site.py",
+        ".environment",
+        "credentials",
+    ]
     assert [name for name in names + others if is_env_file(name)] == names
 
 
@@ -198,7 +240,10 @@ def test_masking_keeps_lines_is_idempotent_and_does_not_depend_on_pieces():
 
 @pytest.mark.parametrize(
     "unit",
-    ["a", " ", "key=", "token:a ", "://a:", "eyJ-", "sk-", "authorization ", "a:1:", "//", f"BEGIN {PRIVATE}----"],
+    [
+        *("a", " ", "key=", "token:a ", "://a:", "eyJ-", "sk-", "authorization ", "a:1:", "//", f"BEGIN {PRIVATE}----"),
+        *("env.", "env ", "--a", " -u a:", "password '", "name: value: "),
+    ],
 )
 def test_long_lines_of_near_misses_finish(unit):
     """A pattern that backtracked would need hours here."""

@@ -38,11 +38,11 @@ def credential_spans(text: str, lowered: str) -> Iterator[Span]:
     if "authorization" in lowered:
         for match in _AUTHORIZATION.finditer(lowered):
             value = text[slice(*match.span("secret"))]
-            if not _stands_in(value) and (_is_scrambled(value) or value.endswith("=")):
+            if not stands_in(value) and (_is_scrambled(value) or value.endswith("=")):
                 yield match.span("secret")
 
 
-def _stands_in(value: str) -> bool:
+def stands_in(value: str) -> bool:
     """Whether the value is a reference to a secret, or a placeholder for one."""
     return bool(_REFERENCE.search(value) or _PLACEHOLDER.search(value))
 
@@ -84,7 +84,7 @@ def _is_credential(name: str, match: re.Match[str], value: str) -> bool:
         return False
     if word == "pass" and name[-5:-4].isalpha() and not name.endswith("Pass"):
         return False
-    if _is_code(name, match, value) or _stands_in(value) or _CODE_OR_PATH.search(value):
+    if _is_code(name, match, value) or stands_in(value) or _CODE_OR_PATH.search(value):
         return False
     if word.startswith(("token", "key")):
         opaque = bool(match["quoted"]) and len(value) >= 20 and value.isalnum() and not value.isalpha()

@@ -5,8 +5,13 @@ from collections.abc import Iterator
 
 from gyrus_shared.masking.spans import Span
 
+# Listed, because any other ending may be a language's, as in env.py.
+_VARIANT = (
+    r"(?:local|dev|development|test|testing|ci|qa|stage|staging|prod|production|docker|secrets?"
+    r"|example|sample|template|dist|defaults?|bak|backup|old|orig|save)"
+)
 ENV_FILE = re.compile(
-    r"\.env(?:rc)?(?:[._-].*)?|.*\.env(?:\.(?:local|dev|development|test|staging|prod|production|example|sample))?"
+    rf"\.env(?:rc)?(?:[._-].*)?|.*\.env(?:\.{_VARIANT})*|env(?:[._-]{_VARIANT})+"
     r"|\.flaskenv|\.dev\.vars|\.npmrc|\.pypirc|[._]netrc|\.pgpass|\.git-credentials|\.s3cfg|\.my\.cnf"
 )
 _ENV_SETTING = re.compile(
