@@ -251,7 +251,7 @@ case(
         9-9 prototype geo.flat.Shape.~Shape
         10-11 prototype geo.flat.Shape.area
         12-12 method geo.flat.Shape.operator==
-        13-13 method geo.flat.Shape.operator
+        13-13 method geo.flat.Shape.operator bool
         14-14 enum geo.flat.Shape.Fill
       19-19 type geo.flat.Shapes
       21-24 method geo.flat.Shape.cache
@@ -695,13 +695,14 @@ case(
     }
     """,
     """
-    4-11 class Shop
-      7-7 constant Shop.MAX
-      8-8 variable Shop.stock
-      9-10 method Shop.sell
-    12-14 interface Till
-      13-13 prototype Till.open
-    16-16 function helper
+    2-16 module Town.Shops
+      4-11 class Town.Shops.Shop
+        7-7 constant Town.Shops.Shop.MAX
+        8-8 variable Town.Shops.Shop.stock
+        9-10 method Town.Shops.Shop.sell
+      12-14 interface Town.Shops.Till
+        13-13 prototype Town.Shops.Till.open
+      16-16 function Town.Shops.helper
     """,
 )
 

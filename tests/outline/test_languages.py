@@ -7,7 +7,8 @@ from gyrus_ingest.outline import outline
 from gyrus_ingest.outline.rules import RULES
 from gyrus_ingest.outline.symbols import KINDS
 from gyrus_shared.languages import LANGUAGES, language_of
-from tests.outline.cases import CASES, describe
+from tests.outline.cases import describe
+from tests.outline.modern_cases import CASES
 
 
 @pytest.mark.parametrize("path", CASES)

@@ -9,7 +9,8 @@ from gyrus_ingest.outline import WHOLE_REASONS, outline, segments, split_plain
 from gyrus_ingest.outline.plain import MAX_BYTES, MIN_BYTES
 from gyrus_ingest.outline.symbols import MAX_NAME_CHARS, MAX_NESTING
 from gyrus_ingest.outline.tiling import MAX_HEAD_CHARS
-from tests.outline.cases import CASES, describe
+from tests.outline.cases import describe
+from tests.outline.modern_cases import CASES
 
 NOISE = [*"{}()[]<>\"'`#\\;:=,\n\t\f\u2028é名", "/*", "*/", "\n\n", '"""', "\n#if A\n", "\n#else\n", "\n#endif\n"]
 
@@ -214,3 +215,25 @@ def test_plain_text_is_cut_between_paragraphs():
     pieces = split_plain(text)
     assert len(pieces) > 10
     assert all(piece.text.endswith("\n\n") for piece in pieces)
+
+
+TOKEN = "ghp_" + "Zq7" * 12
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "names"),
+    [
+        ("a.md", f"# {'a' * 180} {TOKEN}\n", [f"{'a' * 180} [masked]"]),
+        ("a.js", f"it('{'a' * 180} {TOKEN}', () => {{}})\n", [f"{'a' * 180} [masked]"]),
+        ("a.yaml", f"{TOKEN}:\n  {'a' * 180}: 1\n", [TOKEN, f"[masked].{'a' * 180}"]),
+        ("a.ipynb", f'{{\n   "source": "{"a" * 60} {TOKEN}"\n}}\n', [f"{'a' * 60} [masked]"]),
+    ],
+    ids=["heading", "test", "qualified", "cell"],
+)
+def test_a_name_is_masked_before_it_is_cut(path, text, names):
+    assert [piece.symbol for piece in outline(path, text).pieces if piece.head] == names
+
+
+def test_a_condition_is_masked_before_it_is_cut():
+    pieces = outline("a.mk", f"ifdef {'a' * 470} {TOKEN}\nB = 1\nendif\n").pieces
+    assert [piece.condition for piece in pieces if piece.head] == [f"defined({'a' * 470} [masked])"]

@@ -53,7 +53,7 @@ _BLOCK_HEAD = re.compile(r"\b(namespace|class|struct|union|enum)\b(?:\s++(?:clas
 _LINKAGE = re.compile(r'\bextern\s*+"\w*+"\s*+$')
 _WRAPPING_MACRO = re.compile(rf"{_CAPITALS}\s*+\((?=[^()]*+{_PARENS}\s*+,?\s*+$)")
 _NO_SYMBOL = re.compile(r"(?:using\s++namespace|friend|return|goto|namespace|static_assert|_Static_assert|else)\b")
-_ALIAS = re.compile(rf"(?:template\s*+)?using\s++({_WORD})\s*+=")
+_ALIAS = re.compile(rf"(?:template\s*+)?(?:using|concept)\s++({_WORD})\s*+=")
 _SPECIFIERS = frozenset(
     {"static", "extern", "const", "constexpr", "volatile", "inline", "typedef", "register", "template", "typename"}
     | {"struct", "union", "enum", "class", "unsigned", "signed", "long", "short", "thread_local"}

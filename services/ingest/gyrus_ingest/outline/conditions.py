@@ -5,7 +5,7 @@ from bisect import bisect_right
 from itertools import takewhile
 from typing import NamedTuple
 
-from gyrus_ingest.outline.symbols import Unsplittable
+from gyrus_ingest.outline.symbols import Unsplittable, safe_to_cut
 
 MAX_OPEN_CONDITIONS = 100
 MAX_CONDITION_CHARS = 500
@@ -32,7 +32,7 @@ class Conditions:
 
     def follow(self, line: int, directive: str, test: str) -> None:
         """Applies `if`, `ifdef`, `elif`, `else`, `endif` or the like to the lines after `line`."""
-        test = " ".join(test.split())[:MAX_CONDITION_CHARS]
+        test = safe_to_cut(" ".join(test.split()), MAX_CONDITION_CHARS)[:MAX_CONDITION_CHARS]
         if test:
             test = _TEMPLATES.get(directive.partition("if")[2], "{}").format(test)
         if directive.startswith("if"):
@@ -83,7 +83,7 @@ def _join(tests: list[str]) -> str:
     tests = [test for test in tests if test]
     if len(tests) > 1:
         tests = [f"({test})" if _has_loose_alternative(test) else test for test in tests]
-    return " && ".join(tests)[:MAX_CONDITION_CHARS]
+    return safe_to_cut(" && ".join(tests), MAX_CONDITION_CHARS)[:MAX_CONDITION_CHARS]
 
 
 def _has_loose_alternative(test: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from gyrus_ingest.outline.symbols import MAX_NESTING, Symbol, clean_name
+from gyrus_ingest.outline.symbols import MAX_NAME_CHARS, MAX_NESTING, Symbol, clean_name
 
 _GROUP = re.compile(r"\(\?P([<=])(\w+)")
 _BRACKET = re.compile(r"[][()]|\bdnl\b.*")
@@ -18,6 +18,7 @@ class LinePattern(NamedTuple):
     # A heading lasts until the next of its level or above. Level 0 ranks its `style` groups by first appearance.
     level: int | None = None
     quotes: str = ""  # characters to drop from the name
+    name_chars: int = MAX_NAME_CHARS
     to_closing_parenthesis: bool = False  # the match ends inside parentheses, where square brackets quote
 
 
@@ -53,7 +54,7 @@ def _combine(patterns: tuple[LinePattern, ...]) -> re.Pattern[str]:
 
 
 def _name(text: str, pattern: LinePattern) -> str:
-    return clean_name(text).translate(dict.fromkeys(map(ord, pattern.quotes)))
+    return clean_name(text, pattern.name_chars).rstrip().translate(dict.fromkeys(map(ord, pattern.quotes)))
 
 
 def _closing_parenthesis(text: str, position: int) -> int:

@@ -16,7 +16,7 @@ class Rules(NamedTuple):
     patterns: tuple[LinePattern, ...] = ()
     boundary: re.Pattern[str] | None = None  # matches from the newline that probably ends a top-level segment
     directive: re.Pattern[str] | None = None  # a conditional, with the groups `directive` and `test`
-    masks: Masks = ()  # replacements that hide a template's placeholders from the grammar
+    masks: Masks = ()  # replacements that hide what the grammar cannot read, such as a template's placeholders
     has_macros: bool = False  # the grammar reads a skeleton of the text, made by `c_skeleton`
     is_data: bool = False
     levels: int = MAX_NESTING
@@ -44,7 +44,13 @@ _TEMPLATE_ACTIONS = (
     (re.compile(r"(?m)^[ \t]*+\{[{%].*[}%]\}[ \t]*$"), ""),
     (re.compile(r"\{\{[^{}\n]*+\}\}"), "_"),
 )
-_CSHARP_DIRECTIVE = re.compile(r"(?m)^[ \t]*+#[ \t]*+(?P<directive>if|elif|else|endif)\b(?P<test>[^\n/]*+).*")
+# A macro's arguments are mere tokens to the grammar. These hold items, so they are rewritten as a function's body.
+_RUST_ITEM_MACROS = (
+    (re.compile(r"(?m)^[ \t]*+(?:\w++::)?(?:cfg_if|lazy_static|thread_local)! ?\{"), "fn __items() {"),
+    (re.compile(r"if #\["), "if ["),
+    (re.compile(r"static ref "), "static "),
+)
+_HASH_DIRECTIVE = re.compile(r"(?m)^[ \t]*+#[ \t]*+(?P<directive>if|elif|elseif|else|endif)\b(?P<test>[^\n/]*+).*")
 _CMAKE_STRING = r'"(?>[^"\\]++|\\[\s\S])*+"'
 _CMAKE_SLOTS = ((re.compile(r"(?m)^@\w++@$"), ""),)
 _CMAKE_DIRECTIVE = re.compile(
@@ -130,7 +136,7 @@ _MARKDOWN = (
     LinePattern(None, r" *+(?P<fence>`{3,}+(?!.*`)|~{3,}+).*(?>\n(?! *+(?P=fence)[`~]*+[ \t]*+$).*)*+(?:\n.+)?"),
     LinePattern(None, r"<!--(?>[^-]++|-(?!->))*+"),
     *(
-        LinePattern("section", rf" {{0,3}}#{{{level}}}[ \t]++(?P<name>(?>(?! #++ *+$).){{1,400}}+)", level)
+        LinePattern("section", rf" {{0,3}}#{{{level}}}[ \t]++(?P<name>(?>(?! #++ *+$).)++)", level)
         for level in range(1, 7)
     ),
     LinePattern("section", rf"{_SETEXT_TITLE}={{2,}}+[ \t]*+$", level=1),
@@ -146,14 +152,16 @@ _RST = (
 
 # Jupyter writes one line of JSON for each line of source. A cell is named by its first line that holds a word.
 _CELL_SOURCE = r'(?P<indent> {3}| {6}| {12}|\t{3})"source": '
-_CELL_NAME = r'"(?>\\.|[^\w\n\\])*+(?P<name>(?>[^"\\\n]|\\"){1,80}+)'
+_CELL_NAME = r'"(?>\\.|[^\w\n\\])*+(?P<name>(?>[^"\\\n]|\\")++)'
+_CELL_NAME_CHARS = 80
 _NOTEBOOK = (
     LinePattern(
         "cell",
         rf'{_CELL_SOURCE}\[\n(?>[ \t]++"(?>\\.|[^\w\n\\])*+\n)*+[ \t]++{_CELL_NAME}.*'
         r"(?>\n(?P=indent)[ \t].*)*+(?:\n(?P=indent)\])?",
+        name_chars=_CELL_NAME_CHARS,
     ),
-    LinePattern("cell", rf"{_CELL_SOURCE}\[?{_CELL_NAME}"),
+    LinePattern("cell", rf"{_CELL_SOURCE}\[?{_CELL_NAME}", name_chars=_CELL_NAME_CHARS),
 )
 
 RULES: dict[str, Rules] = {
@@ -164,13 +172,15 @@ RULES: dict[str, Rules] = {
     "typescript": _script("typescript", "ecmascript"),
     "tsx": _script("typescript", "ecmascript"),
     "go": Rules(("go",), boundary=_blank_line_before(r"//|func |type |var |const ")),
-    "rust": Rules(("rust",), boundary=_blank_line_before(r"///|#\[|pub |fn |impl\b|struct |enum ")),
+    "rust": Rules(
+        ("rust",), boundary=_blank_line_before(r"///|#\[|pub |fn |impl\b|struct |enum "), masks=_RUST_ITEM_MACROS
+    ),
     "java": Rules(("java",)),
     "kotlin": Rules(("kotlin",)),
-    "csharp": Rules(("csharp",), directive=_CSHARP_DIRECTIVE),
+    "csharp": Rules(("csharp",), directive=_HASH_DIRECTIVE),
     "ruby": Rules(("ruby",)),
     "php": Rules(("php",)),
-    "swift": Rules(("swift",)),
+    "swift": Rules(("swift",), directive=_HASH_DIRECTIVE),
     "shell": Rules(("shell",)),
     "cmake": Rules(("cmake",), boundary=_blank_line_before(r"[#\w]"), directive=_CMAKE_DIRECTIVE, masks=_CMAKE_SLOTS),
     "make": _MAKE,

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gyrus_shared.masking import mask
+
 MAX_NAME_CHARS = 200
 MAX_NESTING = 12
 
@@ -28,5 +30,10 @@ class Unsplittable(Exception):
     """The text has to be stored whole. The argument is a key of WHOLE_REASONS."""
 
 
-def clean_name(text: str) -> str:
-    return " ".join(text[: 2 * MAX_NAME_CHARS].split())[:MAX_NAME_CHARS]
+def clean_name(text: str, limit: int = MAX_NAME_CHARS) -> str:
+    return " ".join(safe_to_cut(text, limit)[: 2 * limit].split())[:limit]
+
+
+def safe_to_cut(text: str, limit: int) -> str:
+    """Masks a text that is over the limit, since what a cut leaves of a secret would no longer be recognised."""
+    return mask(text) if len(text) > limit else text

@@ -6,6 +6,7 @@ decides. It never sees the inside of a function unless a pattern leads there. It
     @function, @class, ...  the node is a symbol of this kind
     @name                   the symbol's name; several are joined with dots
     @body                   the node whose children are the symbol's members
+    @heading                the symbol's members are the nodes after it, up to the next heading
     @inside                 no symbol, but the children of this node may be
     @branch                 as @inside, but without variables, which would read as unconditional once lifted out
     @wrapper                as @inside, and the symbol in it starts where this node does
@@ -17,6 +18,7 @@ decides. It never sees the inside of a function unless a pattern leads there. It
 import re
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import cast
 
 from tree_sitter import Node, Parser, Query, QueryCursor
@@ -28,6 +30,7 @@ _HAS_METHODS = frozenset({"class", "struct", "enum", "interface", "impl"})
 _VALUES = frozenset({"variable", "constant"})
 _QUOTES = "\"'`"
 _SCOPE_OPERATOR = re.compile(r"\s*(?:::|\\|\.prototype\.)\s*")
+_CONVERSION = re.compile(r"\b(operator \w[^(]*?) ?\(\)$")  # C++'s `operator std::string()`
 
 Captures = dict[str, list[Node]]
 
@@ -51,6 +54,7 @@ class Grammar:
         if levels == 0 or steps > MAX_DESCENT:
             return found
         attached: int | None = None
+        headings: list[int] = []
         for node in parent.named_children:
             if node.is_extra and not node.is_error:
                 continue
@@ -64,8 +68,10 @@ class Grammar:
             if symbols and attached is not None:
                 symbols[0] = symbols[0]._replace(start=attached)
             attached = None
+            if symbols and "heading" in captures:
+                headings.append(len(found))
             found += symbols
-        return found
+        return _under_headings(found, headings) if headings else found
 
     def _match(self, node: Node) -> Captures:
         if node.is_error:
@@ -99,15 +105,30 @@ def load_grammar(grammar: str, queries: tuple[str, ...]) -> Grammar:
     return Grammar(grammar, queries)
 
 
+def _under_headings(symbols: list[Symbol], headings: list[int]) -> list[Symbol]:
+    return symbols[: headings[0]] + [
+        symbols[start]._replace(end=symbols[stop - 1].end, members=symbols[start + 1 : stop])
+        for start, stop in pairwise([*headings, len(symbols)])
+    ]
+
+
 def _name(nodes: list[Node], kind: str) -> str:
-    parts = ((node.text or b"").decode(errors="replace") for node in sorted(nodes, key=_position))
+    nodes = sorted(nodes, key=_position)
+    parts = [(node.text or b"").decode(errors="replace") for node in nodes]
+    if nodes[0].type == "operator":  # spelled as in C++: `operator+`, `operator string`
+        return clean_name((" " if parts[-1][:1].isalpha() else "").join(parts))
     return clean_name(".".join(_name_part(part, kind) for part in parts))
 
 
 def _name_part(text: str, kind: str) -> str:
     if text and text[0] in _QUOTES and text[-1] == text[0]:
         return text[1:-1]
-    return text if kind == "key" else _SCOPE_OPERATOR.sub(".", clean_name(text)).lstrip(".")
+    if kind == "key":
+        return text
+    text, conversion = clean_name(text), ""
+    if "operator " in text and (found := _CONVERSION.search(text)):
+        text, conversion = text[: found.start()], found[1]
+    return _SCOPE_OPERATOR.sub(".", text).lstrip(".") + conversion
 
 
 def _position(node: Node) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from gyrus_ingest.outline.conditions import Conditions
 from gyrus_ingest.outline.plain import cut_text
-from gyrus_ingest.outline.symbols import MAX_NAME_CHARS, Symbol
+from gyrus_ingest.outline.symbols import MAX_NAME_CHARS, Symbol, safe_to_cut
 from gyrus_shared.languages import Language
 from gyrus_shared.pieces import Piece
 
@@ -64,7 +64,7 @@ class _Tiler:
     def _add_symbol(self, symbol: Symbol, owner: Piece, start: int, end: int) -> None:
         name, kind = symbol.name, symbol.kind
         if owner.symbol and kind != "macro" and _UNQUALIFIED.isdisjoint((kind, owner.kind)):
-            name = f"{owner.symbol}.{name}"[-MAX_NAME_CHARS:]
+            name = safe_to_cut(f"{owner.symbol}.{name}", MAX_NAME_CHARS)[-MAX_NAME_CHARS:]
         ordinal = self.counts.get((name, kind), 0)
         self.counts[name, kind] = ordinal + 1
         condition = self.conditions.over(min(symbol.named_at, end - 1), end - 1)

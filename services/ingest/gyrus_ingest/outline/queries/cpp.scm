@@ -6,8 +6,8 @@
   declarator: (function_declarator declarator: (_) @name)
   (#eq? @_type "void")) @function
 (function_definition declarator: [(function_declarator declarator: (qualified_identifier) @name) (qualified_identifier) @name]) @method
-(function_definition declarator: [(function_declarator declarator: (_) @name) (operator_cast "operator" @name)]) @function
-(declaration declarator: [(function_declarator declarator: (_) @name) (operator_cast "operator" @name)]) @prototype
+(function_definition declarator: [(function_declarator declarator: (_) @name) (operator_cast) @name]) @function
+(declaration declarator: [(function_declarator declarator: (_) @name) (operator_cast) @name]) @prototype
 (field_declaration declarator: (function_declarator declarator: (_) @name)) @prototype
 
 (namespace_definition name: (_) @name body: (_) @body) @module

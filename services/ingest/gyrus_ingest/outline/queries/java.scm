@@ -6,3 +6,4 @@
 [(method_declaration name: (_) @name) (constructor_declaration name: (_) @name) (compact_constructor_declaration name: (_) @name)] @method
 (constant_declaration declarator: (_ name: (_) @name)) @constant
 (field_declaration declarator: (_ name: (_) @name)) @variable
+(annotation_type_element_declaration name: (_) @name) @prototype

@@ -1,5 +1,6 @@
 (namespace_definition name: (_) @name body: (_) @body) @module
 (namespace_definition body: (_) @inside)
+(namespace_definition name: (_) @name) @module @heading
 [(class_declaration name: (_) @name body: (_) @body) (trait_declaration name: (_) @name body: (_) @body)] @class
 (interface_declaration name: (_) @name body: (_) @body) @interface
 (enum_declaration name: (_) @name body: (_) @body) @enum

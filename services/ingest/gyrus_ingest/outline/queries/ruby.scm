@@ -3,6 +3,10 @@
 (singleton_class body: (_) @inside)
 (method name: (_) @name) @function
 (singleton_method name: (_) @name) @method
+(assignment
+  left: (constant) @name
+  right: (call receiver: (constant) @_c block: (do_block body: (_) @body))
+  (#any-of? @_c "Struct" "Data" "Class")) @class
 (assignment left: (constant) @name) @constant
 
 (call
