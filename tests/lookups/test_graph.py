@@ -160,6 +160,107 @@ CASES = {
             }
         """,
     },
+    "jsx": {
+        "page.tsx": """
+            function helper() {}
+            function Card() {}
+            type Props = {}
+            function Page(all: Array<Props>) {  => page.tsx:Props
+              const a = <p>It's {helper()}</p>  => page.tsx:helper()
+              const b = <Card />  => page.tsx:Card()
+              const c = <Card title='helper()'>  => page.tsx:Card()
+              </Card>
+              return'helper()'
+            }
+        """
+    },
+    "go generics": {
+        "a.go": """
+            package a
+            func MapAll[T any](all []T) {}
+            var handlers []func()
+            func main() {
+                MapAll[int](nil)  => a.go:MapAll()
+                MapAll[[]map[string]int](nil)  => a.go:MapAll()
+                handlers[i]()  => a.go:handlers
+            }
+        """
+    },
+    "kotlin": {
+        "text/Text.kt": "fun String.slug() = this\nfun trim() = 1\nfun retry(block: () -> Unit) = 1\nopen class Base",
+        "app/Main.kt": """
+            class Main : Base {  => Text.kt:Base
+                fun run(s: String) {
+                    s.slug()  => Text.kt:slug()
+                    s.trim()
+                    if (s.isEmpty()) retry { }  => Text.kt:retry()
+                }
+            }
+        """,
+    },
+    "swift": {
+        "a.swift": """
+            let ready = true
+            struct Row {}
+            func retry(_ block: () -> Void) {}
+            func run() -> Row {  => a.swift:Row
+                retry { }  => a.swift:retry()
+                if ready { }  => a.swift:ready
+                return Row { }  => a.swift:Row()
+            }
+        """
+    },
+    "csharp": {
+        "Util.cs": "namespace Shop.Text;\nclass Util {\n  static void Go() {}\n}",
+        "Main.cs": """
+            namespace App;
+            class Main {
+              void Run() { Util.Go(); }  => Util.cs:Shop.Text.Util Util.cs:Shop.Text.Util.Go()
+            }
+        """,
+    },
+    "php": {
+        "src/Text/Util.php": "<?php\nnamespace Shop\\Text;\nclass Util {\n  static function go() {}\n}",
+        "src/Tax/Util.php": "<?php\nnamespace Shop\\Tax;\nclass Util {\n  static function go() {}\n}",
+        "src/rate.php": "<?php\nnamespace App;\nfunction rate() {}",
+        "src/main.php": r"""
+            <?php
+            namespace App;
+            use Shop\Text\Util;  => Util.php:Shop.Text.Util
+            function run() {
+              Util::go();  => Util.php:Shop.Text.Util Util.php:Shop.Text.Util.go()
+              rate();  => rate.php:App.rate()
+            }
+        """,
+    },
+    "hcl": {
+        "app/variables.tf": 'variable "name" {}\nmodule "net" {}',
+        "other/variables.tf": 'variable "name" {}\nvariable "size" {}',
+        "app/main.tf": """
+            resource "b" "logs" {
+              name = "${var.name}-logs"  => app/variables.tf:variable.name
+              size = var.size
+            }
+            data "b" "logs" {}
+            output "ids" {
+              made = b.logs.id  => main.tf:resource.b.logs
+              read = data.b.logs.name  => main.tf:data.b.logs
+              net = module.net.id  => variables.tf:module.net
+            }
+        """,
+    },
+    "shell packages": {
+        "a.sh": """
+            log() { :; }
+            log::info() { :; }
+            my-db::info() {
+              info x
+              log::info x  => a.sh:log.info()
+              x="$(my-db::info)"  => a.sh:my-db.info()
+            }
+            trap log::info EXIT  => a.sh:log.info
+        """
+    },
     "ruby": {
         "a.rb": """
             class Job

@@ -18,10 +18,13 @@ class Dialect:
     built_in: frozenset[str] = frozenset()  # names that need no import
     sigil: str = ""  # what stands before each use of a variable
     private: str = ""  # found before its name, this keeps a definition to its file and to files that include it
+    has_extensions: bool = False  # a top-level `Type.name` is used as a member of that type
+    addresses: tuple[tuple[str, str], ...] = ()  # every qualifier that there is, and the owner that it stands for
     headers: tuple[str, ...] = ()  # in any other file, macros and types are private too
 
     literals: tuple[str, ...] = ()  # what else holds no use of a name, such as a raw string
     interpolation: tuple[str, str] | None = None  # how a string that holds code opens, and that code
+    calls: tuple[tuple[str, str], ...] = ()  # other than `name(`: what its line has before the name, and from it on
     declarations: tuple[str, ...] = ()  # of local variables; the group holds their names
     parameters_lead: bool = False  # a parameter's name comes before its type
 
@@ -43,6 +46,17 @@ _DOTTED_IMPORT = r"^import\s+(?:static\s+)?(?P<module>[\w.]+)\.(?P<names>\*|\w+(
 _FROM = r"""\s*from\s*["'](?P<module>[^"'\n]+)["']"""
 _REQUIRE = r"""\s*=\s*(?:require|await import)\(["'](?P<module>[^"'\n]+)["']\)"""
 _SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".d.ts")
+_SCRIPT_LITERALS = (
+    r"/(?:(?<=[(,=:!&|?\[]/)|(?<=[(,=:!&|?>] /)|(?<=return /))(?![/*>])(?>\\.|\[[^\]\n]*\]|[^/\\\n\[])++/",
+    r"'(?<=\w')(?<!\breturn')(?<!\bcase')(?<!\bfrom')(?<!\bimport')",  # an apostrophe in the text of an element
+)
+# A block may be the only argument. Before a type's name, as in `class A : B {`, stands something else.
+_BLOCK_CALLS = (
+    (r"^(?!.*\b(?:if|while|for|switch|guard|catch) (?!\())", r"(?!(?:get|set|init)\b)[a-z]\w*(?:<[^<>\n]*>)?[ \t]*\{"),
+    (r"(?:^|[=({]|\breturn)\s*$", r"[A-Z]\w*[ \t]*\{"),
+)
+# `Map[int](x)` gives a type where `handlers[i](x)` gives an index.
+_GO_TYPE = r"(?:[A-Z*\[]|\w+\.[A-Z]|(?:u?int\d*|float\d+|string|bool|byte|rune|error|any|map|func|chan|struct)\b)"
 
 _C = Dialect(
     "c",
@@ -63,7 +77,7 @@ _JAVASCRIPT = Dialect(
     access=(".", "?.", "!.", ".#"),
     has_getters=True,
     receivers=("this",),
-    literals=(r"/(?:(?<=[(,=:!&|?\[]/)|(?<=[(,=:!&|?>] /)|(?<=return /))(?![/*>])(?:\\.|\[[^\]\n]*\]|[^/\\\n\[])++/",),
+    literals=_SCRIPT_LITERALS,
     interpolation=("`", _DOLLAR_BRACES),
     declarations=(
         r"\b(?:let|const|var|function)\s+(\w+|[\[{][\w\s,:.]{0,300})",
@@ -81,6 +95,11 @@ _JAVASCRIPT = Dialect(
         r"\b(?:const|let|var)\s+(?P<alias>[\w$]+)" + _REQUIRE,
     ),
     module_files=("", *_SCRIPT_ENDINGS, *(f"/index{ending}" for ending in _SCRIPT_ENDINGS)),
+)
+_JSX = replace(
+    _JAVASCRIPT,
+    literals=(*_SCRIPT_LITERALS, r"</[\w$.]+>"),
+    calls=((r"(?<![\w$<])<(?:[\w$]+\.)*$", r"[A-Z][\w$]*+(?!\.)"), (r"<$", r"[A-Z][\w$]*\s*/>")),
 )
 _JAVA = Dialect(
     "jvm",
@@ -121,13 +140,14 @@ DIALECTS: dict[str, Dialect] = {
         module_separator=".",
         module_files=(".py", "/__init__.py", ".pyi"),
     ),
-    "javascript": _JAVASCRIPT,
+    "javascript": _JSX,
     "typescript": _JAVASCRIPT,
-    "tsx": _JAVASCRIPT,
+    "tsx": _JSX,
     "go": Dialect(
         "go",
         "folder",
         literals=("`[^`]*`", r"package(?<![^\n]package) \w+"),
+        calls=(("", rf"\w+\[{_GO_TYPE}(?>[^\[\]\n]|\[[^\[\]\n]*\]|(?<=\[)\]){{0,200}}+\]\("),),
         declarations=(rf"\b{_NAMES} :=", rf"\b(?:var|const) {_NAMES}", r"\bfunc ?\((\w+) "),
         parameters_lead=True,
         imports=(r'^(?:import |\t| +)(?!return |case )(?:(?P<alias>\w+) +)?"(?P<module>[\w./~-]+)"[ \t]*(?://.*)?$',),
@@ -154,6 +174,8 @@ DIALECTS: dict[str, Dialect] = {
         _JAVA,
         has_getters=True,
         interpolation=('"', _DOLLAR_BRACES),
+        has_extensions=True,
+        calls=_BLOCK_CALLS,
         declarations=(r"\bva[lr] (\w+)",),
         parameters_lead=True,
     ),
@@ -161,7 +183,7 @@ DIALECTS: dict[str, Dialect] = {
         _JAVA,
         family="csharp",
         has_getters=True,
-        literals=(r'@"(?:""|[^"])*+"',),
+        literals=(r'@"(?>""|[^"])*+"',),
         interpolation=(r'\$"', r"\{[^{}\n]*\}"),
         imports=(),
     ),
@@ -199,12 +221,14 @@ DIALECTS: dict[str, Dialect] = {
         implicit_receiver=True,
         private=r"\b(?:fileprivate|private)\b",
         interpolation=('"', r"\\\([^\n\"]*\)"),
+        calls=_BLOCK_CALLS,
         declarations=(r"\b(?:let|var) (\w+)",),
         parameters_lead=True,
     ),
     "shell": replace(
         _BUILD,
         family="shell",
+        access=("::",),
         sigil=r"\$\{?[#!]?",
         literals=(r"\\.", "'[^']*'", r"""<<-? ?["']?(?P<fence>[A-Za-z_]\w*)(?s:.*?)(?:\n\t*(?P=fence)$|\Z)"""),
         interpolation=('"', r"\$\([^()\n]*\)?|\$\{?\w+|`[^`\n]*`"),
@@ -222,6 +246,12 @@ DIALECTS: dict[str, Dialect] = {
     "automake": _MAKE,
     "m4": replace(_BUILD, family="m4", letters=r"\w", imports=(r"\bm4_include\(\[?(?P<include>[\w./-]+)",)),
     "sql": Dialect("sql"),
-    "hcl": Dialect("hcl", "folder", letters=r"\w-", access=(), interpolation=('"', _DOLLAR_BRACES)),
+    "hcl": Dialect(
+        "hcl",
+        "folder",
+        letters=r"\w-",
+        addresses=(("var", "variable"), (r"module|data\.[\w-]+", r"\g<0>"), (r"[\w-]+", r"resource.\g<0>")),
+        interpolation=('"', _DOLLAR_BRACES),
+    ),
     "dockerfile": replace(_BUILD, family="dockerfile", reach="file", sigil=r"\$\{?", interpolation=('"', r"\$\{?\w+")),
 }

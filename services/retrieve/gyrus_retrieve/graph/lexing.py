@@ -19,7 +19,8 @@ _BEFORE_COMMAND = re.compile(
 )
 _ASSIGNED = re.compile(r"\+?=(?!=)")
 _PARAMETER = re.compile(r"[(,{]\s*(?:\*{1,2}|\.\.\.|mut |&|_ )?(\w+)")
-_PARAMETERS = re.compile(r"\s*(?:=\s*(?:async\s*)?)?(?:<[^()]*>|\[[^()]*\])?(\((?:[^()]|\([^()]*\))*+\))")
+_PARAMETERS = re.compile(r"\s*(?:=\s*(?:async\s*)?)?(?:<[^()]*>|\[[^()]*\])?(\((?>[^()]|\([^()]*\))*+\))")
+_PREFIX = re.compile(r"[\w:-]+$")
 _WORD = re.compile(r"\w+")
 
 
@@ -33,14 +34,18 @@ class Import(NamedTuple):
 class Lexer:
     def __init__(self, language: Language) -> None:
         self.language, self.dialect = language, (dialect := DIALECTS[language.name])
-        self.name = re.compile(rf"(?<![{dialect.letters.replace('?!', '')}])[^\W\d][{dialect.letters}]*")
+        # In the shell's `log::info`, `log` is only a prefix.
+        ending = "(?!::)" if dialect.family == "shell" else ""
+        self.name = re.compile(rf"(?<![{dialect.letters.replace('?!', '')}])[^\W\d][{dialect.letters}]*+{ending}")
         self.letter = re.compile(f"[{dialect.letters}]")
         self._inert = re.compile("|".join([*dialect.literals, *_comments(language), *_strings(language)]), re.MULTILINE)
         self._imports = [re.compile(pattern, re.MULTILINE) for pattern in dialect.imports]
         self._declarations = [re.compile(pattern, re.MULTILINE) for pattern in dialect.declarations]
+        self._calls = [(re.compile(before), re.compile(onwards)) for before, onwards in dialect.calls]
         # Qualifiers are read backwards, from the name.
         access = "|".join(re.escape(operator[::-1]) for operator in sorted(dialect.access, key=len, reverse=True))
-        self._qualifier = re.compile(rf"\s*(?:{access or '(?!)'})(?!\.)\s*(\w*)")
+        word = r"[\w-]*" if "-" in dialect.letters else r"\w*"
+        self._qualifier = re.compile(rf"\s*(?:{access or '(?!)'})(?!\.)\s*({word})")
         self._access_ends = {operator[-1] for operator in dialect.access}
 
     def blanked(self, text: str) -> str:
@@ -78,9 +83,13 @@ class Lexer:
     def is_call(self, code: str, start: int, end: int) -> bool:
         if _OPENS_CALL.match(code, end):
             return True
+        if any(onwards.match(code, start) and lead.search(_line_before(code, start)) for lead, onwards in self._calls):
+            return True
         if self.language.calls != "commands" or _ASSIGNED.match(code, end):
             return False
-        before = code[max(0, start - _LOOK_BACK) : start].rpartition("\n")[2]
+        before = _line_before(code, start)
+        if self.dialect.access and before.endswith("::"):
+            before = _PREFIX.sub("", before)
         return bool(_BEFORE_COMMAND.search(before) or (self.language.name == "shell" and before.endswith("$(")))
 
     def is_label(self, code: str, start: int, end: int) -> bool:
@@ -139,9 +148,13 @@ def _comments(language: Language) -> Iterator[str]:
 def _strings(language: Language) -> Iterator[str]:
     for quote in language.quotes:
         if quote in language.multiline_quotes:
-            yield rf"{quote}(?:[^\\{quote[0]}]++|\\(?s:.)|(?!{quote}){quote[0]})*+(?:{quote})?"
+            yield rf"{quote}(?>[^\\{quote[0]}]++|\\(?s:.)|(?!{quote}){quote[0]})*+(?:{quote})?"
         else:
-            yield rf"{quote}(?:[^\\\n{quote}]++|\\(?s:.))*+{quote}?"
+            yield rf"{quote}(?>[^\\\n{quote}]++|\\(?s:.))*+{quote}?"
+
+
+def _line_before(code: str, start: int) -> str:
+    return code[max(0, start - _LOOK_BACK) : start].rpartition("\n")[2]
 
 
 def _spaces(text: str) -> str:

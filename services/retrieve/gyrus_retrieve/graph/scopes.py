@@ -8,6 +8,7 @@ from gyrus_retrieve.graph.dialects import Dialect
 from gyrus_retrieve.graph.files import Files
 from gyrus_retrieve.graph.lexing import UNKNOWN, Import
 from gyrus_retrieve.graph.sources import Site, Source
+from gyrus_shared.pieces import Piece
 
 # From the surest to a guess. "member" is a member of that name, on a value whose type is not known.
 How = Literal["class", "qualifier", "file", "import", "folder", "name", "member"]
@@ -36,7 +37,9 @@ class Scopes:
         """None for a local variable, and for what comes from outside the repository."""
         assert site.source.lexer
         dialect = site.source.lexer.dialect
-        if qualifier:
+        if qualifier and dialect.addresses:
+            steps = self._addressed(site.source, dialect, qualifier, name)
+        elif qualifier:
             steps = self._qualified(site, dialect, qualifier, name, is_call)
         else:
             steps = self._bare(site, dialect, name, is_call)
@@ -78,12 +81,12 @@ class Scopes:
         visible = self._visible(source, name)
         for scope in _enclosing(site, dialect):
             yield "class", _nearest(source, [found for found in visible if found.owner == scope])
-        outermost = [found for found in visible if not found.owner]
+        outermost = list(filter(_is_outermost, visible))
         yield "file", [found for found in outermost if found.source is source]
         if binding := source.bindings.get(name):
             yield "import", self._imported(source, binding, MAX_REEXPORTS)
             if dialect.family == "php":  # its namespaces need not match its folders
-                yield "name", [found for found in self._named(source, binding.name or "") if not found.owner]
+                yield "name", list(filter(_is_outermost, self._named(source, binding.name or "")))
             return
         if dialect.reach == "file":
             yield "import", self._exported(source, name, MAX_REEXPORTS)
@@ -98,6 +101,12 @@ class Scopes:
             if dialect.implicit_receiver:  # inherited, or from a namespace that was opened
                 inherits = is_call and bool(site.owner)
                 yield "name", [found for found in visible if inherits or found.piece.kind not in _MEMBERS]
+
+    def _addressed(self, source: Source, dialect: Dialect, qualifier: str, name: str) -> Iterator[Step]:
+        beside = [found for found in self._named(source, name) if found.source.folder == source.folder]
+        for pattern, owner in dialect.addresses:
+            if address := re.fullmatch(pattern, qualifier):
+                yield "qualifier", [found for found in beside if found.owner == address.expand(owner)]
 
     def _qualified(self, site: Site, dialect: Dialect, qualifier: str, name: str, is_call: bool) -> Iterator[Step]:
         source, first, last = site.source, qualifier.partition(".")[0], qualifier.rpartition(".")[2]
@@ -124,19 +133,25 @@ class Scopes:
             for declared in _types_of(site, last) if members else ():
                 yield "qualifier", members_of(declared)
         if is_call or dialect.has_getters:  # otherwise it is a field, and most fields are no symbols
-            yield (
-                "member",
-                [m for m in members if m.piece.kind in _MEMBERS and (source.is_test or not m.source.is_test)],
-            )
+            methods = [found for found in members if found.piece.kind in _MEMBERS]
+            if dialect.has_extensions and (extensions := list(filter(_is_extension, visible))):
+                if imported := source.bindings.get(name):
+                    yield "import", list(filter(_is_extension, self._imported(source, imported, 0)))
+                methods += _nearest(source, extensions)
+            yield "member", [found for found in methods if source.is_test or not found.source.is_test]
 
     def _imported(self, source: Source, binding: Import, hops: int) -> list[Site]:
         return self._from_module(source, binding.module, binding.name or binding.alias, hops)
 
     def _from_module(self, source: Source, module: str, name: str, hops: int) -> list[Site]:
+        if source.family == "php":
+            namespace = module.replace("\\", ".")
+            if declared := [found for found in self._named(source, name) if found.owner == namespace]:
+                return declared
         paths = self._files.module(source, module)
         defined = [found for found in self._named(source, name) if found.path in paths]
         stem = re.split(r"\W", module)[-1]  # a class that is named like its file can stand for it
-        if found := [site for site in defined if not site.owner] or [site for site in defined if site.owner == stem]:
+        if found := list(filter(_is_outermost, defined)) or [site for site in defined if site.owner == stem]:
             return found
         if not (source.lexer and source.lexer.dialect.reach == "file"):
             return []
@@ -161,6 +176,18 @@ class Scopes:
         return [*(_nearest(source, bodies) if source.family == "c" else []), *found]
 
 
+def _is_outermost(site: Site) -> bool:
+    """PHP's namespaces do not count as owners, since what is in them is imported file by file."""
+    if site.source.family != "php":
+        return not site.owner
+    in_namespace = Piece("", site.owner, "module").def_key(site.path) in site.source.keys
+    return site.piece.kind != "module" and (in_namespace or not site.owner)
+
+
+def _is_extension(site: Site) -> bool:
+    return not site.owner and site.source.code.endswith(".", 0, site.named_at)
+
+
 def _is_declaration(site: Site) -> bool:
     kind, text = site.piece.kind, site.piece.text
     return kind == "prototype" or (kind == "variable" and site.source.family == "c" and "extern " in text)
@@ -176,7 +203,9 @@ def _enclosing(site: Site, dialect: Dialect) -> Iterator[str]:
     scope = site.piece.symbol
     while scope:
         yield scope
-        if not (dialect.implicit_receiver or (site.piece.kind not in _MEMBERS and dialect.family != "go")):
+        if not (
+            dialect.implicit_receiver or (site.piece.kind not in _MEMBERS and dialect.family not in ("go", "shell"))
+        ):
             return
         scope = scope.rpartition(".")[0]
 
