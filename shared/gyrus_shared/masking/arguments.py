@@ -10,19 +10,16 @@ _LOOK_BACK = 300
 _VALUE = r"""(?P<secret>[^\s"'`\\]{1,500}+)"""
 _WORD = r"""["']?(?P<secret>[^\s"'`\\;|]{1,500}+)"""
 _NAME = r"(?P<name>[\w.-]{3,80}+)"
-_NAMED = (
+_VARIABLES = (
     # A Dockerfile's ENV NAME value
-    ("env ", re.compile(rf"""env (?<!\Senv ) *+{_NAME}[ \t]++["']?{_VALUE}["']?[ \t]*+$""", re.MULTILINE)),
+    re.compile(rf"""env (?<!\Senv ) *+{_NAME}[ \t]++["']?{_VALUE}["']?[ \t]*+$""", re.MULTILINE),
     # getenv("NAME", "value"), environ["NAME"] or "value", env.NAME || "value"
-    (
-        "env",
-        re.compile(
-            rf"""env(?:iron)?(?:(?:\.get|\.fetch)?[(\[]["']|\.){_NAME}"""
-            rf"""(?:["'], ?(?:default ?= ?)?|(?:["'][)\]])? ?(?:\|\||\?\?|\?:|or) ?)["'`]{_VALUE}["'`]"""
-        ),
+    re.compile(
+        rf"""env(?:iron)?(?:(?:\.get|\.fetch)?[(\[]["']|\.){_NAME}"""
+        rf"""(?:["'], ?(?:default ?= ?)?|(?:["'][)\]])? ?(?:\|\||\?\?|\?:|or) ?)["'`]{_VALUE}["'`]"""
     ),
-    ("--", re.compile(rf"--(?P<name>(?:[a-z]{{1,20}}+-){{0,3}}(?:pass[a-z]{{0,6}}+|secret|token|key))[= ]{_WORD}")),
 )
+_OPTION = re.compile(rf"--(?P<name>(?:[a-z]{{1,20}}+-){{0,3}}(?:pass[a-z]{{0,6}}+|secret|token|key))[= ]{_WORD}")
 _SQL = (
     ("password '", re.compile(rf"password '(?<!\wpassword ')(?!:){_VALUE}'")),
     ("identified ", re.compile(rf"""identified (?:with \w{{1,40}}+ )?by ["'](?!:){_VALUE}["']""")),
@@ -35,11 +32,10 @@ _ENV_ENTRY = re.compile(
 
 
 def argument_spans(text: str, lowered: str) -> Iterator[Span]:
-    for hint, pattern in _NAMED:
-        if hint in lowered:
-            for match in pattern.finditer(lowered):
-                if _is_credential(match["name"], _secret(text, match)):
-                    yield match.span("secret")
+    for pattern in (_OPTION, *_VARIABLES) if "env" in lowered else (_OPTION,):
+        for match in pattern.finditer(lowered):
+            if _is_credential(match["name"], _secret(text, match)):
+                yield match.span("secret")
     for hint, pattern in _SQL:
         if hint in lowered:
             for match in pattern.finditer(lowered):
@@ -47,12 +43,11 @@ def argument_spans(text: str, lowered: str) -> Iterator[Span]:
                 is_sql = text[match.start() : match.start() + 8].isupper() or _SQL_ACCOUNT.search(_line_before(match))
                 if is_sql and not stands_in(_secret(text, match)):
                     yield match.span("secret")
-    if "-u" in lowered:
-        for match in _LOGIN.finditer(lowered):
-            before, value = _line_before(match), _secret(text, match)
-            # Other commands take `user:group`, and a continued line does not say which command it belongs to.
-            if not stands_in(value) and ("curl " in before or (not before.strip(" \t-") and _is_password(value))):
-                yield match.span("secret")
+    for match in _LOGIN.finditer(lowered):
+        before, value = _line_before(match), _secret(text, match)
+        # Other commands take `user:group`, and a continued line does not say which command it belongs to.
+        if not stands_in(value) and ("curl " in before or (not before.strip(" \t-") and _is_password(value))):
+            yield match.span("secret")
 
 
 def env_entry_spans(text: str) -> Iterator[Span]:
