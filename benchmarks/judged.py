@@ -16,6 +16,7 @@ import statistics
 import subprocess
 import sys
 import time
+import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -36,9 +37,17 @@ NEAR_LINES = 200  # no passage reaches further from a labelled line
 COLUMNS = ("points", "shown %", "1st round", "tokens", "max", "max $", "rounds", "secs", "p95", "max", "short")
 
 
+class FreshJudge(StandinJudge):
+    """Answers are cached by the model that gave them. Under a new name, these are cold, and never pass for Jev's."""
+
+    name = f"standin-{uuid.uuid4().hex}"
+
+    def _answering(self, model: str, dialect: str) -> str:
+        return self.name
+
+
 @contextmanager
 def stack_with(judge: Mapping[str, str]) -> Iterator[Gateway]:
-    """Answers are cached by the judge's address, and each stand-in has a new one."""
     only = {"GYRUS_WRITER": "off", "GYRUS_EMBEDDER": "local", "GYRUS_JUDGE_MODEL": "jev-1.14.0"}
     only["GYRUS_JUDGE_API_KEY"] = judge["TYPESAFE_API_KEY"]  # over any real one in GYRUS_HOME/.env
     os.environ.update({**only, **judge})
@@ -93,7 +102,7 @@ def measure(gateway: Gateway, judge: StandinJudge, labelled: LabelledSet, clone:
         local = ask(gateway, labelled, question, profile="local")[0]
         judge.received.clear()
         reply, milliseconds = ask(gateway, labelled, question, profile=profile)
-        hits = reply["metrics"]["judge_cache_hits"]  # a few come from text that recurs within one question
+        hits = reply["metrics"]["judge_cache_hits"]  # text can recur from one round to the next
         assert hits <= 0.01 * reply["metrics"]["judge_questions"], f"the cache is not cold: {hits:.0f} hits"
         yield {
             "shown": shown(question, judge.received, clone, labelled.commit, hops=True),
@@ -129,7 +138,7 @@ def print_row(title: str, runs: Sequence[Json]) -> None:
 
 def print_shown(sets: Sequence[LabelledSet], clones: Path, profile: str) -> None:
     runs: list[Json] = []
-    with StandinJudge(latency=LATENCY_SECS) as judge, stack_with(judge.env()) as gateway:
+    with FreshJudge(latency=LATENCY_SECS) as judge, stack_with(judge.env()) as gateway:
         index_missing(gateway, clones, sets)
         print(f"{profile:12}", *(f"{column:>9}" for column in COLUMNS))
         for labelled in sets:
