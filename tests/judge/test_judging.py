@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
-from gyrus_judge import cache, seats
+from gyrus_judge import cache, judging
 from gyrus_shared import queues
 from gyrus_shared.messages.judge import Priority, Reason
+from gyrus_shared.seats import Seats
 from tests.clients import Tenant, engine_for
 from tests.judge.asking import EACH_TYPE, candidates
 from tests.stack.harness import eventually
@@ -153,8 +154,7 @@ def test_a_model_of_unknown_price_stops_at_the_cap_by_what_replies_say_it_cost(j
 
 
 def test_reports_take_only_their_seats_and_questions_need_none(judge, stack, monkeypatch):
-    monkeypatch.setattr(seats, "REPORT_SEATS", 3)
-    monkeypatch.setattr(seats, "REPORT_SEATS_PER_TENANT", 2)
+    monkeypatch.setattr(judging, "REPORT_SEATS", Seats(3, per_tenant=2))
     first, second, third = judge.tenant, Tenant(stack), Tenant(stack)
 
     def report(tenant, name="c"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import structlog
 
@@ -10,23 +10,25 @@ from gyrus_judge import cache, metrics
 from gyrus_judge.budget import open_purse
 from gyrus_judge.link import Link
 from gyrus_judge.packing import CONTROL, Item, itemize, pack
-from gyrus_judge.seats import seat
 from gyrus_judge.sending import ATTEMPTS, Sender
 from gyrus_shared import queues
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.local_only import withheld_repos
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import Answer, Judged, JudgeRequest, Reason, estimate_tokens
+from gyrus_shared.messages.judge import Answer, Judged, JudgeRequest, Priority, Reason, estimate_tokens
+from gyrus_shared.seats import Seats
 
 log = structlog.get_logger()
 
 PRUNE_SECONDS = 600
+REPORT_SEATS = Seats(32, per_tenant=8)  # the other threads are kept for questions
 _pruner = ThreadPoolExecutor(1, "judge-pruning")
 
 
 def judge(link: Link | None, caller: Caller, request: JudgeRequest) -> Judged:
-    with seat(caller.tenant_id, request.priority) as seated:
+    seat = REPORT_SEATS.take(caller.tenant_id) if request.priority is Priority.REPORT else nullcontext(True)
+    with seat as seated:
         if link is None:
             judged = _refused(request, Reason.OFF)
         elif withheld_repos(caller, request.repos):

@@ -4,19 +4,17 @@ Nothing of an error's body is kept, since it may repeat the source text or the k
 """
 
 import json
-import math
 import re
-import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from gyrus_shared.messages.judge import Answer, Choice, Noul, Question, Score
+from gyrus_shared.retry_after import retry_after
 
 LONGEST_RETRY_AFTER_SECONDS = 600
 _NO_SUCH_MODEL = re.compile(r"(unknown|invalid|not a valid) model|model \S* ?(not found|does not exist)")
@@ -91,8 +89,8 @@ def read_reply(
             answers = [_answer(each, reply.answers.get(wire_name(n))) for n, each in enumerate(questions)]
             return Success(reply.model, answers, _billed(reply.usage))
         status = _wrapped_status(body) or status
-    retry_after = _retry_after(headers)
-    return Failure(_fault(status, body.decode(errors="replace").lower(), retry_after), f"HTTP {status}", retry_after)
+    wait = retry_after(headers, LONGEST_RETRY_AFTER_SECONDS)
+    return Failure(_fault(status, body.decode(errors="replace").lower(), wait), f"HTTP {status}", wait)
 
 
 def _answer(question: Question, sent: object) -> Answer | None:
@@ -126,13 +124,13 @@ def _wrapped_status(body: bytes) -> int | None:
     return None
 
 
-def _fault(status: int, body: str, retry_after: float | None) -> Fault:
+def _fault(status: int, body: str, wait: float | None) -> Fault:
     # OpenRouter passes on an upstream error as text inside its own, so these look for words and not for fields.
     if status == 413 or (status != 422 and "max_tokens_exceeded" in body):
         return Fault.TOO_LARGE
     if status == 403 and ("<html" in body or "<!doctype html" in body):
         return Fault.BLOCKED
-    if status == 429 or (status == 402 and retry_after is not None):
+    if status == 429 or (status == 402 and wait is not None):
         return Fault.RATE_LIMITED
     if status == 402 or (status == 403 and any(word in body for word in ("budget", "credit", "limit exceeded"))):
         return Fault.NO_CREDIT
@@ -143,16 +141,3 @@ def _fault(status: int, body: str, retry_after: float | None) -> Fault:
     if status == 408 or status >= 500:
         return Fault.SERVER_ERROR
     return Fault.INVALID if status >= 400 else Fault.MALFORMED
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    readings: tuple[Callable[[], float], ...] = (
-        lambda: float(headers["retry-after-ms"]) / 1000,
-        lambda: float(headers["retry-after"]),
-        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
-    )
-    for reading in readings:
-        with suppress(KeyError, ValueError, OverflowError):
-            if math.isfinite(seconds := reading()):
-                return min(max(seconds, 0), LONGEST_RETRY_AFTER_SECONDS)
-    return None

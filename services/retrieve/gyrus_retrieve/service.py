@@ -4,7 +4,7 @@ from typing import Any
 
 from gyrus_retrieve import lookups
 from gyrus_retrieve.evidence import retrieve
-from gyrus_retrieve.judged.seats import SEATS
+from gyrus_retrieve.judged.search import SEATS
 from gyrus_retrieve.known_commits import known_commits
 from gyrus_shared.messages.repos import KNOWN_COMMITS
 from gyrus_shared.messages.retrieve import RETRIEVE
@@ -16,7 +16,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(KNOWN_COMMITS, known_commits),
     *lookups.HANDLERS,
 ]
-THREADS = 8 + SEATS  # however many questions wait for the judge, eight are left to work
+THREADS = 8 + SEATS.total  # however many questions wait for the judge, eight are left to work
 
 
 def serve(pool: str) -> None:

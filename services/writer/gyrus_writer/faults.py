@@ -2,12 +2,10 @@
 
 import json
 import re
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 from gyrus_shared.providers import Provider
+from gyrus_shared.retry_after import retry_after
 
 QUOTED_CHARS = 300
 
@@ -35,7 +33,7 @@ def from_response(provider: Provider, key: str | None, status: int, headers: Map
         said = _quote(json.loads(body), key)
     except (ValueError, RecursionError):
         said = "" if body.lstrip().startswith("<") else _quote(body, key)  # a proxy's page tells nothing
-    name, wait = provider.name, _retry_after(headers)
+    name, wait = provider.name, retry_after(headers)
     if status == 401:  # not quoted: some servers repeat a part of the key
         return Fault(f"{name} refused the key (401). Check {' or '.join(provider.key_variables)}.")
     if (status == 402 and wait is None) or status == 412 or _OUT_OF_CREDIT.search(body):
@@ -64,13 +62,3 @@ def _quote(error: object, key: str | None) -> str:
     text = str(error or "").encode(errors="replace").decode()
     text = " ".join((text.replace(key, "[key]") if key else text).split())
     return f' It said: "{text[:QUOTED_CHARS]}"' if text else ""
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after-ms"]) / 1000)
-    with suppress(KeyError, ValueError):
-        return max(0.0, float(headers["retry-after"]))
-    with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None

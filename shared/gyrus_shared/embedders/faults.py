@@ -1,16 +1,13 @@
 """What a provider's refusal means, in words for whoever runs Gyrus."""
 
 import json
-import math
 import re
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from enum import StrEnum
 
 from gyrus_shared.embedders.model import ModelUnavailable
 from gyrus_shared.providers import Provider
+from gyrus_shared.retry_after import retry_after
 
 QUOTED_CHARS = 300
 LONGEST_WAIT = 3600
@@ -55,12 +52,12 @@ def refusal(provider: Provider, key: str | None, status: int, headers: Mapping[s
         where = f"{provider.url} does not serve {provider.model} ({status})"
         return Fault(Kind.MODEL, f"{where}. Check GYRUS_EMBEDDER_MODEL and GYRUS_EMBEDDER_URL.{said}")
     if status == 429:
-        return Fault(Kind.RATE, f"{name} is limiting the rate (429).{said}", _retry_after(headers))
+        return Fault(Kind.RATE, f"{name} is limiting the rate (429).{said}", retry_after(headers, LONGEST_WAIT))
     # llama.cpp reports an input that is too large as a 500.
     if status == 413 or (status in (400, 422, 500) and _OVERSIZE.search(message)):
         return Fault(Kind.OVERSIZE, f"{name} refuses even a short text as too large ({status}).{said}")
     if status in (408, 409) or status >= 500:
-        return Fault(Kind.SERVER, f"{name} failed ({status}).{said}", _retry_after(headers))
+        return Fault(Kind.SERVER, f"{name} failed ({status}).{said}", retry_after(headers, LONGEST_WAIT))
     kind = Kind.DIMENSIONS if _DIMENSIONS.search(message) else Kind.REJECTED
     return Fault(kind, f"{name} rejected the request ({status}).{said}")
 
@@ -79,12 +76,3 @@ def _message(body: str, key: str | None) -> str:
             error = error.get("error") or error.get("message") or error.get("detail")
     text = str(error or "").replace(key, "[key]") if key else str(error or "")
     return "".join(filter(str.isprintable, " ".join(text[: 10 * QUOTED_CHARS].split())))
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    given, seconds = headers.get("retry-after", ""), math.nan
-    with suppress(ValueError):
-        seconds = parsedate_to_datetime(given).timestamp() - time.time()
-    with suppress(ValueError):
-        seconds = float(given)
-    return None if math.isnan(seconds) else min(max(0.0, seconds), LONGEST_WAIT)

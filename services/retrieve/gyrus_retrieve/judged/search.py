@@ -13,7 +13,6 @@ from gyrus_retrieve.judged.findings import Findings
 from gyrus_retrieve.judged.links import Links
 from gyrus_retrieve.judged.plans import PLANS, Plan
 from gyrus_retrieve.judged.rounds import Kind, Rounds
-from gyrus_retrieve.judged.seats import seat
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.stopwatch import Stopwatch
@@ -23,12 +22,15 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import Reason
 from gyrus_shared.messages.retrieve import Profile, RetrieveRequest, profile_or_default
 from gyrus_shared.providers import Provider, provider
+from gyrus_shared.seats import Seats
 from gyrus_shared.usage import remaining_budget
 
 OUTCOMES = Counter("gyrus_retrieve_judged", "Questions with a judged profile, by how much was judged", ["outcome"])
 
 _COUNTS = ("rounds", "calls", "tokens", "cost", "cache_hits", "questions", "unjudged")
 _NO_SEAT = "too many other questions are waiting for the judge"
+
+SEATS = Seats(8, per_tenant=6)  # for questions that wait for the judge
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ def judged(
 
     plan, findings = PLANS[profile].shared(request.judged_repos), Findings()
     exact, inexact = [each for each in local if each.exact], [each for each in local if not each.exact]
-    with seat(caller.tenant_id) as seated:
+    with SEATS.take(caller.tenant_id) as seated:
         if not seated:
             return _unjudged(repo, local, _NO_SEAT)
         with watch.stage("pool"):
