@@ -9,7 +9,7 @@ from gyrus_cli.render.progress import job_progress
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import GyrusError, Unavailable
 
-FIRST_ANSWER_SECONDS = 20  # with a start of the stack and the question itself, about half a minute
+FIRST_ANSWER_SECONDS = 16  # with a start of the stack and the question itself, about half a minute
 CATCH_UP_SECONDS = 8
 OUTAGE_SECONDS = 60
 POLL_SECONDS = 0.1

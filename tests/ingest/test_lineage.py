@@ -1,5 +1,7 @@
 """What each commit is recorded as doing to symbols and files."""
 
+import pytest
+
 from tests.ingest.stored import file_changes, files_at, rows, symbol_changes
 
 
@@ -193,6 +195,19 @@ def test_two_edits_to_one_function_that_git_merges_are_not_the_merges_own(tenant
     tenant.index(repo)
 
     assert symbol_changes(tenant, merge) == file_changes(tenant, merge) == []
+
+
+@pytest.mark.parametrize(
+    ("base", "theirs", "ours"),
+    [(b"\0a", b"\0b", b"\0c"), (b"a\nb\n", b"a\n", b"b\n"), (b"\xe9 a\n", b"\xe9 b\n", b"\xe9 c\n")],
+)
+def test_a_conflict_in_a_binary_an_emptied_or_a_legacy_file(tenant, repo, base, theirs, ours):
+    repo.commit({"file": base})
+    fork(repo, {"file": theirs}, {"file": ours})
+    merge = repo.merge("side", files={"file": b""})
+    tenant.index(repo)
+
+    assert file_changes(tenant, merge) + file_changes(tenant, merge, own=False) == ["updated file"]
 
 
 def test_an_octopus_merge(tenant, repo):

@@ -42,7 +42,7 @@ class Store:
 
     def merges_to(self, base: str, ours: str, theirs: str, result: str) -> bool:
         """Whether git's own merge of three blobs is clean and gives the fourth. False too where it cannot tell."""
-        with suppress(Unreadable):
+        with suppress(Unreadable, RuntimeError):  # the latter is pygit2's word for a binary or empty result
             if any(self.size(oid) > MAX_MERGED_BYTES for oid in (base, ours, theirs, result)):
                 return False
             with self._reading(result):
