@@ -16,6 +16,6 @@ def retry_after(headers: Mapping[str, str], longest: float = math.inf) -> float 
     )
     for reading in readings:
         with suppress(KeyError, ValueError, OverflowError):
-            if math.isfinite(seconds := reading()):
-                return min(max(seconds, 0), longest)
+            if math.isfinite(seconds := min(max(reading(), 0), longest)):
+                return seconds
     return None
