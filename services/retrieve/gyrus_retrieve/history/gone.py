@@ -11,7 +11,7 @@ from gyrus_retrieve.cache import cache
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
 from gyrus_retrieve.history.chronicle import Chronicle
 from gyrus_retrieve.ranking.terms import Scores
-from gyrus_retrieve.ranking.vectors import QuestionVector
+from gyrus_retrieve.ranking.vectors import QuestionVector, matrix_of
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.embedders.spaces import StoredSpace
@@ -66,12 +66,7 @@ def _vectors(db: Connection, ancestry: Ancestry, chronicle: Chronicle, stored: S
         keys = chronicle.gone_keys if repo.vector_generation else []
         if not (rows := fetch_binary(db, _VECTORS, (keys, repo.id, stored.space.name, PARTS))):
             return GoneVectors(np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
-        # On the wire, a halfvec is two 16-bit header fields and then its numbers.
-        matrix = (
-            np.frombuffer(b"".join(vector for _, vector in rows), ">f2")
-            .reshape(len(rows), -1)[:, 2:]
-            .astype(np.float32)
-        )
+        matrix = matrix_of(b"".join(vector for _, vector in rows), len(rows))
         matrix = stored.calibration.passages(matrix) if stored.calibration else matrix
         return GoneVectors(np.array([place for place, _ in rows]), matrix)
 

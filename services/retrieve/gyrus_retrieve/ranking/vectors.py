@@ -93,9 +93,13 @@ def _load(db: Connection, repo: Repo, corpus: Corpus, stored: StoredSpace) -> Pa
     if not held:
         return NO_VECTORS
     passages = np.concatenate([start + made.offsets for start, made in held])
-    # On the wire, a halfvec is two 16-bit header fields and then its numbers.
-    rows = np.frombuffer(b"".join(made.halfvecs for _, made in held), ">f2").reshape(len(passages), -1)[:, 2:]
-    return PassageVectors(passages, rows.astype(np.float32), stored.calibration)
+    matrix = matrix_of(b"".join(made.halfvecs for _, made in held), len(passages))
+    return PassageVectors(passages, matrix, stored.calibration)
+
+
+def matrix_of(halfvecs: bytes, count: int) -> Vectors:
+    """Of `halfvec_send` values, end to end. Each is two 16-bit header fields and then its numbers."""
+    return np.frombuffer(halfvecs, ">f2").reshape(count, -1)[:, 2:].astype(np.float32)
 
 
 def _places(corpus: Corpus, file: int, space: Space) -> list[int]:
