@@ -28,9 +28,9 @@ from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.index.repos import find_repo
-from gyrus_shared.keys import key_digest
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.settings import settings
+from gyrus_shared.tenancy.keys import key_digest
 
 ABLATIONS = {
     "words": {"words": 0},

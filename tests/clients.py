@@ -1,5 +1,6 @@
 """A tenant's view of the test stack."""
 
+import copy
 import secrets
 from contextlib import contextmanager
 
@@ -7,7 +8,7 @@ import httpx
 from sqlalchemy import NullPool, create_engine, text
 
 from gyrus_shared.database import parse_database_url
-from gyrus_shared.keys import key_digest
+from gyrus_shared.tenancy.keys import key_digest
 from tests.stack.harness import eventually
 
 
@@ -16,17 +17,36 @@ def engine_for(url):
 
 
 class Tenant:
-    """A new tenant with one key, so that each test starts with nothing indexed."""
+    """A new tenant with an admin's key, so that each test starts with nothing indexed."""
 
     def __init__(self, stack):
-        self.stack, self.key = stack, f"gyr_{secrets.token_urlsafe(32)}"
+        self.stack = stack
         with engine_for(stack.owner_database_url).begin() as db:
-            name = f"test-{secrets.token_hex(6)}"
-            self.id = db.scalar(text("INSERT INTO tenants (name) VALUES (:name) RETURNING id"), {"name": name})
-            add_key = text("INSERT INTO api_keys (tenant_id, digest, label) VALUES (:id, :digest, 'test')")
-            db.execute(add_key, {"id": self.id, "digest": key_digest(self.key)})
+            self.name = f"test-{secrets.token_hex(6)}"
+            self.id = db.scalar(text("INSERT INTO tenants (name) VALUES (:name) RETURNING id"), {"name": self.name})
+        self._take_key("owner", "admin", None)
+
+    def member(self, name, role="write", repos=None):
+        """The same tenant, seen through a new key of the member `name`. `repos` are the names of its grants."""
+        view = copy.copy(self)
+        view._take_key(name, role, repos)
+        return view
+
+    def _take_key(self, member, role, repos):
+        self.key = f"gyr_{secrets.token_urlsafe(32)}"
+        add = """WITH member AS (
+                INSERT INTO members (tenant_id, name) VALUES (:tenant, :member)
+                ON CONFLICT (tenant_id, name) DO UPDATE SET name = excluded.name RETURNING id
+            )
+            INSERT INTO api_keys (tenant_id, member_id, digest, label, role, repo_ids)
+            SELECT :tenant, id, :digest, 'test', :role, :ids FROM member RETURNING id, member_id"""
+        with engine_for(self.stack.owner_database_url).begin() as db:
+            find = text("SELECT id FROM repos WHERE tenant_id = :tenant AND name = :name")
+            ids = repos and [db.execute(find, {"tenant": self.id, "name": name}).scalar_one() for name in repos]
+            values = {"tenant": self.id, "member": member, "digest": key_digest(self.key), "role": role, "ids": ids}
+            self.key_id, self.member_id = db.execute(text(add), values).one()
         headers = {"Authorization": f"Bearer {self.key}"}
-        self.http = httpx.Client(base_url=stack.url, headers=headers, timeout=120, trust_env=False, verify=False)
+        self.http = httpx.Client(base_url=self.stack.url, headers=headers, timeout=120, trust_env=False, verify=False)
 
     def get(self, path, **query):
         return _reply(self.http.get(path, params=query))

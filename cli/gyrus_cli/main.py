@@ -5,7 +5,21 @@ import sys
 
 import typer
 
-from gyrus_cli.commands import admin, ask, lookups, questions, repos, serve, stack, status
+from gyrus_cli.commands import (
+    admin,
+    ask,
+    lookups,
+    mcp,
+    memory,
+    organisations,
+    questions,
+    repos,
+    review,
+    serve,
+    stack,
+    status,
+    web,
+)
 from gyrus_cli.render.text import printable
 from gyrus_shared.errors import GyrusError, InvalidRequest
 
@@ -25,6 +39,8 @@ for command in (
     serve.serve,
 ):
     app.command()(command)
+for module in (web, review, memory, mcp, organisations):
+    module.register(app)
 app.add_typer(admin.app, name="admin")
 
 

@@ -91,5 +91,5 @@ def redis_explained() -> Iterator[None]:
 
 
 def _pool_of(caller: Caller, request: InRepo) -> str:
-    with transaction(caller.tenant_id) as db:
+    with transaction(caller) as db:
         return find_repo(db, request.routed_by).pool

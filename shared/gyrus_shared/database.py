@@ -23,6 +23,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from gyrus_shared.errors import BadInput, Unavailable
+from gyrus_shared.messages.calls import Caller
 from gyrus_shared.settings import settings
 
 SERVICE_ROLE = "gyrus_service"
@@ -64,14 +65,17 @@ def _become_service_role(connection: psycopg.Connection[Any], _record: object) -
 
 
 @contextmanager
-def transaction(tenant_id: int | None, *, read_only: bool = False) -> Iterator[Connection]:
-    """Commits on success. With no tenant it sees no rows. A read-only one sees a single moment of the index."""
+def transaction(who: Caller | int | None, *, read_only: bool = False) -> Iterator[Connection]:
+    """Sees what a caller may, or all of one tenant's rows, or with None no rows at all.
+
+    Commits on success. A read-only one sees a single moment of the index.
+    """
     try:
         with _engine().begin() as db:
             if read_only:
                 db.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
-            if tenant_id is not None:
-                db.execute(text("SELECT set_config('gyrus.tenant', :tenant, true)"), {"tenant": str(tenant_id)})
+            if who is not None:
+                _act_for(db, Caller(tenant_id=who) if isinstance(who, int) else who)
             yield db
     except exc.TimeoutError as error:
         raise Unavailable("Postgres is too busy to give a connection. Try again shortly.") from error
@@ -79,6 +83,14 @@ def transaction(tenant_id: int | None, *, read_only: bool = False) -> Iterator[C
         if not _is_outage(error):
             raise
         raise Unavailable("Postgres is not answering. Try again shortly; `gyrus doctor` checks it.") from error
+
+
+def _act_for(db: Connection, caller: Caller) -> None:
+    """Sets what the row-level policies read."""
+    repos = "" if caller.repo_ids is None else "{" + ",".join(map(str, caller.repo_ids)) + "}"
+    assign = """SELECT set_config('gyrus.tenant', :tenant, true), set_config('gyrus.member', :member, true),
+        set_config('gyrus.repos', :repos, true)"""
+    db.execute(text(assign), {"tenant": str(caller.tenant_id), "member": str(caller.member_id or ""), "repos": repos})
 
 
 def _is_outage(error: Exception) -> bool:

@@ -21,6 +21,12 @@ class Unauthorized(GyrusError):
     status = 401
 
 
+class Forbidden(GyrusError):
+    """The key is valid, but its role does not allow this."""
+
+    status = 403
+
+
 class NotFound(GyrusError):
     status = 404
 

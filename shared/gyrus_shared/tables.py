@@ -7,7 +7,6 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    Date,
     DateTime,
     Integer,
     LargeBinary,
@@ -26,40 +25,6 @@ def _repo_table(name: str, *columns: Column[Any]) -> Table:
     """A table of one repository's rows. Postgres fills in `tenant_id` and filters on it."""
     return Table(name, metadata, Column("tenant_id", Integer), Column("repo_id", Integer, primary_key=True), *columns)
 
-
-tenants = Table(
-    "tenants",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("name", Text),
-    Column("created_at", DateTime(timezone=True)),
-    Column("monthly_cap", DOUBLE_PRECISION),  # US dollars for models; null for no cap
-)
-
-api_keys = Table(
-    "api_keys",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("tenant_id", Integer),
-    Column("digest", LargeBinary),
-    Column("label", Text),
-    Column("created_at", DateTime(timezone=True)),
-    Column("monthly_cap", DOUBLE_PRECISION),
-)
-
-usage = Table(
-    "usage",
-    metadata,
-    Column("tenant_id", Integer),
-    Column("month", Date, primary_key=True),  # its first day
-    Column("key_id", Integer, primary_key=True),  # 0 for background work
-    Column("role", Text, primary_key=True),  # providers.ModelRole
-    Column("model", Text, primary_key=True),
-    Column("calls", BigInteger),
-    Column("input_tokens", BigInteger),
-    Column("output_tokens", BigInteger),
-    Column("cost", DOUBLE_PRECISION),  # US dollars
-)
 
 repos = Table(
     "repos",

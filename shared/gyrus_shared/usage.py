@@ -13,7 +13,7 @@ from gyrus_shared.errors import NotFound, Unavailable
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.usage import Budget, Spend, Usage, UsageRow
 from gyrus_shared.providers import ModelRole
-from gyrus_shared.tables import api_keys, tenants, usage
+from gyrus_shared.tenancy.tables import api_keys, tenants, usage
 
 __all__ = ["Spend", "monthly_usage", "record_usage", "remaining_budget", "set_cap", "this_month"]
 
@@ -37,13 +37,13 @@ def record_usage(caller: Caller, role: ModelRole, model: str, spend: Spend) -> N
         key_id=caller.key_id or NO_KEY, month=this_month(), role=role, model=model, **dict(spend)
     )
     totals = {name: usage.c[name] + row.excluded[name] for name in Spend.model_fields}
-    with transaction(caller.tenant_id) as db:
+    with transaction(caller) as db:
         db.execute(row.on_conflict_do_update(constraint="usage_pkey", set_=totals))
 
 
 def remaining_budget(caller: Caller) -> float:
     """US dollars left this month under the tighter of the tenant's and the key's cap; infinite with neither."""
-    with transaction(caller.tenant_id) as db:
+    with transaction(caller) as db:
         budgets = _budgets(db, caller, this_month())
     return min((max(0.0, each.cap - each.spent) for each in budgets if each.cap is not None), default=math.inf)
 
@@ -59,7 +59,7 @@ def monthly_usage(caller: Caller, month: date) -> Usage:
         .where(usage.c.month == month)
         .order_by(usage.c.key_id, usage.c.role, usage.c.model)
     )
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         tenant, key = _budgets(db, caller, month)
         rows = [UsageRow.model_validate(row, from_attributes=True) for row in db.execute(query)]
     return Usage(month=month.isoformat()[:7], tenant=tenant, key=key, key_id=caller.key_id, rows=rows)

@@ -12,7 +12,7 @@ import pytest
 from httpx_sse import connect_sse
 from sqlalchemy import text
 
-from gyrus_shared.keys import key_digest
+from gyrus_shared.tenancy.keys import key_digest
 from tests.clients import Tenant
 from tests.repositories import GitRepo
 from tests.stack.harness import Stack, eventually

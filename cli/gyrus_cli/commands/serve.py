@@ -1,6 +1,7 @@
 """`gyrus serve`: what a container, or the local supervisor, runs."""
 
 from enum import StrEnum
+from importlib import import_module
 from typing import Annotated
 
 import typer
@@ -12,6 +13,9 @@ class Service(StrEnum):
     RETRIEVE = "retrieve"
     JUDGE = "judge"
     WRITER = "writer"
+    REVIEW = "review"
+    MEMORY = "memory"
+    BEAT = "beat"
 
 
 def serve(
@@ -30,26 +34,9 @@ def serve(
     parse_database_url(settings().database_url)
     redis_url()
     providers()
-    if service in (Service.JUDGE, Service.WRITER) and pool != DEFAULT_POOL:
+    if service not in (Service.GATEWAY, Service.INGEST, Service.RETRIEVE) and pool != DEFAULT_POOL:
         raise typer.BadParameter(f"the {service} serves every repository, so it takes no --pool.")
-    match service:
-        case Service.GATEWAY:
-            import gyrus_gateway.service
-
-            gyrus_gateway.service.serve(host, port)
-        case Service.INGEST:
-            import gyrus_ingest.service
-
-            gyrus_ingest.service.serve(pool)
-        case Service.RETRIEVE:
-            import gyrus_retrieve.service
-
-            gyrus_retrieve.service.serve(pool)
-        case Service.JUDGE:
-            import gyrus_judge.service
-
-            gyrus_judge.service.serve(pool)
-        case Service.WRITER:
-            import gyrus_writer.service
-
-            gyrus_writer.service.serve(pool)
+    if service == Service.BEAT:
+        import_module("gyrus_shared.beat").serve()
+    else:
+        import_module(f"gyrus_{service}.service").serve(*((host, port) if service == Service.GATEWAY else (pool,)))

@@ -21,6 +21,9 @@ SERVICES = (
     Service("gateway"),
     Service("ingest", niceness=10),  # questions come before indexing
     Service("retrieve"),
+    Service("review", niceness=5),
+    Service("memory"),
+    Service("beat"),
 )
 OPTIONAL = ("judge", "writer")  # each runs when its role has a provider, and the rest work without it
 NAMES = ("supervisor", "postgres", "redis", "migrate", *(service.name for service in SERVICES), *OPTIONAL)

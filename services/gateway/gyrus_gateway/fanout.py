@@ -102,7 +102,7 @@ def _repos(caller: Caller, question: Question) -> list[Repo]:
     for field, revision in (("at", question.at), ("from_commit", question.from_commit)):
         if revision is not None and parse_moment(revision) is None:
             raise InvalidRequest(f"With several repositories, `{field}` must be a date, such as 2024-05-31.")
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         if isinstance(question.repos, list) and question.repos != ["*"]:
             return [find_repo(db, name) for name in sorted(set(question.repos))]
         found = list_repos(db, limit=MAX_REPOS + 1) or [find_repo(db, None)]

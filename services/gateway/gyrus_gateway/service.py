@@ -9,9 +9,23 @@ from fastapi import APIRouter, Depends, FastAPI
 
 from gyrus_gateway.access import authenticate
 from gyrus_gateway.dispatch import redis
+from gyrus_gateway.mcp_endpoint import add_mcp, running_mcp
 from gyrus_gateway.middleware import RequestMiddleware
 from gyrus_gateway.problems import Problem, explain_errors
-from gyrus_gateway.routes import ask, health, lookups, providers, questions, repos, usage
+from gyrus_gateway.routes import (
+    ask,
+    health,
+    lookups,
+    memories,
+    organisations,
+    providers,
+    questions,
+    reports,
+    repos,
+    usage,
+    webhooks,
+)
+from gyrus_gateway.web import add_web_app
 from gyrus_shared.observability import observe
 
 
@@ -29,19 +43,23 @@ def create_app() -> FastAPI:
         dependencies=[Depends(authenticate)],
         responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
     )
-    for routes in (ask, questions, lookups, repos, providers, usage):
+    for routes in (ask, questions, lookups, repos, organisations, reports, memories, providers, usage):
         api.include_router(routes.router)
     app.include_router(api)
     app.include_router(health.router)
+    app.include_router(webhooks.router)
+    add_mcp(app)
+    add_web_app(app)
     app.add_middleware(RequestMiddleware)
     explain_errors(app)
     return app
 
 
 @asynccontextmanager
-async def _lifespan(_app: FastAPI) -> AsyncIterator[None]:
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     client = redis()  # a bad URL stops the start
-    yield
+    async with running_mcp(app):
+        yield
     await client.aclose()
 
 

@@ -30,7 +30,7 @@ EXAMPLES = 20
 
 def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
     source = sources.check_source(request.source)
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         name, repo = identify(db, source, request.name)
         scope = scope_of(request, repo)
         keys, indexed = BlobKeys(scope), set[str]()
@@ -68,7 +68,7 @@ def _plan_vectors(repo: Repo, commit: str, space: Space, indexed: int) -> IndexP
 
 def coverage(caller: Caller, request: CoverageRequest) -> Coverage:
     source = sources.check_source(request.source)
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         _, repo = identify(db, source, None)
     keys = BlobKeys(scope_of(IndexRequest(**request.model_dump()), repo))
     with sources.passing_git_folder(source) as folder:

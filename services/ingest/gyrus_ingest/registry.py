@@ -28,7 +28,7 @@ def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
         with sources.passing_git_folder(source) as folder:
             find_revision(folder, read_refs(folder, Objects(folder / "objects")), request.since)
 
-    with transaction(caller.tenant_id) as db:
+    with transaction(caller) as db:
         # Two first requests for one source must come to one repository.
         db.execute(select(func.pg_advisory_xact_lock(func.hashtext("gyrus registry"), caller.tenant_id)))
         name, repo = identify(db, source, request.name)
@@ -80,7 +80,7 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
 
 
 def remove(caller: Caller, request: InRepo) -> Removed:
-    with transaction(caller.tenant_id) as db:
+    with transaction(caller) as db:
         repo = find_repo(db, request.repo)
         db.execute(repos.delete().where(repos.c.id == repo.id))
     sources.remove_mirror(repo)

@@ -41,7 +41,7 @@ def judge(link: Link | None, caller: Caller, request: JudgeRequest) -> Judged:
 
 def _answer(link: Link, caller: Caller, request: JudgeRequest) -> Judged:
     named = itemize(request.state, request.questions)
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         known = cache.find(db, link.endpoint, named.values())
     items = {*named.values()}.difference(known.blocked)
 
@@ -86,7 +86,7 @@ def _current_answers(link: Link, sender: Sender, known: cache.Known) -> tuple[st
 def _remember(link: Link, caller: Caller, learnt: cache.Known) -> None:
     if not learnt.answers and not learnt.blocked:
         return
-    with suppress(Unavailable), transaction(caller.tenant_id) as db:  # the answers are paid for, cached or not
+    with suppress(Unavailable), transaction(caller) as db:  # the answers are paid for, cached or not
         cache.store(db, link.endpoint, learnt)
     if queues.redis().set(f"gyrus:judge:pruned:{caller.tenant_id}", 1, nx=True, ex=PRUNE_SECONDS):
         _pruner.submit(_prune, caller.tenant_id)

@@ -25,7 +25,7 @@ SPARE_CHARS = 60_000  # ranked beyond the budget: to replace repeats, to fill it
 
 def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
     watch = Stopwatch()
-    with watch.stage("load"), transaction(caller.tenant_id, read_only=True) as db:
+    with watch.stage("load"), transaction(caller, read_only=True) as db:
         repo = find_repo(db, request.repo)
         commit = resolve(db, repo, request.at)
         since = resolve(db, repo, request.from_commit) if request.from_commit else None
@@ -40,7 +40,7 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
     ranked = judged(caller, request, repo, corpus, candidates, partial(best_passages, corpus, vectors, query), watch)
     with watch.stage("pack"):
         evidence, leads = pack(repo.name, ranked.candidates, request.max_chars)
-    with watch.stage("history"), transaction(caller.tenant_id, read_only=True) as db:
+    with watch.stage("history"), transaction(caller, read_only=True) as db:
         symbols = best_symbols(ranked.candidates)
         commits = related_commits(
             db, repo, commit, since, query.text, symbols, request.max_chars // 5, meaning.question

@@ -11,7 +11,7 @@ from gyrus_shared.tables import commits
 
 
 def known_commits(caller: Caller, request: KnownCommitsRequest) -> KnownCommits:
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         repo = find_repo(db, request.repo)
         query = select(commits.c.hash).where(commits.c.repo_id == repo.id, among(commits.c.hash, request.commits))
         known = set(db.scalars(query.where(SEARCHABLE)))

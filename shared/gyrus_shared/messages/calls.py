@@ -1,7 +1,7 @@
 """What all calls have in common."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field
 
@@ -28,11 +28,17 @@ class StreamedCall(Call[Request, Reply]):
     """A call that sends text ahead of its reply. It runs at most once, and stops when its caller leaves."""
 
 
+Role = Literal["read", "write", "admin"]  # each may do what those before it may
+
+
 class Caller(BaseModel):
     """Set by the gateway from the key, never from the request."""
 
     tenant_id: int
     key_id: int | None = None  # None for background work
+    member_id: int | None = None
+    role: Role = "read"
+    repo_ids: tuple[int, ...] | None = None  # the key's grants; None for every repository
 
 
 class Envelope(BaseModel):

@@ -12,11 +12,12 @@ from sqlalchemy.exc import DBAPIError
 
 from gyrus_shared.database import SERVICE_ROLE, driver, parse_database_url
 from gyrus_shared.errors import BadInput, Conflict, Unavailable
-from gyrus_shared.keys import MIN_KEY_LENGTH, key_digest
 from gyrus_shared.settings import settings
-from gyrus_shared.tables import api_keys, tenants
+from gyrus_shared.tenancy.keys import MIN_KEY_LENGTH, key_digest
+from gyrus_shared.tenancy.tables import api_keys, members, tenants
 
 FIRST_TENANT = "local"
+FIRST_MEMBER = "owner"
 
 
 def migrate() -> None:
@@ -62,6 +63,7 @@ def _make_first_tenant(db: Connection, key: str) -> None:
     # There is one first key, so that changing the setting also retires the old one.
     first = (api_keys.c.tenant_id == tenant) & (api_keys.c.label == "first")
     db.execute(api_keys.delete().where(first, api_keys.c.digest != key_digest(key)))
-    db.execute(
-        insert(api_keys).values(tenant_id=tenant, digest=key_digest(key), label="first").on_conflict_do_nothing()
-    )
+    db.execute(insert(members).values(tenant_id=tenant, name=FIRST_MEMBER).on_conflict_do_nothing())
+    member = db.scalar(select(members.c.id).where(members.c.tenant_id == tenant, members.c.name == FIRST_MEMBER))
+    row = {"tenant_id": tenant, "member_id": member, "digest": key_digest(key), "label": "first", "role": "admin"}
+    db.execute(insert(api_keys).values(row).on_conflict_do_nothing())

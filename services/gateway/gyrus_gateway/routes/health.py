@@ -13,8 +13,9 @@ from gyrus_shared.queues import DEFAULT_POOL, queue_name
 
 router = APIRouter(tags=["health"])
 
-WORKERS = ("ingest", "retrieve")
-OPTIONAL = ("judge", "writer")  # counted when configured; questions still get their evidence without them
+ESSENTIAL = ("postgres", "redis", "ingest", "retrieve")  # questions get their evidence without the rest
+WORKERS = ("ingest", "retrieve", "review", "memory")
+OPTIONAL = ("judge", "writer")  # counted when configured
 
 
 class Health(BaseModel):
@@ -32,7 +33,7 @@ async def health(response: Response) -> Health:
     except RedisError:
         checks |= dict.fromkeys(("redis", *workers), False)
     if down := [name for name, up in checks.items() if not up]:
-        degraded = set(down) <= set(OPTIONAL)  # a load balancer must not take the gateway out for these
+        degraded = set(down).isdisjoint(ESSENTIAL)  # a load balancer must not take the gateway out for those
         response.status_code = 200 if degraded else 503
         return Health(
             status="degraded" if degraded else "down", checks=checks, detail=f"Not answering: {', '.join(down)}."

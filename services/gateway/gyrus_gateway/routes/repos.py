@@ -22,14 +22,14 @@ def repo_list(
     limit: Annotated[int, Query(ge=1, le=1000)] = 200,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> repos.RepoPage:
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         total = db.execute(select(func.count()).select_from(tables.repos)).scalar_one()
         return repos.RepoPage(repos=statuses(db, list_repos(db, limit=limit, offset=offset)), total=total)
 
 
 @router.get("/repos/{name}")
 def repo_status(caller: Authenticated, name: Name) -> repos.RepoStatus:
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         return statuses(db, [find_repo(db, name)])[0]
 
 

@@ -69,7 +69,7 @@ def judged(
         if not seated:
             return _unjudged(repo, local, _NO_SEAT)
         with watch.stage("pool"):
-            with transaction(caller.tenant_id, read_only=True) as db:
+            with transaction(caller, read_only=True) as db:
                 links = Links(corpus, graph_at(db, repo, corpus.commit))
             agenda = Agenda(corpus, links, findings, exact, widen(plan.pool_chars))
         rounds = Rounds(caller, repo.name, request.question, plan, judge)

@@ -58,7 +58,7 @@ class Context:
 
 @contextmanager
 def looking_at(caller: Caller, name: str | None, at: str | None, *, history: bool = False) -> Iterator[Context]:
-    with transaction(caller.tenant_id, read_only=True) as db:
+    with transaction(caller, read_only=True) as db:
         repo = find_repo(db, name)
         commit = resolve(db, repo, at)
         yield Context(db, repo, commit, index_warnings(db, repo, Stage.TIP, *[Stage.HISTORY] * history))

@@ -1,0 +1,7 @@
+"""`gyrus memory`: the team's notes."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

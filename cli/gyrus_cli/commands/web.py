@@ -1,0 +1,7 @@
+"""`gyrus open`."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

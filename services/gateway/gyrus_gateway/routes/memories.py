@@ -1,0 +1,5 @@
+"""The team's notes."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["memories"])

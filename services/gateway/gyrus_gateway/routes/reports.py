@@ -1,0 +1,5 @@
+"""Review reports."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["reports"])

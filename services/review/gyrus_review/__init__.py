@@ -1,0 +1,1 @@
+"""A commit range becomes a report."""

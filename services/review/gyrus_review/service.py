@@ -1,0 +1,9 @@
+"""The review service: what it answers, and what it runs in the background."""
+
+from gyrus_shared.observability import observe
+from gyrus_shared.worker import run_worker
+
+
+def serve(pool: str) -> None:
+    observe("review")
+    run_worker("review", pool, [], threads=8)

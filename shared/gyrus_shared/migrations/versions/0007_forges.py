@@ -1,0 +1,8 @@
+"""Organisations, git credentials, and fair turns for jobs."""
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,8 @@
+"""The team's notes."""
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    pass
