@@ -1,0 +1,104 @@
+"""Reads commits' changes from the index."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from gyrus_review.changes.cutting import Versions, changes_of
+from gyrus_review.changes.model import ChangedFile, CommitChanges, Version
+from gyrus_shared.database import among
+from gyrus_shared.errors import NotFound, NotReady
+from gyrus_shared.index.changes import FileChange, FileChangeKind, SymbolChange
+from gyrus_shared.index.commits import INDEXED, CommitState, manifest_at
+from gyrus_shared.index.documents import load_documents
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.tables import blobs, commits, file_changes, symbol_changes
+
+Merged = Mapping[str, list[str]]  # by path: the blobs of a merge's other parents
+
+
+def load_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[CommitChanges]:
+    """In the order given. Every file that they touch is held in memory, so ask for a few dozen at a time."""
+    heads = _heads(db, repo, hashes)
+    files: dict[str, list[FileChange]] = defaultdict(list)
+    query = select(file_changes.c.commit, *file_changes.c[FileChange._fields]).where(
+        file_changes.c.repo_id == repo.id, among(file_changes.c.commit, hashes), file_changes.c.own
+    )
+    for commit, *row in db.execute(query.order_by(file_changes.c.path)):
+        files[commit].append(FileChange(*row))
+    symbols: dict[str, list[SymbolChange]] = defaultdict(list)
+    query = select(symbol_changes.c.commit, *symbol_changes.c[SymbolChange._fields])
+    for commit, *row in db.execute(
+        query.where(symbol_changes.c.repo_id == repo.id, among(symbol_changes.c.commit, hashes))
+    ):
+        symbols[commit].append(SymbolChange(*row))
+
+    merged = {head.hash: _merged_blobs(db, repo, head.parents[1:], files[head.hash]) for head in heads}
+    modes = {commit: dict(_versions_named(files[commit], symbols[commit], merged[commit])) for commit in hashes}
+    stored = _stored(db, repo, {blob for named in modes.values() for _, blob in named})
+    found = []
+    for head in heads:
+        versions = {
+            (path, blob): Version(path, blob, mode, *stored.get(blob, (0, None, "unreadable", None, None)))
+            for (path, blob), mode in modes[head.hash].items()
+        }
+        changed = tuple(_changed_file(row, versions, merged[head.hash]) for row in files[head.hash])
+        changes = changes_of(changed, symbols[head.hash], versions)
+        is_known = head.state == CommitState.DONE
+        parents = tuple(head.parents)
+        found.append(CommitChanges(head.hash, parents, head.message, head.committed_at, changes, changed, is_known))
+    return found
+
+
+def _heads(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[Row[Any]]:
+    query = select(*commits.c["hash", "parents", "message", "committed_at", "state"])
+    rows = {
+        row.hash: row for row in db.execute(query.where(commits.c.repo_id == repo.id, among(commits.c.hash, hashes)))
+    }
+    for commit in hashes:
+        if commit not in rows:
+            raise NotFound(f"Commit {commit[:12]} of {repo.name} is not indexed.")
+        if rows[commit].state == CommitState.PENDING:
+            raise NotReady(f"Commit {commit[:12]} of {repo.name} cannot be reviewed yet: it is still being indexed.")
+    return [rows[commit] for commit in hashes]
+
+
+def _merged_blobs(db: Connection, repo: Repo, parents: Sequence[str], files: Sequence[FileChange]) -> Merged:
+    if not (parents and files):
+        return {}
+    indexed = select(commits.c.hash).where(commits.c.repo_id == repo.id, among(commits.c.hash, parents), INDEXED)
+    manifests = [manifest_at(db, repo.id, parent) for parent in sorted(db.scalars(indexed))]
+    return {file.path: [theirs[file.path] for theirs in manifests if file.path in theirs] for file in files}
+
+
+def _versions_named(
+    files: Sequence[FileChange], symbols: Sequence[SymbolChange], merged: Merged
+) -> Iterator[tuple[tuple[str, str], int | None]]:
+    """Each (path, blob key) with its mode. Only the rows of files know modes, so they come last."""
+    yield from (((path, blob), None) for path, theirs in merged.items() for blob in theirs)
+    for row in (*symbols, *files):
+        modes = (row.old_mode, row.mode) if isinstance(row, FileChange) else (None, None)
+        sides = zip((row.old_path or row.path, row.path), (row.old_blob, row.blob), modes, strict=True)
+        yield from (((path, blob), mode) for path, blob, mode in sides if blob)
+
+
+def _stored(db: Connection, repo: Repo, keys: set[str]) -> dict[str, tuple[Any, ...]]:
+    """By blob key, the fields of a `Version` that do not depend on its path."""
+    documents = {document.blob: document for document in load_documents(db, repo.id, [("", key) for key in keys])}
+    query = select(*blobs.c["key", "size", "language", "reason", "entropy"])
+    rows = db.execute(query.where(blobs.c.repo_id == repo.id, among(blobs.c.key, keys)))
+    return {key: (*facts, documents.get(key)) for key, *facts in rows}
+
+
+def _changed_file(row: FileChange, versions: Versions, merged: Merged) -> ChangedFile:
+    old = versions.get((row.old_path or row.path, row.old_blob or ""))
+    return ChangedFile(
+        row.path,
+        FileChangeKind(row.change),
+        old and replace(old, mode=row.old_mode),  # where only the mode changed, both sides are one blob
+        versions.get((row.path, row.blob or "")),
+        tuple(versions[row.path, blob] for blob in merged.get(row.path, ())),
+    )
