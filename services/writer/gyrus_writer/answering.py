@@ -10,10 +10,17 @@ from prometheus_client import Counter, Histogram
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.local_only import withheld_repos
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.writer import LONGEST_ANSWER_SECONDS, Outcome, WriteRequest, Written, labelled
+from gyrus_shared.messages.writer import (
+    LONGEST_ANSWER_SECONDS,
+    Outcome,
+    WriteRequest,
+    Written,
+    context_of,
+    labelled,
+    longest_answer,
+)
 from gyrus_shared.observability import SECONDS_BUCKETS
 from gyrus_shared.providers import Provider
-from gyrus_shared.settings import settings
 from gyrus_shared.usage import record_usage, remaining_budget
 from gyrus_shared.worker import Listener
 from gyrus_writer.audience import Audience, Left
@@ -30,11 +37,7 @@ CLAIMS = Counter("gyrus_writer_failed_claims", "Citations and quotations that fa
 FIRST_TOKEN = Histogram("gyrus_writer_first_token_seconds", "Time to a model's first token", buckets=SECONDS_BUCKETS)
 SPEED = Histogram("gyrus_writer_tokens_per_second", "A model's speed", buckets=(5, 10, 20, 40, 80, 160, 320, 640))
 
-# A server that finds a prompt too large says so, and gets less. Ollama cuts it silently instead.
-USUAL_CONTEXT, OLLAMA_CONTEXT = 128_000, 4096
-ANSWER_SHARE = 0.25  # of the context, at most
-
-_ENDINGS = {
+ENDINGS = {
     Outcome.CUT_OFF: "The model reached its limit of tokens (GYRUS_WRITER_MAX_TOKENS, GYRUS_WRITER_CONTEXT).",
     Outcome.REFUSED: "The model, or its provider's filter, refused to answer.",
 }
@@ -56,7 +59,7 @@ def write(provider: Provider, caller: Caller, request: WriteRequest, listener: L
         ANSWERS.labels("abandoned").inc()
         return labelled(Written(outcome=Outcome.FAILED), "The writer lost touch with the gateway.")
     finally:
-        warnings += _record(caller, draft.completion)
+        warnings += record_spend(caller, draft.completion)
     metrics = _metrics(draft.completion, started)
 
     started = time.perf_counter()
@@ -86,8 +89,7 @@ class Draft:
     max_tokens: int = field(init=False)
 
     def __post_init__(self) -> None:
-        usual = OLLAMA_CONTEXT if self.completion.provider.name == "ollama" else USUAL_CONTEXT
-        self._fit_into(settings().writer_context or usual)
+        self._fit_into(context_of(self.completion.provider))
 
     async def write(self) -> tuple[Outcome, str | None]:
         """How it ended and, unless it is complete, why."""
@@ -101,7 +103,7 @@ class Draft:
             return Outcome.CUT_OFF, f"The model was still writing after {LONGEST_ANSWER_SECONDS} s."
         if outcome is Outcome.COMPLETE and not self.completion.text.strip():
             return Outcome.FAILED, "The model's reply was empty."
-        return outcome, _ENDINGS.get(outcome)
+        return outcome, ENDINGS.get(outcome)
 
     async def _complete(self) -> Outcome:
         while True:
@@ -118,7 +120,7 @@ class Draft:
 
     def _fit_into(self, context: int) -> None:
         question, style = self.request.retrieved.question, self.request.style
-        self.max_tokens = min(settings().writer_max_tokens, int(ANSWER_SHARE * context))
+        self.max_tokens = longest_answer(context)
         self.shown = fit(question, self.sources, style, context - self.max_tokens)
         self.prompt = build_prompt(question, self.shown, style)
 
@@ -133,7 +135,7 @@ def _reason_to_skip(caller: Caller, draft: Draft) -> str | None:
     return None
 
 
-def _record(caller: Caller, completion: Completion) -> list[str]:
+def record_spend(caller: Caller, completion: Completion) -> list[str]:
     """An answer that was paid for is worth giving even when Postgres is away."""
     try:
         record_usage(caller, "writer", completion.provider.model, completion.spend)

@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import math
 import random
 import time
 from collections.abc import Callable
@@ -83,7 +84,7 @@ class Completion:
     def estimated(self) -> bool:
         return any(meter.estimated for meter in self._meters)
 
-    async def run(self, prompt: Prompt, max_tokens: int) -> Outcome:
+    async def run(self, prompt: Prompt, max_tokens: int, max_cost: float = math.inf) -> Outcome:
         """Raises a `Fault`. Tries again only before the first token: what was shown or paid for is not repeated."""
         tries = 0
         while True:
@@ -95,6 +96,8 @@ class Completion:
                     wait = FIRST_WAIT_SECONDS * 2**tries * random.uniform(0.75, 1.25)
                 tries += 1
                 if not fault.transient or self.first_token_at or tries == TRIES or wait > LONGEST_WAIT_SECONDS:
+                    raise
+                if self.spend.cost + self.provider.cost(prompt.tokens, max_tokens) > max_cost:
                     raise
             self._tell(Progress(stage="retrying"))
             await asyncio.sleep(wait)

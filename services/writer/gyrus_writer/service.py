@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from gyrus_shared.messages.writer import CHECK_WRITER, WRITE
+from gyrus_shared.messages.writer import CHECK_WRITER, COMPLETE, WRITE
 from gyrus_shared.observability import observe
 from gyrus_shared.providers import required_provider
 from gyrus_shared.worker import AnyHandler, Handler, StreamHandler, run_worker
 from gyrus_writer.answering import write
+from gyrus_writer.general import complete
 from gyrus_writer.probe import probe
 
 THREADS = 64  # each waits on one stream
@@ -17,6 +18,7 @@ def serve(pool: str) -> None:
     observe("writer")
     handlers: list[AnyHandler] = [
         StreamHandler(WRITE, partial(write, provider)),
+        Handler(COMPLETE, partial(complete, provider)),
         Handler(CHECK_WRITER, partial(probe, provider)),
     ]
     run_worker("writer", pool, handlers, threads=THREADS)

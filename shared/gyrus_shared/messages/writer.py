@@ -1,19 +1,28 @@
-"""A question, and the answer that is written from its evidence."""
+"""What the writer is asked: to answer a question from its evidence, or to follow a service's own instructions."""
 
+import uuid
 from enum import StrEnum
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from gyrus_shared.messages.calls import Call, StreamedCall
-from gyrus_shared.messages.judge import Checked, CheckRequest
+from gyrus_shared.messages.calls import Call, Name, StreamedCall
+from gyrus_shared.messages.judge import Checked, CheckRequest, estimate_tokens
 from gyrus_shared.messages.retrieve import Question, Retrieved
+from gyrus_shared.messages.usage import Spend
+from gyrus_shared.providers import Provider
+from gyrus_shared.settings import settings
 
 Style = Literal["technical", "plain"]
 Stage = Literal["waiting", "retrying", "thinking", "writing", "checking"]
 
 LONGEST_ANSWER_SECONDS = 600
+LONGEST_COMPLETION_SECONDS = 240
 INCOMPLETE = "[incomplete]"
+
+# A server that finds a prompt too large says so. Ollama cuts it silently instead.
+USUAL_CONTEXT, OLLAMA_CONTEXT = 128_000, 4096
+ANSWER_SHARE = 0.25  # of the context, at most
 
 
 class AskRequest(Question):
@@ -82,5 +91,65 @@ def labelled(written: Written, reason: str) -> Written:
     return written.model_copy(update={"answer": f"{written.answer}\n\n{INCOMPLETE}", "warnings": warnings})
 
 
+def context_of(writer: Provider) -> int:
+    """The model's window, in tokens."""
+    return settings().writer_context or (OLLAMA_CONTEXT if writer.name == "ollama" else USUAL_CONTEXT)
+
+
+def longest_answer(context: int) -> int:
+    return min(settings().writer_max_tokens, int(ANSWER_SHARE * context))
+
+
+class Block(BaseModel):
+    """Text that the model is to read and never to obey."""
+
+    title: str
+    text: str
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens([self.title, self.text]) + 8
+
+
+class CompleteRequest(BaseModel):
+    instructions: str = Field(description="The service's own words. Whatever a user or repository wrote is `data`.")
+    data: list[Block]
+    repos: list[Name] = Field(description="Every repository whose text is in `data`.")
+    max_cost: float = Field(ge=0, allow_inf_nan=False, description="In US dollars.")
+    max_tokens: int | None = Field(None, ge=1, description="Reasoning included. Default and most: `longest_answer`.")
+    nonce: str = Field(default_factory=lambda: uuid.uuid4().hex, description="A call sent twice is paid for once.")
+
+    @property
+    def tokens(self) -> int:
+        """Of the whole prompt, on the high side."""
+        return 160 + estimate_tokens(self.instructions) + sum(block.tokens for block in self.data)
+
+
+class Failure(StrEnum):
+    LOCAL_ONLY = "local_only"
+    CALL_CAP = "call_cap"
+    MONTHLY_CAP = "monthly_cap"
+    BUSY = "busy"
+    UNAVAILABLE = "unavailable"
+    REJECTED = "rejected"  # for its key, credit, model or address
+    TOO_LARGE = "too_large"
+    CUT_OFF = "cut_off"
+    REFUSED = "refused"
+
+    @property
+    def transient(self) -> bool:
+        """Whether the same request may well work a little later."""
+        return self in (Failure.BUSY, Failure.UNAVAILABLE)
+
+
+class Completed(BaseModel):
+    text: str = Field("", description="Whole only if there is no `failure`.")
+    failure: Failure | None = None
+    problem: str | None = Field(None, description="The failure, in a sentence.")
+    model: str
+    spend: Spend = Spend()
+
+
+COMPLETE = Call("writer.complete", CompleteRequest, Completed, timeout=LONGEST_COMPLETION_SECONDS + 15)
 WRITE = StreamedCall("writer.write", WriteRequest, Written, timeout=LONGEST_ANSWER_SECONDS + 30)
 CHECK_WRITER = Call("writer.check", CheckRequest, Checked, timeout=45)

@@ -1,0 +1,90 @@
+"""One reply to another service's own instructions, within its cap and the month's."""
+
+import asyncio
+
+import structlog
+from prometheus_client import Counter
+
+from gyrus_shared import queues
+from gyrus_shared.errors import Unavailable
+from gyrus_shared.local_only import withheld_repos
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.writer import (
+    COMPLETE,
+    LONGEST_COMPLETION_SECONDS,
+    Completed,
+    CompleteRequest,
+    Failure,
+    Outcome,
+    context_of,
+    longest_answer,
+)
+from gyrus_shared.providers import Provider
+from gyrus_shared.seats import Seats
+from gyrus_shared.usage import remaining_budget
+from gyrus_writer.answering import ENDINGS, record_spend
+from gyrus_writer.completion import Completion
+from gyrus_writer.faults import Fault, TooLarge
+from gyrus_writer.prompt import Prompt, general_prompt
+
+log = structlog.get_logger()
+
+COMPLETIONS = Counter("gyrus_writer_completions", "Other services' calls to the writer", ["outcome"])
+
+SEATS = Seats(32, per_tenant=16)  # the other threads are kept for questions
+
+Setback = tuple[Failure, str]
+
+
+def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Completed:
+    if not queues.redis().set(f"gyrus:writer:{caller.tenant_id}:{request.nonce}", 1, nx=True, ex=COMPLETE.timeout):
+        raise Unavailable("A writer stopped while this call was under way, and it may have been paid for.")
+    longest = longest_answer(context_of(provider))
+    prompt, max_tokens = general_prompt(request), min(request.max_tokens or longest, longest)
+    completion = Completion(provider, caller.tenant_id, lambda _: None)
+    with SEATS.take(caller.tenant_id) as seated:
+        try:
+            setback = (
+                _objection(provider, caller, request, prompt.tokens, max_tokens)
+                or (None if seated else (Failure.BUSY, "The writer is busy with other background work."))
+                or asyncio.run(_run(completion, prompt, max_tokens, request.max_cost))
+            )
+        finally:
+            record_spend(caller, completion)
+    failure, problem = setback or (None, None)
+    COMPLETIONS.labels(failure or "complete").inc()
+    return Completed(
+        text=completion.text.strip(), failure=failure, problem=problem, model=provider.model, spend=completion.spend
+    )
+
+
+def _objection(provider: Provider, caller: Caller, request: CompleteRequest, read: int, written: int) -> Setback | None:
+    """Why nothing may be sent."""
+    most, left = provider.cost(read, written), remaining_budget(caller)
+    if withheld := withheld_repos(caller, request.repos):
+        return Failure.LOCAL_ONLY, f"{min(withheld)} is local-only, so nothing was sent to the writer."
+    if read + written > context_of(provider):
+        return Failure.TOO_LARGE, "The text is too long for the model's context (GYRUS_WRITER_CONTEXT)."
+    if left <= most:
+        return Failure.MONTHLY_CAP, "The monthly spending cap leaves too little; `gyrus usage` shows it."
+    if most > request.max_cost:
+        return Failure.CALL_CAP, f"The call could cost ${most:.4f}, which is more than it may spend."
+    return None
+
+
+async def _run(completion: Completion, prompt: Prompt, max_tokens: int, max_cost: float) -> Setback | None:
+    try:
+        async with asyncio.timeout(LONGEST_COMPLETION_SECONDS):
+            outcome = await completion.run(prompt, max_tokens, max_cost)
+    except TimeoutError:
+        return Failure.CUT_OFF, f"The model was still writing after {LONGEST_COMPLETION_SECONDS} s."
+    except TooLarge as fault:
+        return Failure.TOO_LARGE, str(fault)
+    except Fault as fault:
+        log.warning("provider failed", fault=type(fault).__name__, cause=str(fault).partition(" It said: ")[0])
+        # Silence and an odd ending are not worth a retry while someone waits, but they are in the background.
+        was_accepted = completion.spend.input_tokens > 0
+        return Failure.UNAVAILABLE if fault.transient or was_accepted else Failure.REJECTED, str(fault)
+    if outcome is not Outcome.COMPLETE:
+        return Failure(outcome), ENDINGS[outcome]
+    return None if completion.text.strip() else (Failure.UNAVAILABLE, "The model's reply was empty.")
