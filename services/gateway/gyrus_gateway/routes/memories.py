@@ -1,5 +1,117 @@
 """The team's notes."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
-router = APIRouter(tags=["memories"])
+from fastapi import APIRouter, Path, Query
+
+from gyrus_gateway.access import Authenticated, MayWrite
+from gyrus_gateway.dispatch import dispatch
+from gyrus_shared.messages import memory
+
+router = APIRouter(prefix="/memories", tags=["memories"])
+
+NoteId = Annotated[memory.ShortId, Path(alias="id")]
+
+
+@router.post("")
+async def remember(caller: MayWrite, note: memory.NewNote) -> memory.MemoryFacts:
+    """Keep a note. It is stored, with its secrets masked, before the reply."""
+    return await dispatch(memory.REMEMBER, caller, memory.RememberRequest(**vars(note)))
+
+
+@router.post("/batch")
+async def remember_many(caller: MayWrite, notes: memory.NewNotes) -> memory.Remembered:
+    """Keep several notes: all of them, or none."""
+    return await dispatch(memory.REMEMBER_MANY, caller, memory.RememberManyRequest(**vars(notes)))
+
+
+@router.post("/recall")
+async def recall(caller: Authenticated, query: memory.RecallQuery) -> memory.Recalled:
+    """Search every tier of one scope. A relevant note is reinforced and, if it was archived, thawed."""
+    return await dispatch(memory.RECALL, caller, memory.RecallRequest(**vars(query)))
+
+
+@router.get("")
+async def memory_list(caller: Authenticated, request: Annotated[memory.ListRequest, Query()]) -> memory.MemoryPage:
+    """Notes by tier, symbol, staleness or full text. Nothing is reinforced."""
+    return await dispatch(memory.LIST, caller, request)
+
+
+@router.get("/scopes")
+async def memory_scopes(caller: Authenticated, page: Annotated[memory.Page, Query()]) -> memory.ScopePage:
+    """The scopes in which the key sees notes, with their counts."""
+    return await dispatch(memory.SCOPES, caller, page)
+
+
+@router.get("/summaries")
+async def memory_summaries(
+    caller: Authenticated, request: Annotated[memory.SummariesRequest, Query()]
+) -> memory.SummaryPage:
+    """The archive's monthly summaries."""
+    return await dispatch(memory.SUMMARIES, caller, request)
+
+
+@router.get("/export")
+async def memory_export(caller: Authenticated, request: Annotated[memory.ExportRequest, Query()]) -> memory.Exported:
+    """The notes that the key sees, whole, a page at a time."""
+    return await dispatch(memory.EXPORT, caller, request)
+
+
+@router.post("/import")
+async def memory_import(caller: MayWrite, records: memory.Records) -> memory.Imported:
+    """Restore exported notes. One that is present, or was deleted, is left as it is."""
+    return await dispatch(memory.IMPORT, caller, records)
+
+
+@router.post("/consolidate")
+async def consolidate(caller: MayWrite, request: memory.ConsolidateRequest | None = None) -> memory.Consolidated:
+    """Run a pass over one scope now, rather than when it is due."""
+    return await dispatch(memory.CONSOLIDATE_NOW, caller, request or memory.ConsolidateRequest())
+
+
+@router.get("/{id}")
+async def memory_show(caller: Authenticated, note: NoteId) -> memory.MemoryFacts:
+    """One note with its history, wherever it is."""
+    return await dispatch(memory.SHOW, caller, memory.OneNote(id=note))
+
+
+@router.patch("/{id}")
+async def memory_edit(caller: MayWrite, note: NoteId, edit: memory.Edit) -> memory.MemoryFacts:
+    """Pin or unpin a note, or set its importance or tags. Its text changes only by a correction."""
+    return await dispatch(memory.EDIT, caller, memory.EditRequest(id=note, **vars(edit)))
+
+
+@router.post("/{id}/correct")
+async def correct(caller: MayWrite, note: NoteId, correction: memory.Correction) -> memory.MemoryFacts:
+    """Supersede a note with a new one, which is the reply."""
+    return await dispatch(memory.CORRECT, caller, memory.CorrectRequest(id=note, **vars(correction)))
+
+
+@router.post("/{id}/confirm")
+async def confirm(caller: MayWrite, note: NoteId, at: memory.Confirmation | None = None) -> memory.MemoryFacts:
+    """Say that a note holds for the code as it is now."""
+    return await dispatch(memory.CONFIRM, caller, memory.ConfirmRequest(id=note, at=at.at if at else None))
+
+
+@router.post("/{id}/forget")
+async def forget(caller: MayWrite, note: NoteId) -> memory.MemoryFacts:
+    """Archive a note, and stop offering it until someone thaws it."""
+    return await dispatch(memory.FORGET, caller, memory.OneNote(id=note))
+
+
+@router.post("/{id}/thaw")
+async def thaw(caller: MayWrite, note: NoteId) -> memory.MemoryFacts:
+    """Bring a note back from the archive."""
+    return await dispatch(memory.THAW, caller, memory.OneNote(id=note))
+
+
+@router.post("/{id}/unmerge")
+async def unmerge(caller: MayWrite, note: NoteId) -> memory.Unmerged:
+    """Undo a merge. Its sources are never merged again."""
+    return await dispatch(memory.UNMERGE, caller, memory.OneNote(id=note))
+
+
+@router.delete("/{id}")
+async def memory_delete(caller: MayWrite, note: NoteId) -> memory.Deleted:
+    """Destroy a note and all that was made from it. Nothing brings it back."""
+    return await dispatch(memory.DELETE, caller, memory.OneNote(id=note))
