@@ -34,6 +34,9 @@ class Settings(BaseModel):
     conda_channel: str = "conda-forge"  # where the local stack gets Postgres and Redis: a name or a mirror's URL
     local_model: str = "Xenova/all-MiniLM-L6-v2"  # a hub name or a folder
     local_roots: tuple[Path, ...] = ()  # folders whose repositories may be indexed by path
+    git_hosts: str | None = None  # the hosts that may be indexed by URL, separated by commas
+    poll_seconds: Annotated[int, Field(ge=10, le=86_400)] = 60  # between looks at a repository for new commits
+    secret_key: str | None = None  # seals git credentials; in a rotation, the new one and the old, with a comma
     cache_mb: int = 512  # the retrieve worker's cache of commits
     metrics_address: str | None = None  # HOST:PORT on which this process serves Prometheus metrics
 
