@@ -1,10 +1,13 @@
 """The git checkout that the command was run in."""
 
+import hashlib
 import os
 import re
 import subprocess
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,50 @@ class Checkout:
         """The commit and its ancestors, newest first."""
         return (_git("rev-list", "--date-order", f"--max-count={limit}", commit, "--") or "").split()
 
+    def count_between(self, ancestor: str, commit: str) -> int:
+        return int(_git("rev-list", "--count", f"{ancestor}..{commit}", "--") or 0)
+
+    def differences(self, commit: str, paths: Collection[str]) -> dict[str, Literal["changed", "missing"]]:
+        """Those of the commit's files that are otherwise on disk, whether that is committed, staged or neither.
+
+        `git diff` would run the repository's filters, and lock the index under the user's own git commands.
+        """
+        if not (paths and (root := worktree())):
+            return {}
+        listed = _git("--literal-pathspecs", "ls-tree", "-z", "--full-tree", commit, "--", *paths) or ""
+        found: dict[str, Literal["changed", "missing"]] = {}
+        for entry in filter(None, listed.split("\0")):
+            about, _, path = entry.partition("\t")
+            _, kind, blob = about.split()
+            try:
+                if kind == "blob" and not _holds(root / path, blob):
+                    found[path] = "changed"
+            except OSError:
+                found[path] = "missing"
+        return found
+
     def remotes(self) -> list[str]:
         """Where it was cloned from, `origin` first."""
         lines = (_git("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
         return [
             line.partition(" ")[2] for line in sorted(lines, key=lambda line: not line.startswith("remote.origin."))
         ]
+
+
+def worktree() -> Path | None:
+    """The top folder of the files that the command was run among."""
+    return Path(found) if (found := _git("rev-parse", "--show-toplevel")) else None
+
+
+def _holds(file: Path, blob: str) -> bool:
+    """Whether the file is that git object, give or take the line endings that a checkout may change."""
+    if not file.is_symlink() and not file.is_file():
+        raise FileNotFoundError(file)
+    data = os.fsencode(file.readlink()) if file.is_symlink() else file.read_bytes()
+    digest = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
+    return any(
+        digest(b"blob %d\0%b" % (len(text), text)).hexdigest() == blob for text in (data, data.replace(b"\r\n", b"\n"))
+    )
 
 
 def same_place(one: str, other: str) -> bool:

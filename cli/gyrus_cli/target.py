@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gyrus_cli.checkout import Checkout, same_place
-from gyrus_cli.client import Gateway, Json
+from gyrus_cli.client import Gateway, Json, segment
 from gyrus_cli.indexing import wait_for_first_answer, wait_to_catch_up
-from gyrus_cli.render.text import note
+from gyrus_cli.render.text import count, note
 from gyrus_shared.errors import NotFound, NotReady
 
 ANCESTORS_TRIED = 1000
@@ -23,6 +23,7 @@ class Target:
     repo: str | None
     at: str | None
     warnings: list[str] = field(default_factory=list)
+    checked_out: bool = False  # the working directory is a checkout of this repository
 
     def ask(self, send: Callable[[str, Json], Json], path: str, **fields: Any) -> Json:
         """Waits if indexing has not reached the revision yet."""
@@ -44,7 +45,7 @@ class Target:
 def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:
     if not (checkout := Checkout.here()):
         return Target(name, at)
-    repo = _indexed_as(checkout, [repo for repo in gateway.repos() if name in (None, repo["name"])])
+    repo = indexed_as(gateway, checkout, name)
     if repo is None and name is not None:
         return Target(name, at)
     commit = checkout.commit(at or "HEAD")
@@ -53,20 +54,25 @@ def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_
             raise NotFound(f"{checkout.source} is not indexed. Run `gyrus index`, or name a repository with --repo.")
         repo = gateway.post("/api/repos", {"source": checkout.source, "first": commit or at})
         wait_for_first_answer(gateway, repo["name"])
-        return Target(repo["name"], commit or at)
+        return Target(repo["name"], commit or at, checked_out=True)
     if gateway.is_local and repo["source"] == checkout.source:
         if commit and not _known(gateway, repo, [commit]):
             gateway.post(
                 "/api/repos", {"source": repo["source"], "name": repo["name"], "first": commit, "keep_scope": True}
             )
             wait_to_catch_up(gateway, repo["name"])
-        return Target(repo["name"], commit or at)
+        return Target(repo["name"], commit or at, checked_out=True)
     if commit and _FROM_HEAD.fullmatch(at or "HEAD"):
         return _newest_shared(gateway, checkout, repo, commit)
-    return Target(repo["name"], at)
+    return Target(repo["name"], at, checked_out=True)
 
 
-def _indexed_as(checkout: Checkout, repos: list[Json]) -> Json | None:
+def indexed_as(gateway: Gateway, checkout: Checkout, name: str | None = None) -> Json | None:
+    """The checkout's repository on the server, by its path or else by its remotes. With `name`, only that one."""
+    try:
+        repos = [gateway.get(f"/api/repos/{segment(name)}")] if name else gateway.repos()
+    except NotFound:
+        return None
     by_path = (repo for repo in repos if repo["source"] == checkout.source)
     by_url = (repo for url in checkout.remotes() for repo in repos if same_place(url, repo["source"]))
     return next(by_path, None) or next(by_url, None)
@@ -75,10 +81,18 @@ def _indexed_as(checkout: Checkout, repos: list[Json]) -> Json | None:
 def _newest_shared(gateway: Gateway, checkout: Checkout, repo: Json, commit: str) -> Target:
     """Unpushed work is normal, and the server has none of it."""
     shared = _known(gateway, repo, checkout.ancestors(commit, ANCESTORS_TRIED))
+    if not shared and repo["pending"]:
+        raise NotReady(f"{repo['name']} is still being indexed, and has no ancestor of {commit[:12]} yet.")
     if not shared:
         raise NotFound(f"The server has no recent ancestor of {commit[:12]} in {repo['name']}. Name one with --at.")
-    warning = f"The server does not have {commit[:12]}; this is its newest indexed ancestor, {shared[0][:12]}."
-    return Target(repo["name"], shared[0], [] if shared[0] == commit else [warning])
+    if shared[0] == commit:
+        return Target(repo["name"], commit, checked_out=True)
+    ahead = count(checkout.count_between(shared[0], commit), "commit")
+    warning = (
+        f"The server does not have {commit[:12]}; this is its newest indexed ancestor, {shared[0][:12]}. "
+        f"That leaves out {ahead}, unpushed or not indexed yet."
+    )
+    return Target(repo["name"], shared[0], [warning], checked_out=True)
 
 
 def _known(gateway: Gateway, repo: Json, commits: list[str]) -> list[str]:

@@ -27,7 +27,8 @@ class RequestMiddleware:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        request_id, started, status = uuid.uuid4().hex[:16], time.perf_counter(), 0
+        # An MCP tool's requests, made within this process, keep the id of the one that called the tool.
+        request_id, started, status = scope.get("request_id") or uuid.uuid4().hex[:16], time.perf_counter(), 0
 
         async def send_with_id(message: Message) -> None:
             nonlocal status

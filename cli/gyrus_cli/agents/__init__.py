@@ -1,0 +1,1 @@
+"""Coding agents: serving one over stdio, and writing Gyrus into its configuration."""

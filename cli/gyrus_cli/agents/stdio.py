@@ -1,0 +1,113 @@
+"""MCP over stdio: the gateway's tools, aimed at the checkout that the agent works in."""
+
+import threading
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import anyio
+import httpx
+from mcp.server.stdio import stdio_server
+
+from gyrus_cli.checkout import Checkout
+from gyrus_cli.client import Gateway
+from gyrus_cli.target import Target, find_target, indexed_as
+from gyrus_shared.errors import GyrusError, NotReady
+from gyrus_shared.settings import settings
+from gyrus_shared.tools.context import RETRY_SECONDS, TOOL_HEADER, Aim, Context, Progress
+from gyrus_shared.tools.server import Request, create_server
+
+Result = TypeVar("Result")
+
+FILES_NAMED = 12
+_DIFFERENCES = {
+    "changed": "Changed on disk since {commit}, so read them before you rely on these lines: {files}.",
+    "missing": "At {commit}, but no longer on disk: {files}.",
+}
+
+
+def serve() -> None:
+    async def run() -> None:
+        server = create_server(partial(_connect, {}))
+        # From here on, whatever is printed goes to standard error.
+        async with stdio_server() as (incoming, outgoing):
+            threading.Thread(target=_start_early, daemon=True).start()
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+def _start_early() -> None:
+    with suppress(GyrusError):  # the first call meets the same error, and has someone to tell
+        Gateway.connect()
+
+
+@asynccontextmanager
+async def _connect(names: dict[str, str], _request: Request, tool: str, progress: Progress) -> AsyncIterator[Context]:
+    """Anew for each call: in a day's work the stack stops, its port moves and its settings change."""
+    settings.cache_clear()
+    if not settings().url:
+        progress.doing = "The local stack is starting; the first time, it downloads its servers."
+    gateway = await _in_thread(Gateway.connect)
+    progress.doing = Progress.doing
+    async with httpx.AsyncClient(
+        base_url=gateway.url,
+        headers={"Authorization": f"Bearer {gateway.api_key}", TOOL_HEADER: tool},
+        timeout=httpx.Timeout(None, connect=10),
+        trust_env=not gateway.is_local,
+        verify=not gateway.is_local,
+    ) as http:
+        yield _InCheckout(http, progress, gateway, names)
+
+
+@dataclass
+class _InCheckout(Context):
+    gateway: Gateway
+    names: dict[str, str]  # what each checkout was last indexed as, to spare the server a list of every repository
+
+    async def aim(self, repo: str | None, at: str | None) -> Aim:
+        self.progress.doing = "The working directory's commit is being indexed or looked up."
+        while True:
+            try:
+                target = await _in_thread(partial(self._target, repo, at))
+            except NotReady as error:
+                self.progress.doing = str(error)
+                await anyio.sleep(RETRY_SECONDS)
+            else:
+                self.progress.doing = Progress.doing
+                return Aim(target.repo, target.at, target.warnings, target.checked_out and at in (None, "HEAD", "@"))
+
+    def _target(self, repo: str | None, at: str | None) -> Target:
+        return find_target(self.gateway, repo or self._working_repo(), at, index_if_new=True)
+
+    async def working_repo(self) -> str | None:
+        return await _in_thread(self._working_repo)
+
+    def _working_repo(self) -> str | None:
+        if not (checkout := Checkout.here()):
+            return None
+        last = self.names.pop(checkout.source, None)
+        if not (repo := (last and indexed_as(self.gateway, checkout, last)) or indexed_as(self.gateway, checkout)):
+            return None
+        name = self.names[checkout.source] = str(repo["name"])
+        return name
+
+    async def differences(self, commit: str, files: Iterable[str]) -> list[str]:
+        return await _in_thread(partial(_differences, commit, set(files)))
+
+
+def _differences(commit: str, files: set[str]) -> list[str]:
+    found = checkout.differences(commit, files) if (checkout := Checkout.here()) else {}
+    warnings = []
+    for difference, sentence in _DIFFERENCES.items():
+        if paths := [path for path in found if found[path] == difference]:
+            others = f" and {len(paths) - FILES_NAMED} more" if len(paths) > FILES_NAMED else ""
+            warnings.append(sentence.format(commit=commit[:12], files=", ".join(paths[:FILES_NAMED]) + others))
+    return warnings
+
+
+async def _in_thread(work: Callable[[], Result]) -> Result:
+    """When a call runs out of time the work goes on, so that the next call finds it done."""
+    return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)

@@ -1,0 +1,30 @@
+"""Errors, worded for an agent: it has tools, not the `gyrus` command."""
+
+from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized, Unavailable
+from gyrus_shared.tools.page import LINE_CHARS, Page, inline
+
+_IN_TOOLS = {
+    "`gyrus status` lists them.": "The `repositories` tool lists them.",
+    "Name one with `repo` (--repo).": "Name one with `repo`; the `repositories` tool lists them.",
+    "Add one with `gyrus index PATH_OR_URL`.": "Ask the user to have one indexed, and read the files meanwhile.",
+    "If it is new, and on a branch or tag, run `gyrus index`.": "It may be unpushed. `history` lists known commits.",
+    "Run `gyrus index`, or name a repository with --repo.": (
+        "Name one that is with `repo` (the `repositories` tool lists them), or read the files yourself."
+    ),
+    "Name one with --at.": "Name a branch or tag that it has with `at`.",
+}
+_NEXT_STEP: dict[type[GyrusError], str] = {
+    Unauthorized: "Calling again will not help: tell the user, who sets the key in GYRUS_API_KEY.",
+    Forbidden: "Calling again will not help: tell the user.",
+    Unavailable: "Call again shortly. If it lasts, tell the user and read the files yourself.",
+}
+
+
+def advise(error: GyrusError) -> str:
+    text = str(error)
+    for for_people, for_agents in _IN_TOOLS.items():
+        text = text.replace(for_people, for_agents)
+    first, *rest = (inline(line, LINE_CHARS) for line in text.split("\n"))
+    page = Page()
+    page.fill([f"Error: {first}", *(f"> {line.strip()}" for line in rest)])  # it may quote the repository
+    return page.text((), *filter(None, [_NEXT_STEP.get(type(error))]))

@@ -1,0 +1,100 @@
+"""What a tool works with: the REST routes as its caller, and whatever is known of the caller's working directory."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+import anyio
+import httpx
+
+from gyrus_shared.errors import Busy, GyrusError, NotReady, Unavailable
+
+Json = dict[str, Any]
+
+TOOL_HEADER = "X-Gyrus-Tool"
+RETRY_SECONDS = 1
+
+
+def segment(text: str) -> str:
+    """Text as one part of a URL's path."""
+    return quote(text, safe="", errors="replace").replace(".", "%2E")
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The repository and revision that a call means."""
+
+    repo: str | None
+    at: str | None
+    warnings: list[str] = field(default_factory=list)
+    on_disk: bool = False  # the caller takes the answer to describe its own files
+
+    @property
+    def fields(self) -> Json:
+        return {"repo": self.repo, "at": self.at}
+
+
+@dataclass
+class Progress:
+    """Sent to the client while it waits, and given as the reason if time runs out."""
+
+    doing: str = "Waiting for the server."
+
+
+@dataclass
+class Context:
+    """Over HTTP there is no working directory. `gyrus mcp` overrides the methods that need one."""
+
+    http: httpx.AsyncClient  # sends the caller's key and the tool's name
+    progress: Progress
+
+    async def aim(self, repo: str | None, at: str | None) -> Aim:
+        return Aim(repo, at)
+
+    async def working_repo(self) -> str | None:
+        """The name under which the working directory is indexed."""
+        return None
+
+    async def differences(self, commit: str, files: Iterable[str]) -> list[str]:
+        """Warnings about those files that are not on disk as they are at the commit."""
+        return []
+
+    async def warnings(self, aim: Aim, reply: Json, files: Iterable[str] = ()) -> list[str]:
+        on_disk = await self.differences(reply["commit"], files) if aim.on_disk else []
+        return [*aim.warnings, *on_disk, *reply.get("warnings", [])]
+
+    async def get(self, path: str, **query: Any) -> Json:
+        return await self._send("GET", path, params=_given(query))
+
+    async def post(self, path: str, **body: Any) -> Json:
+        return await self._send("POST", path, json=_given(body))
+
+    async def _send(self, method: str, path: str, **content: Any) -> Json:
+        """Waits for as long as indexing has not reached the revision. The call's time limit ends that."""
+        while True:
+            try:
+                return _read(await self.http.request(method, path, **content))
+            except NotReady as error:
+                self.progress.doing = str(error)
+                await anyio.sleep(RETRY_SECONDS)
+            except httpx.HTTPError as error:
+                raise Unavailable(f"Cannot reach the gateway at {self.http.base_url}: {error}") from None
+
+
+def _read(response: httpx.Response) -> Json:
+    try:
+        reply = response.json()
+    except ValueError:
+        reply = None
+    if isinstance(reply, dict) and response.is_success:
+        return reply
+    if not (isinstance(reply, dict) and "detail" in reply):
+        raise Unavailable(f"The server answered {response.status_code}, and not as a Gyrus gateway does.")
+    if response.status_code == Busy.status and (wait := response.headers.get("Retry-After", "")).isdigit():
+        raise Busy(f"{reply['detail']} Wait {wait} s before the next call.")
+    raise GyrusError.with_status(response.status_code, str(reply["detail"]))
+
+
+def _given(values: Mapping[str, Any]) -> Json:
+    return {name: value for name, value in values.items() if value is not None}

@@ -1,0 +1,121 @@
+"""The `history` tool: of a symbol, of a file or repository, or of one commit."""
+
+from pydantic import Field
+
+from gyrus_shared.errors import InvalidRequest
+from gyrus_shared.tools.context import Aim, Context, Json, segment
+from gyrus_shared.tools.page import Page, count, inline, more, place, quoted
+from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
+
+VERSIONS_SHOWN = 15
+COMMITS_SHOWN = 25
+FILES_SHOWN = 200
+CHANGES_SHOWN = 50  # of each of the four lists, since the route gives 200 diffs at most
+DIFF_LINES = 40
+COMMIT_DIFF_LINES = 150
+NAMES_SHOWN = 6
+
+_LISTS = ("updated", "new", "obsoleted", "moved")
+
+
+class History(Arguments):
+    name: Short | None = Field(None, description="As for `symbol`; a deleted one too.")
+    commit: Short | None = Field(None, description="Instead of `name`: a revision.")
+    repo: Repo = None
+    at: At = None
+    offset: Offset = 0
+
+
+async def history(context: Context, arguments: History) -> str:
+    """Who changed what, when and why. With `name`: each change to that symbol or file, through renames. With `commit`:
+    its message and diffs. With neither: the latest commits."""
+    if arguments.name and arguments.commit:
+        raise InvalidRequest("Give `name` or `commit`, not both. For a symbol's history up to a commit, use `at`.")
+    aim = await context.aim(arguments.repo, arguments.commit or arguments.at)
+    if arguments.commit:
+        return await _commit(context, aim, arguments.offset)
+    if not arguments.name:
+        return await _timeline(context, aim, None, arguments.offset)
+    paging = {"limit": VERSIONS_SHOWN, "offset": arguments.offset}
+    reply = await context.get("/api/history", **aim.fields, name=arguments.name, **paging)
+    if not reply["symbol"]:
+        return await _timeline(context, aim, reply["file"], arguments.offset)
+
+    page, subject = Page(), place(reply["file"], None, reply["symbol"])
+    page.add(f"{count(reply['total'], 'change')} to {subject} {_up_to(reply)}, newest first.")
+    shown = _fill(page, [_version(*each) for each in enumerate(reply["versions"], arguments.offset + 1)])
+    warnings = await context.warnings(aim, reply, [reply["file"]])
+    return page.text(warnings, *more(shown, arguments.offset, reply["total"]))
+
+
+def byline(commit: Json) -> str:
+    return f"{commit['commit'][:12]} {commit['date'][:10]} {inline(commit['author'], 80)}"
+
+
+def _up_to(reply: Json) -> str:
+    return f"in {inline(reply['repo'])} up to {reply['commit'][:12]}"
+
+
+def _version(number: int, version: Json) -> list[str]:
+    return ["", f"[{number}] {byline(version)}", *quoted(version["message"], 8), *_change(version, DIFF_LINES)]
+
+
+def _change(change: Json, diff_lines: int) -> list[str]:
+    moved = change["old_file"] or change["old_symbol"]
+    old = place(change["old_file"] or change["file"], None, change["old_symbol"] or change["symbol"])
+    title = f"{change['change']} {place(change['file'], None, change['symbol'])}{f', from {old}' if moved else ''}"
+    return [title, *(quoted(change["diff"], diff_lines) if change["diff"] else [])]
+
+
+def _fill(page: Page, blocks: list[list[str]]) -> int:
+    """If not even the first block fits, its start is shown, so that paging always moves on."""
+    if (shown := page.fill(blocks)) or not blocks:
+        return shown
+    page.lines.append(f"({count(len(blocks[0]) - page.fill(blocks[0]), 'more line')})")
+    return 1
+
+
+async def _timeline(context: Context, aim: Aim, file: str | None, offset: int) -> str:
+    reply = await context.get("/api/timeline", **aim.fields, file=file, limit=COMMITS_SHOWN, offset=offset)
+    page, subject = Page(), f" to {inline(file)}" if file else ""
+    page.add(f"{count(reply['total'], 'commit')}{subject} {_up_to(reply)}, newest first. `commit` shows one whole.")
+    shown = _fill(page, [_step(*each) for each in enumerate(reply["commits"], offset + 1)])
+    return page.text(await context.warnings(aim, reply, [file] if file else []), *more(shown, offset, reply["total"]))
+
+
+def _step(number: int, step: Json) -> list[str]:
+    changes = step["changes"][:NAMES_SHOWN]
+    names = ", ".join(dict.fromkeys(inline(change["symbol"] or change["file"], 100) for change in changes))
+    others = f" and {step['total_changes'] - len(changes):,} more" if step["total_changes"] > len(changes) else ""
+    subject = quoted(step["message"].strip().partition("\n")[0])
+    return [f"[{number}] {byline(step)}{f': {names}{others}' if names else ''}", *subject]
+
+
+async def _commit(context: Context, aim: Aim, offset: int) -> str:
+    """Its files and its changed symbols are paged as one list."""
+    reply = await context.get(f"/api/commit/{segment(aim.at or 'HEAD')}", repo=aim.repo, limit=1)
+    path, totals, page = f"/api/commit/{reply['commit']}", reply["totals"], Page()
+    parents = ", ".join(parent[:12] for parent in reply["parents"][:8]) or "nothing"
+    page.add(f"Commit {byline(reply)} in {inline(reply['repo'])}, after {parents}.")
+    if not offset:
+        message = page.part(0.3)
+        _fill(message, [quoted(reply["message"])])
+        page.add(*message.lines)
+    page.add(f"It changes {count(totals['files'], 'file')}.")
+
+    shown, start = 0, 0
+    for kind in ("files", *_LISTS):
+        if 0 <= (skip := offset + shown - start) < totals[kind]:
+            wanted = {"limit": FILES_SHOWN} if kind == "files" else {"limit": CHANGES_SHOWN, "diffs": True}
+            items = (await context.get(path, repo=aim.repo, offset=skip, **wanted))[kind]
+            blocks = [[_file(item)] if kind == "files" else ["", *_change(item, COMMIT_DIFF_LINES)] for item in items]
+            shown += page.fill(blocks) if shown else _fill(page, blocks)
+        start += totals[kind]
+    return page.text(await context.warnings(aim, reply), *more(shown, offset, start))
+
+
+def _file(file: Json) -> str:
+    old = f", from {inline(file['old_file'])}" if file["old_file"] else ""
+    mode = f", mode {file['old_mode']} to {file['mode']}" if len({file["mode"], file["old_mode"]} - {None}) > 1 else ""
+    skipped = f" (not indexed: {inline(file['reason'])})" if file["stored"] == "skipped" and file["reason"] else ""
+    return f"- {file['change']} {inline(file['file'])}{old}{mode}{skipped}"

@@ -1,0 +1,130 @@
+"""The `symbol`, `grep` and `repositories` tools."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from gyrus_shared.errors import NotFound
+from gyrus_shared.tools.context import Context, Json, segment
+from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
+from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
+
+USES_SHOWN = 20
+MATCHES_SHOWN = 100
+REPOS_SHOWN = 200
+SNIPPET_CHARS = 160
+
+_USES = {"callers": "Called by", "referrers": "Referred to by", "calls": "Calls", "mentions": "Mentioned in"}
+
+
+class Symbol(Arguments):
+    name: Short = Field(description="SYMBOL, Class.method, PATH, PATH:LINE or PATH:SYMBOL.")
+    repo: Repo = None
+    at: At = None
+    offset: Offset = 0
+
+
+async def symbol(context: Context, arguments: Symbol) -> str:
+    """The whole source of one function, class or file, with its callers, other uses and what it calls."""
+    aim = await context.aim(arguments.repo, arguments.at)
+    try:
+        body = await context.get("/api/body", **aim.fields, name=arguments.name, offset=arguments.offset)
+    except NotFound as error:
+        if arguments.name not in str(error):  # it is the repository or the revision that is missing
+            raise
+        advice = "Only committed definitions are known. Try `grep` or `retrieve`."
+        raise NotFound(" ".join([str(error), *aim.warnings, advice])) from None
+
+    page, first = Page(), body["line"] - arguments.offset
+    where = place(body["file"], f"{first}-{first + body['total_lines'] - 1}", body["symbol"])
+    kind = f"{body['kind'] or 'file'}, if {body['condition']}" if body["condition"] else body["kind"] or "file"
+    page.add(f"Source of {where} ({inline(kind)}) in {inline(body['repo'])} at {body['commit'][:12]}")
+    uses = [] if arguments.offset else page.reserve(_uses(page.part(0.3), await _facts(context, body)))
+    shown = page.fill(numbered(body["code"], body["line"]))
+    warnings = await context.warnings(aim, body, [body["file"]])
+    return page.text(warnings, *more(shown, arguments.offset, body["total_lines"]), *uses)
+
+
+async def _facts(context: Context, body: Json) -> Json:
+    name, file = (body["symbol"], body["file"]) if body["symbol"] else (body["file"], None)
+    where = {"repo": body["repo"], "at": body["commit"], "file": file}
+    return await context.get(f"/api/symbol/{segment(name)}", **where, limit=USES_SHOWN)
+
+
+def _uses(page: Page, facts: Json) -> Page:
+    kinds = [kind for kind in _USES if facts[kind]]
+    for done, kind in enumerate(kinds):
+        section, total = page.part(1 / (len(kinds) - done)), facts["totals"][kind]
+        shown = section.fill(_use(use, quote=kind != "calls") for use in facts[kind])
+        part = f"{shown} of {total:,}; `grep` finds the rest" if shown < total else total
+        page.lines += ["", f"{_USES[kind]} ({part}):", *page.reserve(section)]
+    if not (facts["callers"] or facts["referrers"] or facts["mentions"]):
+        page.add("", "No use of it was found by name.")
+    return page
+
+
+def _use(use: Json, *, quote: bool) -> str:
+    doubt = " (or a namesake)" if use.get("ambiguous") else ""
+    snippet = f" > {inline(use['snippet'].strip(), SNIPPET_CHARS)}" if quote else ""
+    return f"- {place(use['file'], use['line'], use['symbol'])}{doubt}{snippet}"
+
+
+class Grep(Arguments):
+    pattern: Short
+    regex: bool = False
+    ignore_case: bool = False
+    file: Short | None = Field(None, description="The end of a path, a folder or a glob.")
+    include_hist: bool = Field(False, description="Also lines that only earlier commits held.")
+    repo: Repo = None
+    at: At = None
+    offset: Offset = 0
+
+
+async def grep(context: Context, arguments: Grep) -> str:
+    """Every line that holds an exact text or matches a regex, with its enclosing symbol. Can search deleted code."""
+    aim = await context.aim(arguments.repo, arguments.at)
+    reply = await context.get("/api/grep", **arguments.model_dump() | aim.fields, max_results=MATCHES_SHOWN)
+    page, total = Page(), reply["total_matched"]
+    page.add(f"{count(total, 'matching line')} in {inline(reply['repo'])} at {reply['commit'][:12]}.")
+    shown = page.fill(_matches(reply["rows"]))
+    closing = more(shown, arguments.offset, total, ", or narrow it with `file`")
+    if not total:
+        read_as = "a regex" if arguments.regex else "plain text (see `regex`)"
+        closing = [f"The pattern was read as {read_as}; uncommitted work is not searched. `retrieve` goes by meaning."]
+    files = (row["file"] for row in reply["rows"][:shown] if row["current"])
+    return page.text(await context.warnings(aim, reply, files), *closing)
+
+
+def _matches(rows: list[Json]) -> Iterator[list[str]]:
+    last, number = None, 0
+    for row in rows:
+        gone = "" if row["current"] else f" (gone; as of {row['commit'][:12]})"
+        title = place(row["file"], None, row["symbol"]) + gone
+        line = numbered(row["snippet"].strip(), row["hit_line"])
+        number += title != last
+        yield line if title == last else [f"[{number}] {title}", *line]
+        last = title
+
+
+class Repositories(Arguments):
+    offset: Offset = 0
+
+
+async def repositories(context: Context, arguments: Repositories) -> str:
+    """The repositories that you can ask about, and how far each is indexed."""
+    reply = await context.get("/api/repos", limit=REPOS_SHOWN, offset=arguments.offset)
+    working = await context.working_repo()
+    page = Page()
+    page.add(f"{reply['total']:,} indexed." + (f" The working directory is {inline(working)}." if working else ""))
+    shown = page.fill(map(_repo, reply["repos"]))
+    return page.text((), *more(shown, arguments.offset, reply["total"]))
+
+
+def _repo(repo: Json) -> str:
+    tip = f"{inline(repo['default_branch'] or 'HEAD')} at {repo['commit'][:12]}" if repo["commit"] else "no tip yet"
+    states = (
+        f"{job['stage']} failed: {inline(job['error'])}" if job["error"] else f"{job['stage']} {job['state']}"
+        for job in repo["jobs"]
+        if job["state"] != "done"
+    )
+    return f"- {inline(repo['name'])}: {', '.join([tip, count(repo['commits'], 'commit'), *states])}"

@@ -1,0 +1,66 @@
+"""What a tool is, and the arguments that most of them take."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gyrus_shared.errors import InvalidRequest
+from gyrus_shared.messages.calls import Storable
+from gyrus_shared.tools.context import Context, Json
+
+# Only what it takes to put an argument in a request is checked here. The routes hold the real limits.
+Text = Annotated[str, Storable]
+Short = Annotated[str, Field(max_length=1024), Storable]
+Repo = Annotated[Short | None, Field(description="Default: the working directory's, or the only one.")]
+At = Annotated[Short | None, Field(description="Hash, tag, branch or ISO date. Default: HEAD.")]
+Offset = Annotated[int, Field(ge=0)]
+
+_NOT_WORTH_TOKENS = ("title", "anyOf", "maxLength", "minimum")
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+@dataclass(frozen=True)
+class Tool:
+    """The function's name and docstring are the tool's, and its second parameter gives the schema."""
+
+    function: Callable[[Context, Any], Awaitable[str]]
+    effect: Literal["reads", "adds", "removes"] = "reads"
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return " ".join((inspect.getdoc(self.function) or "").split())
+
+    @property
+    def model(self) -> type[Arguments]:
+        model: type[Arguments] = get_type_hints(self.function)["arguments"]
+        return model
+
+    @property
+    def schema(self) -> Json:
+        """Plain types without unions: they cost fewer tokens, and some models' APIs take nothing else."""
+        schema = self.model.model_json_schema()
+        properties = {name: _plain(given) for name, given in schema["properties"].items()}
+        return {"type": "object", "properties": properties, "required": schema.get("required", [])}
+
+    def parse(self, given: Json) -> Arguments:
+        try:
+            # Models fill the arguments that they have no use for with null or "".
+            return self.model.model_validate({name: value for name, value in given.items() if value not in (None, "")})
+        except ValidationError as error:
+            problems = " ".join(f"`{problem['loc'][0]}`: {problem['msg']}." for problem in error.errors()[:5])
+            raise InvalidRequest(f"{problems} `{self.name}` takes {', '.join(self.model.model_fields)}.") from None
+
+
+def _plain(schema: Json) -> Json:
+    merged = schema.get("anyOf", [{}])[0] | schema
+    return {key: value for key, value in merged.items() if key not in _NOT_WORTH_TOKENS and value}
