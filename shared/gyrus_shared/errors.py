@@ -6,6 +6,10 @@ class GyrusError(Exception):
 
     status = 500
 
+    def __init__(self, detail: str, *, retry_after: int | None = None) -> None:
+        super().__init__(detail)
+        self.retry_after = retry_after  # in seconds, where it is known
+
     @staticmethod
     def with_status(status: int, detail: str) -> "GyrusError":
         """Rebuild an error that crossed a queue or HTTP."""
@@ -19,6 +23,12 @@ class BadInput(GyrusError):
 
 class Unauthorized(GyrusError):
     status = 401
+
+
+class OverQuota(GyrusError):
+    """Only a removal or a larger quota will help. It has its own status between services, and is a 429 over HTTP."""
+
+    status = 402
 
 
 class Forbidden(GyrusError):

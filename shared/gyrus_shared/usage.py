@@ -4,18 +4,17 @@ import math
 from datetime import UTC, date, datetime
 
 from prometheus_client import Counter
-from sqlalchemy import Connection, NullPool, create_engine, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 from sqlalchemy.dialects.postgresql import insert
-from sqlalchemy.exc import DBAPIError
 
-from gyrus_shared.database import parse_database_url, transaction
-from gyrus_shared.errors import NotFound, Unavailable
+from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.usage import Budget, Spend, Usage, UsageRow
 from gyrus_shared.providers import ModelRole
+from gyrus_shared.tenancy.reach import within_grants
 from gyrus_shared.tenancy.tables import api_keys, tenants, usage
 
-__all__ = ["Spend", "monthly_usage", "record_usage", "remaining_budget", "set_cap", "this_month"]
+__all__ = ["Spend", "monthly_usage", "record_usage", "remaining_budget", "this_month"]
 
 NO_KEY = 0  # background work, in a column that cannot be null
 
@@ -56,7 +55,7 @@ def monthly_usage(caller: Caller, month: date) -> Usage:
             *(usage.c[name] for name in ("role", "model", *Spend.model_fields)),
         )
         .outerjoin_from(usage, api_keys, api_keys.c.id == usage.c.key_id)
-        .where(usage.c.month == month)
+        .where(usage.c.month == month, _shown_to(caller))
         .order_by(usage.c.key_id, usage.c.role, usage.c.model)
     )
     with transaction(caller, read_only=True) as db:
@@ -65,21 +64,10 @@ def monthly_usage(caller: Caller, month: date) -> Usage:
     return Usage(month=month.isoformat()[:7], tenant=tenant, key=key, key_id=caller.key_id, rows=rows)
 
 
-def set_cap(owner_url: str, tenant: str, key_id: int | None, dollars: float | None) -> None:
-    """Of a tenant or, with `key_id`, of one of its keys. None lifts it."""
-    engine = create_engine(parse_database_url(owner_url), poolclass=NullPool, connect_args={"connect_timeout": 10})
-    try:
-        with engine.begin() as db:
-            if (tenant_id := db.scalar(select(tenants.c.id).where(tenants.c.name == tenant))) is None:
-                raise NotFound(f"No tenant is named {tenant!r}, or this login is not the database's owner.")
-            if key_id is None:
-                update = tenants.update().where(tenants.c.id == tenant_id)
-            else:
-                update = api_keys.update().where(api_keys.c.id == key_id, api_keys.c.tenant_id == tenant_id)
-            if not db.execute(update.values(monthly_cap=dollars)).rowcount:
-                raise NotFound(f"Tenant {tenant!r} has no key {key_id}.")
-    except DBAPIError as error:
-        raise Unavailable(f"Cannot set the cap: {' '.join(str(error.orig).split())}") from None
+def _shown_to(caller: Caller) -> ColumnElement[bool]:
+    """An admin sees the keys that it manages, and anyone else their own."""
+    own = true() if caller.role == "admin" else api_keys.c.member_id == caller.member_id
+    return own & within_grants(caller)
 
 
 def _budgets(db: Connection, caller: Caller, month: date) -> tuple[Budget, Budget]:

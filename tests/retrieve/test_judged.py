@@ -11,7 +11,7 @@ import pytest
 from redis import Redis
 
 from gyrus_retrieve.judged.search import SEATS
-from gyrus_shared.usage import set_cap
+from gyrus_shared.tenancy.owner import set_cap
 from tests.clients import Tenant, engine_for
 from tests.repositories import GitRepo
 from tests.stack.harness import Stack, eventually

@@ -26,7 +26,7 @@ def cap(
     ] = None,
 ) -> None:
     """Cap what a tenant, or one of its keys, may spend on models in a calendar month."""
-    from gyrus_shared.usage import set_cap
+    from gyrus_shared.tenancy.owner import set_cap
 
     if amount.lower() != "none" and not re.fullmatch(r"\$?[0-9]{1,9}(\.[0-9]+)?", amount):
         raise typer.BadParameter("DOLLARS must be an amount such as 50 or 12.50, or `none`.")

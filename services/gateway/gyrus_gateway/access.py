@@ -1,31 +1,70 @@
-"""Turns an API key into a caller."""
+"""Turns an API key into a caller, or an operator."""
 
 from typing import Annotated, get_args
 
-from fastapi import Depends
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from sqlalchemy import text
 
-from gyrus_shared.database import transaction
+from gyrus_gateway.audit import HOLDER
+from gyrus_gateway.limits import take_turn
 from gyrus_shared.errors import Forbidden, Unauthorized
 from gyrus_shared.messages.calls import Caller, Role
-from gyrus_shared.tenancy.keys import key_digest
+from gyrus_shared.tenancy.keys import Holder, Operator, find_holder, key_digest
+
+KEY_DIGEST = "gyrus.key_digest"  # in a request's scope: stands in for a bearer, for one who has signed in
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def authenticate(bearer: Bearer) -> Caller:
-    if bearer is None:
+async def identify(request: Request, bearer: Bearer) -> Holder | Operator:
+    digest = key_digest(bearer.credentials) if bearer else request.scope.get(KEY_DIGEST)
+    if digest is None:
         raise Unauthorized("An API key is needed: send `Authorization: Bearer KEY`, or set GYRUS_API_KEY.")
-    with transaction(None) as db:
-        find = text("SELECT * FROM find_api_key(:digest)")
-        key = db.execute(find, {"digest": key_digest(bearer.credentials)}).first()
-    if key is None:
-        raise Unauthorized("This API key is not valid here.")
-    return Caller.model_validate(key, from_attributes=True)
+    if (holder := await run_in_threadpool(find_holder, digest)) is None:
+        raise Unauthorized("This API key is not valid here: it is wrong, expired or revoked.")
+    return holder
+
+
+Identified = Annotated[Holder | Operator, Depends(identify)]
+
+
+async def admit(request: Request, holder: Identified) -> Holder | Operator:
+    """Counts the request against its limits, and has it audited."""
+    refusal = await take_turn(holder) if isinstance(holder, Holder) else None
+    if not (refusal and refusal.is_repeat):  # or a client that ignores its limit could fill the audit log
+        request.scope[HOLDER] = holder
+    if refusal:
+        raise refusal.error
+    return holder
+
+
+AnyKey = Annotated[Holder | Operator, Depends(admit)]
+
+
+async def authenticate(holder: AnyKey) -> Caller:
+    return _caller(holder)
+
+
+async def check_key(holder: Identified) -> Caller:
+    """Neither counts nor audits: for a route whose work passes through others, which do."""
+    return _caller(holder)
+
+
+def _caller(holder: Holder | Operator) -> Caller:
+    if isinstance(holder, Operator):
+        raise Forbidden("An operator's key manages tenants and pools, and opens no tenant. Use a tenant's key.")
+    return holder.caller
+
+
+async def authenticate_operator(holder: AnyKey) -> Operator:
+    if not isinstance(holder, Operator):
+        raise Forbidden("This needs an operator's key, which `gyrus admin bootstrap` makes on the server.")
+    return holder
 
 
 Authenticated = Annotated[Caller, Depends(authenticate)]
+MayOperate = Annotated[Operator, Depends(authenticate_operator)]
 
 
 def require(caller: Caller, role: Role) -> Caller:
@@ -34,11 +73,11 @@ def require(caller: Caller, role: Role) -> Caller:
     return caller
 
 
-def _may_write(caller: Authenticated) -> Caller:
+async def _may_write(caller: Authenticated) -> Caller:
     return require(caller, "write")
 
 
-def _may_administer(caller: Authenticated) -> Caller:
+async def _may_administer(caller: Authenticated) -> Caller:
     return require(caller, "admin")
 
 

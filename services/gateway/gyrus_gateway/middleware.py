@@ -1,4 +1,4 @@
-"""What every request passes through: an id, a limit on its size, a log line and metrics."""
+"""What every request passes through: an id, limits on its size, the audit log, a log line and metrics."""
 
 import time
 import uuid
@@ -6,8 +6,12 @@ import uuid
 import structlog
 from fastapi import HTTPException
 from prometheus_client import Counter, Histogram
+from starlette.datastructures import MutableHeaders
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gyrus_gateway import audit
+from gyrus_gateway.intake import take_in
 from gyrus_gateway.problems import problem
 from gyrus_shared.observability import SECONDS_BUCKETS
 
@@ -16,7 +20,8 @@ log = structlog.get_logger()
 REQUESTS = Counter("gyrus_http_requests", "Requests answered", ["route", "status"])
 SECONDS = Histogram("gyrus_http_request_seconds", "Time to answer a request", ["route"], buckets=SECONDS_BUCKETS)
 
-MAX_BODY_BYTES = 2**20
+CLIENT_LEFT = 499  # seen only in logs and metrics
+RETRY_AFTER = {425: "2", 429: "5", 503: "5"}  # unless the reply knows better
 
 
 class RequestMiddleware:
@@ -27,41 +32,38 @@ class RequestMiddleware:
         if scope["type"] != "http":
             await self.app(scope, receive, send)
             return
-        # An MCP tool's requests, made within this process, keep the id of the one that called the tool.
-        request_id, started, status = scope.get("request_id") or uuid.uuid4().hex[:16], time.perf_counter(), 0
+        request_id = scope.get("request_id") or uuid.uuid4().hex[:16]  # an MCP tool's requests keep its id
+        started, status, body = time.perf_counter(), 0, b""
 
-        async def send_with_id(message: Message) -> None:
+        async def reply(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
-                status = message["status"]
-                message["headers"] = [*message["headers"], (b"x-request-id", request_id.encode())]
+                await audit.record(scope, body, message["status"], request_id)
+                status, headers = message["status"], MutableHeaders(scope=message)
+                headers["x-request-id"] = request_id
+                if status in RETRY_AFTER:
+                    headers.setdefault("retry-after", RETRY_AFTER[status])
             await send(message)
 
         with structlog.contextvars.bound_contextvars(request_id=request_id):
             try:
-                await self.app(scope, _limited(receive), send_with_id)
+                body, checked = await take_in(scope, receive)
+                await self.app(scope, checked, reply)
+            except HTTPException as refusal:
+                await problem(refusal.status_code, refusal.detail)(scope, receive, reply)
+            except ClientDisconnect:
+                pass
             except Exception:
                 log.exception("request failed")
                 if not status:
                     failure = problem(500, f"The gateway failed. Its log has the cause under {request_id}.")
-                    await failure(scope, receive, send_with_id)
+                    await failure(scope, receive, reply)
+            finally:
+                if not status:
+                    await audit.record(scope, body, status := CLIENT_LEFT, request_id)
             # The route's name, never its URL, which holds users' text.
             route, seconds = getattr(scope.get("route"), "name", "unknown"), time.perf_counter() - started
             REQUESTS.labels(route, status).inc()
             SECONDS.labels(route).observe(seconds)
             if route not in ("health", "repo_status"):  # these are polled
                 log.info("request", route=route, status=status, seconds=round(seconds, 4))
-
-
-def _limited(receive: Receive) -> Receive:
-    received = 0
-
-    async def receive_within_limit() -> Message:
-        nonlocal received
-        message = await receive()
-        received += len(message.get("body", b""))
-        if received > MAX_BODY_BYTES:
-            raise HTTPException(413, f"The request is too large: the limit is {MAX_BODY_BYTES:,} bytes.")
-        return message
-
-    return receive_within_limit

@@ -8,29 +8,29 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from gyrus_shared.errors import GyrusError
+from gyrus_shared.errors import GyrusError, OverQuota
 
-_HEADERS = {
-    401: {"WWW-Authenticate": "Bearer"},
-    425: {"Retry-After": "2"},
-    429: {"Retry-After": "5"},
-    503: {"Retry-After": "5"},
-}
+QUOTA_RETRY_SECONDS = 3600
 
 
 class Problem(BaseModel):
     detail: str
 
 
-def problem(status: int, detail: str) -> JSONResponse:
+def problem(status: int, detail: str, retry_after: int | None = None) -> JSONResponse:
+    if status == OverQuota.status:
+        status, retry_after = 429, QUOTA_RETRY_SECONDS
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if retry_after:
+        headers["Retry-After"] = str(retry_after)
     printable = detail.encode(errors="replace").decode()  # it may quote the request
-    return JSONResponse({"detail": printable}, status, _HEADERS.get(status))
+    return JSONResponse({"detail": printable}, status, headers)
 
 
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(GyrusError)
     async def known(_request: Request, error: GyrusError) -> JSONResponse:
-        return problem(error.status, str(error))
+        return problem(error.status, str(error), error.retry_after)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:

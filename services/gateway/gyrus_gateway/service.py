@@ -7,7 +7,7 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI
 
-from gyrus_gateway.access import authenticate
+from gyrus_gateway.access import authenticate, authenticate_operator
 from gyrus_gateway.dispatch import redis
 from gyrus_gateway.mcp_endpoint import add_mcp, running_mcp
 from gyrus_gateway.middleware import RequestMiddleware
@@ -15,8 +15,11 @@ from gyrus_gateway.problems import Problem, explain_errors
 from gyrus_gateway.routes import (
     ask,
     health,
+    keys,
     lookups,
+    me,
     memories,
+    operator,
     organisations,
     providers,
     questions,
@@ -25,6 +28,7 @@ from gyrus_gateway.routes import (
     usage,
     webhooks,
 )
+from gyrus_gateway.upkeep import running_upkeep
 from gyrus_gateway.web import add_web_app
 from gyrus_shared.observability import observe
 
@@ -37,14 +41,12 @@ def create_app() -> FastAPI:
         docs_url=None,  # those pages load their scripts from a CDN
         redoc_url=None,
     )
-    # The key is checked here, for the whole prefix, so that no route can forget to.
-    api = APIRouter(
-        prefix="/api",
-        dependencies=[Depends(authenticate)],
-        responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}},
-    )
-    for routes in (ask, questions, lookups, repos, organisations, reports, memories, providers, usage):
-        api.include_router(routes.router)
+    # The key is checked here, for whole routers, so that no route can forget to.
+    api = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
+    for routes in (ask, questions, lookups, repos, organisations, reports, memories, providers, usage, keys):
+        api.include_router(routes.router, dependencies=[Depends(authenticate)])
+    api.include_router(operator.router, dependencies=[Depends(authenticate_operator)])
+    api.include_router(me.router)
     app.include_router(api)
     app.include_router(health.router)
     app.include_router(webhooks.router)
@@ -58,7 +60,7 @@ def create_app() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     client = redis()  # a bad URL stops the start
-    async with running_mcp(app):
+    async with running_upkeep(), running_mcp(app):
         yield
     await client.aclose()
 

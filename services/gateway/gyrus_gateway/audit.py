@@ -1,0 +1,127 @@
+"""Puts every request that bears a valid key into the audit log, whatever its route."""
+
+import asyncio
+import json
+import re
+from collections import defaultdict, deque
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import structlog
+from fastapi.concurrency import run_in_threadpool
+from prometheus_client import Counter
+from starlette.requests import HTTPConnection
+from starlette.types import Scope
+
+from gyrus_shared.errors import Unavailable
+from gyrus_shared.masking import MARKER, mask
+from gyrus_shared.tenancy import audit
+from gyrus_shared.tenancy.audit import Act
+from gyrus_shared.tenancy.keys import Holder, Operator
+
+log = structlog.get_logger()
+
+LOST = Counter("gyrus_audit_entries_lost", "Audit entries that could not be stored")
+
+HOLDER = "gyrus.holder"  # in a request's scope: whom to record it under
+OUTCOME = "gyrus.outcome"  # in a request's scope: fields that its route adds, such as the id of what it made
+
+FLUSH_SECONDS = 0.5
+MAX_WAITING = 20_000
+MAX_CHARS = 500
+MAX_REPOS = 50
+
+# Besides the parts of the path, only these are kept. So no new field can bring a credential, or a note's text, in.
+TELLING = frozenset(
+    (
+        *("question", "pattern", "query", "def_key", "file", "at", "to_commit", "from_commit", "commit", "range"),
+        *("name", "source", "url", "scope", "visibility"),
+        *("member", "role", "label", "expires_at", "reinstate", "force", "admin", "pool", "git_hosts", "local_roots"),
+        *("monthly_cap", "requests_per_minute", "requests_per_day", "max_repos", "max_keys", "audit_days"),
+    )
+)
+_URL_LOGIN = re.compile(r"(?<=://)[^\s/]+(?=@)")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+_waiting: deque[tuple[Holder, Act]] = deque()
+_flushing = asyncio.Lock()
+
+
+async def record(scope: Scope, body: bytes, status: int, request_id: str) -> None:
+    """Called as the reply starts. Questions are stored in batches; a change of access, or a deletion, at once."""
+    holder = scope.pop(HOLDER, None)
+    if holder is None or (scope["route"].name == "repo_status" and status == 200):  # progress bars poll it
+        return
+    act = _act(scope, body, status, request_id)
+    if isinstance(holder, Operator):
+        try:
+            await run_in_threadpool(audit.record_operator, holder, act)
+        except Exception:
+            LOST.inc()
+            log.exception("audit entry lost", action=act.action)
+    elif len(_waiting) >= MAX_WAITING:
+        LOST.inc()
+    else:
+        _waiting.append((holder, act))
+        if scope["method"] == "DELETE" or (scope["method"] != "GET" and "access" in scope["route"].tags):
+            await flush()
+
+
+async def flush() -> None:
+    async with _flushing:
+        by_tenant = defaultdict(list)
+        while _waiting:
+            holder, act = _waiting.popleft()
+            by_tenant[holder.caller.tenant_id].append((holder, act))
+        for tenant_id, acts in by_tenant.items():
+            try:
+                await run_in_threadpool(audit.record, tenant_id, acts)
+            except Unavailable:
+                _waiting.extendleft(reversed(acts))
+            except Exception:
+                LOST.inc(len(acts))
+                log.exception("audit entries lost", entries=len(acts))
+
+
+def _act(scope: Scope, body: bytes, status: int, request_id: str) -> Act:
+    request, route = HTTPConnection(scope), scope["route"]
+    fields = {**request.query_params, **_json_object(body)}
+    asked = {name: value for name, value in fields.items() if name in TELLING}
+    if "access" in route.tags and "repos" in fields:  # null, which widens a key, would leave no trace in `repos`
+        asked["repos"] = fields["repos"]
+    asked |= request.path_params | scope.get(OUTCOME, {})
+    path = route.path_format if route.path_format.startswith("/api/") else f"/api{route.path_format}"
+    tool = request.headers.get("x-gyrus-tool")
+    named = asked.get("name") if path.startswith("/api/repos") else fields.get("repos") or fields.get("repo")
+    repos = [_clean(name, 100) for name in (named if isinstance(named, list) else [named])[:MAX_REPOS] if name]
+    is_implied = not repos and status == 200 and not {"questions", "look-ups"}.isdisjoint(route.tags)
+    return Act(
+        at=datetime.now(UTC),
+        action=f"{scope['method']} {path}",
+        tool=_clean(tool, 64) if tool else None,
+        repos=None if is_implied else repos,
+        asked={name: _clean(value, MAX_CHARS) for name, value in asked.items() if _tells(scope, value)},
+        status=status,
+        request_id=request_id,
+    )
+
+
+def _tells(scope: Scope, value: object) -> bool:
+    """A null says something only in a change, where it lifts a limit."""
+    return value is not None or scope["method"] == "PATCH"
+
+
+def _json_object(body: bytes) -> Mapping[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(parsed := json.loads(body), dict):
+            return parsed
+    return {}
+
+
+def _clean(value: object, length: int) -> str:
+    text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict | bool | None) else str(value)
+    # Masked well past the cut, so that no secret is cut to something that the patterns do not know.
+    text = mask(_URL_LOGIN.sub(MARKER, _UNSTORABLE.sub("\ufffd", text[: length + 4000])))
+    return text if len(text) <= length else f"{text[: length - 1]}…"

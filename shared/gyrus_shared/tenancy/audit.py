@@ -1,0 +1,95 @@
+"""The audit log: who asked what. The services can add to it and read it, and only age removes an entry."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, FromClause, func, literal, select
+from sqlalchemy.dialects.postgresql import JSONB
+
+from gyrus_shared.database import among, transaction
+from gyrus_shared.messages.access import AuditEntry, AuditPage, AuditQuery, EntryQuery
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.tables import repos
+from gyrus_shared.tenancy.keys import Holder, Operator
+from gyrus_shared.tenancy.tables import api_keys, audit_entries, operator_entries, tenants
+
+
+@dataclass(frozen=True)
+class Act:
+    """One request, with its text already masked and cut."""
+
+    at: datetime
+    action: str
+    tool: str | None
+    repos: list[str] | None  # None where it meant the key's only repository
+    asked: dict[str, str]
+    status: int
+    request_id: str
+
+
+def record(tenant_id: int, acts: Sequence[tuple[Holder, Act]]) -> None:
+    with transaction(tenant_id) as db:
+        if db.scalar(select(tenants.c.id).where(tenants.c.deleted_at.is_(None))) is None:
+            return
+        implied = {grants: _only_repo(db, grants) for grants in {h.caller.repo_ids for h, a in acts if a.repos is None}}
+        rows = [
+            vars(act)
+            | {"member": holder.member, "key_id": holder.caller.key_id, "grants": holder.caller.repo_ids}
+            | {"repos": implied[holder.caller.repo_ids] if act.repos is None else act.repos}
+            for holder, act in acts
+        ]
+        db.execute(audit_entries.insert(), rows)
+        _mark_used(db, {holder.caller.key_id for holder, _ in acts})
+
+
+def record_operator(operator: Operator, act: Act) -> None:
+    tenant, asked = act.asked.get("tenant"), literal(act.asked, JSONB)
+    with transaction(None) as db:
+        db.execute(select(func.operator_record(operator.digest, tenant, act.action, asked, act.status, act.request_id)))
+
+
+def tenant_log(caller: Caller, query: AuditQuery) -> AuditPage:
+    where = [audit_entries.c[name] == value for name in ("key_id", "tool") if (value := getattr(query, name))]
+    if query.repo is not None:
+        where.append(audit_entries.c.repos.contains([query.repo]))
+    with transaction(caller, read_only=True) as db:
+        return _page(db, audit_entries, query, *where)
+
+
+def operator_log(operator: Operator, query: EntryQuery) -> AuditPage:
+    with transaction(None) as db:
+        return _page(db, func.operator_list_entries(operator.digest).table_valued(*operator_entries.c), query)
+
+
+def prune() -> None:
+    with transaction(None) as db:
+        db.execute(select(func.prune_audit_log()))
+
+
+def _page(db: Connection, log: FromClause, query: EntryQuery, *also: ColumnElement[bool]) -> AuditPage:
+    where = [log.c[name] == value for name in ("member", "action", "request_id") if (value := getattr(query, name))]
+    if query.since:
+        where.append(log.c.at >= query.since)
+    if query.until:
+        where.append(log.c.at < query.until)
+    if query.before:
+        where.append(log.c.id < query.before)
+    if query.failed is not None:
+        where.append(log.c.status >= 400 if query.failed else log.c.status < 400)
+    rows = db.execute(select(log).where(*where, *also).order_by(log.c.id.desc()).limit(query.limit + 1)).all()
+    entries = [AuditEntry.model_validate(row, from_attributes=True) for row in rows[: query.limit]]
+    return AuditPage(entries=entries, next=entries[-1].id if len(rows) > query.limit else None)
+
+
+def _only_repo(db: Connection, grants: tuple[int, ...] | None) -> list[str]:
+    seen = select(repos.c.name) if grants is None else select(repos.c.name).where(among(repos.c.id, grants))
+    names = list(db.scalars(seen.limit(2)))
+    return names if len(names) == 1 else []
+
+
+def _mark_used(db: Connection, key_ids: set[int | None]) -> None:
+    fresh = func.coalesce(api_keys.c.last_used_at > func.now() - timedelta(minutes=1), False)
+    due = select(api_keys.c.id).where(among(api_keys.c.id, key_ids), ~fresh)
+    unlocked = due.with_for_update(skip_locked=True, key_share=True)
+    db.execute(api_keys.update().where(api_keys.c.id.in_(unlocked)).values(last_used_at=func.now()))

@@ -1,0 +1,42 @@
+"""How far an admin's key reaches: it manages only keys that see no more than it does, and gives only what it has."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, func, true
+
+from gyrus_shared.errors import Forbidden
+from gyrus_shared.messages.access import DEFAULT_KEY_RATE
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.tenancy.tables import api_keys
+
+ACTIVE = api_keys.c.revoked_at.is_(None) & func.coalesce(api_keys.c.expires_at > func.now(), true())
+
+
+def within_grants(caller: Caller) -> ColumnElement[bool]:
+    if caller.repo_ids is None:
+        return true()
+    return api_keys.c.repo_ids.is_not(None) & api_keys.c.repo_ids.contained_by(list(caller.repo_ids))
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A key's own. None is no limit."""
+
+    repo_ids: list[int] | None
+    expires_at: datetime | None
+    monthly_cap: float | None
+    requests_per_minute: int | None
+
+
+def check_within(own: Limits, given: Limits) -> None:
+    """Or else a key could lift its own limits, by changing itself or by making another."""
+    if own.repo_ids is not None and (given.repo_ids is None or not set(given.repo_ids) <= set(own.repo_ids)):
+        raise Forbidden("This key has grants, so it can give only those repositories.")
+    if own.expires_at and (given.expires_at is None or given.expires_at > own.expires_at):
+        raise Forbidden(f"This key expires at {own.expires_at:%Y-%m-%d %H:%M} UTC, so it cannot give a longer life.")
+    if own.requests_per_minute and (given.requests_per_minute or DEFAULT_KEY_RATE) > own.requests_per_minute:
+        raise Forbidden(f"This key may make {own.requests_per_minute:,} requests a minute, so it cannot give more.")
+    # Any cap above 0 would add to what its holder can spend, once for each key that they made.
+    if own.monthly_cap is not None and given.monthly_cap != 0:
+        raise Forbidden("This key has a spend cap, so the keys that it makes or changes must have a cap of 0.")
