@@ -30,6 +30,7 @@ class Settings(BaseModel):
     migration_database_url: str | None = None  # the schema's owner; defaults to `database_url`
     redis_url: str | None = None
     first_key: str | None = None  # migrating makes the tenant `local` with this key
+    public_url: str | None = None  # where browsers reach the web app; several are separated by commas
 
     conda_channel: str = "conda-forge"  # where the local stack gets Postgres and Redis: a name or a mirror's URL
     local_model: str = "Xenova/all-MiniLM-L6-v2"  # a hub name or a folder
