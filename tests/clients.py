@@ -8,7 +8,8 @@ import httpx
 from sqlalchemy import NullPool, create_engine, text
 
 from gyrus_shared.database import parse_database_url
-from gyrus_shared.tenancy.keys import key_digest
+from gyrus_shared.tenancy.keys import key_digest, new_key
+from gyrus_shared.tenancy.owner import make_operator_key
 from tests.stack.harness import eventually
 
 
@@ -16,7 +17,42 @@ def engine_for(url):
     return create_engine(parse_database_url(url), poolclass=NullPool)
 
 
-class Tenant:
+class Client:
+    """The gateway, seen through one key. Each verb gives the reply of a request that must succeed."""
+
+    def __init__(self, stack, key):
+        self.stack = stack
+        self._use(key)
+
+    def _use(self, key):
+        self.key = key
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self.http = httpx.Client(base_url=self.stack.url, headers=headers, timeout=120, trust_env=False, verify=False)
+
+    def get(self, path, /, **query):
+        return _reply(self.http.get(path, params=query))
+
+    def post(self, path, /, **body):
+        return _reply(self.http.post(path, json=body))
+
+    def patch(self, path, /, **body):
+        return _reply(self.http.patch(path, json=body))
+
+    def delete(self, path, /, **query):
+        return _reply(self.http.delete(path, params=query))
+
+    def cli(self, *args, env=None, **options):
+        """Run `gyrus ARGS` against the local stack with this key."""
+        return self.stack.run(*args, env={"GYRUS_API_KEY": self.key} | (env or {}), **options)
+
+
+class Operator(Client):
+    def __init__(self, stack):
+        self.name = f"test-{secrets.token_hex(6)}"
+        super().__init__(stack, make_operator_key(stack.owner_database_url, self.name, rotate=False))
+
+
+class Tenant(Client):
     """A new tenant with an admin's key, so that each test starts with nothing indexed."""
 
     def __init__(self, stack):
@@ -33,7 +69,7 @@ class Tenant:
         return view
 
     def _take_key(self, member, role, repos):
-        self.key = f"gyr_{secrets.token_urlsafe(32)}"
+        self._use(new_key())
         add = """WITH member AS (
                 INSERT INTO members (tenant_id, name) VALUES (:tenant, :member)
                 ON CONFLICT (tenant_id, name) DO UPDATE SET name = excluded.name RETURNING id
@@ -45,14 +81,6 @@ class Tenant:
             ids = repos and [db.execute(find, {"tenant": self.id, "name": name}).scalar_one() for name in repos]
             values = {"tenant": self.id, "member": member, "digest": key_digest(self.key), "role": role, "ids": ids}
             self.key_id, self.member_id = db.execute(text(add), values).one()
-        headers = {"Authorization": f"Bearer {self.key}"}
-        self.http = httpx.Client(base_url=self.stack.url, headers=headers, timeout=120, trust_env=False, verify=False)
-
-    def get(self, path, **query):
-        return _reply(self.http.get(path, params=query))
-
-    def post(self, path, **body):
-        return _reply(self.http.post(path, json=body))
 
     def index(self, repo, *, embed=False, **options):
         """Index a GitRepo, path or URL to the end, and give its status."""
@@ -66,10 +94,6 @@ class Tenant:
 
     def retrieve(self, question, **options):
         return self.post("/api/retrieve", question=question, **options)
-
-    def cli(self, *args, env=None, **options):
-        """Run `gyrus ARGS` against the local stack with this tenant's key."""
-        return self.stack.run(*args, env={"GYRUS_API_KEY": self.key} | (env or {}), **options)
 
     @contextmanager
     def db(self):

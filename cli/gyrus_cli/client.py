@@ -1,7 +1,8 @@
 """The gateway, as the commands see it: the local stack's, or a team's."""
 
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -10,12 +11,15 @@ import httpx
 from httpx_sse import EventSource
 
 from gyrus_cli import stack
+from gyrus_cli.render.text import note
 from gyrus_shared.errors import BadInput, GyrusError, Unauthorized, Unavailable
+from gyrus_shared.retry_after import retry_after
 from gyrus_shared.settings import settings
 
 Json = dict[str, Any]
 
 _TIMEOUT = httpx.Timeout(660, connect=10)  # the gateway gives up on a worker sooner, and says why
+PATIENCE_SECONDS = 15  # that one request may spend waiting out a 429
 
 
 def segment(text: str) -> str:
@@ -28,20 +32,24 @@ class Gateway:
     url: str
     api_key: str = field(repr=False)
     is_local: bool
+    has_home_key: bool = False
 
     def __post_init__(self) -> None:
         # A proxy named in the environment must not see the local stack's traffic. It has no certificate to verify.
         self._http = httpx.Client(timeout=_TIMEOUT, trust_env=not self.is_local, verify=not self.is_local)
 
     @classmethod
-    def connect(cls) -> "Gateway":
+    def connect(cls, *, as_operator: bool = False) -> "Gateway":
         """Starts the local stack if there is no GYRUS_URL."""
         url, key = settings().url, (settings().api_key or "").strip()
         if not (key.isascii() and key.isprintable()):
             raise Unauthorized("GYRUS_API_KEY holds characters that no key has.")
         if not url:
+            from gyrus_cli import credentials
+
             address = stack.ensure_running()
-            return cls(address.url, key or address.api_key, is_local=True)
+            key = key or (credentials.operator_key() if as_operator else address.api_key)
+            return cls(address.url, key, is_local=True, has_home_key=not (settings().api_key or as_operator))
         if not url.startswith(("http://", "https://")):
             raise BadInput("GYRUS_URL must start with http:// or https://.")
         if not key:
@@ -58,16 +66,25 @@ class Gateway:
     def post(self, path: str, body: Mapping[str, Any]) -> Json:
         return self._send("POST", path, json=_given(body))
 
-    def delete(self, path: str) -> Json:
-        return self._send("DELETE", path)
+    def delete(self, path: str, query: Mapping[str, Any] | None = None) -> Json:
+        return self._send("DELETE", path, params=_given(query or {}))
 
-    def repos(self) -> list[Json]:
+    def send(self, method: str, path: str, body: Mapping[str, Any], query: Mapping[str, Any] | None = None) -> Json:
+        """Unlike `post` it keeps nulls, for the routes where one differs from a field that is left out."""
+        return self._send(method, path, json=body, params=_given(query or {}))
+
+    def every_page(self, path: str, listed: str, query: Mapping[str, Any] | None = None) -> Json:
+        """The pages of a list, as one."""
         found: list[Json] = []
         while True:
-            page = self.get("/api/repos", {"offset": len(found), "limit": 1000})
-            found += page["repos"]
-            if len(found) >= page["total"] or not page["repos"]:
-                return found
+            page = self.get(path, {**(query or {}), "offset": len(found), "limit": 1000})
+            found += page[listed]
+            if len(found) >= page["total"] or not page[listed]:
+                return page | {listed: found}
+
+    def repos(self) -> list[Json]:
+        found: list[Json] = self.every_page("/api/repos", "repos")["repos"]
+        return found
 
     def providers(self) -> list[Json]:
         found: list[Json] = self.get("/api/providers")["providers"]
@@ -92,14 +109,35 @@ class Gateway:
 
     @contextmanager
     def _open(self, method: str, path: str, **content: Any) -> Iterator[httpx.Response]:
-        headers = {"Authorization": f"Bearer {self.api_key}"}
         try:
-            with self._http.stream(method, self.url + path, headers=headers, **content) as response:
+            with closing(self._request(method, path, **content)) as response:
                 yield response
         except UnicodeEncodeError:
             raise BadInput("An argument is not valid text in this terminal's encoding.") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Unavailable(f"Cannot reach the gateway at {self.url}: {error}") from None
+
+    def _request(self, method: str, path: str, **content: Any) -> httpx.Response:
+        """Sent again if it was refused for a reason that passes."""
+        waited, may_renew = 0.0, self.has_home_key
+        while True:
+            headers = {"Authorization": f"Bearer {self.api_key}"}
+            request = self._http.build_request(method, self.url + path, headers=headers, **content)
+            response = self._http.send(request, stream=True)
+            wait = retry_after(response.headers) if response.status_code == 429 else None
+            if response.status_code == 401 and may_renew:
+                from gyrus_cli import credentials
+
+                response.close()
+                self.api_key, may_renew = credentials.renew_key(self.api_key), False
+            elif wait and waited + wait <= PATIENCE_SECONDS:
+                response.close()
+                if wait > 1:
+                    note(f"The gateway is limiting requests. Waiting {wait:.0f} s…")
+                time.sleep(wait)
+                waited += wait
+            else:
+                return response
 
     def _read(self, response: httpx.Response) -> Json:
         response.read()

@@ -14,8 +14,9 @@ def status(as_json: AsJson = False) -> None:
     from gyrus_cli.render.text import show
 
     gateway = Gateway.connect()
+    repos = gateway.repos()  # first, since it replaces a local key that was revoked
     key = {"api_key": gateway.api_key} if gateway.is_local and as_json else {}
-    reply = {"url": gateway.url, **key, "repos": gateway.repos(), "providers": gateway.providers()}
+    reply = {"url": gateway.url, **key, "repos": repos, "providers": gateway.providers()}
     show(reply, show_status, as_json=as_json)
 
 

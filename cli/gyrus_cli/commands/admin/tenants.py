@@ -1,0 +1,142 @@
+"""`gyrus admin tenant` and `gyrus admin pool`, which take an operator's key."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gyrus_cli.commands.admin import values
+from gyrus_cli.commands.options import AsJson
+from gyrus_cli.render import tenants as render
+from gyrus_cli.render.text import note, show
+
+if TYPE_CHECKING:
+    from gyrus_cli.client import Gateway
+
+tenant = values.group("tenant", "Make, limit and delete tenants, with an operator's key.")
+pool = values.group("pool", "See the pools of workers and move repositories between them, with an operator's key.")
+
+_TENANTS = "/api/operator/tenants"
+_LISTED = "may be repeated. `none` allows none, and `default` what the server does."
+
+Name = Annotated[str, typer.Argument(metavar="NAME")]
+Number = Annotated[int | None, typer.Option(metavar="N")]
+Cap = Annotated[str | None, typer.Option(metavar="DOLLARS", help="What it may spend on models a month, or `none`.")]
+Hosts = Annotated[list[str] | None, typer.Option("--git-host", metavar="HOST", help=f"To index from; {_LISTED}")]
+Roots = Annotated[list[str] | None, typer.Option("--local-root", metavar="PATH", help=f"To index from; {_LISTED}")]
+
+
+@tenant.command("create")
+def create_tenant(
+    name: Name,
+    admin: Annotated[str, typer.Option(metavar="MEMBER", help="Who gets its first key.")] = "admin",
+    git_hosts: Hosts = None,
+    local_roots: Roots = None,
+    cap: Cap = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a tenant, and print its admin's key this once."""
+    request = {"name": name, "admin": admin, **_terms(git_hosts, local_roots, cap)}
+    show(_operator().send("POST", _TENANTS, request), render.show_new_tenant, as_json=as_json)
+
+
+@tenant.command("list")
+def list_tenants(as_json: AsJson = False) -> None:
+    """List the tenants."""
+    show(_operator().every_page(_TENANTS, "tenants"), render.show_tenants, as_json=as_json)
+
+
+@tenant.command("show")
+def show_tenant(name: Name, as_json: AsJson = False) -> None:
+    """Show a tenant's quotas, and where it may index from."""
+    show(_operator().get(_path(name)), render.show_tenant, as_json=as_json)
+
+
+@tenant.command("change")
+def change_tenant(
+    name: Name,
+    git_hosts: Hosts = None,
+    local_roots: Roots = None,
+    cap: Cap = None,
+    requests_per_minute: Number = None,
+    requests_per_day: Number = None,
+    max_repos: Number = None,
+    max_keys: Number = None,
+    audit_days: Number = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set a tenant's quotas, and where it may index from. A list replaces the one before."""
+    change = _terms(git_hosts, local_roots, cap) | values.given(
+        requests_per_minute=(requests_per_minute, int),
+        requests_per_day=(requests_per_day, int),
+        max_repos=(max_repos, int),
+        max_keys=(max_keys, int),
+        audit_days=(audit_days, int),
+    )
+    if not change:
+        raise typer.BadParameter("Give something to change, such as --max-repos or --git-host.")
+    show(_operator().send("PATCH", _path(name), change), render.show_tenant, as_json=as_json)
+
+
+@tenant.command("delete")
+def delete_tenant(
+    name: Name, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False, as_json: AsJson = False
+) -> None:
+    """Delete a tenant with all its keys, repositories, reports and notes."""
+    question = "This cannot be undone. Type the tenant's name to delete it"
+    if not yes and not (sys.stdin.isatty() and typer.prompt(question, err=True) == name):
+        raise typer.BadParameter("Nothing was deleted. Type the tenant's name when asked, or give --yes.")
+    show(_operator().delete(_path(name)), render.show_deletion, as_json=as_json)
+
+
+@pool.command("list")
+def list_pools(as_json: AsJson = False) -> None:
+    """List the pools, with their repositories and live workers."""
+    show(_operator().get("/api/operator/pools"), render.show_pools, as_json=as_json)
+
+
+@pool.command("repos")
+def list_placements(
+    pool: Annotated[str | None, typer.Argument(metavar="[POOL]")] = None,
+    tenant: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List which pool serves each repository."""
+    reply = _operator().every_page("/api/operator/repos", "repos", {"pool": pool, "tenant": tenant})
+    show(reply, render.show_placements, as_json=as_json)
+
+
+@pool.command("move")
+def move_repo(
+    repo: Annotated[str, typer.Argument(metavar="REPO")],
+    pool: Annotated[str, typer.Argument(metavar="POOL")],
+    tenant: Annotated[str, typer.Option(metavar="NAME")] = "local",
+    as_json: AsJson = False,
+) -> None:
+    """Move a repository to a pool while it serves. Start that pool's workers first."""
+    from gyrus_cli.client import segment
+
+    reply = _operator().send("PATCH", f"{_path(tenant)}/repos/{segment(repo)}", {"pool": pool})
+    show(reply, lambda _: note(f"{repo} of {tenant} is now in pool {pool}."), as_json=as_json)
+
+
+def _operator() -> "Gateway":
+    from gyrus_cli.client import Gateway
+
+    return Gateway.connect(as_operator=True)
+
+
+def _path(name: str) -> str:
+    from gyrus_cli.client import segment
+
+    return f"{_TENANTS}/{segment(name)}"
+
+
+def _terms(hosts: list[str] | None, roots: list[str] | None, cap: str | None) -> dict[str, object]:
+    return values.given(
+        git_hosts=(hosts or None, _allowed), local_roots=(roots or None, _allowed), monthly_cap=(cap, values.dollars)
+    )
+
+
+def _allowed(listed: list[str]) -> list[str] | None:
+    return None if listed == ["default"] else [] if listed == ["none"] else listed
