@@ -1,0 +1,111 @@
+"""Keeps the worker's indexes in step with Postgres, and within GYRUS_CACHE_MB."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from prometheus_client import Counter, Gauge
+from sqlalchemy import Connection
+
+from gyrus_memory.halfvecs import vector_of
+from gyrus_memory.note import Audience
+from gyrus_memory.recall.index import Entry, Index
+from gyrus_shared.database import fetch_binary, transaction
+from gyrus_shared.messages.memory import RETIRED
+from gyrus_shared.settings import settings
+
+BATCH = 2_000
+MAX_DEAD_ROWS = 1_000  # beyond this, and the number of live ones, loading afresh is worth its cost
+
+LOADED = Counter("gyrus_memory_index_loaded_notes", "Notes read into an index")
+BYTES = Gauge("gyrus_memory_index_bytes", "Estimated size of the indexes")
+
+_STATES = "SELECT id, archived_as, tags, key, coalesce(model = %s, false) FROM notes WHERE"
+# `|| ''` keeps the planner off the scope's index, which it prefers until the table has been analysed.
+_CHANGED = f"{_STATES} version > %s AND version <= %s AND scope || '' = %s"
+_ALL = f"{_STATES} scope = %s ORDER BY created_at, arrival"
+_ENTRIES = """
+    SELECT note.* FROM unnest(%s::text[]) wanted, LATERAL (
+        SELECT id, visibility, repo_id, member_id, author, date_part('epoch', created_at), arrival, text, tags, key,
+            CASE WHEN model = %s THEN halfvec_send(embedding) END
+        FROM notes WHERE id = wanted COLLATE "C" LIMIT 1
+    ) note
+"""
+
+
+@dataclass
+class _Followed:
+    index: Index = field(default_factory=Index)
+    version: int | None = None  # the tenant's, when the index was last brought up to date
+    nbytes: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+_followed: OrderedDict[tuple[int, str], _Followed] = OrderedDict()
+_lock = threading.Lock()
+
+
+@contextmanager
+def current_index(tenant_id: int, scope: str) -> Iterator[Index]:
+    """Holds every note of the scope that was committed before this call, and is the caller's alone until it leaves."""
+    with _lock:
+        followed = _followed.setdefault((tenant_id, scope), _Followed())
+        _followed.move_to_end((tenant_id, scope))
+    with followed.lock:
+        with transaction(tenant_id, read_only=True) as db:
+            _catch_up(db, followed, scope)
+        followed.nbytes = followed.index.nbytes + 4096
+        _evict()
+        yield followed.index
+
+
+def _catch_up(db: Connection, followed: _Followed, scope: str) -> None:
+    ((version,),) = fetch_binary(db, "SELECT coalesce(max(version), 0) FROM memory_states", ())
+    if version == followed.version:
+        return
+    index, since, model = followed.index, followed.version, settings().local_model
+    is_wasteful = len(index.ids) - len(index) > max(MAX_DEAD_ROWS, len(index))
+    if since is None or version < since or is_wasteful:  # a version falls when a backup is restored
+        index = followed.index = Index()
+        followed.version = None
+        states = fetch_binary(db, _ALL, (model, scope))
+    else:
+        for (note_id,) in fetch_binary(db, "SELECT id FROM tombstones WHERE version > %s", (since,)):
+            index.remove(note_id)
+        states = fetch_binary(db, _CHANGED, (model, since, version, scope))
+
+    wanted = []
+    for note_id, archived_as, tags, key, has_vector in states:
+        if archived_as in RETIRED:
+            index.remove(note_id)
+        elif not index.is_current(note_id, _labels(tags, key), has_vector):
+            wanted.append(note_id)
+    for start in range(0, len(wanted), BATCH):
+        for entry in _entries(db, scope, wanted[start : start + BATCH], model):
+            index.add(entry)
+    LOADED.inc(len(wanted))
+    followed.version = version
+
+
+def _entries(db: Connection, scope: str, ids: list[str], model: str) -> Iterator[Entry]:
+    for row in fetch_binary(db, _ENTRIES, (ids, model)):
+        note_id, visibility, repo_id, member_id, author, written, arrival, text, tags, key, halfvec = row
+        audience = Audience(scope, visibility, repo_id, member_id if visibility == "private" else None)
+        yield Entry(
+            note_id, audience, author, written, arrival, text, _labels(tags, key), halfvec and vector_of(halfvec)
+        )
+
+
+def _labels(tags: list[str], key: str | None) -> tuple[str, ...]:
+    return (*tags, key) if key else tuple(tags)
+
+
+def _evict() -> None:
+    """The least recently used go first. The latest stays whatever its size, or each recall would load it again."""
+    with _lock:
+        size = sum(followed.nbytes for followed in _followed.values())
+        while size > settings().cache_mb * 2**20 and len(_followed) > 1:
+            size -= _followed.popitem(last=False)[1].nbytes
+        BYTES.set(size)

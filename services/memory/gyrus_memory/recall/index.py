@@ -1,0 +1,169 @@
+"""One scope's notes in a form that is quick to search. Notes come and go one at a time; nothing is rebuilt."""
+
+import bisect
+import sys
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gyrus_memory.note import Audience
+from gyrus_memory.recall.dates import tells_when
+from gyrus_memory.terms import label_of, terms_of
+from gyrus_shared.embedders.model import Vectors
+
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+NO_ROW = 0  # holds no note and scores nothing, so that a missing neighbour needs no special case
+CONTEXT_SECONDS = 30 * 60  # notes further apart than this were not written in one sitting
+LABEL = "^"  # marks a term of a note's label, tags or key
+
+_COUNT_BITS = 4  # a posting is a row and a count, which BM25 has all but stopped caring about at 15
+_NOTE_BYTES, _TERM_BYTES = 400, 220  # what Python spends on the dictionaries and lists
+_COLUMNS = {
+    "live": np.bool_,
+    "audience": np.intp,
+    "written": np.float64,
+    "length": np.float32,
+    "asks": np.bool_,
+    "tells_when": np.bool_,
+    "before": np.intp,
+    "after": np.intp,
+}
+
+
+class Entry(NamedTuple):
+    id: str
+    audience: Audience
+    author: str
+    written: float  # in seconds
+    arrival: int
+    text: str
+    labels: tuple[str, ...]  # its tags and its key
+    vector: Vectors | None
+
+
+class _Place(NamedTuple):
+    written: float
+    arrival: int
+    row: int
+
+
+class _Held(NamedTuple):
+    place: _Place
+    thread: list[_Place]
+    labels: tuple[str, ...]
+    has_vector: bool
+
+
+class Index:
+    def __init__(self) -> None:
+        self.ids = [""]  # by row
+        self.vectors: Vectors = np.zeros((1, 0), np.float32)
+        self._columns: dict[str, np.ndarray] = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
+        self._held: dict[str, _Held] = {}
+        self._audiences: dict[Audience, int] = {}
+        # An author's notes for one audience, in order. Context stays within one, so it never comes from a hidden note.
+        self._threads: defaultdict[tuple[int, str], list[_Place]] = defaultdict(list)
+        self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
+        self._posting_count = 0
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def __getitem__(self, column: str) -> np.ndarray:
+        return self._columns[column][: len(self.ids)]
+
+    @property
+    def nbytes(self) -> int:
+        per_row = _NOTE_BYTES + self.vectors[0].nbytes
+        return len(self.ids) * per_row + len(self._postings) * _TERM_BYTES + 4 * self._posting_count
+
+    def row_of(self, note_id: str) -> int:
+        return held.place.row if (held := self._held.get(note_id)) else NO_ROW
+
+    def is_current(self, note_id: str, labels: tuple[str, ...], has_vector: bool) -> bool:
+        """Nothing else of an entry can change."""
+        held = self._held.get(note_id)
+        return held is not None and (held.labels, held.has_vector) == (labels, has_vector)
+
+    def visible(self, may_see: Callable[[Audience], bool]) -> Mask:
+        allowed = np.array([*map(may_see, self._audiences), False])
+        mask: Mask = allowed[self["audience"]] & self["live"]
+        return mask
+
+    def holders(self, term: str, visible: Mask) -> tuple[Rows, NDArray[np.float32]]:
+        """The visible rows that hold a term, and how often each does."""
+        postings = np.array(self._postings.get(term, ()), np.intp)
+        postings = postings[visible[postings >> _COUNT_BITS]]
+        return postings >> _COUNT_BITS, (postings & (2**_COUNT_BITS - 1)).astype(np.float32)
+
+    def similarities(self, vector: Vectors) -> NDArray[np.float32]:
+        if len(vector) != self.vectors.shape[1]:  # no note has a vector yet
+            return np.zeros(len(self.ids), np.float32)
+        # Not a matrix product, whose threads would fight those of the other calls for the cores.
+        similarities: NDArray[np.float32] = np.vecdot(self.vectors[: len(self.ids)], vector)
+        return similarities
+
+    def add(self, entry: Entry) -> None:
+        self.remove(entry.id)
+        row = len(self.ids)
+        self._make_room(row, entry.vector)
+        self.ids.append(entry.id)
+        if entry.vector is not None:
+            self.vectors[row] = entry.vector
+
+        labels = " ".join(entry.labels)
+        terms = terms_of(f"{entry.text} {labels}")
+        counts = Counter(terms + [LABEL + term for term in terms_of(f"{label_of(entry.text)} {labels}")])
+        for term, count in counts.items():
+            self._postings[term].append(row << _COUNT_BITS | min(count, 2**_COUNT_BITS - 1))
+        self._posting_count += len(counts)
+
+        audience, columns = self._audiences.setdefault(entry.audience, len(self._audiences)), self._columns
+        columns["live"][row], columns["audience"][row], columns["written"][row] = True, audience, entry.written
+        columns["length"][row], columns["tells_when"][row] = len(terms), tells_when(entry.text)
+        columns["asks"][row] = entry.text.endswith(("?", "？"))
+
+        place, thread = _Place(entry.written, entry.arrival, row), self._threads[audience, sys.intern(entry.author)]
+        self._held[entry.id] = _Held(place, thread, entry.labels, entry.vector is not None)
+        position = bisect.bisect(thread, place)
+        thread.insert(position, place)
+        self._link(thread, position)
+        self._link(thread, position + 1)
+
+    def remove(self, note_id: str) -> None:
+        """Its row stays, dead, until the index is next loaded."""
+        if held := self._held.pop(note_id, None):
+            self._columns["live"][held.place.row], self.vectors[held.place.row] = False, 0
+            position = bisect.bisect_left(held.thread, held.place)
+            del held.thread[position]
+            self._link(held.thread, position)
+
+    def _link(self, thread: list[_Place], position: int) -> None:
+        """Join or part the notes on either side of `position`."""
+        first = thread[position - 1] if position else None
+        second = thread[position] if position < len(thread) else None
+        close = first and second and second.written - first.written <= CONTEXT_SECONDS
+        if first:
+            self._columns["after"][first.row] = second.row if second and close else NO_ROW
+        if second:
+            self._columns["before"][second.row] = first.row if first and close else NO_ROW
+
+    def _make_room(self, row: int, vector: Vectors | None) -> None:
+        if vector is not None and not self.vectors.shape[1]:
+            self.vectors = np.zeros((len(self.vectors), len(vector)), np.float32)
+        if row == len(self.vectors):
+            self.vectors = _doubled(self.vectors)
+            self._columns = {name: _doubled(column) for name, column in self._columns.items()}
+
+
+def _doubled(values: np.ndarray) -> np.ndarray:
+    """The new half takes no memory until it is written."""
+    doubled = np.zeros((2 * len(values), *values.shape[1:]), values.dtype)
+    doubled[: len(values)] = values
+    return doubled

@@ -1,0 +1,45 @@
+"""A query, read once."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from gyrus_memory.embedding import LOAD_SECONDS
+from gyrus_memory.recall.dates import Period, asks_when, period_in
+from gyrus_memory.terms import terms_of
+from gyrus_shared.embedders.local import load_embedder
+from gyrus_shared.embedders.model import ModelUnavailable, Vectors
+
+MAX_TERMS = 128
+LAST_LATIN = "\u024f"
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    terms: tuple[str, ...]
+    vector: Vectors | None = None  # None where the model cannot read the query, or is not there
+    period: Period | None = None
+    asks_when: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+def read_query(text: str, now: datetime) -> Query:
+    terms, warnings = tuple(dict.fromkeys(terms_of(text))), []
+    if len(terms) > MAX_TERMS:
+        warnings.append(f"Only the query's first {MAX_TERMS} distinct words were searched for.")
+    try:
+        vector = _vector_of(text)
+    except ModelUnavailable as error:
+        vector = None
+        warnings.append(f"Notes were matched by their words alone. {error}")
+    return Query(text, terms[:MAX_TERMS], vector, period_in(text, now), asks_when(text), tuple(warnings))
+
+
+def _vector_of(text: str) -> Vectors | None:
+    embedder = load_embedder(LOAD_SECONDS)
+    if embedder is None:
+        raise ModelUnavailable("The embedding model is still loading.")
+    # To a model trained on English, any two texts in another script mean much the same.
+    letters = [character for character in text if character.isalpha()]
+    is_latin = 2 * sum(letter <= LAST_LATIN for letter in letters) > len(letters)
+    return embedder.embed_questions([text])[0] if is_latin and embedder.can_read(text) else None

@@ -1,0 +1,145 @@
+"""Recall, stage by stage: read the query, associate, match, and let each note's state settle the order."""
+
+import math
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+import numpy as np
+from prometheus_client import Counter, Histogram
+from sqlalchemy import Connection
+
+from gyrus_memory.graph.walking import Trail, walk
+from gyrus_memory.note import Audience, Note
+from gyrus_memory.recall.following import current_index
+from gyrus_memory.recall.index import Index, Mask
+from gyrus_memory.recall.matching import best_rows, match
+from gyrus_memory.recall.query import Query, read_query
+from gyrus_memory.recall.reaching import reached
+from gyrus_memory.recall.voting import blackboard
+from gyrus_memory.recall.weights import WEIGHTS, Weights
+from gyrus_memory.specialists.waking import Cue, Woken, active, record_wakes, wake
+from gyrus_memory.strength import strength
+from gyrus_shared.database import fetch_binary, transaction
+from gyrus_shared.index.repos import find_repo
+from gyrus_shared.messages.associations import Finding, Step
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.memory import RETIRED, RecallQuery, Tier
+from gyrus_shared.observability import SECONDS_BUCKETS
+
+SPARE = 40  # candidates beyond the limit, which their strength may yet lift into it
+RELEVANT_WITHIN = 2.0  # of the best merit; a distant second is not reinforced
+EVEN_MERIT, MERIT_SCALE = 6.0, 3.0  # a score is a merit squeezed into 0 to 1
+
+STAGE_SECONDS = Histogram(
+    "gyrus_memory_recall_seconds", "Time in a stage of recall", ["stage"], buckets=SECONDS_BUCKETS
+)
+HITS = Counter("gyrus_memory_recall_hits", "Notes recalled, by each way in which they were found", ["how"])
+
+_STATES = """
+    SELECT note.* FROM unnest(%s::text[]) wanted, LATERAL (
+        SELECT id, tier, archived_as, stale, importance, boost, pinned, uses, used_at
+        FROM notes WHERE id = wanted COLLATE "C" LIMIT 1
+    ) note
+"""
+
+
+@dataclass(frozen=True)
+class Hit:
+    note_id: str
+    score: float
+    relevant: bool  # a match good enough to reinforce the note, and to thaw it
+    how: str
+    path: list[Step]
+
+
+@dataclass(frozen=True)
+class Found:
+    hits: list[Hit] = field(default_factory=list)  # best first, and no more than the limit
+    blackboard: list[Finding] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class _Candidate(NamedTuple):
+    merit: float
+    relevant: bool
+    reasons: list[str]
+    path: tuple[Step, ...]
+
+
+def search(caller: Caller, request: RecallQuery, now: datetime, weights: Weights = WEIGHTS) -> Found:
+    """Searches one scope. No connection is held while another, or the index, is awaited."""
+    scope = request.scope or ""
+    with STAGE_SECONDS.labels("read").time():
+        query = read_query(request.query, now)
+
+    with STAGE_SECONDS.labels("associate").time(), transaction(caller) as db:
+        repo_id = find_repo(db, request.repo).id if request.repo else None
+        trails = walk(db, scope, repo_id, query.text) if weights.graph else []
+        cue = Cue(query.terms, query.vector)
+        woken = wake(db, caller.tenant_id, scope, repo_id, cue, now) if weights.specialists else []
+        if request.reinforce:
+            record_wakes(db, woken, now)
+
+    with STAGE_SECONDS.labels("match").time(), active(woken), current_index(caller.tenant_id, scope) as index:
+        visible = index.visible(lambda audience: _is_open(audience, caller, repo_id))
+        candidates, findings = _shortlist(index, visible, query, trails, woken, weights, request.limit + SPARE)
+
+    with STAGE_SECONDS.labels("weigh").time(), transaction(caller) as db:
+        standings = _standings(db, list(candidates), now, weights)
+    merits = {note_id: each.merit + standings[note_id] for note_id, each in candidates.items() if note_id in standings}
+    best = sorted(merits, key=lambda note_id: -merits[note_id])[: request.limit]
+    hits = [_hit(note_id, merits[note_id], candidates[note_id]) for note_id in best]
+    return Found(hits, [finding for finding in findings if finding.note in standings], list(query.warnings))
+
+
+def _is_open(audience: Audience, caller: Caller, repo_id: int | None) -> bool:
+    """Mirrors the policy on notes, so that hidden ones take no place in the shortlist. Postgres has the last word."""
+    if repo_id is not None and audience.repo_id not in (None, repo_id):
+        return False
+    is_granted = audience.repo_id is None or caller.repo_ids is None or audience.repo_id in caller.repo_ids
+    is_own = caller.member_id in (None, audience.member_id)
+    return audience.visibility == "tenant" or (is_granted and (audience.visibility == "repository" or is_own))
+
+
+def _shortlist(
+    index: Index, visible: Mask, query: Query, trails: list[Trail], woken: list[Woken], weights: Weights, size: int
+) -> tuple[dict[str, _Candidate], list[Finding]]:
+    matches = match(index, visible, query, weights.context)
+    merit, offered = matches.merit(weights), matches.offered.copy()
+    relevant_from = float(np.max(merit, where=offered, initial=-np.inf)) - RELEVANT_WITHIN
+    is_close = offered & (merit >= relevant_from)
+
+    findings, linked = blackboard(woken, index, visible, merit), reached(trails, index, visible)
+    voted = {index.row_of(finding.note): finding.vote for finding in findings}
+    for row, vote in voted.items():
+        merit[row] += weights.specialists * vote
+    for row, trail in linked.items():
+        merit[row] += weights.graph * trail.weight
+    offered[[*voted, *linked]] = True
+
+    candidates = {}
+    for row in map(int, best_rows(merit, offered, size)):
+        reasons = matches.reasons(row) + ["graph"] * (row in linked) + ["specialist"] * (row in voted)
+        relevant, path = bool(is_close[row]) and matches.is_convincing(row), linked[row].path if row in linked else ()
+        candidates[index.ids[row]] = _Candidate(float(merit[row]), relevant, reasons, path)
+    return candidates, findings
+
+
+def _standings(db: Connection, ids: list[str], now: datetime, weights: Weights) -> dict[str, float]:
+    """What its state adds to the merit of each note that the caller may see and that is still offered as true."""
+    standings = {}
+    for note_id, tier, archived_as, stale, importance, boost, pinned, uses, at in fetch_binary(db, _STATES, (ids,)):
+        if archived_as not in RETIRED:
+            state = {"tier": Tier(tier), "importance": importance, "boost": boost, "pinned": pinned, "uses": uses}
+            note = Note(id=note_id, text="", author="", source="", created_at=at, used_at=at, **state)
+            setbacks = weights.archived * (tier == Tier.ARCHIVE) + weights.stale * stale
+            standings[note_id] = weights.strength * strength(note, now) + setbacks
+    return standings
+
+
+def _hit(note_id: str, merit: float, candidate: _Candidate) -> Hit:
+    for reason in candidate.reasons:
+        HITS.labels(reason).inc()
+    score = 1 / (1 + math.exp((EVEN_MERIT - merit) / MERIT_SCALE))
+    return Hit(note_id, round(score, 4), candidate.relevant, ", ".join(candidate.reasons), list(candidate.path))

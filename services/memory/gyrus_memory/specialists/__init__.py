@@ -1,0 +1,5 @@
+"""Standby specialists: each holds the notes of one topic, and sleeps until a query is about it."""
+
+from gyrus_memory.specialists.spawning import neurogenesis
+
+__all__ = ["neurogenesis"]

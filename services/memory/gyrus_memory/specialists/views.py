@@ -1,0 +1,55 @@
+"""The specialists that a caller may see, and each one's notes."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Row, func, select
+
+from gyrus_memory.briefs import brief_notes
+from gyrus_memory.clock import now_in
+from gyrus_memory.specialists.spawning import PRUNED_AFTER
+from gyrus_memory.specialists.tables import STIRRED_AT, placements, specialists
+from gyrus_memory.specialists.waking import state_of
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import NotFound
+from gyrus_shared.messages.associations import (
+    Specialist,
+    SpecialistFacts,
+    SpecialistPage,
+    SpecialistRequest,
+    SpecialistsRequest,
+)
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.tables import repos
+
+_LISTED = select(
+    specialists,
+    STIRRED_AT.label("stirred_at"),
+    select(func.count()).where(placements.c.specialist_id == specialists.c.id).scalar_subquery().label("notes"),
+    select(repos.c.name).where(repos.c.id == specialists.c.repo_id).scalar_subquery().label("repo"),
+)
+
+
+def specialist_page(caller: Caller, request: SpecialistsRequest) -> SpecialistPage:
+    where = [] if request.scope is None else [specialists.c.scope == request.scope]
+    query = _LISTED.where(*where).order_by(STIRRED_AT.desc(), specialists.c.id)
+    with transaction(caller, read_only=True) as db:
+        now, total = now_in(db), db.execute(select(func.count(specialists.c.id)).where(*where)).scalar_one()
+        rows = db.execute(query.limit(request.limit).offset(request.offset))
+        return SpecialistPage(specialists=[_specialist(row, now) for row in rows], total=total)
+
+
+def specialist(caller: Caller, request: SpecialistRequest) -> SpecialistFacts:
+    with transaction(caller, read_only=True) as db:
+        if (row := db.execute(_LISTED.where(specialists.c.id == request.id)).first()) is None:
+            raise NotFound(f"There is no specialist {request.id}. It may have been pruned.")
+        theirs = select(placements.c.note_id).where(placements.c.specialist_id == request.id)
+        ids = db.scalars(theirs.order_by(placements.c.arrival.desc()).limit(request.limit).offset(request.offset)).all()
+        return SpecialistFacts(**vars(_specialist(row, now_in(db))), memories=brief_notes(db, ids))
+
+
+def _specialist(row: Row[Any], now: datetime) -> Specialist:
+    state, pruned_after = state_of(row.id, row.stirred_at, now), row.stirred_at + PRUNED_AFTER
+    return Specialist.model_validate(
+        row._asdict() | {"state": state, "triggers": row.words, "pruned_after": pruned_after}
+    )
