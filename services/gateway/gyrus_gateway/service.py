@@ -14,6 +14,7 @@ from gyrus_gateway.middleware import RequestMiddleware
 from gyrus_gateway.problems import Problem, explain_errors
 from gyrus_gateway.routes import (
     ask,
+    associations,
     health,
     keys,
     lookups,
@@ -43,7 +44,19 @@ def create_app() -> FastAPI:
     )
     # The key is checked here, for whole routers, so that no route can forget to.
     api = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
-    for routes in (ask, questions, lookups, repos, organisations, reports, memories, providers, usage, keys):
+    for routes in (
+        ask,
+        questions,
+        lookups,
+        repos,
+        organisations,
+        reports,
+        associations,
+        memories,
+        providers,
+        usage,
+        keys,
+    ):
         api.include_router(routes.router, dependencies=[Depends(authenticate)])
     api.include_router(operator.router, dependencies=[Depends(authenticate_operator)])
     api.include_router(me.router)
