@@ -1,9 +1,37 @@
 """The review service: what it answers, and what it runs in the background."""
 
+import threading
+
+from gyrus_review import pushes, runner
+from gyrus_review.exports import export
+from gyrus_review.reports import controls, reading
+from gyrus_review.reports.estimating import estimate
+from gyrus_review.reports.starting import start
+from gyrus_shared.messages import review
 from gyrus_shared.observability import observe
-from gyrus_shared.worker import run_worker
+from gyrus_shared.worker import AnyHandler, Handler, run_worker
+
+HANDLERS: list[AnyHandler] = [
+    Handler(review.ESTIMATE, estimate),
+    Handler(review.START, start),
+    Handler(review.LIST, reading.list_reports),
+    Handler(review.SHOW, reading.show),
+    Handler(review.COMMITS, reading.list_commits),
+    Handler(review.CHANGES, reading.list_changes),
+    Handler(review.CHANGE, reading.show_change),
+    Handler(review.EXPORT, export),
+    Handler(review.STOP, controls.stop),
+    Handler(review.RESUME, controls.resume),
+    Handler(review.RERUN, controls.rerun),
+    Handler(review.DELETE, controls.delete),
+    Handler(review.SHOW_PUSH_REVIEW, pushes.show_push_review),
+    Handler(review.SET_PUSH_REVIEW, pushes.set_push_review),
+]
+CALL_THREADS = 8  # reports run on threads of their own
 
 
 def serve(pool: str) -> None:
     observe("review")
-    run_worker("review", pool, [], threads=8)
+    for loop in (runner.sweep, pushes.watch):
+        threading.Thread(target=loop, daemon=True).start()
+    run_worker("review", pool, HANDLERS, threads=CALL_THREADS)

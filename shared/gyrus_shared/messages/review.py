@@ -19,7 +19,7 @@ Cap = Annotated[float, Field(ge=0, le=100_000, allow_inf_nan=False, description=
 Reviewer = Literal["judge", "writer"]
 Purpose = Literal["screen", "follow", "verdict", "reconcile"]
 Format = Literal["json", "markdown", "sarif"]
-Stage = Literal["history", "signals", "screening", "verdicts", "reconciling"]
+Stage = Literal["signals", "screening", "verdicts", "reconciling"]
 
 
 class Verdict(StrEnum):

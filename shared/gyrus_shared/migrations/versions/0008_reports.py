@@ -58,8 +58,8 @@ CREATE INDEX reports_by_turn ON reports (tenant_id, claimed_at);
 CREATE INDEX reports_by_age ON reports (tenant_id, created_at);
 CREATE INDEX report_commits_reusable ON report_commits (repo_id, commit, basis);
 CREATE INDEX report_changes_by_commit ON report_changes (report_id, commit);
-CREATE INDEX report_exchanges_by_subject ON report_exchanges (report_id, subject);
-CREATE INDEX report_exchanges_by_key ON report_exchanges (repo_id, key);
+CREATE INDEX report_exchanges_by_subject ON report_exchanges (repo_id, subject);
+CREATE INDEX report_exchanges_by_report ON report_exchanges (report_id);
 """
 
 CROSSINGS = """

@@ -1,0 +1,199 @@
+"""Review reports, their estimates, and one change with its evidence."""
+
+import json
+import re
+import shutil
+import textwrap
+
+import typer
+
+from gyrus_cli.client import Json
+from gyrus_cli.render.lookups_history import show_diff
+from gyrus_cli.render.report_progress import describe
+from gyrus_cli.render.text import count, dollars, printable, styled
+
+RUNNERS_UP = 3  # commits that are shown though nothing flags them
+ITEMS = 4  # signals, and verdicts, of one commit
+
+_COLOURS = {
+    **dict.fromkeys(("malicious", "suspicious", "failed"), "red"),
+    **dict.fromkeys(("major_flaw", "error"), "magenta"),
+    **dict.fromkeys(("minor_flaw", "unclear", "incomplete", "capped", "stopped"), "yellow"),
+    **dict.fromkeys(("benign", "done"), "green"),
+}
+_QUIET = ("benign", "unjudged")
+
+
+def show_report(report: Json) -> None:
+    """`report` has a page of `commits`, riskiest first."""
+    typer.echo(f"{styled(report['repo'], bold=True)}  {styled(_short(report['range']), fg='yellow')}\n")
+    notable = [commit for commit in report["commits"] if commit["flagged"] or commit["verdict"] not in _QUIET]
+    for commit in notable:
+        _show_commit(commit)
+    if others := [commit for commit in report["commits"] if commit not in notable and commit["risk"]][:RUNNERS_UP]:
+        typer.echo(styled("Riskiest of the rest" if notable else "Riskiest, though not flagged", dim=True))
+        typer.echo("\n".join(map(_heading, others)) + "\n")
+    if (unlisted := report["flagged_commits"] - sum(commit["flagged"] for commit in notable)) > 0:
+        typer.echo(styled(f"… and {unlisted:,} more flagged; --limit shows them.\n", dim=True))
+    _show_totals(report, notable)
+
+
+def show_status(report: Json) -> None:
+    said = describe(report) if report["status"] == "running" else report["problem"]
+    typer.echo(
+        f"Report {styled(report['report_id'], bold=True)} is {_word(report['status'])}"
+        + (f": {styled(said)}" if said else ".")
+    )
+
+
+def show_reports(page: Json) -> None:
+    width = max((len(report["repo"]) for report in page["reports"]), default=0)
+    for report in page["reports"]:
+        found = f"{report['flagged_commits']:,}/{report['total_commits']:,} flagged"
+        pushed = f"  push to {report['pushed_ref'].split('/', 2)[-1]}" if report["pushed_ref"] else ""
+        columns = (
+            styled(report["report_id"], bold=True),
+            styled(report["created_at"][:16].replace("T", " "), fg="blue"),
+            styled(report["repo"].ljust(width)),
+            _word(report["status"], 10),
+            styled(f"{found:>15}", fg="red" if report["flagged_commits"] else None),
+            f"{dollars(report['spend']['cost']):>7}",
+            styled(_short(report["range"]), fg="yellow") + styled(pushed, dim=True),
+        )
+        typer.echo("  ".join(columns))
+    if not page["total"]:
+        typer.echo("No report yet. `gyrus review FROM..TO` makes one.")
+    elif len(page["reports"]) < page["total"]:
+        typer.echo(
+            styled(f"{len(page['reports']):,} of {page['total']:,}; --offset and --limit show others.", dim=True)
+        )
+
+
+def estimate_line(estimate: Json) -> str:
+    about = "about " if estimate["sampled"] else ""
+    size = f"{count(estimate['commits'], 'commit')}, {about}{count(estimate['changes'], 'change')}."
+    if not estimate["models"]:
+        return f"{size} No model would be called, so it costs nothing."
+    reused = f" It reuses {count(estimate['reusable'], 'answer')}." if estimate["reusable"] else ""
+    return printable(
+        f"{size} With {' and '.join(estimate['models'].values())}: about {dollars(estimate['expected_cost'])}, "
+        f"at worst {dollars(estimate['high_cost'])}, capped at {dollars(estimate['cap'])}.{reused}"
+    )
+
+
+def show_change(change: Json, *, evidence: bool) -> None:
+    typer.echo(f"{styled(change['commit'][:12], fg='yellow')}  {change['change']} {_place(change)}")
+    by = f" by the {change['judged_by']}" if change["judged_by"] else ""
+    typer.echo(f"Risk {change['risk']:.2f}, {_word(change['verdict'])}{by}")
+    for text in filter(None, (change["reason"], change["error"])):
+        _show_prose(text, 2)
+    for signal in change["signals"]:
+        _show_signal(signal, 2)
+    typer.echo()
+    show_diff(change["diff"] if change["diff_is_whole"] else f"{change['diff']}\n… cut\n")
+    for exchange in change["evidence"]:
+        title = f"{exchange['purpose']}: {exchange['model']}" + ", from an earlier report" * exchange["reused"]
+        typer.echo("\n" + styled(title, bold=True))
+        if evidence:
+            _show_shown(exchange["shown"])
+        answer = "No reply has come." if exchange["answer"] is None else exchange["answer"]
+        _show_prose(exchange["error"] or (answer if isinstance(answer, str) else json.dumps(answer)), 2)
+    if change["evidence"] and not evidence:
+        typer.echo(styled("\n--evidence shows what each model was given.", dim=True))
+
+
+def show_push_review(setting: Json) -> None:
+    if not setting["enabled"]:
+        typer.echo(f"Pushes to {styled(setting['repo'])} are not reviewed. `gyrus report pushes on` starts that.")
+        return
+    models = "whichever models are configured" if setting["models"] is None else " and ".join(setting["models"])
+    how = (
+        f"{models}{', thoroughly' * setting['thorough']}, for at most {dollars(setting['cap'])}"
+        if models
+        else "signals"
+    )
+    typer.echo(f"Each push to {styled(setting['repo'])} is reviewed with {how}. `gyrus report list` has the reports.")
+
+
+def _show_commit(commit: Json) -> None:
+    typer.echo(_heading(commit))
+    verdict = f"  {_word(commit['verdict'])}" if commit["verdict"] != "unjudged" else ""
+    typer.echo(" " * 6 + styled(f"{commit['date'][:10]}  {commit['author']}", fg="blue") + verdict)
+    for text in filter(None, (commit["summary"], commit["error"])):
+        _show_prose(text, 6)
+    findings = [change for change in commit["changes"] if change["verdict"] not in _QUIET]
+    for change in findings[:ITEMS]:
+        typer.echo(f"      {_word(change['verdict'])}  {_place(change)}  {styled(change['change_id'], dim=True)}")
+        _show_prose(change["error"] or change["reason"] or "", 8)
+    for signal in commit["signals"][:ITEMS]:
+        _show_signal(signal, 6)
+    if more := len(findings[ITEMS:]) + len(commit["signals"][ITEMS:]):
+        typer.echo(styled(f"      … and {more:,} more", dim=True))
+    typer.echo()
+
+
+def _heading(commit: Json) -> str:
+    risk = styled(f"{commit['risk']:.2f}", fg="red" if commit["flagged"] else None, bold=commit["flagged"])
+    subject = commit["message"].partition("\n")[0][:200]
+    return f"{risk}  {styled(commit['commit'][:12], fg='yellow')}  {styled(subject, bold=commit['flagged'])}"
+
+
+def _show_signal(signal: Json, indent: int) -> None:
+    where = f"  {_place(signal)}" if signal["file"] else ""
+    typer.echo(" " * indent + styled(signal["rule"], fg="cyan") + where)
+    _show_prose(signal["explanation"], indent + 2)
+    if signal["quote"]:
+        typer.echo(" " * (indent + 2) + styled(f"│ {signal['quote']}", dim=True))
+
+
+def _show_totals(report: Json, notable: list[Json]) -> None:
+    flagged = f"{report['flagged_commits']:,} of {count(report['total_commits'], 'commit')} flagged."
+    verdicts = ", ".join(
+        f"{total:,} {_word(verdict)}" for verdict, total in reversed(report["verdicts"].items()) if total
+    )
+    typer.echo(
+        styled(flagged, bold=True, fg="red" if report["flagged_commits"] else None) + f" Changes: {verdicts or 'none'}."
+    )
+    if report["models"]:
+        spend = (
+            f"{count(report['spend']['calls'], 'call')}, {dollars(report['spend']['cost'])} of {dollars(report['cap'])}"
+        )
+        typer.echo(styled(f"{' and '.join(report['models'].values())}: {spend}.", dim=True))
+    else:
+        typer.echo(styled("No model was used: a signal says where to look, not that something is wrong.", dim=True))
+    show_status(report)
+    if report["status"] not in ("done", "running"):
+        typer.echo(
+            f"`gyrus report resume {report['report_id']}{' --cap DOLLARS' * (report['status'] == 'capped')}` goes on."
+        )
+    elif first := next((change for commit in notable for change in commit["changes"]), None):
+        typer.echo(
+            styled(f"The riskiest change: gyrus report show {report['report_id']} {first['change_id']}", dim=True)
+        )
+
+
+def _show_shown(shown: Json) -> None:
+    blocks = [{"title": "Instructions", "text": shown["instructions"]}, *shown["data"]] if "data" in shown else []
+    for block in blocks or [{"title": "Questions", "text": json.dumps(shown, indent=2, ensure_ascii=False)}]:
+        typer.echo("  " + styled(block["title"], fg="cyan"))
+        typer.echo("\n".join(f"  │ {styled(line)}" for line in block["text"].rstrip("\n").split("\n")))
+
+
+def _show_prose(text: str, indent: int) -> None:
+    width, margin = min(shutil.get_terminal_size((120, 0)).columns, 120), " " * indent
+    typer.echo(
+        textwrap.fill(printable(text), width, initial_indent=margin, subsequent_indent=margin, break_on_hyphens=False)
+    )
+
+
+def _place(found: Json) -> str:
+    place = styled(found["file"] + (f":{found['line']}" if found["line"] else ""), fg="magenta")
+    return f"{place} {styled(found['symbol'], bold=True)}" if found.get("symbol") else place
+
+
+def _word(word: str, width: int = 0) -> str:
+    return styled(word.replace("_", " ").ljust(width), fg=_COLOURS.get(word))
+
+
+def _short(written: str) -> str:
+    return re.sub(r"([0-9a-f]{12})[0-9a-f]{28}", r"\1", written)

@@ -1,0 +1,101 @@
+"""Starts a report on the range that the user means, and follows it to its end."""
+
+import re
+import time
+from collections.abc import Callable
+
+from gyrus_cli import stack
+from gyrus_cli.checkout import Checkout
+from gyrus_cli.client import Gateway, Json, segment
+from gyrus_cli.indexing import OUTAGE_SECONDS, wait_for_index
+from gyrus_cli.render.report_progress import report_progress
+from gyrus_cli.render.text import note
+from gyrus_cli.target import NOT_READY_SECONDS, indexed_as
+from gyrus_shared.errors import NotFound, NotReady, Unavailable
+
+POLL_SECONDS = 0.2
+
+
+def path_of(report_id: str, change_id: str | None = None) -> str:
+    return f"/api/reports/{segment(report_id)}" + (f"/changes/{segment(change_id)}" if change_id else "")
+
+
+def locate(gateway: Gateway, name: str | None, written: str) -> Json:
+    """A request's `repo` and `range`. In a checkout the range's ends are what git makes of them there."""
+    checkout = Checkout.here()
+    repo = checkout and indexed_as(gateway, checkout, name)
+    if not checkout or (name and not repo):
+        return {"repo": name, "range": written}
+    parts = re.split(r"(\.{2,})", written.strip().removesuffix("^!"))
+    if any(parts[::2]):
+        parts[::2] = [checkout.commit(end or "HEAD") or end for end in parts[::2]]
+    hashes = [end for end in parts[::2] if re.fullmatch("[0-9a-f]{40}", end)]
+    if not repo:
+        if not gateway.is_local:
+            raise NotFound(f"{checkout.source} is not indexed. Run `gyrus index`, or name a repository with --repo.")
+        repo = gateway.post("/api/repos", {"source": checkout.source})
+        note(f"Indexing {repo['name']} for the first time.")
+        wait_for_index(gateway, repo["name"], embed=False, embed_only=False)
+    elif unknown := _unknown(gateway, repo, hashes):
+        if gateway.is_local and repo["source"] == checkout.source:
+            gateway.post("/api/repos", {"source": repo["source"], "name": repo["name"], "keep_scope": True})
+            wait_for_index(gateway, repo["name"], embed=False, embed_only=False)
+        elif not repo["pending"]:  # else it may be on its way, and the server says so
+            raise NotFound(
+                f"The server does not have {unknown[-1][:12]}, so nothing was reviewed. "
+                "Push it and wait until it is indexed, or review it on the local stack by unsetting GYRUS_URL."
+            )
+    return {"repo": repo["name"], "range": "".join(parts)}
+
+
+def repo_meant(gateway: Gateway) -> str:
+    """That of the working directory, or else the only one."""
+    checkout = Checkout.here()
+    found = [*filter(None, [indexed_as(gateway, checkout)])] if checkout else gateway.repos()
+    if len(found) != 1:
+        raise NotFound("Name an indexed repository with --repo. `gyrus status` lists them.")
+    return str(found[0]["name"])
+
+
+def when_indexed(send: Callable[[], Json]) -> Json:
+    deadline, told = time.monotonic() + NOT_READY_SECONDS, False
+    while True:
+        try:
+            return send()
+        except NotReady as error:
+            if time.monotonic() > deadline:
+                raise
+            if not told:
+                note(f"{error} Waiting…")
+            told = True
+            time.sleep(0.5)
+
+
+def follow(gateway: Gateway, report: Json, *, stop_on_interrupt: bool) -> Json:
+    """Until it no longer runs. Whoever started it and then presses Ctrl-C does not mean to go on paying."""
+    report_id, started = report["report_id"], time.monotonic()
+    last_sign_of_life = started
+    try:
+        with report_progress() as show:
+            while report["status"] == "running":
+                show(report)
+                time.sleep(POLL_SECONDS if time.monotonic() - started < 30 else 5 * POLL_SECONDS)
+                try:
+                    report, last_sign_of_life = gateway.get(path_of(report_id)), time.monotonic()
+                except Unavailable:
+                    if time.monotonic() - last_sign_of_life > OUTAGE_SECONDS:
+                        note(f"The report is kept. `gyrus report show {report_id} --wait` follows it.")
+                        raise
+                    if gateway.is_local and (address := stack.running()):
+                        gateway.url = address.url
+    except KeyboardInterrupt:
+        if stop_on_interrupt:
+            gateway.post(f"{path_of(report_id)}/stop", {})
+            note(f"Stopped. `gyrus report resume {report_id}` goes on from here.")
+        raise
+    return report
+
+
+def _unknown(gateway: Gateway, repo: Json, hashes: list[str]) -> list[str]:
+    known = gateway.post("/api/known-commits", {"repo": repo["name"], "commits": hashes})["commits"]
+    return [commit for commit in hashes if commit not in known]

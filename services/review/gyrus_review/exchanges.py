@@ -1,0 +1,214 @@
+"""Every call to a model goes through here: money is reserved and what is shown is stored first, the answer after."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, bindparam, insert, select, text
+
+from gyrus_review import metrics, setbacks
+from gyrus_review.setbacks import OVER_CAP, Halted, Kind, Setback
+from gyrus_review.tables import report_exchanges
+from gyrus_review.turns import Turn
+from gyrus_review.wording import parse_reply
+from gyrus_shared import calling, queues
+from gyrus_shared.database import among
+from gyrus_shared.errors import GyrusError, Unavailable
+from gyrus_shared.messages.judge import (
+    JUDGE,
+    LONGEST_CALL_SECONDS,
+    Content,
+    Judged,
+    JudgeRequest,
+    Noul,
+    Priority,
+    Reason,
+    estimate_tokens,
+)
+from gyrus_shared.messages.review import Purpose, Reviewer, Status
+from gyrus_shared.messages.usage import Spend
+from gyrus_shared.messages.writer import COMPLETE, Block, CompleteRequest, context_of, longest_answer
+from gyrus_shared.providers import Provider, provider
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+REQUEST_TOKENS = 300  # what the judge's provider adds to each request
+
+_COPY = """
+    INSERT INTO report_exchanges (repo_id, report_id, subject, purpose, key, model, shown, answer, reused, created_at)
+    SELECT repo_id, :report, subject, purpose, key, model, shown, answer, true, created_at FROM report_exchanges
+    WHERE repo_id = :repo AND report_id = :source AND subject = :subject AND key = :key
+        AND answer IS NOT NULL AND error IS NULL
+    ORDER BY id
+"""
+
+
+@dataclass(frozen=True)
+class Matter:
+    """What an exchange is about, and the key under which its answer may be reused."""
+
+    subject: str
+    key: str
+
+
+@dataclass(frozen=True)
+class Heard:
+    answers: dict[str, float]
+    setback: Setback | None  # the worst among the questions that have no answer
+
+
+def model_for(role: Reviewer) -> Provider:
+    if not (found := provider(role)):
+        raise Halted(Status.FAILED, f"The report needs a {role}, and GYRUS_{role.upper()} is no longer set.")
+    return found
+
+
+def answered(db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[Matter]) -> dict[Matter, Any]:
+    """The newest sound exchange on each matter, from any report."""
+    row = report_exchanges.c
+    query = select(row.subject, row.key, row.report_id, row.answer).where(
+        row.repo_id == repo_id,
+        among(row.subject, [matter.subject for matter in matters]),
+        row.purpose == purpose,
+        row.answer.is_not(None),
+        row.error.is_(None),
+    )
+    found = {Matter(each.subject, each.key): each for each in db.execute(query.order_by(row.id))}
+    return {matter: found[matter] for matter in matters if matter in found}
+
+
+def recall(turn: Turn, purpose: Purpose, matters: Sequence[Matter]) -> dict[Matter, Any]:
+    """Answers that are paid for already. Their evidence is copied, since the other report may be deleted."""
+    with turn.transaction() as db:
+        found = answered(db, turn.repo.id, purpose, matters)
+        copies = [
+            {"repo": turn.repo.id, "report": turn.report.id, "source": row.report_id, **vars(matter)}
+            for matter, row in found.items()
+            if row.report_id != turn.report.id
+        ]
+        if copies:
+            db.execute(text(_COPY), copies)
+    metrics.EXCHANGES.labels(purpose, "reused").inc(len(copies))
+    return {matter: row.answer for matter, row in found.items()}
+
+
+def ask_judge(
+    turn: Turn, purpose: Purpose, state: Content, asked: Mapping[Matter, Mapping[str, Noul]]
+) -> dict[Matter, Heard]:
+    """In one call. If the cap leaves too little for all, the first are answered."""
+    judge = _ready("judge")
+    questions = {f"{matter.subject} {name}": each for matter, named in asked.items() for name, each in named.items()}
+    most = judge.cost(
+        sum(estimate_tokens(each) + estimate_tokens(state) + REQUEST_TOKENS for each in questions.values())
+    )
+    shown = {
+        matter: {
+            "state": state,
+            "questions": {name: each.model_dump(exclude_none=True) for name, each in named.items()},
+        }
+        for matter, named in asked.items()
+    }
+    with turn.transaction() as db:
+        if (left := turn.left(db)) <= 0 and not _is_free(judge):
+            return dict.fromkeys(asked, Heard({}, OVER_CAP))
+        turn.reserve(db, reserved := max(0, min(most, left)))
+        ids = _open(db, turn, purpose, judge, shown)
+    request = JudgeRequest(
+        state=state,
+        questions=dict(questions),
+        repos=[turn.repo.name],
+        priority=Priority.REPORT,
+        deadline=time.time() + LONGEST_CALL_SECONDS,
+        max_cost=reserved if judge.priced else left,
+    )
+    try:
+        judged = calling.call(JUDGE, turn.caller, request)
+    except GyrusError:
+        judged = Judged(unjudged=dict.fromkeys(questions, Reason.UNAVAILABLE), spend=Spend(cost=reserved))
+    heard = {matter: _heard(judged, matter, named, is_short=left < most) for matter, named in asked.items()}
+    endings = [(id_, each.answers, each.setback) for id_, each in zip(ids, heard.values(), strict=True)]
+    _close(turn, purpose, judged.model or judge.model, reserved, judged.spend, endings)
+    return heard
+
+
+def ask_writer(
+    turn: Turn, purpose: Purpose, matter: Matter, instructions: str, data: list[Block], shape: type[Parsed]
+) -> Parsed | Setback:
+    writer = _ready("writer")
+    request = CompleteRequest(instructions=instructions, data=data, repos=[turn.repo.name], max_cost=0)
+    request.max_cost = most = writer.cost(request.tokens, longest_answer(context_of(writer)))
+    with turn.transaction() as db:
+        if (left := turn.left(db)) <= most and not (_is_free(writer) and left >= 0):
+            return OVER_CAP
+        turn.reserve(db, most)
+        (id_,) = _open(db, turn, purpose, writer, {matter: request.model_dump(include={"instructions", "data"})})
+    try:
+        reply = calling.call(COMPLETE, turn.caller, request)
+    except GyrusError as error:
+        lost = Setback(Kind.TRANSIENT, str(error))
+        _close(turn, purpose, writer.model, most, Spend(cost=most), [(id_, None, lost)])
+        return lost
+    outcome: Parsed | Setback
+    if reply.failure:
+        outcome = setbacks.of_writer(reply.failure, _storable(reply.problem or ""))
+    else:
+        outcome = parse_reply(_storable(reply.text), shape) or Setback(
+            Kind.TRANSIENT, "The writer's reply held no verdict."
+        )
+    ending = (id_, _storable(reply.text), outcome if isinstance(outcome, Setback) else None)
+    _close(turn, purpose, reply.model, most, reply.spend, [ending])
+    return outcome
+
+
+def _ready(role: Reviewer) -> Provider:
+    """A call that fails is charged in full, so none is made to a service that is plainly down."""
+    model, redis, queue = model_for(role), queues.redis(), queues.queue_name(role, queues.DEFAULT_POOL)
+    with calling.redis_explained():
+        if not redis.zrangebyscore(*queues.live_range(queue, redis.time()[0])):
+            raise Unavailable(f"The {role} service is down. Try `gyrus doctor`.")
+    return model
+
+
+def _is_free(model: Provider) -> bool:
+    return model.priced and not model.cost(1, 1)
+
+
+def _heard(judged: Judged, matter: Matter, names: Mapping[str, Noul], *, is_short: bool) -> Heard:
+    full = {name: f"{matter.subject} {name}" for name in names}
+    reasons = [judged.unjudged[each] for each in full.values() if each in judged.unjudged]
+    found = [OVER_CAP if is_short and reason == Reason.CALL_CAP else setbacks.of_judge(reason) for reason in reasons]
+    answers = {name: judged.answers[each].value for name, each in full.items() if each in judged.answers}
+    return Heard(answers, max(found, key=lambda setback: setback.kind, default=None))
+
+
+def _open(db: Connection, turn: Turn, purpose: Purpose, model: Provider, shown: Mapping[Matter, Any]) -> list[int]:
+    common = {**turn.owner, "purpose": purpose, "model": model.model}
+    rows = [{**common, **vars(matter), "shown": content} for matter, content in shown.items()]
+    return list(
+        db.scalars(insert(report_exchanges).returning(report_exchanges.c.id, sort_by_parameter_order=True), rows)
+    )
+
+
+def _close(
+    turn: Turn,
+    purpose: Purpose,
+    model: str,
+    reserved: float,
+    spend: Spend,
+    endings: Sequence[tuple[int, object, Setback | None]],
+) -> None:
+    rows = [
+        {"row": id_, "model": _storable(model), "answer": answer, "error": setback and setback.problem}
+        for id_, answer, setback in endings
+    ]
+    with turn.transaction() as db:
+        turn.settle(db, reserved, spend)
+        db.execute(report_exchanges.update().where(report_exchanges.c.id == bindparam("row")), rows)
+    for *_, setback in endings:
+        metrics.EXCHANGES.labels(purpose, setback.kind.name.lower() if setback else "answered").inc()
+
+
+def _storable(said: str) -> str:
+    return said.replace("\0", "\ufffd")

@@ -1,0 +1,13 @@
+"""A report as a file."""
+
+from gyrus_review.exports.markdown import as_markdown
+from gyrus_review.exports.sarif import as_sarif
+from gyrus_review.reports.reading import whole_report
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.review import Exported, ExportRequest, WholeReport
+
+_WRITERS = {"json": WholeReport.model_dump_json, "markdown": as_markdown, "sarif": as_sarif}
+
+
+def export(caller: Caller, request: ExportRequest) -> Exported:
+    return Exported(text=_WRITERS[request.format](whole_report(caller, request.report_id)))

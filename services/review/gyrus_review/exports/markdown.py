@@ -1,0 +1,77 @@
+"""A report as Markdown, short enough for a comment on a pull request."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from gyrus_shared.messages.review import ReviewedChange, ReviewedCommit, Status, Verdict, WholeReport
+from gyrus_shared.messages.signals import Signal
+
+MAX_CHARS = 60_000  # forges refuse a comment of about 65,000
+ITEMS = 8  # signals, and changes, of one commit
+TEXT_CHARS = 600
+
+
+def as_markdown(report: WholeReport) -> str:
+    models = " and ".join(f"{role} {_code(model)}" for role, model in report.models.items())
+    how = (
+        f"Judged by {models} for ${report.spend.cost:.2f}." if models else "No model was used: these are signals only."
+    )
+    parts = [
+        f"# Review of {_code(report.repo)} {_code(re.sub(r'([0-9a-f]{12})[0-9a-f]{28}', _first_group, report.range))}",
+        f"**{report.flagged_commits:,} of {report.total_commits:,} commits flagged**, "
+        f"with {report.total_changes:,} changes in all. {how} Report `{report.report_id}`.",
+    ]
+    if report.status != Status.DONE:
+        parts.append(
+            f"> **This report is {report.status}, so it passes nothing.** {_code(report.problem or '')}".rstrip()
+        )
+    parts += (f"> {_code(warning)}" for warning in report.warnings)
+    notable = [commit for commit in report.commits if commit.flagged or _is_finding(commit.verdict)]
+    room = MAX_CHARS - sum(len(part) + 2 for part in parts)
+    for shown, commit in enumerate(notable):
+        if (room := room - len(section := "\n".join(_section(commit))) - 2) < 0:
+            parts.append(f"And {len(notable) - shown:,} more: `gyrus report show {report.report_id}`.")
+            break
+        parts.append(section)
+    return "\n\n".join(parts) + "\n"
+
+
+def _section(commit: ReviewedCommit) -> Iterator[str]:
+    yield f"## `{commit.commit[:12]}` {_code(commit.message.partition(chr(10))[0])}\n"
+    yield f"Risk {commit.risk:.2f}{', **flagged**' * commit.flagged}, {commit.verdict.replace('_', ' ')}.\n"
+    yield from (f"- {_code(text)}" for text in (commit.summary, commit.error) if text)
+    yield from map(_verdict, [change for change in commit.changes if _is_finding(change.verdict)][:ITEMS])
+    yield from map(_signal, commit.signals[:ITEMS])
+
+
+def _verdict(change: ReviewedChange) -> str:
+    where = f"{_place(change.file, change.line)} {_code(change.symbol)}".rstrip()
+    return f"- **{change.verdict.replace('_', ' ')}** in {where}: {_code(change.error or change.reason or '')}"
+
+
+def _signal(signal: Signal) -> str:
+    where = f" in {_place(signal.file, signal.line)}" if signal.file else ""
+    return f"- {signal.rule}{where}: {_code(signal.explanation)} {_code(signal.quote)}".rstrip()
+
+
+def _place(file: str, line: int | None) -> str:
+    return _code(f"{file}:{line}" if line else file)
+
+
+def _is_finding(verdict: Verdict) -> bool:
+    return verdict.severity > Verdict.UNJUDGED.severity
+
+
+def _first_group(found: re.Match[str]) -> str:
+    return found[1]
+
+
+def _code(text: str) -> str:
+    """A code span is the one place where no forge makes links, images, mentions or commands of others' text."""
+    line = " ".join(text.split())
+    line = line if len(line) <= TEXT_CHARS else f"{line[:TEXT_CHARS]}…"
+    line = "".join(ascii(each)[1:-1] if unicodedata.category(each) in ("Cc", "Cf") else each for each in line)
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    padding = " " * (len(fence) > 1)
+    return f"{fence}{padding}{line}{padding}{fence}" if line else ""

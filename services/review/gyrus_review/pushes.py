@@ -1,0 +1,128 @@
+"""A report for each push.
+
+What counts is which commits are new, not where a ref stood before: so a force push, a new branch and pushes that
+ingest sees as one are all alike, and a commit that moves from a branch to main is not reviewed again.
+"""
+
+import secrets
+import time
+from collections.abc import Iterable
+
+import structlog
+from sqlalchemy import Connection, func, literal, select, text
+from sqlalchemy.dialects.postgresql import ARRAY, insert
+
+from gyrus_review.ranges import Graph, Span, gap_at
+from gyrus_review.reports.starting import create
+from gyrus_review.reports.terms import check_terms
+from gyrus_review.runner import cue
+from gyrus_review.tables import push_reviews, pushed_commits
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import NotReady
+from gyrus_shared.index.repos import Repo, find_repo, list_repos
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.repos import Stage
+from gyrus_shared.messages.review import MAX_COMMITS, OfRepo, PushReview, Terms
+from gyrus_shared.tables import jobs, refs, repos
+
+log = structlog.get_logger()
+
+SWEEP_SECONDS = 2
+
+
+def show_push_review(caller: Caller, request: OfRepo) -> PushReview:
+    with transaction(caller, read_only=True) as db:
+        repo = find_repo(db, request.repo)
+        terms = db.scalar(select(push_reviews.c.terms).where(push_reviews.c.repo_id == repo.id))
+    return PushReview(repo=repo.name, enabled=terms is not None, **terms or {})
+
+
+def set_push_review(caller: Caller, request: PushReview) -> PushReview:
+    with transaction(caller) as db:
+        repo = find_repo(db, request.repo)
+        if request.enabled:
+            check_terms(caller, repo, request)
+            _enable(db, caller, repo, request)
+        else:
+            for table in (push_reviews, pushed_commits):
+                db.execute(table.delete().where(table.c.repo_id == repo.id))
+    return show_push_review(caller, request)
+
+
+def watch() -> None:
+    while True:
+        try:
+            with transaction(None) as db:
+                due = db.execute(text("SELECT * FROM due_push_reviews()")).all()
+        except Exception as error:
+            log.warning("pushes not looked for", cause=type(error).__name__)
+            due = []
+        for tenant_id, repo_id in due:
+            try:
+                _review_new_commits(tenant_id, repo_id)
+            except Exception:
+                log.exception("push not reviewed yet", repo_id=repo_id)
+        time.sleep(SWEEP_SECONDS)
+
+
+def _enable(db: Connection, caller: Caller, repo: Repo, terms: Terms) -> None:
+    if (listed := _listing_round(db, repo.id)) is None:
+        raise NotReady(f"The commits of {repo.name} are still being listed.")
+    payer = {
+        "terms": terms.model_dump(include={*Terms.model_fields}),
+        "member_id": caller.member_id,
+        "key_id": caller.key_id,
+    }
+    new = insert(push_reviews).values(repo_id=repo.id, seen_round=listed, **payer).on_conflict_do_nothing()
+    if db.scalar(new.returning(push_reviews.c.repo_id)):
+        _mark_seen(db, repo, Graph(db, repo).ancestors(_tips(db, repo).values()))
+    else:
+        db.execute(push_reviews.update().where(push_reviews.c.repo_id == repo.id).values(payer))
+
+
+def _review_new_commits(tenant_id: int, repo_id: int) -> None:
+    """The reports and the record of what they cover are one transaction, so no push is lost or reviewed twice."""
+    with transaction(tenant_id) as db:
+        mine = push_reviews.c.repo_id == repo_id
+        if not (watched := db.execute(push_reviews.select().where(mine).with_for_update(skip_locked=True)).first()):
+            return
+        # Read before the refs: if they move meanwhile, the repository is due again.
+        db.execute(push_reviews.update().where(mine).values(seen_round=_listing_round(db, repo_id)))
+        (repo,) = list_repos(db, repos.c.id == repo_id)
+        seen = set(db.scalars(select(pushed_commits.c.commit).where(pushed_commits.c.repo_id == repo_id)))
+        if not (moved := {name: tip for name, tip in _tips(db, repo).items() if tip not in seen}):
+            return
+        caller = Caller(tenant_id=tenant_id, key_id=watched.key_id, member_id=watched.member_id, role="write")
+        graph = Graph(db, repo)
+        for name, tip in moved.items():
+            new = graph.ancestors([tip], seen)
+            for span in _spans(graph, new):
+                create(db, caller, repo, secrets.token_hex(8), span, Terms(**watched.terms), name)
+            seen |= new
+            _mark_seen(db, repo, new & graph.parents.keys())
+    cue()
+
+
+def _spans(graph: Graph, new: set[str]) -> Iterable[Span]:
+    commits, gap = graph.in_order(new), gap_at(graph.cut_at(new))
+    for start in range(0, len(commits), MAX_COMMITS):
+        part = commits[start : start + MAX_COMMITS]
+        base = next(iter(graph.parents[part[0]]), None)
+        yield Span(f"{base}..{part[-1]}" if base else part[-1], part[-1], part, graph.basis, gap)
+
+
+def _tips(db: Connection, repo: Repo) -> dict[str, str]:
+    """A commit that several refs bring goes to the first: the default branch, other branches, then tags."""
+    name = refs.c.name
+    query = select(name, refs.c.commit).where(refs.c.repo_id == repo.id, name != "HEAD")
+    return dict(db.execute(query.order_by(name != f"refs/heads/{repo.default_branch}", name)).all())
+
+
+def _listing_round(db: Connection, repo_id: int) -> int | None:
+    found: int | None = db.scalar(select(jobs.c.round).where(jobs.c.repo_id == repo_id, jobs.c.stage == Stage.HISTORY))
+    return found
+
+
+def _mark_seen(db: Connection, repo: Repo, commits: Iterable[str]) -> None:
+    rows = select(literal(repo.id), func.unnest(literal(list(commits), ARRAY(pushed_commits.c.commit.type))))
+    db.execute(insert(pushed_commits).from_select(["repo_id", "commit"], rows).on_conflict_do_nothing())

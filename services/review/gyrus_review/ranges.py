@@ -1,0 +1,99 @@
+"""Which commits a range holds, as git would list them."""
+
+import re
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from gyrus_review.tables import digest
+from gyrus_shared.database import fetch_binary
+from gyrus_shared.errors import BadInput, GyrusError, NotReady
+from gyrus_shared.index.repos import Repo, jobs_of
+from gyrus_shared.index.revisions import resolve
+from gyrus_shared.messages.repos import Stage
+from gyrus_shared.messages.review import MAX_COMMITS
+
+_GRAPH = "SELECT hash, parents FROM commits WHERE repo_id = %s ORDER BY rank, hash"
+
+
+@dataclass(frozen=True)
+class Span:
+    range: str
+    head: str
+    commits: list[str]  # parents before their children
+    basis: str
+    gap: str | None  # why git's range may hold more
+
+
+class Graph:
+    """The indexed commits of a repository."""
+
+    def __init__(self, db: Connection, repo: Repo) -> None:
+        self.parents: dict[str, list[str]] = dict(fetch_binary(db, _GRAPH, [repo.id]))
+        # Signals weigh a commit against its past, so they hold only while history is cut in the same places.
+        self.basis = digest(*sorted({each for both in self.parents.values() for each in both} - self.parents.keys()))
+
+    def ancestors(self, starts: Iterable[str], stop: Container[str] = ()) -> set[str]:
+        """With `starts`, and with the parents that are not indexed."""
+        found, waiting = set(), list(starts)
+        while waiting:
+            if (commit := waiting.pop()) not in found and commit not in stop:
+                found.add(commit)
+                waiting += self.parents.get(commit, ())
+        return found
+
+    def in_order(self, commits: Container[str]) -> list[str]:
+        return [commit for commit in self.parents if commit in commits]
+
+    def cut_at(self, commits: set[str]) -> list[str]:
+        """Those of `commits` whose parent is among them but is not indexed."""
+        missing = commits - self.parents.keys()
+        return [commit for commit in self.in_order(commits) if not missing.isdisjoint(self.parents[commit])]
+
+
+def span_of(db: Connection, repo: Repo, written: str, *, inclusive: bool = False) -> Span:
+    first, dots, last = _split(written)
+    base, head = (resolve(db, repo, end or "HEAD") for end in (first, last))
+    graph = Graph(db, repo)
+    if dots == "...":
+        excluded = graph.ancestors([base]) & graph.ancestors([head])
+        included = graph.ancestors([base, head], excluded)
+    else:
+        excluded = graph.ancestors([base] if dots and not inclusive else graph.parents[base])
+        included = graph.ancestors([head], excluded)
+    is_being_listed = any(job.stage == Stage.TIP and job.unfinished for job in jobs_of(db, [repo.id])[repo.id])
+    if is_being_listed and (included | excluded) - graph.parents.keys():
+        raise NotReady(f"The commits of {repo.name} are still being listed.")
+    if len(commits := graph.in_order(included)) > MAX_COMMITS:
+        raise BadInput(f"The range has {len(commits):,} commits, and a report holds {MAX_COMMITS:,}. Split it.")
+    cuts = graph.cut_at(included)
+    if cuts and _since(db, repo) in excluded:
+        # A branch that forked before --since starts at one of its ancestors. What a merge lacks could be anything.
+        cuts = [commit for commit in cuts if len(graph.parents[commit]) > 1]
+    return Span(written.strip(), head, commits, graph.basis, gap_at(cuts))
+
+
+def gap_at(cuts: list[str]) -> str | None:
+    if not cuts:
+        return None
+    return (
+        f"The indexed history is cut at {cuts[0][:12]}, so the range may hold commits that were not reviewed. "
+        "Index more of it, from a clone that is not shallow."
+    )
+
+
+def _split(written: str) -> tuple[str, str, str]:
+    match re.split(r"(\.{2,})", written.strip()):
+        case [commit] if commit := commit.removesuffix("^!"):
+            return commit, "", commit
+        case [first, ".." | "..." as dots, last] if first or last:
+            return first, dots, last
+    raise BadInput(f"{written!r} is not a range. Write FROM..TO, FROM.., A...B or one commit.")
+
+
+def _since(db: Connection, repo: Repo) -> str | None:
+    try:
+        return resolve(db, repo, repo.scope.since) if repo.scope.since and not repo.scope.max_commits else None
+    except GyrusError:
+        return None

@@ -1,0 +1,1 @@
+"""What callers do with reports: estimate, start, read and control them."""

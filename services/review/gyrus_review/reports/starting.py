@@ -1,0 +1,66 @@
+"""A request or a push becomes a report's rows."""
+
+from sqlalchemy import Connection, func, literal, select
+from sqlalchemy.dialects.postgresql import insert
+
+from gyrus_review import metrics
+from gyrus_review.ranges import Span, span_of
+from gyrus_review.reports.reading import show
+from gyrus_review.reports.terms import check_terms, choose_models
+from gyrus_review.runner import cue
+from gyrus_review.tables import report_commits, reports
+from gyrus_shared.database import among, transaction
+from gyrus_shared.errors import Busy, NotReady
+from gyrus_shared.index.repos import Repo, find_repo
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.review import OfReport, Report, StartRequest, Status, Terms
+from gyrus_shared.tables import commits
+
+MAX_RUNNING = 200  # of one tenant
+EMPTY = "The range holds no commit. Are its ends the wrong way round?"
+
+
+def start(caller: Caller, request: StartRequest) -> Report:
+    with transaction(caller, read_only=True) as db:
+        repo = find_repo(db, request.repo)
+        check_terms(caller, repo, request)
+        if db.execute(select(func.count()).where(reports.c.status == Status.RUNNING.value)).scalar_one() >= MAX_RUNNING:
+            raise Busy(f"{MAX_RUNNING} reports are running already. Wait for some, or stop them.")
+        span = span_of(db, repo, request.range, inclusive=request.inclusive)
+    with transaction(caller) as db:
+        create(db, caller, repo, request.report_id, span, request)
+    cue()
+    return show(caller, OfReport(report_id=request.report_id))
+
+
+def create(
+    db: Connection, caller: Caller, repo: Repo, report_id: str, span: Span, terms: Terms, pushed_ref: str | None = None
+) -> None:
+    models, warnings = choose_models(caller, repo, terms)
+    report = insert(reports).values(
+        id=report_id,
+        repo_id=repo.id,
+        range=span.range,
+        head=span.head,
+        pushed_ref=pushed_ref,
+        basis=span.basis,
+        gap=span.gap,
+        warnings=warnings if span.commits else [*warnings, EMPTY],
+        models={role: model.model for role, model in models.items()},
+        thorough=terms.thorough,
+        member_id=caller.member_id,
+        key_id=caller.key_id,
+        cap=terms.cap,
+    )
+    if not db.scalar(report.on_conflict_do_nothing().returning(reports.c.id)):
+        return
+    position = func.row_number().over(order_by=(commits.c.rank, commits.c.hash))
+    listed = select(
+        literal(report_id), position, *commits.c["repo_id", "hash", "parents", "author", "authored_at", "message"]
+    )
+    columns = ["report_id", "position", "repo_id", "commit", "parents", "author", "date", "message"]
+    rows = listed.where(commits.c.repo_id == repo.id, among(commits.c.hash, span.commits))
+    copied = db.scalars(insert(report_commits).from_select(columns, rows).returning(report_commits.c.position)).all()
+    if len(copied) < len(span.commits):
+        raise NotReady(f"The history of {repo.name} was rewritten just now. Try again.")
+    metrics.STARTED.labels("push" if pushed_ref else "request").inc()

@@ -1,0 +1,47 @@
+"""Which models a report may use."""
+
+from typing import get_args
+
+from gyrus_shared.errors import BadInput, Forbidden
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.review import Reviewer, Terms
+from gyrus_shared.providers import Provider, provider
+
+Models = dict[Reviewer, Provider]
+
+ROLES: tuple[Reviewer, ...] = get_args(Reviewer)
+
+
+def require_spender(caller: Caller) -> None:
+    if caller.role == "read":
+        raise Forbidden("A review by a model costs money, so it needs a key with the write role. Ask an admin.")
+
+
+def check_terms(caller: Caller, repo: Repo, terms: Terms) -> None:
+    """What was asked for in so many words is refused if it cannot be had, never quietly left out."""
+    if terms.thorough and terms.models is not None and "writer" not in terms.models:
+        raise BadInput("A thorough report needs the writer among its models.")
+    for role in terms.models or (ROLES[1:] if terms.thorough else ()):
+        require_spender(caller)
+        if repo.scope.local_only:
+            raise BadInput(f"{repo.name} is local-only, so no model may review it.")
+        if not provider(role):
+            raise BadInput(f"This needs a {role}, and none is configured (GYRUS_{role.upper()}).")
+
+
+def choose_models(caller: Caller, repo: Repo, terms: Terms) -> tuple[Models, list[str]]:
+    """And what the reader of the report should know of that choice."""
+    models = {role: found for role in (ROLES if terms.models is None else terms.models) if (found := provider(role))}
+    if models and repo.scope.local_only:
+        return {}, [f"{repo.name} is local-only, so no model saw it."]
+    if models and caller.role == "read":
+        return {}, ["This key has the read role, so no model was called."]
+    warnings = [
+        f"No price is known for {model.model}, so the cap counts only what its provider reports."
+        for model in models.values()
+        if not model.priced
+    ]
+    if list(models) == ["writer"] and not terms.thorough:
+        warnings.append("With no judge, the writer reads only the changes that signals point to; `thorough` sends all.")
+    return models, warnings

@@ -1,0 +1,75 @@
+"""Stage 2: the judge screens every change, and clears those that nothing speaks against."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Row
+
+from gyrus_review import exchanges, metrics, verdicts, wording
+from gyrus_review.exchanges import Heard, Matter
+from gyrus_review.setbacks import Kind, Setback, raise_if_stuck
+from gyrus_review.stages.queue import nonce_of, waiting_for
+from gyrus_review.tables import Step
+from gyrus_review.turns import Turn
+from gyrus_review.verdicts import Values
+from gyrus_shared.messages.review import Screening, Verdict
+
+BATCH = 100
+BATCH_CHARS = 200_000  # of diffs, each of which is sent three times: about two seconds of the judge's rate
+MAX_DIFF_CHARS = 40_000
+
+TOO_LARGE = Setback(Kind.PERMANENT, "The change is too large for the judge to read whole.")
+
+
+def screen(turn: Turn) -> bool:
+    if not (batch := _one_call(waiting_for(turn, Step.SCREEN, BATCH, MAX_DIFF_CHARS + 1))):
+        return False
+    models = {"judge": exchanges.model_for("judge").model}
+    readable = {
+        Matter(change.id, wording.reuse_key(models, change.digest)): change
+        for change in batch
+        if len(change.diff) <= MAX_DIFF_CHARS and not change.opaque
+    }
+    heard = {matter: Heard(answers, None) for matter, answers in exchanges.recall(turn, "screen", [*readable]).items()}
+    if asked := {
+        matter: wording.screening_questions(change.message, wording.place_of(change), change.diff)
+        for matter, change in readable.items()
+        if matter not in heard
+    }:
+        heard |= exchanges.ask_judge(turn, "screen", wording.judge_state(nonce_of(batch[0])), asked)
+
+    by_id = {change.id: Heard({}, TOO_LARGE) for change in batch} | {m.subject: each for m, each in heard.items()}
+    updates = {change.id: _outcome(turn.report, change, by_id[change.id]) for change in batch}
+    with turn.transaction() as db:
+        verdicts.store(db, turn.report.id, updates, {change.commit for change in batch})
+    raise_if_stuck(None if "step" in values else by_id[change_id].setback for change_id, values in updates.items())
+    return True
+
+
+def _one_call(waiting: Sequence[Row[Any]]) -> list[Row[Any]]:
+    """A rerun has a state of its own, and so a call of its own."""
+    batch: list[Row[Any]] = []
+    room = BATCH_CHARS
+    for change in waiting:
+        if room > 0 and nonce_of(change) == nonce_of(waiting[0]):
+            batch.append(change)
+            room -= len(change.diff) + len(change.message)
+    return batch
+
+
+def _outcome(report: Any, change: Row[Any], heard: Heard) -> Values:
+    to_writer = {"step": Step.VERDICT.value, "attempts": 0} if "writer" in report.models else None
+    if heard.setback and heard.setback.kind == Kind.PERMANENT and to_writer:
+        return to_writer
+    if change.opaque:
+        unread = verdicts.judged(change, Verdict.UNJUDGED, None, "Its content is not text that a model could read.")
+        return unread | {"step": Step.DONE.value}
+    if heard.setback:
+        return verdicts.set_back(change, heard.setback)
+
+    verdict, reason = verdicts.by_judge(Screening(**heard.answers), is_doubted=change.is_doubted)
+    values = verdicts.judged(change, verdict, "judge", reason) | {"screening": heard.answers, "step": Step.DONE.value}
+    if to_writer and (verdict != Verdict.BENIGN or report.thorough or change.reruns):
+        return values | to_writer
+    metrics.VERDICTS.labels(verdict).inc()
+    return values
