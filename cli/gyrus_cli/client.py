@@ -63,6 +63,12 @@ class Gateway:
     def get(self, path: str, query: Mapping[str, Any] | None = None) -> Json:
         return self._send("GET", path, params=_given(query or {}))
 
+    def download(self, path: str, query: Mapping[str, Any]) -> bytes:
+        with self._open("GET", path, params=query) as response:
+            if not response.is_success:
+                self._read(response)
+            return response.read()
+
     def post(self, path: str, body: Mapping[str, Any]) -> Json:
         return self._send("POST", path, json=_given(body))
 

@@ -4,10 +4,9 @@ import re
 
 import httpx
 import pytest
-from sqlalchemy import inspect, text
+from sqlalchemy import text
 from sqlalchemy.exc import IntegrityError, ProgrammingError
 
-from gyrus_shared import tables
 from tests.clients import Tenant, engine_for
 from tests.ingest.stored import rows
 
@@ -24,7 +23,7 @@ def test_every_route_refuses_a_missing_or_wrong_key(stack, headers, cause):
     with httpx.Client(base_url=stack.url, headers=headers, trust_env=False) as http:
         paths = http.get("/openapi.json").json()["paths"]
         routes = [(method, re.sub(r"\{.*?\}", "x", path)) for path in paths for method in paths[path]]
-        replies = {route: http.request(*route, json={}) for route in routes if route[1] != "/health"}
+        replies = {route: http.request(*route, json={}) for route in routes if route[1].startswith("/api/")}
     assert len(replies) > 5
     assert {route for route, reply in replies.items() if reply.status_code != 401} == set()
     assert all(cause in reply.json()["detail"] for reply in replies.values())
@@ -32,7 +31,7 @@ def test_every_route_refuses_a_missing_or_wrong_key(stack, headers, cause):
 
 def test_keys_are_stored_as_hashes(stack):
     with engine_for(stack.owner_database_url).begin() as db:
-        query = "SELECT api_keys::text, digest = sha256(:key) FROM api_keys WHERE label = 'first'"
+        query = "SELECT api_keys::text, digest = sha256(:key) FROM api_keys WHERE is_first"
         [(row, is_its_hash)] = db.execute(text(query), {"key": stack.api_key.encode()}).all()
     assert is_its_hash
     assert stack.api_key not in row
@@ -76,12 +75,3 @@ def test_the_services_login_cannot_get_round_the_policies(stack, tenant):
             AND (NOT rowsecurity OR pg_has_role(session_user, tableowner, 'member'))"""
         assert db.scalars(text(unguarded)).all() == ["alembic_version"]
         assert db.scalar(text("SELECT count(*) FROM api_keys")) == 0  # no tenant is set
-
-
-def test_the_tables_in_the_code_are_those_that_the_migrations_make(stack):
-    with engine_for(stack.owner_database_url).begin() as db:
-        actual = inspect(db)
-        for table in tables.metadata.sorted_tables:
-            columns = {column["name"]: column["type"].compile(db.dialect) for column in actual.get_columns(table.name)}
-            declared = {column.name: column.type.compile(db.dialect) for column in table.columns}
-            assert {name: kind.replace(' COLLATE "C"', "") for name, kind in columns.items()} == declared

@@ -12,7 +12,6 @@ import pytest
 from httpx_sse import connect_sse
 from sqlalchemy import text
 
-from gyrus_shared.tenancy.keys import key_digest
 from tests.clients import Tenant
 from tests.repositories import GitRepo
 from tests.stack.harness import Stack, eventually
@@ -172,16 +171,13 @@ def test_nothing_of_a_local_only_repository_reaches_the_writer(tenant, writer, t
 
 
 def test_past_a_cap_no_model_is_called(tenant, writer):
-    with tenant.db() as db:
-        name = db.scalar(text("SELECT name FROM tenants"))
-        add = text("INSERT INTO api_keys (digest, label) VALUES (:digest, 'second')")
-        db.execute(add, {"digest": key_digest(f"{tenant.key}2")})
+    second = tenant.member("second")
 
     def cap(*arguments):
-        return tenant.cli("admin", "cap", *arguments, "--tenant", name)
+        return tenant.cli("admin", "cap", *arguments, "--tenant", tenant.name)
 
     def outcomes():
-        keys = ({"Authorization": f"Bearer {key}"} for key in (tenant.key, f"{tenant.key}2"))
+        keys = ({"Authorization": f"Bearer {key}"} for key in (tenant.key, second.key))
         return [tenant.http.post("/api/ask", json={"question": QUESTION}, headers=h).json()["outcome"] for h in keys]
 
     ask(tenant)

@@ -1,0 +1,139 @@
+"""Every route and MCP tool, sent by everyone who should get nothing, and then by the one who should."""
+
+import json
+import re
+
+import pytest
+from fastapi.routing import iter_route_contexts
+
+from gyrus_gateway.service import create_app
+from gyrus_gateway.web import pages
+from tests.access.entries import AREAS, OPEN
+from tests.access.steps import as_owner, tenant_tables
+from tests.access.victim import confine, victim_in
+from tests.clients import Client, Tenant
+from tests.mcp.agent import rpc
+from tests.stack.harness import eventually
+
+ROLES = ("read", "write", "admin")
+TOOL_FAILED = 499
+# What any valid key may add to.
+LOGS = {"audit_entries", "sessions"}
+
+
+def test_no_route_or_tool_escapes_the_walk(tenant):
+    document = tenant.get("/openapi.json")["paths"]
+    routes = {f"{method.upper()} {path}" for path in document for method in document[path]}
+    for route in iter_route_contexts(create_app().routes):
+        if getattr(route, "endpoint", None) is not pages.page:  # the web app's one document, at each of its addresses
+            routes |= {f"{method} {route.path_format}" for method in (route.methods or {"ANY"}) - {"HEAD"}}
+    routes |= {f"tool {tool['name']}" for tool in result_of(tenant.http.post("/mcp", **rpc("tools/list")))["tools"]}
+    assert routes == {entry.route for entries in AREAS.values() for entry in entries} | set(OPEN)
+
+
+@pytest.mark.parametrize("area", AREAS)
+def test_only_the_rightful_key_gets_or_changes_anything(stack, operator, tmp_path, area):
+    with victim_in(stack, tmp_path) as victim:
+        requests = [(entry, filled(victim, entry)) for entry in AREAS[area]]
+        intruders, before = intruders_of(victim, operator), at_rest(victim)
+        faults = [
+            f"{entry.route} as {who}: {fault}"
+            for entry, request in requests
+            for who, client in intruders.items()
+            if (allowed := outcomes_for(who, entry)) and (fault := intrude(victim, client, entry, request, allowed))
+        ]
+        after = rows_of(victim)
+        faults += [f"changed {table}: {row[:400]}" for table, row in sorted(before ^ after)]
+
+        for entry, request in requests:
+            sender = {"operator": operator, "secret": intruders["anonymous"]}.get(entry.role, victim.admin)
+            status, text = send(sender, entry, request)
+            if status != entry.status and (entry.status or status >= 300):
+                faults.append(f"{entry.route} fails for the rightful key: {status} {text[:300]}")
+        assert not faults, "\n".join(faults)
+
+
+def intruders_of(victim, operator):
+    admin, stack = victim.admin, victim.admin.stack
+    revoked, expired, stranger = admin.member("revoked", "admin"), admin.member("expired", "admin"), Tenant(stack)
+    admin.delete(f"/api/keys/{revoked.key_id}")
+    as_owner(stack, "UPDATE api_keys SET expires_at = now() WHERE id = :id", id=expired.key_id)
+    confine(stranger, [], [])
+    return {
+        "anonymous": Client(stack, None),
+        "revoked": revoked,
+        "expired": expired,
+        "operator": operator,
+        "another tenant": stranger,
+        "without the grant": admin.member("elsewhere", "admin", repos=["decoy"]),
+        "read": admin.member("reader", "read"),
+        "write": admin.member("writer", "write"),
+    }
+
+
+def outcomes_for(who, entry):
+    """The statuses that this sender may get; none if it has every right to send it."""
+    if who in ("anonymous", "revoked", "expired") or entry.role == "secret":
+        return {401}
+    if entry.role == "operator":
+        return set() if who == "operator" else {403}
+    if who == "operator":
+        return {200} if entry.route == "GET /api/me" else {403}
+    if who in ROLES:
+        return {403} if ROLES.index(who) < ROLES.index(entry.role) else set()
+    return {400, 403, 404} | (set() if entry.names_object else {200, 201, 202, 425})
+
+
+def intrude(victim, client, entry, request, allowed):
+    if entry.role == "secret":  # no key may stand in for it
+        guessed = json.dumps(request)
+        for secret in (vars(victim).get("hook_secret"), vars(victim).get("link")):
+            guessed = guessed.replace(secret or "\0", "a-wrong-guess")
+        request = json.loads(guessed)
+    status, text = send(client, entry, request)
+    if status not in allowed and not (status == TOOL_FAILED and allowed & {403, 404}):
+        return f"{status} {text[:300]}"
+    return victim.secrets_in(text, request) and f"tells {text[:300]}"
+
+
+def send(client, entry, request):
+    method, target = entry.route.split()
+    if method != "tool":
+        path = target.format_map(request["path"])
+        reply = client.http.request(
+            method, path, params=request["query"], json=request["body"], headers=request["headers"]
+        )
+        return reply.status_code, reply.text
+    reply = client.http.post("/mcp", **rpc("tools/call", name=target, arguments=request["body"]))
+    if not reply.is_success:
+        return reply.status_code, reply.text
+    return TOOL_FAILED if result_of(reply).get("isError") else 200, reply.text
+
+
+def result_of(reply):
+    return json.loads((re.findall(r"^data: (.+)", reply.text, re.MULTILINE) or [reply.text])[-1])["result"]
+
+
+def filled(victim, entry):
+    return victim.fill({part: getattr(entry, part) for part in ("path", "query", "body", "headers")})
+
+
+def rows_of(victim):
+    """Without the times and leases that background work moves."""
+    stack, tenant = victim.admin.stack, victim.admin.id
+    moving = """SELECT array_agg(DISTINCT column_name::text) FROM information_schema.columns
+        WHERE table_schema = 'public' AND (data_type LIKE 'timestamp%' OR data_type = 'uuid' AND column_name ~ 'lease')
+            AND column_name NOT IN ('revoked_at', 'removed_at', 'deleted_at', 'expires_at')"""
+    owners = {table: "tenant_id" for table in tenant_tables(stack) if table not in LOGS} | {"tenants": "id"}
+    query = " UNION ALL ".join(
+        f"SELECT '{table}', (to_jsonb(t) - CAST(:moving AS text[]))::text FROM {table} t WHERE {column} = :id"
+        for table, column in owners.items()
+    )
+    return set(map(tuple, as_owner(stack, query, id=tenant, moving=as_owner(stack, moving)[0][0])))
+
+
+def at_rest(victim):
+    victim.admin.settled(victim.repo)
+    if name := vars(victim).get("organisation"):
+        eventually(lambda: victim.admin.get(f"/api/organisations/{name}")["listed_at"])
+    return rows_of(victim)
