@@ -14,8 +14,8 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
-from gyrus_gateway.access import authenticate
-from gyrus_gateway.middleware import MAX_BODY_BYTES
+from gyrus_gateway.access import check_key
+from gyrus_gateway.intake import MAX_BODY_BYTES
 from gyrus_shared.errors import Forbidden
 from gyrus_shared.tools.context import TOOL_HEADER, Context, Progress
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 def add_mcp(app: FastAPI) -> None:
-    guards = [Depends(_refuse_other_origins), Depends(authenticate)]
+    guards = [Depends(_refuse_other_origins), Depends(check_key)]
 
     @app.api_route("/mcp", methods=["GET", "POST", "DELETE"], dependencies=guards, include_in_schema=False)
     async def mcp() -> Response:
@@ -76,7 +76,7 @@ async def _connect(call: "ServerRequestContext[Any, Any]", tool: str, progress: 
     async def routes(scope: Scope, receive: Receive, send: Send) -> None:
         await request.app({**scope, "client": request.client, "request_id": request_id}, receive, send)
 
-    headers = {"Authorization": request.headers["authorization"], TOOL_HEADER: tool}
+    headers = {"Authorization": request.headers.get("authorization", ""), TOOL_HEADER: tool}
     async with httpx.AsyncClient(
         transport=httpx.ASGITransport(routes), base_url="http://gateway", headers=headers
     ) as http:

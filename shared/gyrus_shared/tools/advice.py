@@ -1,4 +1,4 @@
-"""Errors, worded for an agent: it has tools, not the `gyrus` command."""
+"""Errors and warnings, worded for an agent: it has tools, not the `gyrus` command."""
 
 from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized, Unavailable
 from gyrus_shared.tools.page import LINE_CHARS, Page, inline
@@ -11,6 +11,8 @@ _IN_TOOLS = {
     "Run `gyrus index`, or name a repository with --repo.": (
         "Name one that is with `repo` (the `repositories` tool lists them), or read the files yourself."
     ),
+    ", as by --max or --snapshot": "",
+    "Name one as its line here begins:": "Call again with `name` set to the first word of one of these:",
     "Name one with --at.": "Name a branch or tag that it has with `at`.",
 }
 _NEXT_STEP: dict[type[GyrusError], str] = {
@@ -20,11 +22,14 @@ _NEXT_STEP: dict[type[GyrusError], str] = {
 }
 
 
+def for_agents(text: str) -> str:
+    for in_commands, in_tools in _IN_TOOLS.items():
+        text = text.replace(in_commands, in_tools)
+    return text
+
+
 def advise(error: GyrusError) -> str:
-    text = str(error)
-    for for_people, for_agents in _IN_TOOLS.items():
-        text = text.replace(for_people, for_agents)
-    first, *rest = (inline(line, LINE_CHARS) for line in text.split("\n"))
+    first, *rest = (inline(line, LINE_CHARS) for line in for_agents(str(error)).split("\n"))
     page = Page()
     page.fill([f"Error: {first}", *(f"> {line.strip()}" for line in rest)])  # it may quote the repository
     return page.text((), *filter(None, [_NEXT_STEP.get(type(error))]))

@@ -3,6 +3,8 @@
 from gyrus_shared.tools.evidence import retrieve
 from gyrus_shared.tools.history import history
 from gyrus_shared.tools.lookups import grep, repositories, symbol
+from gyrus_shared.tools.notes import forget, recall, remember
+from gyrus_shared.tools.reports import review
 from gyrus_shared.tools.tool import Tool
 
 INSTRUCTIONS = """\
@@ -21,5 +23,9 @@ TOOLS = {
         Tool(grep),
         Tool(history),
         Tool(repositories),
+        Tool(recall),
+        Tool(remember, "adds"),
+        Tool(forget, "removes"),
+        Tool(review, "adds"),
     )
 }

@@ -9,6 +9,7 @@ import anyio
 import httpx
 
 from gyrus_shared.errors import Busy, GyrusError, NotReady, Unavailable
+from gyrus_shared.tools.advice import for_agents
 
 Json = dict[str, Any]
 
@@ -61,8 +62,8 @@ class Context:
         return []
 
     async def warnings(self, aim: Aim, reply: Json, files: Iterable[str] = ()) -> list[str]:
-        on_disk = await self.differences(reply["commit"], files) if aim.on_disk else []
-        return [*aim.warnings, *on_disk, *reply.get("warnings", [])]
+        on_disk = await self.differences(reply["commit"], files) if aim.on_disk and reply["commit"] else []
+        return [*aim.warnings, *on_disk, *map(for_agents, reply.get("warnings", []))]
 
     async def get(self, path: str, **query: Any) -> Json:
         return await self._send("GET", path, params=_given(query))

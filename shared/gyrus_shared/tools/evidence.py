@@ -5,6 +5,7 @@ from pydantic import Field
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.tools.context import Aim, Context, Json
 from gyrus_shared.tools.history import byline
+from gyrus_shared.tools.notes import add_notes
 from gyrus_shared.tools.page import MOST_TOKENS, USUAL_TOKENS, Page, count, inline, numbered, place, quoted
 from gyrus_shared.tools.tool import Arguments, At, Short, Text
 
@@ -45,6 +46,7 @@ async def retrieve(context: Context, arguments: Question) -> str:
 
     page = Page(MOST_TOKENS if arguments.max_chars > USUAL_SOURCE_CHARS else USUAL_TOKENS)
     page.add(_heading(reply))
+    page.lines += page.reserve(_notes(page.part(0.15), reply["notes"]))
     commits = page.reserve(_commits(page.part(0.2), reply))
     leads_page = page.part(0.04)
     shown, cut = _add_evidence(page, reply)
@@ -73,11 +75,19 @@ def _add_evidence(page: Page, reply: Json) -> tuple[list[Json], list[Json]]:
         if page.add("", title, *lines):
             shown.append(excerpt)
         elif not shown and page.add("", title):  # the best one is worth showing in part
-            page.lines.append(f"Cut after line {excerpt['line'] + page.fill(lines) - 1}; `symbol` reads on.")
+            last = excerpt["line"] + page.fill(lines) - 1
+            page.lines.append(f"Cut after line {last}. `symbol` with PATH:LINE reads on.")
             shown.append(excerpt)
         else:
             cut.append(excerpt)
     return shown, cut
+
+
+def _notes(page: Page, notes: list[Json]) -> Page:
+    if notes:
+        page.add("", "The team's notes:")
+        add_notes(page, notes)
+    return page
 
 
 def _commits(page: Page, reply: Json) -> Page:

@@ -43,7 +43,7 @@ async def history(context: Context, arguments: History) -> str:
 
     page, subject = Page(), place(reply["file"], None, reply["symbol"])
     page.add(f"{count(reply['total'], 'change')} to {subject} {_up_to(reply)}, newest first.")
-    shown = _fill(page, [_version(*each) for each in enumerate(reply["versions"], arguments.offset + 1)])
+    shown = page.fill_some([_version(*each) for each in enumerate(reply["versions"], arguments.offset + 1)])
     warnings = await context.warnings(aim, reply, [reply["file"]])
     return page.text(warnings, *more(shown, arguments.offset, reply["total"]))
 
@@ -67,19 +67,11 @@ def _change(change: Json, diff_lines: int) -> list[str]:
     return [title, *(quoted(change["diff"], diff_lines) if change["diff"] else [])]
 
 
-def _fill(page: Page, blocks: list[list[str]]) -> int:
-    """If not even the first block fits, its start is shown, so that paging always moves on."""
-    if (shown := page.fill(blocks)) or not blocks:
-        return shown
-    page.lines.append(f"({count(len(blocks[0]) - page.fill(blocks[0]), 'more line')})")
-    return 1
-
-
 async def _timeline(context: Context, aim: Aim, file: str | None, offset: int) -> str:
     reply = await context.get("/api/timeline", **aim.fields, file=file, limit=COMMITS_SHOWN, offset=offset)
     page, subject = Page(), f" to {inline(file)}" if file else ""
     page.add(f"{count(reply['total'], 'commit')}{subject} {_up_to(reply)}, newest first. `commit` shows one whole.")
-    shown = _fill(page, [_step(*each) for each in enumerate(reply["commits"], offset + 1)])
+    shown = page.fill_some([_step(*each) for each in enumerate(reply["commits"], offset + 1)])
     return page.text(await context.warnings(aim, reply, [file] if file else []), *more(shown, offset, reply["total"]))
 
 
@@ -99,9 +91,11 @@ async def _commit(context: Context, aim: Aim, offset: int) -> str:
     page.add(f"Commit {byline(reply)} in {inline(reply['repo'])}, after {parents}.")
     if not offset:
         message = page.part(0.3)
-        _fill(message, [quoted(reply["message"])])
+        message.fill_some([quoted(reply["message"])])
         page.add(*message.lines)
     page.add(f"It changes {count(totals['files'], 'file')}.")
+    if len(reply["parents"]) > 1:
+        page.add("It is a merge: diffs show only what it adds itself. The merged work ends in its later parent.")
 
     shown, start = 0, 0
     for kind in ("files", *_LISTS):
@@ -109,7 +103,7 @@ async def _commit(context: Context, aim: Aim, offset: int) -> str:
             wanted = {"limit": FILES_SHOWN} if kind == "files" else {"limit": CHANGES_SHOWN, "diffs": True}
             items = (await context.get(path, repo=aim.repo, offset=skip, **wanted))[kind]
             blocks = [[_file(item)] if kind == "files" else ["", *_change(item, COMMIT_DIFF_LINES)] for item in items]
-            shown += page.fill(blocks) if shown else _fill(page, blocks)
+            shown += page.fill(blocks) if shown else page.fill_some(blocks)
         start += totals[kind]
     return page.text(await context.warnings(aim, reply), *more(shown, offset, start))
 

@@ -38,9 +38,9 @@ def numbered(code: str, first_line: int) -> list[str]:
     return [f"{number}|{inline(line, LINE_CHARS)}" for number, line in enumerate(_lines(code), first_line)]
 
 
-def quoted(text: str, most_lines: int | None = None) -> list[str]:
+def quoted(text: str, most_lines: int | None = None, line_chars: int = LINE_CHARS) -> list[str]:
     lines = _lines(text.strip("\n"))
-    shown = [f"> {inline(line, LINE_CHARS)}".rstrip() for line in lines[:most_lines]]
+    shown = [f"> {inline(line, line_chars)}".rstrip() for line in lines[:most_lines]]
     return [*shown, f"({count(len(lines) - len(shown), 'more line')})"] if len(shown) < len(lines) else shown
 
 
@@ -81,6 +81,14 @@ class Page:
                 break
             added += 1
         return added
+
+    def fill_some(self, blocks: Sequence[Sequence[str]]) -> int:
+        """As `fill`, but if not even the first block fits its start is shown, so that paging always moves on."""
+        if (added := self.fill(blocks)) or not blocks:
+            return added
+        left_out = len(blocks[0]) - self.fill(blocks[0])
+        self.lines.append(f"({count(left_out, 'more line')})")
+        return 1
 
     def part(self, share: float) -> "Page":
         """A page for a section that may take at most this share of what is left."""

@@ -59,7 +59,8 @@ async def _run(connect: Connect, request: Request, tool: Tool, given: Json, prog
         except GyrusError as error:
             return _result(advise(error), failed=True)
     late = f"Not ready after {CALL_SECONDS} s. {inline(progress.doing)} Call `{tool.name}` again in a little while."
-    return _result(late, failed=True)
+    doubt = " This call may yet take effect." if tool.effect == "adds" else ""
+    return _result(late + doubt, failed=True)
 
 
 async def _report(request: Request, progress: Progress) -> None:

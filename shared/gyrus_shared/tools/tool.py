@@ -63,4 +63,6 @@ class Tool:
 
 def _plain(schema: Json) -> Json:
     merged = schema.get("anyOf", [{}])[0] | schema
+    if "items" in merged:
+        merged["items"] = _plain(merged["items"])
     return {key: value for key, value in merged.items() if key not in _NOT_WORTH_TOKENS and value}

@@ -1,0 +1,133 @@
+"""The `remember`, `recall` and `forget` tools."""
+
+from contextlib import suppress
+from typing import Literal
+
+from pydantic import Field
+
+from gyrus_shared.errors import InvalidRequest, NotFound
+from gyrus_shared.tools.context import Aim, Context, Json, segment
+from gyrus_shared.tools.page import Page, count, inline, place, quoted
+from gyrus_shared.tools.tool import Arguments, Short, Text
+
+ANCHORS_SHOWN = 4
+NOTE_LINE_CHARS = 20_000  # a note is often one long line
+STALE_ADVICE = "Check a stale note against the code, then call `remember` with `confirms` or `replaces`, or `forget`."
+
+_READERS = {"private": "you alone", "repository": "everyone who sees {repo}", "tenant": "the whole organisation"}
+_STATES = {
+    "current": "about {code}",
+    "changed": "STALE: {code} has changed",
+    "gone": "STALE: {code} is gone",
+    "elsewhere": "about {code} as it is in another commit, not this one",
+}
+
+
+class Remember(Arguments):
+    text: Text | None = Field(None, description="One fact that stands alone.")
+    about: list[Short] = Field([], description="The symbols or files that it concerns.")
+    visibility: Literal["private", "repository", "tenant"] | None = None
+    replaces: Short | None = Field(None, description="The id of a note that this corrects.")
+    confirms: Short | None = Field(None, description="Instead of `text`: the id of a stale note that still holds.")
+    repo: Short | None = Field(None, description="Default: the working directory's; with none, all see the note.")
+    scope: Short | None = None
+
+
+async def remember(context: Context, arguments: Remember) -> str:
+    """Save what you learnt and the code does not say (a reason, a trap, a decision) for the team's agents. It comes
+    back with that code in `retrieve`, marked stale once the code changes."""
+    if bool(arguments.text) == bool(arguments.confirms) or (arguments.confirms and arguments.replaces):
+        raise InvalidRequest("Give `text`, with `replaces` to correct a note; or `confirms` alone.")
+    if old_id := arguments.confirms or arguments.replaces:
+        return await _amend(context, arguments, f"/api/memories/{segment(old_id)}")
+    # A note that was meant for one repository must not reach everyone because that one is not indexed.
+    needs_repo = arguments.about or arguments.visibility in (None, "repository")
+    aim = await (context.aim(arguments.repo, None) if needs_repo else _aim_if_known(context, arguments.repo))
+    given = arguments.model_dump(include={"text", "about", "visibility", "scope"})
+    return await _kept(context, aim, await context.post("/api/memories", **aim.fields, **given, source="mcp"), "Saved")
+
+
+async def _amend(context: Context, arguments: Remember, path: str) -> str:
+    old = await context.get(path)
+    if arguments.visibility not in (None, old["visibility"]) or arguments.scope not in (None, old["scope"]):
+        raise InvalidRequest("A correction keeps the note's visibility and scope. `forget` it, and save a new one.")
+    aim = await context.aim(old["repo"], None) if old["repo"] else Aim(None, None)
+    if arguments.confirms:
+        return await _kept(context, aim, await context.post(f"{path}/confirm", at=aim.at), "Confirmed")
+    note = await context.post(f"{path}/correct", at=aim.at, text=arguments.text, about=arguments.about, source="mcp")
+    return await _kept(context, aim, note, f"Replaced {old['id']} with")
+
+
+async def _kept(context: Context, aim: Aim, note: Json, done: str) -> str:
+    page, readers = Page(), _READERS[note["visibility"]].format(repo=inline(note["repo"]))
+    page.add(f"{done} note {note['id']}, for {readers}.", *_anchors(note))
+    if not note["anchors"]:
+        page.add("It is tied to no code, so it cannot go stale; `about` ties one.")
+    files = (anchor["file"] for anchor in note["anchors"])
+    return page.text(await context.warnings(aim, note | {"commit": aim.at}, files))
+
+
+class Recall(Arguments):
+    query: Text
+    repo: Short | None = Field(None, description="Default: the working directory's, or all.")
+    scope: Short | None = None
+    limit: int = 10
+
+
+async def recall(context: Context, arguments: Recall) -> str:
+    """Search the team's notes: decisions, traps and reasons that others have saved."""
+    aim = await _aim_if_known(context, arguments.repo)
+    reply = await context.post("/api/memories/recall", **arguments.model_dump() | aim.fields)
+    notes, page = reply["memories"], Page()
+    page.add(f"{count(len(notes), 'note')}, best first." if notes else "No note fits. `retrieve` searches the code.")
+    add_notes(page, notes)
+    for summary in reply["summaries"]:
+        page.add(f"Summary of the archive for {summary['month']}:", *quoted(summary["text"], 20))
+    return page.text(await context.warnings(aim, reply | {"commit": aim.at}))
+
+
+class Forget(Arguments):
+    id: Short
+
+
+async def forget(context: Context, arguments: Forget) -> str:
+    """Archive a note that is wrong or of no more use, so that it is no longer offered."""
+    note = await context.post(f"/api/memories/{segment(arguments.id)}/forget")
+    return f"Archived note {note['id']}. It is no longer offered; a person can bring it back."
+
+
+async def _aim_if_known(context: Context, repo: str | None) -> Aim:
+    """Notes are worth having in a checkout that the server knows little or nothing of."""
+    if repo := repo or await context.working_repo():
+        with suppress(NotFound):
+            return await context.aim(repo, None)
+    return Aim(repo, None)
+
+
+def add_notes(page: Page, notes: list[Json]) -> None:
+    shown = [note for note in notes if page.add(*_note(note)) or page.add(*_note(note, start_only=True))]
+    if len(shown) < len(notes):
+        page.lines.append(f"Cut: {count(len(notes) - len(shown), 'more note')}; `recall` with fewer words finds them.")
+    if any(note["stale"] for note in shown):
+        page.lines.append(STALE_ADVICE)
+
+
+def _note(note: Json, *, start_only: bool = False) -> list[str]:
+    title = f"- note {note['id']} by {inline(note['author'], 80)}, {note['created_at'][:10]}"
+    text = quoted(note["text"], 3, 300) if start_only else quoted(note["text"], None, NOTE_LINE_CHARS)
+    return [title, *_anchors(note), *text]
+
+
+def _anchors(note: Json) -> list[str]:
+    stale_first = sorted(note["anchors"], key=lambda anchor: anchor["state"] not in ("changed", "gone"))
+    return [_anchor(anchor) for anchor in stale_first[:ANCHORS_SHOWN]]
+
+
+def _anchor(anchor: Json) -> str:
+    line = "  " + _STATES[anchor["state"]].format(code=place(anchor["file"], None, anchor["symbol"]))
+    change = anchor["changed_by"]
+    return (
+        f"{line}, in {change['commit'][:12]} {change['date'][:10]} > {inline(change['subject'], 100)}"
+        if change
+        else line
+    )
