@@ -58,6 +58,11 @@ class Note:
     def retired(self) -> bool:
         return self.archived_as in RETIRED
 
+    def history_for(self, sees_repo: bool) -> list[StoredEvent]:
+        """Someone who is not granted its repository does not learn of that repository's commits."""
+        hidden = () if sees_repo else ("stale", "confirmed")
+        return [event | {"detail": None} if event["what"] in hidden else event for event in self.history]
+
     def noting(self, what: str, at: datetime, by: str | None = None, detail: str | None = None) -> Self:
         """With one more event in its history."""
         event = {"at": at.isoformat(), "what": what, "by": by, "detail": detail}

@@ -1,9 +1,45 @@
 """The memory service: what it answers, and what it runs in the background."""
 
+from typing import Any
+
+from gyrus_memory import listing, recalling, remembering, tending, transfer, views
+from gyrus_memory.consolidation import schedule
+from gyrus_memory.graph import views as graph
+from gyrus_memory.specialists import views as specialists
+from gyrus_shared.beat import CONSOLIDATE
+from gyrus_shared.messages import associations, memory
+from gyrus_shared.messages.recall import RECALL
 from gyrus_shared.observability import observe
-from gyrus_shared.worker import run_worker
+from gyrus_shared.queues import celery_app
+from gyrus_shared.worker import Handler, run_worker
+
+HANDLERS: list[Handler[Any, Any]] = [
+    Handler(memory.REMEMBER, remembering.remember),
+    Handler(memory.REMEMBER_MANY, remembering.remember_many),
+    Handler(RECALL, recalling.recall),
+    Handler(memory.SHOW, views.show),
+    Handler(memory.LIST, listing.list_notes),
+    Handler(memory.SCOPES, listing.list_scopes),
+    Handler(memory.SUMMARIES, listing.list_summaries),
+    Handler(memory.EDIT, tending.edit),
+    Handler(memory.CORRECT, tending.correct),
+    Handler(memory.CONFIRM, tending.confirm),
+    Handler(memory.FORGET, tending.forget),
+    Handler(memory.THAW, tending.thaw),
+    Handler(memory.UNMERGE, tending.unmerge),
+    Handler(memory.DELETE, tending.delete),
+    Handler(memory.EXPORT, transfer.export),
+    Handler(memory.IMPORT, transfer.restore),
+    Handler(memory.CONSOLIDATE_NOW, schedule.consolidate_now),
+    Handler(associations.GRAPH, graph.graph),
+    Handler(associations.ENTITY, graph.entity),
+    Handler(associations.SPECIALISTS, specialists.specialist_page),
+    Handler(associations.SPECIALIST, specialists.specialist),
+]
+CALL_THREADS = 8  # beyond those of passes, so that a call never waits for one
 
 
 def serve(pool: str) -> None:
     observe("memory")
-    run_worker("memory", pool, [], threads=8)
+    celery_app().task(name=CONSOLIDATE)(schedule.consolidate_due)
+    run_worker("memory", pool, HANDLERS, threads=CALL_THREADS + schedule.THREADS)

@@ -4,7 +4,9 @@ from functools import partial
 
 from gyrus_retrieve.history.related import related_commits
 from gyrus_retrieve.judged.search import judged
+from gyrus_retrieve.lookups.context import Context
 from gyrus_retrieve.meaning import meaning_of
+from gyrus_retrieve.notes.related import related_notes
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import best_symbols
 from gyrus_retrieve.ranking.corpus import corpus_at
@@ -17,7 +19,7 @@ from gyrus_shared.index.repos import find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.messages.retrieve import Retrieved, RetrieveRequest, why_empty
+from gyrus_shared.messages.retrieve import HISTORY_SHARE, Retrieved, RetrieveRequest, text_size, why_empty
 from gyrus_shared.messages.usage import with_totals
 
 SPARE_CHARS = 60_000  # ranked beyond the budget: to replace repeats, to fill its last gaps, and for leads
@@ -42,9 +44,10 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         evidence, leads = pack(repo.name, ranked.candidates, request.max_chars)
     with watch.stage("history"), transaction(caller, read_only=True) as db:
         symbols = best_symbols(ranked.candidates)
-        commits = related_commits(
-            db, repo, commit, since, query.text, symbols, request.max_chars // 5, meaning.question
-        )
+        room = int(HISTORY_SHARE * request.max_chars)
+        notes = related_notes(Context(db, repo, commit, warnings), evidence, room)
+        room -= sum(map(text_size, notes))
+        commits = related_commits(db, repo, commit, since, query.text, symbols, room, meaning.question)
     return Retrieved(
         question=request.question,
         commit=commit,
@@ -52,6 +55,7 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         profile=ranked.profile,
         evidence=evidence,
         commits=commits,
+        notes=notes,
         leads=leads,
         warnings=[*warnings, *meaning.warnings, *ranked.warnings, *why_empty(evidence, leads, commits)],
         metrics=with_totals(watch.metrics() | meaning.metrics | ranked.metrics),

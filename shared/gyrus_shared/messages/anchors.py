@@ -6,6 +6,8 @@ from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import AtRevision, Call
 
+MAX_VERSIONS = 20  # of one anchor: the first, and the latest confirmations
+
 
 class Version(BaseModel):
     """A symbol, or a whole file, as it was when someone wrote or confirmed a note about it."""
@@ -43,7 +45,9 @@ class Standing(BaseModel):
 
 class Anchor(BaseModel):
     explicit: bool = Field(description="False if it was found in the note's text.")
-    versions: list[Version] = Field(min_length=1, max_length=20, description="As written, then each confirmation.")
+    versions: list[Version] = Field(
+        min_length=1, max_length=MAX_VERSIONS, description="As written, then each confirmation."
+    )
 
 
 class Mentions(BaseModel):
@@ -55,8 +59,12 @@ class LocateRequest(AtRevision):
     notes: list[Mentions]
 
 
+class Placed(Anchor):
+    standing: Standing  # at the tip
+
+
 class Located(BaseModel):
-    anchors: list[list[Anchor]]  # for each note
+    anchors: list[list[Placed]]  # for each note
 
 
 class CheckRequest(AtRevision):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, Field
 
 from gyrus_shared.messages.anchors import Anchor, Standing
 from gyrus_shared.messages.calls import Call, Name, Storable
@@ -160,15 +160,6 @@ class RecallRequest(RecallQuery):
     call: str = Field(default_factory=new_id)
 
 
-class RecalledMemory(Memory):
-    """`tier` and `strength` are as the recall found them."""
-
-    score: float
-    how: str
-    path: list[JsonValue] = []
-    thawed: bool
-
-
 class Summary(BaseModel):
     month: str = Field(description="YYYY-MM")
     scope: str
@@ -177,12 +168,6 @@ class Summary(BaseModel):
     notes: int
     text: str
     writer: str | None = Field(description="The model that wrote it; null if it only quotes notes.")
-
-
-class Recalled(BaseModel):
-    memories: list[RecalledMemory]
-    summaries: list[Summary] = Field([], description="Of the months that the query names.")
-    warnings: list[str] = []
 
 
 class Page(BaseModel):
@@ -344,7 +329,6 @@ class Consolidated(BaseModel):
 
 REMEMBER = Call("memory.remember", RememberRequest, MemoryFacts)
 REMEMBER_MANY = Call("memory.remember_many", RememberManyRequest, Remembered)
-RECALL = Call("memory.recall", RecallRequest, Recalled)
 LIST = Call("memory.list", ListRequest, MemoryPage)
 SCOPES = Call("memory.scopes", Page, ScopePage)
 SUMMARIES = Call("memory.summaries", SummariesRequest, SummaryPage)

@@ -16,6 +16,7 @@ LARGEST_MAX_CHARS = 2_000_000
 MAX_REPOS = 50  # that one question may span
 MAX_LEADS = 20
 MAX_COMMITS = 10
+MAX_NOTES = 20
 HISTORY_SHARE = 0.2  # of `max_chars`: what `commits` and `notes` may add
 
 NOTHING_FITS = "Nothing here fits the question."
@@ -80,6 +81,22 @@ class Lead(BaseModel):
     line: int
 
 
+class CodeNote(BaseModel):
+    """One of the team's notes about code that is in the evidence."""
+
+    id: str
+    repo: str
+    text: str = Field(description="Clipped to fit the budget; /api/memories/{id} has all of it.")
+    author: str
+    date: str
+    file: str
+    symbol: str
+    def_key: str
+    stale: bool = Field(description="Its code had changed by the commit answered at, so it may no longer be true.")
+    changed_by: str | None = Field(description="The commit that made it stale.")
+    how: str
+
+
 class Retrieved(BaseModel):
     question: str
     commit: str | None = Field(description="The commit answered at; null with `repos`.")
@@ -87,10 +104,15 @@ class Retrieved(BaseModel):
     profile: Profile = Field("local", description="The one that ranked the evidence: `local` if nothing was judged.")
     evidence: list[Excerpt]
     commits: list[RelatedCommit] = []
-    notes: list[dict[str, object]] = []
+    notes: list[CodeNote] = []
     leads: list[Lead]
     warnings: list[str]
     metrics: dict[str, float]
+
+
+def text_size(item: CodeNote | RelatedCommit) -> int:
+    """What it takes of HISTORY_SHARE."""
+    return sum(len(value) for value in vars(item).values() if isinstance(value, str))
 
 
 def why_empty(evidence: list[Excerpt], leads: list[Lead], commits: list[RelatedCommit]) -> list[str]:

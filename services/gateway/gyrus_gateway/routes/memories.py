@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Query
 from gyrus_gateway.access import Authenticated, MayWrite
 from gyrus_gateway.dispatch import dispatch
 from gyrus_shared.messages import memory
+from gyrus_shared.messages.recall import RECALL, Recalled
 
 router = APIRouter(prefix="/memories", tags=["memories"])
 
@@ -26,9 +27,9 @@ async def remember_many(caller: MayWrite, notes: memory.NewNotes) -> memory.Reme
 
 
 @router.post("/recall")
-async def recall(caller: Authenticated, query: memory.RecallQuery) -> memory.Recalled:
+async def recall(caller: Authenticated, query: memory.RecallQuery) -> Recalled:
     """Search every tier of one scope. A relevant note is reinforced and, if it was archived, thawed."""
-    return await dispatch(memory.RECALL, caller, memory.RecallRequest(**vars(query)))
+    return await dispatch(RECALL, caller, memory.RecallRequest(**vars(query)))
 
 
 @router.get("")

@@ -1,0 +1,137 @@
+"""Ties notes to code, and keeps each anchor's standing at its repository's tip. Retrieve works both out."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from gyrus_memory.note import Note
+from gyrus_memory.store import Editor, chunks, editing, load_ids
+from gyrus_memory.tables import anchor_checks, anchors
+from gyrus_shared.calling import call
+from gyrus_shared.database import among, transaction
+from gyrus_shared.errors import GyrusError
+from gyrus_shared.index.commits import manifest_at
+from gyrus_shared.messages.anchors import CHECK_ANCHORS, Anchor, Checked, CheckRequest, Placed, Standing
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.memory import new_id
+from gyrus_shared.messages.repos import Stage
+from gyrus_shared.tables import jobs, repos
+
+PATIENCE_SECONDS = 4  # that a reader or writer waits for retrieve; consolidation finishes what is left
+
+_HISTORY_RUN = select(func.concat(jobs.c.round, jobs.c.state)).where(
+    jobs.c.repo_id == repos.c.id, jobs.c.stage == Stage.HISTORY
+)
+# Changes whenever a standing may have: with the tip, and once more when the history that names the commit is in.
+INDEX_STATE = func.concat_ws(" ", repos.c.tip, repos.c.generation, _HISTORY_RUN.scalar_subquery())
+
+
+def index_state(db: Connection, repo_id: int) -> str | None:
+    state: str | None = db.scalar(select(INDEX_STATE).where(repos.c.id == repo_id))
+    return state
+
+
+def attach(db: Connection, repo_id: int, placed: Mapping[str, Sequence[Placed]], state: str | None) -> None:
+    """`placed` is by note, and `state` is that of the index before their standings were asked for."""
+    rows = [
+        {"note_id": note_id, "repo_id": repo_id, "def_key": first.def_key, "path": first.file, "symbol": first.symbol}
+        | anchor.model_dump(mode="json")
+        for note_id, found in placed.items()
+        for anchor in found
+        for first in anchor.versions[:1]
+    ]
+    if not rows:
+        return
+    db.execute(insert(anchors).on_conflict_do_nothing(), rows)
+    db.execute(insert(anchor_checks).values(repo_id=repo_id, state=state or "").on_conflict_do_nothing())
+    if state != index_state(db, repo_id):
+        distrust(db, repo_id)
+
+
+def distrust(db: Connection, repo_id: int) -> None:
+    """Has the standings checked again, even if a check is under way."""
+    db.execute(anchor_checks.update().where(anchor_checks.c.repo_id == repo_id).values(state=new_id()))
+
+
+def anchors_of(db: Connection, note_ids: Collection[str]) -> Sequence[Row[Any]]:
+    query = anchors.select().where(among(anchors.c.note_id, note_ids))
+    return db.execute(query.order_by(anchors.c.path, anchors.c.symbol, anchors.c.def_key)).all() if note_ids else []
+
+
+def as_placed(row: Row[Any]) -> Placed:
+    return Placed.model_validate(row, from_attributes=True)
+
+
+def check_at(caller: Caller, repo: str, at: str | None, rows: Sequence[Row[Any]], wait: float | None = None) -> Checked:
+    request = CheckRequest(repo=repo, at=at, anchors=[Anchor.model_validate(row, from_attributes=True) for row in rows])
+    return call(CHECK_ANCHORS, caller, request, timeout=wait)
+
+
+def refresh_standings(caller: Caller, seconds: float = PATIENCE_SECONDS) -> list[str]:
+    """Every read starts here, so a note is stale as soon as the commit is indexed. Gives warnings."""
+    deadline, warnings = time.monotonic() + seconds, []
+    for repo in _behind(caller):
+        try:
+            _refresh(Caller(tenant_id=caller.tenant_id), repo, deadline)
+        except GyrusError as error:
+            warnings.append(f"Notes may not show the latest changes to {repo.name} yet. {error}")
+    return warnings
+
+
+def _behind(caller: Caller) -> Sequence[Row[Any]]:
+    query = select(
+        repos.c.id, repos.c.name, repos.c.tip, INDEX_STATE.label("state"), anchor_checks.c.state.label("seen")
+    )
+    query = query.join_from(anchor_checks, repos, repos.c.id == anchor_checks.c.repo_id)
+    with transaction(caller) as db:
+        return db.execute(query.where(anchor_checks.c.state != INDEX_STATE, repos.c.tip.is_not(None))).all()
+
+
+def _refresh(tenant: Caller, repo: Row[Any], deadline: float) -> None:
+    with transaction(tenant, read_only=True) as db:
+        if index_state(db, repo.id) != repo.state:
+            return
+        files = manifest_at(db, repo.id, repo.tip)
+        rows = db.execute(anchors.select().where(anchors.c.repo_id == repo.id)).all()
+
+    def is_settled(standing: dict[str, str]) -> bool:
+        return standing["state"] == "current" and files.get(standing["file"], "") == standing["blob"]
+
+    for chunk in chunks([row for row in rows if not is_settled(row.standing)]):
+        checked = check_at(tenant, repo.name, repo.tip, chunk, max(0.01, deadline - time.monotonic()))
+        with editing(tenant) as editor:
+            if index_state(editor.db, repo.id) != repo.state:
+                return
+            _store_standings(editor, chunk, checked.standings)
+    with editing(tenant) as editor:
+        unchanged = (anchor_checks.c.repo_id == repo.id) & (anchor_checks.c.state == repo.seen)
+        editor.db.execute(anchor_checks.update().where(unchanged).values(state=repo.state))
+
+
+def _store_standings(editor: Editor, rows: Sequence[Row[Any]], standings: Sequence[Standing]) -> None:
+    changes = [
+        {"note": row.note_id, "key": row.def_key, "judged": row.versions, "standing": new}
+        for row, standing in zip(rows, standings, strict=True)
+        if (new := standing.model_dump(mode="json")) != row.standing
+    ]
+    if not changes:
+        return
+    still: list[ColumnElement[bool]] = [anchors.c.note_id == bindparam("note"), anchors.c.def_key == bindparam("key")]
+    editor.db.execute(anchors.update().where(*still, anchors.c.versions == bindparam("judged")), changes)
+    ids = {change["note"] for change in changes}
+    culprits = {
+        row.note_id: row.standing["changed_by"]["commit"]
+        for row in anchors_of(editor.db, ids)
+        if row.standing["changed_by"]
+    }
+    editor.save((note, _marked(editor, note, culprits.get(note.id))) for note in load_ids(editor.db, ids))
+
+
+def _marked(editor: Editor, note: Note, culprit: str | None) -> Note:
+    if note.stale == bool(culprit):
+        return note
+    return replace(note, stale=bool(culprit)).noting("stale" if culprit else "current", editor.now, detail=culprit)

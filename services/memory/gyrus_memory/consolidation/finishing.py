@@ -1,0 +1,76 @@
+"""Gives a note the vector or the anchors that could not be had when it was written."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from sqlalchemy import bindparam, cast, select
+
+from gyrus_memory.anchoring import attach, index_state
+from gyrus_memory.consolidation.sitting import Sitting
+from gyrus_memory.embedding import embedded
+from gyrus_memory.merges import arrive_again
+from gyrus_memory.note import Note
+from gyrus_memory.store import editing, load, load_ids
+from gyrus_memory.tables import notes
+from gyrus_shared.calling import call
+from gyrus_shared.errors import GyrusError, NotFound
+from gyrus_shared.messages.anchors import LOCATE, Located, LocateRequest, Mentions
+from gyrus_shared.settings import settings
+
+AT_ONCE = 200
+
+
+def fill_vectors(sitting: Sitting, *, of_other_models: bool) -> None:
+    """Only the missing ones have an index."""
+    lacking = notes.c.model.is_distinct_from(settings().local_model) if of_other_models else notes.c.model.is_(None)
+    vector = cast(bindparam("vector", type_=notes.c.text.type), notes.c.embedding.type)
+    fill = notes.update().where(notes.c.id == bindparam("note")).values(embedding=vector, model=settings().local_model)
+    while True:
+        with sitting.reading() as db:
+            texts = dict(
+                db.execute(select(notes.c.id, notes.c.text).where(sitting.in_scope, lacking).limit(AT_ONCE)).all()
+            )
+        if not texts or not sitting.has_time():
+            return
+        if not (embeddings := embedded(texts)):
+            sitting.warn("The embedding model is not available, so some notes are found only by their words.")
+            return
+        with editing(sitting.tenant) as editor:
+            editor.db.execute(fill, [{"note": key, "vector": each["embedding"]} for key, each in embeddings.items()])
+            arrive_again(editor, list(texts))
+        sitting.counts["embedded"] += len(texts)
+
+
+def fill_anchors(sitting: Sitting) -> None:
+    with sitting.reading() as db:
+        waiting = load(db, sitting.in_scope, ~notes.c.anchored, limit=10 * AT_ONCE)
+    by_place = defaultdict(list)
+    for note in waiting:
+        by_place[note.repo_id, note.commit].append(note)
+    for (repo_id, commit), group in by_place.items():
+        try:
+            if repo_id and sitting.has_time():
+                _anchor(sitting, repo_id, commit, group)
+        except GyrusError:
+            sitting.warn("Some notes are not anchored yet: their repository could not be read.")
+
+
+def _anchor(sitting: Sitting, repo_id: int, commit: str | None, group: list[Note]) -> None:
+    def locate(at: str | None) -> Located:
+        request = LocateRequest(repo=repo, at=at, notes=[Mentions(about=[], text=note.text) for note in group])
+        return call(LOCATE, sitting.tenant, request)
+
+    [repo] = sitting.repos_of(repo_id)
+    with sitting.reading() as db:
+        state = index_state(db, repo_id)
+    try:
+        located = locate(commit)
+    except NotFound:  # a force push has taken that commit away
+        located = locate(None)
+    placed = dict(zip((note.id for note in group), located.anchors, strict=True))
+    with editing(sitting.tenant) as editor:
+        waiting = [note for note in load_ids(editor.db, placed) if not note.anchored]
+        attach(editor.db, repo_id, {note.id: placed[note.id] for note in waiting}, state)
+        stale = {note_id for note_id, found in placed.items() if any(each.standing.stale for each in found)}
+        sitting.counts["anchored"] += editor.save((n, replace(n, anchored=True, stale=n.id in stale)) for n in waiting)
+        arrive_again(editor, [note.id for note in waiting])

@@ -1,0 +1,52 @@
+"""What the steps of one pass share."""
+
+import time
+from collections import Counter
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from gyrus_memory.tables import notes
+from gyrus_memory.views import repo_names
+from gyrus_shared.database import transaction
+from gyrus_shared.messages.calls import Caller
+
+SLOW_SECONDS = 25  # of a pass, for models and for other services; what is left waits for the next one
+
+
+@dataclass
+class Sitting:
+    tenant: Caller  # sees every note, so no step may let one cross from its audience to another
+    scope: str
+    now: datetime
+    deadline: float = field(default_factory=lambda: time.monotonic() + SLOW_SECONDS)
+    counts: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)  # any member may read them, so they name no repository
+    finished: bool = True
+    writer_failed: bool = False
+
+    def __post_init__(self) -> None:
+        self.in_scope = notes.c.scope == self.scope
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0, self.deadline - time.monotonic())
+
+    def has_time(self) -> bool:
+        """If not, the pass is left unfinished."""
+        self.finished &= self.seconds_left > 0
+        return self.seconds_left > 0
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return transaction(self.tenant, read_only=True)
+
+    def repos_of(self, repo_id: int | None) -> list[str]:
+        """For a provider's service, which withholds a repository that is local-only or that it cannot find."""
+        with self.reading() as db:
+            return [repo_names(db, [repo_id]).get(repo_id, "(removed)")] if repo_id else []

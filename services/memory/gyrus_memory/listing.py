@@ -1,0 +1,89 @@
+"""Browsing: notes by their properties or their full text, scopes and summaries. Nothing here reinforces a note."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, Text, cast, func, literal_column, select
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from gyrus_memory.anchoring import refresh_standings
+from gyrus_memory.clock import now_in
+from gyrus_memory.store import CURRENT, load_ids
+from gyrus_memory.tables import notes, summaries
+from gyrus_memory.views import memories_of, repo_names, restate_at
+from gyrus_shared.calling import call
+from gyrus_shared.database import among, transaction
+from gyrus_shared.index.repos import find_repo
+from gyrus_shared.messages import memory
+from gyrus_shared.messages.anchors import NOTES_ABOUT, AboutRequest
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.memory import Tier
+
+
+def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage:
+    warnings, where = refresh_standings(caller), []
+    if request.about:
+        about = call(NOTES_ABOUT, caller, AboutRequest(repo=request.repo, at=request.at, about=request.about))
+        where.append(among(notes.c.id, about.note_ids))
+    with transaction(caller, read_only=True) as db:
+        where += _filters(db, request)
+        counts = dict(db.execute(select(notes.c.tier, func.count()).where(*where).group_by(notes.c.tier)).all())
+        newest = select(notes.c.id).where(*where).order_by(notes.c.created_at.desc(), notes.c.arrival.desc())
+        ids = db.scalars(newest.limit(request.limit).offset(request.offset)).all()
+        memories = memories_of(db, load_ids(db, ids), now_in(db))
+    restate_at(caller, memories, request.repo, request.at)
+    tiers = {tier: counts.get(tier, 0) for tier in Tier}
+    return memory.MemoryPage(memories=memories, total=sum(tiers.values()), tiers=tiers, warnings=warnings)
+
+
+def list_scopes(caller: Caller, page: memory.Page) -> memory.ScopePage:
+    counts = [func.count().filter(notes.c.tier == tier) for tier in Tier]
+    query = select(notes.c.scope, func.count().filter(notes.c.stale), *counts).where(CURRENT).group_by(notes.c.scope)
+    refresh_standings(caller)
+    with transaction(caller, read_only=True) as db:
+        rows = db.execute(query.order_by(notes.c.scope).limit(page.limit).offset(page.offset))
+        scopes = [
+            memory.ScopeFacts(scope=scope, stale=stale, tiers=dict(zip(Tier, tiers, strict=True)))
+            for scope, stale, *tiers in rows
+        ]
+        total = db.execute(select(func.count(notes.c.scope.distinct())).where(CURRENT)).scalar_one()
+    return memory.ScopePage(scopes=scopes, total=total)
+
+
+def list_summaries(caller: Caller, request: memory.SummariesRequest) -> memory.SummaryPage:
+    where = [] if request.scope is None else [summaries.c.scope == request.scope]
+    with transaction(caller, read_only=True) as db:
+        total = db.execute(select(func.count()).select_from(summaries).where(*where)).scalar_one()
+        return memory.SummaryPage(summaries=summaries_of(db, *where, page=request), total=total)
+
+
+def summaries_of(db: Connection, *where: ColumnElement[bool], page: memory.Page) -> list[memory.Summary]:
+    order = summaries.c.month.desc(), summaries.c.notes.desc(), summaries.c.digest
+    rows = db.execute(summaries.select().where(*where).order_by(*order).limit(page.limit).offset(page.offset)).all()
+    names = repo_names(db, (row.repo_id for row in rows))
+    return [
+        memory.Summary.model_validate({**row._mapping, "month": f"{row.month:%Y-%m}", "repo": names.get(row.repo_id)})
+        for row in rows
+    ]
+
+
+def in_month(first: datetime) -> ColumnElement[bool]:
+    return (notes.c.created_at >= first) & (notes.c.created_at < (first + timedelta(days=31)).replace(day=1))
+
+
+def _filters(db: Connection, request: memory.ListRequest) -> Iterator[ColumnElement[bool]]:
+    for name in ("scope", "tier", "stale", "pinned", "key", "author"):
+        if (wanted := getattr(request, name)) is not None:
+            yield notes.c[name] == wanted
+    if not request.retired and request.tier != Tier.ARCHIVE:
+        yield CURRENT
+    if request.repo:
+        yield notes.c.repo_id == find_repo(db, request.repo).id
+    if request.tag:
+        yield notes.c.tags.contains(cast([request.tag], ARRAY(Text)))
+    if request.month:
+        yield in_month(datetime.strptime(request.month, "%Y-%m").replace(tzinfo=UTC))
+    if request.search:
+        # The substring finds what Postgres does not cut into words: parts of identifiers, and unspaced scripts.
+        words = func.websearch_to_tsquery(literal_column("'english'"), request.search)
+        yield notes.c.words.bool_op("@@")(words) | notes.c.text.icontains(request.search, autoescape=True)

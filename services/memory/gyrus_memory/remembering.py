@@ -1,0 +1,197 @@
+"""Writing notes. Everything slow is done first; the note is then stored in one short transaction, and acknowledged."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from hashlib import blake2b
+
+from sqlalchemy import Connection
+
+from gyrus_memory import tiers
+from gyrus_memory.anchoring import PATIENCE_SECONDS, anchors_of, attach, index_state
+from gyrus_memory.embedding import embedded
+from gyrus_memory.note import Note
+from gyrus_memory.screening import masked, masked_label, masked_tags, refuse_secret_names
+from gyrus_memory.store import CURRENT, Editor, deleted_among, editing, load, load_ids, of_audience
+from gyrus_memory.tables import notes
+from gyrus_memory.views import show
+from gyrus_shared.calling import call
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import BadInput, GyrusError
+from gyrus_shared.index.repos import Repo, find_repo
+from gyrus_shared.index.revisions import resolve
+from gyrus_shared.messages.anchors import LOCATE, LocateRequest, Mentions, Placed
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.memory import (
+    ArchivedAs,
+    MemoryFacts,
+    NewNote,
+    OneNote,
+    Remembered,
+    RememberManyRequest,
+    RememberRequest,
+)
+
+CLOCK_SKEW = timedelta(days=1)  # a local time that was sent without its offset is at most this far ahead
+
+
+@dataclass
+class Draft:
+    """A note on its way in."""
+
+    id: str
+    given: NewNote
+    text: str
+    repo: Repo | None
+    commit: str | None
+    index_state: str | None
+    anchors: list[Placed] | None = None  # None if they are still to be looked up
+    embedding: dict[str, str] = field(default_factory=dict)
+
+
+def remember(caller: Caller, request: RememberRequest) -> MemoryFacts:
+    kept = remember_many(caller, RememberManyRequest(memories=[request], call=request.call))
+    return show(caller, OneNote(id=kept.ids[0]), kept.warnings)
+
+
+def remember_many(caller: Caller, request: RememberManyRequest) -> Remembered:
+    drafts, warnings = prepare(caller, request.memories, request.call)
+    with editing(caller) as editor:
+        ids = keep(editor, [(draft, note_of(editor, draft)) for draft in drafts])
+    return Remembered(ids=ids, warnings=warnings)
+
+
+def prepare(caller: Caller, given: Sequence[NewNote], call_id: str) -> tuple[list[Draft], list[str]]:
+    with transaction(caller, read_only=True) as db:
+        places = {place: _place(db, *place) for place in {(note.repo, note.at) for note in given if _has_repo(note)}}
+    drafts = []
+    for number, note in enumerate(given):
+        refuse_secret_names(scope=note.scope, key=note.key)
+        place = places[note.repo, note.at] if _has_repo(note) else (None, None, None)
+        drafts.append(Draft(id_for(call_id, number), note, masked(note.text), *place))
+    embeddings = embedded({draft.id: draft.text for draft in drafts})
+    for draft in drafts:
+        draft.embedding = embeddings.get(draft.id, {})
+    warnings = _locate(caller, drafts)
+    if any(draft.text != draft.given.text for draft in drafts):
+        warnings.append("Something that looks like a secret was masked.")
+    if not embeddings:
+        warnings.append("The embedding model is not available, so for now only its words will find a new note.")
+    return drafts, warnings
+
+
+def id_for(call_id: str, number: int) -> str:
+    return blake2b(f"{call_id} {number}".encode(), digest_size=8).hexdigest()
+
+
+def note_of(editor: Editor, draft: Draft) -> Note:
+    given = draft.given
+    if given.created_at and given.created_at > editor.now + CLOCK_SKEW:
+        raise BadInput(f"`created_at` is in the future: {given.created_at:%Y-%m-%d}.")
+    created_at = min(given.created_at or editor.now, editor.now)
+    return Note(
+        id=draft.id,
+        text=draft.text,
+        scope=given.scope or "",
+        visibility=given.visibility or ("repository" if draft.repo else "tenant"),
+        repo_id=draft.repo.id if draft.repo else None,
+        member_id=editor.caller.member_id,
+        author=editor.member,
+        source=masked_label(given.source),
+        key=given.key,
+        tags=masked_tags(given.tags),
+        created_at=created_at,
+        commit=draft.commit,
+        anchored=draft.repo is None or draft.anchors is not None,
+        stale=any(anchor.standing.stale for anchor in draft.anchors or ()),
+        importance=given.importance,
+        pinned=given.pinned,
+        used_at=created_at,
+    ).noting("written", created_at, editor.member)
+
+
+def keep(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> list[str]:
+    """Gives each note's id, or that of the note which already says the same under its key."""
+    ids = [note.id for _, note in new]
+    seen = deleted_among(editor.db, ids) | {note.id for note in load_ids(editor.db, ids)}  # the call was sent twice
+    waiting: list[tuple[Draft, Note]] = []
+    for number, (draft, note) in enumerate(new):
+        if note.id in seen:
+            continue
+        if note.key and not note.corrects:
+            _add(editor, waiting)  # one of them may hold the key
+            waiting = []
+            holder = holder_of_key(editor.db, note)
+            if holder and _says_the_same(editor.db, holder, draft, note):
+                ids[number] = holder.id
+                continue
+            note = succeed(editor, holder, note) if holder else note
+        waiting.append((draft, note))
+    _add(editor, waiting)
+    editor.mark_active(note.scope for _, note in new)
+    return ids
+
+
+def holder_of_key(db: Connection, note: Note) -> Note | None:
+    found = load(db, of_audience(notes, note.audience), notes.c.key == note.key, notes.c.id != note.id, CURRENT)
+    return found[-1] if found else None
+
+
+def succeed(editor: Editor, old: Note, new: Note) -> Note:
+    """Archives `old`. Gives `new` with what the old one had earned, so that it is found wherever that was."""
+    current = tiers.caught_up(old, editor.now)
+    editor.save([(old, tiers.archived(current, ArchivedAs.SUPERSEDED, editor.now, editor.member, new.id))])
+    return replace(new, corrects=old.id, uses=old.uses, pinned=new.pinned or old.pinned)
+
+
+def _says_the_same(db: Connection, holder: Note, draft: Draft, note: Note) -> bool:
+    fields = ("text", "tags", "importance")
+    if holder.stale or note.pinned > holder.pinned or any(getattr(holder, f) != getattr(note, f) for f in fields):
+        return False
+    about = {anchor.standing.def_key for anchor in draft.anchors or ()}
+    return about == {row.standing["def_key"] for row in anchors_of(db, [holder.id])}
+
+
+def _add(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> None:
+    if not new:
+        return
+    editor.add([tiers.caught_up(note, editor.now) for _, note in new], {draft.id: draft.embedding for draft, _ in new})
+    placed: dict[tuple[int, str | None], dict[str, list[Placed]]] = defaultdict(dict)
+    for draft, _ in new:
+        if draft.repo and draft.anchors:
+            placed[draft.repo.id, draft.index_state][draft.id] = draft.anchors
+    for (repo_id, state), by_note in placed.items():
+        attach(editor.db, repo_id, by_note, state)
+
+
+def _has_repo(note: NewNote) -> bool:
+    return bool(note.repo or note.about or note.at or note.visibility == "repository")
+
+
+def _place(db: Connection, name: str | None, at: str | None) -> tuple[Repo, str | None, str | None]:
+    """A repository that is still being indexed has no commit yet."""
+    repo = find_repo(db, name)
+    return repo, resolve(db, repo, at) if at or repo.tip else None, index_state(db, repo.id)
+
+
+def _locate(caller: Caller, drafts: Sequence[Draft]) -> list[str]:
+    """What a note is said to be about must be found now. What its text names can wait."""
+    by_place, warnings = defaultdict(list), set()
+    for draft in drafts:
+        if draft.repo:
+            by_place[draft.repo.name, draft.commit].append(draft)
+    for (repo, commit), group in by_place.items():
+        must = any(draft.given.about for draft in group)
+        mentions = [Mentions(about=draft.given.about, text=draft.text) for draft in group]
+        request = LocateRequest(repo=repo, at=commit, notes=mentions)
+        try:
+            located = call(LOCATE, caller, request, timeout=None if must else PATIENCE_SECONDS)
+        except GyrusError:
+            if must:
+                raise
+            warnings.add(f"The symbols of {repo} could not be looked up just now. Consolidation will anchor the note.")
+            continue
+        for draft, anchors in zip(group, located.anchors, strict=True):
+            draft.anchors = anchors
+    return sorted(warnings)

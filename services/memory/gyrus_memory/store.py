@@ -1,0 +1,201 @@
+"""Notes in Postgres: reading them, and the one kind of transaction in which they change."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+from pydantic_core import to_json
+from sqlalchemy import ColumnElement, Connection, FromClause, and_, case, func, literal_column, select, text
+from sqlalchemy.dialects.postgresql import insert
+
+from gyrus_memory.metrics import EVENTS
+from gyrus_memory.note import Audience, Note
+from gyrus_memory.tables import memory_scopes, memory_states, notes, summaries, tombstones
+from gyrus_memory.tiers import CAPACITY, due_at, within_capacity
+from gyrus_shared.database import among, transaction
+from gyrus_shared.errors import Conflict, NotFound
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.memory import RETIRED, ArchivedAs, Tier
+from gyrus_shared.tenancy.tables import members
+
+T = TypeVar("T")
+
+ROWS_AT_ONCE = 500
+
+CURRENT = notes.c.archived_as.is_(None) | notes.c.archived_as.not_in(RETIRED)
+IS_SOURCE = notes.c.archived_as.is_not_distinct_from(ArchivedAs.MERGED)
+BUFFERED = notes.c.tier.in_(list(CAPACITY))
+OWNER = case((notes.c.visibility == literal_column("'private'"), notes.c.member_id))  # as in `Audience`
+
+_FIELDS = [each.name for each in fields(Note)]
+_FIXED = {"id", "text", "scope", "visibility", "repo_id", "member_id", "author", "source", "key", "corrects"}
+_CHANGING = [name for name in _FIELDS if name not in _FIXED]
+# One statement for many rows. Postgres reads each field by its column's type.
+_ROWS = "jsonb_populate_recordset(null::notes, CAST(:rows AS jsonb))"
+_INSERT = f"""
+    INSERT INTO notes ({", ".join(_FIELDS)}, due_at, model, embedding)
+    SELECT {", ".join(_FIELDS)}, due_at, model, embedding FROM {_ROWS} ON CONFLICT DO NOTHING RETURNING id
+"""
+_UPDATE = f"""
+    UPDATE notes SET due_at = new.due_at, {", ".join(f"{name} = new.{name}" for name in _CHANGING)}
+    FROM {_ROWS} new WHERE notes.id = new.id AND notes.id = ANY (:ids)
+"""
+
+
+def load(db: Connection, *where: ColumnElement[bool], limit: int | None = None) -> list[Note]:
+    """In order of arrival."""
+    query = select(*(notes.c[name] for name in _FIELDS)).where(*where).order_by(notes.c.arrival).limit(limit)
+    return [_note(row) for row in db.execute(query)]
+
+
+def load_ids(db: Connection, ids: Collection[str]) -> list[Note]:
+    """In the order given, without those that are gone or not to be seen."""
+    found = {note.id: note for note in load(db, among(notes.c.id, ids))} if ids else {}
+    return [found[wanted] for wanted in ids if wanted in found]
+
+
+def find(db: Connection, short_id: str) -> Note:
+    found = load(db, notes.c.id.between(short_id, f"{short_id}g"), limit=2)
+    if not found:
+        raise NotFound(f"No note has the id {short_id}.")
+    if len(found) > 1:
+        raise Conflict(f"Several ids start with {short_id}, such as {found[0].id} and {found[1].id}.")
+    return found[0]
+
+
+def sources_of(db: Connection, merges: Iterable[Note]) -> list[Note]:
+    ids = [note.id for note in merges if note.is_merge]
+    return load(db, among(notes.c.replaced_by, ids), IS_SOURCE) if ids else []
+
+
+def deleted_among(db: Connection, ids: Iterable[str]) -> set[str]:
+    return set(db.scalars(select(tombstones.c.id).where(among(tombstones.c.id, ids), tombstones.c.final)))
+
+
+def of_audience(table: FromClause, audience: Audience) -> ColumnElement[bool]:
+    same = [table.c[name] == getattr(audience, name) for name in ("scope", "visibility", "repo_id")]
+    return and_(*same, *[table.c.member_id == audience.member_id] * (audience.visibility == "private"))
+
+
+def take_turn(db: Connection, scope: str) -> None:
+    """Those who derive rows from a scope's notes, and those who destroy them, would otherwise deadlock."""
+    db.execute(select(func.pg_advisory_xact_lock(func.current_tenant(), func.hashtext(f"memory {scope}"))))
+
+
+def chunks(items: Sequence[T], size: int = ROWS_AT_ONCE) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+@dataclass
+class Editor:
+    """Holds its tenant's lock, so what it reads stays true until it commits."""
+
+    db: Connection
+    caller: Caller
+    now: datetime
+    events: Counter[str] = field(default_factory=Counter)
+    crowded: set[tuple[str, int | None]] = field(default_factory=set)  # buffers that have gained a note
+
+    @cached_property
+    def member(self) -> str:
+        """The caller's name."""
+        return str(self.db.execute(select(members.c.name).where(members.c.id == self.caller.member_id)).scalar_one())
+
+    def add(self, new: Sequence[Note], embeddings: Mapping[str, Mapping[str, str]]) -> set[str]:
+        """Gives the ids that were not there already. `embeddings` has the columns of that name, by id."""
+        rows = [_row(note, _FIELDS) | dict(embeddings.get(note.id, {})) for note in new]
+        added: set[str] = set(self.db.scalars(text(_INSERT), {"rows": to_json(rows).decode()}))
+        for note in (note for note in new if note.id in added):
+            self._account_for(None, note)
+        return added
+
+    def save(self, changes: Iterable[tuple[Note, Note]]) -> int:
+        """Takes each note as it was and as it is to be. Gives how many differ."""
+        changed = [(old, new) for old, new in changes if new is not old]
+        for chunk in chunks(changed):
+            rows = to_json([_row(new, ["id", *_CHANGING]) for _, new in chunk]).decode()
+            self.db.execute(text(_UPDATE), {"rows": rows, "ids": [new.id for _, new in chunk]})
+        for old, new in changed:
+            self._account_for(old, new)
+        self._drop_summaries(new for old, new in changed if new.retired > old.retired or new.stale > old.stale)
+        return len(changed)
+
+    def destroy(self, doomed: Sequence[Note]) -> None:
+        """They are of one scope. Their anchors, relations and memberships cascade; a trigger leaves tombstones."""
+        ids = [note.id for note in doomed]
+        take_turn(self.db, doomed[0].scope)
+        self.db.execute(notes.delete().where(among(notes.c.id, ids)))
+        self.db.execute(tombstones.update().where(among(tombstones.c.id, ids)).values(final=True))
+        self._drop_summaries(doomed)
+        self.events["deleted"] += len(ids)
+
+    def mark_active(self, scopes: Iterable[str]) -> None:
+        if rows := [
+            {"scope": name, "active_at": self.now, "quick_at": self.now, "full_at": self.now} for name in {*scopes}
+        ]:
+            upsert = insert(memory_scopes).values(rows)
+            self.db.execute(upsert.on_conflict_do_update("memory_scopes_pkey", set_={"active_at": self.now}))
+
+    def _account_for(self, old: Note | None, new: Note) -> None:
+        if new.tier in CAPACITY and (old is None or old.tier != new.tier):
+            self.crowded.add((new.scope, new.member_id))
+        self.events.update(
+            [str(event["what"]) for event in new.history if event not in old.history] if old else ["written"]
+        )
+
+    def _drop_summaries(self, changed: Iterable[Note]) -> None:
+        """They may quote these notes. The next full pass writes them again."""
+        for audience, month in {(note.audience, note.created_at.date().replace(day=1)) for note in changed}:
+            self.db.execute(summaries.delete().where(of_audience(summaries, audience), summaries.c.month == month))
+
+
+@contextmanager
+def editing(caller: Caller) -> Iterator[Editor]:
+    """Keep it short: a tenant's edits take turns. Nothing slow, such as a model or another service, belongs inside."""
+    with _locked(caller) as editor:
+        yield editor
+    if editor.crowded:
+        # A member's buffers hold notes that this key may not see. If we die first, the next quick pass does this.
+        make_room(caller.tenant_id, editor.crowded)
+
+
+def make_room(tenant_id: int, buffers: Iterable[tuple[str, int | None]]) -> int:
+    """Gives how many notes moved."""
+    moved = 0
+    with _locked(Caller(tenant_id=tenant_id)) as editor:
+        for scope, member_id in buffers:
+            buffered = load(editor.db, notes.c.scope == scope, notes.c.member_id == member_id, BUFFERED)
+            moved += editor.save(zip(buffered, within_capacity(buffered, editor.now), strict=True))
+    return moved
+
+
+@contextmanager
+def _locked(caller: Caller) -> Iterator[Editor]:
+    state = memory_states.c
+    raised = (
+        insert(memory_states)
+        .values(version=1)
+        .on_conflict_do_update("memory_states_pkey", set_={"version": state.version + 1})
+    )
+    with transaction(caller) as db:
+        now = db.execute(raised.returning(func.coalesce(state.clock, func.clock_timestamp()))).scalar_one()
+        yield (editor := Editor(db, caller, now))
+    for what, count in editor.events.items():
+        EVENTS.labels(what).inc(count)
+
+
+def _row(note: Note, names: Iterable[str]) -> dict[str, object]:
+    return {name: getattr(note, name) for name in names} | {"due_at": due_at(note)}
+
+
+def _note(row: Sequence[Any]) -> Note:
+    values = dict(zip(_FIELDS, row, strict=True))
+    for name in ("tags", "readers", "history"):
+        values[name] = tuple(values[name])
+    values["tier"] = Tier(values["tier"])
+    values["archived_as"] = values["archived_as"] and ArchivedAs(values["archived_as"])
+    return Note(**values)

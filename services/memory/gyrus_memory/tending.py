@@ -1,0 +1,179 @@
+"""What members do to a note once it is written.
+
+Anyone who may write can pin, confirm, correct, thaw or unmerge a note that they see: none of that loses anything. To
+forget, delete or reweigh one takes its author or an admin.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import Row
+
+from gyrus_memory import tiers
+from gyrus_memory.anchoring import anchors_of, check_at, distrust
+from gyrus_memory.merges import dissolve, stand_in
+from gyrus_memory.note import Note
+from gyrus_memory.remembering import holder_of_key, id_for, keep, note_of, prepare, succeed
+from gyrus_memory.screening import masked_tags
+from gyrus_memory.store import IS_SOURCE, Editor, deleted_among, editing, find, load, load_ids, sources_of
+from gyrus_memory.tables import anchors, notes
+from gyrus_memory.views import memories_of, repo_names, show
+from gyrus_shared.database import among, transaction
+from gyrus_shared.errors import Conflict, Forbidden
+from gyrus_shared.messages import memory
+from gyrus_shared.messages.anchors import MAX_VERSIONS
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.memory import ArchivedAs, MemoryFacts, OneNote, Tier
+
+
+def edit(caller: Caller, request: memory.EditRequest) -> MemoryFacts:
+    def change(editor: Editor, note: Note) -> Note:
+        _require_current(note)
+        tags = note.tags if request.tags is None else masked_tags(request.tags)
+        importance = note.importance if request.importance is None else request.importance
+        if (tags, importance) != (note.tags, note.importance):
+            _require_authorship(editor, note, "change its importance or tags")
+            note = replace(note, tags=tags, importance=importance, used_at=editor.now)
+            note = note.noting("edited", editor.now, editor.member)
+        if request.pinned not in (None, note.pinned):
+            note = tiers.thawed(note, editor.now, editor.member) if note.tier == Tier.ARCHIVE else note
+            note = replace(note, pinned=not note.pinned, used_at=editor.now)
+            note = note.noting("pinned" if note.pinned else "unpinned", editor.now, editor.member)
+        return note
+
+    return _tend(caller, request.id, change)
+
+
+def thaw(caller: Caller, request: OneNote) -> MemoryFacts:
+    def change(editor: Editor, note: Note) -> Note:
+        if note.archived_as == ArchivedAs.FORGOTTEN:
+            _require_authorship(editor, note, "bring it back once it is forgotten")
+        if note.replaced_by and load_ids(editor.db, [note.replaced_by]):
+            _require_current(note)
+        if note.retired and note.key and (holder := holder_of_key(editor.db, note)):
+            raise Conflict(f"Its key now belongs to note {holder.id}. Forget or correct that one.")
+        return tiers.thawed(note, editor.now, editor.member) if note.tier == Tier.ARCHIVE else note
+
+    return _tend(caller, request.id, change)
+
+
+def forget(caller: Caller, request: OneNote) -> MemoryFacts:
+    with editing(caller) as editor:
+        note = find(editor.db, request.id)
+        _require_authorship(editor, note, "forget it")
+        if note.archived_as == ArchivedAs.MERGED:
+            dissolve(editor, stand_in(editor.db, note))
+            note = find(editor.db, note.id)
+        if not note.retired:
+            current = tiers.caught_up(note, editor.now)
+            editor.save([(note, tiers.archived(current, ArchivedAs.FORGOTTEN, editor.now, editor.member))])
+            editor.mark_active([note.scope])
+    return show(caller, OneNote(id=note.id))
+
+
+def confirm(caller: Caller, request: memory.ConfirmRequest) -> MemoryFacts:
+    """Vouches for the code as it is at a revision. Earlier versions stay vouched for, so older commits stay right."""
+    note, repo, rows = _with_anchors(caller, request.id)
+    versions = check_at(caller, repo, request.at, rows).versions if repo and rows else []
+
+    def change(editor: Editor, note: Note) -> Note:
+        _require_current(note)
+        stored = {row.def_key: row.versions for row in anchors_of(editor.db, [note.id])}
+        for row, version in zip(rows, versions, strict=True):
+            first, *later = stored.get(row.def_key, row.versions)
+            if (vouched := version.model_dump()) not in (first, *later):
+                this = (anchors.c.note_id == note.id) & (anchors.c.def_key == row.def_key)
+                kept = [first, *later[2 - MAX_VERSIONS :], vouched]
+                editor.db.execute(anchors.update().where(this).values(versions=kept))
+                distrust(editor.db, row.repo_id)
+        note = tiers.thawed(note, editor.now, editor.member) if note.tier == Tier.ARCHIVE else note
+        detail = versions[0].commit if versions else None
+        return replace(note, used_at=editor.now).noting("confirmed", editor.now, editor.member, detail)
+
+    return _tend(caller, note.id, change)
+
+
+def correct(caller: Caller, request: memory.CorrectRequest) -> MemoryFacts:
+    old, repo, rows = _with_anchors(caller, request.id)
+    about, explicit = request.about, [row for row in rows if row.explicit]
+    if repo and explicit and not about:
+        about = [now.def_key for now in check_at(caller, repo, request.at, explicit).versions if now.fingerprint]
+    given = memory.NewNote(
+        **{name: getattr(old, name) for name in ("scope", "visibility", "key", "importance", "tags")},
+        **{name: getattr(request, name) for name in ("text", "source")},
+        **{"repo": repo, "about": about, "at": request.at} if repo else {},
+    )
+    if request.about and not repo:
+        raise Conflict(f"Note {old.id} belongs to no repository, so its correction cannot be about code.")
+    [draft], warnings = prepare(caller, [given], request.call)
+    with editing(caller) as editor:
+        old = stand_in(editor.db, find(editor.db, old.id))
+        if old.replaced_by != id_for(request.call, 0):
+            _require_current(old)
+            keep(editor, [(draft, succeed(editor, old, note_of(editor, draft)))])
+    return show(caller, OneNote(id=draft.id), warnings)
+
+
+def unmerge(caller: Caller, request: OneNote) -> memory.Unmerged:
+    with editing(caller) as editor:
+        merge = stand_in(editor.db, find(editor.db, request.id))
+        if not merge.is_merge:
+            raise Conflict(f"Note {merge.id} is no merge, and is part of none.")
+        released = dissolve(editor, merge, for_good=True)
+        editor.mark_active([merge.scope])
+        return memory.Unmerged(memories=memories_of(editor.db, released, editor.now))
+
+
+def delete(caller: Caller, request: OneNote) -> memory.Deleted:
+    with editing(caller) as editor:
+        if deleted_among(editor.db, [request.id]):
+            return memory.Deleted(ids=[request.id])
+        note = find(editor.db, request.id)
+        _require_authorship(editor, note, "delete it")
+        doomed, merge = [note, *sources_of(editor.db, [note])], stand_in(editor.db, note)
+        if merge is not note:
+            dissolve(editor, merge)
+        ids = [each.id for each in doomed]
+        earlier = load(editor.db, among(notes.c.replaced_by, ids), ~IS_SOURCE)
+        successor = note.replaced_by if note.archived_as == ArchivedAs.SUPERSEDED else None
+        editor.save((each, replace(each, replaced_by=successor)) for each in earlier)
+        editor.destroy(doomed)
+        editor.mark_active([note.scope])
+    return memory.Deleted(ids=list(dict.fromkeys([*ids, merge.id])), earlier=[each.id for each in earlier])
+
+
+def _tend(caller: Caller, short_id: str, change: Callable[[Editor, Note], Note]) -> MemoryFacts:
+    """What is done to a merged note is done to its merge."""
+    with editing(caller) as editor:
+        note = stand_in(editor.db, find(editor.db, short_id))
+        editor.save([(note, tiers.caught_up(change(editor, tiers.caught_up(note, editor.now)), editor.now))])
+        editor.mark_active([note.scope])
+    return show(caller, OneNote(id=note.id))
+
+
+def _with_anchors(caller: Caller, short_id: str) -> tuple[Note, str | None, Sequence[Row[Any]]]:
+    """A note or its merge, with the name of its repository."""
+    with transaction(caller, read_only=True) as db:
+        note = stand_in(db, find(db, short_id))
+        repo = repo_names(db, [note.repo_id]).get(note.repo_id)
+        if note.repo_id and not repo:
+            raise Forbidden(f"Note {note.id} is about a repository that this key is not granted.")
+        return note, repo, anchors_of(db, [note.id])
+
+
+def _require_current(note: Note) -> None:
+    if note.archived_as == ArchivedAs.SUPERSEDED and note.replaced_by:
+        raise Conflict(f"Note {note.id} was superseded by {note.replaced_by}. Use that one.")
+    if note.retired:
+        raise Conflict(f"Note {note.id} was {note.archived_as}. Thaw it first.")
+
+
+def _require_authorship(editor: Editor, note: Note, action: str) -> None:
+    parts = sources_of(editor.db, [note]) or [note]
+    others = sorted({part.author for part in parts if part.member_id != editor.caller.member_id})
+    if others and editor.caller.role != "admin":
+        way_out = "Name a source of your own, or correct it." if note.is_merge else "Anyone may correct it."
+        raise Forbidden(
+            f"Note {note.id} is by {' and '.join(others)}: only its author or an admin may {action}. {way_out}"
+        )

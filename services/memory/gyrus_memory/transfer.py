@@ -1,0 +1,178 @@
+"""Export and import. A record holds all that is kept of a note, but for what can be worked out again."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection, select
+
+from gyrus_memory import tiers
+from gyrus_memory.anchoring import anchors_of, attach
+from gyrus_memory.embedding import embedded
+from gyrus_memory.note import Note
+from gyrus_memory.remembering import holder_of_key
+from gyrus_memory.screening import masked, masked_label, masked_tags, refuse_secret_names
+from gyrus_memory.store import IS_SOURCE, Editor, deleted_among, editing, load_ids, sources_of
+from gyrus_memory.tables import notes
+from gyrus_memory.views import repo_names
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import BadInput
+from gyrus_shared.index.repos import find_repo
+from gyrus_shared.messages.anchors import Anchor, Placed, Standing
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.memory import (
+    ArchivedAs,
+    Exported,
+    ExportRequest,
+    Imported,
+    PlainRecord,
+    Record,
+    Records,
+    Tier,
+)
+from gyrus_shared.tenancy.tables import members
+
+_COPIED = [name for name in PlainRecord.model_fields if name in Note.__dataclass_fields__ and name != "readers"]
+
+
+def export(caller: Caller, request: ExportRequest) -> Exported:
+    where = [notes.c[name] == value for name in ("scope", "tier") if (value := getattr(request, name)) is not None]
+    with transaction(caller, read_only=True) as db:
+        if request.repo:
+            where.append(notes.c.repo_id == find_repo(db, request.repo).id)
+        page = select(notes.c.id).where(*where, ~IS_SOURCE, notes.c.id > (request.after or "")).order_by(notes.c.id)
+        found = load_ids(db, db.scalars(page.limit(request.limit)).all())
+        sources = sources_of(db, found)
+        plain = _records_of(db, [*found, *sources])
+    records = [
+        Record(**vars(plain[note.id]), sources=[plain[each.id] for each in sources if each.replaced_by == note.id])
+        for note in found
+    ]
+    return Exported(memories=records, next=found[-1].id if len(found) == request.limit else None)
+
+
+def restore(caller: Caller, request: Records) -> Imported:
+    everything = [each for record in request.memories for each in (record, *record.sources)]
+    ids = [record.id for record in everything]
+    with transaction(caller, read_only=True) as db:
+        repo_ids = {name: find_repo(db, name).id for name in {record.repo for record in request.memories} if name}
+        here = {note.id for note in load_ids(db, ids)}
+    embeddings = embedded({record.id: masked(record.text) for record in everything if record.id not in here})
+    with editing(caller) as editor:
+        deleted = deleted_among(editor.db, ids)
+        taken = deleted | {note.id for note in load_ids(editor.db, ids)}
+        member_ids = dict(editor.db.execute(select(members.c.name, members.c.id)).all())
+        new: list[Note] = []
+        for record in request.memories:
+            family = _family(editor, record, repo_ids.get(record.repo or ""), member_ids, taken)
+            taken |= {note.id for note in family}
+            new += family
+        added = editor.add(new, embeddings)
+        new = [note for note in new if note.id in added]
+        _restore_anchors(editor.db, new, {record.id: record.anchors for record in everything})
+        for note in (note for note in new if note.key):
+            _settle_key(editor, note.id)
+        editor.mark_active(note.scope for note in new)
+    authors = {record.id: record.author for record in everything}
+    adopted = sum(note.author != authors[note.id] for note in new)
+    warning = (
+        f"Notes by others that are now yours: {adopted}. Only an admin's import keeps the authors of shared notes."
+    )
+    present = len(set(ids) - added - deleted)
+    return Imported(imported=len(added), present=present, deleted=len(deleted), warnings=[warning] * bool(adopted))
+
+
+def _records_of(db: Connection, found: Sequence[Note]) -> dict[str, PlainRecord]:
+    repos = repo_names(db, (note.repo_id for note in found))
+    names = dict(db.execute(select(members.c.id, members.c.name)).all())
+    anchors = defaultdict(list)
+    for row in anchors_of(db, [note.id for note in found]):
+        anchors[row.note_id].append(Anchor.model_validate(row, from_attributes=True))
+    return {
+        note.id: PlainRecord(
+            **{name: getattr(note, name) for name in _COPIED} | {"history": note.history_for(note.repo_id in repos)},
+            repo=repos.get(note.repo_id),
+            readers=[names[reader] for reader in note.readers if reader in names],
+            anchors=anchors[note.id],
+        )
+        for note in found
+    }
+
+
+def _family(
+    editor: Editor, record: Record, repo_id: int | None, member_ids: Mapping[str, int], taken: set[str]
+) -> list[Note]:
+    """The notes of one record that are to be added."""
+    if record.visibility == "repository" and repo_id is None:
+        raise BadInput(f"Note {record.id} is for a repository's members, but names no `repo`.")
+    refuse_secret_names(scope=record.scope, key=record.key)
+    head = _note_of(editor, record, record, repo_id, member_ids)
+    if head.archived_as == ArchivedAs.MERGED:
+        raise BadInput(f"Note {record.id} was merged, so it belongs in the `sources` of {record.replaced_by}.")
+    sources = [_note_of(editor, source, record, repo_id, member_ids) for source in record.sources]
+    if taken.isdisjoint(note.id for note in (head, *sources)):
+        held = (_placed_as(source, Tier.ARCHIVE, ArchivedAs.MERGED, head.id) for source in sources)
+        return [*held, replace(head, is_merge=bool(sources))]
+    # The merge may quote a source that was deleted, so the others come back by themselves.
+    return [_placed_as(each, head.tier, head.archived_as, head.replaced_by) for each in sources if each.id not in taken]
+
+
+def _placed_as(note: Note, tier: Tier, reason: ArchivedAs | None, successor: str | None) -> Note:
+    return replace(note, tier=tier, archived_as=reason, replaced_by=successor, pinned=False)
+
+
+def _note_of(
+    editor: Editor, record: PlainRecord, family: PlainRecord, repo_id: int | None, member_ids: Mapping[str, int]
+) -> Note:
+    keeps_author = editor.caller.role == "admin" and family.visibility != "private"
+    author = masked_label(record.author) if keeps_author else editor.member
+    is_archived = record.tier == Tier.ARCHIVE or record.archived_as is not None
+    note = Note(
+        id=record.id,
+        text=masked(record.text),
+        scope=family.scope,
+        visibility=family.visibility,
+        repo_id=repo_id,
+        member_id=member_ids.get(author),
+        author=author,
+        source=masked_label(record.source),
+        key=family.key,
+        tags=masked_tags(record.tags),
+        created_at=min(record.created_at, editor.now),
+        tier=Tier.ARCHIVE if is_archived else record.tier,
+        importance=record.importance,
+        pinned=record.pinned and not is_archived,
+        uses=record.uses,
+        used_at=min(record.used_at or record.created_at, editor.now),
+        archived_as=(record.archived_as or ArchivedAs.FADED) if is_archived else None,
+        replaced_by=record.replaced_by if record.archived_as == ArchivedAs.SUPERSEDED else None,
+        corrects=record.corrects,
+        kept_apart=record.kept_apart,
+    )
+    for event in record.history:
+        by, detail = (label and masked_label(label) for label in (event.by, event.detail))
+        note = note.noting(masked_label(event.what), event.at, by, detail)
+    readers = tiers.with_readers(note, map(member_ids.get, record.readers))
+    return tiers.caught_up(replace(note, readers=readers), editor.now)
+
+
+def _restore_anchors(db: Connection, new: Sequence[Note], anchors: Mapping[str, Sequence[Anchor]]) -> None:
+    """With no state of the index to go by, their standings are checked before the next read."""
+
+    def placed(anchor: Anchor) -> Placed:
+        first = anchor.versions[0]
+        unchecked = Standing(state="current", def_key=first.def_key, file=first.file, symbol=first.symbol)
+        return Placed(**vars(anchor), standing=unchecked)
+
+    for repo_id in {note.repo_id for note in new if note.repo_id}:
+        attach(
+            db, repo_id, {note.id: [*map(placed, anchors[note.id])] for note in new if note.repo_id == repo_id}, None
+        )
+
+
+def _settle_key(editor: Editor, note_id: str) -> None:
+    """Of two notes with one key, the later holds."""
+    [note] = load_ids(editor.db, [note_id])
+    if not note.retired and (holder := holder_of_key(editor.db, note)):
+        old, new = sorted((note, holder), key=lambda each: each.created_at)
+        editor.save([(old, tiers.archived(old, ArchivedAs.SUPERSEDED, editor.now, editor.member, new.id))])

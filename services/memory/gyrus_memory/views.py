@@ -1,0 +1,74 @@
+"""Notes as a caller sees them. A repository outside the key's grants lends a note neither its name nor its anchors."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, select
+
+from gyrus_memory.anchoring import anchors_of, check_at, refresh_standings
+from gyrus_memory.clock import now_in
+from gyrus_memory.note import Note
+from gyrus_memory.store import find, sources_of
+from gyrus_memory.strength import HALF_LIFE, strength
+from gyrus_shared.database import among, transaction
+from gyrus_shared.index.repos import find_repo
+from gyrus_shared.index.revisions import resolve
+from gyrus_shared.messages.anchors import Standing
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.memory import Memory, MemoryFacts, OneNote
+from gyrus_shared.tables import repos
+
+_COPIED = [name for name in Memory.model_fields if name in Note.__dataclass_fields__]
+
+
+def show(caller: Caller, request: OneNote, warnings: Sequence[str] = ()) -> MemoryFacts:
+    warnings = [*warnings, *refresh_standings(caller)]
+    with transaction(caller, read_only=True) as db:
+        note = find(db, request.id)
+        [memory] = memories_of(db, [note], now_in(db))
+    history = note.history_for(memory.repo is not None)
+    return MemoryFacts.model_validate(vars(memory) | {"history": history, "warnings": warnings})
+
+
+def memories_of(db: Connection, shown: Sequence[Note], now: datetime) -> list[Memory]:
+    names = repo_names(db, (note.repo_id for note in shown))
+    standings, sources = defaultdict(list), defaultdict(list)
+    for row in anchors_of(db, [note.id for note in shown if note.repo_id]):
+        standings[row.note_id].append(Standing.model_validate(row.standing))
+    for source in sources_of(db, shown):
+        sources[source.replaced_by].append(source.id)
+    return [
+        Memory(
+            **{name: getattr(note, name) for name in _COPIED},
+            strength=round(strength(note, now), 4),
+            half_life_days=None if note.pinned else HALF_LIFE[note.tier] / timedelta(days=1),
+            repo=names.get(note.repo_id),
+            anchors=standings[note.id],
+            sources=sources[note.id],
+        )
+        for note in shown
+    ]
+
+
+def repo_names(db: Connection, ids: Iterable[int | None]) -> dict[int | None, str]:
+    wanted = set(filter(None, ids))
+    return dict(db.execute(select(repos.c.id, repos.c.name).where(among(repos.c.id, wanted))).all()) if wanted else {}
+
+
+def restate_at(caller: Caller, memories: Sequence[Memory], repo_name: str | None, at: str | None) -> None:
+    """Replaces the tip's standings with those at a revision of one repository."""
+    if at is None:
+        return
+    with transaction(caller, read_only=True) as db:
+        repo = find_repo(db, repo_name)
+        commit = resolve(db, repo, at)
+        rows = anchors_of(db, [memory.id for memory in memories if memory.repo == repo.name])
+    if not rows or commit == repo.tip:
+        return
+    standings = defaultdict(list)
+    for row, standing in zip(rows, check_at(caller, repo.name, commit, rows).standings, strict=True):
+        standings[row.note_id].append(standing)
+    for memory in (memory for memory in memories if memory.id in standings):
+        memory.anchors = standings[memory.id]
+        memory.stale = any(standing.stale for standing in memory.anchors)

@@ -1,0 +1,131 @@
+"""The notes that come back with the evidence. They are read from Postgres, under the caller's policies."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Row, exists, select
+
+from gyrus_retrieve.history.lineage import stories_of
+from gyrus_retrieve.lookups.context import Context
+from gyrus_retrieve.notes.standing import findings_at
+from gyrus_retrieve.notes.versions import Address
+from gyrus_retrieve.snapshots import documents_of, files_at
+from gyrus_shared.database import among
+from gyrus_shared.messages.anchors import Anchor, Standing
+from gyrus_shared.messages.memory import RETIRED
+from gyrus_shared.messages.retrieve import MAX_NOTES, CodeNote, Excerpt, text_size
+from gyrus_shared.note_tables import anchors, notes
+
+ANCHORS_WEIGHED = 200  # for one question: those of the notes that matter most
+SHORTEST_CLIP = 80
+
+
+class Anchored(NamedTuple):
+    note: Row[Any]
+    standing: Standing
+
+
+def related_notes(context: Context, evidence: Sequence[Excerpt], room: int) -> list[CodeNote]:
+    """Those that still hold come first, then those about the better evidence."""
+    if not evidence or not context.db.scalar(select(exists().where(anchors.c.repo_id == context.repo.id))):
+        return []
+    ranks = {key: rank for rank, key in enumerate(dict.fromkeys(_keys_in(context, evidence)))}
+    found = anchored_at(context, ranks, {excerpt.file for excerpt in evidence}, current=ANCHORS_WEIGHED)
+    found.sort(key=lambda each: ranks.get(each.standing.def_key, len(ranks)))
+    best = list({each.note.id: each for each in reversed(found)}.values())[::-1]
+    stale = _stale_anchors(context, [each.note.id for each in best])
+    best.sort(key=lambda each: (each.note.id in stale, ranks.get(each.standing.def_key, len(ranks))))
+    wanted = [_code_note(context, *each, stale.get(each.note.id)) for each in best[:MAX_NOTES]]
+    kept = list(_fitting(wanted, room))
+    if left := len(best) - len(kept):
+        context.warnings.append(f"Notes about this code that did not fit: {left}. `gyrus memory list --about` has all.")
+    return kept
+
+
+def anchored_at(
+    context: Context, keys: Collection[str], paths: Collection[str], *, current: int | None = None
+) -> list[Anchored]:
+    """The anchors that lead to one of these symbols or files. With `current`, so many, and none of a retired note."""
+    stories = stories_of(context.db, context.ancestry, context.commit, keys).values()
+    names = {key for story in stories for _, change in story for key in (change.def_key, change.old_key) if key}
+    whole_files = (anchors.c.symbol == "") & (among(anchors.c.path, paths) | _moved(context))
+    query = (
+        select(notes.c.id, notes.c.text, notes.c.author, notes.c.created_at, anchors.c.explicit, anchors.c.versions)
+        .join_from(anchors, notes, notes.c.id == anchors.c.note_id)
+        .where(anchors.c.repo_id == context.repo.id, among(anchors.c.def_key, {*keys, *names}) | whole_files)
+        .order_by(notes.c.pinned.desc(), notes.c.importance.desc(), notes.c.created_at.desc(), notes.c.id)
+    )
+    if current:
+        query = query.where(notes.c.archived_as.is_(None) | notes.c.archived_as.not_in(RETIRED)).limit(current)
+    rows = context.db.execute(query).all()
+    findings = findings_at(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
+    return [
+        Anchored(row, each.standing) for row, each in zip(rows, findings, strict=True) if each.standing.def_key in keys
+    ]
+
+
+def _moved(context: Context) -> ColumnElement[bool]:
+    """Anchors whose file the commit lacks under that name."""
+    files = files_at(context.db, context.repo, context.commit)
+    named = select(anchors.c.path).distinct().where(anchors.c.repo_id == context.repo.id, anchors.c.symbol == "")
+    return among(anchors.c.path, [path for path in context.db.scalars(named) if path not in files])
+
+
+def _keys_in(context: Context, evidence: Sequence[Excerpt]) -> Iterator[str]:
+    """Each excerpt's symbol with the members that it shows, and then the files."""
+    files = files_at(context.db, context.repo, context.commit)
+    wanted = {(excerpt.file, files[excerpt.file]) for excerpt in evidence}
+    documents = {document.path: document for document in documents_of(context.db, context.repo, wanted)}
+    for excerpt in evidence:
+        document = documents[excerpt.file]
+        for piece, start, stop in zip(document.pieces, document.starts, document.starts[1:], strict=False):
+            if piece.symbol and start <= excerpt.end_line and stop > excerpt.line:
+                yield piece.def_key(excerpt.file)
+    yield from (Address.of_file(excerpt.file).def_key for excerpt in evidence)
+
+
+def _stale_anchors(context: Context, note_ids: list[str]) -> dict[str, Standing]:
+    """A note is stale if any of its code has changed, whether or not that is in the evidence."""
+    query = select(anchors.c.note_id, anchors.c.explicit, anchors.c.versions).where(among(anchors.c.note_id, note_ids))
+    rows = context.db.execute(query.order_by(anchors.c.def_key)).all()
+    findings = findings_at(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
+    return {row.note_id: each.standing for row, each in zip(rows, findings, strict=True) if each.standing.stale}
+
+
+def _code_note(context: Context, note: Row[Any], here: Standing, stale: Standing | None) -> CodeNote:
+    change = stale.changed_by if stale else None
+    if stale and change:
+        verb = "changed" if stale.state == "changed" else "was removed"
+        how = f"stale: {stale.symbol or stale.file} {verb} in {change.commit[:12]}"
+    else:
+        how = "about another version of this code" if here.state == "elsewhere" else "about this code"
+    return CodeNote(
+        id=note.id,
+        repo=context.repo.name,
+        text=note.text,
+        author=note.author,
+        date=note.created_at.date().isoformat(),
+        file=here.file,
+        symbol=here.symbol,
+        def_key=here.def_key,
+        stale=stale is not None,
+        changed_by=change.commit if change else None,
+        how=how,
+    )
+
+
+def _fitting(wanted: list[CodeNote], room: int) -> Iterator[CodeNote]:
+    """Half of the room is left to commits, unless even the first note needs more."""
+    left = room // 2
+    for number, note in enumerate(wanted):
+        frame = text_size(note) - len(note.text)
+        least = frame + min(len(note.text), SHORTEST_CLIP)
+        if number == 0 and least <= room:
+            left = max(left, least)
+        if least > left:
+            continue
+        if text_size(note) > left:
+            share = left if note is wanted[-1] else max(least, left // 2)
+            note = note.model_copy(update={"text": f"{note.text[: share - frame - 1]}…"})
+        left -= text_size(note)
+        yield note

@@ -1,0 +1,93 @@
+"""Whether a note's code is, at some commit, still what the note was about.
+
+Text decides that, and history only says where to look and whom to blame. A note written on a branch therefore holds
+after a squash or a rebase, and one whose code was changed and changed back holds again.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from gyrus_retrieve.history.commits import authorship
+from gyrus_retrieve.lookups.context import Context
+from gyrus_retrieve.notes.trails import Step, Trail, trails_of
+from gyrus_retrieve.notes.versions import Address, version_at, version_in
+from gyrus_retrieve.snapshots import files_at
+from gyrus_shared.messages.anchors import Anchor, Change, Standing, Version
+
+STEPS_READ = 30  # versions that are opened to find the one to blame
+SUBJECT_CHARS = 120
+
+
+class Finding(NamedTuple):
+    standing: Standing
+    version: Version  # what the commit holds, which is nothing if it has no fingerprint
+
+
+def findings_at(context: Context, anchors: Sequence[Anchor]) -> list[Finding]:
+    found: dict[int, Finding] = {}
+    for number, anchor in enumerate(anchors):
+        last = _last_seen(anchor)
+        if (version := version_at(context, Address(last.file, last.def_key))) and _is_vouched(anchor, version):
+            found[number] = _finding(context, "current", version)
+    if rest := [number for number in range(len(anchors)) if number not in found]:
+        trails = trails_of(context, [_last_seen(anchors[number]) for number in rest])
+        found |= {number: _follow(context, anchors[number], trail) for number, trail in zip(rest, trails, strict=True)}
+    return [found[number] for number in range(len(anchors))]
+
+
+def _follow(context: Context, anchor: Anchor, trail: Trail) -> Finding:
+    gone = _last_seen(anchor).model_copy(update={"commit": context.commit, "fingerprint": None})
+    version = next(filter(None, (version_at(context, address) for address in trail.addresses)), gone)
+    numbers, past = context.ancestry.numbers, context.past()
+    known = [each for each in anchor.versions if each.commit in numbers]
+    earlier = [each for each in known if past[numbers[each.commit]]]
+    if _is_vouched(anchor, version) and (version.fingerprint or (earlier and not earlier[-1].fingerprint)):
+        return _finding(context, "current", version)
+
+    since = earlier[-1].commit if earlier else known[0].commit if known else None
+    unseen = context.ancestry.up_to(context.commit, since)
+    steps = [step for step in trail.steps if unseen[step.commit]]
+    culprit = _culprit(context, anchor, steps, version) if known else steps[-1] if steps else None
+    if known and not earlier and not culprit:
+        return _finding(context, "elsewhere", version)
+    # Until the history is indexed, or if it never is, the commit itself is the nearest that can be named.
+    commit = context.ancestry.hashes[culprit.commit] if culprit else context.commit
+    return _finding(context, "changed" if version.fingerprint else "gone", version, _change(context, commit))
+
+
+def _culprit(context: Context, anchor: Anchor, steps: list[Step], version: Version) -> Step | None:
+    """The deletion or else, of the steps since the code was last as vouched for, the first."""
+    if not version.fingerprint:
+        return next((step for step in reversed(steps) if step.blob is None), None)
+    for number, step in reversed(list(enumerate(steps[:STEPS_READ]))):
+        if (then := version_in(context, step.address, step.blob)) and _is_vouched(anchor, then):
+            # If the last step is innocent, a merge brought in an edit from before it.
+            return steps[number + 1] if number + 1 < len(steps) else _culprit(context, anchor, steps[:-1], version)
+    return steps[0] if steps else None
+
+
+def _last_seen(anchor: Anchor) -> Version:
+    return next((version for version in reversed(anchor.versions) if version.fingerprint), anchor.versions[0])
+
+
+def _is_vouched(anchor: Anchor, version: Version) -> bool:
+    return any(version.fingerprint == vouched.fingerprint for vouched in anchor.versions)
+
+
+def _finding(
+    context: Context,
+    state: Literal["current", "changed", "gone", "elsewhere"],
+    version: Version,
+    change: Change | None = None,
+) -> Finding:
+    blob = files_at(context.db, context.repo, context.commit)[version.file] if version.fingerprint else None
+    standing = Standing(
+        state=state, def_key=version.def_key, file=version.file, symbol=version.symbol, blob=blob, changed_by=change
+    )
+    return Finding(standing, version)
+
+
+def _change(context: Context, commit: str) -> Change:
+    written = authorship(context.db, context.repo, [commit])[commit]
+    subject = written.message.partition("\n")[0][:SUBJECT_CHARS]
+    return Change(commit=commit, author=written.author, date=written.date, subject=subject)

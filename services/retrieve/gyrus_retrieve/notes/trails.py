@@ -1,0 +1,73 @@
+"""Where a symbol or a file has been, through renames and moves, and the commits that touched it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from gyrus_retrieve.cache import cache
+from gyrus_retrieve.history.lineage import Lineages, lineages_of
+from gyrus_retrieve.lookups.context import Context
+from gyrus_retrieve.notes.versions import Address
+from gyrus_shared.database import among
+from gyrus_shared.index.changes import FileChangeKind
+from gyrus_shared.messages.anchors import Version
+from gyrus_shared.tables import file_changes
+
+MAX_FILE_RENAMES = 20
+
+_STEP_BYTES = 500
+
+
+class Step(NamedTuple):
+    commit: int  # its number in the ancestry
+    address: Address
+    blob: str | None  # None where it was deleted
+
+
+class Trail(NamedTuple):
+    addresses: list[Address]  # where it can be at the context's commit
+    steps: list[Step]  # on every branch, oldest first
+
+
+def trails_of(context: Context, versions: Sequence[Version]) -> list[Trail]:
+    lineages = lineages_of(context.db, context.ancestry, {version.def_key for version in versions})
+    return [
+        _file_trail(context, version.file)
+        if Address(version.file, version.def_key).is_file
+        else _symbol_trail(context, lineages, version)
+        for version in versions
+    ]
+
+
+def _symbol_trail(context: Context, lineages: Lineages, version: Version) -> Trail:
+    numbers, key = context.ancestry.numbers, version.def_key
+    written = numbers.get(version.commit)  # a force push can take that commit away
+    turns, events = lineages.lineage(
+        lineages.holder(key, context.past()) if written is None else lineages.turn_at(key, written)
+    )
+    held = sorted(turn[0] for turn in turns if turn == lineages.turn_at(turn[0], numbers[context.commit]))
+    changes = (event for event in reversed(events) if event.is_version)
+    return Trail(
+        [Address(lineages.path_of(other) or version.file, other) for other in held],
+        [Step(commit, Address(change.path, change.def_key), change.blob) for commit, change in changes],
+    )
+
+
+def _file_trail(context: Context, path: str) -> Trail:
+    key = context.ancestry.key_for("file trail", path)
+    return cache().get_or_make(key, lambda: _follow_file(context, path), lambda trail: len(trail.steps) * _STEP_BYTES)
+
+
+def _follow_file(context: Context, path: str) -> Trail:
+    change, paths = file_changes.c, [path]
+    query = select(change.commit, change.path, change.old_path, change.blob).where(
+        change.repo_id == context.repo.id, change.own, change.change != FileChangeKind.DISCARDED
+    )
+    for _ in range(MAX_FILE_RENAMES):
+        rows = context.db.execute(query.where(among(change.path, paths) | among(change.old_path, paths))).all()
+        if not (others := {name for row in rows for name in (row.path, row.old_path) if name} - set(paths)):
+            break
+        paths += sorted(others)
+    steps = [Step(context.ancestry.numbers[row.commit], Address.of_file(row.path), row.blob) for row in rows]
+    return Trail([Address.of_file(name) for name in paths], sorted(steps, key=lambda step: step.commit))

@@ -1,0 +1,58 @@
+"""One version of a symbol or a file, and the fingerprint by which a note knows it."""
+
+import re
+import textwrap
+from hashlib import blake2b
+from typing import NamedTuple
+
+from gyrus_retrieve.graph import source_of
+from gyrus_retrieve.lookups.context import Context
+from gyrus_retrieve.snapshots import documents_of, files_at
+from gyrus_shared.messages.anchors import Version
+from gyrus_shared.pieces import Piece
+
+
+class Address(NamedTuple):
+    path: str
+    def_key: str
+
+    @classmethod
+    def of_file(cls, path: str) -> "Address":
+        return cls(path, Piece("").def_key(path))
+
+    @property
+    def is_file(self) -> bool:
+        return self == Address.of_file(self.path)
+
+
+def version_at(context: Context, address: Address) -> Version | None:
+    """What the context's commit holds at the address."""
+    return version_in(context, address, files_at(context.db, context.repo, context.commit).get(address.path))
+
+
+def version_in(context: Context, address: Address, blob: str | None) -> Version | None:
+    if not blob or not (documents := documents_of(context.db, context.repo, [(address.path, blob)])):
+        return None
+    source, symbol = source_of(context.repo, documents[0]), ""
+    if address.is_file:
+        pieces = source.pieces
+    elif (place := source.keys.get(address.def_key)) is None:
+        return None
+    else:
+        # Without its members, as in its history: a note on a class outlives an edit to one of its methods.
+        head = source.pieces[place]
+        symbol, pieces = head.symbol, [piece for piece in source.pieces if _owner(piece) == _owner(head)]
+    digest = fingerprint("".join(piece.text for piece in pieces), symbol.rpartition(".")[2])
+    return Version(commit=context.commit, def_key=address.def_key, file=address.path, symbol=symbol, fingerprint=digest)
+
+
+def fingerprint(text: str, name: str) -> str:
+    """The same after a rename, or a change of blank lines or of the whole symbol's indentation."""
+    if name:
+        text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "\0", text)
+    lines = "\n".join(filter(None, (line.rstrip() for line in text.split("\n"))))
+    return blake2b(textwrap.dedent(lines).encode(), digest_size=10).hexdigest()
+
+
+def _owner(piece: Piece) -> tuple[str, str, int]:
+    return piece.symbol, piece.kind, piece.ordinal
