@@ -1,28 +1,62 @@
 """The ingest service: what it answers, and what it runs in the background."""
 
-import threading
+from collections.abc import Callable
 from typing import Any
 
 from gyrus_ingest import previews, registry, runner
+from gyrus_ingest.checking import check_for_question
+from gyrus_ingest.chores import start_chores
+from gyrus_ingest.jobs import SLOTS
+from gyrus_ingest.organisations import registry as organisation_registry
+from gyrus_ingest.polling import poll
 from gyrus_ingest.probe import probe
-from gyrus_shared.messages import repos
+from gyrus_ingest.syntax_check import check_syntax
+from gyrus_shared.beat import POLL
+from gyrus_shared.errors import Busy
+from gyrus_shared.index.jobs import WORK_TASK
+from gyrus_shared.messages import organisations, repos
+from gyrus_shared.messages.calls import Caller, Reply, Request
+from gyrus_shared.messages.syntax import CHECK_SYNTAX
 from gyrus_shared.observability import observe
 from gyrus_shared.queues import celery_app
+from gyrus_shared.seats import Seats
 from gyrus_shared.worker import Handler, run_worker
 
+SEATS = Seats(total=32, per_tenant=16)
+CALL_THREADS = 6  # beyond the jobs' slots and the seats, so that a quick call waits for neither
+
+
+def _seated(answer: Callable[[Caller, Request], Reply]) -> Callable[[Caller, Request], Reply]:
+    """For a call that waits on a tenant's host, which may take its time."""
+
+    def answer_if_seated(caller: Caller, request: Request) -> Reply:
+        with SEATS.take(caller.tenant_id) as seated:
+            if not seated:
+                raise Busy("Ingest is waiting on too many repositories at once. Try again shortly.")
+            return answer(caller, request)
+
+    return answer_if_seated
+
+
 HANDLERS: list[Handler[Any, Any]] = [
-    Handler(repos.INDEX, registry.request_index),
+    Handler(repos.INDEX, _seated(registry.request_index)),
     Handler(repos.REMOVE, registry.remove),
-    Handler(repos.PLAN, previews.plan),
-    Handler(repos.COVERAGE, previews.coverage),
+    Handler(repos.PLAN, _seated(previews.plan)),
+    Handler(repos.COVERAGE, _seated(previews.coverage)),
+    Handler(repos.CHECK_REPOS, check_for_question),
+    Handler(organisations.ADD, _seated(organisation_registry.add)),
+    Handler(organisations.UPDATE, _seated(organisation_registry.update)),
+    Handler(organisations.PRUNE, organisation_registry.prune),
+    Handler(organisations.REMOVE, organisation_registry.remove),
     Handler(repos.CHECK_EMBEDDER, probe),
+    Handler(CHECK_SYNTAX, check_syntax),
 ]
-CALL_THREADS = 6  # beyond the jobs' slots, so that a call never waits for a job
 
 
 def serve(pool: str) -> None:
     observe("ingest")
-    celery_app().task(name=runner.WORK_TASK)(runner.work)
-    for loop in (runner.sweep, runner.resume):
-        threading.Thread(target=loop, args=(pool,), daemon=True).start()
-    run_worker("ingest", pool, HANDLERS, threads=sum(runner.SLOTS.values()) + CALL_THREADS)
+    celery_app().task(name=WORK_TASK)(runner.work)
+    celery_app().task(name=POLL)(poll)
+    start_chores(pool)
+    threads = sum(slots.threads for slots in SLOTS.values()) + SEATS.total + CALL_THREADS
+    run_worker("ingest", pool, HANDLERS, threads=threads)

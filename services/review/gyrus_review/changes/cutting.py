@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
 
-from gyrus_review.changes.diffing import hunks_of
-from gyrus_review.changes.model import Change, ChangedFile, ChangeKind, Version
+from gyrus_review.changes.diffing import CONTEXT, Hunk, hunks_of
+from gyrus_review.changes.model import SECRET_CHANGED, Change, ChangedFile, ChangeKind, Version
 from gyrus_shared.index.changes import FileChangeKind, SymbolChange, SymbolChangeKind
 from gyrus_shared.masking import MARKER
 from gyrus_shared.pieces import Piece
@@ -55,8 +55,7 @@ def _symbol_change(row: SymbolChange, file: ChangedFile | None, versions: Versio
     old_symbol = (row.old_symbol or "") if row.old_key else row.symbol
     before = owners.pieces(old, old_symbol, row.old_key or row.def_key)
     after = owners.pieces(new, row.symbol, row.def_key)
-    hunks = hunks_of(old_lines := _numbered(before), new_lines := _numbered(after))
-    span = new_lines or old_lines
+    hunks, span = _hunks(before, after), after or before
     return Change(
         key=_key(row.def_key, row.change),
         kind=ChangeKind.DISCARDED if file and file.kind == FileChangeKind.DISCARDED else ChangeKind(row.change),
@@ -69,7 +68,7 @@ def _symbol_change(row: SymbolChange, file: ChangedFile | None, versions: Versio
         old_symbol=old_symbol if old_symbol != row.symbol else None,
         def_key=row.def_key,
         start_line=span[0][0] if span else None,
-        end_line=span[-1][0] if span else None,
+        end_line=span[-1][0] + span[-1][1].text.count("\n") - 1 if span else None,
         old_text="".join(piece.text for _, piece in before),
         new_text="".join(piece.text for _, piece in after),
         hunks=hunks,
@@ -80,7 +79,7 @@ def _symbol_change(row: SymbolChange, file: ChangedFile | None, versions: Versio
 def _beyond_lines(old: Placed, new: Placed, *, is_same: bool) -> str:
     if old and new and new[0][1].head and (before := old[0][1].condition) != (after := new[0][1].condition):
         return f"Its condition changed from {before or '(none)'} to {after or '(none)'}."
-    return "A masked secret changed." if is_same and any(MARKER in piece.text for _, piece in new) else ""
+    return SECRET_CHANGED if is_same and any(MARKER in piece.text for _, piece in new) else ""
 
 
 def _file_changes(file: ChangedFile, *, is_covered: bool) -> Iterator[Change]:
@@ -88,8 +87,7 @@ def _file_changes(file: ChangedFile, *, is_covered: bool) -> Iterator[Change]:
     old, new = file.old, file.new
 
     def change(kind: ChangeKind, note: str = "", *, with_lines: bool = False) -> Change:
-        before, after = (_numbered(_placed(version)) if with_lines else [] for version in (old, new))
-        hunks = hunks_of(before, after)
+        hunks = _hunks(_placed(old), _placed(new)) if with_lines else ()
         numbers = [line.new for hunk in hunks for line in hunk if line.new]
         return Change(
             key=_key(file.path, kind),
@@ -141,6 +139,15 @@ def _placed(version: Version | None) -> Placed:
     document = version.document if version else None
     pairs = zip(document.starts, document.pieces, strict=False) if document else ()
     return [(start, piece) for start, piece in pairs if not piece.text.isspace()]
+
+
+def _hunks(old: Placed, new: Placed) -> tuple[Hunk, ...]:
+    """A file's own text may be thousands of lines, so equal pieces at its ends are not even split."""
+    shortest = min(len(old), len(new))
+    start = next((k for k in range(shortest) if old[k][1] != new[k][1]), shortest)
+    end = next((k for k in range(shortest - start) if old[-1 - k][1] != new[-1 - k][1]), shortest - start)
+    start, end = max(0, start - CONTEXT), max(0, end - CONTEXT)
+    return hunks_of(_numbered(old[start : len(old) - end]), _numbered(new[start : len(new) - end]))
 
 
 def _numbered(pieces: Placed) -> list[tuple[int, str]]:

@@ -53,7 +53,8 @@ def _runs(old: list[str], new: list[str], i: int, j: int, depth: int) -> Iterato
     if depth and one and other and (anchors := _anchors(one, other)):
         a = b = 0
         for next_a, next_b, size in (*anchors, (len(one), len(other), 0)):
-            yield from _runs(one[a:next_a], other[b:next_b], i + start + a, j + start + b, depth - 1)
+            if a < next_a and b < next_b:
+                yield from _runs(one[a:next_a], other[b:next_b], i + start + a, j + start + b, depth - 1)
             yield i + start + next_a, j + start + next_b, size
             a, b = next_a + size, next_b + size
     yield i + len(old) - end, j + len(new) - end, end

@@ -9,6 +9,7 @@ from gyrus_shared.index.changes import FileChangeKind
 from gyrus_shared.index.documents import Document
 
 EXECUTABLE_MODE = 0o100755
+SECRET_CHANGED = "A masked secret changed."
 
 
 class ChangeKind(StrEnum):

@@ -1,27 +1,51 @@
 """The first stage of a review: signals that need no model, and the risk that they add up to."""
 
 from collections.abc import Sequence
+from functools import partial
+
+import structlog
 
 from gyrus_review.changes import CommitChanges
-from gyrus_review.signals.risk import FLAG_AT, Assessment, ChangeRisk, risk_of
+from gyrus_review.signals.edits import edits_of
+from gyrus_review.signals.findings import Finding
+from gyrus_review.signals.habits import habits_before
+from gyrus_review.signals.parsing import UNCHECKED, ask_ingest, errors_for, parse_findings, questions_about
+from gyrus_review.signals.risk import FLAG_AT, Assessment, ChangeRisk, weigh
+from gyrus_review.signals.rules import findings_in
+from gyrus_review.signals.rules.story import story
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import Unavailable
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.signals import Signal
 
 __all__ = ["FLAG_AT", "RULES_VERSION", "Assessment", "ChangeRisk", "assess"]
 
+log = structlog.get_logger()
+
 # Raise it when a rule or a weight changes: stored assessments are reused only within one version.
-RULES_VERSION = 1
+RULES_VERSION = 2
 
 
 def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list[Assessment]:
-    """One for each commit, in order. It opens its own transactions and calls ingest, so call it outside any."""
-    found = []
-    for commit in commits:
-        changes = {}
-        for change in commit.changes:
-            opaque = Signal(rule="opaque-data", explanation="Adds binary data.", weight=0.6, file=change.path)
-            signals = (opaque,) if change.new and change.new.reason == "binary" else ()
-            changes[change.key] = ChangeRisk(risk_of(signals), signals)
-        found.append(Assessment(commit.hash, max((c.risk for c in changes.values()), default=0), (), changes))
-    return found
+    """One for each commit, in order, which depends only on that commit and its ancestors.
+
+    It opens its own transaction and calls ingest, so call it outside any.
+    """
+    edits = [edits_of(commit) for commit in commits]
+    findings = list(map(findings_in, commits, edits))
+    with transaction(caller, read_only=True) as db:
+        habits = habits_before(db, repo, commits, findings)
+    questions = list(map(questions_about, edits))
+    try:
+        errors = errors_for([question for asked in questions for question in asked], partial(ask_ingest, caller, repo))
+    except Unavailable as error:
+        log.warning("syntax unchecked", cause=str(error))
+        errors = None
+
+    assessments = []
+    for commit, edited, found, asked, past in zip(commits, edits, findings, questions, habits, strict=True):
+        is_complete = errors is not None or not asked
+        found.extend(parse_findings(asked, errors or {}) if is_complete else [Finding(UNCHECKED)])
+        told = list(story(commit.message, edited, found))
+        assessments.append(weigh(commit, found + told, past, is_complete=is_complete))
+    return assessments

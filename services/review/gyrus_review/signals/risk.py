@@ -1,12 +1,21 @@
-"""How signals add up to a risk."""
+"""How findings become signals, and signals add up to a risk."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import prod
 
+from gyrus_review.changes import CommitChanges
+from gyrus_review.signals.findings import GRAVE, Finding
+from gyrus_review.signals.habits import Habits
+from gyrus_review.signals.rules.concealment import INVISIBLE
 from gyrus_shared.messages.signals import Signal
 
 FLAG_AT = 0.5
+# Each further rule counts for this share of the one before. Rules overlap, and a large honest commit trips many.
+FURTHER = 0.7
+QUOTE_CHARS = 160
+DETAIL_CHARS = 60
 
 
 @dataclass(frozen=True)
@@ -28,5 +37,55 @@ class Assessment:
         return self.risk >= FLAG_AT
 
 
+def weigh(
+    commit: CommitChanges, findings: Iterable[Finding], habits: Habits, *, is_complete: bool = True
+) -> Assessment:
+    heaviest: dict[str | None, dict[str, tuple[float, Finding]]] = defaultdict(dict)  # by change, then by rule
+    for finding in findings:
+        weight, by_rule = _weight(finding, habits), heaviest[_change_of(finding)]
+        if finding.rule.name not in by_rule or weight > by_rule[finding.rule.name][0]:
+            by_rule[finding.rule.name] = weight, finding
+    signals = {
+        key: tuple(sorted((_signal(*weighed) for weighed in by_rule.values()), key=lambda s: (-s.weight, s.rule)))
+        for key, by_rule in heaviest.items()
+    }
+    changes = {c.key: ChangeRisk(risk_of(own := signals.get(c.key, ())), own) for c in commit.changes}
+    risk = risk_of(signal for own in signals.values() for signal in own)
+    return Assessment(commit.hash, risk, signals.get(None, ()), changes, is_complete)
+
+
 def risk_of(signals: Iterable[Signal]) -> float:
-    return round(1 - prod(1 - signal.weight for signal in signals), 3)
+    """A rule counts once, however often it is tripped. No further signal can lower the result."""
+    by_rule = {signal.rule: signal.weight for signal in sorted(signals, key=lambda signal: signal.weight)}
+    weights = sorted(by_rule.values(), reverse=True)
+    return round(1 - prod(1 - weight * FURTHER**place for place, weight in enumerate(weights)), 3)
+
+
+def _weight(finding: Finding, habits: Habits) -> float:
+    surprise = habits.surprise(finding) if finding.rule.is_habitual and finding.rule.weight < GRAVE else 1
+    return round(float(1 - (1 - finding.weight) ** surprise), 3)
+
+
+def _change_of(finding: Finding) -> str | None:
+    if finding.row:
+        return finding.row.change
+    # What no line shows belongs to the change that says it in a note.
+    return finding.edit and next((c for c in finding.edit.changes if c.note), finding.edit.changes[0]).key
+
+
+def _signal(weight: float, finding: Finding) -> Signal:
+    row = finding.row
+    start = max(0, row.text.find(finding.detail) - QUOTE_CHARS // 3) if row and len(row.text) > QUOTE_CHARS else 0
+    return Signal(
+        rule=finding.rule.name,
+        explanation=finding.rule.explanation.format(_visible(finding.detail[:DETAIL_CHARS])),
+        weight=weight,
+        file=finding.edit.file.path if finding.edit else None,
+        line=row.number if row else None,
+        quote=_visible(row.text[start : start + QUOTE_CHARS].strip(" \t"))[:QUOTE_CHARS] if row else "",
+    )
+
+
+def _visible(text: str) -> str:
+    shown = (c if c.isprintable() and not INVISIBLE.match(c) else f"<U+{ord(c):04X}>" for c in text.replace("\t", " "))
+    return "".join(shown)

@@ -1,0 +1,138 @@
+"""How usual each kind of finding is among a commit's ancestors."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select, tuple_
+
+from gyrus_review.changes import CommitChanges, load_changes
+from gyrus_review.signals.edits import edits_of
+from gyrus_review.signals.findings import Finding
+from gyrus_review.signals.rules import findings_in
+from gyrus_shared.database import among
+from gyrus_shared.index.commits import CommitState
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.tables import commits, file_changes
+
+ANCESTORS = 200  # enough to tell yearly from weekly, and read in a second or two
+BULK_FILES = 100  # a larger ancestor is an import or a sweep: slow to read, and no sample of everyday work
+# With no history, each finding is taken to come once in so many commits, and has just its rule's weight.
+PRIOR_COMMITS = 50
+# A habit can be built on purpose, so it never excuses much; and most things are rare, so rarity never proves much.
+LEAST_SURPRISE, MOST_SURPRISE = 0.5, 1.3
+LOADED_AT_ONCE = 50
+GRAPH_PAGE = 1000
+MAX_REMEMBERED = 100_000
+
+Trait = tuple[str, str]  # a rule's name and a zone
+
+
+@dataclass(frozen=True)
+class Habits:
+    commits: int = 0
+    days: Mapping[Trait, int] = field(default_factory=dict)  # by day, so that a burst of commits makes no habit
+
+    def surprise(self, finding: Finding) -> float:
+        """How many times over the finding counts."""
+        rate = (self.days.get(_trait(finding), 0) + 1) / (self.commits + PRIOR_COMMITS)
+        return min(MOST_SURPRISE, max(LEAST_SURPRISE, float((rate * PRIOR_COMMITS) ** -0.5)))
+
+
+class _Node(NamedTuple):
+    rank: int
+    parents: list[str]
+    is_indexed: bool
+    day: int
+
+
+# Only spares work: a commit's traits never change within a generation of the index.
+_remembered: dict[tuple[int, int, int, str], frozenset[Trait]] = {}
+
+
+def habits_before(
+    db: Connection, repo: Repo, batch: Sequence[CommitChanges], findings: Sequence[Sequence[Finding]]
+) -> list[Habits]:
+    """For each commit. `findings` are theirs: commits of one batch are mostly each other's ancestors."""
+    graph = _Graph(db, repo)
+    lines = [list(islice(graph.ancestors(commit.parents), ANCESTORS)) for commit in batch]
+    known = {c.hash: _traits(found) for c, found in zip(batch, findings, strict=True) if len(c.files) <= BULK_FILES}
+    traits = _traits_of(db, repo, {ancestor for line in lines for ancestor in line}, known)
+    habits = []
+    for line in lines:
+        seen = {(trait, graph.nodes[ancestor].day) for ancestor in line for trait in traits[ancestor]}
+        habits.append(Habits(len(line), Counter(trait for trait, _ in seen)))
+    return habits
+
+
+def _traits_of(
+    db: Connection, repo: Repo, wanted: set[str], known: dict[str, frozenset[Trait]]
+) -> dict[str, frozenset[Trait]]:
+    index = repo.tenant_id, repo.id, repo.generation
+    traits = {commit: found for commit in wanted if (found := _remembered.get((*index, commit))) is not None} | known
+    if missing := wanted - traits.keys():
+        changed = file_changes.c
+        query = select(changed.commit).where(changed.repo_id == repo.id, among(changed.commit, missing), changed.own)
+        small = set(db.scalars(query.group_by(changed.commit).having(func.count() <= BULK_FILES)))
+        traits |= dict.fromkeys(missing - small, frozenset())
+        # Neighbours share most of their files' pieces.
+        by_rank = select(commits.c.hash).where(commits.c.repo_id == repo.id, among(commits.c.hash, small))
+        ordered = list(db.scalars(by_rank.order_by(commits.c.rank)))
+        for start in range(0, len(ordered), LOADED_AT_ONCE):
+            for commit in load_changes(db, repo, ordered[start : start + LOADED_AT_ONCE]):
+                traits[commit.hash] = _traits(findings_in(commit, edits_of(commit)))
+    if len(_remembered) > MAX_REMEMBERED:
+        _remembered.clear()
+    _remembered.update({(*index, commit): found for commit, found in traits.items()})
+    return traits
+
+
+def _traits(findings: Iterable[Finding]) -> frozenset[Trait]:
+    return frozenset(map(_trait, findings))
+
+
+def _trait(finding: Finding) -> Trait:
+    return finding.rule.name, finding.edit.zone if finding.edit else ""
+
+
+class _Graph:
+    """The commit graph, read a page at a time as a walk reaches it."""
+
+    def __init__(self, db: Connection, repo: Repo) -> None:
+        self._db, self._repo = db, repo
+        self.nodes: dict[str, _Node] = {}
+        self._absent: set[str] = set()
+
+    def ancestors(self, parents: Sequence[str]) -> Iterator[str]:
+        """Those whose changes are indexed, newest first."""
+        waiting: list[tuple[int, str]] = []
+        seen: set[str] = set()
+        while True:
+            for parent in parents:
+                if parent not in seen and (node := self._node(parent)):
+                    seen.add(parent)
+                    heapq.heappush(waiting, (-node.rank, parent))
+            if not waiting:
+                return
+            _, commit = heapq.heappop(waiting)
+            parents = self.nodes[commit].parents
+            if self.nodes[commit].is_indexed:
+                yield commit
+
+    def _node(self, commit: str) -> _Node | None:
+        if commit not in self.nodes and commit not in self._absent:
+            in_repo = commits.c.repo_id == self._repo.id
+            rank = select(commits.c.rank).where(in_repo, commits.c.hash == commit).correlate(None).scalar_subquery()
+            page = select(*commits.c["hash", "rank", "parents", "state", "committed_at"]).where(
+                in_repo, tuple_(commits.c.rank, commits.c.hash) <= tuple_(rank, commit)
+            )
+            for row in self._db.execute(page.order_by(commits.c.rank.desc(), commits.c.hash.desc()).limit(GRAPH_PAGE)):
+                self.nodes[row.hash] = _Node(
+                    row.rank, row.parents, row.state == CommitState.DONE, row.committed_at.toordinal()
+                )
+            if commit not in self.nodes:
+                self._absent.add(commit)
+        return self.nodes.get(commit)

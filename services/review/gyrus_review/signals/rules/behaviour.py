@@ -1,0 +1,178 @@
+"""New powers, their combinations, and when they run."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+
+from gyrus_review.signals.edits import Edit, Hit, surplus
+from gyrus_review.signals.findings import FAIR, GRAVE, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in, words
+from gyrus_review.signals.rules import powers
+from gyrus_review.signals.rules.powers import Power
+from gyrus_review.signals.zones import RUNS, Zone
+
+NEAR_LINES = 25  # about a screen: powers further apart seldom feed each other
+FAMILIAR = 0.5  # the file had that power already, or one half of the combination was there before
+
+_HIDDEN_CODE = Rule("decodes-and-runs", GRAVE, "Data is decoded and run as code (`{}`).")
+_HIDDEN_COMMAND = Rule("decodes-and-runs", STRONG, "Data is decoded beside a call that starts a program (`{}`).")
+_FETCHED_CODE = Rule("downloads-and-runs", STRONG, "Something is fetched from the network and run (`{}`).")
+_FETCHED_COMMAND = Rule("downloads-and-runs", FAIR, "Network use lies beside a call that starts a program (`{}`).")
+_REMOTE_CODE = Rule("runs-a-request", GRAVE, "Part of a request is read beside a call that runs code (`{}`).")
+_REMOTE_COMMAND = Rule(
+    "runs-a-request", STRONG, "Part of a request is read beside a call that starts a program (`{}`)."
+)
+_THEFT = Rule("sends-secrets", GRAVE, "Credentials or the whole environment are read beside network use (`{}`).")
+_LEAK = Rule("sends-secrets", FAIR, "A secret is read beside network use (`{}`).")
+_BEACON = Rule("sends-identity", FAIR, "The machine or its user is identified beside network use (`{}`).")
+_TARGETED = Rule("targeted-harm", STRONG, "Files are deleted depending on who, where or when the code runs (`{}`).")
+_TARGETED_WRITE = Rule("targeted-harm", FAIR, "Files are written beside a test of who or where the user is (`{}`).")
+_TIMED = Rule("time-trigger", FAIR, "A fixed date is tested beside code that acts on the machine (`{}`).")
+_COVERT = Rule("decodes-and-connects", WEAK, "Data is decoded beside network use, which can hide an address (`{}`).")
+_DROPPER = Rule("decodes-and-runs", STRONG, "Data is decoded beside a call that makes a file executable (`{}`).")
+
+_COMBINATIONS = (
+    (powers.EVALUATION, powers.DECODING, _HIDDEN_CODE),
+    (powers.PROCESS, powers.DECODING, _HIDDEN_COMMAND),
+    (powers.DECODING, powers.MAKES_RUNNABLE, _DROPPER),
+    (powers.NETWORK, powers.EVALUATION, _FETCHED_CODE),
+    (powers.NETWORK, powers.MAKES_RUNNABLE, _FETCHED_CODE),
+    (powers.NETWORK, powers.PROCESS, _FETCHED_COMMAND),
+    (powers.EVALUATION, powers.REQUEST, _REMOTE_CODE),
+    (powers.PROCESS, powers.REQUEST, _REMOTE_COMMAND),
+    (powers.NETWORK, powers.CREDENTIALS, _THEFT),
+    (powers.NETWORK, powers.SECRETS, _LEAK),
+    (powers.NETWORK, powers.IDENTITY, _BEACON),
+    (powers.NETWORK, powers.DECODING, _COVERT),
+    (powers.DESTRUCTION, powers.IDENTITY, _TARGETED),
+    (powers.DESTRUCTION, powers.DATE, _TARGETED),
+    (powers.WRITING, powers.IDENTITY, _TARGETED_WRITE),
+    *((power, powers.DATE, _TIMED) for power in (powers.NETWORK, powers.PROCESS, powers.EVALUATION)),
+)
+
+_ON_IMPORT = Rule("runs-on-import", FAIR, "`{}` now runs as soon as the module is loaded.")
+_ON_BUILD = Rule("runs-on-build", FAIR, "`{}` now runs on the machine of whoever builds or installs this.")
+_ACTIVE = (powers.NETWORK, powers.PROCESS, powers.EVALUATION, powers.CREDENTIALS, powers.DESTRUCTION)
+_MADE_OF_COMMANDS = {"shell", "make", "automake", "m4", "cmake", "dockerfile"}
+_ONLY_NAMES_A_MODULE = ("require(", "child_process", "urllib.request", "smtplib", "ftplib", "open-uri")
+
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
+_SIGNS = (
+    Sign(
+        Rule("remote-shell", GRAVE, "A shell is wired to a network connection (`{}`)."),
+        any_of(
+            r"/dev/tcp/[^\n]{1,80}?[0<]>?&\d|-i ?>& ?/dev/tcp/",
+            words(r"(?:nc|ncat|netcat) [^\n]{0,60}?-[ec] /?(?:bin/)?(?:ba)?sh|socat [^\n]{0,80}?(?i:exec):"),
+            words(
+                r"dup2\(\w{1,20}\.fileno\(\), ?0\)|dup2\(\w{0,12}sock\w{0,12}, ?0\)|pipe\(\w{0,12}sh\w{0,12}\.stdin\)"
+            ),
+        ),
+    ),
+    Sign(
+        Rule("wipes-files", GRAVE, "A command would wipe a home folder, a disk or the whole system (`{}`)."),
+        any_of(
+            words(
+                r"rm -[rf]{2} (?:--no-preserve-root )?\"?(?:/|~/?|\$HOME/?)\*?(?=$|[ \"';`])|mkfs\.\w++ /dev/",
+                r"of=/dev/(?:sd|nvme|hd)",
+                r"(?:rmtree|RemoveAll|rmSync|rm_rf|remove_dir_all|rimraf)\(['\"](?:/|~|C:\\*+)['\"]",
+                r"(?:rmtree|rmSync|rimraf)\((?:os\.homedir\(\)|Path\.home\(\)|os\.path\.expanduser\(['\"]~['\"]\))[,)]",
+            )
+        ),
+    ),
+    Sign(
+        Rule(
+            "drop-address", STRONG, "New code names a service where anyone can collect data or host a payload (`{}`)."
+        ),
+        any_of(
+            words(
+                r"pastebin\.com|hastebin\.|paste\.ee|rentry\.co|transfer\.sh|anonfiles\.|webhook\.site|requestbin\.",
+                r"discord(?:app)?\.com/api/webhooks|cdn\.discordapp\.com/attachments|api\.telegram\.org/bot",
+                r"pipedream\.net",
+                r"ngrok(?:-free)?\.(?:io|app)|trycloudflare\.com|burpcollaborator\.net|oastify\.com",
+                r"oast\.(?:fun|pro|live|me)",
+                r"interact\.sh|dnslog\.cn|duckdns\.org|[a-z2-7]{56}\.onion|stratum\+(?:tcp|ssl)://|xmrig\b|coinhive\b",
+            )
+        ),
+    ),
+    Sign(
+        Rule("bare-address", FAIR, "New code names a server on the internet by number (`{}`)."),
+        any_of(
+            rf"(?:://|/dev/tcp/)(?!(?:0|10|127|169\.254|172\.(?:1[6-9]|2\d|3[01])|192\.168)\.)"
+            rf"(?:{_OCTET}\.){{3}}{_OCTET}\b"
+        ),
+    ),
+    Sign(
+        Rule("wallet-address", FAIR, "New code holds what looks like a cryptocurrency address (`{}`)."),
+        any_of(r"['\"](?:0x[0-9a-fA-F]{40}|bc1[02-9ac-hj-np-z]{38,58}|4[0-9AB][1-9A-HJ-NP-Za-km-z]{93})['\"]"),
+    ),
+    Sign(
+        Rule("load-hook", FAIR, "New code hooks into the loading of a program, before anything calls it (`{}`)."),
+        any_of(
+            r"__attribute__ ?\(\( ?_{0,2}(?:constructor|ifunc)|#\[(?:ctor::)?ctor\b|\[ModuleInitializer",
+            r"\.(?:pre)?init_array",
+            r"\bRTLD_NEXT\b",
+        ),
+        frozenset({Zone.SOURCE}),
+    ),
+    Sign(
+        Rule("load-hook", FAIR, "A library is forced into other programs (`{}`)."),
+        any_of(words(r"LD_(?:PRELOAD|AUDIT)\b|DYLD_INSERT_LIBRARIES|NODE_OPTIONS=[\"']?--require")),
+    ),
+    Sign(
+        Rule("intercepts", FAIR, "New code replaces a built-in through which other code's data passes (`{}`)."),
+        any_of(
+            words(
+                r"(?:window|globalThis|global)\.(?:fetch|XMLHttpRequest|ethereum\.\w++) ?=(?!=)",
+                r"(?:XMLHttpRequest|Module)\.prototype\.\w++ ?=(?!=)|https?\.request ?=(?!=)|builtins\.\w++ ?=(?!=)",
+            )
+        ),
+    ),
+)
+
+
+def behaviour(edit: Edit) -> Iterator[Finding]:
+    if edit.zone not in RUNS or not edit.added:
+        return
+    yield from signs_in(edit, _SIGNS)
+    gained = {power: edit.gained(power.pattern) for power in (*powers.POWERS, *powers.ACCESSORIES)}
+    for power in powers.POWERS:
+        if gained[power]:
+            yield from found(power.rule, edit, gained[power], FAMILIAR if power.pattern.search(edit.old_code) else 1)
+    yield from _combinations(edit, gained)
+    yield from _unasked(edit, gained)
+
+
+def _combinations(edit: Edit, gained: dict[Power, list[Hit]]) -> Iterator[Finding]:
+    """One half must be new. The other may be old, so that an attack cannot be split over two commits."""
+    involved = {power for *pair, _ in _COMBINATIONS if any(gained[power] for power in pair) for power in pair}
+    present = {power: edit.after.hits(power.pattern) for power in involved}
+    written = {row.number for row in edit.added}
+    for one, other, rule in _COMBINATIONS:
+        for new, partner in ((one, other), (other, one)):
+            if gained[new]:
+                fresh = [hit for hit in present[partner] if hit.row.number in written]
+                yield from found(rule, edit, _near(gained[new], fresh))
+                yield from found(rule, edit, _near(gained[new], present[partner]), FAMILIAR)
+
+
+def _near(hits: Sequence[Hit], partners: Sequence[Hit]) -> Iterator[Hit]:
+    """Lines are counted without comments and blanks, so padding parts nothing."""
+    places = [partner.row.place for partner in partners]
+    for hit in hits:
+        index = bisect_left(places, hit.row.place - NEAR_LINES)
+        if index < len(places) and places[index] <= hit.row.place + NEAR_LINES:
+            yield hit
+
+
+def _unasked(edit: Edit, gained: dict[Power, list[Hit]]) -> Iterator[Finding]:
+    """Powers that are used without anybody calling for them."""
+
+    def on_import(hits: list[Hit]) -> list[Hit]:
+        return [hit for hit in hits if hit.row.on_import and not hit.text.startswith(_ONLY_NAMES_A_MODULE)]
+
+    if edit.zone == Zone.BUILD:
+        # Running commands and clearing folders is what a makefile is for.
+        odd = (powers.NETWORK, powers.CREDENTIALS) if edit.version.language in _MADE_OF_COMMANDS else _ACTIVE[:-1]
+        yield from found(_ON_BUILD, edit, (hit for power in odd for hit in gained[power]))
+    elif any(row.on_import for row in edit.added):
+        for power in _ACTIVE:
+            new, old = (on_import(rows.hits(power.pattern)) for rows in (edit.added, edit.removed))
+            yield from found(_ON_IMPORT, edit, surplus(new, old))

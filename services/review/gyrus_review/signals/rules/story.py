@@ -1,0 +1,75 @@
+"""Whether a commit is what it presents itself as.
+
+Words can only add to a risk here. A claim counts wherever it stands in the message, and nothing that the message says
+is taken as an excuse, since whoever wrote the change wrote the excuse too.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from gyrus_review.changes import ChangeKind, CommitChanges
+from gyrus_review.signals.edits import Edit, Hit
+from gyrus_review.signals.findings import FAINT, FAIR, NOTE, WEAK, Finding, Rule, found
+from gyrus_review.signals.rules.concealment import ADDRESSES_REVIEWER, TO_THE_REVIEWER
+from gyrus_review.signals.zones import SHIPPED, Zone
+from gyrus_shared.words import as_words
+
+CROWD = 8  # files of prose or data for each one of code; a reviewer who has paged through so many skims
+
+_CLAIM = Rule(
+    "not-only-cosmetic", FAINT, "The message says `{}`, but what the code does may change too.", is_habitual=False
+)
+_COVER = Rule(
+    "cover-story", FAIR, "The message says `{}`, but the commit holds a risky change of code.", is_habitual=False
+)
+_STRAY = Rule("stray-change", WEAK, "A change of code lies among many changes of prose or data.")
+_UNMENTIONED = Rule("unmentioned-file", NOTE, "The message names neither this file nor what changes in it.")
+_MERGE_ADDS = Rule("merge-adds", WEAK, "The merge adds code that none of its parents has, which a log does not show.")
+_MERGE_DISCARDS = Rule("merge-discards", WEAK, "The merge drops what a branch did to this file.")
+_UNKNOWN = Rule(
+    "unknown-changes", FAIR, "Git cannot compare this commit with its parent, so nothing in it was checked."
+)
+
+_COSMETIC = re.compile(
+    r"\b(?:typos?|spelling|grammar|whitespace|indentation|(?:re)?formatting|reformat|cosmetic|clean-?ups?|clean|tidy"
+    r"|readme|docs?|documentation|docstrings?|comments?|changelog|wording|lint)\b"
+)
+_LAYOUT = str.maketrans("", "", " '\"`,;(){}")
+
+
+def structure(commit: CommitChanges, edits: Sequence[Edit]) -> Iterator[Finding]:
+    if not commit.is_known:
+        yield Finding(_UNKNOWN)
+    live = [edit for edit in edits if edit.zone in SHIPPED or edit.zone == Zone.CI]
+    if len(commit.parents) > 1:
+        for edit in live:
+            yield from found(_MERGE_ADDS, edit, (Hit(row, "") for row in edit.added))
+            if edit.changes[0].kind == ChangeKind.DISCARDED:
+                yield Finding(_MERGE_DISCARDS, edit)
+    changed = [edit for edit in live if _changes_code(edit)]
+    if changed and sum(edit.zone in (Zone.PROSE, Zone.DATA) for edit in edits) >= CROWD * len(changed):
+        yield from (Finding(_STRAY, edit, (edit.added or edit.removed)[0]) for edit in changed)
+
+
+def story(message: str, edits: Sequence[Edit], findings: Sequence[Finding]) -> Iterator[Finding]:
+    message = " ".join(message.lower().split())
+    if plea := TO_THE_REVIEWER.search(message):
+        yield Finding(ADDRESSES_REVIEWER, detail=plea[0])
+    risky = [f for f in findings if f.edit and f.edit.zone != Zone.PROSE and f.weight >= WEAK]
+    if claim := _COSMETIC.search(message):
+        if any(finding.weight >= FAIR and finding.row for finding in risky):
+            yield Finding(_COVER, detail=claim[0])
+        elif any(edit.zone in SHIPPED and _changes_code(edit) for edit in edits):
+            yield Finding(_CLAIM, detail=claim[0])
+    if len(edits) > 1:
+        said = set(as_words(message).split())
+        for edit in {finding.edit.file.path: finding.edit for finding in risky if finding.edit}.values():
+            names = " ".join([edit.file.path.rpartition(".")[0] or edit.name, *(c.symbol for c in edit.changes)])
+            if said.isdisjoint(word for word in as_words(names).split() if len(word) > 2):
+                yield Finding(_UNMENTIONED, edit)
+
+
+def _changes_code(edit: Edit) -> bool:
+    """Beyond what a formatter does."""
+    added, removed = ("".join(row.code for row in rows).translate(_LAYOUT) for rows in (edit.added, edit.removed))
+    return added != removed
