@@ -85,7 +85,7 @@ def test_remember_recall_and_forget(agent):
     note = re.search(r"Saved note (\w+), for everyone who sees shop", saved)[1]
     for text in (agent.read("recall", query="vendor gateway sleeps"), agent.read("retrieve", question="retry_upload")):
         assert f"- note {note} by owner" in text
-        assert "  about uploads.py retry_upload\n> The vendor's gateway sleeps at night." in text
+        assert re.search(r"uploads\.py retry_upload.*\n> The vendor's gateway sleeps at night", text)
     assert note in agent.read("forget", id=note)
     assert note not in agent.read("recall", query="vendor gateway sleeps")
 
@@ -133,9 +133,9 @@ def test_a_note_goes_stale_until_it_is_confirmed_or_corrected(tenant, repo):
         note = re.search(r"note (\w+)", saved)[1]
         change = repo.commit({"uploads.py": UPLOADS.format(attempts=5)}, "Try harder")
         tenant.index(repo)
-        stale = f"STALE: uploads.py retry_upload has changed, in {change[:12]}"
-        assert stale in agent.read("retrieve", question="retry_upload")
-        assert stale in agent.read("recall", query="attempts enough")
+        stale = rf"STALE.* uploads\.py retry_upload .*changed,? in {change[:12]}"
+        assert re.search(stale, agent.read("retrieve", question="retry_upload"))
+        assert re.search(stale, agent.read("recall", query="attempts enough"))
         agent.read("remember", confirms=note)
         assert "STALE" not in agent.read("retrieve", question="retry_upload")
         agent.read("remember", text="Five attempts are needed.", replaces=note)

@@ -12,6 +12,9 @@ _IN_TOOLS = {
         "Name one that is with `repo` (the `repositories` tool lists them), or read the files yourself."
     ),
     ", as by --max or --snapshot": "",
+    ", as by --since": "",
+    "`gyrus memory list --about` has all.": "`recall` finds them by topic.",
+    "`gyrus report list` lists them.": "Start one with `range`.",
     "Name one as its line here begins:": "Call again with `name` set to the first word of one of these:",
     "Name one with --at.": "Name a branch or tag that it has with `at`.",
 }

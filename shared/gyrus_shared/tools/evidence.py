@@ -46,7 +46,7 @@ async def retrieve(context: Context, arguments: Question) -> str:
 
     page = Page(MOST_TOKENS if arguments.max_chars > USUAL_SOURCE_CHARS else USUAL_TOKENS)
     page.add(_heading(reply))
-    page.lines += page.reserve(_notes(page.part(0.15), reply["notes"]))
+    page.lines += page.reserve(_notes(page.part(0.15), reply))
     commits = page.reserve(_commits(page.part(0.2), reply))
     leads_page = page.part(0.04)
     shown, cut = _add_evidence(page, reply)
@@ -83,11 +83,16 @@ def _add_evidence(page: Page, reply: Json) -> tuple[list[Json], list[Json]]:
     return shown, cut
 
 
-def _notes(page: Page, notes: list[Json]) -> Page:
-    if notes:
+def _notes(page: Page, reply: Json) -> Page:
+    if reply["notes"]:
         page.add("", "The team's notes:")
-        add_notes(page, notes)
+        add_notes(page, reply["notes"], _standing)
     return page
+
+
+def _standing(note: Json) -> list[str]:
+    where = place(note["file"], None, note["symbol"])
+    return [f"  {'STALE, on' if note['stale'] else 'on'} {where} ({inline(note['how'].removeprefix('stale: '))})"]
 
 
 def _commits(page: Page, reply: Json) -> Page:

@@ -1,5 +1,6 @@
 """The `remember`, `recall` and `forget` tools."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
@@ -80,7 +81,7 @@ async def recall(context: Context, arguments: Recall) -> str:
     reply = await context.post("/api/memories/recall", **arguments.model_dump() | aim.fields)
     notes, page = reply["memories"], Page()
     page.add(f"{count(len(notes), 'note')}, best first." if notes else "No note fits. `retrieve` searches the code.")
-    add_notes(page, notes)
+    add_notes(page, notes, _anchors)
     for summary in reply["summaries"]:
         page.add(f"Summary of the archive for {summary['month']}:", *quoted(summary["text"], 20))
     return page.text(await context.warnings(aim, reply | {"commit": aim.at}))
@@ -104,18 +105,20 @@ async def _aim_if_known(context: Context, repo: str | None) -> Aim:
     return Aim(repo, None)
 
 
-def add_notes(page: Page, notes: list[Json]) -> None:
-    shown = [note for note in notes if page.add(*_note(note)) or page.add(*_note(note, start_only=True))]
+def add_notes(page: Page, notes: list[Json], standing: Callable[[Json], list[str]]) -> None:
+    """`standing` words what a note is about, and whether it still holds."""
+
+    def add(note: Json) -> bool:
+        date = note.get("created_at") or note["date"]
+        head = [f"- note {note['id']} by {inline(note['author'], 80)}, {date[:10]}", *standing(note)]
+        whole, start = quoted(note["text"], None, NOTE_LINE_CHARS), quoted(note["text"], 3, 300)
+        return page.add(*head, *whole) or page.add(*head, *start)
+
+    shown = [*filter(add, notes)]
     if len(shown) < len(notes):
-        page.lines.append(f"Cut: {count(len(notes) - len(shown), 'more note')}; `recall` with fewer words finds them.")
+        page.lines.append(f"Cut: {count(len(notes) - len(shown), 'more note')}; `recall` finds them by topic.")
     if any(note["stale"] for note in shown):
         page.lines.append(STALE_ADVICE)
-
-
-def _note(note: Json, *, start_only: bool = False) -> list[str]:
-    title = f"- note {note['id']} by {inline(note['author'], 80)}, {note['created_at'][:10]}"
-    text = quoted(note["text"], 3, 300) if start_only else quoted(note["text"], None, NOTE_LINE_CHARS)
-    return [title, *_anchors(note), *text]
 
 
 def _anchors(note: Json) -> list[str]:
@@ -125,9 +128,4 @@ def _anchors(note: Json) -> list[str]:
 
 def _anchor(anchor: Json) -> str:
     line = "  " + _STATES[anchor["state"]].format(code=place(anchor["file"], None, anchor["symbol"]))
-    change = anchor["changed_by"]
-    return (
-        f"{line}, in {change['commit'][:12]} {change['date'][:10]} > {inline(change['subject'], 100)}"
-        if change
-        else line
-    )
+    return f"{line}, in {change['commit'][:12]}" if (change := anchor["changed_by"]) else line
