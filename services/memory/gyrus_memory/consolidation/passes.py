@@ -114,7 +114,7 @@ def _find_relations(sitting: Sitting, arrivals: range) -> None:
 def _neurogenesis(sitting: Sitting) -> None:
     with transaction(sitting.tenant) as db:
         take_turn(db, sitting.scope)
-        sitting.counts.update(neurogenesis(db, sitting.scope, sitting.now))
+        sitting.counts.update(neurogenesis(db, sitting.scope, sitting.now)._asdict())
 
 
 def _arrivals(sitting: Sitting) -> range:
