@@ -10,6 +10,7 @@ PREFIXES = {
     "GYRUS_SERVICE_PASSWORD": "",
     "GYRUS_REDIS_PASSWORD": "",
     "GYRUS_FIRST_KEY": "gyr_",
+    "GYRUS_SECRET_KEY": "",
 }
 
 

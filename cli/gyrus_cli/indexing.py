@@ -1,11 +1,13 @@
-"""Follows a repository's jobs, with a progress bar, until enough of them are done."""
+"""Follows a repository's or an organisation's jobs, with a progress bar, until enough of them are done."""
 
+import itertools
 import time
 from collections.abc import Callable, Collection
 
 from gyrus_cli import stack
 from gyrus_cli.client import Gateway, Json, segment
 from gyrus_cli.render.progress import job_progress
+from gyrus_cli.render.repos import troubles
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import GyrusError, Unavailable
 
@@ -13,6 +15,8 @@ FIRST_ANSWER_SECONDS = 16  # with a start of the stack and the question itself, 
 CATCH_UP_SECONDS = 8
 OUTAGE_SECONDS = 60
 POLL_SECONDS = 0.1
+
+_UNFINISHED = ("queued", "running")
 
 
 def wait_for_index(gateway: Gateway, name: str, *, embed: bool, embed_only: bool) -> Json:
@@ -42,6 +46,44 @@ def wait_for_first_answer(gateway: Gateway, name: str) -> None:
     _raise_if_failed(repo, ["tip"])
 
 
+def follow_organisation(gateway: Gateway, name: str) -> Json:
+    """Until it is listed, and each repository is searchable, empty or in trouble. A rate limit is not waited for."""
+    path = f"/api/organisations/{segment(name)}"
+    try:
+        with job_progress() as show:
+            for turn in itertools.count(1):
+                status = gateway.get(path)
+                if status["state"] not in ("queued", "listing"):
+                    total, awaited = status["repos"]["total"], status["repos"]["awaited"]
+                    show([{"stage": "tips", "state": "running", "done": total - awaited, "total": total}])
+                    if not awaited:
+                        break
+                if turn % 10 == 0:
+                    gateway.get("/health")  # queued work looks the same whether or not a worker is left
+                time.sleep(5 * POLL_SECONDS)
+    except KeyboardInterrupt:
+        note("Indexing goes on in the background. `gyrus org show` follows it.")
+        raise
+    if status["state"] == "failed":
+        raise GyrusError(f"Could not list {name}, so nothing has changed. {status['error']}")
+    return organisation_in_full(gateway, name)
+
+
+def organisation_in_full(gateway: Gateway, name: str) -> Json:
+    path = f"/api/organisations/{segment(name)}"
+    status, repos = gateway.get(path), gateway.every_page("/api/repos", "repos", {"organisation": name})["repos"]
+    skipped = gateway.every_page(f"{path}/skipped", "skipped")["skipped"]
+    return status | {"repos_in_trouble": [repo for repo in repos if troubles(repo)], "skipped_repos": skipped}
+
+
+def repos_not_done(gateway: Gateway, name: str | None, organisation: str | None) -> list[Json]:
+    if name:
+        repos = [gateway.get(f"/api/repos/{segment(name)}")]
+    else:
+        repos = gateway.every_page("/api/repos", "repos", {"organisation": organisation})["repos"]
+    return [repo for repo in repos if any(job["state"] != "done" for job in repo["jobs"])]
+
+
 def _follow(
     gateway: Gateway, name: str, stages: Collection[str], enough: Callable[[Json], object] = lambda _: False
 ) -> Json:
@@ -53,7 +95,7 @@ def _follow(
                     repo = gateway.get(f"/api/repos/{segment(name)}")
                     jobs = [job for job in repo["jobs"] if job["stage"] in stages]
                     show(jobs)
-                    if enough(repo) or all(job["state"] in ("done", "failed") for job in jobs):
+                    if enough(repo) or all(job["state"] not in _UNFINISHED for job in jobs):
                         return repo
                     if time.monotonic() - last_sign_of_life > 5:
                         gateway.get("/health")  # queued jobs look the same whether or not a worker is left
@@ -70,7 +112,8 @@ def _follow(
 
 
 def _failure(repo: Json, stages: Collection[str]) -> str | None:
-    return next((job["error"] for job in repo["jobs"] if job["stage"] in stages and job["state"] == "failed"), None)
+    ended = (job for job in repo["jobs"] if job["stage"] in stages and job["state"] in ("failed", "cancelled"))
+    return next((job["error"] for job in ended), None)
 
 
 def _raise_if_failed(repo: Json, stages: Collection[str]) -> None:

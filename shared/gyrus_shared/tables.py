@@ -41,6 +41,15 @@ repos = Table(
     Column("generation", Integer),  # rises when stored rows are replaced or removed; caches are keyed by it
     Column("vector_generation", Integer),  # rises when vectors are added
     Column("created_at", DateTime(timezone=True)),
+    Column("organisation_id", Integer),
+    Column("forge_id", BigInteger),  # which outlasts a rename
+    Column("listed", JSONB(none_as_null=True)),  # what its organisation's last listing said of it
+    Column("upstream", Text),  # messages.repos.Upstream
+    Column("refs_digest", Text),  # of the refs that the tip job has seen, or has been asked to see
+    Column("fetched_at", DateTime(timezone=True)),
+    Column("checked_at", DateTime(timezone=True)),
+    Column("check_error", Text),
+    Column("check_due_at", DateTime(timezone=True)),
 )
 
 # One row per repository and stage, reused by every run. A job is running while its lease lasts.
@@ -49,12 +58,13 @@ jobs = _repo_table(
     Column("stage", Text, primary_key=True),
     Column("lane", Text),  # a repository runs one job per lane at a time
     Column("priority", SmallInteger),
-    Column("state", Text),  # queued, done or failed
+    Column("state", Text),  # queued, done, failed or cancelled
     Column("round", Integer),  # rises with each request, so that one made during a run is not lost
     Column("attempts", Integer),
     Column("due_at", DateTime(timezone=True)),
     Column("lease", Uuid),
     Column("lease_until", DateTime(timezone=True)),
+    Column("claimed_at", DateTime(timezone=True)),  # the tenant whose last claim is oldest goes next
     Column("done", Integer),
     Column("total", Integer),
     Column("error", Text),

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from gyrus_ingest.git import sources
+from gyrus_ingest.guards import Allowance
 from gyrus_shared.errors import BadInput
-from gyrus_shared.settings import Settings
 from tests.repositories import GitRepo
 
 
@@ -26,6 +26,8 @@ from tests.repositories import GitRepo
         ("[]", 422, "JSON object"),
         ("{", 422, "not valid JSON"),
         ("[" * 100_000, 400, "parsing the body"),
+        ('{"question": "why", "x": ' + "[" * 64 + "]" * 64 + "}", 400, "deeper than 64"),
+        ({"question": '\\"[{' * 100}, 404, "No repository is indexed yet"),
     ],
     ids=lambda value: ascii(value)[:30],
 )
@@ -78,9 +80,9 @@ def test_a_server_reads_only_paths_under_its_roots(repo, tmp_path, monkeypatch):
     inside = repo.clone(root / "inside")
     (root / "link").symlink_to(repo.path)
     repo.git("worktree", "add", str(root / "worktree"))
-    monkeypatch.setattr(sources, "settings", lambda: Settings(home=tmp_path, local_roots=str(root)))
+    monkeypatch.setattr(sources, "allowance_for", lambda _: Allowance(roots=[root]))
 
-    assert sources.check_source(str(inside.path)) == str(inside.path)
+    assert sources.check_source(1, str(inside.path)) == str(inside.path)
     for outside in (repo.path, repo.path.as_uri(), root / "link", root / "worktree", root / "../project"):
         with pytest.raises(BadInput, match="GYRUS_LOCAL_ROOTS"):
-            sources.check_source(str(outside))
+            sources.check_source(1, str(outside))

@@ -1,7 +1,154 @@
-"""`gyrus org`, and git credentials and jobs."""
+"""`gyrus org`."""
+
+from typing import Annotated
 
 import typer
 
+from gyrus_cli.commands import git_access, jobs
+from gyrus_cli.commands.options import AsJson
+from gyrus_cli.commands.repos import globs_given
+from gyrus_cli.commands.secret_input import TokenEnv, TokenStdin, read_secret
+
+org = typer.Typer(help="Index a GitHub organisation or a GitLab group, and keep up with it.", no_args_is_help=True)
+
+Name = Annotated[str, typer.Argument(help="As `gyrus org list` shows it.")]
+Include = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB", help="Only these repositories. Repeatable; '' clears it.")
+]
+Exclude = Annotated[
+    list[str] | None, typer.Option(metavar="GLOB", help="Leave these repositories out. Repeatable; '' clears it.")
+]
+Forks = Annotated[bool | None, typer.Option("--forks/--no-forks", help="Add forks too. At first: no.")]
+Archived = Annotated[bool | None, typer.Option("--archived/--no-archived", help="Add archived ones too. At first: no.")]
+Embed = Annotated[bool | None, typer.Option("--embed/--no-embed", help="Make vectors. At first: yes.")]
+LocalOnly = Annotated[bool | None, typer.Option("--local-only/--no-local-only", help="Send none to any provider.")]
+Detach = Annotated[bool, typer.Option("--detach", help="Return at once; `gyrus org show` follows the work.")]
+
 
 def register(app: typer.Typer) -> None:
-    pass
+    app.add_typer(org, name="org")
+    app.add_typer(jobs.app, name="jobs")
+    app.add_typer(git_access.credentials, name="credentials")
+    app.add_typer(git_access.webhook, name="webhook")
+
+
+@org.command()
+def add(
+    url: Annotated[str, typer.Argument(help="Its page, such as https://github.com/NAME.")],
+    name: Annotated[str | None, typer.Option(help="Default: the last part of the URL.")] = None,
+    forge: Annotated[str | None, typer.Option(metavar="github|gitlab", help="If the host's name does not say.")] = None,
+    api_url: Annotated[str | None, typer.Option(metavar="URL", help="If the API is not in its usual place.")] = None,
+    token_env: TokenEnv = None,
+    token_stdin: TokenStdin = False,
+    include: Include = None,
+    exclude: Exclude = None,
+    forks: Forks = None,
+    archived: Archived = None,
+    embed: Embed = None,
+    local_only: LocalOnly = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add an organisation, a group or a user. Returns once every repository is searchable by words."""
+    from gyrus_cli.client import Gateway
+    from gyrus_cli.indexing import follow_organisation
+    from gyrus_cli.render.organisations import show_organisation
+    from gyrus_cli.render.text import show
+
+    request = {"url": url, "name": name, "forge": forge, "api_url": api_url}
+    selection = _selection(include, exclude, forks=forks, archived=archived, embed=embed, local_only=local_only)
+    token, gateway = read_secret(token_env, token_stdin), Gateway.connect()
+    added = gateway.post("/api/organisations", {**request, **selection, "token": token})
+    show(added if detach else follow_organisation(gateway, added["name"]), show_organisation, as_json=as_json)
+
+
+@org.command("list")
+def list_them(as_json: AsJson = False) -> None:
+    """List the organisations."""
+    from gyrus_cli.client import Gateway
+    from gyrus_cli.render.organisations import show_organisations
+    from gyrus_cli.render.text import show
+
+    show(Gateway.connect().every_page("/api/organisations", "organisations"), show_organisations, as_json=as_json)
+
+
+@org.command("show")
+def show_one(name: Name, as_json: AsJson = False) -> None:
+    """Show how far it is indexed, which repositories are in trouble, and which were skipped."""
+    from gyrus_cli.client import Gateway
+    from gyrus_cli.indexing import organisation_in_full
+    from gyrus_cli.render.organisations import show_organisation
+    from gyrus_cli.render.text import show
+
+    show(organisation_in_full(Gateway.connect(), name), show_organisation, as_json=as_json)
+
+
+@org.command()
+def sync(
+    name: Name,
+    prune: Annotated[bool, typer.Option("--prune", help="Then delete those missing or no longer selected.")] = False,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """List it now, rather than within ten minutes."""
+    from gyrus_cli.client import Gateway, segment
+    from gyrus_cli.indexing import follow_organisation, organisation_in_full
+    from gyrus_cli.render.organisations import show_organisation
+    from gyrus_cli.render.text import show
+
+    if prune and detach:
+        raise typer.BadParameter("--prune cannot be combined with --detach.")
+    gateway, path = Gateway.connect(), f"/api/organisations/{segment(name)}"
+    status = gateway.post(f"{path}/sync", {})
+    if not detach:
+        status = follow_organisation(gateway, name)
+    if prune:
+        status = gateway.post(f"{path}/prune", {}) | organisation_in_full(gateway, name)
+    show(status, show_organisation, as_json=as_json)
+
+
+@org.command()
+def update(
+    name: Name,
+    token_env: TokenEnv = None,
+    token_stdin: TokenStdin = False,
+    forget_token: Annotated[bool, typer.Option("--forget-token", help="Delete its token.")] = False,
+    include: Include = None,
+    exclude: Exclude = None,
+    forks: Forks = None,
+    archived: Archived = None,
+    embed: Embed = None,
+    local_only: LocalOnly = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Change its token, or which repositories it has. Nothing is deleted."""
+    from gyrus_cli.client import Gateway, segment
+    from gyrus_cli.indexing import follow_organisation
+    from gyrus_cli.render.organisations import show_organisation
+    from gyrus_cli.render.text import show
+
+    selection = _selection(include, exclude, forks=forks, archived=archived, embed=embed, local_only=local_only)
+    changes = {**selection, "token": read_secret(token_env, token_stdin), "forget_token": forget_token}
+    gateway = Gateway.connect()
+    status = gateway.send("PATCH", f"/api/organisations/{segment(name)}", changes)
+    show(status if detach else follow_organisation(gateway, name), show_organisation, as_json=as_json)
+
+
+@org.command()
+def remove(
+    name: Name,
+    delete_repos: Annotated[bool, typer.Option("--delete-repos", help="Delete its repositories' data too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Forget it, with its token and webhook. Its repositories stay unless --delete-repos."""
+    from gyrus_cli.client import Gateway, segment
+    from gyrus_cli.render.text import count, printable, show
+
+    reply = Gateway.connect().delete(f"/api/organisations/{segment(name)}", {"delete_repos": delete_repos})
+    rest = f" and {count(len(reply['deleted_repos']), 'repo')}" if delete_repos else "; its repositories stay"
+    show(reply, lambda _: print(printable(f"Removed {reply['removed']}{rest}")), as_json=as_json)
+
+
+def _selection(include: list[str] | None, exclude: list[str] | None, **flags: bool | None) -> dict[str, object]:
+    return {"include": globs_given(include), "exclude": globs_given(exclude), **flags}

@@ -52,8 +52,8 @@ def index(
         "name": name,
         "since": since,
         "max_commits": 1 if snapshot else max_commits,
-        "include": _globs(include),
-        "exclude": _globs(exclude),
+        "include": globs_given(include),
+        "exclude": globs_given(exclude),
         "local_only": local_only,
         "embed": not no_embed,
         "embed_only": embed_only,
@@ -74,7 +74,7 @@ def coverage(source: Source = ".", include: Include = None, exclude: Exclude = N
     from gyrus_cli.render.repos import show_coverage
     from gyrus_cli.render.text import show
 
-    request = {"source": _absolute(source), "include": _globs(include), "exclude": _globs(exclude)}
+    request = {"source": _absolute(source), "include": globs_given(include), "exclude": globs_given(exclude)}
     show(Gateway.connect().post("/api/coverage", request), show_coverage, as_json=as_json)
 
 
@@ -95,5 +95,5 @@ def _absolute(source: str) -> str:
     return source if is_url else str(Path(source).expanduser().absolute())
 
 
-def _globs(given: list[str] | None) -> list[str] | None:
+def globs_given(given: list[str] | None) -> list[str] | None:
     return [glob for glob in given if glob] if given else None

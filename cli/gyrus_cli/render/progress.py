@@ -4,16 +4,31 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from gyrus_cli.client import Json
 from gyrus_cli.render.text import note
 
-STAGE_NAMES = {"tip": "tip", "history": "history", "vectors": "vectors", "old_vectors": "vectors of the past"}
+STAGE_NAMES = {
+    "tip": "tip",
+    "history": "history",
+    "vectors": "vectors",
+    "old_vectors": "vectors of the past",
+    "tips": "tips",  # of a whole organisation
+}
 LINE_SECONDS = 5
+
+_UNITS = {"history": "commits", "tips": "repositories"}
+
+
+def ago(moment: str) -> str:
+    seconds = max(0, time.time() - datetime.fromisoformat(moment).timestamp())
+    size, unit = next((each for each in ((86_400, "d"), (3600, "h"), (60, "min")) if seconds >= each[0]), (1, "s"))
+    return f"{seconds // size:.0f} {unit} ago"
 
 
 def amount(job: Json) -> str:
-    unit = "commits" if job["stage"] == "history" else "files"
+    unit = _UNITS.get(job["stage"], "files")
     return f"{job['done']:,}/{job['total']:,} {unit}" if job["total"] else job["state"]
 
 

@@ -3,22 +3,55 @@
 import typer
 
 from gyrus_cli.client import Json
-from gyrus_cli.render.progress import STAGE_NAMES, amount
+from gyrus_cli.render.progress import STAGE_NAMES, ago, amount
 from gyrus_cli.render.text import count, dollars, styled
 
 EXAMPLES_SHOWN = 3
+_SETBACKS = {"failed": "failed", "cancelled": "stopped"}
+_NOT_FOLLOWED = {"missing": "its forge no longer lists it", "excluded": "its organisation now excludes it"}
 _TREATMENTS = {"symbols": "Split by symbol", "whole": "Stored whole", "skipped": "Skipped"}
 
 
 def show_indexed(repo: Json) -> None:
     tip = f"{repo['default_branch'] or 'HEAD'} at {repo['commit'][:12]}" if repo["commit"] else "not searchable yet"
     typer.echo(f"{styled(repo['name'], bold=True)}: {count(repo['commits'], 'commit')}, {styled(tip)}")
-    typer.echo(styled(f"  from {repo['source']}{', local only' if repo['local_only'] else ''}", dim=True))
+    facts = [
+        f"from {repo['source']}",
+        repo["local_only"] and "local only",
+        repo["upstream"] == "archived" and "archived",
+        repo["pool"] != "default" and f"in pool {repo['pool']}",
+        repo["checked_at"] and f"checked {ago(repo['checked_at'])}",
+    ]
+    typer.echo(styled(f"  {', '.join(filter(None, facts))}", dim=True))
+    for trouble in troubles(repo):
+        typer.echo(styled(f"  {trouble}", fg="red"))
     for job in repo["jobs"]:
-        if job["state"] == "failed":
-            typer.echo(styled(f"  {STAGE_NAMES[job['stage']]} failed: {job['error']}", fg="red"))
-        elif job["state"] != "done":
+        if job["state"] in ("queued", "running"):
             typer.echo(styled(f"  in the background: {STAGE_NAMES[job['stage']]}, {amount(job)}"))
+
+
+def troubles(repo: Json) -> list[str]:
+    """Why its index is, or may become, out of date."""
+    found = [
+        f"{STAGE_NAMES[job['stage']]} {_SETBACKS.get(job['state'], 'will be tried again')}: {job['error']}"
+        for job in repo["jobs"]
+        if job["error"]
+    ]
+    if repo["upstream"] in _NOT_FOLLOWED:
+        return [
+            f"{_NOT_FOLLOWED[repo['upstream']]}, so it is not kept up to date. `gyrus org sync --prune` deletes it."
+        ]
+    return found or ([f"the last check for new commits failed: {repo['check_error']}"] if repo["check_error"] else [])
+
+
+def show_jobs(reply: Json) -> None:
+    jobs = [(repo["name"], job) for repo in reply["repos"] for job in repo["jobs"] if job["state"] != "done"]
+    width = max((len(name) for name, _ in jobs), default=0)
+    for name, job in jobs:
+        details = "  ".join(filter(None, (job["total"] and amount(job), job["error"])))
+        typer.echo(styled(f"{name:<{width}}  {job['stage']:<11}  {job['state']:<9}  {details}".rstrip()))
+    if not jobs:
+        typer.echo("Every job is done.")
 
 
 def show_plan(plan: Json) -> None:

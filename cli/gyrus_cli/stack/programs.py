@@ -62,6 +62,9 @@ def prepare(home: Home, settings: Settings, launch: Launch) -> list[Program]:
     servers = _prepare_servers(home, settings)
     env = inherited_env() | {"GYRUS_HOME": str(home.path), "GYRUS_REDIS_URL": settings.redis_url or redis_url(home)}
     env["GYRUS_LOCAL_ROOTS"] = os.pathsep.join(map(str, settings.local_roots)) or "/"
+    env["GYRUS_GIT_HOSTS"] = settings.git_hosts or "*"
+    # The home's own key stays at the end, so that naming another key is a rotation.
+    env["GYRUS_SECRET_KEY"] = ",".join(filter(None, [settings.secret_key, secret(home.path / "secret-key")]))
     if Path(settings.local_model).is_dir():
         env["GYRUS_LOCAL_MODEL"] = str(Path(settings.local_model).resolve())
     if settings.database_url:

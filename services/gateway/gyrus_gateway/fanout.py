@@ -9,6 +9,7 @@ from typing import TypeVar
 from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import dispatch
+from gyrus_gateway.freshness import dispatch_fresh, freshen
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, GyrusError, InvalidRequest
 from gyrus_shared.index.repos import Repo, find_repo, list_repos
@@ -19,22 +20,26 @@ from gyrus_shared.messages.retrieve import (
     HISTORY_SHARE,
     MAX_COMMITS,
     MAX_LEADS,
+    MAX_NOTES,
     MAX_REPOS,
     NO_ROOM,
     NOTHING_FITS,
     ONLY_HISTORY,
     RETRIEVE,
+    CodeNote,
     Excerpt,
     Lead,
     Question,
     Retrieved,
     RetrieveRequest,
     profile_or_default,
+    text_size,
     why_empty,
 )
 from gyrus_shared.providers import provider
 
 T = TypeVar("T")
+Aside = TypeVar("Aside", CodeNote, RelatedCommit)
 Outcomes = dict[str, Retrieved | GyrusError]  # by repository
 
 AT_ONCE = 4  # calls in flight for one question, so that it leaves a worker's other threads to other people
@@ -43,9 +48,10 @@ AT_ONCE = 4  # calls in flight for one question, so that it leaves a worker's ot
 async def put_question(caller: Caller, question: Question) -> Retrieved:
     request = RetrieveRequest(**question.model_dump(exclude={"repos"}))
     if question.repos is None:
-        return await dispatch(RETRIEVE, caller, request)
+        return await dispatch_fresh(RETRIEVE, caller, request)
     started = time.perf_counter()
     repos = await run_in_threadpool(_repos, caller, question)
+    stale = await freshen(caller, repos)
     names = [repo.name for repo in repos]
     wants_judge = provider("judge") and profile_or_default(request.profile) != "local"
     judgeable = [repo.name for repo in repos if wants_judge and not repo.scope.local_only]
@@ -57,7 +63,7 @@ async def put_question(caller: Caller, question: Question) -> Retrieved:
     if len(errors) == len(names):
         raise errors[names[0]]
     reply = _interleaved(request, [outcome for outcome in outcomes.values() if isinstance(outcome, Retrieved)])
-    reply.warnings += [*caveats, *(f"{name} was left out. {error}" for name, error in errors.items())]
+    reply.warnings += [*stale, *caveats, *(f"{name} was left out. {error}" for name, error in errors.items())]
     reply.metrics["total_secs"] = round(time.perf_counter() - started, 4)
     return reply
 
@@ -118,13 +124,11 @@ def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieve
     relevant = [reply for reply in replies if not reply.evidence or reply.evidence[0].repo in quoted] or replies
     leads = [*left_over, *_in_turns(reply.leads for reply in relevant)][:MAX_LEADS]
 
-    commits: list[RelatedCommit] = []
     room = int(HISTORY_SHARE * request.max_chars)
-    for commit in _in_turns(reply.commits for reply in relevant):
-        size = sum(len(value) for value in commit.model_dump().values() if isinstance(value, str))
-        if size <= room and len(commits) < MAX_COMMITS:
-            commits.append(commit)
-            room -= size
+    shown = {(excerpt.repo, excerpt.file) for excerpt in evidence}
+    about_shown = (note for note in _in_turns(reply.notes for reply in replies) if (note.repo, note.file) in shown)
+    notes = _fitting(about_shown, room, MAX_NOTES)
+    commits = _fitting(_in_turns(reply.commits for reply in relevant), room - sum(map(text_size, notes)), MAX_COMMITS)
 
     said = (warning for reply in replies for warning in reply.warnings)
     warnings = dict.fromkeys(warning for warning in said if warning not in (NOTHING_FITS, ONLY_HISTORY, NO_ROOM))
@@ -135,6 +139,7 @@ def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieve
         profile=next((reply.profile for reply in replies if reply.profile != "local"), "local"),
         evidence=evidence,
         commits=commits,
+        notes=notes,
         leads=leads,
         warnings=[*warnings, *why_empty(evidence, leads, commits)],
         metrics=_combined([reply.metrics for reply in replies]),
@@ -162,6 +167,15 @@ def _best_excerpts(replies: list[Retrieved], room: int) -> tuple[list[Excerpt], 
         else:
             left_over.append(Lead(repo=excerpt.repo, file=excerpt.file, symbol=excerpt.symbol, line=excerpt.line))
     return evidence, left_over
+
+
+def _fitting(items: Iterable[Aside], room: int, most: int) -> list[Aside]:
+    kept: list[Aside] = []
+    for item in items:
+        if text_size(item) <= room and len(kept) < most:
+            kept.append(item)
+            room -= text_size(item)
+    return kept
 
 
 def _in_turns(lists: Iterable[list[T]]) -> list[T]:

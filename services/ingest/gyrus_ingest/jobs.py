@@ -1,41 +1,31 @@
 """Jobs and their leases. They are rows, so neither a dead worker nor an emptied Redis loses one."""
 
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
-from enum import StrEnum
 
 from sqlalchemy import Connection, case, func, text
-from sqlalchemy.dialects.postgresql import insert
 
+from gyrus_ingest.slots import Slots
 from gyrus_shared.database import transaction
+from gyrus_shared.index.jobs import Lane
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.tables import jobs
 
 LEASE = timedelta(seconds=12)
+REST = timedelta(minutes=15)  # after which polling gives a failed job another try
 
-
-class Lane(StrEnum):
-    """Each lane has its own slots in a worker, so minutes of embedding never keep a new commit waiting."""
-
-    INDEX = "index"
-    VECTORS = "vectors"
-
-
-# In order of priority within a lane.
-LANES = {Stage.TIP: Lane.INDEX, Stage.HISTORY: Lane.INDEX, Stage.VECTORS: Lane.VECTORS, Stage.OLD_VECTORS: Lane.VECTORS}
+SLOTS = {
+    Lane.INDEX: Slots(total=4, per_tenant=3, room=6),
+    Lane.VECTORS: Slots(total=1, per_tenant=1),  # one embedding job already uses every core
+}
 
 
 class LeaseLost(Exception):
-    """Another worker may have the job by now, or its repository was removed."""
-
-
-def request_job(db: Connection, repo_id: int, stage: Stage) -> None:
-    job = insert(jobs).values(repo_id=repo_id, stage=stage, lane=LANES[stage], priority=list(LANES).index(stage))
-    again = {"state": "queued", "round": jobs.c.round + 1, "attempts": 0, "due_at": func.now(), "error": None}
-    db.execute(job.on_conflict_do_update(index_elements=["repo_id", "stage"], set_=again | {"done": 0, "total": 0}))
+    """Another worker may have the job by now, or it was cancelled, or its repository was removed."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +36,15 @@ class Job:
     round: int
     attempts: int  # claims since it last made progress, this one included
     lease: uuid.UUID
+    lost: threading.Event = field(default_factory=threading.Event)  # set once the lease is known to be gone
 
     @classmethod
-    def claim(cls, pool: str, lane: Lane) -> "Job | None":
+    def claim(cls, pool: str, lane: Lane, passed_over: list[int]) -> "Job | None":
         lease = uuid.uuid4()
         with transaction(None) as db:
-            claim = text("SELECT * FROM claim_job(:pool, :lane, :lease, :time)")
-            row = db.execute(claim, {"pool": pool, "lane": lane.value, "lease": lease, "time": LEASE}).first()
+            claim = text("SELECT * FROM claim_job(:pool, :lane, :lease, :time, CAST(:passed_over AS integer[]))")
+            wanted = {"pool": pool, "lane": lane.value, "passed_over": passed_over}
+            row = db.execute(claim, {"lease": lease, "time": LEASE, **wanted}).first()
         return cls(row.tenant_id, row.repo_id, Stage(row.stage), row.round, row.attempts, lease) if row else None
 
     @contextmanager
@@ -71,13 +63,14 @@ class Job:
 
     def pause(self, db: Connection) -> None:
         """To the back of its priority, so that repositories take turns."""
-        self._release(db, attempts=0, due_at=func.now())
+        self._release(db, attempts=0, due_at=func.now(), error=None)
 
     def finish(self, db: Connection) -> None:
         self._release(db, attempts=0, state=self._unless_requested_again("done"), done=jobs.c.total, error=None)
 
     def fail(self, db: Connection, error: str) -> None:
-        self._release(db, state=self._unless_requested_again("failed"), error=error)
+        due = case((jobs.c.round == self.round, func.now() + REST), else_=func.now())
+        self._release(db, state=self._unless_requested_again("failed"), error=error, due_at=due)
 
     def retry_later(self, db: Connection, error: str) -> None:
         self._release(db, due_at=func.now() + timedelta(seconds=2**self.attempts), error=error)
@@ -91,4 +84,5 @@ class Job:
     def _update(self, db: Connection, **values: object) -> None:
         held = (jobs.c.repo_id == self.repo_id, jobs.c.lease == self.lease, jobs.c.lease_until > func.clock_timestamp())
         if not db.execute(jobs.update().where(*held).values(values)).rowcount:
+            self.lost.set()
             raise LeaseLost

@@ -13,7 +13,7 @@ from gyrus_ingest.git import sources
 from gyrus_ingest.git.graph import read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
-from gyrus_ingest.registry import identify, scope_of
+from gyrus_ingest.registry import admit, identify, scope_of
 from gyrus_ingest.stages.tip import files_at
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.spaces import Space, wanted_space
@@ -29,7 +29,7 @@ EXAMPLES = 20
 
 
 def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
-    source = sources.check_source(request.source)
+    source = admit(caller, request)
     with transaction(caller, read_only=True) as db:
         name, repo = identify(db, source, request.name)
         scope = scope_of(request, repo)
@@ -41,7 +41,7 @@ def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
         if not (repo and repo.tip):
             raise NotFound(f"{source} is not indexed yet, so there is nothing to embed.")
         return _plan_vectors(repo, repo.tip, space, len(indexed))
-    with sources.passing_git_folder(source) as folder:
+    with sources.passing_git_folder(caller.tenant_id, source) as folder:
         objects = Objects(folder / "objects")
         refs = read_refs(folder, objects)
         since = find_revision(folder, refs, scope.since) if scope.since else None
@@ -67,11 +67,12 @@ def _plan_vectors(repo: Repo, commit: str, space: Space, indexed: int) -> IndexP
 
 
 def coverage(caller: Caller, request: CoverageRequest) -> Coverage:
-    source = sources.check_source(request.source)
+    as_index = IndexRequest(**request.model_dump())
+    source = admit(caller, as_index)
     with transaction(caller, read_only=True) as db:
         _, repo = identify(db, source, None)
-    keys = BlobKeys(scope_of(IndexRequest(**request.model_dump()), repo))
-    with sources.passing_git_folder(source) as folder:
+    keys = BlobKeys(scope_of(as_index, repo))
+    with sources.passing_git_folder(caller.tenant_id, source) as folder:
         objects = Objects(folder / "objects")
         tip = read_refs(folder, objects).tip
         files = files_at(objects, keys, tip)

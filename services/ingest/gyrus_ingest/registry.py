@@ -2,17 +2,19 @@
 
 import itertools
 import re
+from pathlib import PurePath
 
 from sqlalchemy import Connection, func, select
 
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.git import sources
+from gyrus_ingest.git.mirrors import remove_mirror
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
-from gyrus_ingest.jobs import request_job
-from gyrus_ingest.runner import cue
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import BadInput, Conflict, NotFound
+from gyrus_shared.errors import BadInput, Conflict, Forbidden, NotFound
+from gyrus_shared.forges.tables import organisations
+from gyrus_shared.index.jobs import cue, forget_cancellations, request_job
 from gyrus_shared.index.repos import Repo, find_repo, list_repos, statuses
 from gyrus_shared.messages.calls import Caller, InRepo
 from gyrus_shared.messages.repos import IndexRequest, Removed, RepoStatus, Scope, Stage
@@ -23,15 +25,16 @@ _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
     """Whatever can be refused at once is refused here, before there is a repository or a job to fail."""
-    source = sources.check_source(request.source)
+    source = admit(caller, request)
     if request.since and sources.is_local(source):
-        with sources.passing_git_folder(source) as folder:
+        with sources.passing_git_folder(caller.tenant_id, source) as folder:
             find_revision(folder, read_refs(folder, Objects(folder / "objects")), request.since)
 
     with transaction(caller) as db:
-        # Two first requests for one source must come to one repository.
-        db.execute(select(func.pg_advisory_xact_lock(func.hashtext("gyrus registry"), caller.tenant_id)))
+        lock_names(db, caller.tenant_id)
         name, repo = identify(db, source, request.name)
+        if not (repo or _may_add(caller)):
+            raise _cannot_add(caller)
         if request.embed_only and not (repo and repo.tip):
             raise NotFound(f"{source} is not indexed yet, so there is nothing to embed.")
         scope = scope_of(request, repo)
@@ -41,11 +44,47 @@ def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
             repos.update().where(repos.c.id == repo.id).values(values) if repo else repos.insert().values(values)
         )
         repo = find_repo(db, name)
-        for stage in (Stage.VECTORS, Stage.OLD_VECTORS) if request.embed_only else (Stage.TIP,):
+        stages = [Stage.VECTORS, Stage.OLD_VECTORS] if request.embed_only else [*Stage]
+        if not request.only_catches_up:
+            forget_cancellations(db, repo.id, stages)
+        for stage in stages if request.embed_only else [Stage.TIP]:
             request_job(db, repo.id, stage)
         [status] = statuses(db, [repo])
     cue(repo.pool)
     return status
+
+
+def admit(caller: Caller, request: IndexRequest) -> str:
+    """Gives the source's one spelling. A key that cannot add repositories has no other source so much as looked at."""
+    if _may_add(caller):
+        return sources.check_source(caller.tenant_id, request.source)
+    given = PurePath(sources.as_path_or_url(request.source))
+    with transaction(caller) as db:
+        its_own = {repo.source for repo in list_repos(db) if request.name in (None, repo.name)}
+    # The same answer whether the source or the name belongs to a repository that it may not see, or to none.
+    if source := next((source for source in its_own if PurePath(source) == given), None):
+        return sources.check_source(caller.tenant_id, source)
+    raise _cannot_add(caller)
+
+
+def _may_add(caller: Caller) -> bool:
+    return caller.repo_ids is None and caller.role != "read"
+
+
+def _cannot_add(caller: Caller) -> Forbidden:
+    why = "has the read role" if caller.role == "read" else "is limited to some repositories"
+    return Forbidden(f"This key {why}, so it cannot add one. Give a source and name as `gyrus status` shows them.")
+
+
+def lock_names(db: Connection, tenant_id: int) -> None:
+    """Two first requests for one source must come to one repository, and two sources to two names."""
+    db.execute(select(func.pg_advisory_xact_lock(func.hashtext("gyrus registry"), tenant_id)))
+
+
+def check_name(name: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise BadInput(f"{name!r} cannot be a name: use up to 100 letters, digits, '.', '_' and '-'.")
+    return name
 
 
 def identify(db: Connection, source: str, name: str | None) -> tuple[str, Repo | None]:
@@ -56,9 +95,7 @@ def identify(db: Connection, source: str, name: str | None) -> tuple[str, Repo |
         stem = sources.name_of(source)
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         return next(name for name in names if not list_repos(db, repos.c.name == name)), None
-    if not _NAME.fullmatch(name):
-        raise BadInput(f"{name!r} cannot be a name: use up to 100 letters, digits, '.', '_' and '-'.")
-    repo = next(iter(list_repos(db, repos.c.name == name)), None)
+    repo = next(iter(list_repos(db, repos.c.name == check_name(name))), None)
     if repo and repo.source != source:
         raise Conflict(f"The name {name} is taken by {repo.source}. Choose another, or run `gyrus remove {name}`.")
     return name, repo
@@ -71,7 +108,7 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
         since=limits.since,
         max_commits=limits.max_commits,
         first=request.first,
-        catching_up=bool(repo and repo.tip and request.keep_scope),
+        catching_up=last.catching_up and (request.keep_scope or request.embed_only),
         embed=limits.embed or request.embed_only,
         include=last.include if request.include is None else request.include,
         exclude=last.exclude if request.exclude is None else request.exclude,
@@ -82,6 +119,17 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
 def remove(caller: Caller, request: InRepo) -> Removed:
     with transaction(caller) as db:
         repo = find_repo(db, request.repo)
+    with transaction(caller.tenant_id) as db:  # a key with grants does not see the organisation
+        if repo.organisation_id and repo.upstream in ("active", "archived"):
+            _dismiss(db, repo)
         db.execute(repos.delete().where(repos.c.id == repo.id))
-    sources.remove_mirror(repo)
+    remove_mirror(repo.tenant_id, repo.id)
     return Removed(removed=repo.name)
+
+
+def _dismiss(db: Connection, repo: Repo) -> None:
+    """Or its organisation's next listing would bring it back, as would one that is under way."""
+    forge_id = select(repos.c.forge_id).where(repos.c.id == repo.id).scalar_subquery()
+    dismissed = func.array_append(organisations.c.dismissed, forge_id)
+    row = organisations.update().where(organisations.c.id == repo.organisation_id)
+    db.execute(row.values(dismissed=dismissed, lease=None, lease_until=func.to_timestamp(0)))

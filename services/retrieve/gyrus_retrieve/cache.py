@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -26,6 +26,10 @@ def key_for(repo: Repo, kind: str, *parts: Hashable) -> Key:
     return repo.tenant_id, kind, repo.id, repo.generation, *parts
 
 
+def _repo_of(key: Key) -> int | None:
+    return key[2] if len(key) > 2 and isinstance(key[2], int) else None
+
+
 class _Turn:
     """A lock that can be weakly referenced."""
 
@@ -39,6 +43,7 @@ class Cache:
     def __init__(self, capacity: int) -> None:
         self.capacity, self.size = capacity, 0
         self._entries: OrderedDict[Key, tuple[Any, int]] = OrderedDict()
+        self._repos: defaultdict[Any, set[int]] = defaultdict(set)  # by tenant
         self._lock = threading.Lock()
         self._turns: WeakValueDictionary[Key, _Turn] = WeakValueDictionary()
 
@@ -55,6 +60,8 @@ class Cache:
         with self._lock:
             self.size += size - self._entries.pop(key, (None, 0))[1]
             self._entries[key] = value, size
+            if (repo_id := _repo_of(key)) is not None:
+                self._repos[key[0]].add(repo_id)
             while self.size > self.capacity:
                 self.size -= self._entries.popitem(last=False)[1][1]
             BYTES.set(self.size)
@@ -68,6 +75,20 @@ class Cache:
                 value = make()
                 self.put(key, value, size_of(value))
             return value
+
+    def repos(self) -> dict[int, set[int]]:
+        """By tenant, those of which it may hold something."""
+        with self._lock:
+            return {tenant_id: set(repo_ids) for tenant_id, repo_ids in self._repos.items() if repo_ids}
+
+    def forget(self, tenant_id: int, repo_ids: set[int]) -> None:
+        """The tenant's questions go too, since nothing says which repository they were put to."""
+        unwanted = {*repo_ids, None}
+        with self._lock:
+            for key in [key for key in self._entries if key[0] == tenant_id and _repo_of(key) in unwanted]:
+                self.size -= self._entries.pop(key)[1]
+            self._repos[tenant_id] -= repo_ids
+            BYTES.set(self.size)
 
     @contextmanager
     def _turn(self, key: Key) -> Iterator[None]:

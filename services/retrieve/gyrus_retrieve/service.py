@@ -1,11 +1,14 @@
 """The retrieve service: what it answers."""
 
+import threading
 from typing import Any
 
 from gyrus_retrieve import lookups
 from gyrus_retrieve.evidence import retrieve
+from gyrus_retrieve.forgetting import keep_forgetting
 from gyrus_retrieve.judged.search import SEATS
 from gyrus_retrieve.known_commits import known_commits
+from gyrus_retrieve.notes import calls as notes
 from gyrus_shared.messages.repos import KNOWN_COMMITS
 from gyrus_shared.messages.retrieve import RETRIEVE
 from gyrus_shared.observability import observe
@@ -15,10 +18,12 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(RETRIEVE, retrieve),
     Handler(KNOWN_COMMITS, known_commits),
     *lookups.HANDLERS,
+    *notes.HANDLERS,
 ]
 THREADS = 8 + SEATS.total  # however many questions wait for the judge, eight are left to work
 
 
 def serve(pool: str) -> None:
     observe("retrieve")
+    threading.Thread(target=keep_forgetting, daemon=True).start()
     run_worker("retrieve", pool, HANDLERS, threads=THREADS)

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, NotFound
+from gyrus_shared.forges.tables import organisations, webhooks
 from gyrus_shared.index.commits import INDEXED
-from gyrus_shared.messages.repos import Job, RepoStatus, Scope, Stage
+from gyrus_shared.messages.repos import Job, RepoStatus, Scope, Stage, Upstream
 from gyrus_shared.tables import commits, jobs, repos
 
 
@@ -27,6 +28,14 @@ class Repo:
     tip: str | None
     generation: int
     vector_generation: int
+    organisation_id: int | None = None
+    upstream: Upstream | None = None
+    refs_digest: str | None = None
+    check_error: str | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.source.startswith("/")
 
 
 def list_repos(db: Connection, *where: ColumnElement[bool], limit: int | None = None, offset: int = 0) -> list[Repo]:
@@ -65,6 +74,7 @@ def statuses(db: Connection, listed: Sequence[Repo]) -> list[RepoStatus]:
     jobs_by_repo = jobs_of(db, ids)
     count = select(commits.c.repo_id, func.count()).where(among(commits.c.repo_id, ids), INDEXED)
     counts = dict(db.execute(count.group_by(commits.c.repo_id)).all())
+    freshness = _freshness(db, ids)
     return [
         RepoStatus(
             name=repo.name,
@@ -75,6 +85,23 @@ def statuses(db: Connection, listed: Sequence[Repo]) -> list[RepoStatus]:
             commits=counts.get(repo.id, 0),
             pending=sum(job.unfinished for job in jobs_by_repo[repo.id]),
             jobs=jobs_by_repo[repo.id],
+            pool=repo.pool,
+            upstream=repo.upstream,
+            check_error=repo.check_error,
+            **freshness[repo.id],
         )
         for repo in listed
     ]
+
+
+def _freshness(db: Connection, repo_ids: Sequence[int]) -> dict[int, dict[str, Any]]:
+    query = select(
+        *repos.c["id", "fetched_at", "checked_at"],
+        organisations.c.name.label("organisation"),
+        ("/webhooks/" + webhooks.c.id).label("webhook_path"),
+        webhooks.c.delivered_at.label("webhook_delivered_at"),
+    )
+    query = query.outerjoin_from(repos, organisations, organisations.c.id == repos.c.organisation_id)
+    query = query.outerjoin_from(repos, webhooks, webhooks.c.repo_id == repos.c.id)
+    rows = (dict(row) for row in db.execute(query.where(among(repos.c.id, repo_ids))).mappings())
+    return {row.pop("id"): row for row in rows}

@@ -32,8 +32,8 @@ def resolve(db: Connection, repo: Repo, revision: str | None) -> str:
     """The full hash of a searchable commit; the default branch's tip when `revision` is None."""
     if repo.tip is None:
         job = _job(db, repo, Stage.TIP)
-        if job and job.state == "failed":
-            raise NotFound(f"{repo.name} could not be indexed: {job.error}")
+        if job and not job.unfinished:
+            raise NotFound(f"{repo.name} could not be indexed: {job.error or 'it has no commits yet.'}")
         raise NotReady(f"{repo.name} is still being indexed; its tip is not searchable yet.")
     if revision is None:
         return repo.tip
@@ -126,7 +126,7 @@ def _require_searchable(db: Connection, repo: Repo, revision: str, commit: str) 
     if row.state == CommitState.UNREADABLE:
         raise NotFound(f"Commit {commit[:12]} of {repo.name} is not indexed: git cannot read its tree.")
     history = _job(db, repo, Stage.HISTORY)
-    if history and history.state == "failed":
+    if history and history.state in ("failed", "cancelled"):
         raise NotFound(f"Commit {commit[:12]} of {repo.name} is not indexed: {history.error}")
     raise NotReady(f"Commit {commit[:12]} of {repo.name} is not searchable yet: its history is still being indexed.")
 

@@ -1,5 +1,6 @@
 """Adding, updating, inspecting and removing repositories."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -10,6 +11,7 @@ from gyrus_shared.messages.judge import Checked, CheckRequest
 
 Globs = Annotated[list[Name], Field(max_length=200)]
 Source = Annotated[str, Field(min_length=1, max_length=4096, description="A URL, or a path on the server."), Storable]
+Upstream = Literal["active", "archived", "excluded", "missing"]
 
 
 class Stage(StrEnum):
@@ -27,7 +29,7 @@ class Scope(BaseModel):
     since: Name | None = None
     max_commits: int | None = None
     first: Name | None = None
-    catching_up: bool = False  # only add what follows the commits that are there
+    catching_up: bool = False  # the request has been met: from now on, only add what follows the commits that are there
     embed: bool = True
     include: list[str] = []
     exclude: list[str] = []
@@ -49,10 +51,15 @@ class IndexRequest(BaseModel):
     exclude: Globs | None = None
     local_only: bool | None = Field(None, description="Send none of it to any provider. Stays as it was if left out.")
 
+    @property
+    def only_catches_up(self) -> bool:
+        """Whether it asks for no more than polling does by itself."""
+        return self.keep_scope and not self.embed_only and self.include is self.exclude is self.local_only is None
+
 
 class Job(BaseModel):
     stage: Stage
-    state: Literal["queued", "running", "done", "failed"]
+    state: Literal["queued", "running", "done", "failed", "cancelled"]
     done: int
     total: int
     error: str | None
@@ -71,6 +78,14 @@ class RepoStatus(BaseModel):
     commits: int = Field(description="How many commits are indexed.")
     pending: int = Field(description="How many jobs are unfinished.")
     jobs: list[Job]
+    pool: str
+    organisation: str | None
+    upstream: Upstream | None = Field(description="In its organisation. Only an active one is kept up to date.")
+    fetched_at: datetime | None = Field(description="When its refs were last read in.")
+    checked_at: datetime | None = Field(description="When it was last compared with its source.")
+    check_error: str | None = Field(description="Why the last attempt at that failed.")
+    webhook_path: str | None
+    webhook_delivered_at: datetime | None
 
 
 class RepoPage(BaseModel):
@@ -80,6 +95,19 @@ class RepoPage(BaseModel):
 
 class Removed(BaseModel):
     removed: str
+
+
+class JobChoice(BaseModel):
+    stage: Stage | None = Field(None, description="Every stage if left out.")
+
+
+class CheckReposRequest(BaseModel):
+    repo_ids: list[int]
+
+
+class CheckedRepos(BaseModel):
+    indexing: list[int]  # those with new refs that the tip job has yet to take in
+    errors: dict[int, str]
 
 
 class KnownCommitsRequest(InRepo):
@@ -137,5 +165,6 @@ INDEX = Call("ingest.index", IndexRequest, RepoStatus)
 PLAN = Call("ingest.plan", IndexRequest, IndexPlan, timeout=600)
 COVERAGE = Call("ingest.coverage", CoverageRequest, Coverage, timeout=600)
 REMOVE = Call("ingest.remove", InRepo, Removed, timeout=600)
+CHECK_REPOS = Call("ingest.check_repos", CheckReposRequest, CheckedRepos, timeout=3)
 CHECK_EMBEDDER = Call("ingest.check_embedder", CheckRequest, Checked, timeout=20)
 KNOWN_COMMITS = Call("retrieve.known_commits", KnownCommitsRequest, KnownCommits)

@@ -1,5 +1,144 @@
 """Organisations on a forge, and git credentials."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Path, Query
+from sqlalchemy import func, select
+
+from gyrus_gateway.access import Authenticated, MayAdminister, MayWrite
+from gyrus_gateway.dispatch import dispatch
+from gyrus_shared.beat import POLL
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import Forbidden
+from gyrus_shared.forges import credentials, tables, webhooks
+from gyrus_shared.forges.organisations import (
+    find_organisation,
+    list_organisations,
+    organisation_status,
+    request_listing,
+)
+from gyrus_shared.index.jobs import cue_ingest
+from gyrus_shared.messages import organisations as messages
+from gyrus_shared.messages.calls import Caller, Name
+from gyrus_shared.messages.repos import Removed
+from gyrus_shared.sealing import seal
 
 router = APIRouter(tags=["organisations"])
+
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+
+
+def _over_every_repository(caller: MayAdminister) -> Caller:
+    if caller.repo_ids is not None:
+        raise Forbidden("This needs a key that is not limited to some repositories.")
+    return caller
+
+
+MayManage = Annotated[Caller, Depends(_over_every_repository)]
+
+
+@router.get("/organisations")
+def organisation_list(caller: Authenticated, limit: Limit = 200, offset: Offset = 0) -> messages.OrganisationPage:
+    with transaction(caller, read_only=True) as db:
+        total = db.execute(select(func.count()).select_from(tables.organisations)).scalar_one()
+        listed = [organisation_status(db, each) for each in list_organisations(db, limit=limit, offset=offset)]
+    return messages.OrganisationPage(organisations=listed, total=total)
+
+
+@router.post("/organisations", status_code=202)
+async def add_organisation(caller: MayManage, request: messages.OrganisationRequest) -> messages.OrganisationStatus:
+    """Add a GitHub organisation or user, or a GitLab group. Listing and indexing go on after the reply."""
+    call = messages.AddOrganisation(
+        **request.model_dump(exclude={"token"}), sealed_token=_sealed(caller, request.token)
+    )
+    return await dispatch(messages.ADD, caller, call)
+
+
+@router.get("/organisations/{name}")
+def organisation(caller: Authenticated, name: Name) -> messages.OrganisationStatus:
+    """`GET /api/repos?organisation=NAME` has its repositories."""
+    with transaction(caller, read_only=True) as db:
+        return organisation_status(db, find_organisation(db, name))
+
+
+@router.get("/organisations/{name}/skipped")
+def skipped_repos(caller: Authenticated, name: Name, limit: Limit = 200, offset: Offset = 0) -> messages.SkippedPage:
+    """What the forge lists and Gyrus has not added, and why."""
+    with transaction(caller, read_only=True) as db:
+        row = tables.organisations.c
+        skipped = db.execute(select(row.skipped).where(row.id == find_organisation(db, name).id)).scalar_one()
+    return messages.SkippedPage(skipped=skipped[offset : offset + limit], total=len(skipped))
+
+
+@router.patch("/organisations/{name}", status_code=202)
+async def update_organisation(
+    caller: MayManage, name: Name, changes: messages.OrganisationChanges
+) -> messages.OrganisationStatus:
+    """Change its selection or its token, and list it again. No repository is deleted."""
+    given = changes.model_dump(exclude={"token"})
+    call = messages.UpdateOrganisation(**given, name=name, sealed_token=_sealed(caller, changes.token))
+    return await dispatch(messages.UPDATE, caller, call)
+
+
+@router.post("/organisations/{name}/sync", status_code=202)
+def sync_organisation(caller: MayWrite, name: Name) -> messages.OrganisationStatus:
+    """List it now, or as soon as the forge's rate limit allows."""
+    with transaction(caller) as db:
+        found = find_organisation(db, name)
+        request_listing(db, found.id)
+        status = organisation_status(db, found)
+    cue_ingest(POLL)
+    return status
+
+
+@router.post("/organisations/{name}/prune")
+async def prune_organisation(caller: MayManage, name: Name) -> messages.Pruned:
+    """Delete those of its repositories that are missing from the forge, or no longer selected."""
+    return await dispatch(messages.PRUNE, caller, messages.InOrganisation(name=name))
+
+
+@router.delete("/organisations/{name}")
+async def remove_organisation(
+    caller: MayManage, name: Name, delete_repos: bool = False
+) -> messages.OrganisationRemoved:
+    """Forget it, with its token and webhook. Its repositories stay, as single ones, unless `delete_repos`."""
+    return await dispatch(messages.REMOVE, caller, messages.RemoveOrganisation(name=name, delete_repos=delete_repos))
+
+
+@router.post("/organisations/{name}/webhook")
+def set_organisation_webhook(caller: MayManage, name: Name, request: messages.WebhookRequest) -> messages.Webhook:
+    """Make its webhook, or give that a new secret."""
+    with transaction(caller) as db:
+        found = find_organisation(db, name)
+        return webhooks.set_webhook(db, caller.tenant_id, "organisation_id", found.id, request.secret)
+
+
+@router.delete("/organisations/{name}/webhook")
+def remove_organisation_webhook(caller: MayManage, name: Name) -> Removed:
+    with transaction(caller) as db:
+        return Removed(removed=webhooks.remove_webhook(db, "organisation_id", find_organisation(db, name).id))
+
+
+@router.get("/credentials")
+def credential_list(caller: MayManage, limit: Limit = 200, offset: Offset = 0) -> messages.CredentialPage:
+    """What they are for. No route gives a token back."""
+    with transaction(caller, read_only=True) as db:
+        return credentials.list_credentials(db, limit, offset)
+
+
+@router.post("/credentials")
+def set_credential(caller: MayManage, request: messages.CredentialRequest) -> messages.StoredCredential:
+    """Store a token for a host or a repository, in place of any that this URL had."""
+    with transaction(caller) as db:
+        return credentials.store_credential(db, caller.tenant_id, request)
+
+
+@router.delete("/credentials/{id}")
+def remove_credential(caller: MayManage, credential_id: Annotated[int, Path(alias="id", ge=1, lt=2**31)]) -> Removed:
+    with transaction(caller) as db:
+        return Removed(removed=credentials.remove_credential(db, credential_id))
+
+
+def _sealed(caller: Caller, token: str | None) -> str | None:
+    return seal(token, caller.tenant_id, messages.IN_TRANSIT).hex() if token else None

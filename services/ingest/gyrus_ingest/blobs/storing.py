@@ -39,6 +39,7 @@ def store_blobs(
     with job.transaction() as db:
         query = select(*blobs.c[Blob._fields]).where(blobs.c.repo_id == job.repo_id, among(blobs.c.key, paths))
         stored = [Blob(*row) for row in db.execute(query)]
+    on_progress(len(stored), len(paths))
     for parsed in _gathered(parse_all(orders(objects, paths, {blob.key: blob.layout for blob in stored}))):
         with job.transaction() as db:
             rows = ((digest, *piece) for digest, piece in parsed.pieces.items())

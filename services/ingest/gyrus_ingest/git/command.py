@@ -1,13 +1,18 @@
-"""The git command, for what libgit2 does less well: refs in any format, and fetching with the user's credentials."""
+"""The git command, for what libgit2 does less well: refs in any format, and fetching."""
 
 import os
+import signal
 import subprocess
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.masking import mask
 
-TRANSPORTS = ("https", "http", "ssh", "git")
+LOOK_SECONDS = 0.2  # between looks at whether to stop
 
 # These would point git at some other repository than the one named.
 _REDIRECTIONS = {
@@ -34,21 +39,42 @@ class GitFailed(BadInput):
     """Carries git's own reason."""
 
 
-def git(folder: Path, *arguments: str, timeout: float = 40) -> bytes:
-    environment = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS} | _ENVIRONMENT
-    # Any other command gets no transport, or a partial clone would fetch what it lacks into the user's repository.
-    environment["GIT_ALLOW_PROTOCOL"] = ":".join(TRANSPORTS) if arguments[0] in ("fetch", "ls-remote") else "none"
-    command = ["git", "-C", str(folder), *_OPTIONS, *arguments]
+def own_environment() -> dict[str, str]:
+    # No transport, or a partial clone would fetch what it lacks into the user's repository.
+    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTIONS}
+    return inherited | {"GIT_ALLOW_PROTOCOL": "none"}
+
+
+def git(
+    folder: Path,
+    *arguments: str,
+    timeout: float = 40,
+    environment: Mapping[str, str] | None = None,
+    stop: threading.Event | None = None,
+    secrets: tuple[str, ...] = (),
+) -> bytes:
+    """`secrets` are kept out of the error, which may quote a server."""
     try:
-        done = subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
+        process = subprocess.Popen(
+            ["git", "-C", str(folder), *_OPTIONS, *arguments],
+            env={**(environment or own_environment()), **_ENVIRONMENT},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            process_group=0,  # so that its transport can be killed with it
+        )
     except FileNotFoundError:
         raise GyrusError("git is not installed where the ingest service runs.") from None
-    except subprocess.TimeoutExpired:
-        raise GitFailed(f"git {arguments[0]} did not finish in {timeout:.0f} s") from None
-    if done.returncode:
-        reason = " ".join(done.stderr.decode(errors="replace").replace("fatal: ", "").split())
-        raise GitFailed(mask(reason)[:500] or f"git {arguments[0]} failed")
-    return done.stdout.removesuffix(b"\n")
+    with process:
+        if not (output := _wait(process, timeout, stop)):
+            os.killpg(process.pid, signal.SIGKILL)
+            raise GitFailed(f"git {arguments[0]} did not finish in {timeout:.0f} s")
+    if process.returncode:
+        reason = " ".join(output[1].decode(errors="replace").replace("fatal: ", "").replace("\0", "").split())
+        for secret in secrets:
+            reason = reason.replace(secret, "…")
+        raise GitFailed(mask(reason[:5000])[:500] or f"git {arguments[0]} failed")
+    return output[0].removesuffix(b"\n")
 
 
 def git_or_nothing(folder: Path, *arguments: str) -> bytes:
@@ -57,3 +83,11 @@ def git_or_nothing(folder: Path, *arguments: str) -> bytes:
         return git(folder, *arguments)
     except GitFailed:
         return b""
+
+
+def _wait(process: subprocess.Popen[bytes], timeout: float, stop: threading.Event | None) -> tuple[bytes, bytes] | None:
+    deadline = time.monotonic() + timeout
+    while time.monotonic() < deadline and not (stop and stop.is_set()):
+        with suppress(subprocess.TimeoutExpired):
+            return process.communicate(timeout=LOOK_SECONDS)
+    return None

@@ -2,21 +2,19 @@
 
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
-from filelock import FileLock
-
-from gyrus_ingest.git.command import TRANSPORTS, GitFailed, git, git_or_nothing
+from gyrus_ingest.git.command import GitFailed, git, git_or_nothing
+from gyrus_ingest.git.mirrors import passing_mirror
+from gyrus_ingest.git.remotes import Remote
+from gyrus_ingest.guards import Allowance, allowance_of
+from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput
-from gyrus_shared.index.repos import Repo
-from gyrus_shared.settings import settings
-
-FETCH_SECONDS = 2 * 3600
+from gyrus_shared.forges.addresses import PORTS
+from gyrus_shared.forges.credentials import credential_for
 
 _URL = re.compile(r"(?P<transport>[a-z][a-z0-9+]*)://(?:(?P<user>[^/]*)@)?[^/@\s-][^/@\s]*/\S+")
 _SCP_LIKE = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]*:(?![:/]/?/|:)[^\s:]+")
@@ -26,23 +24,40 @@ def is_local(source: str) -> bool:
     return source.startswith("/")
 
 
-def check_source(source: str) -> str:
-    """The one spelling under which a repository is stored, once it is known to be readable and not empty."""
+def as_path_or_url(source: str) -> str:
     if source.startswith("file://"):
         source = unquote(source.removeprefix("file://"))
-    return _check_path(Path(source)) if is_local(source) else _check_url(source.rstrip("/"))
+    if "\0" in source:
+        raise BadInput("The source must not contain a NUL character.")
+    return source if is_local(source) else source.rstrip("/")
+
+
+def check_source(tenant_id: int, source: str) -> str:
+    """The one spelling under which a repository is stored, once it is known to be allowed, readable and not empty."""
+    source = as_path_or_url(source)
+    return check_path(Path(source), allowance_for(tenant_id)) if is_local(source) else _check_url(tenant_id, source)
 
 
 def name_of(source: str) -> str:
-    last = re.split(r"[/:]", source.removesuffix(".git").rstrip("/"))[-1]
-    return re.sub(r"[^\w.-]+", "-", last).strip(".-")[:80] or "repository"
+    return as_name(re.split(r"[/:]", source.removesuffix(".git").rstrip("/"))[-1])
 
 
-def _check_path(path: Path) -> str:
-    _require_allowed(path)
-    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a parent is closed)
-        raise BadInput(f"{path} is not a git repository: there is no such folder.")
-    folder = _local_git_folder(path)
+def as_name(text: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", text).strip(".-")[:80] or "repository"
+
+
+def allowance_for(tenant_id: int) -> Allowance:
+    with transaction(tenant_id) as db:
+        return allowance_of(db)
+
+
+def remote_for(tenant_id: int, url: str, organisation_id: int | None = None) -> Remote:
+    with transaction(tenant_id) as db:
+        return Remote(url, allowance_of(db), credential_for(db, url, organisation_id))
+
+
+def check_path(path: Path, allowance: Allowance) -> str:
+    folder = local_git_folder(path, allowance)
     if git(folder, "rev-parse", "--show-object-format") != b"sha1":
         raise BadInput(f"{path} names its objects by SHA-256, a repository format that Gyrus cannot read yet.")
     if not git(folder, "for-each-ref", "--count=1", "--format=ref") and not git_or_nothing(
@@ -53,82 +68,40 @@ def _check_path(path: Path) -> str:
     return str(folder.parent if folder.name == ".git" else folder)
 
 
-def _local_git_folder(path: Path) -> Path:
+def local_git_folder(path: Path, allowance: Allowance) -> Path:
+    """The folder that holds `objects`."""
+    allowance.require_path(path)
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a parent is closed)
+        raise BadInput(f"{path} is not a git repository: there is no such folder.")
     try:
         folder = Path(os.fsdecode(git(path, "rev-parse", "--path-format=absolute", "--git-common-dir"))).resolve()
     except GitFailed as error:
         if "not a git repository" in str(error):
             raise BadInput(f"{path} is not a git repository, nor inside one.") from None
         raise BadInput(f"Cannot read the repository at {path}: {error}") from None
-    _require_allowed(folder)
+    allowance.require_path(folder)
+    allowance.require_contained(folder)
     return folder
 
 
-def _require_allowed(path: Path) -> None:
-    if path.resolve().is_relative_to(settings().home / "mirrors"):
-        raise BadInput(f"{path} is one of Gyrus's own mirrors. Give the repository's URL.")
-    if not any(path.resolve().is_relative_to(root.resolve()) for root in settings().local_roots):
-        raise BadInput(f"This server does not index {path}: give a URL, or a path under its GYRUS_LOCAL_ROOTS.")
+@contextmanager
+def passing_git_folder(tenant_id: int, source: str) -> Iterator[Path]:
+    """For a look at a repository that leaves nothing behind."""
+    if is_local(source):
+        yield local_git_folder(Path(source), allowance_for(tenant_id))
+        return
+    with passing_mirror(remote_for(tenant_id, source)) as folder:
+        yield folder
 
 
-def _check_url(url: str) -> str:
+def _check_url(tenant_id: int, url: str) -> str:
     parts = _URL.fullmatch(url)
-    if not (parts["transport"] in TRANSPORTS if parts else _SCP_LIKE.fullmatch(url)):
-        raise BadInput(f"The source must be an absolute path or a git URL ({', '.join(TRANSPORTS)}).")
+    if not (parts["transport"] in PORTS if parts else _SCP_LIKE.fullmatch(url)):
+        raise BadInput(f"The source must be an absolute path or a git URL ({', '.join(PORTS)}).")
     if parts and parts["user"] and (":" in parts["user"] or parts["transport"] != "ssh"):
-        raise BadInput("Leave the credentials out of the URL, which is stored; git's credential helpers are used.")
-    try:
-        heads = git(Path("/"), "ls-remote", "--heads", "--tags", "--", url)
-    except GitFailed as error:
-        raise BadInput(f"Cannot read the repository at {url}: {error}") from None
-    if not heads:
+        raise BadInput("Leave the credentials out of the URL, which is stored. `gyrus credentials set` takes a token.")
+    if not (heads := remote_for(tenant_id, url).list_refs()):
         raise BadInput(f"{url} is an empty repository: it has no commits yet.")
     if len(heads.split()[0]) != 40:
         raise BadInput(f"{url} names its objects by SHA-256, a repository format that Gyrus cannot read yet.")
     return url
-
-
-def git_folder(repo: Repo, *, fetch: bool) -> Path:
-    """The folder that holds `objects`. A missing mirror is fetched in any case."""
-    if is_local(repo.source):
-        return _local_git_folder(Path(repo.source))
-    mirror = _mirror_of(repo)
-    if fetch or not mirror.exists():
-        mirror.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(mirror.with_suffix(".lock")):
-            _fetch(repo.source, mirror)
-    return mirror
-
-
-@contextmanager
-def passing_git_folder(source: str) -> Iterator[Path]:
-    """For a look at a repository that leaves nothing behind."""
-    if is_local(source):
-        yield _local_git_folder(Path(source))
-        return
-    with tempfile.TemporaryDirectory(prefix="gyrus-") as folder:
-        _fetch(source, Path(folder))
-        yield Path(folder)
-
-
-def remove_mirror(repo: Repo) -> None:
-    shutil.rmtree(_mirror_of(repo), ignore_errors=True)
-    _mirror_of(repo).with_suffix(".lock").unlink(missing_ok=True)
-
-
-def _mirror_of(repo: Repo) -> Path:
-    return settings().home / "mirrors" / f"{repo.tenant_id}-{repo.id}.git"
-
-
-def _fetch(url: str, mirror: Path) -> None:
-    git(mirror.parent, "init", "--quiet", "--bare", "--template=", mirror.name)
-    for stale in (*mirror.glob("*.lock"), *mirror.glob("refs/**/*.lock")):  # left by a fetch that was killed
-        stale.unlink()
-    try:
-        # Branches and tags only: a forge's other refs hold strangers' unmerged pull requests.
-        specs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-        git(mirror, "fetch", "--quiet", "--prune", "--no-write-fetch-head", "--", url, *specs, timeout=FETCH_SECONDS)
-        if head := re.match(rb"ref: (refs/heads/\S+)", git(mirror, "ls-remote", "--symref", "--", url, "HEAD")):
-            git(mirror, "symbolic-ref", "HEAD", os.fsdecode(head[1]))
-    except GitFailed as error:
-        raise BadInput(f"Cannot fetch {url}: {error}") from None

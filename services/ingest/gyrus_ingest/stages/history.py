@@ -13,15 +13,16 @@ from gyrus_ingest.blobs.storing import Layouts, store_blobs
 from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.changes.describing import describe
 from gyrus_ingest.changes.rewrites import rewrites_of
+from gyrus_ingest.fetching import git_folder
 from gyrus_ingest.git.objects import Objects
-from gyrus_ingest.git.sources import git_folder
-from gyrus_ingest.jobs import Job, request_job
+from gyrus_ingest.jobs import Job
 from gyrus_ingest.stages.steps import Headrooms, Step, step_to
 from gyrus_ingest.stages.upkeep import outdate_caches
 from gyrus_shared.database import among
 from gyrus_shared.index.changes import FileChange, SymbolChange
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.documents import load_pieces
+from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.tables import commits, file_changes, manifests, symbol_changes
@@ -44,7 +45,7 @@ def index_history(job: Job, repo: Repo) -> bool:
             return True
         pending, headrooms = _next_commits(db, repo.id)
     if pending:
-        objects = _objects_with(repo, pending)
+        objects = _objects_with(job, repo, pending)
         for steps, layouts in _parsed_ahead(job, objects, _batches(objects, keys, pending, headrooms)):
             rewrites = [rewrites_of(step.deltas, layouts) for step in steps]
             digests = {digest for found in rewrites for rewrite in found for digest in rewrite.digests()}
@@ -71,11 +72,11 @@ def _next_commits(db: Connection, repo_id: int) -> tuple[Pending, Headrooms]:
     return pending, dict(db.execute(headrooms).all())
 
 
-def _objects_with(repo: Repo, pending: Pending) -> Objects:
-    objects = Objects(git_folder(repo, fetch=False) / "objects")
+def _objects_with(job: Job, repo: Repo, pending: Pending) -> Objects:
+    objects = Objects(git_folder(job, repo, fetch=False) / "objects")
     if all(objects.commit(row.hash) for row in pending):
         return objects
-    return Objects(git_folder(repo, fetch=True) / "objects")  # another worker's mirror listed them
+    return Objects(git_folder(job, repo, fetch=True) / "objects")  # another worker's mirror listed them
 
 
 def _batches(objects: Objects, keys: BlobKeys, pending: Pending, headrooms: Headrooms) -> Iterator[list[Step]]:

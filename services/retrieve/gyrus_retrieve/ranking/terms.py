@@ -151,3 +151,8 @@ def best_first(scores: Scores, limit: int) -> Indexes:
     floor = np.partition(scores, -limit)[-limit] if limit < len(scores) else -np.inf
     above = np.flatnonzero(scores >= floor).astype(np.int32)
     return above[np.argsort(-scores[above], kind="stable")[:limit]]
+
+
+def forget_words() -> None:
+    _terms_of_identifier.cache_clear()
+    _terms_of_word.cache_clear()

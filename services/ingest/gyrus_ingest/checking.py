@@ -1,0 +1,84 @@
+"""Compares a repository's refs with those that were indexed, and asks for the tip job only if they differ."""
+
+import functools
+from pathlib import Path
+
+from prometheus_client import Counter
+from sqlalchemy import Connection, func, select
+
+from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, stamp_of_local
+from gyrus_ingest.git.sources import allowance_for, local_git_folder, remote_for
+from gyrus_shared.database import among, transaction
+from gyrus_shared.errors import BadInput, Conflict
+from gyrus_shared.index.jobs import Lane, cue, request_job
+from gyrus_shared.index.repos import Repo, list_repos
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.repos import CheckedRepos, CheckReposRequest, Stage
+from gyrus_shared.tables import jobs, repos
+
+CHECKS = Counter("gyrus_ingest_checks", "Comparisons of a repository's refs with the index", ["outcome"])
+
+_TIP = jobs.c.stage == Stage.TIP
+
+
+def check_for_question(caller: Caller, request: CheckReposRequest) -> CheckedRepos:
+    """Someone is waiting, so in the usual case this starts no process and writes nothing."""
+    with transaction(caller) as db:
+        found = list_repos(db, among(repos.c.id, request.repo_ids))
+        queued = select(jobs.c.repo_id).where(among(jobs.c.repo_id, request.repo_ids), _TIP, jobs.c.state == "queued")
+        indexing, errors = set(db.scalars(queued)), {}
+    for repo in found:
+        digest, error = _look(repo)
+        if error:
+            errors[repo.id] = error
+        if (digest or repo.refs_digest, error) != (repo.refs_digest, repo.check_error):
+            _record(repo, digest, error)
+            indexing.add(repo.id)
+    return CheckedRepos(indexing=sorted(indexing - errors.keys()), errors=errors)
+
+
+def check_by_the_clock(tenant_id: int, repo_id: int) -> None:
+    with transaction(tenant_id) as db:
+        at_rest = select(jobs.c.repo_id).where(jobs.c.repo_id == repo_id, _TIP, jobs.c.state.in_(["done", "failed"]))
+        found = list_repos(db, repos.c.id == at_rest.scalar_subquery())
+    for repo in found:
+        _record(repo, *_look(repo))
+
+
+def _look(repo: Repo) -> tuple[str | None, str | None]:
+    """The digest of its refs, or why there is none."""
+    try:
+        if not repo.is_local:
+            return digest_of_listing(remote_for(repo.tenant_id, repo.source, repo.organisation_id).list_refs()), None
+        stamp = stamp_of_local(Path(repo.source))
+        return _local_digest(repo.tenant_id, repo.source, object() if stamp is None else stamp), None
+    except (BadInput, Conflict) as error:
+        return None, str(error)
+
+
+@functools.lru_cache(maxsize=4096)
+def _local_digest(tenant_id: int, source: str, _stamp: object) -> str:
+    return digest_of_local(local_git_folder(Path(source), allowance_for(tenant_id)))
+
+
+def _record(repo: Repo, digest: str | None, error: str | None) -> None:
+    with transaction(repo.tenant_id) as db:
+        row = repos.update().where(repos.c.id == repo.id)
+        if not db.execute(row.values(checked_at=func.now(), check_error=error)).rowcount:
+            return
+        # Of several who see the same change, one asks for the job.
+        is_new = (
+            digest
+            and db.execute(row.where(repos.c.refs_digest.is_distinct_from(digest)).values(refs_digest=digest)).rowcount
+        )
+        if wanted := is_new or (digest and _deserves_another_try(db, repo)):
+            request_job(db, repo.id, Stage.TIP)
+    CHECKS.labels("failed" if error else "changed" if wanted else "unchanged").inc()
+    if wanted:
+        cue(repo.pool, Lane.INDEX)
+
+
+def _deserves_another_try(db: Connection, repo: Repo) -> bool:
+    """A failed job, once its source can be reached again or it has rested."""
+    failed = select(jobs.c.due_at <= func.now()).where(jobs.c.repo_id == repo.id, jobs.c.lane == Lane.INDEX)
+    return any(has_rested or repo.check_error for has_rested in db.scalars(failed.where(jobs.c.state == "failed")))

@@ -1,0 +1,68 @@
+"""This worker's copies of repositories at URLs. Any of them can be fetched again."""
+
+import re
+import shutil
+import tempfile
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import select
+
+from gyrus_ingest.git.remotes import FETCH_SECONDS, Remote
+from gyrus_ingest.guards import mirrors_folder
+from gyrus_shared.database import transaction
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.tables import repos
+
+_NAME = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\.(git|lock)")
+_PASSING = "passing-"
+
+
+def mirror_of(repo: Repo) -> Path:
+    return _mirror(repo.tenant_id, repo.id)
+
+
+def fetch_mirror(repo: Repo, remote: Remote, stop: threading.Event) -> None:
+    mirrors_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(mirror_of(repo).with_suffix(".lock")):
+        remote.fetch(mirror_of(repo), stop)
+
+
+@contextmanager
+def passing_mirror(remote: Remote) -> Iterator[Path]:
+    """Beside the others, where no tenant can name it as a local repository."""
+    mirrors_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=_PASSING, dir=mirrors_folder()) as folder:
+        remote.fetch(Path(folder))
+        yield Path(folder)
+
+
+def remove_mirror(tenant_id: int, repo_id: int) -> None:
+    shutil.rmtree(_mirror(tenant_id, repo_id), ignore_errors=True)
+    _mirror(tenant_id, repo_id).with_suffix(".lock").unlink(missing_ok=True)
+
+
+def sweep_mirrors() -> None:
+    """Every worker that ever had a repository's job has a mirror, and only one of them is asked to delete it."""
+    held = defaultdict(set)
+    for path in mirrors_folder().glob("*"):
+        if found := _NAME.fullmatch(path.name):
+            held[int(found[1])].add(int(found[2]))
+        elif path.name.startswith(_PASSING):  # left by a worker that was killed, if it is old
+            with suppress(FileNotFoundError):
+                if time.time() - path.stat().st_mtime > 2 * FETCH_SECONDS:
+                    shutil.rmtree(path, ignore_errors=True)
+    for tenant_id, repo_ids in held.items():
+        with transaction(tenant_id) as db:
+            orphans = repo_ids - set(db.scalars(select(repos.c.id)))
+        for repo_id in orphans:
+            remove_mirror(tenant_id, repo_id)
+
+
+def _mirror(tenant_id: int, repo_id: int) -> Path:
+    return mirrors_folder() / f"{tenant_id}-{repo_id}.git"

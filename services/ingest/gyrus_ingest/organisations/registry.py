@@ -1,0 +1,150 @@
+"""Adds, changes and removes organisations."""
+
+from contextlib import suppress
+
+from sqlalchemy import ColumnElement, Connection, func, literal, select
+from sqlalchemy.dialects.postgresql import JSONB
+
+from gyrus_ingest.git.mirrors import remove_mirror
+from gyrus_ingest.git.sources import allowance_for, name_of
+from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, RateLimited, locate
+from gyrus_ingest.organisations.listing import api_of
+from gyrus_ingest.organisations.selecting import Selector
+from gyrus_ingest.registry import check_name, lock_names
+from gyrus_shared.beat import POLL
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import BadInput, Conflict
+from gyrus_shared.forges.addresses import Address
+from gyrus_shared.forges.organisations import (
+    Organisation,
+    find_organisation,
+    list_organisations,
+    organisation_status,
+    request_listing,
+)
+from gyrus_shared.forges.tables import git_credentials, organisations
+from gyrus_shared.index.jobs import cue_ingest, request_job
+from gyrus_shared.index.repos import list_repos
+from gyrus_shared.messages import organisations as messages
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.organisations import OrganisationStatus, Selection
+from gyrus_shared.messages.repos import Stage
+from gyrus_shared.sealing import seal, unseal
+from gyrus_shared.tables import repos
+
+MAX_ORGANISATIONS = 200  # of one tenant
+
+_row = organisations.c
+_SELECTION = set(Selection.model_fields)
+
+
+def add(caller: Caller, request: messages.AddOrganisation) -> OrganisationStatus:
+    """A wrong URL or token is refused here, before there is an organisation to fail."""
+    place, token = locate(request), _token(caller, request.sealed_token)
+    name, selection = (
+        check_name(request.name or name_of(place.path)),
+        Selection(**request.model_dump(include=_SELECTION)),
+    )
+    Selector(selection, place.path)  # refuses bad globs
+    _try_out(ForgeApi(place, allowance_for(caller.tenant_id), token))
+    with transaction(caller) as db:
+        lock_names(db, caller.tenant_id)
+        for other in list_organisations(db, (_row.name == name) | (func.lower(_row.url) == place.url.lower())):
+            raise Conflict(f"{other.url} is here already, as {other.name}. `gyrus org update` changes it.")
+        if db.execute(select(func.count()).select_from(organisations)).scalar_one() >= MAX_ORGANISATIONS:
+            raise BadInput(f"A tenant has at most {MAX_ORGANISATIONS} organisations.")
+        db.execute(organisations.insert().values(name=name, selection=selection.model_dump(), **place._asdict()))
+        organisation = find_organisation(db, name)
+        _replace_token(db, organisation, token)
+        status = organisation_status(db, organisation)
+    cue_ingest(POLL)
+    return status
+
+
+def update(caller: Caller, request: messages.UpdateOrganisation) -> OrganisationStatus:
+    changes = request.model_dump(include=_SELECTION, exclude_none=True)
+    if token := _token(caller, request.sealed_token):
+        with transaction(caller) as db:
+            api = api_of(db, find_organisation(db, request.name), token)
+        _try_out(api)
+    with transaction(caller) as db:
+        organisation = _interrupt(db, request.name)
+        selection = organisation.selection.model_copy(update=changes)
+        Selector(selection, organisation.path)
+        row = organisations.update().where(_row.id == organisation.id)
+        db.execute(row.values(selection=selection.model_dump()))
+        if token or request.forget_token:  # another token has other rights, and a rate limit of its own
+            _replace_token(db, organisation, token)
+            db.execute(row.values(bookmark=None, limited_until=func.to_timestamp(0)))
+            db.execute(repos.update().where(_owned_by(organisation)).values(check_due_at=func.now()))
+        _pass_on(db, organisation, {name: changes[name] for name in ("embed", "local_only") if name in changes})
+        request_listing(db, organisation.id)
+        status = organisation_status(db, find_organisation(db, request.name))
+    cue_ingest(POLL)
+    return status
+
+
+def prune(caller: Caller, request: messages.InOrganisation) -> messages.Pruned:
+    with transaction(caller) as db:
+        organisation = find_organisation(db, request.name)
+        if (state := organisation_status(db, organisation).state) != "listed":
+            raise Conflict(f"Pruning needs a complete, current listing, and that of {request.name} is {state}.")
+        unwanted = ["missing", "excluded", *([] if organisation.selection.archived else ["archived"])]
+        deleted = _delete_repos(db, _owned_by(organisation) & repos.c.upstream.in_(unwanted))
+    return messages.Pruned(deleted_repos=_without_mirrors(caller, deleted))
+
+
+def remove(caller: Caller, request: messages.RemoveOrganisation) -> messages.OrganisationRemoved:
+    with transaction(caller) as db:
+        organisation = _interrupt(db, request.name)
+        deleted = _delete_repos(db, _owned_by(organisation)) if request.delete_repos else {}
+        single = dict.fromkeys(("organisation_id", "forge_id", "listed", "upstream"))
+        db.execute(repos.update().where(_owned_by(organisation)).values(single))
+        db.execute(organisations.delete().where(_row.id == organisation.id))
+    return messages.OrganisationRemoved(removed=organisation.name, deleted_repos=_without_mirrors(caller, deleted))
+
+
+def _interrupt(db: Connection, name: str) -> Organisation:
+    """Takes the lease from any listing under way, which would go by what is about to change."""
+    db.execute(organisations.update().where(_row.name == name).values(lease=None, lease_until=func.to_timestamp(0)))
+    return find_organisation(db, name)
+
+
+def _delete_repos(db: Connection, which: ColumnElement[bool]) -> dict[int, str]:
+    return dict(db.execute(repos.delete().where(which).returning(repos.c.id, repos.c.name)).all())
+
+
+def _without_mirrors(caller: Caller, deleted: dict[int, str]) -> list[str]:
+    for repo_id in deleted:
+        remove_mirror(caller.tenant_id, repo_id)
+    return sorted(deleted.values())
+
+
+def _pass_on(db: Connection, organisation: Organisation, changes: dict[str, bool]) -> None:
+    """To the repositories that it has already."""
+    differing = _owned_by(organisation) & ~repos.c.scope.contains(changes)
+    for repo in list_repos(db, differing):
+        db.execute(repos.update().where(repos.c.id == repo.id).values(scope=repos.c.scope + literal(changes, JSONB)))
+        if changes.get("embed"):
+            request_job(db, repo.id, Stage.TIP)
+
+
+def _replace_token(db: Connection, organisation: Organisation, token: str | None) -> None:
+    db.execute(git_credentials.delete().where(git_credentials.c.organisation_id == organisation.id))
+    if token:
+        origin = Address.on_the_web(organisation.url).origin
+        row = {"url": origin, "username": USERNAMES[organisation.forge], "organisation_id": organisation.id}
+        db.execute(git_credentials.insert().values(sealed=seal(token, organisation.tenant_id, origin), **row))
+
+
+def _try_out(api: ForgeApi) -> None:
+    with suppress(RateLimited):  # the listing waits for that
+        api.first_page()
+
+
+def _token(caller: Caller, sealed: str | None) -> str | None:
+    return unseal(bytes.fromhex(sealed), caller.tenant_id, messages.IN_TRANSIT) if sealed else None
+
+
+def _owned_by(organisation: Organisation) -> ColumnElement[bool]:
+    return repos.c.organisation_id == organisation.id

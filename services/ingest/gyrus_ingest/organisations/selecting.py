@@ -1,0 +1,56 @@
+"""Which of an organisation's repositories are wanted, and what each is called."""
+
+import itertools
+from collections.abc import Iterator
+
+from pathspec import GitIgnoreSpec
+
+from gyrus_ingest.git.sources import as_name
+from gyrus_ingest.organisations.forges import Listed
+from gyrus_shared.errors import BadInput
+from gyrus_shared.forges.organisations import Organisation
+from gyrus_shared.messages.organisations import Selection
+from gyrus_shared.messages.repos import Upstream
+
+ARCHIVED = "It is archived."
+
+
+class Selector:
+    """Forges ignore case in names, so the patterns do too."""
+
+    def __init__(self, selection: Selection, path: str) -> None:
+        self._selection, self._path = selection, path
+        try:
+            self._include, self._exclude = (
+                GitIgnoreSpec.from_lines(map(str.lower, globs)) for globs in (selection.include, selection.exclude)
+            )
+        except Exception as error:  # pathspec's own, or those of the expression that it compiles
+            raise BadInput(f"Invalid glob: {error}") from None
+
+    def objection(self, repo: Listed) -> str | None:
+        """Why it is not wanted."""
+        path = path_within(self._path, repo.path).lower()
+        if self._selection.include and not self._include.match_file(path):
+            return "No `include` pattern matches it."
+        if self._exclude.match_file(path):
+            return "An `exclude` pattern matches it."
+        if repo.fork and not self._selection.forks:
+            return "It is a fork."
+        return ARCHIVED if repo.archived and not self._selection.archived else None
+
+    def upstream(self, repo: Listed) -> Upstream:
+        if self.objection(repo) not in (None, ARCHIVED):
+            return "excluded"
+        return "archived" if repo.archived else "active"
+
+
+def path_within(organisation_path: str, path: str) -> str:
+    is_inside = path.lower().startswith(f"{organisation_path.lower()}/")
+    return path[len(organisation_path) + 1 :] if is_inside else path.rpartition("/")[2]
+
+
+def names_for(organisation: Organisation, path: str) -> Iterator[str]:
+    """Best first. Subgroups are always spelled out, so that a name does not depend on what else there is."""
+    name = as_name(path_within(organisation.path, path))
+    longer = as_name(f"{organisation.name}-{name}")
+    return itertools.chain([name, longer], (f"{longer}-{number}" for number in itertools.count(2)))

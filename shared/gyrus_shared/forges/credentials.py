@@ -1,0 +1,64 @@
+"""A tenant's git credentials: each is sealed, and bound to the URL that it is for."""
+
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, func, select
+from sqlalchemy.dialects.postgresql import insert
+
+from gyrus_shared.errors import BadInput, NotFound
+from gyrus_shared.forges.addresses import Address
+from gyrus_shared.forges.tables import git_credentials
+from gyrus_shared.messages.organisations import CredentialPage, CredentialRequest, StoredCredential
+from gyrus_shared.sealing import seal, unseal
+from gyrus_shared.tables import repos
+
+MAX_CREDENTIALS = 1000  # of one tenant, beside those of its organisations
+
+_row = git_credentials.c
+_SINGLE = _row.organisation_id.is_(None)
+_SHOWN = _row["id", "url", "username", "created_at"]
+
+
+@dataclass(frozen=True)
+class Credential:
+    username: str
+    token: str = field(repr=False)
+
+
+def store_credential(db: Connection, tenant_id: int, request: CredentialRequest) -> StoredCredential:
+    url = Address.on_the_web(request.url).url
+    if db.execute(select(func.count()).where(_SINGLE, _row.url != url)).scalar_one() >= MAX_CREDENTIALS:
+        raise BadInput(f"A tenant holds at most {MAX_CREDENTIALS:,} credentials. One for a host covers all of it.")
+    values = {"username": request.username, "sealed": seal(request.token, tenant_id, url), "created_at": func.now()}
+    row = insert(git_credentials).values(url=url, **values)
+    row = row.on_conflict_do_update(index_elements=["tenant_id", "url"], index_where=_SINGLE, set_=values)
+    return StoredCredential.model_validate(db.execute(row.returning(*_SHOWN)).one(), from_attributes=True)
+
+
+def list_credentials(db: Connection, limit: int, offset: int) -> CredentialPage:
+    rows = db.execute(select(*_SHOWN).where(_SINGLE).order_by(_row.url).limit(limit).offset(offset))
+    return CredentialPage(
+        credentials=[StoredCredential.model_validate(row, from_attributes=True) for row in rows],
+        total=db.execute(select(func.count()).select_from(git_credentials).where(_SINGLE)).scalar_one(),
+    )
+
+
+def remove_credential(db: Connection, credential_id: int) -> str:
+    """Gives its URL."""
+    if url := db.scalar(git_credentials.delete().where(_SINGLE, _row.id == credential_id).returning(_row.url)):
+        return str(url)
+    raise NotFound(f"No credential has the id {credential_id}. `gyrus credentials list` shows them.")
+
+
+def credential_for(db: Connection, url: str, organisation_id: int | None = None) -> Credential | None:
+    """That of the repository's organisation, or else the one for the longest start of the URL."""
+    if not (address := Address.parse(url)):
+        return None
+    owners = [organisation_id] if organisation_id else select(repos.c.organisation_id).where(repos.c.source == url)
+    query = select(git_credentials).where(
+        _SINGLE | _row.organisation_id.in_(owners), _row.url.startswith(address.origin)
+    )
+    for row in db.execute(query.order_by(_SINGLE, func.length(_row.url).desc())):
+        if Address.on_the_web(row.url).covers(address):
+            return Credential(row.username, unseal(row.sealed, row.tenant_id, row.url))
+    return None

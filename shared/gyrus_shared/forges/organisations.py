@@ -1,0 +1,88 @@
+"""A tenant's organisations, and how far each has been indexed."""
+
+from dataclasses import dataclass, fields
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select
+
+from gyrus_shared.errors import NotFound
+from gyrus_shared.forges.tables import git_credentials, organisations, webhooks
+from gyrus_shared.messages.organisations import Forge, OrganisationStatus, RepoCounts, Selection
+from gyrus_shared.tables import jobs, repos
+
+_row = organisations.c
+
+
+@dataclass(frozen=True)
+class Organisation:
+    id: int
+    tenant_id: int
+    name: str
+    forge: Forge
+    url: str
+    api_url: str
+    path: str
+    selection: Selection
+    dismissed: list[int]
+    round: int
+    attempts: int
+
+
+def list_organisations(
+    db: Connection, *where: ColumnElement[bool], limit: int | None = None, offset: int = 0
+) -> list[Organisation]:
+    query = select(*(_row[field.name] for field in fields(Organisation))).where(*where).order_by(_row.name)
+    rows = db.execute(query.limit(limit).offset(offset))
+    return [Organisation(**row._asdict() | {"selection": Selection.model_validate(row.selection)}) for row in rows]
+
+
+def find_organisation(db: Connection, name: str) -> Organisation:
+    if found := list_organisations(db, _row.name == name):
+        return found[0]
+    raise NotFound(f"No organisation is named {name!r}. `gyrus org list` shows them.")
+
+
+def request_listing(db: Connection, organisation_id: int, *, apart: timedelta = timedelta(0)) -> None:
+    """No sooner than `apart` after the last listing, nor than the forge's rate limit allows."""
+    due = func.least(_row.due_at, func.greatest(func.now(), _row.listed_at + apart))
+    db.execute(organisations.update().where(_row.id == organisation_id).values(round=_row.round + 1, due_at=due))
+
+
+def organisation_status(db: Connection, organisation: Organisation) -> OrganisationStatus:
+    limited = _row.limited_until > func.now()
+    state = case(
+        (_row.lease_until > func.now(), "listing"),
+        (limited, "rate_limited"),
+        (_row.round > _row.listed_round, "queued"),
+        (_row.error.is_not(None), "failed"),
+        else_="listed",
+    )
+    hook = webhooks.c.organisation_id == _row.id
+    query = select(
+        *_row["name", "forge", "url", "api_url", "listed_at", "error"],
+        state.label("state"),
+        func.greatest(_row.due_at, _row.limited_until).label("next_listing_at"),
+        exists().where(git_credentials.c.organisation_id == _row.id).label("has_token"),
+        select("/webhooks/" + webhooks.c.id).where(hook).scalar_subquery().label("webhook_path"),
+        select(webhooks.c.delivered_at).where(hook).scalar_subquery().label("webhook_delivered_at"),
+        func.jsonb_array_length(_row.skipped).label("skipped"),
+    )
+    row = db.execute(query.where(_row.id == organisation.id)).one()
+    return OrganisationStatus(**row._asdict(), **dict(organisation.selection), repos=_counts(db, organisation.id))
+
+
+def _counts(db: Connection, organisation_id: int) -> RepoCounts:
+    def has_job(*where: ColumnElement[bool]) -> ColumnElement[bool]:
+        return exists().where(jobs.c.repo_id == repos.c.id, *where)
+
+    kinds = {
+        "searchable": repos.c.tip.is_not(None),
+        "awaited": repos.c.tip.is_(None) & has_job(jobs.c.state == "queued", jobs.c.error.is_(None)),
+        "indexing": has_job(jobs.c.state == "queued"),
+        "failed": has_job(jobs.c.state == "failed") | repos.c.check_error.is_not(None),
+        "empty": repos.c.tip.is_(None) & has_job(jobs.c.stage == "tip", jobs.c.state == "done"),
+        **{upstream: repos.c.upstream == upstream for upstream in ("archived", "excluded", "missing")},
+    }
+    counts = (func.count().filter(condition).label(kind) for kind, condition in kinds.items())
+    query = select(func.count().label("total"), *counts).where(repos.c.organisation_id == organisation_id)
+    return RepoCounts.model_validate(db.execute(query).one(), from_attributes=True)

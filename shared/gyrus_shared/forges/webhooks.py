@@ -1,0 +1,80 @@
+"""Webhooks. A delivery is only a cue: what is fetched is always the stored URL."""
+
+import secrets
+from datetime import timedelta
+from typing import Literal, NamedTuple
+
+from sqlalchemy import Connection, func, select, text
+from sqlalchemy.dialects.postgresql import insert
+
+from gyrus_shared.beat import POLL
+from gyrus_shared.database import transaction
+from gyrus_shared.errors import Conflict, NotFound
+from gyrus_shared.forges.organisations import request_listing
+from gyrus_shared.forges.tables import organisations, webhooks
+from gyrus_shared.index.jobs import Lane, cue, cue_ingest, request_job
+from gyrus_shared.index.repos import list_repos
+from gyrus_shared.messages.organisations import Webhook
+from gyrus_shared.messages.repos import Stage
+from gyrus_shared.sealing import seal, unseal
+from gyrus_shared.tables import repos
+
+LISTINGS_APART = timedelta(seconds=10)  # a burst of deliveries must not spend the forge's rate limit
+
+Owner = Literal["organisation_id", "repo_id"]
+
+
+class Hook(NamedTuple):
+    id: str
+    tenant_id: int
+    secret: str
+
+
+def set_webhook(db: Connection, tenant_id: int, owner: Owner, owner_id: int, given: str | None) -> Webhook:
+    """A new secret replaces the old one, under the same path."""
+    old = db.scalar(webhooks.delete().where(webhooks.c[owner] == owner_id).returning(webhooks.c.id))
+    hook_id, secret = old or secrets.token_hex(16), given or secrets.token_urlsafe(32)
+    row = {"id": hook_id, owner: owner_id, "sealed": seal(secret, tenant_id, hook_id)}
+    if not db.scalar(insert(webhooks).values(row).on_conflict_do_nothing().returning(webhooks.c.id)):
+        raise Conflict("Someone else has just set this webhook.")
+    return Webhook(path=f"/webhooks/{hook_id}", secret=None if given else secret)
+
+
+def remove_webhook(db: Connection, owner: Owner, owner_id: int) -> str:
+    """Gives its path."""
+    if hook_id := db.scalar(webhooks.delete().where(webhooks.c[owner] == owner_id).returning(webhooks.c.id)):
+        return f"/webhooks/{hook_id}"
+    raise NotFound("It has no webhook.")
+
+
+def find_hook(hook_id: str) -> Hook | None:
+    with transaction(None) as db:
+        row = db.execute(text("SELECT * FROM find_webhook(:id)"), {"id": hook_id}).first()
+    try:
+        return Hook(hook_id, row.tenant_id, unseal(row.sealed, row.tenant_id, hook_id)) if row else None
+    except Conflict:  # the sender is not known yet, and is told nothing; ingest logs secrets that it cannot open
+        return None
+
+
+def take_delivery(hook: Hook, *, is_push: bool, forge_id: int | None) -> None:
+    """A push to a known repository has it fetched. Any other news of an organisation has it listed."""
+    with transaction(hook.tenant_id) as db:
+        delivered = webhooks.update().where(webhooks.c.id == hook.id).values(delivered_at=func.now())
+        if not (row := db.execute(delivered.returning(webhooks.c.repo_id, webhooks.c.organisation_id)).first()):
+            return
+        listed = (repos.c.organisation_id == row.organisation_id) & (repos.c.forge_id == forge_id)
+        found = list_repos(db, repos.c.id == row.repo_id if row.repo_id else listed)
+        repo = found[0] if found and is_push and found[0].upstream in (None, "active") else None
+        if repo:
+            request_job(db, repo.id, Stage.TIP)
+        elif row.organisation_id and not (is_push and _is_skipped(db, row.organisation_id, forge_id)):
+            request_listing(db, row.organisation_id, apart=LISTINGS_APART)
+    if repo:
+        cue(repo.pool, Lane.INDEX)
+    else:
+        cue_ingest(POLL)
+
+
+def _is_skipped(db: Connection, organisation_id: int, forge_id: int | None) -> bool:
+    skipped = organisations.c.skipped.contains([{"id": forge_id}])
+    return bool(db.scalar(select(skipped).where(organisations.c.id == organisation_id)))

@@ -1,0 +1,161 @@
+"""Organisations on a forge, git credentials and webhooks."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from gyrus_shared.messages.calls import Call, Name, Storable
+from gyrus_shared.messages.repos import Globs
+
+Forge = Literal["github", "gitlab"]
+Url = Annotated[str, Field(min_length=1, max_length=500), Storable]
+# It goes into an HTTP header.
+Token = Annotated[str, Field(max_length=4096, pattern=r"^[!-~]+$")]
+
+
+class Selection(BaseModel):
+    """Which of an organisation's repositories to index, and how."""
+
+    include: Globs = Field([], description="Gitignore-style globs, over a repository's path within the organisation.")
+    exclude: Globs = []
+    forks: bool = False
+    archived: bool = False
+    embed: bool = True
+    local_only: bool = Field(False, description="Send none of them to any provider.")
+
+
+class NewOrganisation(Selection):
+    url: Url = Field(description="Its page, such as https://github.com/NAME or https://gitlab.com/GROUP/SUBGROUP.")
+    name: Name | None = Field(None, description="Defaults to the last part of `url`.")
+    forge: Forge | None = Field(None, description="Needed unless the host's name says which it is.")
+    api_url: Url | None = Field(None, description="Only where the forge's API is not in its usual place.")
+
+
+class OrganisationRequest(NewOrganisation):
+    token: Token | None = Field(None, description="To list and fetch with. It is stored encrypted and never shown.")
+
+
+class SelectionChanges(BaseModel):
+    """What is left out stays as it is."""
+
+    include: Globs | None = None
+    exclude: Globs | None = None
+    forks: bool | None = None
+    archived: bool | None = None
+    embed: bool | None = None
+    local_only: bool | None = None
+    forget_token: bool = False
+
+
+class OrganisationChanges(SelectionChanges):
+    token: Token | None = None
+
+
+class AddOrganisation(NewOrganisation):
+    sealed_token: str | None  # in hex, and sealed for IN_TRANSIT: Redis never holds the token itself
+
+
+class UpdateOrganisation(SelectionChanges):
+    name: str
+    sealed_token: str | None
+
+
+class RemoveOrganisation(BaseModel):
+    name: str
+    delete_repos: bool
+
+
+class InOrganisation(BaseModel):
+    name: str
+
+
+class RepoCounts(BaseModel):
+    """Of the repositories that were added. One may count under several heads."""
+
+    total: int
+    searchable: int
+    awaited: int = Field(description="Whose tip is on its way for the first time, with no setback so far.")
+    indexing: int = Field(description="With an unfinished job.")
+    failed: int = Field(description="With a failed job, or whose last check for new commits failed.")
+    empty: int
+    archived: int
+    excluded: int
+    missing: int
+
+
+class OrganisationStatus(Selection):
+    name: str
+    forge: Forge
+    url: str
+    api_url: str
+    has_token: bool
+    webhook_path: str | None
+    webhook_delivered_at: datetime | None
+    state: Literal["queued", "listing", "rate_limited", "listed", "failed"]
+    listed_at: datetime | None = Field(description="When it was last listed in full.")
+    next_listing_at: datetime
+    error: str | None
+    repos: RepoCounts
+    skipped: int = Field(description="How many repositories the forge lists that were not added.")
+
+
+class OrganisationPage(BaseModel):
+    organisations: list[OrganisationStatus]
+    total: int
+
+
+class Skipped(BaseModel):
+    id: int = Field(description="The forge's.")
+    path: str
+    reason: str
+
+
+class SkippedPage(BaseModel):
+    skipped: list[Skipped]
+    total: int
+
+
+class Pruned(BaseModel):
+    deleted_repos: list[str]
+
+
+class OrganisationRemoved(Pruned):
+    removed: str
+
+
+class CredentialRequest(BaseModel):
+    url: Url = Field(description="A host, or the start of repositories' URLs. The longest that fits is used.")
+    token: Token
+    username: str = Field("x-access-token", max_length=200, pattern=r"^[!-9;-~]+$")
+
+
+class StoredCredential(BaseModel):
+    id: int
+    url: str
+    username: str
+    created_at: datetime
+
+
+class CredentialPage(BaseModel):
+    credentials: list[StoredCredential]
+    total: int
+
+
+class WebhookRequest(BaseModel):
+    secret: Annotated[Token, Field(min_length=16)] | None = Field(
+        None, description="Your own, or GitLab's signing token (whsec_…). One is made if left out."
+    )
+
+
+class Webhook(BaseModel):
+    path: str = Field(description="On the gateway. Give the forge this URL.")
+    secret: str | None = Field(description="Shown this once, and only if it was made here.")
+
+
+IN_TRANSIT = "in transit"
+
+ADD = Call("ingest.add_organisation", AddOrganisation, OrganisationStatus)
+UPDATE = Call("ingest.update_organisation", UpdateOrganisation, OrganisationStatus)
+PRUNE = Call("ingest.prune_organisation", InOrganisation, Pruned, timeout=600)
+REMOVE = Call("ingest.remove_organisation", RemoveOrganisation, OrganisationRemoved, timeout=600)
