@@ -72,9 +72,9 @@ AREAS = {
         listing("GET /api/organisations"),
         Entry("GET /api/organisations/{name}", path=ORGANISATION),
         Entry("GET /api/organisations/{name}/skipped", path=ORGANISATION),
+        Entry("POST /api/organisations/{name}/prune", path=ORGANISATION, role="admin"),
         Entry("PATCH /api/organisations/{name}", path=ORGANISATION, body={"forks": True}, role="admin"),
         Entry("POST /api/organisations/{name}/sync", path=ORGANISATION, role="write"),
-        Entry("POST /api/organisations/{name}/prune", path=ORGANISATION, role="admin"),
         Entry("POST /api/organisations/{name}/webhook", path=ORGANISATION, body={}, role="admin"),
         Entry("DELETE /api/organisations/{name}/webhook", path=ORGANISATION, role="admin"),
         Entry("DELETE /api/organisations/{name}", path=ORGANISATION, role="admin"),
@@ -125,6 +125,12 @@ AREAS = {
         Entry("POST /api/memories/{id}/unmerge", path={"id": "{merged_note}"}, role="write"),
         Entry("tool forget", body={"id": "{old_note}"}, role="write"),
         Entry("DELETE /api/memories/{id}", path=NOTE, role="write"),
+    ],
+    "associations": [
+        listing("GET /api/specialists"),
+        Entry("GET /api/specialists/{specialist_id}", path={"specialist_id": "{specialist}"}),
+        listing("GET /api/graph"),
+        Entry("GET /api/graph/entity", query={"name": "{entity}"}),
     ],
     # A pass tidies every note of its scope, whoever asks for it, so this one has an area with none.
     "consolidation": [listing("POST /api/memories/consolidate", role="write")],

@@ -119,10 +119,11 @@ def filled(victim, entry):
 
 
 def rows_of(victim):
-    """Without the times and leases that background work moves."""
+    """Without the times, leases and results of polls that background work moves."""
     stack, tenant = victim.admin.stack, victim.admin.id
     moving = """SELECT array_agg(DISTINCT column_name::text) FROM information_schema.columns
-        WHERE table_schema = 'public' AND (data_type LIKE 'timestamp%' OR data_type = 'uuid' AND column_name ~ 'lease')
+        WHERE table_schema = 'public' AND (data_type LIKE 'timestamp%' OR data_type = 'uuid' AND column_name ~ 'lease'
+                OR column_name IN ('check_error', 'refs_digest'))
             AND column_name NOT IN ('revoked_at', 'removed_at', 'deleted_at', 'expires_at')"""
     owners = {table: "tenant_id" for table in tenant_tables(stack) if table not in LOGS} | {"tenants": "id"}
     query = " UNION ALL ".join(
@@ -135,5 +136,7 @@ def rows_of(victim):
 def at_rest(victim):
     victim.admin.settled(victim.repo)
     if name := vars(victim).get("organisation"):
-        eventually(lambda: victim.admin.get(f"/api/organisations/{name}")["listed_at"])
+        eventually(lambda: victim.admin.get(f"/api/organisations/{name}")["state"] == "listed")
+    if vars(victim).keys() & {"note", "specialist"}:
+        eventually(lambda: not victim.admin.post("/api/memories/consolidate", full=True)["counts"])
     return rows_of(victim)

@@ -128,6 +128,18 @@ class Victim:
         self.admin.post("/api/memories/import", memories=[merged | {"sources": sources}])
         return merged["id"]
 
+    @cached_property
+    def specialist(self):
+        facts = ("lag when rebalanced", "keep offsets", "share partitions", "retry reads", "batch writes", "need acks")
+        for fact in facts:
+            self._note(f"Kafka consumers of the {{}} topic {fact}.")
+        self.admin.post("/api/memories/consolidate", full=True)
+        return eventually(lambda: self.admin.get("/api/specialists")["specialists"])[0]["id"]
+
+    @cached_property
+    def entity(self):
+        return self.specialist and self.admin.get("/api/graph")["entities"][0]["id"]
+
     def _note(self, text):
         return self.admin.post("/api/memories", text=text.format(MARK), repo=self.repo, pinned=False)["id"]
 

@@ -23,9 +23,8 @@ async def take_in(scope: Scope, receive: Receive) -> tuple[bytes, Receive]:
         raise HTTPException(414, f"The URL is too long: the limit is {MAX_URL_BYTES:,} bytes.")
     if scope["path"].startswith("/webhooks/"):
         return b"", _limited(scope, receive, MAX_DELIVERY_BYTES)
-    request = Request(scope, _limited(scope, receive, MAX_BODY_BYTES))
-    body = await request.body()
-    if "json" in request.headers.get("content-type", "").lower() and is_too_deep(body):
+    body = await Request(scope, _limited(scope, receive, MAX_BODY_BYTES)).body()
+    if is_too_deep(body):
         raise HTTPException(400, f"There was an error parsing the body: it nests deeper than {MAX_NESTING} levels.")
     unread: list[Message] = [{"type": "http.request", "body": body}]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, func, true
+from sqlalchemy import ColumnElement, and_, func, true
 
 from gyrus_shared.errors import Forbidden
 from gyrus_shared.messages.access import DEFAULT_KEY_RATE
@@ -16,7 +16,7 @@ ACTIVE = api_keys.c.revoked_at.is_(None) & func.coalesce(api_keys.c.expires_at >
 def within_grants(caller: Caller) -> ColumnElement[bool]:
     if caller.repo_ids is None:
         return true()
-    return api_keys.c.repo_ids.is_not(None) & api_keys.c.repo_ids.contained_by(list(caller.repo_ids))
+    return and_(api_keys.c.repo_ids.is_not(None), api_keys.c.repo_ids.contained_by(list(caller.repo_ids)))
 
 
 @dataclass(frozen=True)
