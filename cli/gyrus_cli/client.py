@@ -72,6 +72,9 @@ class Gateway:
     def post(self, path: str, body: Mapping[str, Any]) -> Json:
         return self._send("POST", path, json=_given(body))
 
+    def patch(self, path: str, body: Mapping[str, Any]) -> Json:
+        return self._send("PATCH", path, json=_given(body))
+
     def delete(self, path: str, query: Mapping[str, Any] | None = None) -> Json:
         return self._send("DELETE", path, params=_given(query or {}))
 

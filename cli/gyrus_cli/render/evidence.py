@@ -1,4 +1,4 @@
-"""Evidence, grouped by file: files by their best excerpt, and a file's excerpts by line. Then commits and leads."""
+"""Evidence, grouped by file: files by their best excerpt, and a file's excerpts by line. Then the rest."""
 
 from collections import defaultdict
 
@@ -6,6 +6,7 @@ import typer
 
 from gyrus_cli.client import Json
 from gyrus_cli.render.code import show_code
+from gyrus_cli.render.notes import SHORT_ID, show_indented
 from gyrus_cli.render.text import count, dollars, styled
 
 LEADS_SHOWN = 8
@@ -25,6 +26,10 @@ def show_evidence(reply: Json) -> None:
         for number, excerpt in sorted(excerpts, key=lambda numbered: numbered[1]["line"]):
             _show_excerpt(number, excerpt)
 
+    if reply.get("notes"):
+        typer.echo(styled("Notes", bold=True))
+        for note in reply["notes"]:
+            _show_note(place(note, note["symbol"] or note["file"]), note)
     if reply["commits"]:
         typer.echo(styled("Commits", bold=True))
         for commit in reply["commits"]:
@@ -62,6 +67,14 @@ def _show_excerpt(number: int, excerpt: Json) -> None:
     lines = styled(f"lines {excerpt['line']}-{excerpt['end_line']}, {excerpt['how']}", dim=True)
     typer.echo(f"{title}  {lines}")
     show_code(excerpt["file"], excerpt["code"], excerpt["line"])
+    typer.echo()
+
+
+def _show_note(code: str, note: Json) -> None:
+    about = styled(f"{note['date']}, {note['author']},", dim=True)
+    how = styled(note["how"], fg="red") if note["stale"] else styled(note["how"], dim=True)
+    typer.echo(f"{styled(note['id'][:SHORT_ID], fg='yellow')}  {styled(code, bold=True)}  {about} {how}")
+    show_indented(note["text"])
     typer.echo()
 
 

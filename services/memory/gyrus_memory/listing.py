@@ -78,7 +78,7 @@ def _filters(db: Connection, request: memory.ListRequest) -> Iterator[ColumnElem
     if not request.retired and request.tier != Tier.ARCHIVE:
         yield CURRENT
     if request.repo:
-        yield notes.c.repo_id == find_repo(db, request.repo).id
+        yield notes.c.repo_id.is_(None) | (notes.c.repo_id == find_repo(db, request.repo).id)
     if request.tag:
         yield notes.c.tags.contains(cast([request.tag], ARRAY(Text)))
     if request.month:

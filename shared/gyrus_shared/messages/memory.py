@@ -177,7 +177,7 @@ class Page(BaseModel):
 
 class ListRequest(Page):
     scope: ScopeName | None = Field(None, description="Default: every scope.")
-    repo: Name | None = None
+    repo: Name | None = Field(None, description="Leave out the notes of other repositories.")
     tier: Tier | None = None
     stale: bool | None = Field(None, description="At the tip.")
     pinned: bool | None = None

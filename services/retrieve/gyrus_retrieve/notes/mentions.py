@@ -19,17 +19,20 @@ def sites_named(graph: Graph, text: str) -> Iterator[Site]:
         is_marked = text.endswith("`", 0, found.start()) or text.startswith("(", found.end())
         if graph.files.named("", found[0]) and len(parts) > 1:
             continue
-        if len(parts) > 1 and (sites := graph.definitions(".".join(parts[-2:]))):
-            yield from _meant(sites, text)
+        if len(parts) > 1 and graph.definitions(qualified := ".".join(parts[-2:])):
+            yield from _meant(graph, qualified, text)
         elif _NO_WORD.search(parts[-1]) or (is_marked and len(parts) == 1):
-            yield from _meant(graph.definitions(parts[-1]), text)
+            yield from _meant(graph, parts[-1], text)
 
 
-def _meant(sites: list[Site], text: str) -> list[Site]:
-    sites = [site for site in sites if site.source.lexer]
-    sites = [site for site in sites if site.path.rpartition("/")[2] in text] or sites
-    best = min(map(by_weight, sites), default=None)
-    likely = [site for site in sites if by_weight(site) == best]
-    return (
-        likely if len({(site.path, site.piece.symbol) for site in likely}) == 1 and len(likely) <= MAX_VARIANTS else []
-    )
+def _meant(graph: Graph, name: str, text: str) -> list[Site]:
+    """Of namesakes: one in a file that the text names, then one outside tests, then one whose whole name this is."""
+
+    def doubt(site: Site) -> tuple[bool, ...]:
+        return site.path.rpartition("/")[2] not in text, *by_weight(site), site.piece.symbol != name
+
+    sites = [site for site in graph.definitions(name) if site.source.lexer]
+    least = min(map(doubt, sites), default=None)
+    likely = [site for site in sites if doubt(site) == least]
+    is_one_symbol = len({(site.path, site.piece.symbol) for site in likely}) == 1
+    return likely if is_one_symbol and len(likely) <= MAX_VARIANTS else []
