@@ -52,11 +52,10 @@ class Checkout:
         return found
 
     def remotes(self) -> list[str]:
-        """Where it was cloned from, `origin` first."""
-        lines = (_git("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines()
-        return [
-            line.partition(" ")[2] for line in sorted(lines, key=lambda line: not line.startswith("remote.origin."))
-        ]
+        """Where it was cloned from, `origin` first: as written, and as `insteadOf` rewrites that."""
+        written = re.findall(r"^remote\.(.*?)\.url (.*)", _git("config", "--get-regexp", r"^remote\.") or "", re.M)
+        rewritten = re.findall(r"^(.*?)\t(.*) \(fetch\)", _git("remote", "--verbose") or "", re.M)
+        return [url for _, url in sorted([*written, *rewritten], key=lambda remote: remote[0] != "origin")]
 
 
 def worktree() -> Path | None:

@@ -81,7 +81,8 @@ def indexed_as(gateway: Gateway, checkout: Checkout, name: str | None = None) ->
 def _newest_shared(gateway: Gateway, checkout: Checkout, repo: Json, commit: str) -> Target:
     """Unpushed work is normal, and the server has none of it."""
     shared = _known(gateway, repo, checkout.ancestors(commit, ANCESTORS_TRIED))
-    if not shared and repo["pending"]:
+    states = {job["state"] for job in repo["jobs"] if job["stage"] in ("tip", "history")}
+    if not shared and states & {"queued", "running"}:
         raise NotReady(f"{repo['name']} is still being indexed, and has no ancestor of {commit[:12]} yet.")
     if not shared:
         raise NotFound(f"The server has no recent ancestor of {commit[:12]} in {repo['name']}. Name one with --at.")

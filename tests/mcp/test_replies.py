@@ -31,7 +31,7 @@ def agent(stack, tmp_path_factory):
 
     forged = "".join(f"narwhal{line_break}{FORGERY}" for line_break in BREAKS)
     files = {f"walrus_{n}.py": function(f"walrus_{n}", 20) for n in range(30)} | {"long.py": function("long", 400)}
-    repo.commit(files | {"wide.txt": "walrus " * 20_000}, "Add a walrus")
+    repo.commit(files | {"wide.txt": "walrus " * 20_000, "script.py": "print(1)\n" * 3000}, "Add a walrus")
     repo.commit({f"narwhal\n{FORGERY}.txt": forged, "narwhal.py": f'def narwhal():\n    """{forged}"""\n'}, forged)
     tenant.index(repo)
     with over_http(tenant) as connected:
@@ -59,6 +59,10 @@ def test_no_budget_takes_a_reply_past_the_clients_caps(agent):
     assert 10_000 < tokens(text) < 20_000
     assert len(text) < 50_000
     assert "`max_chars` was lowered" in text
+
+
+def test_a_line_outside_every_symbol_is_shown_however_long_its_file(agent):
+    assert agent.read("symbol", name="script.py:2999").endswith("\n2999|print(1)\n3000|print(1)")
 
 
 def pages(agent, tool, **arguments):

@@ -74,7 +74,10 @@ def install(
             print("VS Code will ask for your API key.")
         elif url:
             print(f"Set {KEY_VARIABLE} where {client.title} starts: the key is not in the file.")
-        elif os.environ.get("GYRUS_URL") or os.environ.get("GYRUS_HOME"):
-            print(f"{client.title} must start with the same GYRUS_* variables as this shell: they are not in the file.")
+        else:
+            if not for_user:
+                print("If it cannot find `gyrus`, use --scope user, which writes the full path.")
+            if os.environ.get("GYRUS_URL") or os.environ.get("GYRUS_HOME"):
+                print("It must start with this shell's GYRUS_* variables: they are not in the file.")
 
     show({"file": str(file), "changed": changed, "entry": entry}, report, as_json=as_json)

@@ -32,11 +32,6 @@ def add_mcp(app: FastAPI) -> None:
         return _Exchange(await run_in_threadpool(_server))
 
 
-@asynccontextmanager
-async def running_mcp(app: FastAPI) -> AsyncIterator[None]:
-    yield
-
-
 async def _refuse_other_origins(request: Request) -> None:
     """Any Host will do, since a proxy chooses it, and a page that rebinds a name to this address has no key."""
     origin = request.headers.get("origin")

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, FastAPI
 
 from gyrus_gateway.access import authenticate, authenticate_operator
 from gyrus_gateway.dispatch import redis
-from gyrus_gateway.mcp_endpoint import add_mcp, running_mcp
+from gyrus_gateway.mcp_endpoint import add_mcp
 from gyrus_gateway.middleware import RequestMiddleware
 from gyrus_gateway.problems import Problem, explain_errors
 from gyrus_gateway.routes import (
@@ -73,7 +73,7 @@ def create_app() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     client = redis()  # a bad URL stops the start
-    async with running_upkeep(), running_mcp(app):
+    async with running_upkeep():
         yield
     await client.aclose()
 

@@ -1,11 +1,12 @@
 """The `symbol`, `grep` and `repositories` tools."""
 
+import re
 from collections.abc import Iterator
 
 from pydantic import Field
 
 from gyrus_shared.errors import NotFound
-from gyrus_shared.tools.context import Context, Json, segment
+from gyrus_shared.tools.context import Aim, Context, Json, segment
 from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
 from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
 
@@ -14,6 +15,7 @@ MATCHES_SHOWN = 100
 REPOS_SHOWN = 200
 SNIPPET_CHARS = 160
 
+_LINE = re.compile(r":([0-9]{1,9})$")
 _USES = {"callers": "Called by", "referrers": "Referred to by", "calls": "Calls", "mentions": "Mentioned in"}
 
 
@@ -27,22 +29,30 @@ class Symbol(Arguments):
 async def symbol(context: Context, arguments: Symbol) -> str:
     """The whole source of one function, class or file, with its callers, other uses and what it calls."""
     aim = await context.aim(arguments.repo, arguments.at)
-    try:
-        body = await context.get("/api/body", **aim.fields, name=arguments.name, offset=arguments.offset)
-    except NotFound as error:
-        if arguments.name not in str(error):  # it is the repository or the revision that is missing
-            raise
-        advice = "Only committed definitions are known. Try `grep` or `retrieve`."
-        raise NotFound(" ".join([str(error), *aim.warnings, advice])) from None
+    body, offset = await _body(context, aim, arguments.name, arguments.offset), arguments.offset
+    # A line outside every symbol stands for its file, which may be too long to show up to there.
+    if not (body["symbol"] or offset) and (line := _LINE.search(arguments.name)) and not body["file"].endswith(line[0]):
+        offset = int(line[1]) - 1
+        body = await _body(context, aim, arguments.name, offset)
 
-    page, first = Page(), body["line"] - arguments.offset
+    page, first = Page(), body["line"] - offset
     where = place(body["file"], f"{first}-{first + body['total_lines'] - 1}", body["symbol"])
     kind = f"{body['kind'] or 'file'}, if {body['condition']}" if body["condition"] else body["kind"] or "file"
     page.add(f"Source of {where} ({inline(kind)}) in {inline(body['repo'])} at {body['commit'][:12]}")
-    uses = [] if arguments.offset else page.reserve(_uses(page.part(0.3), await _facts(context, body)))
+    uses = [] if offset else page.reserve(_uses(page.part(0.3), await _facts(context, body)))
     shown = page.fill(numbered(body["code"], body["line"]))
     warnings = await context.warnings(aim, body, [body["file"]])
-    return page.text(warnings, *more(shown, arguments.offset, body["total_lines"]), *uses)
+    return page.text(warnings, *more(shown, offset, body["total_lines"]), *uses)
+
+
+async def _body(context: Context, aim: Aim, name: str, offset: int) -> Json:
+    try:
+        return await context.get("/api/body", **aim.fields, name=name, offset=offset)
+    except NotFound as error:
+        if name not in str(error):  # it is the repository or the revision that is missing
+            raise
+        advice = "Only committed definitions are known. Try `grep` or `retrieve`."
+        raise NotFound(" ".join([str(error), *aim.warnings, advice])) from None
 
 
 async def _facts(context: Context, body: Json) -> Json:
