@@ -113,6 +113,7 @@ def update(
     token_env: TokenEnv = None,
     token_stdin: TokenStdin = False,
     forget_token: Annotated[bool, typer.Option("--forget-token", help="Delete its token.")] = False,
+    restore: Annotated[bool, typer.Option("--restore-removed", help="Undo `gyrus remove` on its repos.")] = False,
     include: Include = None,
     exclude: Exclude = None,
     forks: Forks = None,
@@ -129,7 +130,8 @@ def update(
     from gyrus_cli.render.text import show
 
     selection = _selection(include, exclude, forks=forks, archived=archived, embed=embed, local_only=local_only)
-    changes = {**selection, "token": read_secret(token_env, token_stdin), "forget_token": forget_token}
+    changes = {**selection, "forget_token": forget_token, "restore_removed": restore}
+    changes["token"] = read_secret(token_env, token_stdin)
     gateway = Gateway.connect()
     status = gateway.send("PATCH", f"/api/organisations/{segment(name)}", changes)
     show(status if detach else follow_organisation(gateway, name), show_organisation, as_json=as_json)

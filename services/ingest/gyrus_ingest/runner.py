@@ -7,6 +7,7 @@ from functools import partial
 
 import structlog
 from prometheus_client import Counter, Histogram
+from sqlalchemy import select
 
 from gyrus_ingest.git.remotes import Unreachable
 from gyrus_ingest.jobs import LEASE, SLOTS, Job, LeaseLost
@@ -68,7 +69,8 @@ def _run_slice(job: Job) -> str:
         if not finished:
             job.pause(db)
             return "paused"
-        for stage in _next_stages(job.stage, repo):
+        has_commits = db.scalar(select(repos.c.tip).where(repos.c.id == repo.id))
+        for stage in _next_stages(job.stage, repo) if has_commits else ():
             request_job(db, repo.id, stage)
         job.finish(db)
     log.info("job finished")

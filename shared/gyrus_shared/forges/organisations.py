@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 from datetime import timedelta
 
+from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from gyrus_shared.errors import NotFound
@@ -28,12 +29,14 @@ class Organisation:
     attempts: int
 
 
+_ORGANISATIONS = TypeAdapter(list[Organisation])
+
+
 def list_organisations(
     db: Connection, *where: ColumnElement[bool], limit: int | None = None, offset: int = 0
 ) -> list[Organisation]:
     query = select(*(_row[field.name] for field in fields(Organisation))).where(*where).order_by(_row.name)
-    rows = db.execute(query.limit(limit).offset(offset))
-    return [Organisation(**row._asdict() | {"selection": Selection.model_validate(row.selection)}) for row in rows]
+    return _ORGANISATIONS.validate_python([row._asdict() for row in db.execute(query.limit(limit).offset(offset))])
 
 
 def find_organisation(db: Connection, name: str) -> Organisation:

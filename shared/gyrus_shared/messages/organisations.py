@@ -46,6 +46,7 @@ class SelectionChanges(BaseModel):
     embed: bool | None = None
     local_only: bool | None = None
     forget_token: bool = False
+    restore_removed: bool = Field(False, description="Add again the repositories that were deleted one by one.")
 
 
 class OrganisationChanges(SelectionChanges):

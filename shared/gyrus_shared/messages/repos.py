@@ -54,7 +54,8 @@ class IndexRequest(BaseModel):
     @property
     def only_catches_up(self) -> bool:
         """Whether it asks for no more than polling does by itself."""
-        return self.keep_scope and not self.embed_only and self.include is self.exclude is self.local_only is None
+        choices = (self.include, self.exclude, self.local_only)
+        return self.keep_scope and not self.embed_only and all(choice is None for choice in choices)
 
 
 class Job(BaseModel):

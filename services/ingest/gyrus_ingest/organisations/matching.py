@@ -23,6 +23,7 @@ from gyrus_shared.tables import repos
 
 Transaction = Callable[[], AbstractContextManager[Connection]]
 
+REMOVED = "It was removed; `gyrus org update --restore-removed` brings it back."
 NAMES_TRIED = 100  # to tell a name that was given here from one that someone chose
 
 
@@ -32,11 +33,9 @@ def match_repos(transaction: Transaction, organisation: Organisation, listed: li
     with transaction() as db:
         allowance = allowance_of(db)
         known = _update_known(db, organisation, by_id, selector)
-        singles = set(db.scalars(select(repos.c.source).where(repos.c.organisation_id.is_(None))))
     skipped = []
     for repo in (repo for repo in by_id.values() if repo.id not in known):
-        was_removed = repo.id in organisation.dismissed and singles.isdisjoint(_spellings(repo.url))
-        reason = "It was removed; `gyrus index URL` brings it back." if was_removed else selector.objection(repo)
+        reason = REMOVED if repo.id in organisation.dismissed else selector.objection(repo)
         if reason := reason or _add(transaction, organisation, allowance, repo, selector.upstream(repo)):
             skipped.append(Skipped(id=repo.id, path=repo.path, reason=reason))
     cue(DEFAULT_POOL, Lane.INDEX)  # only now, so that no history is begun before every tip has been asked for

@@ -73,6 +73,8 @@ def update(caller: Caller, request: messages.UpdateOrganisation) -> Organisation
         Selector(selection, organisation.path)
         row = organisations.update().where(_row.id == organisation.id)
         db.execute(row.values(selection=selection.model_dump()))
+        if request.restore_removed:
+            db.execute(row.values(dismissed=[]))
         if token or request.forget_token:  # another token has other rights, and a rate limit of its own
             _replace_token(db, organisation, token)
             db.execute(row.values(bookmark=None, limited_until=func.to_timestamp(0)))

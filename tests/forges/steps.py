@@ -1,0 +1,56 @@
+"""What the tests of organisations do again and again."""
+
+from celery import Celery
+from sqlalchemy import text
+
+from gyrus_shared.beat import POLL
+from gyrus_shared.queues import DEFAULT_POOL, queue_name
+from tests.clients import engine_for
+from tests.ingest.stored import rows
+from tests.stack.harness import eventually
+
+TOKEN = "stand-in-walrus-token"
+
+
+def code(word):
+    return {"app.py": f"def {word}():\n    return 1\n"}
+
+
+def add_organisation(tenant, forge, path="acme", kind="github", **options):
+    request = {"url": f"{forge.url}/{path}", "forge": kind, "token": forge.token, "embed": False}
+    return tenant.post("/api/organisations", **request | options)
+
+
+def settled(tenant, name="acme", secs=120):
+    def at_rest():
+        status = tenant.get(f"/api/organisations/{name}")
+        return status["state"] in ("listed", "failed") and not status["repos"]["indexing"] and status
+
+    return eventually(at_rest, secs)
+
+
+def sync(tenant, name="acme"):
+    tenant.post(f"/api/organisations/{name}/sync")
+    return settled(tenant, name)
+
+
+def repos_by_name(tenant):
+    return {repo["name"]: repo for repo in tenant.get("/api/repos", limit=1000)["repos"]}
+
+
+def skipped(tenant, name="acme"):
+    return {each["path"]: each["reason"] for each in tenant.get(f"/api/organisations/{name}/skipped")["skipped"]}
+
+
+def poll(tenant):
+    """Brings the tenant's next poll forward, and waits until it has been taken up."""
+    rows(tenant, "UPDATE repos SET check_due_at = now() RETURNING id")
+    with Celery(broker=tenant.stack.redis_url.replace("unix://", "redis+socket://"), set_as_current=False) as app:
+        app.send_task(POLL, queue=queue_name("ingest", DEFAULT_POOL))
+    eventually(lambda: not rows(tenant, "SELECT id FROM repos WHERE check_due_at <= now()"))
+
+
+def allow(tenant, *, hosts=None, roots=None):
+    with engine_for(tenant.stack.owner_database_url).begin() as db:
+        change = text("UPDATE tenants SET git_hosts = :hosts, local_roots = :roots WHERE id = :id")
+        db.execute(change, {"hosts": hosts, "roots": roots, "id": tenant.id})

@@ -1,0 +1,163 @@
+"""A forge on loopback: GitHub's and GitLab's lists of repositories, and real git over HTTP behind a token."""
+
+import base64
+import hashlib
+import hmac
+import itertools
+import json
+import os
+import subprocess
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from tests.repositories import GitRepo
+
+
+@dataclass
+class Hosted:
+    id: int
+    git: GitRepo
+    archived: bool = False
+    fork: bool = False
+    url: str | None = None  # to list in place of the real one
+    status: int | None = None  # to answer git with
+    redirect: str | None = None
+    stall: threading.Event | None = None  # git gets no answer until it is set
+    hang_ups: list = field(default_factory=list)  # stalled requests whose client went away
+
+
+class Forge:
+    """`faults` holds a (status, headers) pair, or None, for each coming request to the API."""
+
+    def __init__(self, folder, *, token=None, page_size=100, user=None):
+        self.folder, self.token, self.page_size, self.user = Path(folder), token, page_size, user
+        self.repos, self.faults, self.requests, self._ids = {}, [], [], itertools.count(1)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.forge = self
+        self.host = f"127.0.0.1:{self._server.server_port}"
+        self.url = f"http://{self.host}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        for repo in self.repos.values():
+            if repo.stall:
+                repo.stall.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def add(self, path, files=None, **facts):
+        """With no files, it is empty."""
+        number = next(self._ids)
+        repo = self.repos[path] = Hosted(number, GitRepo(self.folder / str(number), "--template="), **facts)
+        if files:
+            repo.git.commit(files)
+        return repo
+
+    def clone_url(self, path):
+        return f"{self.url}/{path}.git"
+
+    def describe(self, path, *, gitlab):
+        repo = self.repos[path]
+        url = repo.url or self.clone_url(path)
+        facts = {"id": repo.id, "archived": repo.archived, "default_branch": "main"}
+        if not gitlab:
+            return facts | {"full_name": path, "clone_url": url, "fork": repo.fork, "url": f"{self.url}/api"}
+        facts |= {"forked_from_project": {"id": 0}} if repo.fork else {}
+        return facts | {"path": path.rpartition("/")[2], "path_with_namespace": path, "http_url_to_repo": url}
+
+
+def github_headers(secret, body, event="push"):
+    signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    return {"X-GitHub-Event": event, "X-Hub-Signature-256": f"sha256={signature}"}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        forge, url = self.server.forge, urlsplit(self.path)
+        forge.requests.append((self.path, self.headers.get("Authorization")))
+        if url.path.startswith("/api/"):
+            self._list(forge, url.path, dict(parse_qsl(url.query)))
+        else:
+            self._git(forge, url)
+
+    def do_POST(self):
+        self.do_GET()
+
+    def _list(self, forge, route, query):
+        if fault := forge.faults.pop(0) if forge.faults else None:
+            return self._reply(*fault, body=b"[]")
+        if forge.token and self.headers.get("Authorization") != f"Bearer {forge.token}":
+            return self._reply(401)
+        version, kind, *rest = route.split("/")[2:]
+        if (kind, rest) == ("user", []):
+            return self._reply(200, body=json.dumps({"login": forge.user}).encode())
+        owner = forge.user if kind == "user" else unquote(rest[0])
+        paths = [path for path in forge.repos if path.startswith(f"{owner}/")]
+        if not paths or (owner == forge.user) != kind.startswith("user"):
+            return self._reply(404)
+        page, headers = int(query.get("page", 1)), {}
+        if page * forge.page_size < len(paths):
+            link = {"Link": f'<{forge.url}{route}?{urlencode(query | {"page": page + 1})}>; rel="next"'}
+            headers = link | ({"X-Next-Page": page + 1} if version == "v4" else {})
+        shown = sorted(paths, key=lambda path: forge.repos[path].id)[(page - 1) * forge.page_size :][: forge.page_size]
+        body = json.dumps([forge.describe(path, gitlab=version == "v4") for path in shown]).encode()
+        return self._reply(200, headers, body)
+
+    def _git(self, forge, url):
+        path, _, rest = url.path[1:].partition(".git/")
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        given = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        if forge.token and given.partition(":")[2] != forge.token:
+            return self._reply(401, {"WWW-Authenticate": "Basic"})
+        if not (repo := forge.repos.get(path)) or repo.status:
+            return self._reply(repo.status if repo else 404)
+        if repo.redirect:
+            return self._reply(302, {"Location": f"{repo.redirect}/{rest}?{url.query}"})
+        if repo.stall and not self._outlasts(repo):
+            return None
+        env = {
+            "PATH": os.environ["PATH"],
+            "GIT_PROJECT_ROOT": str(repo.git.path),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "PATH_INFO": f"/.git/{rest}",
+            "QUERY_STRING": url.query,
+            "REQUEST_METHOD": self.command,
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
+        }
+        output = subprocess.run(["git", "http-backend"], env=env, input=body, capture_output=True).stdout
+        head, _, content = output.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        return self._reply(int(headers.pop("Status", "200")[:3]), headers, content)
+
+    def _outlasts(self, repo):
+        """Whether the client is still there when the stall ends."""
+        self.connection.settimeout(0.1)
+        while not repo.stall.is_set():
+            try:
+                self.connection.recv(1)
+            except TimeoutError:
+                continue
+            except OSError:
+                pass
+            repo.hang_ups.append(self.path)
+            return False
+        self.connection.settimeout(None)
+        return True
+
+    def _reply(self, status, headers=None, body=b""):
+        self.send_response(status)
+        for name, value in {**(headers or {}), "Content-Length": len(body)}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
