@@ -65,7 +65,7 @@ AREAS = {
         Entry("POST /webhooks/{id}", path={"id": "{hook}"}, headers={"X-Gitlab-Token": "{hook_secret}"}, role="secret"),
         Entry("POST /api/repos/{name}/webhook", path=NAMED_REPO, body={}, role="admin"),
         Entry("DELETE /api/repos/{name}/webhook", path=NAMED_REPO, role="admin"),
-        Entry("DELETE /api/repos/{name}", path=NAMED_REPO, role="write"),
+        Entry("DELETE /api/repos/{name}", path=NAMED_REPO, role="admin"),
     ],
     "organisations": [
         Entry("POST /api/organisations", body={"url": "{forge}/second", "forge": "github"}, role="admin"),
