@@ -10,8 +10,8 @@ from gyrus_shared.tools.page import MOST_TOKENS, USUAL_TOKENS, Page, count, inli
 from gyrus_shared.tools.tool import Arguments, At, Short, Text
 
 # Line numbers, headings, commits and notes come on top of the source.
-USUAL_SOURCE_CHARS = 22_000
-MOST_SOURCE_CHARS = 34_000
+USUAL_SOURCE_CHARS = 20_000
+MOST_SOURCE_CHARS = 32_000
 COMMITS_SHOWN = 5
 LEADS_SHOWN = 10
 

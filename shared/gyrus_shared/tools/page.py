@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 # Clients warn at 10,000 tokens, and cut or divert a reply at 25,000 tokens or 50,000 characters.
 USUAL_TOKENS = 9_300
-MOST_TOKENS = 17_000
+MOST_TOKENS = 16_000
 MOST_CHARS = 44_000
 WARNING_TOKENS, WARNING_CHARS = 1_500, 4_000  # on top of those
 
@@ -19,12 +19,14 @@ FIELD_CHARS = 300
 # What a reader could take for a line break, and what hides or reorders text.
 _ACTIVE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 # About where a model's tokeniser cuts ASCII. Dense text, such as hashes and base64, falls into many short pieces.
-_TOKEN = re.compile(r"[_.]?[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|[0-9]{1,2}|[ \t]{2,16}|\t|[!-/:-@\[-`{-~]{1,2}|\n")
+_TOKEN = re.compile(r"[_.]?[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|[0-9]|[ \t]{2,16}|\t|[!-/:-@\[-`{-~]{1,2}|\n")
+_NO_WORD = re.compile(r"[a-z]{20,}")
 
 
 def tokens(text: str) -> int:
-    """An estimate, since each client's model counts in its own way. Beyond ASCII, two bytes count as a token."""
-    return len(_TOKEN.findall(text)) + (len(text.encode()) - len(text.encode("ascii", "ignore")) + 1) // 2
+    """An estimate, since each client's model counts in its own way. A CJK character counts as two."""
+    beyond_ascii = len(text.encode()) - len(text.encode("ascii", "ignore"))
+    return len(_TOKEN.findall(text)) + sum(map(len, _NO_WORD.findall(text))) // 2 + beyond_ascii * 2 // 3
 
 
 def inline(text: object, limit: int = FIELD_CHARS) -> str:
