@@ -21,7 +21,7 @@ TECHNOLOGIES = frozenset(
 ALIASES = {"postgresql": "postgres", "k8s": "kubernetes", "node.js": "nodejs", "mongo": "mongodb"}
 
 _SAME_THING = "service|project|app|module|library"  # "the billing service" is "billing"; its database is not
-_PARTS = f"{_SAME_THING}|api|worker|queue|database|cluster|pipeline|gateway|team"
+PARTS = f"{_SAME_THING}|api|worker|queue|database|cluster|pipeline|gateway|team"
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞА-ЯΑ-Ω][^\W\d_]+"
 _NOT_A_NAME = FUNCTION_WORDS | {"new", "old", "same", "other", "whole", "each", "every", "any", "one", "all", "both"}
 
@@ -29,8 +29,8 @@ _WORD = re.compile(r"`[^`\s]{1,120}`|@?\w[\w./:@-]{0,118}\w(?:\(\))?|\w(?:\(\))?
 _TICKET = re.compile(r"[A-Z]{2,10}(?:-\d{2,7}){1,2}")
 _FILE = re.compile(r"[\w./@-]*/[\w.-]+\.[a-z]\w{0,7}|[\w-]{2,}\.(?:[ch]|[ct]s|go|js|json|md|py|rs|sh|sql|toml|ya?ml)")
 _IDENTIFIER = re.compile(r"[^\W_]_\w|[a-z][A-Z]|::|\(\)$|^`")
-_COMPONENT = re.compile(rf"(?:^|\b[Tt]he |\b[Oo]ur |\b(?=[A-Z]))(\w[\w-]{{1,40}}[ -](?i:{_PARTS}))\b")
-_NAMES_A_PART = re.compile(_PARTS).search
+_COMPONENT = re.compile(rf"(?:^|\b[Tt]he |\b[Oo]ur |\b(?=[A-Z]))(\w[\w-]{{1,40}}[ -](?i:{PARTS}))\b")
+_NAMES_A_PART = re.compile(PARTS).search
 _PROPER = re.compile(rf"\b{_CAPITAL}(?:[ -]{_CAPITAL}){{0,{MAX_NAME_WORDS - 1}}}\b")
 _STARTS_SENTENCE = re.compile(r"(?:^|[.!?:\n])\W*$")
 _FOLLOWS_SUBJECT = re.compile(r": | (?:is|was|has|said|wrote|[a-z]{3,}ed)\b")
@@ -66,13 +66,18 @@ def possible_ids(query: str) -> set[str]:
 def mentions_in(text: str, known: Known, recognised: Iterable[Mention] = ()) -> list[Mention]:
     """In order, and never overlapping: the surer way of finding a name wins."""
     taken, found = bytearray(len(text)), []
-    proper = list(_proper_names(text))
-    authors = [Mention(start, end, *known[name]) for start, end, name, _ in proper if name in known and " " in name]
-    for mention in (*authors, *_single_words(text, known), *_components(text), *recognised, *proper):
+    authors = (
+        [Mention(*name.span(), *known[name[0]]) for name in _full_names(text) if name[0] in known] if known else []
+    )
+    for mention in (*authors, *_single_words(text, known), *_components(text), *recognised, *_proper_names(text)):
         if not any(taken[mention.start : mention.end]) and len(mention.name) <= MAX_NAME_CHARS and mention.entity:
             taken[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
             found.append(mention)
     return sorted(found)
+
+
+def _full_names(text: str) -> Iterator[re.Match[str]]:
+    return (found for found in _PROPER.finditer(text) if " " in found[0])
 
 
 def _single_words(text: str, known: Known) -> Iterator[Mention]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gyrus_memory.graph.entities import Mention
+from gyrus_memory.graph.entities import PARTS, Mention
 from gyrus_memory.terms import FUNCTION_WORDS
 from gyrus_shared.messages.associations import Relation
 
@@ -48,6 +48,7 @@ _DENIALS = frozenset(
 _CONDITIONS = frozenset({"if", "whether", "unless", "suppose", "maybe", "perhaps"})
 _ARTICLES = frozenset({"the", "a", "an", "our", "its", "their", "both", "only"})
 _PREPOSITIONS = frozenset({"of", "in", "on", "at", "for", "from", "with"})
+_VAGUE = frozenset({"one", "some", "something", "everything", "everyone", "thing", "code", *PARTS.split("|")})
 _BREAKS = FUNCTION_WORDS | _DENIALS | _FILLERS | {"because", "since", "while", "via", "through", "instead", "too"}
 
 
@@ -68,7 +69,8 @@ class _Token(NamedTuple):
     @property
     def is_noun(self) -> bool:
         """As far as can be told without a grammar."""
-        is_plain = self.word[0].isalnum() and self.word not in _BREAKS and not self.word.endswith("ly")
+        stem = self.word.replace("’", "'").partition("'")[0]  # of "we've"
+        is_plain = stem[:1].isalnum() and stem not in _BREAKS and not stem.endswith("ly")
         return self.is_named or (is_plain and self.word not in _VERBS and not _denies(self.word))
 
 
@@ -141,7 +143,11 @@ def _subject(before: Sequence[_Token], previous: Mention | None) -> tuple[Mentio
         return previous, is_denied
     if rest and rest[-1].word in ("which", "that", "who"):
         rest = rest[:-2] if len(rest) > 1 and rest[-2].word == "," else rest[:-1]
-        return _phrase(_nouns(rest[::-1])[::-1]), is_denied
+        nouns = _nouns(rest[::-1])[::-1]
+        rest = rest[: len(rest) - len(nouns)]
+        if len(rest) > 2 and rest[-2].word == "is" and rest[-1].word in _ARTICLES:  # "Orion is a service that …"
+            nouns = _nouns(rest[-3::-1])[::-1]
+        return _phrase(nouns), is_denied
 
     nouns = _nouns(rest[::-1])[::-1]
     rest = [token for token in rest[: len(rest) - len(nouns)] if token.word not in _ARTICLES]
@@ -187,4 +193,6 @@ def _phrase(nouns: Sequence[_Token]) -> Mention | None:
     if named := [token.mention for token in nouns if token.is_named]:
         return named[-1]
     name = " ".join(token.mention.name for token in nouns)
-    return Mention(nouns[0].mention.start, nouns[-1].mention.end, name, "concept") if name[1:] else None
+    if len(name) < 2 or name.lower() in _VAGUE:
+        return None
+    return Mention(nouns[0].mention.start, nouns[-1].mention.end, name, "concept")

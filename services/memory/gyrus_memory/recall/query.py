@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
 
 from gyrus_memory.embedding import LOAD_SECONDS
 from gyrus_memory.recall.dates import Period, asks_when, period_in
 from gyrus_memory.terms import terms_of
 from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.embedders.model import ModelUnavailable, Vectors
+from gyrus_shared.words import as_words
 
 MAX_TERMS = 128
 LAST_LATIN = "\u024f"
@@ -39,7 +41,11 @@ def _vector_of(text: str) -> Vectors | None:
     embedder = load_embedder(LOAD_SECONDS)
     if embedder is None:
         raise ModelUnavailable("The embedding model is still loading.")
-    # To a model trained on English, any two texts in another script mean much the same.
-    letters = [character for character in text if character.isalpha()]
-    is_latin = 2 * sum(letter <= LAST_LATIN for letter in letters) > len(letters)
-    return embedder.embed_questions([text])[0] if is_latin and embedder.can_read(text) else None
+    return embedder.embed_questions([text])[0] if _is_prose(text) and embedder.can_read(text) else None
+
+
+def _is_prose(text: str) -> bool:
+    """To a model trained on English, any two codes, or any two texts in another script, mean much the same."""
+    words = as_words(text).split()
+    is_plain = [len(word) > 1 and word.isalpha() and max(word) <= LAST_LATIN for word in words]
+    return 2 * sum(len(word) for word in compress(words, is_plain)) > sum(map(len, words))

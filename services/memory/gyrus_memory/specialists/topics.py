@@ -12,8 +12,8 @@ from gyrus_shared.embedders.model import Vectors, unit
 from gyrus_shared.words import identifiers_in, split_identifier
 
 MIN_NOTES = 6
-NEIGHBOURLY = 0.4  # the cosine between two notes that may share a topic
-ON_TOPIC = 0.55  # between a note and a topic's centroid
+NEIGHBOURLY = 0.3  # the cosine between two notes that may share a topic
+ON_TOPIC = 0.5  # between a note and a topic's centroid
 SAMPLE = 30  # the latest notes of a topic, from which it is learnt
 
 MAX_TRIGGERS, NAME_WORDS = 8, 3
