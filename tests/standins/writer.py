@@ -93,6 +93,7 @@ class StandinWriter:
 
     def reset(self):
         self.received, self._script, self.context = [], deque(), 200_000
+        self.improvise = lambda _request: Reply()  # answers once the script has run out
 
     def env(self, name="openai-compatible"):
         settings = {"URL": self.url, "MODEL": MODEL, "API_KEY": self.key}
@@ -104,7 +105,7 @@ class StandinWriter:
 
     def respond(self, request):
         self.received.append(request)
-        return self._objection(request) or (self._script.popleft() if self._script else Reply())
+        return self._objection(request) or (self._script.popleft() if self._script else self.improvise(request))
 
     def _objection(self, request):
         body, headers = request.body, request.headers

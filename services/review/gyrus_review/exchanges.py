@@ -98,7 +98,7 @@ def ask_judge(
     turn: Turn, purpose: Purpose, state: Content, asked: Mapping[Matter, Mapping[str, Noul]]
 ) -> dict[Matter, Heard]:
     """In one call. If the cap leaves too little for all, the first are answered."""
-    judge = _ready("judge")
+    judge, workers = model_for("judge"), _require_workers("judge")
     questions = {f"{matter.subject} {name}": each for matter, named in asked.items() for name, each in named.items()}
     most = judge.cost(
         sum(estimate_tokens(each) + estimate_tokens(state) + REQUEST_TOKENS for each in questions.values())
@@ -125,6 +125,8 @@ def ask_judge(
     )
     try:
         judged = calling.call(JUDGE, turn.caller, request)
+        if not workers <= _workers("judge"):  # the call was then sent twice, and the first may have been paid for
+            judged.spend += Spend(cost=reserved)
     except GyrusError:
         judged = Judged(unjudged=dict.fromkeys(questions, Reason.UNAVAILABLE), spend=Spend(cost=reserved))
     heard = {matter: _heard(judged, matter, named, is_short=left < most) for matter, named in asked.items()}
@@ -136,7 +138,8 @@ def ask_judge(
 def ask_writer(
     turn: Turn, purpose: Purpose, matter: Matter, instructions: str, data: list[Block], shape: type[Parsed]
 ) -> Parsed | Setback:
-    writer = _ready("writer")
+    writer = model_for("writer")
+    _require_workers("writer")
     request = CompleteRequest(instructions=instructions, data=data, repos=[turn.repo.name], max_cost=0)
     request.max_cost = most = writer.cost(request.tokens, longest_answer(context_of(writer)))
     with turn.transaction() as db:
@@ -162,13 +165,17 @@ def ask_writer(
     return outcome
 
 
-def _ready(role: Reviewer) -> Provider:
-    """A call that fails is charged in full, so none is made to a service that is plainly down."""
-    model, redis, queue = model_for(role), queues.redis(), queues.queue_name(role, queues.DEFAULT_POOL)
+def _workers(role: Reviewer) -> set[object]:
+    redis, queue = queues.redis(), queues.queue_name(role, queues.DEFAULT_POOL)
     with calling.redis_explained():
-        if not redis.zrangebyscore(*queues.live_range(queue, redis.time()[0])):
-            raise Unavailable(f"The {role} service is down. Try `gyrus doctor`.")
-    return model
+        return set(redis.zrangebyscore(*queues.live_range(queue, redis.time()[0])))
+
+
+def _require_workers(role: Reviewer) -> set[object]:
+    """A call that fails is charged in full, so none is made to a service that is plainly down."""
+    if not (workers := _workers(role)):
+        raise Unavailable(f"The {role} service is down. Try `gyrus doctor`.")
+    return workers
 
 
 def _is_free(model: Provider) -> bool:

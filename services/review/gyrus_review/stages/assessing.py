@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, exists, insert, literal, or_, sele
 
 from gyrus_review import metrics, verdicts
 from gyrus_review.changes import Change, CommitChanges, load_changes
-from gyrus_review.setbacks import TRIES, Halted, Postponed
+from gyrus_review.setbacks import Halted, Postponed
 from gyrus_review.signals import RULES_VERSION, Assessment, assess
 from gyrus_review.tables import Step, digest, report_changes, report_commits
 from gyrus_review.turns import Turn
@@ -20,6 +20,7 @@ from gyrus_shared.messages.review import Status
 from gyrus_shared.tables import commits
 
 BATCH = 50
+PATIENCE = 12  # turns, or about 90 s, for which a batch waits for the ingest service
 MAX_DIFF_CHARS = 1_000_000  # that are stored of one change; the signals have read all of it
 MAX_SIGNALS = 50  # that are listed with a commit
 
@@ -49,7 +50,7 @@ def find_signals(turn: Turn) -> bool:
     with transaction(turn.caller, read_only=True) as db:
         loaded = load_changes(db, turn.repo, indexed(db, turn.repo, batch))
     assessments = assess(turn.caller, turn.repo, loaded)
-    if turn.report.attempts < TRIES and not all(each.is_complete for each in assessments):
+    if turn.report.attempts < PATIENCE and not all(each.is_complete for each in assessments):
         raise Postponed(PARTLY_ASSESSED)
 
     pairs = list(zip(loaded, assessments, strict=True))

@@ -1,0 +1,106 @@
+"""A report holds the commits that git lists, or says that it does not."""
+
+import random
+
+import pytest
+from sqlalchemy import text
+
+from gyrus_review import ranges
+from gyrus_shared.errors import BadInput
+from gyrus_shared.index.repos import find_repo
+from tests.ingest.histories import RandomHistory
+from tests.review.reviewing import ended, hashes, refusal, review, start
+from tests.stack.harness import eventually
+
+
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(n, marks=[pytest.mark.full, pytest.mark.long]) for n in range(2, 8))]
+)
+def test_ranges_are_gits(tenant, repo, seed):
+    RandomHistory(repo, seed).grow(40)
+    tenant.index(repo)
+    listed = [line.split() for line in repo.git("rev-list", "--parents", "--branches", "--tags").split("\n")]
+    parents, draw = {commit: rest for commit, *rest in listed}, random.Random(seed)
+    assert any(len(rest) > 1 for rest in parents.values())
+    with tenant.db() as db:
+        indexed = find_repo(db, None)
+        for _ in range(25):
+            a, b = draw.choices(list(parents), k=2)
+            cases = [(form, False, [form]) for form in (f"{a}..{b}", f"{a}...{b}", f"{a}..", f"..{b}", f"{a}^!")]
+            cases += [(a[:12], False, [f"{a}^!"]), (f"{a}..{b}", True, [b, "--not", *parents[a]])]
+            for written, inclusive, arguments in cases:
+                span = ranges.span_of(db, indexed, written, inclusive=inclusive)
+                assert (sorted(span.commits), span.gap) == (sorted(repo.git("rev-list", *arguments).split()), None)
+
+
+@pytest.fixture
+def merged(repo):
+    """Two commits on main, and a branch from the first that is merged after the second."""
+    first = repo.commit({"a.py": "A = 1\n"})
+    repo.switch("side", first)
+    side = repo.commit({"b.py": "B = 1\n"})
+    repo.switch("main")
+    second = repo.commit({"a.py": "A = 2\n"})
+    return first, second, side, repo.merge("side", files={"c.py": "C = 1\n"})
+
+
+def test_side_branches_and_what_a_merge_adds_are_reviewed(tenant, repo, merged):
+    _, second, side, merge = merged
+    tenant.index(repo)
+    report = review(tenant, f"{second}..main")
+    files = {commit["commit"]: [change["file"] for change in commit["changes"]] for commit in report["commits"]}
+    assert (report["status"], files) == ("done", {side: ["b.py"], merge: ["c.py"]})
+
+    backwards = review(tenant, f"main..{second}")
+    assert (backwards["commits"], "wrong way round" in backwards["warnings"][0]) == ([], True)
+    for written, status, cause in [
+        ("nowhere..main", 404, "Unknown revision"),
+        (f"main..{'f' * 40}", 404, "Unknown revision"),
+        ("..", 400, "not a range"),
+        ("main....side", 400, "not a range"),
+        ("main..side..main", 400, "not a range"),
+    ]:
+        code, said = refusal(tenant.http.post("/api/reports", json={"range": written}))
+        assert (code, cause in said) == (status, True), written
+
+
+def test_a_range_has_a_limit(tenant, repo, merged, monkeypatch):
+    tenant.index(repo)
+    monkeypatch.setattr(ranges, "MAX_COMMITS", 2)
+    with tenant.db() as db, pytest.raises(BadInput, match="has 3 commits, and a report holds 2"):
+        ranges.span_of(db, find_repo(db, None), f"{merged[0]}..")
+
+
+def test_history_that_starts_at_the_ranges_start_is_enough(tenant, repo, merged):
+    _, second, side, merge = merged
+    tenant.index(repo, since=second)
+    report = review(tenant, f"{second}..")
+    assert (report["status"], hashes(report)) == ("done", sorted([side, merge]))
+
+
+def test_history_that_is_cut_within_the_range_passes_nothing(tenant, repo, merged):
+    tenant.index(repo, max_commits=2)
+    report = review(tenant, f"{merged[1]}..")
+    assert (report["status"], len(report["fails_at"])) == ("incomplete", 5)
+    assert "history is cut" in report["problem"]
+
+
+def test_the_edge_of_a_shallow_clone_is_an_error(tenant, repo, merged, tmp_path):
+    tenant.index(repo.clone(tmp_path / "shallow", "--depth=1"))
+    report = review(tenant, "HEAD")
+    assert (report["status"], report["commits"][0]["verdict"]) == ("incomplete", "error")
+    assert "shallow" in report["problem"]
+
+
+def test_a_report_waits_for_history(tenant, repo, merged):
+    first, _, side, _ = merged
+    tenant.index(repo)
+    change = text("UPDATE commits SET state = :state WHERE hash = :commit")
+    with tenant.db() as db:
+        db.execute(change, {"state": "pending", "commit": side})
+    report_id = start(tenant, f"{first}..")
+    eventually(lambda: "still being indexed" in (tenant.get(f"/api/reports/{report_id}")["problem"] or ""))
+    with tenant.db() as db:
+        db.execute(change, {"state": "done", "commit": side})
+    report = ended(tenant, report_id)
+    assert (report["status"], report["total_commits"], report["total_changes"]) == ("done", 3, 3)
