@@ -1,7 +1,59 @@
 """`gyrus open`."""
 
+from typing import Annotated
+
 import typer
+
+from gyrus_cli.commands.options import AsJson, RepoName
 
 
 def register(app: typer.Typer) -> None:
-    pass
+    app.command("open")(open_app)
+
+
+def open_app(
+    repo: RepoName = None,
+    only_print: Annotated[bool, typer.Option("--print", help="Print the link, and start no browser.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Open the web app, signed in by a link that works once."""
+    from urllib.parse import urlencode
+
+    from gyrus_cli.checkout import Checkout
+    from gyrus_cli.client import Gateway, segment
+    from gyrus_cli.render.text import note, printable, show
+    from gyrus_cli.target import indexed_as
+
+    gateway = Gateway.connect()
+    if repo:
+        repo = gateway.get(f"/api/repos/{segment(repo)}")["name"]
+    elif checkout := Checkout.here():
+        if found := indexed_as(gateway, checkout):
+            repo = found["name"]
+        else:
+            note("This repository is not indexed yet: `gyrus index` adds it.")
+
+    link = gateway.post("/api/sign-in-links", {})
+    base = gateway.url if gateway.is_local else link["public_url"] or gateway.url
+    path, _, token = link["path"].partition("#")
+    query = f"?{urlencode({'next': '/ask?' + urlencode({'repo': repo})})}" if repo else ""
+    url = f"{base}{path}{query}#{token}"
+
+    def report(_reply: object) -> None:
+        if not only_print and _start_browser(url):
+            print(printable(f"Opened {base} in your browser. If nothing shows, `gyrus open --print` gives a link."))
+        else:
+            note(f"This link signs in once, within {link['expires_in'] // 60} minutes:")
+            print(printable(url))
+
+    show(link | {"url": url, "repo": repo}, report, as_json=as_json)
+
+
+def _start_browser(url: str) -> bool:
+    import os
+    import sys
+    import webbrowser
+
+    # With no display Python would pick a text browser, which runs no scripts.
+    is_possible = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
+    return is_possible and webbrowser.open(url)

@@ -14,6 +14,7 @@ Limit = Annotated[int, Field(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
 FileFilter = Annotated[Name | None, Field(description="The end of a path, a folder or a glob.")]
 AllBranches = Annotated[bool, Field(description="Every indexed commit, not just the ancestors of `at`.")]
+Unit = Literal["hour", "day", "week", "month", "year"]
 
 
 class Reply(BaseModel):
@@ -175,9 +176,12 @@ class CommitFacts(Reply, Authored):
     totals: dict[str, int] = Field(description="The whole length of each list; `limit` and `offset` page them alike.")
 
 
-class TimelineRequest(AtRevision):
+class InRange(AtRevision):
     from_commit: Name | None = Field(None, description="Leave out this revision and its ancestors, as in FROM..TO.")
     file: FileFilter = None
+
+
+class TimelineRequest(InRange):
     limit: Limit = 50
     offset: Offset = 0
 
@@ -194,9 +198,58 @@ class Timeline(Reply):
     total: int
 
 
+class Period(BaseModel):
+    start: str = Field(description="In UTC.")
+    commits: int
+    offset: int | None = Field(description="Of its newest commit, in the timeline; null if it has none.")
+    head: str | None = Field(description="Where the first-parent line stood at its end; null before the line begins.")
+
+
+class Activity(Reply):
+    unit: Unit
+    periods: list[Period] = Field(description="Oldest first, with no gaps.")
+    total: int
+
+
+class ChangesRequest(InRange):
+    diffs: bool = False
+    limit: Limit = 100
+    offset: Offset = 0
+
+
+class Changes(Reply):
+    from_commit: str | None
+    commits: int = Field(description="How many the range holds, whatever files they change.")
+    oldest: str | None = Field(description="The first of them.")
+    changes: list[Change] = Field(description="Between the range's two ends, by file and then from its top.")
+    counts: dict[SymbolChangeKind, int]
+    total: int
+
+
+class RefsRequest(InRepo):
+    search: Name | None = Field(None, description="A part of the name, in any case.")
+    limit: Limit = 100
+    offset: Offset = 0
+
+
+class Ref(BaseModel):
+    name: str = Field(description="As `at` takes it.")
+    kind: Literal["branch", "tag"]
+    commit: str
+    date: str
+
+
+class Refs(Reply):
+    refs: list[Ref] = Field(description="Those at the tip, and then the newest first.")
+    total: int
+
+
 GREP = Call("retrieve.grep", GrepRequest, Grepped)
 SYMBOL = Call("retrieve.symbol", SymbolRequest, SymbolFacts)
 BODY = Call("retrieve.body", BodyRequest, Body)
 HISTORY = Call("retrieve.history", HistoryRequest, History)
 COMMIT = Call("retrieve.commit", CommitRequest, CommitFacts)
 TIMELINE = Call("retrieve.timeline", TimelineRequest, Timeline)
+ACTIVITY = Call("retrieve.activity", InRange, Activity)
+CHANGES = Call("retrieve.changes", ChangesRequest, Changes)
+REFS = Call("retrieve.refs", RefsRequest, Refs)

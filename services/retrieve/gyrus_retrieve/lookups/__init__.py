@@ -1,8 +1,8 @@
-"""Look-ups: grep, symbol, body, history, commit and timeline."""
+"""Look-ups: exact answers about text, symbols and commits."""
 
 from typing import Any
 
-from gyrus_retrieve.lookups import body, commit, grep, history, symbol, timeline
+from gyrus_retrieve.lookups import activity, body, commit, grep, history, ranges, refs, symbol, timeline
 from gyrus_shared.messages import lookups
 from gyrus_shared.worker import Handler
 
@@ -13,4 +13,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(lookups.HISTORY, history.history),
     Handler(lookups.COMMIT, commit.commit),
     Handler(lookups.TIMELINE, timeline.timeline),
+    Handler(lookups.ACTIVITY, activity.activity),
+    Handler(lookups.CHANGES, ranges.changes),
+    Handler(lookups.REFS, refs.refs),
 ]

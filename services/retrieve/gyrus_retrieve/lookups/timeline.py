@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import select
@@ -32,23 +33,33 @@ _CHANGES = f"""
 _FILES = "SELECT commit, path, old_path FROM file_changes WHERE repo_id = %s AND own"
 
 
+class Selection(NamedTuple):
+    since: str | None
+    numbers: list[int]  # of the commits, newest first
+    paths: list[str] | None  # those that `file` stands for
+
+
 def timeline(caller: Caller, request: TimelineRequest) -> Timeline:
-    is_wanted = path_filter(request.file)
     with looking_at(caller, request.repo, request.at, history=True) as context:
-        since = resolve(context.db, context.repo, request.from_commit) if request.from_commit else None
-        view = context.ancestry.up_to(context.commit, since)
-        context.warnings += filter(None, [context.where_cut(view)])
-        if since and not view.any():
-            context.warnings.append(f"The range is empty: {since[:12]} already holds {context.commit[:12]}.")
-        paths = None
-        if request.file:
-            touching, paths = _touching(context, is_wanted)
-            view = view & touching
-        numbers = view.nonzero()[0][::-1].tolist()
+        since, numbers, paths = select_commits(context, request.from_commit, request.file)
         hashes = [context.ancestry.hashes[number] for number in page(numbers, request.offset, request.limit)]
         return Timeline(
             **context.reply(), from_commit=since, commits=_steps(context, hashes, paths), total=len(numbers)
         )
+
+
+def select_commits(context: Context, from_commit: str | None, file: str | None = None) -> Selection:
+    is_wanted = path_filter(file)
+    since = resolve(context.db, context.repo, from_commit) if from_commit else None
+    view = context.ancestry.up_to(context.commit, since)
+    context.warnings += filter(None, [context.where_cut(view)])
+    if since and not view.any():
+        context.warnings.append(f"The range is empty: {since[:12]} already holds {context.commit[:12]}.")
+    paths = None
+    if file:
+        touching, paths = _touching(context, is_wanted)
+        view = view & touching
+    return Selection(since, view.nonzero()[0][::-1].tolist(), paths)
 
 
 def _touching(context: Context, is_wanted: Callable[[str], bool]) -> tuple[Commits, list[str]]:

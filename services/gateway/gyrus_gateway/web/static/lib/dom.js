@@ -1,0 +1,62 @@
+// The only way that anything gets into the page. It makes elements and text nodes, and parses no markup.
+
+const SVG = "http://www.w3.org/2000/svg";
+const SAFE_URL = /^(\/(?![/\\\s])|#|https?:\/\/|blob:)/;
+
+/** `h("a.chip", {href, onclick}, "text")`. Children may nest in arrays; null, undefined and false are left out. */
+export function h(spec, ...content) {
+  const [tag, ...classes] = spec.split(".");
+  return build(document.createElement(tag), classes, content);
+}
+
+export function svg(spec, ...content) {
+  const [tag, ...classes] = spec.split(".");
+  return build(document.createElementNS(SVG, tag), classes, content);
+}
+
+/** Replaces an element's children. If that takes the focused control, one with the same name gets the focus. */
+export function fill(element, ...children) {
+  const focused = element.contains(document.activeElement) && nameOf(document.activeElement);
+  element.replaceChildren(fragment(children));
+  if (focused) {
+    const controls = [...element.querySelectorAll("a, button, input, select, textarea, summary")];
+    controls.find((control) => nameOf(control) === focused)?.focus({ preventScroll: true });
+  }
+  return element;
+}
+
+/** Sets CSS variables, since the security policy allows no style attribute. */
+export function setVariables(element, variables) {
+  for (const [name, value] of Object.entries(variables)) element.style.setProperty(`--${name}`, value);
+}
+
+export function joined(items, separator) {
+  return items.filter(Boolean).flatMap((item, index) => (index ? [separator, item] : [item]));
+}
+
+function nameOf(control) {
+  return `${control.tagName} ${control.name || control.ariaLabel || control.textContent.slice(0, 80)}`;
+}
+
+function build(element, classes, content) {
+  element.classList.add(...classes);
+  const attributes = content[0]?.constructor === Object ? content.shift() : {};
+  element.append(fragment(content));
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value == null || (value === false && !name.startsWith("aria-"))) continue;
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "class") element.classList.add(...value.split(" ").filter(Boolean));
+    else if (name === "variables") setVariables(element, value);
+    else if (name === "value" && element.matches("input, textarea, select")) element.value = value;
+    else if (name !== "href" || SAFE_URL.test(value)) element.setAttribute(name, value);
+  }
+  return element;
+}
+
+function fragment(children) {
+  const nodes = new DocumentFragment();
+  for (const child of children.flat(Infinity)) {
+    if (child != null && child !== false && child !== "") nodes.append(child);
+  }
+  return nodes;
+}

@@ -1,0 +1,67 @@
+// Which page each path is, and what stands between a visitor and the first of them.
+
+import { whenSessionEnds } from "./lib/api.js";
+import { fill, h } from "./lib/dom.js";
+import { startRouter, url } from "./lib/router.js";
+import { loadWorkspace } from "./lib/workspace.js";
+import { agentsPage } from "./pages/agents.js";
+import { askPage } from "./pages/ask.js";
+import { auditPage } from "./pages/audit.js";
+import { changesPage } from "./pages/changes.js";
+import { commitPage } from "./pages/commit.js";
+import { graphPage } from "./pages/graph.js";
+import { keysPage } from "./pages/keys.js";
+import { memoryPage } from "./pages/memory.js";
+import { notePage } from "./pages/note.js";
+import { repoPage } from "./pages/repo.js";
+import { reportPage } from "./pages/report.js";
+import { reportsPage } from "./pages/reports.js";
+import { reposPage } from "./pages/repos.js";
+import { searchPage } from "./pages/search.js";
+import { signInPage } from "./pages/sign-in.js";
+import { sourcePage } from "./pages/source.js";
+import { specialistsPage } from "./pages/specialists.js";
+import { symbolPage } from "./pages/symbol.js";
+import { timelinePage } from "./pages/timeline.js";
+import { usagePage } from "./pages/usage.js";
+import { shell } from "./ui/shell.js";
+import { failure } from "./ui/states.js";
+
+// Path, page, and the section of the navigation that it belongs to. web/pages.py serves the same paths.
+const ROUTES = [
+  ["/", askPage, "ask"],
+  ["/ask", askPage, "ask"],
+  ["/search", searchPage, "search"],
+  ["/source", sourcePage, "search"],
+  ["/symbol", symbolPage, "search"],
+  ["/timeline", timelinePage, "timeline"],
+  ["/changes", changesPage, "timeline"],
+  ["/commit", commitPage, "timeline"],
+  ["/reports", reportsPage, "reports"],
+  ["/reports/:id", reportPage, "reports"],
+  ["/memory", memoryPage, "memory"],
+  ["/memory/graph", graphPage, "memory"],
+  ["/memory/specialists", specialistsPage, "memory"],
+  ["/memory/notes/:id", notePage, "memory"],
+  ["/repos", reposPage, "repos"],
+  ["/repos/:name", repoPage, "repos"],
+  ["/settings/agents", agentsPage, "settings"],
+  ["/settings/usage", usagePage, "settings"],
+  ["/settings/keys", keysPage, "settings"],
+  ["/settings/audit", auditPage, "settings"],
+];
+
+async function start() {
+  if (location.pathname === "/sign-in") return fill(document.body, await signInPage());
+  whenSessionEnds((ended) => {
+    location.replace(url("/sign-in", { next: location.pathname + location.search, ended }));
+  });
+  await loadWorkspace();
+  const frame = shell();
+  fill(document.body, frame.nodes);
+  startRouter(ROUTES, frame);
+}
+
+start().catch((error) => {
+  if (error.status !== 401) fill(document.body, h("main.gate", failure(error, () => location.reload())));
+});

@@ -1,0 +1,53 @@
+// The reports that have been made, and the way to start one.
+
+import { fill, h } from "../lib/dom.js";
+import { dollars, number, short } from "../lib/format.js";
+import { toReport } from "../lib/links.js";
+import { poll } from "../lib/poll.js";
+import { refine, url } from "../lib/router.js";
+import { currentRepo } from "../lib/workspace.js";
+import { button, pager, paging } from "../ui/controls.js";
+import { badge, header, table, when } from "../ui/parts.js";
+import { repoPicker } from "../ui/pickers.js";
+import { startReport } from "../ui/start-report.js";
+import { empty, noRepos } from "../ui/states.js";
+import { statusBadge } from "../ui/verdicts.js";
+
+export async function reportsPage(page) {
+  const repo = await currentRepo(page);
+  page.title = "Reports";
+  if (!repo) return noRepos();
+  const [window, list] = [paging(page, 50), h("div.stack")];
+
+  async function draw() {
+    const { reports, total } = await page.api.get("/api/reports", { repo: page.query.repo, ...window });
+    const timeline = h("a.button", { href: url("/timeline", { repo }) }, "Select a range on the timeline");
+    const advice = "A report ranks the commits of a range by risk, and says why. You see its cost before it starts.";
+    const headings = ["Range", "Repository", "Status", ">Commits", ">Flagged", ">Cost", ">Started"];
+    fill(list, total ? table(headings, reports.map(row)) : empty("reports", "No reports yet", advice, timeline), pager(window, total));
+    return reports.some(({ status }) => status === "running");
+  }
+
+  if (await draw()) poll(page.signal, 3000, draw);
+  const actions = [
+    repoPicker(page.query.repo, (name) => refine({ repo: name }), { orAll: true }),
+    button("New report", () => startReport({ repo }), "primary"),
+  ];
+  return [header("Reports", { actions }), list];
+}
+
+function row({ report_id, range, repo, pushed_ref, status, total_commits, flagged_commits, spend, created_at }) {
+  return [
+    [h("a.symbol", { href: toReport(report_id) }, shortRange(range)), pushed_ref && h("div.hint", `a push to ${pushed_ref}`)],
+    repo,
+    statusBadge(status),
+    number(total_commits),
+    flagged_commits ? badge(number(flagged_commits), "bad") : "0",
+    dollars(spend.cost),
+    when(created_at),
+  ];
+}
+
+export function shortRange(range) {
+  return short(range).replace(/\b([0-9a-f]{8})[0-9a-f]{4}\b/g, "$1");
+}

@@ -1,0 +1,112 @@
+// A note as a card, and what the pages of the memory have in common.
+
+import { api, route } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, day, percent, words } from "../lib/format.js";
+import { toCommit, toNote, toSymbol } from "../lib/links.js";
+import { refresh, url } from "../lib/router.js";
+import { may } from "../lib/workspace.js";
+import { diffBlock } from "./code.js";
+import { button, selectFilter } from "./controls.js";
+import { icon } from "./icons.js";
+import { addNote, correctNote } from "./note-forms.js";
+import { badge, disclosure, header, meter, tabs, when } from "./parts.js";
+import { region, toast } from "./states.js";
+
+export function memoryHeader(page, current, scopes = []) {
+  const { scope, repo } = page.query;
+  const views = { Notes: "/memory", Graph: "/memory/graph", Specialists: "/memory/specialists" };
+  const named = scopes.filter((each) => each.scope).map((each) => [each.scope, each.scope]);
+  const actions = [
+    named.length > 0 && selectFilter(page, "scope", "Scope", [["", "Default scope"], ...named]),
+    may("write") ? button([icon("plus"), "Add a note"], () => addNote({ repo, scope }), "primary") : h("span.hint", "Your key reads notes, and cannot write them."),
+  ];
+  page.title = current === "Notes" ? "Memory" : `${current} · Memory`;
+  return [
+    header("Memory", { actions }),
+    tabs("Memory", Object.entries(views).map(([label, path]) => [label, url(path, { scope, repo }), label === current])),
+  ];
+}
+
+export async function loadScopes(page) {
+  return (await page.api.get("/api/memories/scopes", { limit: 500 })).scopes;
+}
+
+export function noteAction(note, label, verb, done) {
+  const act = async () => {
+    await api.post(route`/api/memories/${note.id}/${verb}`);
+    await refresh();
+    toast(done);
+  };
+  return button(label, act, "quiet small");
+}
+
+/** A brief one has no controls, and a whole one is not cut short. */
+export function noteCard(note, { page, brief = false, whole = false } = {}) {
+  const { id, text, author, created_at, repo, tags, pinned, stale, visibility, archived_as, anchors, how, path = [] } = note;
+  const outdated = anchors.filter(({ state }) => state === "changed" || state === "gone");
+  const steps = path.map((step) => `${step.subject} ${words(step.relation)} ${step.object}`).join(" → ");
+  return h(
+    "article.card.note",
+    { class: stale && "stale" },
+    h(
+      "div.stack.tight",
+      whole ? h("p.written", text) : h("a.plain.written.clamped", { href: toNote(id) }, text),
+      h(
+        "div.meta",
+        pinned && badge([icon("pin"), "pinned"], "accent"),
+        stale && badge("stale", "warn"),
+        archived_as && badge(archived_as),
+        visibility === "private" && badge("private"),
+        h("span", author),
+        when(created_at),
+        !brief && repo && h("span", repo),
+        !brief && anchors.map(({ def_key, symbol, file }) => h("a.mono", { href: toSymbol(repo, def_key) }, symbol || file)),
+        tags.map((tag) => h("a.badge", { href: url("/memory", { tag, scope: note.scope }) }, tag)),
+      ),
+      how && h("p.hint", `Found by ${how}`, steps && `: ${steps}`),
+      !brief && h("div.row.note-foot", strength(note), may("write") && controls(note)),
+    ),
+    outdated.length > 0 && h("div.outdated", outdated.map((anchor) => outdatedBy(page, repo, anchor, whole))),
+  );
+}
+
+function strength({ tier, strength: value, half_life_days }) {
+  const fading = half_life_days ? `halves in ${count(Math.round(half_life_days), "day")} unused` : "never fades";
+  return h("span.row.grow.hint", meter(value, "Strength"), `${percent(value)} · ${tier} · ${fading}`);
+}
+
+function controls(note) {
+  const pin = () => api.patch(route`/api/memories/${note.id}`, { pinned: !note.pinned }).then(refresh);
+  if (note.replaced_by) return h("a.button.quiet.small", { href: toNote(note.replaced_by) }, "See what replaced it");
+  if (note.tier === "archive") return noteAction(note, "Thaw", "thaw", "It is back from the archive.");
+  return h(
+    "span",
+    note.stale && noteAction(note, "Still true", "confirm", "Confirmed for the code as it is now."),
+    button(note.pinned ? "Unpin" : "Pin", pin, "quiet small"),
+    button("Correct", () => correctNote(note), "quiet small"),
+    noteAction(note, "Forget", "forget", "It is in the archive, from where it can be thawed."),
+  );
+}
+
+function outdatedBy(page, repo, { state, symbol, file, def_key, changed_by: by }, open) {
+  const diff = async (reader) => {
+    const { versions } = await reader.get("/api/history", { repo, def_key, at: by.commit, limit: 1 });
+    const isIt = versions[0]?.commit === by.commit && versions[0].diff;
+    return isIt ? h("div.card.bounded", diffBlock(versions[0].diff, file)) : h("p.hint", "The commit's page has the whole change.");
+  };
+  return h(
+    "div",
+    h("p.hint", h("span.mono", symbol || file), state === "gone" ? " was deleted" : " has changed", by && " in"),
+    by && h("a.title", { href: toCommit(repo, by.commit) }, by.subject),
+    by && h("p.hint", `${by.author}, ${day(by.date)}`),
+    by && page && disclosure("The change", () => region(page, diff), { look: "inline", open }),
+  );
+}
+
+/** The graph and the specialists give less of a note. */
+export function briefNotes(memories) {
+  const item = ({ id, text, author, created_at, tier, stale }) =>
+    h("div.item", h("a.plain.written.clamped", { href: toNote(id) }, text), h("div.meta", stale && badge("stale", "warn"), h("span", author), when(created_at), h("span", tier)));
+  return h("div.card.list", memories.map(item));
+}

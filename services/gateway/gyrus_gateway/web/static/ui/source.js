@@ -1,0 +1,49 @@
+// A whole file at a commit: as a page, or in a drawer beside what cites it.
+
+import { h } from "../lib/dom.js";
+import { short } from "../lib/format.js";
+import { toSource } from "../lib/links.js";
+import { isPlainClick, url } from "../lib/router.js";
+import { codeBlock, markLines } from "./code.js";
+import { dialog } from "./dialogs.js";
+import { region, warnings } from "./states.js";
+
+/** A very long file comes in pages; this gives the one that holds `line`. */
+export async function loadFile(api, { repo, at, file, line }) {
+  const body = await api.get("/api/body", { repo, at, name: file });
+  const isBeyond = line > body.end_line && line <= body.total_lines;
+  return isBeyond ? api.get("/api/body", { repo, at, name: file, offset: Math.max(0, line - 20) }) : body;
+}
+
+export function revealLines(block, first, last) {
+  markLines(block, first, last)?.scrollIntoView({ block: "start", inline: "start" });
+}
+
+export function sourceLink(where, label, attributes) {
+  const { repo, at, file, line, end_line } = where;
+  const href = toSource(repo, at, file, line, end_line);
+  const onclick = (event) => {
+    if (!isPlainClick(event)) return;
+    event.preventDefault();
+    openDrawer(where, href);
+  };
+  return h("a", { href, onclick, ...attributes }, label);
+}
+
+async function openDrawer(where, href) {
+  const { repo, at, file, line, end_line } = where;
+  const closing = new AbortController();
+  const content = region(closing, async (api) => {
+    const body = await loadFile(api, where);
+    return [warnings(body.warnings), codeBlock(body.code, { file, first: body.line })];
+  });
+  const node = dialog(file, content, "drawer");
+  node.querySelector("h2").after(
+    h("span.hash", short(at)),
+    h("a.button.small", { href: url("/symbol", { repo, at, name: `${file}:${line}` }) }, "History"),
+    h("a.button.small", { href }, "Open as a page"),
+  );
+  node.addEventListener("close", () => closing.abort());
+  await content.loaded;
+  revealLines(content, line, end_line ?? line);
+}
