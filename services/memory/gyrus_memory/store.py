@@ -15,7 +15,7 @@ from sqlalchemy.dialects.postgresql import insert
 from gyrus_memory.metrics import EVENTS
 from gyrus_memory.note import Audience, Note
 from gyrus_memory.tables import memory_scopes, memory_states, notes, summaries, tombstones
-from gyrus_memory.tiers import CAPACITY, due_at, within_capacity
+from gyrus_memory.tiers import CAPACITY, due_at, takes_room, within_capacity
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.messages.calls import Caller
@@ -141,7 +141,7 @@ class Editor:
             self.db.execute(upsert.on_conflict_do_update("memory_scopes_pkey", set_={"active_at": self.now}))
 
     def _account_for(self, old: Note | None, new: Note) -> None:
-        if new.tier in CAPACITY and (old is None or old.tier != new.tier):
+        if takes_room(old, new):
             self.crowded.add((new.scope, new.member_id))
         self.events.update(
             [str(event["what"]) for event in new.history if event not in old.history] if old else ["written"]

@@ -66,6 +66,11 @@ def with_readers(note: Note, members: Iterable[int | None]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(member for member in members if member and member != note.member_id))[:MAX_READERS]
 
 
+def takes_room(old: Note | None, new: Note) -> bool:
+    """Whether a change may have put one more note in a buffer. It may have faded and been thawed in one go."""
+    return new.tier in CAPACITY and (old is None or {old.tier, caught_up(old, new.used_at).tier} != {new.tier})
+
+
 def within_capacity(buffered: Iterable[Note], now: datetime) -> list[Note]:
     """One member's notes in one scope. Working memory passes on its least recent; episodic memory drops its weakest."""
     notes = {note.id: caught_up(note, now) for note in buffered}

@@ -72,6 +72,6 @@ def _names(tokens: list[str]) -> set[str]:
     return {
         token.casefold()
         for before, token in zip([".", *tokens], tokens, strict=False)
-        if token[0].isalnum() and len(token) > 1
+        if token[0].isalnum() and len(token) > 1 and token.lower() not in _FILLER
         if _is_identifier(token) or token.isupper() or (token[0].isupper() and before not in _STOPS)
     }
