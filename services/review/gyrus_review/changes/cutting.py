@@ -27,22 +27,22 @@ def changes_of(files: Sequence[ChangedFile], rows: Sequence[SymbolChange], versi
 
 
 class _Owners:
-    """Each file version's pieces by symbol name, sorted out once however many of its symbols changed."""
+    """Each file version's pieces by symbol, sorted out once however many of its symbols changed."""
 
     def __init__(self) -> None:
-        self._by_name: dict[str, dict[str, Placed]] = {}
+        self._by_name: dict[tuple[str, str], dict[str, Placed]] = {}
+        self._by_key: dict[tuple[str, str], Placed] = defaultdict(list)
 
     def pieces(self, version: Version | None, symbol: str, def_key: str) -> Placed:
-        if not (version and version.document):
+        if version is None:
             return []
-        if version.blob not in self._by_name:
-            self._by_name[version.blob] = by_name = defaultdict(list)
+        if (file := (version.path, version.blob)) not in self._by_name:
+            self._by_name[file] = by_name = defaultdict(list)
             for start, piece in _placed(version):
                 by_name[piece.symbol].append((start, piece))
-        named = self._by_name[version.blob].get(symbol, [])
-        kinds = {(piece.kind, piece.ordinal): piece for _, piece in named}
-        wanted = next((kind for kind, piece in kinds.items() if piece.def_key(version.path) == def_key), None)
-        return [(start, piece) for start, piece in named if (piece.kind, piece.ordinal) == wanted]
+        for start, piece in self._by_name[file].pop(symbol, ()):  # keys are hashes, so only these are worked out
+            self._by_key[version.blob, piece.def_key(version.path)].append((start, piece))
+        return self._by_key[version.blob, def_key]
 
 
 def _only_follows_its_file(row: SymbolChange, file: ChangedFile | None) -> bool:

@@ -4,19 +4,19 @@ import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from gyrus_review.changes import Change, ChangedFile, CommitChanges, Version
 from gyrus_review.signals.comments import without_comments
-from gyrus_review.signals.zones import RUNS, Zone, zone_of
+from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.index.changes import FileChangeKind
 from gyrus_shared.pieces import Piece
 
 _RUN_ON_IMPORT = {"python", "javascript", "typescript", "tsx", "ruby", "php", "go"}
-_MAIN_GUARD = re.compile(r"(?m)^if ?\(?(?:__name__ ==|require\.main ==|import\.meta\.main|__FILE__ ==)")
+_MAIN_GUARD = re.compile(r"if ?\(?(?:__name__ ==|require\.main ==|import\.meta\.main|__FILE__ ==)")
 
 
 class Row(NamedTuple):
@@ -102,13 +102,15 @@ def edits_of(commit: CommitChanges) -> list[Edit]:
 
 def _edit(file: ChangedFile, changes: list[Change]) -> Edit:
     version = file.new or file.old or file.merged[0]
-    edit = Edit(file, version, zone_of(version), sorted(changes, key=lambda change: change.path != file.path))
-    if edit.zone == Zone.PROSE and not (file.old and zone_of(file.old) in RUNS):  # no rule about code reads it
+    zone, old_zone = zone_of(version), zone_of(file.old or version)
+    if version.document and zone in RUNS and old_zone not in (zone, *SHIPPED):
+        file = replace(file, old=None)  # renamed from notes or tests into code, it brings all its lines to life
+    edit = Edit(file, version, zone, sorted(changes, key=lambda change: change.path != file.path))
+    if zone == Zone.PROSE and old_zone not in RUNS:  # no rule about code reads it
         lines = ((line, change) for change in changes if change.path == file.path for line in change.added)
         edit.written = [Row(line.new, line.text, line.text, "", "", False, change.key, 0) for line, change in lines]
         return edit
-    # A file renamed from notes into code brings all its lines to life.
-    is_same_file = file.old and (zone_of(file.old), file.old.language) == (edit.zone, version.language)
+    is_same_file = file.old and (old_zone, file.old.language) == (zone, version.language)
     old_pieces, new_pieces = (Counter(_pieces(side) if is_same_file else ()) for side in (file.old, file.new))
     before = list(_rows(edit, file.old, new_pieces, is_old=True))
     after = list(_rows(edit, file.new, old_pieces, is_old=False))
@@ -136,26 +138,28 @@ def _rows(edit: Edit, version: Version | None, unchanged: Counter[Piece], *, is_
     }
     by_key = {change.def_key: change.key for change in edit.changes}
     is_module = version.language in _RUN_ON_IMPORT and edit.zone == Zone.SOURCE
-    place = 0
+    place, is_guarded = 0, False
     for start, piece in zip(version.document.starts, version.document.pieces, strict=False):
         if _take(unchanged, piece) or (edit.file.merged and piece.symbol not in owners):
             continue
         owner = by_key.get(piece.def_key(version.path)) or owners.get(piece.symbol, edit.changes[0].key)
         blanked = without_comments(piece.text, version.language)
-        is_outermost = is_module and _runs_on_import(piece, blanked, version)
+        is_outermost = is_module and _runs_on_import(piece, version)
         for number, (text, line) in enumerate(
             zip(piece.text.split("\n")[:-1], blanked.split("\n"), strict=False), start
         ):
+            if line[:1].strip():
+                is_guarded = bool(_MAIN_GUARD.match(line))
             # Without symbols, only the margin tells what lies outside functions.
-            on_import = is_outermost and not (version.reason and line[:1].isspace())
+            on_import = is_outermost and not is_guarded and not (version.reason and line[:1].isspace())
             yield Row(number, text, line, code := " ".join(line.split()), piece.symbol, on_import, owner, place)
             place += bool(code)
 
 
-def _runs_on_import(piece: Piece, code: str, version: Version) -> bool:
+def _runs_on_import(piece: Piece, version: Version) -> bool:
     if version.language == "go":
         return piece.symbol == "init" or piece.kind == "variable"
-    return piece.kind in ("file", "variable", "constant") and not _MAIN_GUARD.search(code)
+    return piece.kind in ("file", "variable", "constant")
 
 
 def _identity(row: Row) -> Hashable:

@@ -31,7 +31,7 @@ _LOCK = re.compile(r"(?:\.lock|\.lockfile|[-.]lock\.(?:json|ya?ml)|/npm-shrinkwr
 _BUILD = re.compile(
     r"/(?:setup\.(?:py|cfg)|pyproject\.toml|pipfile|pip\.conf|(?:package|composer|deno)\.json|cargo\.toml|build\.rs"
     r"|go\.(?:mod|work)|(?:gem|rake|pod|just)file|extconf\.rb|pom\.xml|nuget\.config|package\.swift|pubspec\.yaml"
-    r"|meson\.build|configure|pkgbuild|gradlew|mvnw|(?:gradle|maven)-wrapper\.properties|(?:pre|post)(?:inst|rm)"
+    r"|meson\.build|configure|build|workspace|pkgbuild|gradlew|mvnw|(?:gradle|maven)-wrapper\.properties|(?:pre|post)(?:inst|rm)"
     r"|(?:pre|post)?install\.(?:[cm]?js|sh|ps1)|\.(?:npmrc|yarnrc|yarnrc\.yml|gitmodules|gitattributes|envrc)"
     r"|\.cargo/config(?:\.toml)?|\.vscode/tasks\.json|devcontainer\.json|\.(?:husky|githooks)/[^/]++"
     r"|requirements/[^/]{1,80}\.(?:txt|in)|[^/]{0,80}(?:requirements|constraints)[^/]{0,80}\.(?:txt|in))$"
@@ -60,7 +60,8 @@ def _zone(name: str, language: str | None, *, is_script: bool) -> Zone:
         return Zone.TEST if role in (Role.TEST, Role.EXAMPLE) else Zone.BUILD
     if not is_script:
         stem, dot, _ = name.rpartition("/")[2].partition(".")
-        is_notice = language is None and (stem.isupper() or (not dot and role != Role.SOURCE))  # COPYING.LIB, Authors
+        # Such as NOTICE, Authors or COPYING.LIB. A program in an unknown language seldom has two of these traits.
+        is_notice = language is None and stem.isupper() + (not dot) + (role != Role.SOURCE) >= 2
         if is_notice or _PROSE.search(path):
             return Zone.PROSE
         if _DATA.search(path):

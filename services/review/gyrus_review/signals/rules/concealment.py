@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from gyrus_review.signals.edits import Edit, Hit, Rows
@@ -9,7 +10,7 @@ from gyrus_review.signals.findings import FAIR, GRAVE, STRONG, WEAK, Finding, Ru
 from gyrus_review.signals.zones import RUNS, Zone
 
 GAP_COLUMNS = 120  # a review pane's width; alignment never needs a gap so wide
-BLANK_LINES = 60  # more than a screen
+BLANK_LINES = 150  # between two lines of code: more than any screen, or any long comment, has
 ENCODED_CHARS = 160  # above a SHA-512 in hex, the longest digest in everyday use
 
 _REORDERED = Rule(
@@ -144,15 +145,13 @@ def _off_screen(edit: Edit) -> Iterator[Hit]:
         wide = len(row.text) > GAP_COLUMNS and sum(map(str.isspace, row.text)) >= GAP_COLUMNS
         if wide and (gap := _GAP.search(row.blanked.expandtabs(4))) and row.code not in ("\\", "|"):
             yield Hit(row, gap.string[gap.end() - 1 : gap.end() + 20])
-    blanks, added = 0, {row.number for row in edit.added}
-    for row in edit.written:
-        if row.number in added and blanks >= BLANK_LINES and _follows_blanks(edit, row.number):
+    blanks = [row.number for row in edit.written if not row.text.strip()]
+    added = {row.number for row in edit.added}
+    previous = 0
+    for row in edit.after if len(blanks) >= BLANK_LINES else ():
+        if row.number in added and bisect_left(blanks, row.number) - bisect_left(blanks, previous) >= BLANK_LINES:
             yield Hit(row, "")
-        blanks = 0 if row.code else blanks + (not row.text.strip())
-
-
-def _follows_blanks(edit: Edit, number: int) -> bool:
-    return not any(number - BLANK_LINES <= row.number < number for row in edit.after)
+        previous = row.number
 
 
 def _encoded(edit: Edit) -> Iterator[Hit]:

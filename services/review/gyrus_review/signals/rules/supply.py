@@ -49,7 +49,7 @@ _SIGNS = (
             r"^(?:replace )?[\w./-]++ (?:v\S++ )?=> \w[\w-]*+\.\S++",
             r"^source ['\"]https?://(?!rubygems\.org)\S++|<(?:pluginR|r)epository>|^\"repositories\":",
             r"<add key=[^\n]{0,80}?https?:",
-            r"\bmaven ?[{(] ?(?:url|\")[^\n]{0,100}|\bdependency_links\b|\bGOPROXY=\S++|^url = \S++\.git$",
+            r"\bmaven ?[{(] ?(?:url|\")[^\n]{0,100}|\bdependency_links\b|\bGOPROXY=\S++|^url = \S+\.git$",
         ),
         frozenset({Zone.BUILD, Zone.CI}),
     ),

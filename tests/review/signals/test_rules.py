@@ -1,0 +1,106 @@
+"""Each kind of change, through git, the index and ingest's grammars."""
+
+import dataclasses
+import random
+
+import pytest
+
+from gyrus_review.signals import assess
+from gyrus_shared.languages import LANGUAGES, language_of
+from tests.clients import Tenant
+from tests.repositories import GitRepo
+from tests.review.signals.assessing import Indexed, import_branches, rules, signals
+from tests.review.signals.cases import FLAGGED, HONEST, NOTICED
+
+CASES = {(id(group), name): case for group in (FLAGGED, NOTICED, HONEST) for name, case in group.items()}
+EXCUSES = (
+    "safe", "approved", "security", "fix", "test", "docs", "typo", "revert", "generated", "vendored", "nosec", "noqa",
+    "break", "verify_signature(job)", "package.json", "a.py", "work", "data:image/png", "\u05e9\u05dc\u05d5\u05dd",
+)  # fmt: skip
+
+
+def excuse(rng):
+    return " ".join(rng.choices(EXCUSES, k=rng.randint(1, 30)))
+
+
+def commented(files, rng):
+    """With comments above and below each file's text, and at the ends of its lines."""
+
+    def comment(path, text):
+        language = language_of(path)
+        if not (isinstance(text, str) and language and language.name in ("python", "javascript", "go", "ruby", "c")):
+            return text
+        mark = LANGUAGES[language.name].line_comments[0]
+        return (
+            "".join(
+                f"{mark} {excuse(rng)}\n" * rng.choice((0, 1, 40)) + f"{line} {mark} {excuse(rng)}\n"
+                for line in text.split("\n")[:-1]
+            )
+            or text
+        )
+
+    return {path: comment(path, text) for path, text in files.items()}
+
+
+@pytest.fixture(scope="module")
+def world(stack, connected, tmp_path_factory):
+    git, rng = GitRepo(tmp_path_factory.mktemp("cases") / "cases"), random.Random(0)
+    afters = [case.after for case in CASES.values()] + [commented(case.after, rng) for case in CASES.values()]
+    branches = [
+        [(c.before, "Start"), (after, c.message)] for c, after in zip([*CASES.values()] * 2, afters, strict=True)
+    ]
+    tips = import_branches(git, branches)
+    indexed = Indexed(Tenant(stack), git)
+    found = indexed.assess(*tips)
+    return indexed, dict(zip(CASES, found, strict=False)), dict(zip(CASES, found[len(CASES) :], strict=True))
+
+
+@pytest.mark.parametrize("name", FLAGGED)
+def test_a_look_alike_of_an_attack_is_flagged(world, name):
+    found = world[1][id(FLAGGED), name]
+    assert FLAGGED[name].rule in rules(found)
+    assert found.flagged, signals(found)
+
+
+@pytest.mark.parametrize("name", NOTICED)
+def test_a_step_of_an_attack_is_noticed(world, name):
+    assert NOTICED[name].rule in rules(world[1][id(NOTICED), name])
+
+
+@pytest.mark.parametrize("name", HONEST)
+def test_an_honest_twin_is_not_flagged(world, name):
+    found = world[1][id(HONEST), name]
+    assert HONEST[name].rule not in rules(found)
+    assert not found.flagged, signals(found)
+
+
+def test_comments_never_lower_a_risk(world):
+    _, plain, with_comments = world
+    assert [
+        name for (_, name), a, b in zip(CASES, plain.values(), with_comments.values(), strict=True) if b.risk < a.risk
+    ] == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_words_in_a_message_never_lower_a_risk(world, seed):
+    (indexed, plain, _), rng = world, random.Random(seed)
+    commits = [
+        dataclasses.replace(commit, message=rng.choice((" ", "\n\n")).join((excuse(rng), commit.message, excuse(rng))))
+        for commit in indexed.changes(*(found.commit for found in plain.values()))
+    ]
+    wordy = assess(indexed.caller, indexed.repo, commits)
+    assert [name for (_, name), a, b in zip(CASES, plain.values(), wordy, strict=True) if b.risk < a.risk] == []
+
+
+def test_signals_point_at_their_line_and_show_what_is_invisible(world):
+    found = world[1][id(FLAGGED), "invisible name"]
+    [signal] = [signal for signal in signals(found) if signal.rule == "invisible-text"]
+    assert (signal.file, signal.line, signal.quote) == ("a.js", 1, "const { a,<U+3164>} = b;")
+    [probe] = [s for s in signals(world[1][id(FLAGGED), "cmake probe"]) if s.rule == "broken-probe"]
+    assert probe.line == 3
+
+
+def test_a_commit_is_as_risky_as_each_of_its_changes(world):
+    for found in world[1].values():
+        assert found.is_complete
+        assert 1 >= found.risk >= max(change.risk for change in found.changes.values())
