@@ -27,13 +27,15 @@ from gyrus_memory.recall.matching import best_rows, match
 from gyrus_memory.recall.query import Query, read_query
 from gyrus_memory.recall.weights import WEIGHTS, Weights
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import MAX_BATCH, RecallQuery
+from gyrus_shared.messages.memory import RecallQuery
 from gyrus_shared.settings import settings
 from tests.clients import Tenant
+from tests.memory.searching import full_passes
 from tests.stack.harness import Stack
 
 CONVERSATIONS = ("26", "30", "41", "42", "43")
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
+BATCH = 100
 FITTED = ("fusion", "words", "meaning", "label", "period", "when", "substance", "question")
 
 
@@ -64,10 +66,9 @@ def load(tenant: Tenant, scope: str, conversation: dict) -> list[Question]:
             turns[turn["dia_id"]] = {"text": f"{turn['speaker']}: {turn['text']}", **common}
         session += 1
     notes, ids = list(turns.values()), []
-    for start in range(0, len(notes), MAX_BATCH):
-        ids += tenant.post("/api/memories/batch", memories=notes[start : start + MAX_BATCH])["ids"]
-    while not tenant.post("/api/memories/consolidate", scope=scope)["finished"]:
-        pass
+    for start in range(0, len(notes), BATCH):
+        ids += tenant.post("/api/memories/batch", memories=notes[start : start + BATCH])["ids"]
+    full_passes(tenant, scope)
 
     id_of, questions = dict(zip(turns, ids, strict=True)), []
     for each in conversation["qa"]:

@@ -30,6 +30,7 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import Tier, new_id
 from gyrus_shared.settings import settings
 from tests.clients import Tenant
+from tests.memory.searching import full_passes
 from tests.stack.harness import Stack
 
 AREAS = "billing search checkout login export invoice upload report payroll catalog audit mail".split()  # noqa: SIM905
@@ -78,15 +79,19 @@ def stage_seconds(stack: Stack) -> dict[str, float]:
     return {each.labels["stage"]: each.value for each in samples if each.name == "gyrus_memory_recall_seconds_sum"}
 
 
+def cpu_seconds(stack: Stack) -> float:
+    """Of the whole stack. Unlike the clock's time, it changes little when the machine is busy."""
+    return sum(sum(process.cpu_times()[:4]) for process in stack.processes())
+
+
 def measure(stack: Stack, count: int, recalls: int) -> dict[str, object]:
     tenant, rng, worker = Tenant(stack), random.Random(0), psutil.Process(stack.pid("memory"))
     fill(tenant, rng, count)
-    passes = [tenant.post("/api/memories/consolidate")]
-    while not passes[-1]["finished"]:
-        passes.append(tenant.post("/api/memories/consolidate"))
+    passes = full_passes(tenant)
     first = timed(tenant, "/api/memories/recall", query="billing retry")
 
     reader, seconds, writes, before = tenant.member("reader"), [], [], stage_seconds(stack)
+    cpu_before = cpu_seconds(stack)
     for number in range(recalls):
         topic = rng.randrange(len(TOPICS))
         if number % 2:
@@ -98,11 +103,12 @@ def measure(stack: Stack, count: int, recalls: int) -> dict[str, object]:
     }
     return {
         "recall_ms": {f"p{share}": round(1000 * np.percentile(seconds, share), 1) for share in (50, 95)},
+        "cpu_ms_per_recall_with_writes": round(1000 * (cpu_seconds(stack) - cpu_before) / recalls, 1),
         "mean_ms_by_stage": stages,
         "write_p50_ms": round(1000 * np.median(writes), 1),
         "first_recall_secs": round(first, 1),
         "first_full_passes_secs": [each["seconds"] for each in passes],
-        "next_full_pass_secs": tenant.post("/api/memories/consolidate")["seconds"],
+        "next_full_pass_secs": full_passes(tenant)[0]["seconds"],
         "specialists": tenant.get("/api/specialists")["total"],
         "worker_rss_mb": round(worker.memory_info().rss / 1e6),
         "load_average": round(os.getloadavg()[0], 1),

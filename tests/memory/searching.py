@@ -26,8 +26,21 @@ def recalled(member, query, **options):
     return [memory["id"] for memory in recall(member, query, **options)]
 
 
-def consolidate(member, **options):
-    return member.post("/api/memories/consolidate", **options)["counts"]
+def full_passes(member, scope=""):
+    """As many as it takes. Each waits its turn, since a worker runs only a few at once."""
+
+    def attempt():
+        reply = member.http.post("/api/memories/consolidate", json={"scope": scope})
+        return reply.status_code != 429 and reply.raise_for_status().json()
+
+    passes = [eventually(attempt)]
+    while not passes[-1]["finished"]:
+        passes.append(eventually(attempt))
+    return passes
+
+
+def consolidate(member):
+    return full_passes(member)[0]["counts"]
 
 
 def delete(member, note_id):

@@ -24,7 +24,7 @@ FUNCTION_WORDS = frozenset(
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_CODE = re.compile(r"(?<![\w.-])(?=[\w.-]{0,60}\d)\w{1,30}(?:[.-]\w{1,30}){1,5}")  # PAY-142, 5.4.1
+_CODE = re.compile(r"\b\w{1,30}+(?:[.-]\d\w{0,30}){1,5}")  # PAY-142, 5.4.1
 _LABEL = re.compile(rf"\s*(?:\[([^\]\n]{{1,{MAX_LABEL_CHARS}}})\]|([^\s:]+(?: [^\s:]+)?):\s)")
 _stemmer, _stemmer_lock = functools.cache(Stemmer.Stemmer), threading.Lock()
 

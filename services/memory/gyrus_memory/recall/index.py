@@ -80,7 +80,7 @@ class Index:
 
     @property
     def nbytes(self) -> int:
-        per_row = _NOTE_BYTES + self.vectors[0].nbytes
+        per_row = _NOTE_BYTES + int(self.vectors[0].nbytes)
         return len(self.ids) * per_row + len(self._postings) * _TERM_BYTES + 4 * self._posting_count
 
     def row_of(self, note_id: str) -> int:

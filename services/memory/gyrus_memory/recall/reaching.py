@@ -7,7 +7,7 @@ import numpy as np
 
 from gyrus_memory.graph.entities import entity_id
 from gyrus_memory.graph.walking import DECAY, MAX_HOPS, Trail
-from gyrus_memory.recall.index import Index, Mask
+from gyrus_memory.recall.index import Index, Mask, Rows
 from gyrus_memory.terms import terms_of
 
 MAX_TRAILS = 30
@@ -22,7 +22,9 @@ def reached(trails: Sequence[Trail], index: Index, visible: Mask) -> dict[int, T
             found.setdefault(row, trail)
     for trail in trails[:MAX_TRAILS]:
         terms = terms_of(entity_id(trail.name)) if len(trail.path) < MAX_HOPS else []
-        rows = reduce(np.intersect1d, [index.holders(term, visible)[0] for term in terms]) if terms else []
+        rows: Rows = reduce(
+            np.intersect1d, [index.holders(term, visible)[0] for term in terms] or [np.empty(0, np.intp)]
+        )
         for row in rows if len(rows) <= MAX_HOLDERS else ():
             found.setdefault(int(row), trail._replace(weight=trail.weight * DECAY / len(rows) ** 0.5))
     return found

@@ -21,12 +21,13 @@ _COLUMNS = """scope, visibility, repo_id, CASE WHEN visibility = 'private' THEN 
 _USABLE = """model = %(model)s AND coalesce(archived_as NOT IN ('forgotten', 'superseded', 'merged'), true)
     AND (visibility <> 'private' OR member_id IS NOT NULL)"""
 # The lock makes a delete wait for the commit, so that it finds, and blanks, whatever was learnt from its note.
-_NOTE = f"LATERAL (SELECT {_COLUMNS} FROM notes WHERE id = note_id AND {_USABLE} LIMIT 1 FOR KEY SHARE) note"
+_LOCK = "FOR KEY SHARE SKIP LOCKED"
+_NOTE = f"LATERAL (SELECT {_COLUMNS} FROM notes WHERE id = note_id AND {_USABLE} LIMIT 1 {_LOCK}) note"
 
 _UNPLACED = f"""
     SELECT {_COLUMNS}, false FROM notes
     WHERE scope = %(scope)s AND {_USABLE} AND (SELECT true FROM placements WHERE note_id = notes.id) IS NULL
-    ORDER BY created_at DESC LIMIT {MAX_NEW} FOR KEY SHARE
+    ORDER BY created_at DESC LIMIT {MAX_NEW} {_LOCK}
 """
 _LATEST = f"""
     SELECT {_COLUMNS}, false FROM notes WHERE scope = %(scope)s AND {_USABLE}
