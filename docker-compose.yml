@@ -33,6 +33,7 @@ x-environment: &environment
   GYRUS_EMBEDDER_URL: ${GYRUS_EMBEDDER_URL:-}
   GYRUS_EMBEDDER_INPUT_PRICE: ${GYRUS_EMBEDDER_INPUT_PRICE:-}
   GYRUS_LOCAL_MODEL: ${GYRUS_LOCAL_MODEL:-}
+  GYRUS_CACHE_MB: ${GYRUS_CACHE_MB:-}
 
 x-embedding: &embedding
   <<: *environment
@@ -65,7 +66,7 @@ services:
       - --shared_buffers=1GB
       - --work_mem=16MB
       - --maintenance_work_mem=256MB
-      - --max_connections=200
+      - --max_connections=400  # a service's process opens up to 20
       - --max_wal_size=4GB
       - --default_toast_compression=lz4
       - --wal_compression=lz4
@@ -115,6 +116,10 @@ services:
   gateway:
     <<: *service
     command: [serve, gateway, --host, 0.0.0.0, --port, "8000"]
+    environment:
+      <<: *environment
+      GYRUS_PUBLIC_URL: ${GYRUS_PUBLIC_URL:-}
+      GYRUS_SECRET_KEY: ${GYRUS_SECRET_KEY:-}  # without it, all works but storing a git token or a webhook
     ports: ["${GYRUS_LISTEN:-127.0.0.1:8000}:8000"]
     healthcheck:
       <<: *healthcheck
@@ -123,7 +128,11 @@ services:
   ingest:
     <<: *service
     command: [serve, ingest]
-    environment: *embedding
+    environment:
+      <<: *embedding
+      GYRUS_SECRET_KEY: ${GYRUS_SECRET_KEY:-}
+      GYRUS_GIT_HOSTS: ${GYRUS_GIT_HOSTS:-}
+      GYRUS_POLL_SECONDS: ${GYRUS_POLL_SECONDS:-}
     cpu_shares: 256  # questions come before indexing
     volumes: ["mirrors:/var/lib/gyrus/mirrors", "models:/var/lib/gyrus/models"]
 
@@ -132,6 +141,20 @@ services:
     command: [serve, retrieve]
     environment: *embedding
     volumes: ["models:/var/lib/gyrus/models"]
+
+  review:
+    <<: *service
+    command: [serve, review]
+    cpu_shares: 512
+
+  memory:
+    <<: *service
+    command: [serve, memory]
+    volumes: ["models:/var/lib/gyrus/models"]
+
+  beat:
+    <<: *service
+    command: [serve, beat]
 
   # These two run when COMPOSE_PROFILES names them. See docs/providers.md.
   judge:

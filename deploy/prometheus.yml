@@ -5,7 +5,7 @@ scrape_configs:
   - job_name: gyrus
     # A service's name resolves to each of its replicas.
     dns_sd_configs:
-      - names: [gateway, ingest, retrieve, judge, writer]
+      - names: [gateway, ingest, retrieve, review, memory, beat, judge, writer]
         type: A
         port: 9100
         refresh_interval: 15s

@@ -35,7 +35,8 @@ def test_containers_are_closed_checked_and_not_root():
     assert all(each["user"] != "root" for each in COMPOSE.values() if "image" in each)
     assert "\nUSER 10001" in (CHECKOUT / "Dockerfile").read_text()
     for name in ALL:
-        assert ("_API_KEY" in str(COMPOSE[name])) == (name != "gateway")
+        assert ("_API_KEY" in str(COMPOSE[name])) == (name in ("ingest", "retrieve", "judge", "writer"))
+        assert ("SECRET_KEY" in str(COMPOSE[name])) == (name in ("gateway", "ingest"))
         assert "OWNER_PASSWORD" not in str(COMPOSE[name])
         assert "FIRST_KEY" not in str(COMPOSE[name])
 

@@ -58,7 +58,8 @@ def test_secrets_are_made_once_and_kept_private(tmp_path):
     values = dict(line.split("=") for line in env_file.read_text().splitlines())
     assert env_file.read_text() == first
     assert values["GYRUS_REDIS_PASSWORD"] == "chosen"
-    assert set(values) == set(re.findall(r"\$\{(\w+):\?", (CHECKOUT / "docker-compose.yml").read_text()))
+    named = re.findall(r"\$\{(GYRUS_\w+(?:_PASSWORD|(?<!_API)_KEY)):", (CHECKOUT / "docker-compose.yml").read_text())
+    assert set(values) == set(named)
     assert len(set(values.values())) == len(values)
     assert stat.S_IMODE(env_file.stat().st_mode) == 0o600
 
