@@ -47,17 +47,16 @@ def consolidate(tenant_id: int, scope: str, *, full: bool) -> Consolidated:
 
 
 def _full_pass(sitting: Sitting) -> None:
-    arrivals = _arrivals(sitting)
+    arrivals, backlog = _arrivals(sitting)
     due = _decay(sitting)
     clusters = clusters_of(sitting, arrivals)
     unjudged = [merge_duplicates(sitting, each) for each in clusters.values()]
     _apply(sitting, due, rescored=tiers.rescored, promoted=tiers.promoted)
     _find_relations(sitting, arrivals)
-    _apply(sitting, due, archived=partial(tiers.caught_up, now=sitting.now))
-    _overflow(sitting)
-    summarise_months(sitting)
+    _archive(sitting, due)
     _neurogenesis(sitting)
-    _advance(sitting, min(filter(None, unjudged), default=arrivals.stop) - 1)
+    # What the judge has not seen comes up again, unless newer notes would have to wait for it.
+    _advance(sitting, min(filter(None, [] if backlog else unjudged), default=arrivals.stop) - 1)
 
 
 def _quick_pass(sitting: Sitting) -> None:
@@ -91,6 +90,12 @@ def _apply(sitting: Sitting, ids: Sequence[str], **steps: Callable[[Note], Note]
             editor.save(zip(before, after, strict=True))
 
 
+def _archive(sitting: Sitting, due: Sequence[str]) -> None:
+    _apply(sitting, due, archived=partial(tiers.caught_up, now=sitting.now))
+    _overflow(sitting)
+    summarise_months(sitting)
+
+
 def _overflow(sitting: Sitting) -> None:
     """Writes make room as they go. This mends what a crash left between the two."""
     query = select(notes.c.member_id, notes.c.tier, func.count()).where(sitting.in_scope, BUFFERED)
@@ -117,13 +122,14 @@ def _neurogenesis(sitting: Sitting) -> None:
         sitting.counts.update(neurogenesis(db, sitting.scope, sitting.now)._asdict())
 
 
-def _arrivals(sitting: Sitting) -> range:
+def _arrivals(sitting: Sitting) -> tuple[range, bool]:
+    """Those that this pass takes, and whether more are waiting."""
     with sitting.reading() as db:
         done = db.scalar(select(memory_scopes.c.merged_through).where(memory_scopes.c.scope == sitting.scope)) or 0
         query = select(notes.c.arrival).where(sitting.in_scope, notes.c.arrival > done).order_by(notes.c.arrival)
         waiting = db.scalars(query.limit(MAX_ARRIVALS + 1)).all()
     sitting.finished &= len(waiting) <= MAX_ARRIVALS
-    return range(done + 1, max(waiting[:MAX_ARRIVALS], default=done) + 1)
+    return range(done + 1, max(waiting[:MAX_ARRIVALS], default=done) + 1), len(waiting) > MAX_ARRIVALS
 
 
 def _advance(sitting: Sitting, arrival: int) -> None:

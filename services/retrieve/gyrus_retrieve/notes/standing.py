@@ -40,7 +40,7 @@ def _follow(context: Context, anchor: Anchor, trail: Trail) -> Finding:
     version = next(filter(None, (version_at(context, address) for address in trail.addresses)), gone)
     numbers, past = context.ancestry.numbers, context.past()
     known = [each for each in anchor.versions if each.commit in numbers]
-    earlier = [each for each in known if past[numbers[each.commit]]]
+    earlier = sorted((each for each in known if past[numbers[each.commit]]), key=lambda each: numbers[each.commit])
     if _is_vouched(anchor, version) and (version.fingerprint or (earlier and not earlier[-1].fingerprint)):
         return _finding(context, "current", version)
 
