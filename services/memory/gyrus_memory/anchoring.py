@@ -82,7 +82,7 @@ def refresh_standings(caller: Caller, seconds: float = PATIENCE_SECONDS) -> list
     return warnings
 
 
-def _behind(caller: Caller) -> Sequence[Row[Any]]:
+def _behind(caller: Caller) -> Sequence[Any]:
     query = select(
         repos.c.id, repos.c.name, repos.c.tip, INDEX_STATE.label("state"), anchor_checks.c.state.label("seen")
     )

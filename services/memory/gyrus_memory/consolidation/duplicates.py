@@ -36,7 +36,7 @@ def could_be_the_same(one: str, other: str) -> bool:
 
 
 def _tokens(text: str) -> list[str]:
-    tokens = []
+    tokens: list[str] = []
     for token in _TOKEN.findall(text.replace("\u2019", "'")):
         spelt_out = _CONTRACTIONS.get(token.lower()) or token.replace("n't", " not").replace("'re", " are")
         tokens += spelt_out.split()

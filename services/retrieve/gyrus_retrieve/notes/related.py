@@ -30,12 +30,12 @@ def related_notes(context: Context, evidence: Sequence[Excerpt], room: int) -> l
     if not evidence or not context.db.scalar(select(exists().where(anchors.c.repo_id == context.repo.id))):
         return []
     ranks = {key: rank for rank, key in enumerate(dict.fromkeys(_keys_in(context, evidence)))}
-    found = anchored_at(context, ranks, {excerpt.file for excerpt in evidence}, current=ANCHORS_WEIGHED)
+    found = anchored_at(context, ranks, {excerpt.file for excerpt in evidence}, offered=ANCHORS_WEIGHED)
     found.sort(key=lambda each: ranks.get(each.standing.def_key, len(ranks)))
     best = list({each.note.id: each for each in reversed(found)}.values())[::-1]
     stale = _stale_anchors(context, [each.note.id for each in best])
     best.sort(key=lambda each: (each.note.id in stale, ranks.get(each.standing.def_key, len(ranks))))
-    wanted = [_code_note(context, *each, stale.get(each.note.id)) for each in best[:MAX_NOTES]]
+    wanted = [_code_note(context, each.note, each.standing, stale.get(each.note.id)) for each in best[:MAX_NOTES]]
     kept = list(_fitting(wanted, room))
     if left := len(best) - len(kept):
         context.warnings.append(f"Notes about this code that did not fit: {left}. `gyrus memory list --about` has all.")
@@ -43,9 +43,9 @@ def related_notes(context: Context, evidence: Sequence[Excerpt], room: int) -> l
 
 
 def anchored_at(
-    context: Context, keys: Collection[str], paths: Collection[str], *, current: int | None = None
+    context: Context, keys: Collection[str], paths: Collection[str], *, offered: int | None = None
 ) -> list[Anchored]:
-    """The anchors that lead to one of these symbols or files. With `current`, so many, and none of a retired note."""
+    """The anchors that lead to one of these symbols or files. With `offered`, that many, and no retired note."""
     stories = stories_of(context.db, context.ancestry, context.commit, keys).values()
     names = {key for story in stories for _, change in story for key in (change.def_key, change.old_key) if key}
     whole_files = (anchors.c.symbol == "") & (among(anchors.c.path, paths) | _moved(context))
@@ -55,9 +55,9 @@ def anchored_at(
         .where(anchors.c.repo_id == context.repo.id, among(anchors.c.def_key, {*keys, *names}) | whole_files)
         .order_by(notes.c.pinned.desc(), notes.c.importance.desc(), notes.c.created_at.desc(), notes.c.id)
     )
-    if current:
-        query = query.where(notes.c.archived_as.is_(None) | notes.c.archived_as.not_in(RETIRED)).limit(current)
-    rows = context.db.execute(query).all()
+    if offered:
+        query = query.where(notes.c.archived_as.is_(None) | notes.c.archived_as.not_in(RETIRED)).limit(offered)
+    rows: Sequence[Any] = context.db.execute(query).all()
     findings = findings_at(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
     return [
         Anchored(row, each.standing) for row, each in zip(rows, findings, strict=True) if each.standing.def_key in keys
