@@ -37,9 +37,9 @@ class _Owners:
         if version is None:
             return []
         if (file := (version.path, version.blob)) not in self._by_name:
-            self._by_name[file] = by_name = defaultdict(list)
+            self._by_name[file] = defaultdict(list)
             for start, piece in _placed(version):
-                by_name[piece.symbol].append((start, piece))
+                self._by_name[file][piece.symbol].append((start, piece))
         for start, piece in self._by_name[file].pop(symbol, ()):  # keys are hashes, so only these are worked out
             self._by_key[version.blob, piece.def_key(version.path)].append((start, piece))
         return self._by_key[version.blob, def_key]
@@ -105,13 +105,14 @@ def _file_changes(file: ChangedFile, *, is_covered: bool) -> Iterator[Change]:
         )
 
     kind, is_rewritten = ChangeKind(file.kind), not (old and new and old.oid == new.oid)
+    is_reordered = bool(old and new and is_rewritten and not file.merged and _is_reordered(old, new))
     if is_rewritten and any(version and not version.document for version in (old, new)):
         yield change(kind, f"From {_described(old)} to {_described(new)}.")
     elif old and kind == ChangeKind.RENAMED:
         yield change(kind, f"The file was renamed from {old.path}.", with_lines=is_rewritten and not is_covered)
-    elif is_rewritten and not is_covered:
+    elif is_rewritten and not (is_covered or is_reordered):
         yield change(kind, with_lines=True)
-    if old and new and is_rewritten and not file.merged and _is_reordered(old, new) and is_covered:
+    if is_reordered:
         yield change(ChangeKind.REORDERED, "Parts of the file changed places.", with_lines=True)
     if old and new and old.mode != new.mode:
         yield change(ChangeKind.MODE, f"The file's mode changed from {old.mode or 0:o} to {new.mode or 0:o}.")

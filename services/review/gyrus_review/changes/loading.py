@@ -79,7 +79,8 @@ def _versions_named(
 ) -> Iterator[tuple[tuple[str, str], int | None]]:
     """Each (path, blob key) with its mode. Only the rows of files know modes, so they come last."""
     yield from (((path, blob), None) for path, theirs in merged.items() for blob in theirs)
-    for row in (*symbols, *files):
+    rows: list[SymbolChange | FileChange] = [*symbols, *files]
+    for row in rows:
         modes = (row.old_mode, row.mode) if isinstance(row, FileChange) else (None, None)
         sides = zip((row.old_path or row.path, row.path), (row.old_blob, row.blob), modes, strict=True)
         yield from (((path, blob), mode) for path, blob, mode in sides if blob)

@@ -69,8 +69,10 @@ def _weight(finding: Finding, habits: Habits) -> float:
 def _change_of(finding: Finding) -> str | None:
     if finding.row:
         return finding.row.change
+    if finding.edit is None:
+        return None
     # What no line shows belongs to the change that says it in a note.
-    return finding.edit and next((c for c in finding.edit.changes if c.note), finding.edit.changes[0]).key
+    return next((c for c in finding.edit.changes if c.note), finding.edit.changes[0]).key
 
 
 def _signal(weight: float, finding: Finding) -> Signal:

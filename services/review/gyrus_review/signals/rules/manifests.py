@@ -35,7 +35,7 @@ _BY_LINE = [
     for file, line in (
         (
             r"(?:requirements|constraints)[^/]{0,80}(?:/[^/]{1,80})?\.(?:txt|in)$",
-            rf"^(?P<name>[A-Za-z0-9][\w.-]*+){_REST}",
+            rf"^(?P<name>[\w+]{{1,12}}://\S++|[A-Za-z0-9][\w.-]*+){_REST}",
         ),
         (r"go\.mod$", rf"^(?:require |[ \t]++){_NAME} (?P<spec>v.*)"),
         (

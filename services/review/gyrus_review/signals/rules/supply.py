@@ -101,7 +101,7 @@ def supply(edit: Edit) -> Iterator[Finding]:
 
 
 def _dependencies(edit: Edit) -> Iterator[Finding]:
-    new, old = dependencies_in(edit.file.path, edit.new_code), {}
+    new, old = dependencies_in(edit.file.path, edit.new_code), dict[str, Dependency]()
     for version in (*edit.file.merged, edit.file.old):
         with suppress(UnreadableManifest):
             old |= dependencies_in(edit.file.path, code_of(version))
@@ -116,7 +116,8 @@ def _rules_for(now: Dependency, before: Dependency | None, by_stem: dict[str, st
         yield _NEW if now.is_shipped else _NEW_TOOL
     if before is None and any(stem in by_stem for stem in _stems(now.name.lower())):
         yield _TWIN
-    if _ELSEWHERE.search(now.spec) and not (before and _origin(before.spec) == _origin(now.spec)):
+    is_elsewhere = "://" in now.name or _ELSEWHERE.search(now.spec)
+    if is_elsewhere and not (before and _origin(before.spec) == _origin(now.spec)):
         yield _SOURCE
     if before and before.spec != now.spec and now.spec in ("*", "latest") and now.is_shipped:
         yield _UNPINNED

@@ -216,9 +216,14 @@ def _cut_short(edit: Edit) -> Iterator[Finding]:
 def _endless(edit: Edit) -> Iterator[Finding]:
     for row in dict.fromkeys(hit.row for hit in edit.gained(_FOREVER)):
         following = edit.after[row.place + 1 : row.place + 1 + LOOP_LINES]
-        body = [*takewhile(lambda inner, loop=row: _margin(inner) > _margin(loop) or inner.code[0] in "{#", following)]
+        body = _indented_under(row, following)
         if len(body) < LOOP_LINES and not any(_WAY_OUT.search(inner.code) for inner in (row, *body)):
             yield Finding(_ENDLESS_IMPORT if row.on_import else _ENDLESS, edit, row)
+
+
+def _indented_under(head: Row, rows: Sequence[Row]) -> list[Row]:
+    margin = _margin(head)
+    return list(takewhile(lambda row: _margin(row) > margin or row.code[0] in "{#", rows))
 
 
 def _guards_gone(edit: Edit) -> Iterator[Finding]:
