@@ -63,5 +63,12 @@ async function start() {
 }
 
 start().catch((error) => {
-  if (error.status !== 401) fill(document.body, h("main.gate", failure(error, () => location.reload())));
+  if (error.status !== 401)
+    fill(
+      document.body,
+      h(
+        "main.gate",
+        failure(error, () => location.reload()),
+      ),
+    );
 });

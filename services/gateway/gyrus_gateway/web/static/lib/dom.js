@@ -3,7 +3,7 @@
 const SVG = "http://www.w3.org/2000/svg";
 const SAFE_URL = /^(\/(?![/\\\s])|#|https?:\/\/|blob:)/;
 
-/** `h("a.chip", {href, onclick}, "text")`. Children may nest in arrays; null, undefined and false are left out. */
+/** `h("a.chip", {href, onclick}, "text")`. Children may nest in arrays; falsy ones are left out. */
 export function h(spec, ...content) {
   const [tag, ...classes] = spec.split(".");
   return build(document.createElement(tag), classes, content);
@@ -56,7 +56,7 @@ function build(element, classes, content) {
 function fragment(children) {
   const nodes = new DocumentFragment();
   for (const child of children.flat(Infinity)) {
-    if (child != null && child !== false && child !== "") nodes.append(child);
+    if (child) nodes.append(child);
   }
   return nodes;
 }

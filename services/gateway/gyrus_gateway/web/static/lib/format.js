@@ -35,5 +35,8 @@ export function ago(date) {
 
 /** "a, b" as a list. */
 export function listed(text) {
-  return text.split(/[,\n]/).map((item) => item.trim()).filter(Boolean);
+  return text
+    .split(/[,\n]/)
+    .map((item) => item.trim())
+    .filter(Boolean);
 }

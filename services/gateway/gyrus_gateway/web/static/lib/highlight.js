@@ -40,7 +40,15 @@ const LANGUAGES = [
   ["html xml svg", { comment: [/<!--[^]*?(?:-->|$(?![^]))/], string: [DOUBLE], keyword: [/<\/?[\w:-]+/] }, "plain"],
   ["md", { keyword: [/^#{1,6} .*/], string: [/`[^`\n]+`/] }, "plain"],
 ];
-const FENCE_NAMES = { python: "py", javascript: "js", typescript: "ts", rust: "rs", shell: "sh", ruby: "rb", "c++": "cpp" };
+const FENCE_NAMES = {
+  python: "py",
+  javascript: "js",
+  typescript: "ts",
+  rust: "rs",
+  shell: "sh",
+  ruby: "rb",
+  "c++": "cpp",
+};
 const WORDS = { number: [/\b\d[\w.]*/], word: [/[A-Za-z_$][\w$]*/] };
 
 const LEXERS = new Map(

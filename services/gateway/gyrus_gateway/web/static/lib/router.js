@@ -7,7 +7,9 @@ let routes, frame, leaving;
 /** Empty values are left out, and an array repeats its name. */
 export function url(path, query = {}) {
   const pairs = Object.entries(query).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
-  const search = String(new URLSearchParams(pairs.filter(([, value]) => ![undefined, null, "", false].includes(value))));
+  const search = String(
+    new URLSearchParams(pairs.filter(([, value]) => ![undefined, null, "", false].includes(value))),
+  );
   return search ? `${path}?${search.replaceAll("%2F", "/")}` : path;
 }
 

@@ -14,7 +14,7 @@ export async function loadWorkspace() {
 
 export async function loadRepos() {
   const repos = [];
-  for (let total = 1; repos.length < total; ) {
+  for (let total = 1; repos.length < total;) {
     const page = await api.get("/api/repos", { limit: 1000, offset: repos.length });
     repos.push(...page.repos);
     total = page.repos.length && page.total;

@@ -13,26 +13,59 @@ const KEY_INPUT = { id: "gyrus-key", type: "promptString", description: "Gyrus A
 
 // Each has a title, a file, and that file's text for an endpoint.
 const CLIENTS = {
-  "claude-code": ["Claude Code", ".mcp.json", (url) => json({ mcpServers: { gyrus: { type: "http", url, ...bearer("${GYRUS_API_KEY}") } } })],
-  cursor: ["Cursor", ".cursor/mcp.json", (url) => json({ mcpServers: { gyrus: { url, ...bearer("${env:GYRUS_API_KEY}") } } })],
-  vscode: ["VS Code", ".vscode/mcp.json", (url) => json({ servers: { gyrus: { type: "http", url, ...bearer("${input:gyrus-key}") } }, inputs: [KEY_INPUT] })],
-  opencode: ["OpenCode", "opencode.json", (url) => json({ mcp: { servers: { gyrus: { type: "remote", url, oauth: false, ...bearer("{env:GYRUS_API_KEY}") } } } })],
-  codex: ["Codex", ".codex/config.toml", (url) => `[mcp_servers.gyrus]\nurl = "${url}"\nbearer_token_env_var = "GYRUS_API_KEY"`],
+  "claude-code": [
+    "Claude Code",
+    ".mcp.json",
+    (url) => json({ mcpServers: { gyrus: { type: "http", url, ...bearer("${GYRUS_API_KEY}") } } }),
+  ],
+  cursor: [
+    "Cursor",
+    ".cursor/mcp.json",
+    (url) => json({ mcpServers: { gyrus: { url, ...bearer("${env:GYRUS_API_KEY}") } } }),
+  ],
+  vscode: [
+    "VS Code",
+    ".vscode/mcp.json",
+    (url) => json({ servers: { gyrus: { type: "http", url, ...bearer("${input:gyrus-key}") } }, inputs: [KEY_INPUT] }),
+  ],
+  opencode: [
+    "OpenCode",
+    "opencode.json",
+    (url) =>
+      json({ mcp: { servers: { gyrus: { type: "remote", url, oauth: false, ...bearer("{env:GYRUS_API_KEY}") } } } }),
+  ],
+  codex: [
+    "Codex",
+    ".codex/config.toml",
+    (url) => `[mcp_servers.gyrus]\nurl = "${url}"\nbearer_token_env_var = "GYRUS_API_KEY"`,
+  ],
 };
 
 export function agentsPage(page) {
   const client = Object.hasOwn(CLIENTS, page.query.client) ? page.query.client : "claude-code";
   const [title, file, configuration] = CLIENTS[client];
-  const choice = ([name, [label]]) => h("a.button", { href: here({ client: name }), "aria-current": name === client }, label);
-  const key = client === "vscode" ? "VS Code asks for your key once." : `Set \`GYRUS_API_KEY\` where ${title} starts: the key is not in the file.`;
+  const choice = ([name, [label]]) =>
+    h("a.button", { href: here({ client: name }), "aria-current": name === client }, label);
+  const key =
+    client === "vscode"
+      ? "VS Code asks for your key once."
+      : `Set \`GYRUS_API_KEY\` where ${title} starts: the key is not in the file.`;
   return [
     settingsHeader(page),
-    h("p.muted", "Over MCP an agent gets the same evidence, history and notes as these pages, within what its key may see."),
+    h(
+      "p.muted",
+      "Over MCP an agent gets the same evidence, history and notes as these pages, within what its key may see.",
+    ),
     h("nav.row", { "aria-label": "Agent" }, Object.entries(CLIENTS).map(choice)),
     section(
       "With the command",
       null,
-      h("p.muted", sentence("Run this in a checkout. The agent is then answered at the commit that is checked out. For a team's server, set `GYRUS_URL` and `GYRUS_API_KEY`.")),
+      h(
+        "p.muted",
+        sentence(
+          "Run this in a checkout. The agent is then answered at the commit that is checked out. For a team's server, set `GYRUS_URL` and `GYRUS_API_KEY`.",
+        ),
+      ),
       copyable(`gyrus mcp install ${client}`, "Copy the command"),
     ),
     section(

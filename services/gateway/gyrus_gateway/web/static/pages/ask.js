@@ -11,10 +11,11 @@ import { reposPicker, revisionPicker } from "../ui/pickers.js";
 import { failure, noRepos, notice, sentence, warnings } from "../ui/states.js";
 
 const KEPT_REPLIES = 20;
+const NO_WRITER = "No writer is set, so the evidence is the answer. `GYRUS_WRITER` adds written answers.";
 const STARTERS = [
   ["How it works", "How is the configuration loaded?"],
   ["Where it happens", "Where are errors reported to the user?"],
-  ["Why it changed", "Why was the last feature removed?"],
+  ["Why it changed", "When and why did the build change?"],
 ];
 
 // By address, so that going back neither waits nor pays again.
@@ -72,7 +73,11 @@ function composer(draft) {
   const change = (changes) => {
     Object.assign(draft, changes);
     const option = (name, label, options) =>
-      select(name, options, { value: draft[name] ?? "", "aria-label": label, onchange: (e) => (draft[name] = e.target.value) });
+      select(name, options, {
+        value: draft[name] ?? "",
+        "aria-label": label,
+        onchange: (e) => (draft[name] = e.target.value),
+      });
     fill(
       choices,
       reposPicker(draft.repos, (repos) => change({ repos, at: null })),
@@ -91,7 +96,7 @@ function composer(draft) {
 }
 
 function outcome(page, asked) {
-  const [stages, answer, evidence, effort] = [h("div"), h("div.stack"), h("div.stack"), h("div")];
+  const [stages, answer, evidence, effort] = [h("div"), h("div.stack"), h("div.stack"), h("div.stack.tight")];
   const address = addressOf(asked);
   const repo = onlyRepo(asked.repos);
   const request = { ...asked, repo, repos: repo ? undefined : asked.repos };
@@ -101,13 +106,16 @@ function outcome(page, asked) {
     fill(stages, stageList("done", reply));
     fill(answer, remark, reply.answer && answerCard(reply), warnings(reply.warnings));
     if (!evidence.firstChild) fill(evidence, evidenceView(reply));
-    fill(effort, effortLine(reply));
+    fill(effort, effortLine(reply), !provider("writer") && h("p.hint", sentence(NO_WRITER)));
   }
 
   async function run() {
     const stopping = new AbortController();
     const stop = button("Stop", () => stopping.abort(), "small");
-    const events = apiFor(AbortSignal.any([page.signal, stopping.signal])).events("/api/ask", { ...request, stream: true });
+    const events = apiFor(AbortSignal.any([page.signal, stopping.signal])).events("/api/ask", {
+      ...request,
+      stream: true,
+    });
     let [found, text, stage, frame] = [null, "", "searching", 0];
     fill(stages, stageList(stage, null, stop));
     try {
@@ -136,7 +144,11 @@ function outcome(page, asked) {
     const cause = stopping.signal.aborted ? "You stopped it." : "The connection broke.";
     const caveat = text && " What was written is incomplete and unchecked.";
     fill(stages);
-    fill(answer, text && answerCard({ answer: text }), notice("warn", h("p.grow", cause, caveat), button("Ask again", ask, "small")));
+    fill(
+      answer,
+      text && answerCard({ answer: text }),
+      notice("warn", h("p.grow", cause, caveat), button("Ask again", ask, "small")),
+    );
   }
 
   /** Anyone can send a link, so opening one must not spend money. */
@@ -144,7 +156,10 @@ function outcome(page, asked) {
     fill(stages, stageList("searching", null));
     const reply = await page.api.post("/api/retrieve", { ...request, profile: "local" });
     const offer = button(provider("writer") ? "Write the answer" : "Ask the judge", ask, "primary small");
-    finish(reply, notice("info", h("p.grow", "This is the evidence alone: opening a link calls no paid model."), offer));
+    finish(
+      reply,
+      notice("info", h("p.grow", "This is the evidence alone: opening a link calls no paid model."), offer),
+    );
   }
 
   if (page.intent !== "ask" && replies.has(address)) {
@@ -157,6 +172,5 @@ function outcome(page, asked) {
       fill(answer, failure(error, ask));
     });
   }
-  const hint = "No writer is set, so the evidence is the answer. `GYRUS_WRITER` adds written answers.";
-  return [stages, answer, evidence, effort, !provider("writer") && h("p.hint", sentence(hint))];
+  return [stages, answer, evidence, effort];
 }

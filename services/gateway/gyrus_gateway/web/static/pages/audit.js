@@ -15,16 +15,27 @@ export async function auditPage(page) {
   const { entries, next } = await page.api.get("/api/audit", { member, repo, failed, before, limit: 50 });
   return [
     settingsHeader(page),
-    h("div.row", textFilter(page, "member", "A member's name"), textFilter(page, "repo", "A repository's name"), checkFilter(page, "failed", "Failures only")),
+    h(
+      "div.row",
+      textFilter(page, "member", "A member's name"),
+      textFilter(page, "repo", "A repository's name"),
+      checkFilter(page, "failed", "Failures only"),
+    ),
     entries.length
       ? table(["Request", "Member", "Repository", "Status", ">When"], entries.map(row))
       : empty("settings", "No entries", "Give whole names, or clear the filters."),
-    h("nav.pager", before && h("a.button", { href: here({ offset: null }) }, "Newest"), next && h("a.button", { href: here({ offset: next }) }, "Older")),
+    h(
+      "nav.pager",
+      before && h("a.button", { href: here({ offset: null }) }, "Newest"),
+      next && h("a.button", { href: here({ offset: next }) }, "Older"),
+    ),
   ];
 }
 
 function row({ at, member, action, tool, repos, asked, status }) {
-  const fields = Object.entries(asked).map(([name, value]) => `${name}: ${value}`);
+  const fields = Object.entries(asked)
+    .filter(([, value]) => value)
+    .map(([name, value]) => `${name}: ${value}`);
   return [
     [h("div.row", h("span.mono", action), tool && badge(`MCP ${tool}`)), h("div.hint", fields.join(" · "))],
     member,

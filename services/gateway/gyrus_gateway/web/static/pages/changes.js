@@ -20,16 +20,24 @@ export async function changesPage(page) {
   return [
     header(name, {
       above: h("a", { href: url("/timeline", { repo, from, to }) }, `${repo} timeline`),
-      below: [count(range.commits, "commit"), ...Object.entries(range.counts).map(([kind, n]) => `${number(n)} ${kind}`)].map((text) => h("span", text)),
+      below: [
+        count(range.commits, "commit"),
+        ...Object.entries(range.counts).map(([kind, n]) => `${number(n)} ${kind}`),
+      ].map((text) => h("span", text)),
       actions: [
         textFilter(page, "file", "A file, folder or glob"),
-        range.commits > 0 && button("Review this range", () => reviewRange(repo, range.from_commit, range.commit), "primary"),
+        range.commits > 0 &&
+          button("Review this range", () => reviewRange(repo, range.from_commit, range.commit), "primary"),
       ],
     }),
     warnings(range.warnings),
     range.total
       ? section("Changed symbols", range.total, changesByFile(repo, range.commit, range.changes))
-      : empty("commit", "No symbol differs", file ? "Clear the filter to see the other files." : "Select a wider range on the timeline."),
+      : empty(
+          "commit",
+          "No symbol differs",
+          file ? "Clear the filter to see the other files." : "Select a wider range on the timeline.",
+        ),
     pager(window, range.total),
   ];
 }

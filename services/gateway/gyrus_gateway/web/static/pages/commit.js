@@ -31,7 +31,15 @@ export async function commitPage(page) {
         h("span", author),
         h("span", moment(date)),
         commitLink(repo, commit),
-        parents.length > 0 && h("span", parents.length > 1 ? "merges " : "after ", joined(parents.map((parent) => commitLink(repo, parent)), " and ")),
+        parents.length > 0 &&
+          h(
+            "span",
+            parents.length > 1 ? "merges " : "after ",
+            joined(
+              parents.map((parent) => commitLink(repo, parent)),
+              " and ",
+            ),
+          ),
       ],
       actions: [
         copyButton(commit, "Copy the hash"),
@@ -41,10 +49,23 @@ export async function commitPage(page) {
     }),
     description && h("p.card.padded.written", description),
     warnings(facts.warnings),
-    files.length > 0 && section("Files", totals.files, h("div.card.list", files.map((file) => fileRow(repo, commit, file)))),
+    files.length > 0 &&
+      section(
+        "Files",
+        totals.files,
+        h(
+          "div.card.list",
+          files.map((file) => fileRow(repo, commit, file)),
+        ),
+      ),
     changes.length > 0
       ? section("Changed symbols", longest > window.limit ? null : changes.length, changesByFile(repo, commit, changes))
-      : h("p.muted", parents.length > 1 ? "This merge changes no symbol itself: its branch's commits hold the changes." : "No symbol changes here."),
+      : h(
+          "p.muted",
+          parents.length > 1
+            ? "This merge changes no symbol itself: its branch's commits hold the changes."
+            : "No symbol changes here.",
+        ),
     pager(window, longest),
   ];
 }

@@ -9,34 +9,59 @@ import { badge, section } from "../ui/parts.js";
 import { empty, region, warnings } from "../ui/states.js";
 
 const LABEL_CHARS = 24;
-const GROUPS = { symbols: ["symbol", "file"], people: ["person", "organisation"], systems: ["technology", "component"], other: [] };
+const GROUPS = {
+  symbols: ["symbol", "file"],
+  people: ["person", "organisation"],
+  systems: ["technology", "component"],
+  other: [],
+};
 
 export async function graphPage(page) {
   const { scope, repo, around, entity } = page.query;
   const [scopes, graph] = await Promise.all([loadScopes(page), page.api.get("/api/graph", { scope, repo, around })]);
   const head = memoryHeader(page, "Graph", scopes);
   if (!graph.entities.length) {
-    return [head, empty("memory", "The graph is empty", "It grows from notes that name things: symbols, files, people, systems.")];
+    return [
+      head,
+      empty("memory", "The graph is empty", "It grows from notes that name things: symbols, files, people, systems."),
+    ];
   }
   const legend = h(
     "figcaption.meta",
     Object.keys(GROUPS).map((group) => h("span.legend", { class: group }, group)),
-    h("span.last", graph.total > graph.entities.length ? `The ${graph.entities.length} most named of ${number(graph.total)}` : count(graph.total, "entity", "entities")),
+    h(
+      "span.last",
+      graph.total > graph.entities.length
+        ? `The ${graph.entities.length} most named of ${number(graph.total)}`
+        : count(graph.total, "entity", "entities"),
+    ),
     around && h("a", { href: here({ around: null }) }, "Show the whole graph"),
   );
   const side = entity
     ? region(page, (api) => entityPanel(api, entity, scope))
-    : h("p.hint", "Choose an entity to see its notes and relations. A dotted line joins two that are only named together.");
-  return [head, warnings(graph.warnings), h("div.columns", h("figure.card.graph", h("div.scroller", picture(graph, entity)), legend), h("aside.stack", side))];
+    : h(
+        "p.hint",
+        "Choose an entity to see its notes and relations. A dotted line joins two that are only named together.",
+      );
+  return [
+    head,
+    warnings(graph.warnings),
+    h("div.columns", h("figure.card.graph", h("div.scroller", picture(graph, entity)), legend), h("aside.stack", side)),
+  ];
 }
 
 function picture({ entities, edges }, chosen) {
   const labels = entities.map(({ name }) => (name.length > LABEL_CHARS ? `${name.slice(0, LABEL_CHARS - 1)}…` : name));
   const radii = entities.map(({ notes }) => Math.min(14, 3 + 2 * Math.sqrt(notes)));
   const index = new Map(entities.map(({ id }, place) => [id, place]));
-  const links = edges.filter((edge) => index.has(edge.subject) && index.has(edge.object) && edge.subject !== edge.object);
+  const links = edges.filter(
+    (edge) => index.has(edge.subject) && index.has(edge.object) && edge.subject !== edge.object,
+  );
   const sizes = labels.map((label, place) => [7 * label.length + 14, 2 * radii[place] + 26]);
-  const centres = layOut(sizes, links.map(({ subject, object }) => [index.get(subject), index.get(object)]));
+  const centres = layOut(
+    sizes,
+    links.map(({ subject, object }) => [index.get(subject), index.get(object)]),
+  );
   const touching = links.filter(({ subject, object }) => subject === chosen || object === chosen);
   const near = new Set([chosen, ...touching.flatMap(({ subject, object }) => [subject, object])]);
   const isDimmed = (isNear) => (index.has(chosen) && !isNear ? "dimmed" : "");
@@ -50,7 +75,7 @@ function picture({ entities, edges }, chosen) {
       { class: `${isStated ? "stated" : ""} ${isDimmed(touching.includes(edge))}` },
       svg("line", { x1: a.x, y1: a.y, x2: b.x, y2: b.y }),
       isStated && svg("path", { d: "M-4-3.5L3 0l-7 3.5z", transform: `translate(${x} ${y}) rotate(${angle})` }),
-      isStated && touching.includes(edge) && svg("text", { x, y: y - 7 }, words(edge.relation)),
+      svg("title", words(edge.relation)),
     );
   };
   const node = ({ id, name, kind, notes }, place) => {
@@ -59,19 +84,31 @@ function picture({ entities, edges }, chosen) {
     const label = `${name}: ${kind}, ${count(notes, "note")}`;
     return svg(
       "a.entity",
-      { class: `${group} ${isDimmed(near.has(id))}`, href: here({ entity: id === chosen ? null : id }), "aria-label": label, "aria-current": id === chosen },
+      {
+        class: `${group} ${isDimmed(near.has(id))}`,
+        href: here({ entity: id === chosen ? null : id }),
+        "aria-label": label,
+        "aria-current": id === chosen,
+      },
       svg("title", label),
       svg("circle", { cx: x, cy: y, r: radii[place] }),
       svg("text", { x, y: y + radii[place] + 14 }, labels[place]),
     );
   };
   const [[left, width], [top, height]] = ["x", "y"].map((axis, side) => {
-    const ends = centres.flatMap((centre, place) => [-1, 1].map((sign) => centre[axis] + (sign * sizes[place][side]) / 2));
+    const ends = centres.flatMap((centre, place) =>
+      [-1, 1].map((sign) => centre[axis] + (sign * sizes[place][side]) / 2),
+    );
     const [least, most] = [Math.min(...ends), Math.max(...ends)];
-    const span = Math.max(most - least + 40, [640, 380][side]);
+    const span = Math.max(most - least + 40, [620, 420][side]);
     return [(least + most - span) / 2, span];
   });
-  return svg("svg", { viewBox: `${left} ${top} ${width} ${height}`, role: "group", "aria-label": "Entity graph" }, links.map(line), entities.map(node));
+  return svg(
+    "svg",
+    { viewBox: `${left} ${top} ${width} ${height}`, role: "group", "aria-label": "Entity graph" },
+    links.map(line),
+    entities.map(node),
+  );
 }
 
 async function entityPanel(api, id, scope) {
@@ -80,7 +117,12 @@ async function entityPanel(api, id, scope) {
   const sentences = new Map(stated.map((step) => [`${step.subject} ${step.relation} ${step.object}`, step]));
   const relation = (step) => h("p.item", step.subject, h("span.muted", ` ${words(step.relation)} `), step.object);
   return [
-    h("div.row", h("h2.grow", entity.name), badge(entity.kind), h("a.button.small", { href: here({ around: entity.id }) }, "Only its notes")),
+    h(
+      "div.row",
+      h("h2.grow", entity.name),
+      badge(entity.kind),
+      h("a.button.small", { href: here({ around: entity.id }) }, "Only its notes"),
+    ),
     sentences.size > 0 && h("div.card.list", [...sentences.values()].map(relation)),
     section("Notes", entity.notes, briefNotes(memories)),
   ];

@@ -25,7 +25,9 @@ export async function memoryPage(page) {
     textFilter(page, "q", "Search the notes, by words or by meaning", "grow"),
     repoPicker(repo, (name) => refine({ repo: name }), { orAll: true }),
     !q && [checkFilter(page, "stale", "Stale"), checkFilter(page, "pinned", "Pinned")],
-    !q && tag && h("a.badge.accent", { href: here({ tag: null }), "aria-label": "Remove the tag's filter" }, `${tag} ×`),
+    !q &&
+      tag &&
+      h("a.badge.accent", { href: here({ tag: null }), "aria-label": "Remove the tag's filter" }, `${tag} ×`),
   );
   return [memoryHeader(page, "Notes", scopes), filters, notes];
 }
@@ -37,7 +39,10 @@ async function found(page) {
   return [
     warnings(reply.warnings),
     reply.memories.length
-      ? h("div.stack.tight", reply.memories.map((note) => noteCard(note, { page })))
+      ? h(
+          "div.stack.tight",
+          reply.memories.map((note) => noteCard(note, { page })),
+        )
       : empty("memory", "No note fits that", "Try other words, or clear the search to see them all."),
     summaries(reply.summaries),
   ];
@@ -47,7 +52,8 @@ async function browsed(page) {
   const { repo, tier, stale, pinned, tag, scope = "" } = page.query;
   const [window, filters] = [paging(page, 30), { repo, stale, pinned, tag }];
   // The default scope's name is empty, and url() would leave it out, which means every scope.
-  const list = (what, query) => page.api.get(`${url(`/api/memories${what}`, query)}&scope=${encodeURIComponent(scope)}`);
+  const list = (what, query) =>
+    page.api.get(`${url(`/api/memories${what}`, query)}&scope=${encodeURIComponent(scope)}`);
   const [reply, all, months] = await Promise.all([
     list("", { ...filters, tier, ...window }),
     list("", { ...filters, retired: true, limit: 1 }),
@@ -64,13 +70,24 @@ async function browsed(page) {
   const advice = may("write")
     ? "Add what the code does not say: a reason, a trap, a plan. Coding agents add theirs over MCP."
     : "They appear here once someone with a write key adds one.";
-  const none = tier || Object.values(filters).some(Boolean)
-    ? empty("memory", "No notes here", "None passes these filters.", h("a.button", { href: url("/memory", { scope }) }, "Show all notes"))
-    : empty("memory", "No notes yet", advice);
+  const none =
+    tier || Object.values(filters).some(Boolean)
+      ? empty(
+          "memory",
+          "No notes here",
+          "None passes these filters.",
+          h("a.button", { href: url("/memory", { scope }) }, "Show all notes"),
+        )
+      : empty("memory", "No notes yet", advice);
   return [
     h("nav.stats", { "aria-label": "Tiers" }, Object.entries(TIERS).map(tile)),
     warnings(reply.warnings),
-    reply.total ? h("div.stack.tight", reply.memories.map((note) => noteCard(note, { page }))) : none,
+    reply.total
+      ? h(
+          "div.stack.tight",
+          reply.memories.map((note) => noteCard(note, { page })),
+        )
+      : none,
     pager(window, reply.total),
     months && summaries(months.summaries),
   ];
@@ -78,6 +95,10 @@ async function browsed(page) {
 
 function summaries(months) {
   const item = ({ month, notes, text, writer }) =>
-    h("div.item", h("div.meta", h("strong", month), h("span", count(notes, "note")), writer && h("span", `written by ${writer}`)), h("p.written", text));
+    h(
+      "div.item",
+      h("div.meta", h("strong", month), h("span", count(notes, "note")), writer && h("span", `written by ${writer}`)),
+      h("p.written", text),
+    );
   return months.length > 0 && section("Monthly summaries", null, h("div.card.list", months.map(item)));
 }

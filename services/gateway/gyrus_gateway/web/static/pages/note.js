@@ -18,11 +18,17 @@ export async function notePage(page) {
   const note = await page.api.get(route`/api/memories/${page.params.id}`);
   const [address, back] = [route`/api/memories/${note.id}`, url("/memory", { scope: note.scope })];
   const link = (id) => h("a.hash", { href: toNote(id) }, id);
-  const consequence = "It is destroyed, with all that was made from it, and nothing brings it back. To keep a copy, forget it instead.";
-  const remove = () => confirmDialog("Delete this note?", consequence, "Delete", () => api.delete(address).then(() => go(back)));
+  const consequence =
+    "It is destroyed, with all that was made from it, and nothing brings it back. To keep a copy, forget it instead.";
+  const remove = () =>
+    confirmDialog("Delete this note?", consequence, "Delete", () => api.delete(address).then(() => go(back)));
   const unmerge = () => api.post(`${address}/unmerge`).then(() => go(back));
   const event = ({ at, what, by, detail }) =>
-    h("div.item.row", h("span.grow", words(what), by && h("span.muted", ` by ${by}`), detail && h("span.muted", `: ${detail}`)), h("span.hint", when(at)));
+    h(
+      "div.item.row",
+      h("span.grow", words(what), by && h("span.muted", ` by ${by}`), detail && h("span.muted", `: ${detail}`)),
+      h("span.hint", when(at)),
+    );
   const details = facts([
     ["Seen by", AUDIENCES[note.visibility]],
     ["Written", moment(note.created_at)],
@@ -38,10 +44,17 @@ export async function notePage(page) {
   return [
     header(["Note ", h("span.mono.muted", note.id.slice(0, 8))], {
       above: h("a", { href: back }, "Memory"),
-      actions: may("write") && [note.sources.length > 0 && button("Undo the merge", unmerge), button("Delete", remove, "quiet")],
+      actions: may("write") && [
+        note.sources.length > 0 && button("Undo the merge", unmerge),
+        button("Delete", remove, "quiet"),
+      ],
     }),
     warnings(note.warnings),
     noteCard(note, { page, whole: true }),
-    h("div.pair", section("Details", null, h("div.card.padded", details)), section("History", null, h("div.card.list", note.history.toReversed().map(event)))),
+    h(
+      "div.pair",
+      section("Details", null, h("div.card.padded", details)),
+      section("History", null, h("div.card.list", note.history.toReversed().map(event))),
+    ),
   ];
 }

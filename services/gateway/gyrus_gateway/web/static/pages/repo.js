@@ -14,6 +14,7 @@ import { setUpWebhook } from "../ui/repo-forms.js";
 import { notice, region, sentence, toast } from "../ui/states.js";
 
 const JOB_TONES = { done: "good", running: "accent", failed: "bad", cancelled: "warn" };
+const NO_VECTORS = "It has no vectors, so questions match by words alone. `gyrus index --embed-only` adds them.";
 const TREATMENTS = { symbols: ["By symbol", "good"], whole: ["Stored whole", "accent"], skipped: ["Skipped", ""] };
 
 export async function repoPage(page) {
@@ -38,16 +39,29 @@ function overview(repo, address) {
     toast("Looking for new commits.");
   };
   const consequence = "Its index, its reports and its notes are deleted. The git repository itself is not touched.";
-  const remove = () => confirmDialog(`Remove ${name}?`, consequence, "Remove", () => api.delete(address).then(loadRepos).then(() => go("/repos")));
+  const remove = () =>
+    confirmDialog(`Remove ${name}?`, consequence, "Remove", () =>
+      api
+        .delete(address)
+        .then(loadRepos)
+        .then(() => go("/repos")),
+    );
   const isHalted = jobs.some(({ state }) => state === "failed" || state === "cancelled");
   const actions = [
-    commit && [h("a.button", { href: url("/ask", { repo: name }) }, "Ask"), h("a.button", { href: url("/timeline", { repo: name }) }, "Timeline")],
+    commit && [
+      h("a.button", { href: url("/ask", { repo: name }) }, "Ask"),
+      h("a.button", { href: url("/timeline", { repo: name }) }, "Timeline"),
+    ],
     !pending && button("Update now", update),
     may("write") && pending > 0 && button("Cancel indexing", act("cancel")),
     may("write") && isHalted && button("Retry", act("retry"), "primary"),
     may("admin") && button("Remove", remove, "quiet"),
   ];
-  const hook = webhook_path ? (webhook_delivered_at ? ["Last delivery ", when(webhook_delivered_at)] : "No delivery yet") : "None; it is polled";
+  const hook = webhook_path
+    ? webhook_delivered_at
+      ? ["Last delivery ", when(webhook_delivered_at)]
+      : "No delivery yet"
+    : "None; it is polled";
   const details = facts([
     ["Default branch", repo.default_branch],
     ["Latest commit", commit && commitLink(name, commit)],
@@ -57,12 +71,36 @@ function overview(repo, address) {
     ["Organisation", repo.organisation],
     ["Worker pool", repo.pool],
     ["Providers", repo.local_only && "Sent to none"],
-    ["Webhook", h("div.row", h("span", hook), may("admin") && button(webhook_path ? "New secret" : "Set up", () => setUpWebhook(address, webhook_path), "small"))],
+    [
+      "Webhook",
+      h(
+        "div.row",
+        h("span", hook),
+        may("admin") &&
+          button(webhook_path ? "New secret" : "Set up", () => setUpWebhook(address, webhook_path), "small"),
+      ),
+    ],
   ]);
   return [
-    header(name, { above: h("a", { href: "/repos" }, "Repositories"), below: [!pending && indexState(repo), h("span", source)], actions }),
+    header(name, {
+      above: h("a", { href: "/repos" }, "Repositories"),
+      below: [!pending && indexState(repo), h("span", source)],
+      actions,
+    }),
     check_error && notice("warn", "The last look for new commits failed. ", sentence(check_error)),
-    h("div.pair", section("Indexing", null, h("div.card.list", jobs.map(jobRow))), section("Freshness", null, h("div.card.padded", details))),
+    h(
+      "div.pair",
+      section(
+        "Indexing",
+        null,
+        h(
+          "div.card.list",
+          jobs.map(jobRow),
+          !jobs.some(({ stage }) => stage === "vectors") && !pending && h("p.item.hint", sentence(NO_VECTORS)),
+        ),
+      ),
+      section("Freshness", null, h("div.card.padded", details)),
+    ),
   ];
 }
 
@@ -70,7 +108,12 @@ function jobRow(job) {
   const { stage, state, done, total, error } = job;
   return h(
     "div.item.progress",
-    h("div.row", h("span.grow", STAGES[stage]), state !== "done" && total > 0 && h("span.hint", jobProgress(job)), badge(state, JOB_TONES[state])),
+    h(
+      "div.row",
+      h("span.grow", STAGES[stage]),
+      state !== "done" && total > 0 && h("span.hint", jobProgress(job)),
+      badge(state, JOB_TONES[state]),
+    ),
     state !== "done" && meter(done / total, STAGES[stage]),
     error && notice("bad", sentence(error)),
   );
@@ -81,12 +124,18 @@ function coverage(page, { source }) {
   if (!may("write")) return h("p.hint", "Measuring the coverage needs a write key.");
   if (!page.query.coverage) {
     const start = h("a.button", { href: here({ coverage: true }) }, "Measure the coverage");
-    return h("div.card.padded.row", h("p.muted.grow", "See which files are split by symbol, stored whole or skipped, and why."), start);
+    return h(
+      "div.card.padded.row",
+      h("p.muted.grow", "See which files are split by symbol, stored whole or skipped, and why."),
+      start,
+    );
   }
   return region(page, async (reader) => {
     const { files, groups } = await reader.post("/api/coverage", { source });
     const tile = ([treatment, [label]]) => {
-      const within = groups.filter((group) => group.treatment === treatment).reduce((sum, group) => sum + group.files, 0);
+      const within = groups
+        .filter((group) => group.treatment === treatment)
+        .reduce((sum, group) => sum + group.files, 0);
       return stat(label, number(within), h("span.hint", `${percent(within / (files || 1))} of the files`));
     };
     const row = (group) => [
@@ -95,6 +144,9 @@ function coverage(page, { source }) {
       number(group.files),
       bytes(group.bytes),
     ];
-    return [h("div.stats", Object.entries(TREATMENTS).map(tile)), table(["Kind", "Treatment", ">Files", ">Size"], groups.map(row))];
+    return [
+      h("div.stats", Object.entries(TREATMENTS).map(tile)),
+      table(["Kind", "Treatment", ">Files", ">Size"], groups.map(row)),
+    ];
   });
 }

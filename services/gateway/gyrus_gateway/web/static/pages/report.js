@@ -13,7 +13,12 @@ import { empty, notice, region, sentence, warnings } from "../ui/states.js";
 import { VERDICTS, changeRow, riskGauge, signalList, statusBadge, verdictBadge } from "../ui/verdicts.js";
 import { shortRange } from "./reports.js";
 
-const STAGES = { signals: "Reading the commits", screening: "Screening the changes", verdicts: "Writing verdicts", reconciling: "Reconciling verdicts" };
+const STAGES = {
+  signals: "Reading the commits",
+  screening: "Screening the changes",
+  verdicts: "Writing verdicts",
+  reconciling: "Reconciling verdicts",
+};
 const EXPORTS = { markdown: ["Markdown", "md"], json: ["JSON", "json"], sarif: ["SARIF", "sarif"] };
 const CHANGES_AT_ONCE = 100;
 
@@ -39,9 +44,19 @@ export async function reportPage(page) {
     textFilter(page, "text", "Message or author", "grow"),
     textFilter(page, "file", "Part of a path"),
     selectFilter(page, "verdict", "Verdict", { "": "Any verdict", ...verdicts }),
-    selectFilter(page, "min_risk", "Least risk", { "": "Any risk", 0.2: "0.2 or more", 0.5: "0.5 or more", 0.8: "0.8 or more" }),
+    selectFilter(page, "min_risk", "Least risk", {
+      "": "Any risk",
+      0.2: "0.2 or more",
+      0.5: "0.5 or more",
+      0.8: "0.8 or more",
+    }),
     checkFilter(page, "flagged", "Flagged only"),
-    page.query.rule && h("a.badge.accent", { href: here({ rule: null }), "aria-label": "Remove the signal's filter" }, `${page.query.rule} ×`),
+    page.query.rule &&
+      h(
+        "a.badge.accent",
+        { href: here({ rule: null }), "aria-label": "Remove the signal's filter" },
+        `${page.query.rule} ×`,
+      ),
   );
   return [top, filters, commits];
 }
@@ -49,14 +64,28 @@ export async function reportPage(page) {
 function overview(report, address) {
   const { repo, range, status, problem, progress, spend, cap, models, verdicts } = report;
   const isPaid = Object.keys(models).length > 0;
-  const below = [statusBadge(status), h("span", repo), h("span", "started ", when(report.created_at)), h("span", isPaid ? Object.values(models).join(" and ") : "signals only")];
+  const below = [
+    statusBadge(status),
+    h("span", repo),
+    h("span", "started ", when(report.created_at)),
+    h("span", isPaid ? Object.values(models).join(" and ") : "signals only"),
+  ];
   const tally = Object.keys(VERDICTS).filter((verdict) => verdicts[verdict]);
   return [
-    header(h("span.mono", shortRange(range)), { above: h("a", { href: "/reports" }, "Reports"), below, actions: actions(report, address, isPaid) }),
+    header(h("span.mono", shortRange(range)), {
+      above: h("a", { href: "/reports" }, "Reports"),
+      below,
+      actions: actions(report, address, isPaid),
+    }),
     status === "running" &&
       h(
         "div.card.padded.progress",
-        h("div.row", h("span.spinner"), h("span.grow", STAGES[progress.stage] ?? "Starting"), progress.total > 0 && h("span.muted", `${number(progress.done)} of ${number(progress.total)}`)),
+        h(
+          "div.row",
+          h("span.spinner"),
+          h("span.grow", STAGES[progress.stage] ?? "Starting"),
+          progress.total > 0 && h("span.muted", `${number(progress.done)} of ${number(progress.total)}`),
+        ),
         meter(progress.done / progress.total, "Progress"),
       ),
     problem && notice(status === "running" || status === "stopped" ? "info" : "warn", sentence(problem)),
@@ -65,8 +94,22 @@ function overview(report, address) {
       "div.stats",
       stat("Commits", number(report.total_commits)),
       stat("Flagged", number(report.flagged_commits)),
-      stat("Changes", number(report.total_changes), h("span.hint", joined(tally.map((verdict) => `${number(verdicts[verdict])} ${words(verdict)}`), ", "))),
-      stat("Cost", dollars(spend.cost), h("span.hint", isPaid ? `of ${dollars(cap)}, in ${count(spend.calls, "call")}` : "no model called")),
+      stat(
+        "Changes",
+        number(report.total_changes),
+        h(
+          "span.hint",
+          joined(
+            tally.map((verdict) => `${number(verdicts[verdict])} ${words(verdict)}`),
+            ", ",
+          ),
+        ),
+      ),
+      stat(
+        "Cost",
+        dollars(spend.cost),
+        h("span.hint", isPaid ? `of ${dollars(cap)}, in ${count(spend.calls, "call")}` : "no model called"),
+      ),
     ),
   ];
 }
@@ -76,17 +119,27 @@ function actions({ report_id, repo, status, cap }, address, isPaid) {
   const raiseCap = () => {
     const box = input("cap", { type: "number", min: 0, step: "any", required: true, value: 2 * cap || 1 });
     const fields = field("Spend at most, in US dollars", box, "For the whole report, with what it has spent.");
-    formDialog("Resume the report", fields, { action: "Resume", submit: (values) => act("resume", { cap: Number(values.cap) }) });
+    formDialog("Resume the report", fields, {
+      action: "Resume",
+      submit: (values) => act("resume", { cap: Number(values.cap) }),
+    });
   };
   const remove = () =>
-    confirmDialog("Delete this report?", "Its verdicts go with it. The repository's index stays.", "Delete", async () => {
-      await api.delete(address);
-      await go(url("/reports", { repo }));
-    });
+    confirmDialog(
+      "Delete this report?",
+      "Its verdicts go with it. The repository's index stays.",
+      "Delete",
+      async () => {
+        await api.delete(address);
+        await go(url("/reports", { repo }));
+      },
+    );
   const mayChange = may("write") || !isPaid;
   return [
     mayChange && status === "running" && button("Stop", () => act("stop")),
-    mayChange && !["running", "done"].includes(status) && button("Resume", status === "capped" ? raiseCap : () => act("resume"), "primary"),
+    mayChange &&
+      !["running", "done"].includes(status) &&
+      button("Resume", status === "capped" ? raiseCap : () => act("resume"), "primary"),
     button("Export", () => offerExports(report_id, address)),
     mayChange && button("Delete", remove, "quiet"),
   ];
@@ -99,7 +152,9 @@ function offerExports(id, address) {
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     node.close();
   };
-  const choices = Object.entries(EXPORTS).map(([format, [label, extension]]) => button(label, () => download(format, extension)));
+  const choices = Object.entries(EXPORTS).map(([format, [label, extension]]) =>
+    button(label, () => download(format, extension)),
+  );
   const advice = h("p.muted", "Markdown is for people, JSON has every change, and SARIF is for code scanning.");
   const node = dialog("Export the report", h("div.stack", advice, h("div.row", choices)), "sheet");
 }
@@ -108,11 +163,27 @@ async function commitRows(reader, page, report, address) {
   const { text, file, verdict, min_risk, flagged, rule } = page.query;
   const [window, filters] = [paging(page, 30), { text, file, verdict, min_risk, flagged, rule }];
   const { commits, total } = await reader.get(`${address}/commits`, { ...filters, ...window });
-  if (total) return [h("div.card.list", commits.map((commit) => commitRow(page, report, address, commit))), pager(window, total)];
+  if (total)
+    return [
+      h(
+        "div.card.list",
+        commits.map((commit) => commitRow(page, report, address, commit)),
+      ),
+      pager(window, total),
+    ];
   if (Object.values(filters).some(Boolean)) {
-    return empty("reports", "No commit passes these filters", "Loosen one, or start again.", h("a.button", { href: location.pathname }, "Clear the filters"));
+    return empty(
+      "reports",
+      "No commit passes these filters",
+      "Loosen one, or start again.",
+      h("a.button", { href: location.pathname }, "Clear the filters"),
+    );
   }
-  return empty("reports", "No commits here", report.status === "running" ? "They appear as they are read." : "The range holds none.");
+  return empty(
+    "reports",
+    "No commits here",
+    report.status === "running" ? "They appear as they are read." : "The range holds none.",
+  );
 }
 
 /** The open commit and change are in the address, so that a finding can be linked to. */
@@ -122,11 +193,22 @@ function opening(name, id) {
 }
 
 function commitRow(page, report, address, reviewed) {
-  const { commit, risk, flagged, verdict, signals, message, author, date, summary, error, changes, total_changes } = reviewed;
+  const { commit, risk, flagged, verdict, signals, message, author, date, summary, error, changes, total_changes } =
+    reviewed;
   const rules = [...new Set(signals.map((signal) => signal.rule))].slice(0, 3);
   const head = [
     riskGauge(risk),
-    h("div.grow", h("span.title", subject(message)), h("div.meta", commitLink(report.repo, commit), h("span", author), h("span", day(date)), rules.map((rule) => badge(rule)))),
+    h(
+      "div.grow",
+      h("span.title", subject(message)),
+      h(
+        "div.meta",
+        commitLink(report.repo, commit),
+        h("span", author),
+        h("span", day(date)),
+        rules.map((rule) => badge(rule)),
+      ),
+    ),
     flagged && badge("flagged", "bad"),
     verdict !== "unjudged" && verdictBadge(verdict),
   ];
@@ -137,7 +219,9 @@ function commitRow(page, report, address, reviewed) {
     };
     const list = h(
       "div.card.list",
-      listed.map((change) => changeRow(page, report, change, { onRerun: refresh, ...opening("change", change.change_id) })),
+      listed.map((change) =>
+        changeRow(page, report, change, { onRerun: refresh, ...opening("change", change.change_id) }),
+      ),
       total_changes > listed.length && button(`Show more of its ${number(total_changes)} changes`, showMore, "more"),
     );
     return list;
@@ -148,7 +232,9 @@ function commitRow(page, report, address, reviewed) {
       error && notice("warn", error),
       summary && h("p.written", summary),
       signalList(signals),
-      changes.length > 0 ? changeList(changes) : h("p.hint", "It changes nothing itself."),
+      changes.length > 0
+        ? changeList(changes)
+        : h("p.hint", report.status === "done" ? "It changes nothing itself." : "None of its changes has been read."),
     );
   return disclosure(head, body, opening("commit", commit));
 }

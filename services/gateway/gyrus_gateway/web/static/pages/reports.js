@@ -24,7 +24,11 @@ export async function reportsPage(page) {
     const timeline = h("a.button", { href: url("/timeline", { repo }) }, "Select a range on the timeline");
     const advice = "A report ranks the commits of a range by risk, and says why. You see its cost before it starts.";
     const headings = ["Range", "Repository", "Status", ">Commits", ">Flagged", ">Cost", ">Started"];
-    fill(list, total ? table(headings, reports.map(row)) : empty("reports", "No reports yet", advice, timeline), pager(window, total));
+    fill(
+      list,
+      total ? table(headings, reports.map(row)) : empty("reports", "No reports yet", advice, timeline),
+      pager(window, total),
+    );
     return reports.some(({ status }) => status === "running");
   }
 
@@ -38,7 +42,10 @@ export async function reportsPage(page) {
 
 function row({ report_id, range, repo, pushed_ref, status, total_commits, flagged_commits, spend, created_at }) {
   return [
-    [h("a.symbol", { href: toReport(report_id) }, shortRange(range)), pushed_ref && h("div.hint", `a push to ${pushed_ref}`)],
+    [
+      h("a.symbol", { href: toReport(report_id) }, shortRange(range)),
+      pushed_ref && h("div.hint", `a push to ${pushed_ref}`),
+    ],
     repo,
     statusBadge(status),
     number(total_commits),

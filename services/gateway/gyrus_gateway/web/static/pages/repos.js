@@ -27,12 +27,19 @@ export async function reposPage(page) {
     const found = repos.filter(({ name, source }) => `${name} ${source}`.toLowerCase().includes(wanted));
     const rows = found.slice(window.offset, window.offset + window.limit).map(repoRow);
     const none = repos.length ? empty("repos", "None has that name", "Clear the filter to see them all.") : noRepos();
-    fill(repoList, found.length ? table(["Name", "Index", ">Commits", ">Last checked"], rows) : none, pager(window, found.length));
+    fill(
+      repoList,
+      found.length ? table(["Name", "Index", ">Commits", ">Last checked"], rows) : none,
+      pager(window, found.length),
+    );
     if (drawnOrganisations !== (drawnOrganisations = JSON.stringify(organisations))) {
       const cards = organisations.map((each) => organisationCard(page, each));
       fill(organisationList, cards.length > 0 && section("Organisations", cards.length, cards));
     }
-    return repos.some(({ pending }) => pending) || organisations.some(({ state }) => state === "queued" || state === "listing");
+    return (
+      repos.some(({ pending }) => pending) ||
+      organisations.some(({ state }) => state === "queued" || state === "listing")
+    );
   }
 
   if (await draw()) poll(page.signal, 2500, draw);
@@ -47,12 +54,17 @@ export async function reposPage(page) {
     mayEverywhere("admin") && button("Add an organisation", addOrganisation),
     mayEverywhere("write") && button([icon("plus"), "Add a repository"], addRepo, "primary"),
   ];
-  const limit = !mayEverywhere("write") && h("p.hint", "Adding one needs a write key that is not limited to some repositories.");
+  const limit =
+    !mayEverywhere("write") && h("p.hint", "Adding one needs a write key that is not limited to some repositories.");
   return [header("Repositories", { actions }), repoList, limit, organisationList];
 }
 
 function repoRow(repo) {
-  const name = h("div.row", h("a.title", { href: toRepo(repo.name) }, repo.name), repo.local_only && badge("local only"));
+  const name = h(
+    "div.row",
+    h("a.title", { href: toRepo(repo.name) }, repo.name),
+    repo.local_only && badge("local only"),
+  );
   return [[name, h("div.hint", repo.source)], indexState(repo), number(repo.commits), freshness(repo)];
 }
 
@@ -60,24 +72,41 @@ function organisationCard(page, organisation) {
   const { name, url, state, error, listed_at, repos, skipped, webhook_path } = organisation;
   const address = route`/api/organisations/${name}`;
   const { total, ...counts } = repos;
-  const figures = Object.entries(counts).filter(([, n]) => n).map(([kind, n]) => h("span", `${number(n)} ${kind}`));
+  const figures = Object.entries(counts)
+    .filter(([, n]) => n)
+    .map(([kind, n]) => h("span", `${number(n)} ${kind}`));
   const remove = () =>
-    formDialog(`Remove ${name}?`, [h("p", "Its token and webhook are forgotten."), checkbox("all", "Delete its repositories' indexes too")], {
-      action: "Remove",
-      look: "danger",
-      submit: ({ all }) => api.delete(address, { delete_repos: Boolean(all) }).then(refresh),
-    });
+    formDialog(
+      `Remove ${name}?`,
+      [h("p", "Its token and webhook are forgotten."), checkbox("all", "Delete its repositories' indexes too")],
+      {
+        action: "Remove",
+        look: "danger",
+        submit: ({ all }) => api.delete(address, { delete_repos: Boolean(all) }).then(refresh),
+      },
+    );
   const skippedList = async (reader) =>
-    (await reader.get(`${address}/skipped`)).skipped.map(({ path, reason }) => h("p", path, h("span.muted", `: ${reason}`)));
+    (await reader.get(`${address}/skipped`)).skipped.map(({ path, reason }) =>
+      h("p", path, h("span.muted", `: ${reason}`)),
+    );
   return h(
     "article.card.padded.stack.tight",
     h(
       "div.row",
       h("div.row.grow", h("strong", name), badge(words(state), LISTINGS[state] ?? "accent")),
       may("write") && button("List again", () => api.post(`${address}/sync`).then(refresh), "small"),
-      mayEverywhere("admin") && [button("Webhook", () => setUpWebhook(address, webhook_path), "small"), button("Remove", remove, "quiet small")],
+      mayEverywhere("admin") && [
+        button("Webhook", () => setUpWebhook(address, webhook_path), "small"),
+        button("Remove", remove, "quiet small"),
+      ],
     ),
-    h("div.meta", h("span", url), h("span", count(total, "repository", "repositories")), figures, listed_at && h("span", "listed ", when(listed_at))),
+    h(
+      "div.meta",
+      h("span", url),
+      h("span", count(total, "repository", "repositories")),
+      figures,
+      listed_at && h("span", "listed ", when(listed_at)),
+    ),
     error && notice("warn", sentence(error)),
     skipped > 0 && disclosure(`${number(skipped)} left out`, () => region(page, skippedList), { look: "inline" }),
   );

@@ -33,7 +33,7 @@ export async function signInPage() {
       { onsubmit },
       h("div", h("h1", "Sign in"), h("p.muted", "Your team's shared memory of its code.")),
       problem,
-      field("API key", key, "An admin makes you one under Settings. The browser does not keep it."),
+      field("API key", key, "Your admin makes you one. It is exchanged for a session, and not stored."),
       h("button.button.primary", "Sign in"),
     ),
     h("p.muted", sentence("Or run `gyrus open` in a terminal, which signs you in.")),

@@ -16,10 +16,16 @@ export async function specialistsPage(page) {
     loadScopes(page),
     page.api.get("/api/specialists", { scope: page.query.scope, ...window }),
   ]);
-  const advice = "One forms by itself once several notes share a topic, and wakes when a search touches on it. Add notes.";
+  const advice =
+    "One forms by itself once several notes share a topic, so keep adding them. It wakes when a recall touches on that topic.";
   return [
     memoryHeader(page, "Specialists", scopes),
-    total ? h("div.card.list", specialists.map((each) => row(page, each))) : empty("memory", "No specialists yet", advice),
+    total
+      ? h(
+          "div.card.list",
+          specialists.map((each) => row(page, each)),
+        )
+      : empty("memory", "No specialists yet", advice),
     pager(window, total),
   ];
 }
@@ -30,11 +36,25 @@ function row(page, { id, name, state, triggers, notes, repo, scope, wakes, woken
     h(
       "div.grow",
       h("span.title", name || "Waiting for a name"),
-      h("div.meta", [count(notes, "note"), repo, scope, waking, `retires on ${day(pruned_after)} unless it wakes`].map((part) => part && h("span", part))),
+      h(
+        "div.meta",
+        [count(notes, "note"), repo, scope, waking, `retires on ${day(pruned_after)} unless it wakes`].map(
+          (part) => part && h("span", part),
+        ),
+      ),
     ),
     badge(words(state), STATES[state]),
   ];
   const itsNotes = async (api) => briefNotes((await api.get(route`/api/specialists/${id}`)).memories);
-  const content = () => h("div.padded.stack.tight", h("div.row", h("span.label", "Wakes on"), triggers.map((word) => badge(word))), region(page, itsNotes));
+  const content = () =>
+    h(
+      "div.padded.stack.tight",
+      h(
+        "div.row",
+        h("span.label", "Wakes on"),
+        triggers.map((word) => badge(word)),
+      ),
+      region(page, itsNotes),
+    );
   return disclosure(summary, content);
 }

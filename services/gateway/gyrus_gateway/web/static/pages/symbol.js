@@ -38,7 +38,9 @@ export async function symbolPage(page) {
       ],
       actions: [
         revisionPicker(repo, at, (chosen) => refine({ at: chosen, key: def_key, name: null })),
-        body && may("write") && button("Add a note", () => addNote({ repo, at: commit, about: def_key, subject: symbol || file })),
+        body &&
+          may("write") &&
+          button("Add a note", () => addNote({ repo, at: commit, about: def_key, subject: symbol || file })),
       ],
     }),
     warnings(history.warnings),
@@ -48,7 +50,15 @@ export async function symbolPage(page) {
       h(
         "div.stack",
         body && h("div.card.bounded", codeBlock(body.code, { file, first: body.line })),
-        section("Versions", history.total, versions.length > 0 && h("div.card.list", versions.map((each, index) => version(repo, each, index)))),
+        section(
+          "Versions",
+          history.total,
+          versions.length > 0 &&
+            h(
+              "div.card.list",
+              versions.map((each, index) => version(repo, each, index)),
+            ),
+        ),
         pager(window, history.total),
       ),
       h(
@@ -71,11 +81,21 @@ function version(repo, each, index) {
     h(
       "div.grow",
       h("a.title", { href: toCommit(repo, commit) }, subject(message)),
-      h("div.meta", changeBadge(change), commitLink(repo, commit), h("span", author), h("span", day(date)), formerly(each)),
+      h(
+        "div.meta",
+        changeBadge(change),
+        commitLink(repo, commit),
+        h("span", author),
+        h("span", day(date)),
+        formerly(each),
+      ),
     ),
     diffSize(diff),
   ];
-  return disclosure(summary, () => (diff ? diffBlock(diff, file) : h("p.item.hint", "Its text is the same.")), { open: index === 0, look: "top" });
+  return disclosure(summary, () => (diff ? diffBlock(diff, file) : h("p.item.hint", "Its text is the same.")), {
+    open: index === 0,
+    look: "top",
+  });
 }
 
 async function notes(api, repo, at, about) {
@@ -90,15 +110,25 @@ async function uses(api, { repo, commit, symbol, file }, at) {
     h(
       "div.item",
       use.symbol && h("a.symbol", { href: toSymbol(repo, use.def_key, at) }, use.symbol),
-      h("div.meta", sourceLink({ ...use, repo, at: commit }, `${use.file}:${use.line}`, { class: "plain", title: use.snippet }), use.ambiguous && badge("ambiguous")),
+      h(
+        "div.meta",
+        sourceLink({ ...use, repo, at: commit }, `${use.file}:${use.line}`, { class: "plain", title: use.snippet }),
+        use.ambiguous && badge("ambiguous"),
+      ),
     );
   const hasNamesakes = facts.definitions.some((each) => each.file !== file && each.kind !== "prototype");
   return [
     hasNamesakes && h("p.hint", "Other files define this name too, and their uses are among these."),
     Object.entries(USES).map(([kind, title]) => {
       const [rows, total] = [facts[kind], facts.totals[kind]];
-      if (!total) return kind === "callers" && section(title, 0, h("p.hint", "Nothing in this repository calls it by name."));
-      return section(title, total, h("div.card.list", rows.map(row)), total > rows.length && h("p.hint", `The first ${rows.length}. Search has every line.`));
+      if (!total)
+        return kind === "callers" && section(title, 0, h("p.hint", "Nothing in this repository calls it by name."));
+      return section(
+        title,
+        total,
+        h("div.card.list", rows.map(row)),
+        total > rows.length && h("p.hint", `The first ${rows.length}. Search has every line.`),
+      );
     }),
   ];
 }

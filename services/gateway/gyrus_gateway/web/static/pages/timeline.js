@@ -26,7 +26,11 @@ export async function timelinePage(page) {
       revisionPicker(repo, at, (chosen) => refine({ ...anew, repo, at: chosen })),
     ],
   });
-  if (!activity.total) return [head, empty("timeline", "No commit changes that", "Name the end of a path, a folder, or a glob such as `src/**/*.c`.")];
+  if (!activity.total)
+    return [
+      head,
+      empty("timeline", "No commit changes that", "Name the end of a path, a folder, or a glob such as `src/**/*.c`."),
+    ];
 
   const bar = h("div.range-bar", { "aria-live": "polite" });
   const list = commitList(page, { repo, at: activity.commit, file }, activity.total, {
@@ -40,7 +44,12 @@ export async function timelinePage(page) {
     remember({ repo, from: range?.from, to: range?.to, rows: range?.rows?.join("-") });
     list.showRange(range?.rows);
     chart.showRange(range?.rows);
-    fill(bar, range ? rangeSummary(page, repo, range, () => select(null)) : h("p.hint", "To select a range, drag across the chart or tick its first and last commits."));
+    fill(
+      bar,
+      range
+        ? rangeSummary(page, repo, range, () => select(null))
+        : h("p.hint", "To select a range, drag across the chart or tick its first and last commits."),
+    );
   }
 
   page.onShown = () => {

@@ -16,9 +16,25 @@ export async function usagePage(page) {
   const headings = ["Key", "Role", "Model", ">Calls", ">Tokens in", ">Tokens out", ">Cost"];
   return [
     settingsHeader(page, selectFilter(page, "month", "Month", lastMonths())),
-    h("div.stats", budget("The team's spend", usage.tenant), budget("Your key's spend", usage.key), stat("Model calls", number(sum("calls"))), stat("Tokens", number(sum("input_tokens") + sum("output_tokens")))),
-    section("By key and model", null, usage.rows.length ? table(headings, usage.rows.map(usageRow)) : h("p.card.padded.muted", "No model was called in this month.")),
-    h("div.pair", section("What leaves this server", null, providers()), section("Quotas", null, h("div.card.padded", quotas(workspace.me.quotas)))),
+    h(
+      "div.stats",
+      budget("The team's spend", usage.tenant),
+      budget("Your key's spend", usage.key),
+      stat("Model calls", number(sum("calls"))),
+      stat("Tokens", number(sum("input_tokens") + sum("output_tokens"))),
+    ),
+    section(
+      "By key and model",
+      null,
+      usage.rows.length
+        ? table(headings, usage.rows.map(usageRow))
+        : h("p.card.padded.muted", "No model was called in this month."),
+    ),
+    h(
+      "div.pair",
+      section("What leaves this server", null, providers()),
+      section("Quotas", null, h("div.card.padded", quotas(workspace.me.quotas))),
+    ),
   ];
 }
 
@@ -41,9 +57,13 @@ function usageRow({ key_id, key_label, role, model, calls, input_tokens, output_
 }
 
 function providers() {
-  const item = ({ role, model, host, receives }) => h("div.item", h("strong", `${capital(role)}: ${model}`), h("p.hint", `${host} receives ${receives}.`));
+  const item = ({ role, model, host, receives }) =>
+    h("div.item", h("strong", `${capital(role)}: ${model}`), h("p.hint", `${host} receives ${receives}.`));
   if (workspace.providers.length) return h("div.card.list", workspace.providers.map(item));
-  return h("p.card.padded.muted", sentence("Nothing: no provider is set. An operator adds written answers with `GYRUS_WRITER`."));
+  return h(
+    "p.card.padded.muted",
+    sentence("Nothing: no provider is set. An operator adds written answers with `GYRUS_WRITER`."),
+  );
 }
 
 function quotas({ requests_per_minute, requests_per_day, max_repos, max_keys, audit_days }) {

@@ -17,7 +17,9 @@ export function activityChart({ periods, unit }, { onJump, onRange }) {
   const format = new Intl.DateTimeFormat("en-GB", { ...FORMATS[unit], timeZone: "UTC" });
   const nameOf = (index) => format.format(new Date(periods[index].start));
   const most = Math.max(...periods.map((period) => period.commits));
-  const bars = periods.map(({ commits }) => h("span.bar", { variables: { share: commits && Math.max(0.025, commits / most) } }));
+  const bars = periods.map(({ commits }) =>
+    h("span.bar", { variables: { share: commits && Math.max(0.025, commits / most) } }),
+  );
   const readout = h("span.hint", `at most ${number(most)}`);
   const clamped = (index) => Math.max(0, Math.min(periods.length - 1, index));
   const mark = (name, isMarked) => bars.forEach((bar, index) => bar.classList.toggle(name, isMarked(index)));
@@ -81,13 +83,23 @@ export function activityChart({ periods, unit }, { onJump, onRange }) {
   );
 
   const step = Math.ceil(periods.length / TICKS);
-  const ticks = periods.map((_, index) => index % step === 0 && index / periods.length < 0.9 && h("span", { variables: { at: index / periods.length } }, nameOf(index)));
+  const ticks = periods.map(
+    (_, index) =>
+      index % step === 0 &&
+      index / periods.length < 0.9 &&
+      h("span", { variables: { at: index / periods.length } }, nameOf(index)),
+  );
   const holds = (index, first, last) => {
     const { offset, commits } = periods[index];
     return commits > 0 && offset <= last && first < offset + commits;
   };
   return {
-    node: h("figure.card.chart", h("figcaption.row", h("span.label.grow", `Commits per ${unit}`), readout), plot, h("div.ticks", { "aria-hidden": true }, ticks)),
+    node: h(
+      "figure.card.chart",
+      h("figcaption.row", h("span.label.grow", `Commits per ${unit}`), readout),
+      plot,
+      h("div.ticks", { "aria-hidden": true }, ticks),
+    ),
     showRange: (rows) => mark("selected", (index) => Boolean(rows) && holds(index, ...rows)),
     showPosition: (row) => mark("current", (index) => holds(index, row, row)),
   };

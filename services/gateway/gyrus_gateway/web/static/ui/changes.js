@@ -13,12 +13,19 @@ export function changeBadge(change) {
 }
 
 export function formerly({ old_file, old_symbol }) {
-  return (old_file || old_symbol) && h("span.hint", `was ${[old_symbol, old_file && `in ${old_file}`].filter(Boolean).join(" ")}`);
+  return (
+    (old_file || old_symbol) &&
+    h("span.hint", `was ${[old_symbol, old_file && `in ${old_file}`].filter(Boolean).join(" ")}`)
+  );
 }
 
 export function diffSize(diff) {
   const lines = (sign) => (diff ?? "").split("\n").filter((line) => line[0] === sign).length;
-  return h("span.diff-size", lines("+") > 0 && h("span.plus", `+${lines("+")}`), lines("-") > 0 && h("span.minus", `−${lines("-")}`));
+  return h(
+    "span.diff-size",
+    lines("+") > 0 && h("span.plus", `+${lines("+")}`),
+    lines("-") > 0 && h("span.minus", `−${lines("-")}`),
+  );
 }
 
 /** A card for each file. */
@@ -28,7 +35,10 @@ export function changesByFile(repo, commit, changes) {
     return h(
       "article.card.excerpt",
       h("header", exists ? h("a.plain", { href: toSource(repo, commit, file) }, path(file)) : path(file)),
-      h("div.list", within.map((change) => changeRow(repo, commit, change))),
+      h(
+        "div.list",
+        within.map((change) => changeRow(repo, commit, change)),
+      ),
     );
   });
 }
@@ -41,6 +51,7 @@ function changeRow(repo, commit, change) {
     formerly(change),
     diffSize(diff),
   ];
-  const content = () => (diff ? diffBlock(diff, file) : h("p.item.hint", change.edited ? "No diff to show." : "Its text is the same."));
+  const content = () =>
+    diff ? diffBlock(diff, file) : h("p.item.hint", change.edited ? "No diff to show." : "Its text is the same.");
   return disclosure(summary, content, { open: Boolean(diff) && diff.split("\n").length <= OPEN_LINES });
 }

@@ -12,7 +12,7 @@ const HUNK = /^@@ -(\d+),\d+ \+(\d+),\d+ @@/;
 export function codeBlock(text, { file, first } = {}) {
   const source = text.replace(/\n$/, "");
   const lines = highlight(source, file).map((tokens, index) =>
-    h("div.line", { "data-line": first && first + index }, first && gutter(first + index), tokens.map(token)),
+    h("div.line", { "data-line": first && first + index }, first && gutter(first + index), lineText(tokens)),
   );
   const chunks = [];
   for (let start = 0; start < lines.length; start += LINES_PER_CHUNK) {
@@ -21,7 +21,10 @@ export function codeBlock(text, { file, first } = {}) {
   }
   // A chunk that is not laid out has no width of its own to give.
   const widths = lines.length > 1000 ? source.split("\n").map((line) => line.replaceAll("\t", "    ").length) : [];
-  const columns = Math.min(5000, widths.reduce((a, b) => Math.max(a, b), 0));
+  const columns = Math.min(
+    5000,
+    widths.reduce((a, b) => Math.max(a, b), 0),
+  );
   return h("div.code", { class: !first && "bare" }, h("div.lines", { variables: { columns } }, chunks));
 }
 
@@ -34,7 +37,13 @@ export function markLines(block, first, last) {
 
 export function diffBlock(diff, file) {
   const hunks = diff.replace(/\n$/, "").split(/\n(?=@@)/);
-  return h("div.code.diff", h("div.lines", hunks.map((hunk, index) => hunkLines(hunk.split("\n"), file, index))));
+  return h(
+    "div.code.diff",
+    h(
+      "div.lines",
+      hunks.map((hunk, index) => hunkLines(hunk.split("\n"), file, index)),
+    ),
+  );
 }
 
 function hunkLines(lines, file, index) {
@@ -46,7 +55,7 @@ function hunkLines(lines, file, index) {
     if (!"+- ".includes(sign)) return h("div.line.gap", lines[at]);
     const numbers = [sign !== "+" && old && old++, sign !== "-" && now && now++];
     const tag = { "+": "ins.line", "-": "del.line", " ": "div.line" }[sign];
-    return h(tag, head.includes(",") && numbers.map(gutter), h("span.sign", sign), tokens[at].map(token));
+    return h(tag, head.includes(",") && numbers.map(gutter), h("span.sign", sign), lineText(tokens[at]));
   });
   return [(remark || index > 0) && h("div.line.gap", remark || "⋯"), rows];
 }
@@ -55,9 +64,16 @@ function gutter(line) {
   return h("span.gutter", { "data-number": line || "", "aria-hidden": true });
 }
 
+/** A box of its own, so that tab stops count from the start of the text. */
+function lineText(tokens) {
+  return h("span.text", tokens.map(token));
+}
+
 function token([kind, text]) {
   const parts = text.split(INVISIBLE).map((part, index) => {
-    return index % 2 ? h("span.invisible", `U+${part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`) : part;
+    return index % 2
+      ? h("span.invisible", `U+${part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`)
+      : part;
   });
   return kind ? h("span", { class: `t-${kind}` }, parts) : parts;
 }

@@ -21,7 +21,8 @@ export function commitList(page, query, total, { onRange, onScroll }) {
   const canvas = h("div", { role: "list", "aria-label": "Commits", variables: { height: `${height}px` } });
   const node = h("div.commits", { variables: { row: `${ROW_HEIGHT}px` }, onscroll: draw, onkeydown }, canvas);
   const commitAt = (place) => pages.get(Math.floor(place / PAGE_ROWS))?.[place % PAGE_ROWS];
-  const speed = () => (height < MAX_HEIGHT ? 1 : (total * ROW_HEIGHT - node.clientHeight) / (height - node.clientHeight));
+  const speed = () =>
+    height < MAX_HEIGHT ? 1 : (total * ROW_HEIGHT - node.clientHeight) / (height - node.clientHeight);
   let [range, anchor, timer] = [null, null, 0];
 
   function draw() {
@@ -36,7 +37,11 @@ export function commitList(page, query, total, { onRange, onScroll }) {
     }
     for (let place = first; place <= last; place++) {
       const row = rows.get(place) ?? addRow(place, first);
-      if (!row.firstChild && commitAt(place)) fill(row, rowContent(query.repo, commitAt(place), () => tick(place)));
+      if (!row.firstChild && commitAt(place))
+        fill(
+          row,
+          rowContent(query.repo, commitAt(place), () => tick(place)),
+        );
       const isSelected = Boolean(range) && range[0] <= place && place <= range[1];
       row.classList.toggle("selected", isSelected);
       if (row.firstChild) row.querySelector("input").checked = isSelected;
@@ -58,7 +63,8 @@ export function commitList(page, query, total, { onRange, onScroll }) {
 
   function settle(topRow, first, last) {
     if (page.signal.aborted) return;
-    if (new URLSearchParams(location.search).get("row") !== (topRow ? String(topRow) : null)) remember({ row: topRow || null });
+    if (new URLSearchParams(location.search).get("row") !== (topRow ? String(topRow) : null))
+      remember({ row: topRow || null });
     for (const wanted of [first, last].map((place) => Math.floor(place / PAGE_ROWS))) {
       if (!pages.has(wanted)) load(wanted);
     }
@@ -67,7 +73,10 @@ export function commitList(page, query, total, { onRange, onScroll }) {
   async function load(wanted) {
     pages.set(wanted, null);
     try {
-      pages.set(wanted, (await page.api.get("/api/timeline", { ...query, limit: PAGE_ROWS, offset: wanted * PAGE_ROWS })).commits);
+      pages.set(
+        wanted,
+        (await page.api.get("/api/timeline", { ...query, limit: PAGE_ROWS, offset: wanted * PAGE_ROWS })).commits,
+      );
       draw();
     } catch (error) {
       pages.delete(wanted);
@@ -90,7 +99,10 @@ export function commitList(page, query, total, { onRange, onScroll }) {
     event.preventDefault();
     if (!step) return tick(place);
     rows.get(place + step)?.scrollIntoView({ block: "nearest" });
-    rows.get(place + step)?.querySelector("a")?.focus({ preventScroll: true });
+    rows
+      .get(place + step)
+      ?.querySelector("a")
+      ?.focus({ preventScroll: true });
   }
 
   addEventListener("resize", draw, { signal: page.signal });

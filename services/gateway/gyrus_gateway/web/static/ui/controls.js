@@ -52,7 +52,11 @@ export function input(name, attributes) {
 /** `options` maps values to labels. */
 export function select(name, options, attributes) {
   const entries = Array.isArray(options) ? options : Object.entries(options);
-  return h("select", { name, ...attributes }, entries.map(([value, label]) => h("option", { value }, label)));
+  return h(
+    "select",
+    { name, ...attributes },
+    entries.map(([value, label]) => h("option", { value }, label)),
+  );
 }
 
 export function checkbox(name, label, attributes) {
@@ -87,7 +91,8 @@ export function paging(page, limit) {
 
 export function pager({ limit, offset }, total) {
   if (total <= limit && !offset) return null;
-  const step = (label, to, exists) => exists && h("a.button", { href: here({ offset: Math.max(0, to) || null }) }, label);
+  const step = (label, to, exists) =>
+    exists && h("a.button", { href: here({ offset: Math.max(0, to) || null }) }, label);
   const shown = offset < total ? `${number(offset + 1)}–${number(Math.min(total, offset + limit))}` : "Past the end";
   return h(
     "nav.pager",

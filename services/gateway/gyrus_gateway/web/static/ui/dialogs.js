@@ -8,7 +8,11 @@ export function dialog(title, content, look = "") {
   const node = h(
     "dialog",
     { class: look, "aria-label": title, onclose: () => node.remove() },
-    h("header", h("h2.grow", title), iconButton("close", "Close", () => node.close())),
+    h(
+      "header",
+      h("h2.grow", title),
+      iconButton("close", "Close", () => node.close()),
+    ),
     h("div.dialog-body", content),
   );
   // A stray click must not lose what was typed, or a key that is shown once.

@@ -16,8 +16,17 @@ const FIRST_LINES = 18;
 export function evidenceView(reply) {
   const { evidence, commits, notes, leads, commit_by_repo } = reply;
   if (!evidence.length && !commits.length && !notes.length && !leads.length) {
-    const search = h("a.button", { href: url("/search", { repo: Object.keys(commit_by_repo)[0] }) }, "Search for exact text");
-    return empty("search", "Nothing fits the question", "Try the words that the code would use, or another revision.", search);
+    const search = h(
+      "a.button",
+      { href: url("/search", { repo: Object.keys(commit_by_repo)[0] }) },
+      "Search for exact text",
+    );
+    return empty(
+      "search",
+      "Nothing fits the question",
+      "Try the words that the code would use, or another revision.",
+      search,
+    );
   }
   const isSeveral = Object.keys(commit_by_repo).length > 1;
   const placed = (each) => ({ ...each, at: commit_by_repo[each.repo], prefix: isSeveral && badge(each.repo) });
@@ -27,7 +36,8 @@ export function evidenceView(reply) {
     const showAll = () => fill(rest, evidence.map(card).slice(FIRST_EXCERPTS));
     rest.append(button(`Show ${count(evidence.length - FIRST_EXCERPTS, "more excerpt")}`, showAll));
   }
-  const list = (title, items, draw) => items.length > 0 && section(title, items.length, h("div.card.list", items.map(draw)));
+  const list = (title, items, draw) =>
+    items.length > 0 && section(title, items.length, h("div.card.list", items.map(draw)));
   return [
     evidence.length > 0 && section("Evidence", evidence.length, evidence.slice(0, FIRST_EXCERPTS).map(card), rest),
     list("Related commits", commits, relatedCommit),
@@ -82,6 +92,9 @@ function relatedNote({ id, repo, text, author, date, stale, changed_by, how }) {
 }
 
 function lead(found) {
-  const label = [found.symbol && h("span.symbol", found.symbol), h("span", path(found.file), h("span.muted", `:${found.line}`))];
+  const label = [
+    found.symbol && h("span.symbol", found.symbol),
+    h("span", path(found.file), h("span.muted", `:${found.line}`)),
+  ];
   return sourceLink(found, [found.prefix, label], { class: "item row plain" });
 }

@@ -58,7 +58,12 @@ function blocks(lines, spans, depth) {
       const items = takeWhile((each) => ITEM.test(each) || /^(\s|$)/.test(each));
       nodes.push(list(items, (inner) => blocks(inner, spans, depth + 1)));
     } else if (startsTable()) {
-      nodes.push(table(takeWhile((each) => each.includes("|")), spans));
+      nodes.push(
+        table(
+          takeWhile((each) => each.includes("|")),
+          spans,
+        ),
+      );
     } else {
       nodes.push(h("p", spans(takeWhile((each) => each.trim() && !startsBlock(each)).join("\n"))));
     }
@@ -74,12 +79,34 @@ function list(lines, draw) {
     if (item && item[1].length <= indent.length) items.push([line.slice(item[0].length)]);
     else items.at(-1).push(line.slice(Math.min(marker.length, line.search(/\S|$/))));
   }
-  return h(start ? "ol" : "ul", { start }, items.map((item) => h("li", draw(item))));
+  return h(
+    start ? "ol" : "ul",
+    { start },
+    items.map((item) => h("li", draw(item))),
+  );
 }
 
 function table([head, , ...rows], spans) {
-  const row = (tag, line) => h("tr", line.trim().replace(/^\||\|$/g, "").split("|").map((cell) => h(tag, spans(cell))));
-  return h("div.scroller", h("table", h("thead", row("th", head)), h("tbody", rows.map((line) => row("td", line)))));
+  const row = (tag, line) =>
+    h(
+      "tr",
+      line
+        .trim()
+        .replace(/^\||\|$/g, "")
+        .split("|")
+        .map((cell) => h(tag, spans(cell))),
+    );
+  return h(
+    "div.scroller",
+    h(
+      "table",
+      h("thead", row("th", head)),
+      h(
+        "tbody",
+        rows.map((line) => row("td", line)),
+      ),
+    ),
+  );
 }
 
 function inline(text, pattern, marks, depth) {

@@ -18,12 +18,23 @@ function textBox(value) {
 export function addNote({ repo, at, about, subject, scope } = {}) {
   const repos = [["", "None"], ...workspace.repos.map(({ name }) => [name, name])];
   const fields = [
-    field("Note", textBox(""), "One fact to a note. A note that names a symbol is marked stale when that symbol changes."),
+    field(
+      "Note",
+      textBox(""),
+      "One fact to a note. A note that names a symbol is marked stale when that symbol changes.",
+    ),
     h(
       "div.pair",
       !about && field("Repository", select("repo", repos, { value: repo ?? "" })),
       field("Who sees it", select("visibility", { "": "The team", private: "Only me" })),
-      field("Importance", select("importance", [[0.5, "Usual"], [0.9, "High"], [0.25, "Low"]])),
+      field(
+        "Importance",
+        select("importance", [
+          [0.5, "Usual"],
+          [0.9, "High"],
+          [0.25, "Low"],
+        ]),
+      ),
       field("Tags", input("tags", { placeholder: "build, release" })),
     ),
     checkbox("pinned", "Pin it, so that it never fades"),
@@ -39,12 +50,16 @@ export function addNote({ repo, at, about, subject, scope } = {}) {
 }
 
 export function correctNote({ id, text }) {
-  formDialog("Correct the note", field("Note", textBox(text), "The old wording stays in the archive, marked as superseded."), {
-    action: "Keep the correction",
-    async submit(values) {
-      const correction = await api.post(route`/api/memories/${id}/correct`, { text: values.text, source: "web" });
-      await (location.pathname === toNote(id) ? go(toNote(correction.id)) : refresh());
-      toast("Corrected.");
+  formDialog(
+    "Correct the note",
+    field("Note", textBox(text), "The old wording stays in the archive, marked as superseded."),
+    {
+      action: "Keep the correction",
+      async submit(values) {
+        const correction = await api.post(route`/api/memories/${id}/correct`, { text: values.text, source: "web" });
+        await (location.pathname === toNote(id) ? go(toNote(correction.id)) : refresh());
+        toast("Corrected.");
+      },
     },
-  });
+  );
 }

@@ -19,12 +19,17 @@ export function memoryHeader(page, current, scopes = []) {
   const named = scopes.filter((each) => each.scope).map((each) => [each.scope, each.scope]);
   const actions = [
     named.length > 0 && selectFilter(page, "scope", "Scope", [["", "Default scope"], ...named]),
-    may("write") ? button([icon("plus"), "Add a note"], () => addNote({ repo, scope }), "primary") : h("span.hint", "Your key reads notes, and cannot write them."),
+    may("write")
+      ? button([icon("plus"), "Add a note"], () => addNote({ repo, scope }), "primary")
+      : h("span.hint", "Your key reads notes, and cannot write them."),
   ];
   page.title = current === "Notes" ? "Memory" : `${current} · Memory`;
   return [
     header("Memory", { actions }),
-    tabs("Memory", Object.entries(views).map(([label, path]) => [label, url(path, { scope, repo }), label === current])),
+    tabs(
+      "Memory",
+      Object.entries(views).map(([label, path]) => [label, url(path, { scope, repo }), label === current]),
+    ),
   ];
 }
 
@@ -43,7 +48,21 @@ export function noteAction(note, label, verb, done) {
 
 /** A brief one has no controls, and a whole one is not cut short. */
 export function noteCard(note, { page, brief = false, whole = false } = {}) {
-  const { id, text, author, created_at, repo, tags, pinned, stale, visibility, archived_as, anchors, how, path = [] } = note;
+  const {
+    id,
+    text,
+    author,
+    created_at,
+    repo,
+    tags,
+    pinned,
+    stale,
+    visibility,
+    archived_as,
+    anchors,
+    how,
+    path = [],
+  } = note;
   const outdated = anchors.filter(({ state }) => state === "changed" || state === "gone");
   const steps = path.map((step) => `${step.subject} ${words(step.relation)} ${step.object}`).join(" → ");
   return h(
@@ -61,13 +80,18 @@ export function noteCard(note, { page, brief = false, whole = false } = {}) {
         h("span", author),
         when(created_at),
         !brief && repo && h("span", repo),
-        !brief && anchors.map(({ def_key, symbol, file }) => h("a.mono", { href: toSymbol(repo, def_key) }, symbol || file)),
+        !brief &&
+          anchors.map(({ def_key, symbol, file }) => h("a.mono", { href: toSymbol(repo, def_key) }, symbol || file)),
         tags.map((tag) => h("a.badge", { href: url("/memory", { tag, scope: note.scope }) }, tag)),
       ),
       how && h("p.hint", `Found by ${how}`, steps && `: ${steps}`),
       !brief && h("div.row.note-foot", strength(note), may("write") && controls(note)),
     ),
-    outdated.length > 0 && h("div.outdated", outdated.map((anchor) => outdatedBy(page, repo, anchor, whole))),
+    outdated.length > 0 &&
+      h(
+        "div.outdated",
+        outdated.map((anchor) => outdatedBy(page, repo, anchor, whole)),
+      ),
   );
 }
 
@@ -93,7 +117,9 @@ function outdatedBy(page, repo, { state, symbol, file, def_key, changed_by: by }
   const diff = async (reader) => {
     const { versions } = await reader.get("/api/history", { repo, def_key, at: by.commit, limit: 1 });
     const isIt = versions[0]?.commit === by.commit && versions[0].diff;
-    return isIt ? h("div.card.bounded", diffBlock(versions[0].diff, file)) : h("p.hint", "The commit's page has the whole change.");
+    return isIt
+      ? h("div.card.bounded", diffBlock(versions[0].diff, file))
+      : h("p.hint", "The commit's page has the whole change.");
   };
   return h(
     "div",
@@ -107,6 +133,10 @@ function outdatedBy(page, repo, { state, symbol, file, def_key, changed_by: by }
 /** The graph and the specialists give less of a note. */
 export function briefNotes(memories) {
   const item = ({ id, text, author, created_at, tier, stale }) =>
-    h("div.item", h("a.plain.written.clamped", { href: toNote(id) }, text), h("div.meta", stale && badge("stale", "warn"), h("span", author), when(created_at), h("span", tier)));
+    h(
+      "div.item",
+      h("a.plain.written.clamped", { href: toNote(id) }, text),
+      h("div.meta", stale && badge("stale", "warn"), h("span", author), when(created_at), h("span", tier)),
+    );
   return h("div.card.list", memories.map(item));
 }

@@ -39,7 +39,10 @@ export function stat(label, value, ...more) {
 
 /** Each is [name, value]; one without a value is left out. */
 export function facts(pairs) {
-  return h("dl.facts", pairs.map(([name, value]) => value && [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    pairs.map(([name, value]) => value && [h("dt", name), h("dd", value)]),
+  );
 }
 
 /** A heading that starts with ">" is that of a column of numbers. On a narrow window each row becomes a card. */
@@ -51,8 +54,17 @@ export function table(headings, rows) {
     "div.card.scroller",
     h(
       "table.table",
-      h("thead", h("tr", headings.map((_, column) => h("th", { scope: "col", class: look(column) }, name(column))))),
-      h("tbody", rows.map((row) => h("tr", row.map(cell)))),
+      h(
+        "thead",
+        h(
+          "tr",
+          headings.map((_, column) => h("th", { scope: "col", class: look(column) }, name(column))),
+        ),
+      ),
+      h(
+        "tbody",
+        rows.map((row) => h("tr", row.map(cell))),
+      ),
     ),
   );
 }

@@ -7,7 +7,7 @@ import { loadRepos, workspace } from "../lib/workspace.js";
 import { button, input } from "./controls.js";
 import { dialog } from "./dialogs.js";
 import { icon } from "./icons.js";
-import { notice } from "./states.js";
+import { notice, skeleton } from "./states.js";
 
 const MAX_OPTIONS = 100;
 
@@ -21,12 +21,16 @@ export function repoPicker(repo, choose, { orAll = false } = {}) {
 
 /** A click chooses one repository; its box adds it to the others. `["*"]` is all of them. */
 export function reposPicker(repos, choose) {
-  const label = repos[0] === "*" ? "All repositories" : repos.length > 2 ? `${repos.length} repositories` : repos.join(", ");
+  const label =
+    repos[0] === "*" ? "All repositories" : repos.length > 2 ? `${repos.length} repositories` : repos.join(", ");
   return trigger("repos", "Repositories", label, () => {
     const chosen = new Set(repos.filter((name) => name !== "*"));
     let ticked = false;
     const box = (name) => {
-      const onchange = ({ target }) => (ticked = chosen[target.checked ? "add" : "delete"](name) !== null);
+      const onchange = ({ target }) => {
+        chosen[target.checked ? "add" : "delete"](name);
+        ticked = true;
+      };
       return h("input", { type: "checkbox", checked: chosen.has(name), "aria-label": `Include ${name}`, onchange });
     };
     const only = (name) => () => {
@@ -35,9 +39,17 @@ export function reposPicker(repos, choose) {
     };
     const node = pickRepos("Choose repositories", (text) => [
       workspace.repos.length > 1 && !text && option("repos", "All repositories", "", only("*")),
-      matching(text).map(({ name, commits }) => h("div.row", box(name), option(null, name, count(commits, "commit"), only(name)))),
+      matching(text).map(({ name, commits }) =>
+        h("div.row", box(name), option(null, name, count(commits, "commit"), only(name))),
+      ),
     ]);
-    node.append(h("footer", h("span.hint.grow", "Tick several to ask them together."), button("Done", () => node.close())));
+    node.append(
+      h(
+        "footer",
+        h("span.hint.grow", "Tick several to ask them together."),
+        button("Done", () => node.close()),
+      ),
+    );
     node.addEventListener("close", () => ticked && chosen.size && choose([...chosen]));
   });
 }
@@ -75,7 +87,13 @@ function option(picture, label, detail, choose) {
     target.closest("dialog").close();
     choose();
   };
-  return h("button.option", { type: "button", onclick }, picture && icon(picture), h("span.clip.grow", label), h("small", detail));
+  return h(
+    "button.option",
+    { type: "button", onclick },
+    picture && icon(picture),
+    h("span.clip.grow", label),
+    h("small", detail),
+  );
 }
 
 function pickRepos(title, options) {
@@ -84,7 +102,7 @@ function pickRepos(title, options) {
 }
 
 function pick(title, hint, options) {
-  const list = h("div.options", { "data-empty": "Nothing has that name." });
+  const list = h("div.options", { "data-empty": "Nothing has that name." }, skeleton());
   const box = input("filter", { placeholder: hint, "aria-label": hint, oninput: () => (drawn = draw()) });
   async function draw() {
     const text = box.value.trim();

@@ -10,7 +10,9 @@ import { checkbox, copyable, field, input, select } from "./controls.js";
 import { dialog, formDialog } from "./dialogs.js";
 
 function scopeFields() {
-  const where = provider("embedder") ? `at ${provider("embedder").host}, which charges for it` : "on the server, in the background";
+  const where = provider("embedder")
+    ? `at ${provider("embedder").host}, which charges for it`
+    : "on the server, in the background";
   return [
     checkbox("embed", `Search by meaning too: make vectors ${where}`, { checked: true }),
     workspace.providers.length > 0 && checkbox("local_only", "Send none of it to any provider"),
@@ -18,12 +20,20 @@ function scopeFields() {
 }
 
 function tokenField(hint) {
-  return field("Access token", input("token", { type: "password", autocomplete: "new-password" }), `${hint} It is stored encrypted, and never shown.`);
+  return field(
+    "Access token",
+    input("token", { type: "password", autocomplete: "new-password" }),
+    `${hint} It is stored encrypted, and never shown.`,
+  );
 }
 
 export function addRepo() {
   const fields = [
-    field("URL or path", input("source", { required: true, placeholder: "https://github.com/team/project.git" }), "A git URL, or a path on the server."),
+    field(
+      "URL or path",
+      input("source", { required: true, placeholder: "https://github.com/team/project.git" }),
+      "A git URL, or a path on the server.",
+    ),
     field("Name", input("name", { placeholder: "The last part of the URL" })),
     mayEverywhere("admin") && tokenField("Only for a private repository."),
     scopeFields(),
@@ -40,7 +50,11 @@ export function addRepo() {
 
 export function addOrganisation() {
   const fields = [
-    field("URL", input("url", { required: true, placeholder: "https://github.com/team" }), "A GitHub organisation or user, or a GitLab group."),
+    field(
+      "URL",
+      input("url", { required: true, placeholder: "https://github.com/team" }),
+      "A GitHub organisation or user, or a GitLab group.",
+    ),
     tokenField("Needed for private repositories."),
     h(
       "div.pair",
@@ -70,9 +84,15 @@ export function setUpWebhook(address, exists) {
   async function submit() {
     const { path, secret } = await api.post(`${address}/webhook`);
     await refresh();
-    const parts = [["Payload URL", location.origin + path], ["Secret", secret]];
+    const parts = [
+      ["Payload URL", location.origin + path],
+      ["Secret", secret],
+    ];
     const shown = parts.map(([label, text]) => h("div", h("span.label", label), copyable(text, `Copy the ${label}`)));
-    dialog("Give these to the forge", h("div.stack", shown, h("p.hint", "Choose JSON and push events. The secret is shown this once.")));
+    dialog(
+      "Give these to the forge",
+      h("div.stack", shown, h("p.hint", "Choose JSON and push events. The secret is shown this once.")),
+    );
   }
   formDialog("Webhook", h("p", effect), { action: exists ? "Make a new secret" : "Make a webhook", submit });
 }

@@ -14,9 +14,22 @@ const SECTIONS = [
 export function settingsHeader(page, actions) {
   page.title = SECTIONS.find(([, path]) => path === location.pathname)[0];
   const shown = SECTIONS.filter(([, , role]) => may(role));
-  return [header("Settings", { actions }), tabs("Settings", shown.map(([label, path]) => [label, path, path === location.pathname]))];
+  return [
+    header("Settings", { actions }),
+    tabs(
+      "Settings",
+      shown.map(([label, path]) => [label, path, path === location.pathname]),
+    ),
+  ];
 }
 
 export function adminsOnly(page) {
-  return [settingsHeader(page), empty("settings", "This page is for admins", "Your key does not have the admin role. Ask an admin for what you need.")];
+  return [
+    settingsHeader(page),
+    empty(
+      "settings",
+      "This page is for admins",
+      "Your key does not have the admin role. Ask an admin for what you need.",
+    ),
+  ];
 }

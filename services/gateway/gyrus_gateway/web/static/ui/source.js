@@ -38,11 +38,13 @@ async function openDrawer(where, href) {
     return [warnings(body.warnings), codeBlock(body.code, { file, first: body.line })];
   });
   const node = dialog(file, content, "drawer");
-  node.querySelector("h2").after(
-    h("span.hash", short(at)),
-    h("a.button.small", { href: url("/symbol", { repo, at, name: `${file}:${line}` }) }, "History"),
-    h("a.button.small", { href }, "Open as a page"),
-  );
+  node
+    .querySelector("h2")
+    .after(
+      h("span.hash", short(at)),
+      h("a.button.small", { href: url("/symbol", { repo, at, name: `${file}:${line}` }) }, "History"),
+      h("a.button.small", { href }, "Open as a page"),
+    );
   node.addEventListener("close", () => closing.abort());
   await content.loaded;
   revealLines(content, line, end_line ?? line);

@@ -28,13 +28,25 @@ export function startReport({ repo, range = "", inclusive = false }) {
   const estimate = h("div.stack.tight", { "aria-live": "polite" });
   const shown = range.replace(/\b([0-9a-f]{12})[0-9a-f]{28}\b/g, "$1");
   const fields = [
-    field("Range", input("range", { value: shown, required: true, class: "mono", placeholder: "v1.0..main" }), "As git reads it: `A..B`, or one commit."),
+    field(
+      "Range",
+      input("range", { value: shown, required: true, class: "mono", placeholder: "v1.0..main" }),
+      "As git reads it: `A..B`, or one commit.",
+    ),
     inclusive && checkbox("inclusive", "Review the first commit too", { checked: true }),
     offered.map((role) => checkbox(role, `${MODELS[role]} ${provider(role).model}`, { checked: true })),
     offered.length === 2 && checkbox("thorough", "Send every change to the writer, not only the doubtful ones"),
     offered.length > 0
-      ? field("Spend at most, in US dollars", input("cap", { type: "number", min: 0, step: "any", value: DEFAULT_CAP, required: true }))
-      : h("p.hint", may("write") ? "No model is set, so the report has signals and no verdicts. It is free." : "A read key's report has signals and calls no model."),
+      ? field(
+          "Spend at most, in US dollars",
+          input("cap", { type: "number", min: 0, step: "any", value: DEFAULT_CAP, required: true }),
+        )
+      : h(
+          "p.hint",
+          may("write")
+            ? "No model is set, so the report has signals and no verdicts. It is free."
+            : "A read key's report has signals and calls no model.",
+        ),
     estimate,
   ];
   let [estimated, timer] = [null, 0];
@@ -42,7 +54,8 @@ export function startReport({ repo, range = "", inclusive = false }) {
   const form = formDialog(`Review ${repo}`, fields, {
     action: "Start the report",
     async submit() {
-      if (estimated !== JSON.stringify(terms())) throw new Error("Wait for the estimate, and start once you have seen it.");
+      if (estimated !== JSON.stringify(terms()))
+        throw new Error("Wait for the estimate, and start once you have seen it.");
       await go(toReport((await api.post("/api/reports", terms())).report_id));
     },
   });

@@ -54,7 +54,13 @@ export function notice(tone, ...content) {
 }
 
 export function warnings(texts = []) {
-  return texts.length > 0 && notice("warn", [...new Set(texts)].map((text) => h("p", sentence(text))));
+  return (
+    texts.length > 0 &&
+    notice(
+      "warn",
+      [...new Set(texts)].map((text) => h("p", sentence(text))),
+    )
+  );
 }
 
 /** A part of a page that loads by itself. `reload()` draws it anew, and abandons any load still under way. */

@@ -12,22 +12,47 @@ import { badge, disclosure, meter, path } from "./parts.js";
 import { notice, region } from "./states.js";
 
 // Worst first.
-export const VERDICTS = { malicious: "bad", suspicious: "bad", major_flaw: "warn", error: "warn", unclear: "warn", minor_flaw: "accent", unjudged: "", benign: "good" };
-export const STATUSES = { running: "accent", done: "good", incomplete: "warn", stopped: "", capped: "warn", failed: "bad" };
+export const VERDICTS = {
+  malicious: "bad",
+  suspicious: "bad",
+  major_flaw: "warn",
+  error: "warn",
+  unclear: "warn",
+  minor_flaw: "accent",
+  unjudged: "",
+  benign: "good",
+};
+export const STATUSES = {
+  running: "accent",
+  done: "good",
+  incomplete: "warn",
+  stopped: "",
+  capped: "warn",
+  failed: "bad",
+};
 const PURPOSES = { screen: "Screening", follow: "Choice of context", verdict: "Verdict", reconcile: "Reconciliation" };
 
 export const verdictBadge = (verdict) => badge(words(verdict), VERDICTS[verdict]);
 export const statusBadge = (status) => badge(status, STATUSES[status]);
 
 export function riskGauge(risk) {
-  return h("span.risk", h("strong", risk.toFixed(2)), meter(risk, "Risk", risk >= 0.7 ? "bad" : risk >= 0.4 ? "warn" : "calm"));
+  return h(
+    "span.risk",
+    h("strong", risk.toFixed(2)),
+    meter(risk, "Risk", risk >= 0.7 ? "bad" : risk >= 0.4 ? "warn" : "calm"),
+  );
 }
 
 export function signalList(signals) {
   const item = ({ rule, explanation, weight, file, line, quote }) =>
     h(
       "li",
-      h("div.row", h("a.badge", { href: here({ rule, offset: null }), title: "Show the commits with this signal" }, rule), h("span.hint", `weight ${weight.toFixed(2)}`), file && path(line ? `${file}:${line}` : file)),
+      h(
+        "div.row",
+        h("a.badge", { href: here({ rule, offset: null }), title: "Show the commits with this signal" }, rule),
+        h("span.hint", `weight ${weight.toFixed(2)}`),
+        file && path(line ? `${file}:${line}` : file),
+      ),
       h("p", explanation),
       quote && h("pre.quote", quote),
     );
@@ -37,22 +62,38 @@ export function signalList(signals) {
 export function changeRow(page, report, change, { onRerun, ...opening }) {
   const summary = [
     riskGauge(change.risk),
-    h("div.grow", h("div.row", change.symbol && h("span.symbol", change.symbol), path(change.file), h("span.hint", change.change))),
+    h(
+      "div.grow",
+      h("div.row", change.symbol && h("span.symbol", change.symbol), path(change.file), h("span.hint", change.change)),
+    ),
     change.verdict !== "unjudged" && verdictBadge(change.verdict),
   ];
   const address = route`/api/reports/${report.report_id}/changes/${change.change_id}`;
   const rerun = async () => onRerun(await api.post(`${address}/rerun`));
-  return disclosure(summary, () => region(page, async (reader) => changeDetail(report, await reader.get(address), rerun)), opening);
+  return disclosure(
+    summary,
+    () => region(page, async (reader) => changeDetail(report, await reader.get(address), rerun)),
+    opening,
+  );
 }
 
 function changeDetail({ repo, models }, change, rerun) {
-  const { commit, file, def_key, line, reason, judged_by, error, signals, screening, diff, diff_is_whole, evidence } = change;
-  const odds = screening && [`Fits its message ${percent(screening.matches_message)}`, `Defect ${percent(screening.defect)}`, `Harmful ${percent(screening.harmful)}`];
+  const { commit, file, def_key, line, reason, judged_by, error, signals, screening, diff, diff_is_whole, evidence } =
+    change;
+  const odds = screening && [
+    `Fits its message ${percent(screening.matches_message)}`,
+    `Defect ${percent(screening.defect)}`,
+    `Harmful ${percent(screening.harmful)}`,
+  ];
   return h(
     "div.padded.stack.tight",
     error && notice("warn", error),
     reason && h("div", h("span.label", judged_by ? `The ${judged_by}'s reason` : "Reason"), h("p.written", reason)),
-    odds && h("p.meta", odds.map((text) => h("span", text))),
+    odds &&
+      h(
+        "p.meta",
+        odds.map((text) => h("span", text)),
+      ),
     signalList(signals),
     diff && h("div.card.bounded", diffBlock(diff, file)),
     !diff_is_whole && h("p.hint", "The diff is cut short."),
@@ -60,19 +101,28 @@ function changeDetail({ repo, models }, change, rerun) {
     h(
       "div.row",
       def_key && change.symbol && h("a.button.small", { href: toSymbol(repo, def_key, commit) }, "Symbol's history"),
-      diff && change.change !== "deleted" && h("a.button.small", { href: toSource(repo, commit, file, line) }, "Whole file"),
+      diff &&
+        change.change !== "deleted" &&
+        h("a.button.small", { href: toSource(repo, commit, file, line) }, "Whole file"),
       may("write") && Object.keys(models).length > 0 && button("Judge it again", rerun, "small"),
     ),
   );
 }
 
 function exchange({ purpose, model, shown, answer, error, reused, created_at }) {
-  const part = (title, value) => h("div", h("span.label", title), h("pre.quote.bounded", typeof value === "string" ? value : JSON.stringify(value, null, 2)));
+  const part = (title, value) =>
+    h(
+      "div",
+      h("span.label", title),
+      h("pre.quote.bounded", typeof value === "string" ? value : JSON.stringify(value, null, 2)),
+    );
   const isBlocks = (value) => Array.isArray(value) && value.every((each) => each?.title && "text" in each);
   const content = () =>
     h(
       "div.stack.tight",
-      Object.entries(shown).map(([name, value]) => (isBlocks(value) ? value.map(({ title, text }) => part(title, text)) : part(capital(name), value))),
+      Object.entries(shown).map(([name, value]) =>
+        isBlocks(value) ? value.map(({ title, text }) => part(title, text)) : part(capital(name), value),
+      ),
       error ? notice("warn", error) : part("Answer", answer ?? "None has come."),
     );
   const summary = [PURPOSES[purpose], h("span.hint", `${model}, ${moment(created_at)}`), reused && badge("reused")];
