@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from gyrus_gateway.access import Authenticated, MayWrite
 from gyrus_gateway.dispatch import dispatch
+from gyrus_gateway.freshness import freshen_one
 from gyrus_shared.messages import review
 from gyrus_shared.messages.calls import Name
 
@@ -21,12 +22,14 @@ _EXPORTS: dict[review.Format, tuple[str, str]] = {
 @router.post("/report-estimate")
 async def estimate_report(caller: Authenticated, request: review.ReportRequest) -> review.Estimate:
     """What `POST /api/reports` would cost. Nothing is stored, and no model is called."""
+    await freshen_one(caller, request.repo)
     return await dispatch(review.ESTIMATE, caller, request)
 
 
 @router.post("/reports", status_code=202)
 async def start_report(caller: Authenticated, request: review.ReportRequest) -> review.Report:
     """Review a range. The work goes on after the reply; `GET /api/reports/{report_id}` follows it."""
+    await freshen_one(caller, request.repo)
     return await dispatch(review.START, caller, review.StartRequest(**vars(request)))
 
 

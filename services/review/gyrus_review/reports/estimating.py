@@ -19,7 +19,7 @@ from gyrus_shared.errors import Conflict
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import estimate_tokens
-from gyrus_shared.messages.review import Estimate, ReportRequest
+from gyrus_shared.messages.review import Estimate, Purpose, ReportRequest
 from gyrus_shared.messages.writer import context_of, longest_answer
 from gyrus_shared.providers import Provider
 
@@ -81,7 +81,7 @@ def _count(tally: Tally, db: Connection, repo: Repo, models: Models, commit: Com
     diffs = {assessing.change_id(commit.hash, change): change.diff for change in commit.changes}
     message = estimate_tokens(commit.message[: wording.MESSAGE_CHARS])
 
-    def unpaid(purpose: exchanges.Purpose, by: dict[str, str]) -> list[int]:
+    def unpaid(purpose: Purpose, by: dict[str, str]) -> list[int]:
         """The tokens of each change on which no report has an answer yet."""
         matters = [Matter(each, wording.reuse_key(by, assessing.content_digest(diff))) for each, diff in diffs.items()]
         tally.reusable += len(known := exchanges.answered(db, repo.id, purpose, matters))

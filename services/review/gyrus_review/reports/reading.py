@@ -110,7 +110,7 @@ def summaries(db: Connection, rows: Sequence[Row[Any]]) -> list[Report]:
     return [_summary(row, defaultdict(int, commits.get(row.id, {})), changes[row.id]) for row in rows]
 
 
-def _summary(row: Row[Any], commits: dict[str, int], changes: Sequence[Row[Any]]) -> Report:
+def _summary(row: Row[Any], commits: dict[str, int], changes: Sequence[Any]) -> Report:
     verdicts = {verdict: sum(each.total for each in changes if each.verdict == verdict) for verdict in Verdict}
     reached = [verdict for verdict, count in verdicts.items() if count]
     return Report(
@@ -128,7 +128,7 @@ def _summary(row: Row[Any], commits: dict[str, int], changes: Sequence[Row[Any]]
     )
 
 
-def _progress(commits: dict[str, int], changes: Sequence[Row[Any]]) -> Progress:
+def _progress(commits: dict[str, int], changes: Sequence[Any]) -> Progress:
     steps = {step: sum(each.total for each in changes if each.step == step) for step in Step}
     if commits["assessed"] < commits["total"]:
         return Progress(stage="signals", done=commits["assessed"], total=commits["total"])

@@ -54,7 +54,7 @@ def find_signals(turn: Turn) -> bool:
         raise Postponed(PARTLY_ASSESSED)
 
     pairs = list(zip(loaded, assessments, strict=True))
-    gone = {"basis": None, "signals": [], "signal_risk": 0, "signal_flag": False, "error": GONE}
+    gone: dict[str, Any] = {"basis": None, "signals": [], "signal_risk": 0, "signal_flag": False, "error": GONE}
     values = dict.fromkeys(batch, gone) | {commit.hash: _commit_values(commit, found, basis) for commit, found in pairs}
     rows = [_change_row(change, found) | turn.owner for commit, found in pairs for change in commit.changes]
     with turn.transaction() as db:

@@ -12,7 +12,7 @@ from gyrus_review.wording import MESSAGE_CHARS
 from gyrus_shared.database import transaction
 
 
-def waiting_for(turn: Turn, step: Step, limit: int, diff_chars: int) -> Sequence[Row[Any]]:
+def waiting_for(turn: Turn, step: Step, limit: int, diff_chars: int) -> Sequence[Any]:
     """Riskiest first, so that a cap cuts off what matters least; those that have failed before come last."""
     change, commit = report_changes.c, report_commits.c
     query = (

@@ -82,7 +82,7 @@ def _reconcile(turn: Turn, commit: Row[Any]) -> Setback | None:
     return outcome if isinstance(outcome, Setback) and "attempts" in values else None
 
 
-def _ruled_on(turn: Turn, commit: str) -> Sequence[Row[Any]]:
+def _ruled_on(turn: Turn, commit: str) -> Sequence[Any]:
     change = report_changes.c
     columns = change["id", "change", "file", "old_file", "symbol", "opaque", "signal_risk", "ruling", "error"]
     query = select(*columns, func.left(change.diff, DIFF_CHARS + 1).label("diff")).where(

@@ -1,6 +1,6 @@
 """The code around a change as of its commit: the symbol, its callers, and the chains that the judge follows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, zip_longest
@@ -43,7 +43,7 @@ def surroundings(turn: Turn, change: Row[Any], matter: Matter) -> list[Block] | 
     followed = _follow(turn, change, matter, links) if "judge" in turn.report.models else []
     if isinstance(followed, Setback):
         return followed
-    blocks = []
+    blocks: list[Block] = []
     if change.symbol and change.change not in ("added", "deleted", "discarded"):
         blocks += _read(turn, change.commit, change.def_key, "The changed symbol after the commit")
     if users:
@@ -83,7 +83,7 @@ def _links(turn: Turn, commit: str, file: str, symbol: str, origin: str) -> list
         facts = calling.call(SYMBOL, turn.caller, request)
     except (ValidationError, BadInput, NotFound):  # a name beyond a look-up's limits, or a commit that is gone
         return []
-    relations = {
+    relations: dict[str, Sequence[Located]] = {
         "calls": facts.callers,
         "is called by": facts.calls,
         "refers to": facts.referrers,
