@@ -37,9 +37,9 @@ def test_pushes_new_branches_merges_and_force_pushes(tenant, repo):
     on_main = [repo.commit({"a.py": f"A = {n}\n"}) for n in (2, 3)]
     repo.switch("topic", "main")
     on_topic = repo.commit({"b.py": "B = 1\n"})
+    repo.switch("main")  # a checkout's default branch is the one that it is on
     assert pushed(tenant, repo, seen) == {"main": sorted(on_main), "topic": [on_topic]}
 
-    repo.switch("main")
     merge = repo.merge("topic")
     repo.git("branch", "same-as-before", base)
     assert pushed(tenant, repo, seen) == {"main": [merge]}

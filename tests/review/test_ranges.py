@@ -22,15 +22,24 @@ def test_ranges_are_gits(tenant, repo, seed):
     listed = [line.split() for line in repo.git("rev-list", "--parents", "--branches", "--tags").split("\n")]
     parents, draw = {commit: rest for commit, *rest in listed}, random.Random(seed)
     assert any(len(rest) > 1 for rest in parents.values())
+    # Git's own `A..B` stops early by date, so with wrong clocks, as here, it lists some of A's ancestors.
+    past = {commit: set(repo.git("rev-list", commit).split()) for commit in parents}
+    head = past[repo.head]
     with tenant.db() as db:
         indexed = find_repo(db, None)
         for _ in range(25):
             a, b = draw.choices(list(parents), k=2)
-            cases = [(form, False, [form]) for form in (f"{a}..{b}", f"{a}...{b}", f"{a}..", f"..{b}", f"{a}^!")]
-            cases += [(a[:12], False, [f"{a}^!"]), (f"{a}..{b}", True, [b, "--not", *parents[a]])]
-            for written, inclusive, arguments in cases:
+            for written, inclusive, expected in [
+                (f"{a}..{b}", False, past[b] - past[a]),
+                (f"{a}...{b}", False, past[a] ^ past[b]),
+                (f"{a}..", False, head - past[a]),
+                (f"..{b}", False, past[b] - head),
+                (f"{a}^!", False, {a}),
+                (a[:12], False, {a}),
+                (f"{a}..{b}", True, past[b] - (past[a] - {a})),
+            ]:
                 span = ranges.span_of(db, indexed, written, inclusive=inclusive)
-                assert (sorted(span.commits), span.gap) == (sorted(repo.git("rev-list", *arguments).split()), None)
+                assert (sorted(span.commits), span.gap) == (sorted(expected), None), written
 
 
 @pytest.fixture
