@@ -14,6 +14,7 @@ MAX_QUERY_CHARS = 500
 FRONTIER = 8  # entities to go on from, at each hop
 FAN_OUT = 12  # the latest relations of an entity, in each direction
 DECAY = 0.8
+FAINT = 0.25  # a trail this light is not worth another query
 
 # The join is to `notes` as the caller sees them, so no hidden or retired note is crossed, or uses up the limit.
 _ONE_WAY = """(
@@ -59,6 +60,6 @@ def walk(db: Connection, scope: str, repo_id: int | None, query: str) -> list[Tr
         trails += [trail for _, trail in reached]
         frontier = {}
         for entity, trail in reached:
-            if entity not in visited and len(frontier) < FRONTIER:
+            if entity not in visited and trail.weight >= FAINT and len(frontier) < FRONTIER:
                 frontier.setdefault(entity, trail)
     return sorted(trails, key=lambda trail: -trail.weight)
