@@ -2,6 +2,7 @@
 
 import os
 import signal
+from functools import partial
 
 import pytest
 from sqlalchemy import text
@@ -247,7 +248,8 @@ def test_a_stopped_report_keeps_the_calls_that_were_under_way(tenant, repo, judg
 def test_ctrl_c_stops_the_report(stack, tenant, repo, judge, writer):
     indexed(tenant, repo, functions(one="DOUBTFUL"))
     writer.improvise = replying(otherwise=ruling("benign", end="hold"))
-    with stack.popen("review", "main", env={"GYRUS_API_KEY": tenant.key}) as command:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a run in the background inherits an ignored SIGINT
+    with stack.popen("review", "main", env={"GYRUS_API_KEY": tenant.key}, preexec_fn=heed) as command:
         assert "capped at $5.00" in command.stderr.readline()
         assert "Reviewing:" in command.stderr.readline()
         command.send_signal(signal.SIGINT)
