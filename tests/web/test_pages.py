@@ -292,7 +292,8 @@ def test_an_admin_makes_a_key_whose_holder_sees_only_what_it_allows(visitor, ten
 @pytest.mark.long
 def test_the_agents_configurations_are_those_that_the_command_writes(visitor, stack, tenant):
     page = visitor.sign_in(tenant, "/settings/agents")
-    for name, client in CLIENTS.items():
+    for name in ("claude-code", "cursor", "vscode", "opencode", "codex"):
+        client = CLIENTS[name]
         visitor.follow(client.title)
         expect(page.locator("pre").first).to_have_text(f"gyrus mcp install {name}")
         shown = (tomllib if name == "codex" else json).loads(page.locator("pre").last.inner_text())

@@ -82,7 +82,8 @@ def sign_in(caller: ByKey, request: Request, response: Response) -> SignedIn:
 @browsers.post("/session/link", status_code=201)
 async def sign_in_by_link(link: SpentLink, request: Request, response: Response) -> SignedIn:
     digest = await run_in_threadpool(sessions.spend_link, link.token)
-    if not (holder := digest and await run_in_threadpool(find_holder, digest)):
+    holder = await run_in_threadpool(find_holder, digest) if digest else None
+    if holder is None:
         raise Unauthorized("This link was used already, or has expired. Run `gyrus open` for a new one.")
     return await run_in_threadpool(sign_in, await authenticate(await admit(request, holder)), request, response)
 
@@ -114,7 +115,8 @@ class SessionMiddleware:
         try:
             check_origin(request.headers)
             session = _session_of(request)
-            if not (digest := session and await run_in_threadpool(sessions.key_of_session, session)):
+            digest = await run_in_threadpool(sessions.key_of_session, session) if session else None
+            if digest is None:
                 raise Unauthorized("This session has ended. Sign in again.")
         except GyrusError as error:
             await problem(error.status, str(error))(scope, receive, uncached)

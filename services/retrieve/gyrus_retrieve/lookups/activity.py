@@ -1,7 +1,6 @@
 """How a timeline's commits spread over time."""
 
 import time
-from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +18,7 @@ Numbers = NDArray[np.int64]
 
 _TIMES = "SELECT hash, extract(epoch FROM committed_at)::bigint FROM commits WHERE repo_id = %s"
 _DAY = 86_400
-# numpy's name for each unit, and the seconds by which it starts late: its weeks start on Thursday, as 1970 did.
+# Finest first, with numpy's name and the seconds by which it starts late: its weeks start on Thursday, as 1970 did.
 _UNITS: dict[Unit, tuple[str, int]] = {
     "hour": ("h", 0),
     "day": ("D", 0),
@@ -35,7 +34,7 @@ def activity(caller: Caller, request: InRange) -> Activity:
         if not numbers:
             return Activity(**context.reply(), unit="day", periods=[], total=0)
         times = _commit_times(context)
-        unit = next((unit for unit in get_args(Unit) if np.ptp(_periods(times[numbers], unit)) < MAX_PERIODS), "year")
+        unit = next(unit for unit in _UNITS if np.ptp(_periods(times[numbers], unit)) < MAX_PERIODS)
         return Activity(
             **context.reply(), unit=unit, periods=_counted(context, numbers, times, unit), total=len(numbers)
         )

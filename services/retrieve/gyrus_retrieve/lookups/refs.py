@@ -32,6 +32,6 @@ def refs(caller: Caller, request: RefsRequest) -> Refs:
             date=row.committed_at.isoformat(),
         )
         for row in rows
-        if row.name != (short := shorts[row.name]) and wanted in short.casefold()
+        if row.name != (short := shorts[row.name]) and not short.endswith("/HEAD") and wanted in short.casefold()
     ]
     return Refs(**context.reply(), refs=list(page(found, request.offset, request.limit)), total=len(found))

@@ -10,7 +10,7 @@ import { button, checkFilter, field, input, pager, paging, selectFilter, textFil
 import { confirmDialog, dialog, formDialog } from "../ui/dialogs.js";
 import { badge, commitLink, disclosure, header, meter, stat, when } from "../ui/parts.js";
 import { empty, notice, region, sentence, warnings } from "../ui/states.js";
-import { VERDICTS, changeRow, riskGauge, signalList, statusBadge, verdictBadge } from "../ui/verdicts.js";
+import { VERDICTS, changeRow, riskGauge, ruleBadges, signalList, statusBadge, verdictBadge } from "../ui/verdicts.js";
 import { shortRange } from "./reports.js";
 
 const STAGES = {
@@ -187,27 +187,24 @@ async function commitRows(reader, page, report, address) {
 }
 
 /** The open commit and change are in the address, so that a finding can be linked to. */
-function opening(name, id) {
+function opening(name, id, byDefault = false) {
   const isNamed = () => new URLSearchParams(location.search).get(name) === id;
-  return { open: isNamed(), ontoggle: (open) => open !== isNamed() && remember({ [name]: open ? id : null }) };
+  return {
+    open: isNamed() || byDefault,
+    ontoggle: (open) => open !== isNamed() && remember({ [name]: open ? id : null }),
+  };
 }
 
 function commitRow(page, report, address, reviewed) {
   const { commit, risk, flagged, verdict, signals, message, author, date, summary, error, changes, total_changes } =
     reviewed;
-  const rules = [...new Set(signals.map((signal) => signal.rule))].slice(0, 3);
+  const ofChanges = new Set(changes.flatMap((change) => change.signals).map((signal) => JSON.stringify(signal)));
   const head = [
     riskGauge(risk),
     h(
       "div.grow",
       h("span.title", subject(message)),
-      h(
-        "div.meta",
-        commitLink(report.repo, commit),
-        h("span", author),
-        h("span", day(date)),
-        rules.map((rule) => badge(rule)),
-      ),
+      h("div.meta", commitLink(report.repo, commit), h("span", author), h("span", day(date)), ruleBadges(signals)),
     ),
     flagged && badge("flagged", "bad"),
     verdict !== "unjudged" && verdictBadge(verdict),
@@ -219,8 +216,11 @@ function commitRow(page, report, address, reviewed) {
     };
     const list = h(
       "div.card.list",
-      listed.map((change) =>
-        changeRow(page, report, change, { onRerun: refresh, ...opening("change", change.change_id) }),
+      listed.map((change, place) =>
+        changeRow(page, report, change, {
+          onRerun: refresh,
+          ...opening("change", change.change_id, flagged && place === 0 && !page.query.change),
+        }),
       ),
       total_changes > listed.length && button(`Show more of its ${number(total_changes)} changes`, showMore, "more"),
     );
@@ -231,7 +231,7 @@ function commitRow(page, report, address, reviewed) {
       "div.padded.stack.tight",
       error && notice("warn", error),
       summary && h("p.written", summary),
-      signalList(signals),
+      signalList(signals.filter((signal) => !ofChanges.has(JSON.stringify(signal)))),
       changes.length > 0
         ? changeList(changes)
         : h("p.hint", report.status === "done" ? "It changes nothing itself." : "None of its changes has been read."),

@@ -8,12 +8,15 @@ const LINES_PER_CHUNK = 200; // the browser lays out only the chunks in view
 const INVISIBLE = /([\0-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff])/;
 const HUNK = /^@@ -(\d+),\d+ \+(\d+),\d+ @@/;
 
-/** Without `first`, the number of its first line, it has no numbers. */
-export function codeBlock(text, { file, first } = {}) {
+/** Without `first`, the number of its first line, it has no numbers. `skip` and `limit` show only some lines. */
+export function codeBlock(text, { file, first, skip = 0, limit = Infinity } = {}) {
   const source = text.replace(/\n$/, "");
-  const lines = highlight(source, file).map((tokens, index) =>
-    h("div.line", { "data-line": first && first + index }, first && gutter(first + index), lineText(tokens)),
-  );
+  const lines = highlight(source, file)
+    .slice(skip, skip + limit)
+    .map((tokens, index) => {
+      const number = first && first + skip + index;
+      return h("div.line", { "data-line": number }, number && gutter(number), lineText(tokens));
+    });
   const chunks = [];
   for (let start = 0; start < lines.length; start += LINES_PER_CHUNK) {
     const chunk = lines.slice(start, start + LINES_PER_CHUNK);

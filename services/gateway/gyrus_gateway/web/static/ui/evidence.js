@@ -10,8 +10,8 @@ import { badge, commitLink, disclosure, meter, path, section } from "./parts.js"
 import { sourceLink } from "./source.js";
 import { empty } from "./states.js";
 
-const FIRST_EXCERPTS = 8;
-const FIRST_LINES = 18;
+const FIRST_EXCERPTS = 5;
+const FIRST_LINES = 14;
 
 export function evidenceView(reply) {
   const { evidence, commits, notes, leads, commit_by_repo } = reply;
@@ -53,7 +53,7 @@ function excerptCard(excerpt, place) {
   const showAll = () => fill(body, codeBlock(code, { file, first: line }));
   const body = h(
     "div",
-    codeBlock(isLong ? lines.slice(0, FIRST_LINES).join("\n") : code, { file, first: line }),
+    codeBlock(code, { file, first: line, ...(isLong && { skip: previewStart(lines, symbol), limit: FIRST_LINES }) }),
     isLong && button(`Show all ${lines.length} lines`, showAll, "more"),
   );
   return h(
@@ -68,6 +68,16 @@ function excerptCard(excerpt, place) {
     ),
     body,
   );
+}
+
+/** An excerpt may hold its symbol's neighbours too. Of the lines of code that name it, the least indented defines it. */
+function previewStart(lines, symbol) {
+  const name = symbol.split(".").pop();
+  const indents = lines.map((text) =>
+    /^\s*\w/.test(text) && text.split(/\W+/).includes(name) ? text.search(/\S/) : Infinity,
+  );
+  const start = name ? indents.indexOf(indents.reduce((a, b) => Math.min(a, b))) : 0;
+  return start < FIRST_LINES / 3 ? 0 : Math.min(start - 1, lines.length - FIRST_LINES);
 }
 
 function relatedCommit({ repo, commit, message, author, date, how, file, symbol, diff }) {

@@ -93,6 +93,6 @@ function figures({ commits, changes, sampled, expected_cost, high_cost }) {
     "div.stats",
     stat("Commits", number(commits)),
     stat("Changes", `${sampled ? "about " : ""}${number(changes)}`),
-    stat("Expected cost", dollars(expected_cost), high_cost > 0 && h("span.hint", `${dollars(high_cost)} at most`)),
+    stat("Likely cost", dollars(expected_cost), high_cost > 0 && h("span.hint", `${dollars(high_cost)} at most`)),
   );
 }

@@ -43,6 +43,10 @@ export function riskGauge(risk) {
   );
 }
 
+export function ruleBadges(signals) {
+  return [...new Set(signals.map(({ rule }) => rule))].slice(0, 3).map((rule) => badge(rule));
+}
+
 export function signalList(signals) {
   const item = ({ rule, explanation, weight, file, line, quote }) =>
     h(
@@ -64,7 +68,13 @@ export function changeRow(page, report, change, { onRerun, ...opening }) {
     riskGauge(change.risk),
     h(
       "div.grow",
-      h("div.row", change.symbol && h("span.symbol", change.symbol), path(change.file), h("span.hint", change.change)),
+      h(
+        "div.row",
+        change.symbol && h("span.symbol", change.symbol),
+        path(change.file),
+        h("span.hint", change.change),
+        ruleBadges(change.signals),
+      ),
     ),
     change.verdict !== "unjudged" && verdictBadge(change.verdict),
   ];
