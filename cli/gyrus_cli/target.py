@@ -16,6 +16,7 @@ ANCESTORS_TRIED = 1000
 NOT_READY_SECONDS = 300
 
 _FROM_HEAD = re.compile(r"(HEAD|@)([~^].*)?")
+_PLAIN = re.compile(r"[\w.-]+", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,24 @@ def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_
 
 def indexed_as(gateway: Gateway, checkout: Checkout, name: str | None = None) -> Json | None:
     """The checkout's repository on the server, by its path or else by its remotes. With `name`, only that one."""
+    remotes = checkout.remotes()
     try:
-        repos = [gateway.get(f"/api/repos/{segment(name)}")] if name else gateway.repos()
+        repos = [gateway.get(f"/api/repos/{segment(name)}")] if name else _namesakes(gateway, checkout.source, *remotes)
     except NotFound:
         return None
     by_path = (repo for repo in repos if repo["source"] == checkout.source)
-    by_url = (repo for url in checkout.remotes() for repo in repos if same_place(url, repo["source"]))
+    by_url = (repo for url in remotes for repo in repos if same_place(url, repo["source"]))
     return next(by_path, None) or next(by_url, None)
+
+
+def _namesakes(gateway: Gateway, *sources: str) -> list[Json]:
+    """A few repositories, among them any with one of these sources. The status of all would cost the server dearly."""
+    endings = {"".join(_PLAIN.findall(source.lower().rstrip("/").removesuffix(".git"))[-1:]) for source in sources}
+    pages = (gateway.every_page("/api/repos", "repos", {"search": ending or None}) for ending in sorted(endings))
+    # One that has gone from its forge may share its URL with a successor.
+    return sorted(
+        (repo for page in pages for repo in page["repos"]), key=lambda repo: repo.get("upstream") == "missing"
+    )
 
 
 def _newest_shared(gateway: Gateway, checkout: Checkout, repo: Json, commit: str) -> Target:

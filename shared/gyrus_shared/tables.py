@@ -50,6 +50,7 @@ repos = Table(
     Column("checked_at", DateTime(timezone=True)),
     Column("check_error", Text),
     Column("check_due_at", DateTime(timezone=True)),
+    Column("vocabulary_of", Text),  # the generation and tip that its vocabulary was read at
 )
 
 # One row per repository and stage, reused by every run. A job is running while its lease lasts.
@@ -171,4 +172,10 @@ embedded_files = _repo_table(
     Column("path", Text, primary_key=True),
     Column("blob", Text, primary_key=True),
     Column("whole", Boolean),  # false where only the symbols that had no vector at all were embedded
+)
+
+vocabulary = _repo_table(
+    "vocabulary",
+    Column("term", Text, primary_key=True),
+    Column("weight", SmallInteger),  # how much the repository is about it, from 1 to index.vocabulary.FULL_WEIGHT
 )

@@ -44,10 +44,11 @@ def skipped(tenant, name="acme"):
 
 def poll(tenant):
     """Brings the tenant's next poll forward, and waits until it has been taken up."""
-    rows(tenant, "UPDATE repos SET check_due_at = now() RETURNING id")
+    polled = "coalesce(upstream, 'active') = 'active'"
+    rows(tenant, f"UPDATE repos SET check_due_at = now() WHERE {polled} RETURNING id")
     with Celery(broker=tenant.stack.redis_url.replace("unix://", "redis+socket://"), set_as_current=False) as app:
         app.send_task(POLL, queue=queue_name("ingest", DEFAULT_POOL))
-    eventually(lambda: not rows(tenant, "SELECT id FROM repos WHERE check_due_at <= now()"))
+    eventually(lambda: not rows(tenant, f"SELECT id FROM repos WHERE check_due_at <= now() AND {polled}"))
 
 
 def allow(tenant, *, hosts=None, roots=None):

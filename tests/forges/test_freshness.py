@@ -86,6 +86,19 @@ def test_polling_does_nothing_until_a_ref_moves_and_widens_no_scope(tenant, open
     assert "may be out of date" in tenant.retrieve("fourth")["warnings"][-1]
 
 
+def test_a_question_says_so_when_polling_has_stopped(tenant, open_forge):
+    open_forge.add("acme/api", code("walrus"))
+    tenant.index(open_forge.clone_url("acme/api"))
+    rows(tenant, "UPDATE repos SET check_due_at = now() + interval '1 hour' RETURNING id")
+    assert tenant.get("/api/grep", pattern="walrus")["warnings"] == []
+
+    def warned():  # beat is running here, and may get in between
+        rows(tenant, "UPDATE repos SET check_due_at = now() - interval '1 hour' RETURNING id")
+        return tenant.get("/api/grep", pattern="walrus")["warnings"]
+
+    assert "Its poll has been due since" in eventually(warned)[0]
+
+
 def test_a_question_sees_the_last_commit_of_a_local_repository(tenant, repo):
     repo.commit(code("first"))
     tenant.index(repo)
@@ -100,10 +113,21 @@ def test_a_question_sees_the_last_commit_of_a_local_repository(tenant, repo):
     assert sees(lambda: reader.retrieve("second"), repo.commit(code("second")))
     assert sees(lambda: reader.get("/api/grep", pattern="third"), repo.commit(code("third")))
     assert sees(lambda: reader.retrieve("fourth", repos="*"), repo.commit(code("fourth")))
+    commit = repo.commit(code("fifth"))
+    assert reader.http.post("/api/report-estimate", json={"range": commit}).is_success
     rounds = tip_rounds(tenant)
     repo.git("pack-refs", "--all")
     reader.retrieve("fourth")
     assert tip_rounds(tenant) == rounds
+
+
+def test_a_read_key_cannot_have_a_stash_indexed(tenant, repo):
+    repo.commit(code("first"))
+    tenant.index(repo)
+    repo.write(code("unfinished"))
+    repo.git("stash")
+    tenant.member("reader", "read").index(repo, keep_scope=True, first="stash")
+    assert tenant.post("/api/known-commits", commits=[repo.git("rev-parse", "stash")]) == {"commits": []}
 
 
 def test_slow_fetches_hold_up_no_one_and_stop_when_cancelled(stack, tenant, open_forge, repo):

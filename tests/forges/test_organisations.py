@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from gyrus_shared.messages.retrieve import MAX_REPOS
+from tests.access.steps import add_rows_for, as_owner
 from tests.clients import Tenant
-from tests.forges.steps import TOKEN, add_organisation, code, repos_by_name, settled, skipped, sync
+from tests.forges.steps import TOKEN, add_organisation, code, poll, repos_by_name, settled, skipped, sync
 from tests.ingest.stored import rows
 from tests.stack.harness import eventually
 
@@ -95,6 +97,81 @@ def test_a_user_account_and_what_is_refused_at_once(tenant, forge):
     assert any("/user/repos" in path for path, _ in forge.requests)
 
 
+def test_a_listing_fills_the_quota_and_says_what_did_not_fit(stack, tenant, forge):
+    for name in ("a", "b", "c"):
+        forge.add(f"acme/{name}")
+    as_owner(stack, "UPDATE tenants SET max_repos = 2 WHERE id = :id", id=tenant.id)
+    add_organisation(tenant, forge)
+    assert (settled(tenant)["state"], sorted(repos_by_name(tenant))) == ("listed", ["a", "b"])
+    assert "quota of repositories" in skipped(tenant)["acme/c"]
+
+    as_owner(stack, "UPDATE tenants SET max_repos = 3 WHERE id = :id", id=tenant.id)
+    assert (sync(tenant)["repos"]["total"], skipped(tenant)) == (3, {})
+
+
+def test_a_grant_does_not_open_the_next_repository_at_the_same_url(tenant, forge):
+    forge.add("acme/api", code("walrus"))
+    add_organisation(tenant, forge)
+    settled(tenant)
+    limited, url = tenant.member("limited", "write", ["api"]), forge.clone_url("acme/api")
+    forge.add("acme/api", code("narwhal"))  # deleted and made anew, and polled before any listing says so
+    poll(tenant)
+    eventually(lambda: repos_by_name(tenant).get("acme-api", {}).get("commit"))
+
+    for path in ("/api/repos", "/api/coverage", "/api/index-plan"):
+        assert limited.http.post(path, json={"source": url, "keep_scope": True}).status_code == 409
+    limited.post("/api/repos/api/retry")
+    settled(tenant)
+    assert limited.get("/api/grep", pattern="narwhal", include_hist=True)["total_matched"] == 0
+    assert limited.get("/api/grep", pattern="walrus")["total_matched"] == 1
+    assert tenant.post("/api/index-plan", source=url, embed=False)["name"] == "acme-api"
+
+
+@pytest.mark.full
+def test_a_history_that_was_replaced_is_indexed_once_a_listing_confirms_it(tenant, forge):
+    git = forge.add("acme/api", code("walrus")).git
+    add_organisation(tenant, forge)
+    settled(tenant)
+    git.git("commit", "--amend", "--message", "Start again")
+    poll(tenant)
+    eventually(lambda: tenant.get("/api/repos/api")["commit"] == git.head)
+
+
+def test_only_an_admin_lifts_local_only(tenant, forge):
+    forge.add("acme/vault", code("walrus"))
+    add_organisation(tenant, forge, local_only=True)
+    settled(tenant)
+    writer, vault = tenant.member("writer"), {"source": forge.clone_url("acme/vault"), "embed": False}
+    for change in ({"local_only": False}, {"name": "copy"}):
+        assert writer.http.post("/api/repos", json=vault | change).status_code == 403
+    assert writer.post("/api/repos", **vault)["local_only"]
+    assert not tenant.index(vault["source"], local_only=False)["local_only"]
+
+
+def test_a_question_to_very_many_repositories_goes_to_the_likeliest(tenant, forge):
+    add_rows_for(tenant, *(f"idle{number}" for number in range(MAX_REPOS)))
+    rows(tenant, "UPDATE repos SET upstream = 'archived' RETURNING id")  # so that no poll looks at them
+    till = forge.add("acme/till", code("refund_expired_coupon")).git
+    forge.add("acme/van", code("renew_expired_permit"))
+    add_organisation(tenant, forge)
+    settled(tenant)
+
+    reply = tenant.retrieve("How are expired coupons refunded?", repos="*")
+    assert reply["evidence"][0]["repo"] == "till"
+    assert reply["warnings"][0].endswith("were asked: till, van.")
+    nothing = tenant.retrieve("penguins", repos="*")
+    assert (nothing["evidence"], nothing["warnings"][0].endswith("none.")) == ([], True)
+    limited = tenant.member("limited", "read", [name for name in repos_by_name(tenant) if name != "till"])
+    assert "till" not in str(limited.retrieve("expired coupon", repos="*"))
+    assert [repo["name"] for repo in tenant.get("/api/repos", search="ACME/T")["repos"]] == ["till"]
+
+    till.commit(code("count_penguins"))
+    tenant.index(forge.clone_url("acme/till"))
+    poll(tenant)
+    eventually(lambda: tenant.retrieve("penguins", repos="*")["evidence"])
+    assert list(tenant.retrieve("coupon", repos="*")["commit_by_repo"]) == []
+
+
 @pytest.mark.full
 def test_the_commands(tenant, forge):
     def run(*args):
@@ -129,5 +206,6 @@ def test_200_repositories_of_which_one_is_broken(tenant, forge):
     counts = settled(tenant, secs=900)["repos"]
     assert (counts["searchable"], counts["failed"]) == (199, 1)
     assert tenant.retrieve("walrus", repo="r199")["evidence"][0]["symbol"] == "walrus_199"
+    assert tenant.retrieve("Where is walrus_150?", repos="*")["evidence"][0]["repo"] == "r150"
     begun = "SELECT {}(claimed_at) FROM jobs WHERE stage = '{}'"
     assert rows(tenant, begun.format("max", "tip")) < rows(tenant, begun.format("min", "history"))

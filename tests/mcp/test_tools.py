@@ -1,5 +1,6 @@
 """Every tool, through the official clients, over both transports."""
 
+import ast
 import json
 import re
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 from mcp import MCPError
 
+from gyrus_shared.tools.advice import IN_TOOLS
 from gyrus_shared.tools.page import tokens
 from tests.mcp.agent import over_http, over_stdio
 from tests.mcp.conftest import UPLOADS
@@ -120,6 +122,14 @@ def test_an_error_says_what_to_do_with_tools(agent, tool, arguments, advice):
     assert not re.search(r"`gyrus |--\w", text)
 
 
+def test_every_hint_that_is_reworded_for_agents_is_still_given():
+    root = Path(__file__).parents[2]
+    sources = (path for part in ("shared", "services", "cli") for path in (root / part).rglob("*.py"))
+    nodes = (node for path in sources if path.name != "advice.py" for node in ast.walk(ast.parse(path.read_text())))
+    said = "\0".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    assert [hint for hint in IN_TOOLS if hint not in said] == []
+
+
 def test_an_unknown_tool_is_a_protocol_error(agent):
     with pytest.raises(MCPError, match="There are retrieve"):
         agent.call("search")
@@ -144,10 +154,10 @@ def test_a_note_goes_stale_until_it_is_confirmed_or_corrected(tenant, repo):
 
 @pytest.mark.full
 def test_the_typescript_client_calls_every_tool_over_both_transports(stack, shop, tmp_path):
-    if not shutil.which("npm"):
-        pytest.skip("needs Node.js")
+    assert shutil.which("npm"), "the full suite needs Node.js and npm"
     install = ["npm", "install", "--prefix", tmp_path, "--ignore-scripts", "--no-audit", "--no-fund", TYPESCRIPT_SDK]
-    subprocess.run(install, check=True, capture_output=True)
+    installed = subprocess.run(install, capture_output=True, text=True, timeout=300)
+    assert installed.returncode == 0, installed.stderr
     script = shutil.copy(Path(__file__).with_name("client.mjs"), tmp_path)
     env = stack.env | {"GYRUS_API_KEY": shop.tenant.key}
     command = ["node", script, f"{stack.url}/mcp", *stack.command, "mcp"]

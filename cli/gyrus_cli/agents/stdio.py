@@ -65,7 +65,7 @@ async def _connect(names: dict[str, str], _request: Request, tool: str, progress
 @dataclass
 class _InCheckout(Context):
     gateway: Gateway
-    names: dict[str, str]  # what each checkout was last indexed as, to spare the server a list of every repository
+    names: dict[str, str]  # what each checkout was last indexed as, to spare the server a search
 
     async def aim(self, repo: str | None, at: str | None) -> Aim:
         self.progress.doing = "The working directory's commit is being indexed or looked up."

@@ -11,13 +11,15 @@ from fastapi.concurrency import run_in_threadpool
 from gyrus_gateway.dispatch import dispatch
 from gyrus_gateway.freshness import dispatch_fresh, freshen
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import BadInput, GyrusError, InvalidRequest
+from gyrus_shared.errors import GyrusError, InvalidRequest
 from gyrus_shared.index.repos import Repo, find_repo, list_repos
 from gyrus_shared.index.revisions import parse_moment
+from gyrus_shared.index.vocabulary import likeliest
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.history import RelatedCommit
 from gyrus_shared.messages.retrieve import (
     HISTORY_SHARE,
+    LIKELIEST_REPOS,
     MAX_COMMITS,
     MAX_LEADS,
     MAX_NOTES,
@@ -50,7 +52,7 @@ async def put_question(caller: Caller, question: Question) -> Retrieved:
     if question.repos is None:
         return await dispatch_fresh(RETRIEVE, caller, request)
     started = time.perf_counter()
-    repos = await run_in_threadpool(_repos, caller, question)
+    repos, narrowed = await run_in_threadpool(_repos, caller, question)
     stale = await freshen(caller, repos)
     names = [repo.name for repo in repos]
     wants_judge = provider("judge") and profile_or_default(request.profile) != "local"
@@ -60,10 +62,11 @@ async def put_question(caller: Caller, question: Question) -> Retrieved:
     else:
         outcomes, caveats = await _judge_the_best(caller, request, names, judgeable)
     errors = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, GyrusError)}
-    if len(errors) == len(names):
+    if names and len(errors) == len(names):
         raise errors[names[0]]
     reply = _interleaved(request, [outcome for outcome in outcomes.values() if isinstance(outcome, Retrieved)])
-    reply.warnings += [*stale, *caveats, *(f"{name} was left out. {error}" for name, error in errors.items())]
+    left_out = (f"{name} was left out. {error}" for name, error in errors.items())
+    reply.warnings = [*narrowed, *reply.warnings, *stale, *caveats, *left_out]
     reply.metrics["total_secs"] = round(time.perf_counter() - started, 4)
     return reply
 
@@ -102,7 +105,8 @@ async def _judge_the_best(
     return outcomes | judged, [caveat] if rest else []
 
 
-def _repos(caller: Caller, question: Question) -> list[Repo]:
+def _repos(caller: Caller, question: Question) -> tuple[list[Repo], list[str]]:
+    """Those to ask, and a warning if they are fewer than were meant."""
     if question.repo is not None:
         raise InvalidRequest("Give `repo` or `repos`, not both.")
     for field, revision in (("at", question.at), ("from_commit", question.from_commit)):
@@ -110,11 +114,13 @@ def _repos(caller: Caller, question: Question) -> list[Repo]:
             raise InvalidRequest(f"With several repositories, `{field}` must be a date, such as 2024-05-31.")
     with transaction(caller, read_only=True) as db:
         if isinstance(question.repos, list) and question.repos != ["*"]:
-            return [find_repo(db, name) for name in sorted(set(question.repos))]
-        found = list_repos(db, limit=MAX_REPOS + 1) or [find_repo(db, None)]
-    if len(found) > MAX_REPOS:
-        raise BadInput(f"A question spans at most {MAX_REPOS} repositories, and this key sees more. Name some.")
-    return found
+            return [find_repo(db, name) for name in sorted(set(question.repos))], []
+        seen = list_repos(db) or [find_repo(db, None)]
+        if len(seen) <= MAX_REPOS:
+            return seen, []
+        chosen = likeliest(db, question.question, seen, LIKELIEST_REPOS)
+    names = ", ".join(repo.name for repo in chosen) or "none"
+    return chosen, [f"Of {len(seen):,} repositories, only those whose words fit the question best were asked: {names}."]
 
 
 def _interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieved:

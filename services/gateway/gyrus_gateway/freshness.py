@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from fastapi.concurrency import run_in_threadpool
@@ -24,6 +25,7 @@ Reply = TypeVar("Reply", bound=lookups.Reply | Retrieved)
 # After these the question is answered anyway, and retrieve says what is still being indexed.
 WAIT_SECONDS = {Stage.TIP: 8, Stage.HISTORY: 2}
 LOOK_SECONDS = 0.03
+OVERDUE = timedelta(minutes=15)  # a poll that is later than this is not just waiting its turn
 
 _UNCHECKED = "{repo} could not be checked for new commits, so it may be out of date. {cause}"
 _NOT_FOLLOWED = {
@@ -47,15 +49,29 @@ async def freshen_one(caller: Caller, name: str | None) -> list[str]:
     return await freshen(caller, [await run_in_threadpool(find)])
 
 
+async def freshen_if_named(caller: Caller, name: str | None) -> None:
+    """For notes, which need no repository."""
+    if name is not None:
+        await freshen_one(caller, name)
+
+
 async def freshen(caller: Caller, repos: Sequence[Repo]) -> list[str]:
     """Gives warnings. Whatever has happened to ingest, the question can still be asked."""
-    causes = {repo.id: repo.check_error for repo in repos if repo.check_error and not repo.is_local}
+    causes = {repo.id: cause for repo in repos if not repo.is_local and (cause := _why_unpolled(repo))}
     if local := [repo for repo in repos if repo.is_local]:
         causes |= await _catch_up(caller, local)
     return [
         *(_UNCHECKED.format(repo=repo.name, cause=causes[repo.id]) for repo in repos if repo.id in causes),
         *(_NOT_FOLLOWED[repo.upstream].format(repo=repo.name) for repo in repos if repo.upstream in _NOT_FOLLOWED),
     ]
+
+
+def _why_unpolled(repo: Repo) -> str | None:
+    if repo.upstream not in (None, "active"):
+        return None
+    if repo.check_due_at and repo.check_due_at < datetime.now(UTC) - OVERDUE:
+        return f"Its poll has been due since {repo.check_due_at:%Y-%m-%d %H:%M} UTC: beat or ingest is down or behind."
+    return repo.check_error
 
 
 async def _catch_up(caller: Caller, repos: Sequence[Repo]) -> dict[int, str]:

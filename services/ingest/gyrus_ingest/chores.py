@@ -37,5 +37,6 @@ def _repeat(chore: Callable[[], None], seconds: float) -> None:
         try:
             chore()
         except Exception as error:  # whatever it was may pass, and nothing else would start the chore again
-            log.warning("chore failed", chore=chore.__name__, exc_info=not isinstance(error, Unavailable))
+            cause = {"cause": str(error)} if isinstance(error, Unavailable) else {"exc_info": error}
+            log.warning("chore failed", chore=chore.__name__, **cause)
         time.sleep(seconds)

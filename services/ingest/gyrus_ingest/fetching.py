@@ -7,6 +7,7 @@ from prometheus_client import Histogram
 from gyrus_ingest.git.mirrors import fetch_mirror, mirror_of
 from gyrus_ingest.git.sources import allowance_for, local_git_folder, remote_for
 from gyrus_ingest.jobs import SLOTS, Job
+from gyrus_shared.errors import Conflict
 from gyrus_shared.index.jobs import Lane, cue
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.observability import SECONDS_BUCKETS
@@ -19,8 +20,15 @@ def git_folder(job: Job, repo: Repo, *, fetch: bool) -> Path:
     if repo.is_local:
         return local_git_folder(Path(repo.source), allowance_for(repo.tenant_id))
     if fetch or not (mirror_of(repo) / "objects/pack").is_dir():
+        require_listed(repo)
         remote = remote_for(repo.tenant_id, repo.source, repo.organisation_id)
         with SLOTS[Lane.INDEX].aside(job.tenant_id), FETCH_SECONDS.time():
             cue(repo.pool, Lane.INDEX)  # for the slot that is free meanwhile
             fetch_mirror(repo, remote, job.lost)
     return mirror_of(repo)
+
+
+def require_listed(repo: Repo) -> None:
+    """The URL of a missing repository may by now be another's, which its grants must not open."""
+    if repo.upstream == "missing":
+        raise Conflict(f"{repo.name} is no longer listed by its forge, so its URL is not read until it is again.")

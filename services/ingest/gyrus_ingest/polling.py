@@ -12,6 +12,7 @@ from sqlalchemy import text
 from gyrus_ingest.checking import check_by_the_clock
 from gyrus_ingest.organisations.listing import Listing
 from gyrus_ingest.slots import Slots, Work
+from gyrus_ingest.vocabulary import update_vocabulary
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.settings import settings
@@ -29,7 +30,12 @@ class _Check(NamedTuple):
 
 def poll() -> None:
     _start(_listings, Listing.claim, Listing.run)
-    _start(_checks, _claim_check, lambda check: check_by_the_clock(*check))
+    _start(_checks, _claim_check, _run_check)
+
+
+def _run_check(check: _Check) -> None:
+    check_by_the_clock(*check)
+    update_vocabulary(*check)  # here, where no question waits for it
 
 
 def _claim_check(passed_over: list[int]) -> _Check | None:

@@ -4,9 +4,10 @@ import itertools
 import re
 from pathlib import PurePath
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, text
 
 from gyrus_ingest.blobs.keys import BlobKeys
+from gyrus_ingest.fetching import require_listed
 from gyrus_ingest.git import sources
 from gyrus_ingest.git.mirrors import remove_mirror
 from gyrus_ingest.git.objects import Objects
@@ -17,7 +18,8 @@ from gyrus_shared.forges.tables import organisations
 from gyrus_shared.index.jobs import cue, forget_cancellations, request_job
 from gyrus_shared.index.repos import Repo, find_repo, list_repos, statuses
 from gyrus_shared.messages.calls import Caller, InRepo
-from gyrus_shared.messages.repos import IndexRequest, Removed, RepoStatus, Scope, Stage
+from gyrus_shared.messages.repos import IndexRequest, RepoRemoved, RepoStatus, Scope, Stage
+from gyrus_shared.note_tables import notes
 from gyrus_shared.tables import repos
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
@@ -26,6 +28,8 @@ _NAME = re.compile(r"\w[\w.-]{0,99}")
 def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
     """Whatever can be refused at once is refused here, before there is a repository or a job to fail."""
     source = admit(caller, request)
+    if caller.role == "read":  # git knows more revisions than were chosen for indexing, such as a stash
+        request = request.model_copy(update={"first": None, "since": None})
     if request.since and sources.is_local(source):
         with sources.passing_git_folder(caller.tenant_id, source) as folder:
             find_revision(folder, read_refs(folder, Objects(folder / "objects")), request.since)
@@ -37,7 +41,11 @@ def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
             raise _cannot_add(caller)
         if request.embed_only and not (repo and repo.tip):
             raise NotFound(f"{source} is not indexed yet, so there is nothing to embed.")
+        if repo and not request.embed_only:
+            require_listed(repo)
         scope = scope_of(request, repo)
+        if not (scope.local_only or caller.role == "admin") and _is_local_only(db, source, repo):
+            raise Forbidden(f"{source} is local-only, and only an admin's key can lift that.")
         BlobKeys(scope)  # refuses bad globs
         values = {"name": name, "source": source, "scope": scope.model_dump()}
         db.execute(
@@ -60,11 +68,24 @@ def admit(caller: Caller, request: IndexRequest) -> str:
         return sources.check_source(caller.tenant_id, request.source)
     given = PurePath(sources.as_path_or_url(request.source))
     with transaction(caller) as db:
-        its_own = {repo.source for repo in list_repos(db) if request.name in (None, repo.name)}
+        named = list_repos(db, *([repos.c.name == request.name] if request.name else []))
     # The same answer whether the source or the name belongs to a repository that it may not see, or to none.
-    if source := next((source for source in its_own if PurePath(source) == given), None):
-        return sources.check_source(caller.tenant_id, source)
-    raise _cannot_add(caller)
+    if not (its_own := [repo for repo in named if PurePath(repo.source) == given]):
+        raise _cannot_add(caller)
+    require_listed(_current(its_own))
+    return sources.check_source(caller.tenant_id, _current(its_own).source)
+
+
+def _current(same_source: list[Repo]) -> Repo:
+    """A repository that has gone from its forge may share its URL with a successor."""
+    return min(same_source, key=lambda repo: repo.upstream == "missing")
+
+
+def _is_local_only(db: Connection, source: str, repo: Repo | None) -> bool:
+    """For a new repository, whether it is a copy of one that is."""
+    bare = source.lower().removesuffix(".git")
+    same = (repos.c.source == source) | func.lower(repos.c.source).in_([bare, f"{bare}.git"])
+    return any(each.scope.local_only for each in ([repo] if repo else list_repos(db, same)))
 
 
 def _may_add(caller: Caller) -> bool:
@@ -91,7 +112,7 @@ def identify(db: Connection, source: str, name: str | None) -> tuple[str, Repo |
     """The name that a request comes to, and the repository that already has it."""
     if name is None:
         if same_source := list_repos(db, repos.c.source == source):
-            return same_source[0].name, same_source[0]
+            return _current(same_source).name, _current(same_source)
         stem = sources.name_of(source)
         names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
         return next(name for name in names if not list_repos(db, repos.c.name == name)), None
@@ -107,7 +128,7 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
     return Scope(
         since=limits.since,
         max_commits=limits.max_commits,
-        first=request.first,
+        first=request.first or (last.first if request.keep_scope else None),
         catching_up=last.catching_up and (request.keep_scope or request.embed_only),
         embed=limits.embed or request.embed_only,
         include=last.include if request.include is None else request.include,
@@ -116,15 +137,24 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
     )
 
 
-def remove(caller: Caller, request: InRepo) -> Removed:
+def remove(caller: Caller, request: InRepo) -> RepoRemoved:
     with transaction(caller) as db:
         repo = find_repo(db, request.repo)
     with transaction(caller.tenant_id) as db:  # a key with grants does not see the organisation
+        doomed = _hold_notes(db, repo)
         if repo.organisation_id and repo.upstream in ("active", "archived"):
             _dismiss(db, repo)
         db.execute(repos.delete().where(repos.c.id == repo.id))
     remove_mirror(repo.tenant_id, repo.id)
-    return Removed(removed=repo.name)
+    return RepoRemoved(removed=repo.name, notes=doomed)
+
+
+def _hold_notes(db: Connection, repo: Repo) -> int:
+    """Counts its notes. Deleting them takes the lock that their editors hold first, so we take it first too."""
+    count = select(func.count()).where(notes.c.repo_id == repo.id)
+    if db.scalar(count):
+        db.execute(text("SELECT FROM memory_states FOR NO KEY UPDATE"))
+    return db.execute(count).scalar_one()
 
 
 def _dismiss(db: Connection, repo: Repo) -> None:

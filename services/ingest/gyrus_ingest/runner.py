@@ -40,13 +40,18 @@ MAX_ATTEMPTS = 5
 
 def work(pool: str, lane_name: str) -> None:
     lane = Lane(lane_name)
-    with suppress(Unavailable):  # the lease runs out, and a later cue finds the job again
+    with suppress(Unavailable):  # a later cue finds the job again
         with SLOTS[lane].take(partial(Job.claim, pool, lane)) as job:
             if job is None:
                 return
             cue(pool, lane)  # there may be more, and another slot for it
-            with suppress(LeaseLost), structlog.contextvars.bound_contextvars(repo_id=job.repo_id, stage=job.stage):
-                SLICES.labels(job.stage, _run_slice(job)).inc()
+            with structlog.contextvars.bound_contextvars(repo_id=job.repo_id, stage=job.stage):
+                try:
+                    outcome = _run_slice(job)
+                except (LeaseLost, Unavailable) as error:
+                    outcome = "interrupted"
+                    log.warning("slice interrupted", cause=str(error) or "It was cancelled, or its lease ran out.")
+                SLICES.labels(job.stage, outcome).inc()
         cue(pool)
 
 

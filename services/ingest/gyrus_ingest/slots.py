@@ -23,6 +23,7 @@ class Slots:
         self._held: Counter[int] = Counter()  # by tenant
         self._working: Counter[int] = Counter()
         self._changed = threading.Condition()
+        self._next_in_line = threading.Lock()
 
     @property
     def threads(self) -> int:
@@ -30,8 +31,16 @@ class Slots:
 
     @contextmanager
     def take(self, claim: Callable[[list[int]], Work | None]) -> Iterator[Work | None]:
-        """`claim` is given the tenants to pass over. It is not called while every slot is taken."""
+        """`claim` is given the tenants to pass over. It is not called while every slot is taken.
+
+        Nor if another caller is yet to claim, who will find the same work: while Postgres is slow, cues would otherwise
+        queue here until they held every thread. So whoever gets work must cue someone to look for more.
+        """
+        if not self._next_in_line.acquire(blocking=False):
+            yield None
+            return
         with self._changed:
+            self._next_in_line.release()
             work = None
             if self._working.total() < self._total and self._held.total() < self.threads:
                 work = claim([tenant for tenant in self._held if self._has_its_share(tenant)])

@@ -65,9 +65,10 @@ def take_delivery(hook: Hook, *, is_push: bool, forge_id: int | None) -> None:
         listed = (repos.c.organisation_id == row.organisation_id) & (repos.c.forge_id == forge_id)
         found = list_repos(db, repos.c.id == row.repo_id if row.repo_id else listed)
         repo = found[0] if found and is_push and found[0].upstream in (None, "active") else None
+        is_excluded = any(each.upstream == "excluded" for each in found)
         if repo:
             request_job(db, repo.id, Stage.TIP)
-        elif row.organisation_id and not (is_push and _is_skipped(db, row.organisation_id, forge_id)):
+        elif row.organisation_id and not (is_push and (is_excluded or _is_skipped(db, row.organisation_id, forge_id))):
             request_listing(db, row.organisation_id, apart=LISTINGS_APART)
     if repo:
         cue(repo.pool, Lane.INDEX)

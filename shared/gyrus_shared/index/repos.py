@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, func, select
@@ -32,6 +33,7 @@ class Repo:
     upstream: Upstream | None = None
     refs_digest: str | None = None
     check_error: str | None = None
+    check_due_at: datetime | None = None
 
     @property
     def is_local(self) -> bool:

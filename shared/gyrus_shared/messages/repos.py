@@ -98,6 +98,10 @@ class Removed(BaseModel):
     removed: str
 
 
+class RepoRemoved(Removed):
+    notes: int = Field(0, description="How many of the team's notes went with it. Left out if none did.")
+
+
 class JobChoice(BaseModel):
     stage: Stage | None = Field(None, description="Every stage if left out.")
 
@@ -165,7 +169,7 @@ class Coverage(BaseModel):
 INDEX = Call("ingest.index", IndexRequest, RepoStatus)
 PLAN = Call("ingest.plan", IndexRequest, IndexPlan, timeout=600)
 COVERAGE = Call("ingest.coverage", CoverageRequest, Coverage, timeout=600)
-REMOVE = Call("ingest.remove", InRepo, Removed, timeout=600)
-CHECK_REPOS = Call("ingest.check_repos", CheckReposRequest, CheckedRepos, timeout=3)
+REMOVE = Call("ingest.remove", InRepo, RepoRemoved, timeout=600)
+CHECK_REPOS = Call("ingest.check_repos", CheckReposRequest, CheckedRepos, timeout=10)
 CHECK_EMBEDDER = Call("ingest.check_embedder", CheckRequest, Checked, timeout=20)
 KNOWN_COMMITS = Call("retrieve.known_commits", KnownCommitsRequest, KnownCommits)

@@ -14,6 +14,7 @@ MAX_QUESTION_CHARS = 20_000
 DEFAULT_MAX_CHARS = 40_000
 LARGEST_MAX_CHARS = 2_000_000
 MAX_REPOS = 50  # that one question may span
+LIKELIEST_REPOS = 10  # that are searched where "*" stands for more than that
 MAX_LEADS = 20
 MAX_COMMITS = 10
 MAX_NOTES = 20

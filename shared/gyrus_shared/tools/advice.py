@@ -3,9 +3,12 @@
 from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized, Unavailable
 from gyrus_shared.tools.page import LINE_CHARS, Page, inline
 
-_IN_TOOLS = {
+# A test checks that the services still say each of these.
+IN_TOOLS = {
     "`gyrus status` lists them.": "The `repositories` tool lists them.",
-    "Name one with `repo` (--repo).": "Name one with `repo`; the `repositories` tool lists them.",
+    "Name one with `repo` (--repo).": (
+        'Name one with `repo`: the `repositories` tool lists them, and `retrieve` with repo="*" finds the right one.'
+    ),
     "Add one with `gyrus index PATH_OR_URL`.": "Ask the user to have one indexed, and read the files meanwhile.",
     "If it is new, and on a branch or tag, run `gyrus index`.": "It may be unpushed. `history` lists known commits.",
     "Run `gyrus index`, or name a repository with --repo.": (
@@ -26,7 +29,7 @@ _NEXT_STEP: dict[type[GyrusError], str] = {
 
 
 def for_agents(text: str) -> str:
-    for in_commands, in_tools in _IN_TOOLS.items():
+    for in_commands, in_tools in IN_TOOLS.items():
         text = text.replace(in_commands, in_tools)
     return text
 

@@ -18,7 +18,7 @@ LEADS_SHOWN = 10
 
 class Question(Arguments):
     question: Text = Field(description="A full question in plain words; or an identifier, error or stack trace.")
-    repo: Short | None = Field(None, description='Default: the working directory\'s, or the only one. "*": all.')
+    repo: Short | None = Field(None, description='Default: the working directory\'s, or the only one. "*": any.')
     at: At = None
     from_commit: Short | None = Field(None, description="List only commits after this revision.")
     to_commit: Short | None = Field(None, description="The same as `at`.")

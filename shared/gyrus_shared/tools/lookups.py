@@ -117,15 +117,17 @@ def _matches(rows: list[Json]) -> Iterator[list[str]]:
 
 
 class Repositories(Arguments):
+    search: Short | None = Field(None, description="Part of a name or URL.")
     offset: Offset = 0
 
 
 async def repositories(context: Context, arguments: Repositories) -> str:
     """The repositories that you can ask about, and how far each is indexed."""
-    reply = await context.get("/api/repos", limit=REPOS_SHOWN, offset=arguments.offset)
+    reply = await context.get("/api/repos", limit=REPOS_SHOWN, **arguments.model_dump())
     working = await context.working_repo()
     page = Page()
-    page.add(f"{reply['total']:,} indexed." + (f" The working directory is {inline(working)}." if working else ""))
+    found = f"{reply['total']:,} indexed{' that match' if arguments.search else ''}."
+    page.add(found + (f" The working directory is {inline(working)}." if working else ""))
     shown = page.fill(map(_repo, reply["repos"]))
     return page.text((), *more(shown, arguments.offset, reply["total"]))
 

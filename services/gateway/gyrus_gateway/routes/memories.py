@@ -6,6 +6,7 @@ from fastapi import APIRouter, Path, Query
 
 from gyrus_gateway.access import Authenticated, MayWrite
 from gyrus_gateway.dispatch import dispatch
+from gyrus_gateway.freshness import freshen_if_named
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.recall import RECALL, Recalled
 
@@ -17,6 +18,7 @@ NoteId = Annotated[memory.ShortId, Path(alias="id")]
 @router.post("")
 async def remember(caller: MayWrite, note: memory.NewNote) -> memory.MemoryFacts:
     """Keep a note. It is stored, with its secrets masked, before the reply."""
+    await freshen_if_named(caller, note.repo)
     return await dispatch(memory.REMEMBER, caller, memory.RememberRequest(**vars(note)))
 
 
@@ -29,6 +31,7 @@ async def remember_many(caller: MayWrite, notes: memory.NewNotes) -> memory.Reme
 @router.post("/recall")
 async def recall(caller: Authenticated, query: memory.RecallQuery) -> Recalled:
     """Search every tier of one scope. A relevant note is reinforced and, if it was archived, thawed."""
+    await freshen_if_named(caller, query.repo)
     return await dispatch(RECALL, caller, memory.RecallRequest(**vars(query)))
 
 

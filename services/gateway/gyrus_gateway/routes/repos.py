@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from sqlalchemy import func, select
+from sqlalchemy import func, or_, select
 
 from gyrus_gateway.access import Authenticated, MayAdminister, MayWrite, require
 from gyrus_gateway.dispatch import dispatch
@@ -27,9 +27,12 @@ def repo_list(
     limit: Annotated[int, Query(ge=1, le=1000)] = 200,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     organisation: Annotated[Name | None, Query(description="Only those of this organisation.")] = None,
+    search: Annotated[Name | None, Query(description="Only those with this in their name or source.")] = None,
 ) -> repos.RepoPage:
     with transaction(caller, read_only=True) as db:
         where = [tables.repos.c.organisation_id == find_organisation(db, organisation).id] if organisation else []
+        if search:
+            where.append(or_(*(text.icontains(search, autoescape=True) for text in tables.repos.c["name", "source"])))
         total = db.execute(select(func.count()).select_from(tables.repos).where(*where)).scalar_one()
         return repos.RepoPage(repos=statuses(db, list_repos(db, *where, limit=limit, offset=offset)), total=total)
 
@@ -40,9 +43,9 @@ def repo_status(caller: Authenticated, name: Name) -> repos.RepoStatus:
         return statuses(db, [find_repo(db, name)])[0]
 
 
-@router.delete("/repos/{name}")
-async def remove(caller: MayAdminister, name: Name) -> repos.Removed:
-    """Delete a repository's index and mirror. The repository itself is not touched."""
+@router.delete("/repos/{name}", response_model_exclude_defaults=True)
+async def remove(caller: MayAdminister, name: Name) -> repos.RepoRemoved:
+    """Delete a repository's index, mirror and notes. The repository itself is not touched."""
     return await dispatch(repos.REMOVE, caller, InRepo(repo=name))
 
 

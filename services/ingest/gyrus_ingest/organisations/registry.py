@@ -127,7 +127,7 @@ def _pass_on(db: Connection, organisation: Organisation, changes: dict[str, bool
     differing = _owned_by(organisation) & ~repos.c.scope.contains(changes)
     for repo in list_repos(db, differing):
         db.execute(repos.update().where(repos.c.id == repo.id).values(scope=repos.c.scope + literal(changes, JSONB)))
-        if changes.get("embed"):
+        if changes.get("embed") and repo.upstream != "missing":
             request_job(db, repo.id, Stage.TIP)
 
 

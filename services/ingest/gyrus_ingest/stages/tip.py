@@ -15,8 +15,10 @@ from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs, find_revision, read_refs
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.jobs import Job
+from gyrus_ingest.organisations.identity import require_same_repository
 from gyrus_ingest.stages.listing import insert_commits, list_commits
 from gyrus_ingest.stages.upkeep import rebuild_if_outdated, retry_unreadable
+from gyrus_ingest.vocabulary import update_vocabulary
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.index.commits import SEARCHABLE, Manifest
 from gyrus_shared.index.repos import Repo
@@ -41,6 +43,8 @@ def index_tip(job: Job, repo: Repo) -> bool:
         return True  # an organisation may have empty repositories
     with suppress(_OutOfTime):
         _index_refs(job, repo, folder)
+        if repo.tip is None or repo.upstream == "archived":  # otherwise polling sees to it
+            update_vocabulary(repo.tenant_id, repo.id)
         return True
     return False
 
@@ -50,6 +54,7 @@ def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
     objects, keys = Objects(folder / "objects"), BlobKeys(scope)
     keeps_default = scope.catching_up and not repo.organisation_id  # in an organisation, the forge decides
     refs = read_refs(folder, objects, repo.default_branch if keeps_default else None)
+    require_same_repository(job, repo, folder, refs.tip)
     since = find_revision(folder, refs, scope.since) if scope.since and not scope.catching_up else None
     files_at(objects, keys, refs.tip)  # a repository that cannot be read must not cost us the index we have
 
