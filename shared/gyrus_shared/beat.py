@@ -1,15 +1,48 @@
 """Celery beat. Its tasks only cue a service to look in Postgres for work that is due, so one may be lost or doubled."""
 
+import time
+from contextlib import suppress
+from typing import Any
+
 from celery import signals
 from celery.apps.beat import Beat
+from celery.beat import Scheduler
+from prometheus_client import Gauge
+from redis import RedisError
 
-from gyrus_shared.observability import observe
-from gyrus_shared.queues import DEFAULT_POOL, celery_app, queue_name
+from gyrus_shared.observability import check_health_with, observe
+from gyrus_shared.queues import BEAT_LOCK_KEY, DEFAULT_POOL, celery_app, queue_name, redis
 
 CONSOLIDATE = "memory.consolidate_due"
 POLL = "ingest.poll_due"
 
 SECONDS_BETWEEN = {CONSOLIDATE: 10, POLL: 10}
+LOCK_SECONDS = 8
+TICK_SECONDS = 2
+
+
+class SoleScheduler(Scheduler):
+    """Sends only while it holds a lock, so that other replicas stand by. It keeps no file."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._turn = redis().lock(BEAT_LOCK_KEY, timeout=LOCK_SECONDS, thread_local=False)
+        self._leading = Gauge("gyrus_beat_leading", "1 in the one replica of beat that sends cues")
+        self._ticked_at = float("-inf")
+        check_health_with(lambda: time.monotonic() - self._ticked_at < LOCK_SECONDS)
+
+    def tick(self, *args: Any, **options: Any) -> float:
+        leads = False
+        with suppress(RedisError):  # which includes losing the lock
+            leads = bool(self._turn.reacquire() if self._turn.owned() else self._turn.acquire(blocking=False))
+            self._ticked_at = time.monotonic()
+        self._leading.set(leads)
+        return min(super().tick(*args, **options), TICK_SECONDS) if leads else TICK_SECONDS
+
+    def close(self) -> None:
+        with suppress(RedisError):
+            self._turn.release()
+        super().close()
 
 
 def serve() -> None:
@@ -24,5 +57,4 @@ def serve() -> None:
         for task, seconds in SECONDS_BETWEEN.items()
     }
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
-    # This scheduler keeps no file.
-    Beat(app=app, scheduler="celery.beat:Scheduler", quiet=True, redirect_stdouts=False).run()
+    Beat(app=app, scheduler=f"{__name__}:SoleScheduler", quiet=True, redirect_stdouts=False).run()

@@ -5,19 +5,22 @@
 
 import time
 import uuid
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Generic
 
-import structlog
 from kombu.exceptions import OperationalError
+from prometheus_client import Counter
 from redis import RedisError
 
-from gyrus_shared import queues
+from gyrus_shared import backlog, queues
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import GyrusError, Unavailable
+from gyrus_shared.errors import Busy, GyrusError, Unavailable
 from gyrus_shared.index.repos import find_repo
-from gyrus_shared.messages.calls import Call, Caller, Envelope, InRepo, Reply, Request
+from gyrus_shared.messages.calls import Call, Caller, Envelope, InRepo, Reply, Request, StreamedCall
+from gyrus_shared.observability import current_request_id
+
+SHED = Counter("gyrus_calls_shed", "Calls refused because their queue was full or too slow", ["queue", "pool"])
 
 
 class Exchange(Generic[Request, Reply]):
@@ -29,33 +32,44 @@ class Exchange(Generic[Request, Reply]):
         self.pool = _pool_of(caller, request) if isinstance(request, InRepo) else queues.DEFAULT_POOL
         self.envelope = Envelope(
             call_id=uuid.uuid4().hex,
-            request_id=structlog.contextvars.get_contextvars().get("request_id", ""),
+            request_id=current_request_id() or "",
             sent_at=time.time(),
             caller=caller,
             request=request.model_dump(mode="json"),
         )
         self.queue = queues.queue_name(call.service, self.pool)
         self.reply_key = queues.reply_key(caller.tenant_id, self.envelope.call_id)
+        self.is_waiting = False  # sent, and as far as is known not started
         self._deadline = time.monotonic() + self.timeout
-        self._sent_to: set[object] = set()
-        self._sends = 0
+        self._sent_to: set[bytes] = set()
+        self._sends, self._sent_at = 0, 0.0
+        self._shed = SHED.labels(call.service, self.pool)
 
-    def is_due(self, live_workers: Iterable[object]) -> bool:
-        """Whether to send the call now. Raises once no reply can be expected."""
-        service, workers = self.call.service, set(live_workers)
-        if not workers:
+    def tend(self) -> None:
+        """Sends the call, again if need be. Raises once no reply can be expected. Blocks on Redis."""
+        service, redis = self.call.service, queues.redis()
+        now = queues.now()
+        with redis.pipeline() as look:
+            look.zrangebyscore(*queues.live_range(self.queue, int(now)))
+            look.zrangebyscore(queues.leaving_key(self.queue), int(now) - queues.PRESUMED_DEAD_SECONDS, "+inf")
+            live, leaving, taker, has_reply = look.get(queues.claim_key(self.reply_key)).llen(self.reply_key).execute()
+        if has_reply or taker in live or taker in leaving:
+            self.is_waiting = False
+        elif taker and isinstance(self.call, StreamedCall):
+            raise Unavailable(f"The {service} service stopped while answering. See `gyrus logs`.")
+        elif not live:
             raise Unavailable(f"The {service} service is down: pool {self.pool!r} has no worker. Try `gyrus doctor`.")
-        if self._sent_to and self._sent_to <= workers:
-            return False
-        # A worker that has gone may have taken the call with it. Only one resend: the call may be what killed it.
-        if self._sends == 2:
-            raise Unavailable(f"The {service} service stopped twice while answering. See `gyrus logs`.")
-        self._sent_to, self._sends = workers, self._sends + 1
-        return True
+        elif taker or not self._sent_to or not self._sent_to <= set(live):  # a worker that has gone may have had it
+            self._send(set(live), now, is_abandoned=bool(taker))
+        elif self.is_waiting and now - self._sent_at > backlog.START_SECONDS and self.withdraw():
+            raise self._too_busy()
 
-    def send(self) -> None:
-        message = self.envelope.model_dump_json()
-        queues.celery_app().send_task(self.call.name, [message], queue=self.queue, expires=self.timeout)
+    def withdraw(self) -> bool:
+        """Whether that came in time, so that no worker will start on it."""
+        was_waiting, self.is_waiting = self.is_waiting, False
+        with suppress(RedisError):
+            return was_waiting and backlog.take(self.queue, self.reply_key, "nobody", self.call.timeout)
+        return False
 
     def patience(self) -> float:
         """How long to wait for a frame before looking at the workers again. Raises when time is up."""
@@ -64,22 +78,42 @@ class Exchange(Generic[Request, Reply]):
         return max(0.01, min(queues.HEARTBEAT_SECONDS, left))  # to Redis, 0 means for ever
 
     def reply(self, frame: bytes | str) -> Reply:
+        self.is_waiting = False
         status, body = queues.read_frame(frame)
         if status != 200:
             raise GyrusError.with_status(status, body)
         return self.call.reply.model_validate_json(body)
 
+    def _send(self, workers: set[bytes], now: float, *, is_abandoned: bool) -> None:
+        if self._sends == 2:  # the call may be what kills them
+            raise Unavailable(f"The {self.call.service} service stopped twice while answering. See `gyrus logs`.")
+        if is_abandoned:
+            queues.redis().delete(queues.claim_key(self.reply_key))
+        self.is_waiting = True
+        ahead = backlog.join(self.queue, self.reply_key, now)
+        if not self._sends and not backlog.has_room(ahead, self.envelope.caller.tenant_id, len(workers)):
+            raise self._too_busy()
+        self._sent_to, self._sends, self._sent_at = workers, self._sends + 1, now
+        message = self.envelope.model_dump_json()
+        queues.celery_app().send_task(self.call.name, [message], queue=self.queue, expires=self.timeout)
+
+    def _too_busy(self) -> Busy:
+        self._shed.inc()
+        return Busy(f"The {self.call.service} service is too busy. Try again shortly, or run more of its workers.")
+
 
 def call(what: Call[Request, Reply], caller: Caller, request: Request, *, timeout: float | None = None) -> Reply:
-    """Ask another service and wait. Raises `Unavailable` at once if it has no worker, and after `timeout` seconds."""
-    exchange, redis = Exchange(what, caller, request, timeout), queues.redis()
-    with redis_explained():
-        while True:
-            patience = exchange.patience()
-            if exchange.is_due(redis.zrangebyscore(*queues.live_range(exchange.queue, redis.time()[0]))):
-                exchange.send()
-            if popped := redis.blpop([exchange.reply_key], timeout=patience):
-                return exchange.reply(popped[1])
+    """Ask another service and wait. Raises at once if it has no worker or no room, and after `timeout` seconds."""
+    exchange = Exchange(what, caller, request, timeout)
+    try:
+        with redis_explained():
+            while True:
+                patience = exchange.patience()
+                exchange.tend()
+                if popped := queues.redis().blpop([exchange.reply_key], timeout=patience):
+                    return exchange.reply(popped[1])
+    finally:
+        exchange.withdraw()
 
 
 @contextmanager

@@ -1,15 +1,22 @@
-"""JSON logs and the Prometheus endpoint of one service process."""
+"""JSON logs, and the private port on which one service process serves its metrics and its health."""
 
 import logging
 import sys
+from collections.abc import Callable, Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
 
 import structlog
-from prometheus_client import start_http_server
+from prometheus_client import make_wsgi_app, start_http_server
+from structlog.typing import EventDict
 
 from gyrus_shared.errors import BadInput
 from gyrus_shared.settings import settings
+from gyrus_shared.tracebacks import discreet_traceback
 
 SECONDS_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.4, 1, 2.5, 5, 10, 30, 60)
+
+_metrics = make_wsgi_app()
+_health_checks: list[Callable[[], bool]] = []
 
 
 def observe(service: str) -> None:
@@ -18,9 +25,28 @@ def observe(service: str) -> None:
     if address := settings().metrics_address:
         host, _, port = address.rpartition(":")
         try:
-            start_http_server(int(port), host or "127.0.0.1")
+            server, _ = start_http_server(int(port), host or "127.0.0.1")
         except (OSError, ValueError, OverflowError) as error:
             raise BadInput(f"Cannot serve metrics on GYRUS_METRICS_ADDRESS={address}: {error}") from None
+        server.set_app(_private_port)
+
+
+def check_health_with(check: Callable[[], bool]) -> None:
+    """Until a process has named a check, it is still starting."""
+    _health_checks.append(check)
+
+
+def current_request_id() -> str | None:
+    return structlog.contextvars.get_contextvars().get("request_id") or None
+
+
+def _private_port(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    if environ["PATH_INFO"] != "/health":
+        page: Iterable[bytes] = _metrics(environ, start_response)
+        return page
+    status = "200 OK" if _health_checks and all(check() for check in _health_checks) else "503 Service Unavailable"
+    start_response(status, [("Content-Type", "text/plain")])
+    return [f"{status}\n".encode()]
 
 
 def _log_as_json(service: str) -> None:
@@ -29,12 +55,21 @@ def _log_as_json(service: str) -> None:
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
         lambda _logger, _method, entry: {"service": service, **entry},
-        structlog.processors.format_exc_info,
+        structlog.processors.ExceptionRenderer(lambda info: discreet_traceback(info[1])),
     ]
     render = structlog.processors.JSONRenderer()
     structlog.configure(processors=[*stamps, render], logger_factory=structlog.WriteLoggerFactory(sys.stderr))
 
     libraries = logging.StreamHandler(sys.stderr)
-    libraries.setFormatter(structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=stamps))
+    formatter = structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=[_without_messages, *stamps])
+    libraries.setFormatter(formatter)
     logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
     logging.captureWarnings(True)
+
+
+def _without_messages(_logger: object, _method: str, entry: EventDict) -> EventDict:
+    """Celery quotes a task's exception, and prints the whole of a message that it does not know below one line."""
+    record = entry["_record"]
+    if record.name == "celery.app.trace":
+        return {**entry, "event": "task failed"}
+    return {**entry, "event": entry["event"].partition("\n")[0]} if record.name.startswith("celery.") else entry

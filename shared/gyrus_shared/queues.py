@@ -16,9 +16,9 @@ DEFAULT_POOL = "default"
 HEARTBEAT_SECONDS = 1
 PRESUMED_DEAD_SECONDS = 6
 REDIS_TIMEOUT_SECONDS = 5
+BEAT_LOCK_KEY = "gyrus:beat"
 
-# A reply is a list of frames, "<status> <body>". These two come first in a streamed one; any other status ends it.
-STARTED = 100  # the body names the worker
+# A reply is a list of frames, "<status> <body>". This one comes first in a streamed reply; any other ends it.
 TEXT = 102
 
 
@@ -29,6 +29,16 @@ def queue_name(service: str, pool: str) -> str:
 def workers_key(queue: str) -> str:
     """A sorted set of the queue's workers, scored by their last heartbeat on Redis's clock."""
     return f"gyrus:workers:{queue}"
+
+
+def leaving_key(queue: str) -> str:
+    """The same, of workers that have been told to stop and are finishing their calls."""
+    return f"gyrus:leaving:{queue}"
+
+
+def waiting_key(queue: str) -> str:
+    """A sorted set of the reply keys of calls that no thread has started, scored by when they were sent."""
+    return f"gyrus:waiting:{queue}"
 
 
 def live_range(queue: str, now: int) -> tuple[str, int, str]:
@@ -46,7 +56,7 @@ def listener_key(reply: str) -> str:
 
 
 def claim_key(reply: str) -> str:
-    """Set by the one worker that runs a streamed call."""
+    """Names the one worker that runs the call."""
     return f"{reply}:claim"
 
 
@@ -59,6 +69,12 @@ def read_frame(frame: bytes | str) -> tuple[int, str]:
 def redis() -> Redis:
     timeout = REDIS_TIMEOUT_SECONDS
     return Redis.from_url(redis_url(), socket_timeout=timeout, socket_connect_timeout=timeout, max_connections=2000)
+
+
+def now() -> float:
+    """Redis's clock, which every host shares."""
+    seconds, microseconds = redis().time()
+    return seconds + microseconds / 1e6
 
 
 def redis_url() -> str:

@@ -70,6 +70,8 @@ jobs = _repo_table(
     Column("total", Integer),
     Column("error", Text),
     Column("space", Text),  # of an embedding job: the space that it last worked on
+    Column("request_id", Text),  # of the request that last asked for it, for the log
+    Column("queued_at", DateTime(timezone=True)),  # since when the repository has been behind; set by a trigger
 )
 
 refs = _repo_table("refs", Column("name", Text, primary_key=True), Column("commit", Text))

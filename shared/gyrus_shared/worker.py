@@ -1,12 +1,10 @@
 """Runs a service as a Celery worker that answers typed calls."""
 
 import os
-import threading
 import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic
 
@@ -14,18 +12,18 @@ import structlog
 from celery import signals
 from celery.exceptions import SecurityWarning
 from prometheus_client import Counter, Histogram
-from redis import RedisError
 
-from gyrus_shared import queues
+from gyrus_shared import backlog, queues
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request, StreamedCall
-from gyrus_shared.observability import SECONDS_BUCKETS
+from gyrus_shared.observability import SECONDS_BUCKETS, check_health_with
+from gyrus_shared.presence import Echo, Heart
 
 log = structlog.get_logger()
 
 CALLS = Counter("gyrus_calls", "Calls answered by this worker", ["call", "status"])
 CALL_SECONDS = Histogram("gyrus_call_seconds", "Time spent answering a call", ["call"], buckets=SECONDS_BUCKETS)
-QUEUE_SECONDS = Histogram("gyrus_queue_seconds", "Time a call waited for a worker", ["call"], buckets=SECONDS_BUCKETS)
+QUEUE_SECONDS = Histogram("gyrus_queue_seconds", "Time a call waited", ["call", "pool"], buckets=SECONDS_BUCKETS)
 
 
 @dataclass(frozen=True)
@@ -53,13 +51,6 @@ class Listener:
     def has_left(self) -> bool:
         return not queues.redis().exists(queues.listener_key(self.key))
 
-    def claim(self, worker: str) -> bool:
-        """Whether this worker is to run a streamed call: one that was sent twice must not be paid for twice."""
-        if self.has_left() or not queues.redis().set(queues.claim_key(self.key), worker, nx=True, ex=self.timeout):
-            return False
-        self.push(queues.STARTED, worker)
-        return True
-
 
 @dataclass(frozen=True)
 class StreamHandler(Generic[Request, Reply]):
@@ -74,36 +65,42 @@ def run_worker(service: str, pool: str, handlers: Iterable[AnyHandler], *, threa
     """Serve until SIGTERM. Threads rather than processes, so that calls share one cache and one model."""
     app, queue, worker = queues.celery_app(), queues.queue_name(service, pool), uuid.uuid4().hex
     for handler in handlers:
-        app.task(name=handler.call.name)(_as_task(handler, worker))
+        app.task(name=handler.call.name)(_as_task(handler, worker, pool))
 
-    stopping = threading.Event()
-    heart = threading.Thread(target=_beat, args=(worker, queue, stopping), daemon=True)
+    heart, echo = Heart(worker, queue), Echo(worker)
+    check_health_with(echo.comes_back)
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
-    signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
+    signals.worker_shutting_down.connect(lambda **_: heart.leave(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
     # Celery objects to root because of pickle, which is not accepted here.
     os.environ["C_FORCE_ROOT"] = "1"
     warnings.simplefilter("ignore", SecurityWarning)
     log.info("starting", pool=pool)
-    options = ["--pool=threads", f"--concurrency={threads}", f"--queues={queue}"]
-    app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+    options = ["--pool=threads", f"--concurrency={threads}", f"--queues={queue},{echo.queue}"]
+    try:
+        app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
+    finally:
+        heart.stop()
 
 
-def _as_task(handler: AnyHandler, worker: str) -> Callable[[str], None]:
-    name = handler.call.name
+def _as_task(handler: AnyHandler, worker: str, pool: str) -> Callable[[str], None]:
+    name, queue = handler.call.name, queues.queue_name(handler.call.service, pool)
 
     def task(message: str) -> None:
         envelope = Envelope.model_validate_json(message)
-        QUEUE_SECONDS.labels(name).observe(max(0, time.time() - envelope.sent_at))
         listener = Listener(queues.reply_key(envelope.caller.tenant_id, envelope.call_id), handler.call.timeout)
-        if isinstance(handler, StreamHandler) and not listener.claim(worker):
+        # It may have been withdrawn, or sent twice.
+        if not backlog.take(queue, listener.key, worker, listener.timeout):
             return
-        with (
-            structlog.contextvars.bound_contextvars(request_id=envelope.request_id, call=name),
-            CALL_SECONDS.labels(name).time(),
-        ):
+        if isinstance(handler, StreamHandler) and listener.has_left():
+            return
+        QUEUE_SECONDS.labels(name, pool).observe(waited := max(0, time.time() - envelope.sent_at))
+        with structlog.contextvars.bound_contextvars(request_id=envelope.request_id, call=name):
+            started = time.perf_counter()
             status, body = _answer(handler, envelope, listener)
-        CALLS.labels(name, status).inc()
+            CALL_SECONDS.labels(name).observe(seconds := time.perf_counter() - started)
+            CALLS.labels(name, status).inc()
+            log.info("call", status=status, seconds=round(seconds, 4), waited=round(waited, 4))
         listener.push(status, body)
 
     return task
@@ -120,15 +117,3 @@ def _answer(handler: AnyHandler, envelope: Envelope, listener: Listener) -> tupl
     except Exception:
         log.exception("call failed")
         return 500, f"The {handler.call.service} service failed. Its log has the cause under {envelope.request_id}."
-
-
-def _beat(worker: str, queue: str, stopping: threading.Event) -> None:
-    key, redis = queues.workers_key(queue), queues.redis()
-    while not stopping.is_set():
-        with suppress(RedisError):  # Celery already reports an outage
-            now, _ = redis.time()
-            redis.zadd(key, {worker: now})
-            redis.zremrangebyscore(key, 0, now - queues.PRESUMED_DEAD_SECONDS - 1)
-        stopping.wait(queues.HEARTBEAT_SECONDS)
-    with suppress(RedisError):
-        redis.zrem(key, worker)

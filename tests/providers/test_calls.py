@@ -5,12 +5,12 @@ import asyncio
 import pytest
 
 from gyrus_gateway import dispatch
-from gyrus_shared import queues
-from gyrus_shared.calling import call
+from gyrus_shared import backlog, queues
+from gyrus_shared.calling import Exchange, call
 from gyrus_shared.errors import Busy, Unavailable
 from gyrus_shared.messages.calls import Call, Caller, StreamedCall
 from gyrus_shared.messages.usage import Spend
-from gyrus_shared.worker import Listener
+from gyrus_shared.worker import Handler, StreamHandler, _as_task
 
 CALLER, QUEUE = Caller(tenant_id=1), queues.queue_name("idle", queues.DEFAULT_POOL)
 ASK, STREAM = Call("idle.ask", Spend, Spend), StreamedCall("idle.stream", Spend, Spend)
@@ -47,7 +47,7 @@ def test_a_call_is_sent_once_and_given_up_at_its_timeout(redis):
 
 def test_a_streamed_call_that_no_thread_takes_is_withdrawn(redis, monkeypatch):
     add_deaf_worker(redis)
-    monkeypatch.setattr(dispatch, "START_SECONDS", 0.5)
+    monkeypatch.setattr(backlog, "START_SECONDS", 0.5)
 
     async def listen():
         try:
@@ -57,12 +57,41 @@ def test_a_streamed_call_that_no_thread_takes_is_withdrawn(redis, monkeypatch):
 
     with pytest.raises(Busy):
         asyncio.run(listen())
-    assert redis.keys("gyrus:reply:*") == []
+    assert redis.mget(redis.keys("gyrus:reply:*")) == [b"nobody"]
 
 
-def test_a_streamed_call_runs_once_and_only_while_someone_listens(redis):
-    listener = Listener(queues.reply_key(1, "call"), timeout=60)
-    assert not listener.claim("first")
-    redis.set(queues.listener_key(listener.key), 1)
-    assert [listener.claim("first"), listener.claim("second")] == [True, False]
-    assert redis.lrange(listener.key, 0, -1) == [b"100 first"]
+def deliver(exchange, worker):
+    """Whether that worker ran it."""
+    ran, kind = [], StreamHandler if exchange.call is STREAM else Handler
+    handler = kind(exchange.call, lambda *_: ran.append(True) or Spend())
+    _as_task(handler, worker, exchange.pool)(exchange.envelope.model_dump_json())
+    return bool(ran)
+
+
+def test_a_call_runs_once_and_only_while_someone_waits(redis):
+    add_deaf_worker(redis)
+    doubled, withdrawn, unheard = exchanges = [Exchange(each, CALLER, Spend()) for each in (ASK, ASK, STREAM)]
+    for exchange in exchanges:
+        exchange.tend()
+    assert backlog.depth_and_age(QUEUE, queues.now())[0] == 3
+
+    assert [deliver(doubled, "first"), deliver(doubled, "second"), doubled.withdraw()] == [True, False, False]
+    assert [withdrawn.withdraw(), deliver(withdrawn, "first"), deliver(unheard, "first")] == [True, False, False]
+    assert backlog.depth_and_age(QUEUE, queues.now()) == (0, 0)
+
+
+def test_a_call_is_sent_again_once_if_its_worker_has_died_but_not_while_it_is_finishing(redis):
+    add_deaf_worker(redis)
+    exchange = Exchange(ASK, CALLER, Spend())
+    exchange.tend()
+    assert backlog.take(QUEUE, exchange.reply_key, "first", 60)
+    redis.zadd(queues.leaving_key(QUEUE), {"first": redis.time()[0] + 3600})
+    exchange.tend()
+    assert redis.llen(QUEUE) == 1
+
+    redis.delete(queues.leaving_key(QUEUE))
+    exchange.tend()
+    assert redis.llen(QUEUE) == 2
+    assert backlog.take(QUEUE, exchange.reply_key, "second", 60)
+    with pytest.raises(Unavailable, match="stopped twice"):
+        exchange.tend()

@@ -10,12 +10,11 @@ from fastapi.concurrency import run_in_threadpool
 from redis import RedisError
 from redis.asyncio import Redis
 
+from gyrus_gateway.leaving import ClientLeft, has_left
 from gyrus_shared import queues
 from gyrus_shared.calling import Exchange, redis_explained
-from gyrus_shared.errors import Busy, Unavailable
 from gyrus_shared.messages.calls import Call, Caller, Reply, Request, StreamedCall
 
-START_SECONDS = 20  # how long a streamed call may wait for a free thread
 LISTENER_SECONDS = 15
 
 
@@ -35,13 +34,18 @@ async def live_workers(queue: str) -> set[object]:
 
 async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request) -> Reply:
     exchange = await run_in_threadpool(lambda: Exchange(call, caller, request))
-    with redis_explained():
-        while True:
-            patience = exchange.patience()
-            if exchange.is_due(await live_workers(exchange.queue)):
-                await run_in_threadpool(exchange.send)
-            if popped := await redis().blpop([exchange.reply_key], timeout=patience):
-                return exchange.reply(popped[1])
+    try:
+        with redis_explained():
+            while True:
+                patience = exchange.patience()
+                await run_in_threadpool(exchange.tend)
+                if popped := await redis().blpop([exchange.reply_key], timeout=patience):
+                    return exchange.reply(popped[1])
+                # One that has started is seen through, so that the audit log tells how it ended.
+                if exchange.is_waiting and await has_left() and await _withdraw(exchange):
+                    raise ClientLeft("The client left.")
+    finally:
+        await _withdraw(exchange)
 
 
 async def stream(
@@ -49,9 +53,7 @@ async def stream(
 ) -> AsyncGenerator[str | Reply, None]:
     """Text as it comes, then the reply. Closing the generator, or cancelling its task, stops the worker."""
     exchange = await run_in_threadpool(lambda: Exchange(call, caller, request))
-    listener, began = queues.listener_key(exchange.reply_key), time.monotonic()
-    worker: bytes | None = None
-    next_look = began
+    listener, next_look = queues.listener_key(exchange.reply_key), time.monotonic()
     try:
         with redis_explained():
             while True:
@@ -59,26 +61,20 @@ async def stream(
                 if time.monotonic() >= next_look:
                     next_look = time.monotonic() + queues.HEARTBEAT_SECONDS
                     await redis().set(listener, 1, ex=LISTENER_SECONDS)
-                    if worker is None:
-                        await _await_start(exchange, began)
+                    await run_in_threadpool(exchange.tend)
                 if popped := await redis().blpop([exchange.reply_key], timeout=patience):
                     status, body = queues.read_frame(popped[1])
-                    if status == queues.STARTED:
-                        worker = body.encode()
-                    elif status == queues.TEXT:
-                        yield body
-                    else:
+                    if status != queues.TEXT:
                         yield exchange.reply(popped[1])
                         return
-                elif worker and worker not in await live_workers(exchange.queue):
-                    raise Unavailable(f"The {call.service} service stopped while answering. See `gyrus logs`.")
+                    exchange.is_waiting = False
+                    yield body
     finally:
         with anyio.CancelScope(shield=True), suppress(RedisError):
             await redis().delete(listener, exchange.reply_key)
+        await _withdraw(exchange)
 
 
-async def _await_start(exchange: Exchange[Request, Reply], began: float) -> None:
-    if time.monotonic() > began + START_SECONDS:
-        raise Busy(f"The {exchange.call.service} service is too busy. Try again shortly, or run more of its workers.")
-    if exchange.is_due(await live_workers(exchange.queue)):
-        await run_in_threadpool(exchange.send)
+async def _withdraw(exchange: Exchange[Request, Reply]) -> bool:
+    with anyio.CancelScope(shield=True):
+        return exchange.is_waiting and await run_in_threadpool(exchange.withdraw)

@@ -2,16 +2,19 @@
 
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import structlog
 from fastapi import HTTPException
-from prometheus_client import Counter, Histogram
+from prometheus_client import Counter, Gauge, Histogram
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gyrus_gateway import audit
 from gyrus_gateway.intake import take_in
+from gyrus_gateway.leaving import ClientLeft, watching
 from gyrus_gateway.problems import problem
 from gyrus_shared.observability import SECONDS_BUCKETS
 
@@ -19,14 +22,17 @@ log = structlog.get_logger()
 
 REQUESTS = Counter("gyrus_http_requests", "Requests answered", ["route", "status"])
 SECONDS = Histogram("gyrus_http_request_seconds", "Time to answer a request", ["route"], buckets=SECONDS_BUCKETS)
+IN_FLIGHT = Gauge("gyrus_http_requests_in_flight", "Requests being answered")
 
-CLIENT_LEFT = 499  # seen only in logs and metrics
+MOST_IN_FLIGHT = 512
 RETRY_AFTER = {425: "2", 429: "5", 503: "5"}  # unless the reply knows better
 
 
 class RequestMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
+        self._in_flight = 0
+        IN_FLIGHT.set_function(lambda: self._in_flight)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -48,7 +54,8 @@ class RequestMiddleware:
         with structlog.contextvars.bound_contextvars(request_id=request_id):
             try:
                 body, checked = await take_in(scope, receive)
-                await self.app(scope, checked, reply)
+                with self._admitted(scope), watching(scope, receive):
+                    await self.app(scope, checked, reply)
             except HTTPException as refusal:
                 await problem(refusal.status_code, refusal.detail)(scope, receive, reply)
             except ClientDisconnect:
@@ -60,10 +67,21 @@ class RequestMiddleware:
                     await failure(scope, receive, reply)
             finally:
                 if not status:
-                    await audit.record(scope, body, status := CLIENT_LEFT, request_id)
+                    await audit.record(scope, body, status := ClientLeft.status, request_id)
             # The route's name, never its URL, which holds users' text.
             route, seconds = getattr(scope.get("route"), "name", "unknown"), time.perf_counter() - started
             REQUESTS.labels(route, status).inc()
             SECONDS.labels(route).observe(seconds)
             if route not in ("health", "repo_status"):  # these are polled
                 log.info("request", route=route, status=status, seconds=round(seconds, 4))
+
+    @contextmanager
+    def _admitted(self, scope: Scope) -> Iterator[None]:
+        """Counted once the body is in, so that slow senders fill nothing. A full gateway is still a healthy one."""
+        if self._in_flight >= MOST_IN_FLIGHT and scope["path"] != "/health":
+            raise HTTPException(503, "The gateway is too busy. Try again shortly, or run more gateways.")
+        self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._in_flight -= 1

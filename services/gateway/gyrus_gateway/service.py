@@ -6,11 +6,13 @@ from importlib.metadata import version
 
 import uvicorn
 from fastapi import APIRouter, Depends, FastAPI
+from prometheus_client import REGISTRY
 
 from gyrus_gateway.access import authenticate, authenticate_operator
 from gyrus_gateway.dispatch import redis
 from gyrus_gateway.mcp_endpoint import add_mcp
 from gyrus_gateway.middleware import RequestMiddleware
+from gyrus_gateway.pool_metrics import PoolMetrics
 from gyrus_gateway.problems import Problem, explain_errors
 from gyrus_gateway.routes import (
     ask,
@@ -80,4 +82,5 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 
 def serve(host: str, port: int) -> None:
     observe("gateway")
+    REGISTRY.register(PoolMetrics())
     uvicorn.run(create_app(), host=host, port=port, log_config=None, access_log=False, timeout_graceful_shutdown=5)

@@ -21,7 +21,7 @@ from gyrus_shared.index.jobs import LANES, Lane, cue, request_job
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.observability import SECONDS_BUCKETS
-from gyrus_shared.tables import repos
+from gyrus_shared.tables import jobs, repos
 
 log = structlog.get_logger()
 
@@ -45,7 +45,7 @@ def work(pool: str, lane_name: str) -> None:
             if job is None:
                 return
             cue(pool, lane)  # there may be more, and another slot for it
-            with structlog.contextvars.bound_contextvars(repo_id=job.repo_id, stage=job.stage):
+            with structlog.contextvars.bound_contextvars(repo_id=job.repo_id, stage=job.stage, request_id=None):
                 try:
                     outcome = _run_slice(job)
                 except (LeaseLost, Unavailable) as error:
@@ -60,6 +60,8 @@ def _run_slice(job: Job) -> str:
         if job.attempts > MAX_ATTEMPTS:
             raise GyrusError(f"Indexing was cut short {MAX_ATTEMPTS} times in a row. `gyrus logs` may say why.")
         with job.transaction() as db:
+            asker = db.scalar(select(jobs.c.request_id).filter_by(repo_id=job.repo_id, stage=job.stage))
+            structlog.contextvars.bind_contextvars(request_id=asker)
             repo = next(iter(list_repos(db, repos.c.id == job.repo_id)), None)
             if repo and LANES[job.stage] == Lane.VECTORS:
                 note_space(db, job, repo)

@@ -51,9 +51,10 @@ def sweep() -> None:
 
 def _work(turn: Turn, slots: threading.Semaphore) -> None:
     metrics.WAIT_SECONDS.observe(max(0, (turn.report.claimed_at - turn.report.due_at).total_seconds()))
+    ids = {"report_id": turn.report.id, "request_id": turn.report.request_id}
     try:
         # In an outage the lease runs out, and a sweep finds the report again.
-        with suppress(Unavailable, LeaseLost), structlog.contextvars.bound_contextvars(report_id=turn.report.id):
+        with suppress(Unavailable, LeaseLost), structlog.contextvars.bound_contextvars(**ids):
             metrics.TURNS.labels(_take(turn)).inc()
     finally:
         slots.release()

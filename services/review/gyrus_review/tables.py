@@ -40,6 +40,7 @@ reports = _table(
     Column("thorough", Boolean),
     Column("member_id", Integer),
     Column("key_id", Integer),  # whose monthly cap its calls count against
+    Column("request_id", Text),  # of the request that started it, for the log
     Column("cap", DOUBLE_PRECISION),
     Column("reserved", DOUBLE_PRECISION),  # the most that the calls under way could cost
     Column("cost", DOUBLE_PRECISION),

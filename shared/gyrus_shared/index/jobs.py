@@ -10,6 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
+from gyrus_shared.observability import current_request_id
 from gyrus_shared.queues import DEFAULT_POOL, celery_app, queue_name
 from gyrus_shared.tables import jobs
 
@@ -34,7 +35,8 @@ _AGAIN = {"state": "queued", "round": jobs.c.round + 1, "due_at": func.now(), **
 def request_job(db: Connection, repo_id: int, stage: Stage) -> None:
     """A cancelled job stays so: polls, webhooks and earlier stages all come through here."""
     job = insert(jobs).values(repo_id=repo_id, stage=stage, lane=LANES[stage], priority=list(LANES).index(stage))
-    db.execute(job.on_conflict_do_update(jobs.primary_key, set_=_AGAIN, where=jobs.c.state != "cancelled"))
+    job = job.values(asker := {"request_id": current_request_id()})
+    db.execute(job.on_conflict_do_update(jobs.primary_key, set_=_AGAIN | asker, where=jobs.c.state != "cancelled"))
 
 
 def forget_cancellations(db: Connection, repo_id: int, stages: list[Stage]) -> None:

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from gyrus_gateway.access import Authenticated
 from gyrus_gateway.dispatch import stream
 from gyrus_gateway.fanout import put_question
+from gyrus_gateway.leaving import ClientLeft
 from gyrus_gateway.streaming import Event, EventStream, while_connected
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Caller
@@ -29,8 +30,6 @@ from gyrus_shared.providers import provider
 
 router = APIRouter(tags=["questions"])
 
-CLIENT_LEFT = 499  # seen only in logs and metrics
-
 
 @router.post("/ask", response_model=Answered, responses={200: {"content": {"text/event-stream": {}}}})
 async def ask(caller: Authenticated, request: AskRequest, http: Request) -> BaseModel | Response:
@@ -47,7 +46,7 @@ async def ask(caller: Authenticated, request: AskRequest, http: Request) -> Base
     async def last() -> BaseModel:
         return [data async for name, data in events if name == "answer"][-1]
 
-    return await while_connected(http.receive, last) or Response(status_code=CLIENT_LEFT)
+    return await while_connected(http.receive, last) or Response(status_code=ClientLeft.status)
 
 
 async def _events(

@@ -27,7 +27,7 @@ class Health(BaseModel):
 @router.get("/health", response_model_exclude_none=True, responses={503: {"model": Health}})
 async def health(response: Response) -> Health:
     checks = {"postgres": await run_in_threadpool(_postgres_answers), "redis": True}
-    workers = [*WORKERS, *(each.role for each in providers() if each.role in OPTIONAL)]
+    workers = needed_workers()
     try:
         checks |= {name: bool(await live_workers(queue_name(name, DEFAULT_POOL))) for name in workers}
     except RedisError:
@@ -39,6 +39,10 @@ async def health(response: Response) -> Health:
             status="degraded" if degraded else "down", checks=checks, detail=f"Not answering: {', '.join(down)}."
         )
     return Health(status="ok", checks=checks)
+
+
+def needed_workers() -> list[str]:
+    return [*WORKERS, *(each.role for each in providers() if each.role in OPTIONAL)]
 
 
 def _postgres_answers() -> bool:

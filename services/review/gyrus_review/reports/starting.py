@@ -14,6 +14,7 @@ from gyrus_shared.errors import Busy, NotReady
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import OfReport, Report, StartRequest, Status, Terms
+from gyrus_shared.observability import current_request_id
 from gyrus_shared.tables import commits
 
 MAX_RUNNING = 200  # of one tenant
@@ -50,6 +51,7 @@ def create(
         thorough=terms.thorough,
         member_id=caller.member_id,
         key_id=caller.key_id,
+        request_id=current_request_id(),
         cap=terms.cap,
     )
     if not db.scalar(report.on_conflict_do_nothing().returning(reports.c.id)):

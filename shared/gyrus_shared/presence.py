@@ -1,0 +1,82 @@
+"""How a worker shows that it is alive to callers, and that it is consuming to a health check."""
+
+import threading
+from contextlib import suppress
+from typing import Any
+
+from celery import signals
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from gyrus_shared import queues
+
+PING = "ping"
+PING_SECONDS = 5
+
+
+class Heart:
+    """It beats on while a stopping worker finishes its calls, in a set that callers send no new ones to."""
+
+    def __init__(self, worker: str, queue: str) -> None:
+        self._worker, self._live, self._leaving = worker, queues.workers_key(queue), queues.leaving_key(queue)
+        self._is_leaving = self._has_stopped = False
+        self._changed = threading.Event()
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def leave(self) -> None:
+        self._is_leaving = True
+        self._changed.set()
+
+    def stop(self) -> None:
+        self._has_stopped = True
+        self._changed.set()
+        if self._thread.is_alive():
+            self._thread.join(queues.HEARTBEAT_SECONDS)
+
+    def _run(self) -> None:
+        while not self._has_stopped:
+            with suppress(RedisError):  # Celery already reports an outage
+                self._beat()
+            self._changed.wait(queues.HEARTBEAT_SECONDS)
+            self._changed.clear()
+        with suppress(RedisError):
+            queues.redis().pipeline().zrem(self._live, self._worker).zrem(self._leaving, self._worker).execute()
+
+    def _beat(self) -> None:
+        now, _ = queues.redis().time()
+        key = self._leaving if self._is_leaving else self._live
+        with queues.redis().pipeline() as pipeline:
+            pipeline.zrem(self._live, self._worker).zadd(key, {self._worker: now})
+            pipeline.zremrangebyscore(key, 0, now - queues.PRESUMED_DEAD_SECONDS - 1).execute()
+
+
+def _ping() -> None:
+    pass
+
+
+class Echo:
+    """Sends the worker a task on a queue of its own. Receiving it needs no free thread, so a busy worker is healthy."""
+
+    def __init__(self, worker: str) -> None:
+        self.queue = queues.queue_name(PING, worker)
+        self._heard = threading.Event()
+        self._one_at_a_time = threading.Lock()
+        queues.celery_app().task(name=PING)(_ping)
+        signals.task_received.connect(self._on_receipt, weak=False)
+
+    def comes_back(self) -> bool:
+        with self._one_at_a_time:
+            self._heard.clear()
+            try:
+                queues.celery_app().send_task(PING, queue=self.queue)
+                queues.redis().expire(self.queue, PING_SECONDS)
+            except (RedisError, OperationalError):
+                return False
+            return self._heard.wait(PING_SECONDS)
+
+    def _on_receipt(self, request: Any, **_: object) -> None:
+        if request.name == PING:
+            self._heard.set()
