@@ -51,7 +51,8 @@ x-service: &service
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
   healthcheck: &healthcheck
-    test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9100/metrics', timeout=5)"]
+    # A worker passes if a task that it sends itself through Redis arrives.
+    test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9100/health', timeout=8)"]
     interval: 10s
     timeout: 10s
     start_period: 30s
@@ -120,7 +121,7 @@ services:
       <<: *environment
       GYRUS_PUBLIC_URL: ${GYRUS_PUBLIC_URL:-}
       GYRUS_SECRET_KEY: ${GYRUS_SECRET_KEY:-}  # without it, all works but storing a git token or a webhook
-    ports: ["${GYRUS_LISTEN:-127.0.0.1:8000}:8000"]
+    ports: ["${GYRUS_LISTEN:-127.0.0.1:8000}:8000"]  # a range of ports lets it scale
     healthcheck:
       <<: *healthcheck
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health', timeout=5)"]
@@ -183,13 +184,42 @@ services:
     <<: *container
     image: prom/prometheus:v3.5.0
     user: nobody
-    volumes: ["./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro", "prometheus:/prometheus"]
+    volumes:
+      - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
+      - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro
+      - prometheus:/prometheus
     healthcheck:
       test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/healthy"]
       interval: 10s
+
+  grafana:
+    <<: *container
+    image: grafana/grafana:12.1.0
+    user: "472"
+    # With no password Grafana would take `admin`. It alone refuses to start then, so an upgrade still serves.
+    entrypoint: [sh, -c, ': "$${GF_SECURITY_ADMIN_PASSWORD:?run make secrets}"; exec /run.sh']
+    environment:
+      GF_SECURITY_ADMIN_PASSWORD: ${GYRUS_GRAFANA_PASSWORD:-}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/judge.json
+      GF_USERS_ALLOW_SIGN_UP: "false"
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+    ports: ["${GYRUS_GRAFANA_LISTEN:-127.0.0.1:3000}:3000"]
+    volumes:
+      - ./deploy/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
+      - ./deploy/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+      - grafana:/var/lib/grafana
+    healthcheck:
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      interval: 10s
+      start_period: 60s
 
 volumes:
   postgres:
   mirrors:
   models:
   prometheus:
+  grafana:

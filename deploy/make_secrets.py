@@ -11,6 +11,7 @@ PREFIXES = {
     "GYRUS_REDIS_PASSWORD": "",
     "GYRUS_FIRST_KEY": "gyr_",
     "GYRUS_SECRET_KEY": "",
+    "GYRUS_GRAFANA_PASSWORD": "",
 }
 
 

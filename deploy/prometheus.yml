@@ -1,9 +1,12 @@
 global:
   scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files: [alerts.yml]
 
 scrape_configs:
   - job_name: gyrus
-    # A service's name resolves to each of its replicas.
+    # A service's name resolves to each of its replicas, and to the workers of pools (see pool.yml).
     dns_sd_configs:
       - names: [gateway, ingest, retrieve, review, memory, beat, judge, writer]
         type: A

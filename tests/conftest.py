@@ -3,8 +3,11 @@
 import pytest
 
 from tests.clients import Tenant
+from tests.packaging.installing import checkout_copy, from_wheel, open_folder
 from tests.repositories import GitRepo
 from tests.stack.harness import Stack
+
+__all__ = ["checkout_copy", "from_wheel", "open_folder"]  # one wheel for the whole run
 
 
 @pytest.fixture(scope="session")

@@ -1,42 +1,9 @@
-import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from tests.packaging.installing import CHECKOUT, git, new_environment
-
-
-@pytest.fixture(scope="session")
-def open_folder():
-    """Outside the checkout and, unlike pytest's own folders, open to other users."""
-    with tempfile.TemporaryDirectory(prefix="gyrus-test-", dir="/tmp") as folder:
-        Path(folder).chmod(0o755)
-        yield Path(folder).resolve()
-
-
-@pytest.fixture(scope="session")
-def source(open_folder):
-    """The checkout as it is now, as a repository of its own."""
-    copy = open_folder / "source"
-    for name in git(CHECKOUT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"):
-        if (CHECKOUT / name).is_file():
-            (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / name, copy / name)
-    git(copy, "init", "--quiet")
-    git(copy, "add", "--all")
-    git(copy, "commit", "--quiet", "--message", "Snapshot")
-    return copy
-
-
-@pytest.fixture(scope="session")
-def from_wheel(source, open_folder):
-    """The `gyrus` command, installed as the Dockerfile installs it."""
-    wheels = open_folder / "wheels"
-    subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--wheel-dir", wheels, source], check=True)
-    return new_environment(open_folder / "from-wheel", "--constraint", source / "requirements.lock", *wheels.iterdir())
+from tests.packaging.installing import git
 
 
 @pytest.fixture

@@ -40,8 +40,8 @@ def test_from_a_wheel(from_wheel, repository, tmp_path):
 
 
 @pytest.mark.long
-def test_from_a_git_url(source, open_folder, repository, tmp_path):
-    gyrus = new_environment(open_folder / "from-git", f"git+{source.as_uri()}")
+def test_from_a_git_url(checkout_copy, open_folder, repository, tmp_path):
+    gyrus = new_environment(open_folder / "from-git", f"git+{checkout_copy.as_uri()}")
     index_and_retrieve(Stack(tmp_path / "home", command=[gyrus]), repository)
 
 

@@ -83,8 +83,8 @@ def test_the_lock_pins_every_dependency_direct_or_not():
 
 @pytest.mark.full
 @pytest.mark.long
-def test_make_run_in_a_fresh_clone(source, repository, tmp_path):
-    git(tmp_path, "clone", "--quiet", str(source), "a clone")
+def test_make_run_in_a_fresh_clone(checkout_copy, repository, tmp_path):
+    git(tmp_path, "clone", "--quiet", str(checkout_copy), "a clone")
     stack = Stack(tmp_path / "home", own_servers=True)
     try:
         done = make(tmp_path / "a clone", "run", f"REPO={repository}", "Q=How's an invoice refunded?", env=stack.env)
