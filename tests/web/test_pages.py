@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 import tomllib
 
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from gyrus_cli.agents.clients import CLIENTS
 from tests.repositories import START, GitRepo
+from tests.stack.harness import eventually
 from tests.standins.forge import Forge
 from tests.web.browsing import QUESTION, uploads
 
@@ -140,11 +142,12 @@ def test_a_long_history_keeps_few_rows_and_fetches_few_pages(visitor, tenant, re
             f"Step {number}",
             f"Test Author <test@example.invalid> {START - (13_000 - number) * 20_000} +0000",
         )
-        change = f"M 100644 inline count.py\ndata <<END\nCOUNT = {number}\nEND\n"
+        change = f"M 100644 inline count.py\ndata <<END\nCOUNT = {number // 50}\nEND\n"  # few versions index quickly
         return f"commit refs/heads/main\ncommitter {who}\ndata {len(message)}\n{message}\n{change}"
 
     repo.run("fast-import", stdin="".join(map(commit, range(13_000))).encode())
-    tenant.index(repo)
+    tenant.post("/api/repos", source=str(repo.path), embed=False)
+    eventually(lambda: time.sleep(1) or not tenant.get("/api/repos/project")["pending"], 1200)
     fetched, page = [], visitor.page
     page.on("request", lambda request: "limit=100&" in request.url and fetched.append(request.url))
     visitor.sign_in(tenant, "/timeline")
