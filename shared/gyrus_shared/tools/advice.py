@@ -1,5 +1,7 @@
 """Errors and warnings, worded for an agent: it has tools, not the `gyrus` command."""
 
+import re
+
 from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized, Unavailable
 from gyrus_shared.tools.page import LINE_CHARS, Page, inline
 
@@ -14,8 +16,6 @@ IN_TOOLS = {
     "Run `gyrus index`, or name a repository with --repo.": (
         "Name one that is with `repo` (the `repositories` tool lists them), or read the files yourself."
     ),
-    ", as by --max or --snapshot": "",
-    ", as by --since": "",
     "`gyrus memory list --about` has all.": "`recall` finds them by topic.",
     "`gyrus report list` lists them.": "Start one with `range`.",
     "Name one as its line here begins:": "Call again with `name` set to the first word of one of these:",
@@ -31,7 +31,7 @@ _NEXT_STEP: dict[type[GyrusError], str] = {
 def for_agents(text: str) -> str:
     for in_commands, in_tools in IN_TOOLS.items():
         text = text.replace(in_commands, in_tools)
-    return text
+    return re.sub(r", as by --[\w -]+", "", text)  # the flags with which a history was cut
 
 
 def advise(error: GyrusError) -> str:
