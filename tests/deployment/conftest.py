@@ -58,7 +58,7 @@ class Team:
 
     def review(self, name, commits):
         report = self.client.post("/api/reports", repo=name, range=commits)
-        return self.settle(f"/api/reports/{report['id']}", lambda status: status["status"] != "running")
+        return self.settle(f"/api/reports/{report['report_id']}", lambda status: status["status"] != "running")
 
     def settle(self, path, is_over):
         return eventually(lambda: is_over(status := self.client.get(path)) and status, 240)

@@ -64,7 +64,7 @@ def test_logs_follow_a_request_across_services_and_hold_no_text_or_secret(deploy
     team.settle("/api/repos/logged", lambda status: status["pending"] == 0)
     asked = http.post("/api/ask", json={"repo": "logged", "question": "What does the quokka ledger return?"})
     reviewed = http.post("/api/reports", json={"repo": "logged", "range": hosted.git.head})
-    team.settle(f"/api/reports/{reviewed.json()['id']}", lambda report: report["status"] != "running")
+    team.settle(f"/api/reports/{reviewed.json()['report_id']}", lambda report: report["status"] != "running")
     team.client.post("/api/memories", text="The quokka ledger closes on Fridays.")
     assert http.get("/api/grep", params={"repo": "logged", "pattern": "quokka", "at": "quokka"}).is_client_error
 
@@ -183,7 +183,7 @@ def test_a_backup_restored_on_a_new_server_answers_as_the_original_did(deploymen
         question = {"repo": "kept", "question": "How is money given back?", "profile": "local"}
         return {
             "evidence": [reader.post("/api/retrieve", at=at, **question)["evidence"] for at in (None, first)],
-            "report": team.client.get(f"/api/reports/{report['id']}/changes"),
+            "report": team.client.get(f"/api/reports/{report['report_id']}/changes"),
             "note": team.client.get(f"/api/memories/{note['id']}")["text"],
             "granted": [repo["name"] for repo in reader.get("/api/repos")["repos"]],
             "refused": [reader.http.get("/api/repos/hidden").status_code, reader.http.get("/api/keys").status_code],
