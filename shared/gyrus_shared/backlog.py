@@ -27,7 +27,9 @@ def join(queue: str, reply_key: str, now: float) -> list[Waiting]:
     key = queues.waiting_key(queue)
     with queues.redis().pipeline() as pipeline:
         pipeline.zremrangebyscore(key, 0, now - FORGOTTEN_SECONDS)
-        pipeline.zrange(key, 0, -1, withscores=True).zadd(key, {reply_key: now}).expire(key, FORGOTTEN_SECONDS)
+        pipeline.zrange(key, 0, -1, withscores=True)
+        pipeline.zadd(key, {reply_key: now})
+        pipeline.expire(key, FORGOTTEN_SECONDS)
         _, ahead, *_ = pipeline.execute()
     return [Waiting(member.decode(), now - since) for member, since in ahead]
 
@@ -44,13 +46,15 @@ def take(queue: str, reply_key: str, taker: str, seconds: int) -> bool:
     """True for only the first to try: a worker that would start the call, or its caller withdrawing it."""
     with queues.redis().pipeline() as pipeline:
         pipeline.set(queues.claim_key(reply_key), taker, nx=True, ex=seconds)
-        is_first, _ = pipeline.zrem(queues.waiting_key(queue), reply_key).execute()
+        pipeline.zrem(queues.waiting_key(queue), reply_key)
+        is_first, _ = pipeline.execute()
     return bool(is_first)
 
 
 def depth_and_age(queue: str, now: float) -> tuple[int, float]:
     key, since = queues.waiting_key(queue), now - FORGOTTEN_SECONDS
     with queues.redis().pipeline() as pipeline:
-        pipeline.zcount(key, since, "+inf").zrangebyscore(key, since, "+inf", 0, 1, withscores=True)
+        pipeline.zcount(key, since, "+inf")
+        pipeline.zrangebyscore(key, since, "+inf", 0, 1, withscores=True)
         depth, oldest = pipeline.execute()
     return depth, max(0, now - oldest[0][1]) if oldest else 0

@@ -52,7 +52,9 @@ class Exchange(Generic[Request, Reply]):
         with redis.pipeline() as look:
             look.zrangebyscore(*queues.live_range(self.queue, int(now)))
             look.zrangebyscore(queues.leaving_key(self.queue), int(now) - queues.PRESUMED_DEAD_SECONDS, "+inf")
-            live, leaving, taker, has_reply = look.get(queues.claim_key(self.reply_key)).llen(self.reply_key).execute()
+            look.get(queues.claim_key(self.reply_key))
+            look.llen(self.reply_key)
+            live, leaving, taker, has_reply = look.execute()
         if has_reply or taker in live or taker in leaving:
             self.is_waiting = False
         elif taker and isinstance(self.call, StreamedCall):

@@ -43,14 +43,17 @@ class Heart:
             self._changed.wait(queues.HEARTBEAT_SECONDS)
             self._changed.clear()
         with suppress(RedisError):
-            queues.redis().pipeline().zrem(self._live, self._worker).zrem(self._leaving, self._worker).execute()
+            for key in (self._live, self._leaving):
+                queues.redis().zrem(key, self._worker)
 
     def _beat(self) -> None:
         now, _ = queues.redis().time()
         key = self._leaving if self._is_leaving else self._live
         with queues.redis().pipeline() as pipeline:
-            pipeline.zrem(self._live, self._worker).zadd(key, {self._worker: now})
-            pipeline.zremrangebyscore(key, 0, now - queues.PRESUMED_DEAD_SECONDS - 1).execute()
+            pipeline.zrem(self._live, self._worker)
+            pipeline.zadd(key, {self._worker: now})
+            pipeline.zremrangebyscore(key, 0, now - queues.PRESUMED_DEAD_SECONDS - 1)
+            pipeline.execute()
 
 
 def _ping() -> None:

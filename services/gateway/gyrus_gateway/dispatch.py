@@ -77,4 +77,5 @@ async def stream(
 
 async def _withdraw(exchange: Exchange[Request, Reply]) -> bool:
     with anyio.CancelScope(shield=True):
-        return exchange.is_waiting and await run_in_threadpool(exchange.withdraw)
+        in_time = exchange.is_waiting and await run_in_threadpool(exchange.withdraw)
+    return in_time
