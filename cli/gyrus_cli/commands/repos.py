@@ -79,12 +79,13 @@ def coverage(source: Source = ".", include: Include = None, exclude: Exclude = N
 
 
 def remove(name: Annotated[str, typer.Argument(help="As `gyrus status` lists it.")], as_json: AsJson = False) -> None:
-    """Delete a repository's index. The repository itself is not touched."""
+    """Delete a repository's index and notes (`gyrus memory export` saves them). The repository is not touched."""
     from gyrus_cli.client import Gateway, segment
-    from gyrus_cli.render.text import show
+    from gyrus_cli.render.text import count, show
 
     reply = Gateway.connect().delete(f"/api/repos/{segment(name)}")
-    show(reply, lambda removed: print(f"Removed {removed['removed']}"), as_json=as_json)
+    notes = f" and its {count(reply['notes'], 'note')}" if "notes" in reply else ""
+    show(reply, lambda removed: print(f"Removed {removed['removed']}{notes}"), as_json=as_json)
 
 
 def _absolute(source: str) -> str:
