@@ -4,6 +4,8 @@ PYTHON ?= $(firstword $(shell for name in python3 python3.11 python3.12 python3.
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done))
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Each process has a stack of its own, and tests spend much of their time waiting for it.
+PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
 # Q and REPO are text: make must not expand them, and the shell sees them only as variables.
 override Q := $(if $(value Q),$(value Q),Where does the program start, and what does it do first?)
@@ -27,10 +29,10 @@ down: $(INSTALLED) ## stop Gyrus
 	@$(BIN)/gyrus down
 
 test: check ## the checks, then the tests
-	$(BIN)/pytest
+	$(PYTEST)
 
-test-full: check ## also the slow tests, which need prometheus and docker-compose on PATH
-	$(BIN)/pytest -m 'full or not full'
+test-full: check ## also the slow tests, which need prometheus, docker-compose, chromium and npm on PATH
+	$(PYTEST) -m 'full or not full'
 
 check: $(INSTALLED) ## style, types and import rules
 	$(BIN)/ruff check .

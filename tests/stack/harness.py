@@ -19,10 +19,11 @@ def clean_env():
 
 def eventually(condition, secs=90):
     """Wait for `condition()` to give something true, and return that."""
-    deadline = time.monotonic() + secs
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.05)
+        waited = time.monotonic() - began
+        assert waited < secs, "the condition never came true"
+        time.sleep(min(0.05 + waited / 20, 0.25))  # asking often slows what is being waited for
     return result
 
 
