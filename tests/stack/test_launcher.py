@@ -96,7 +96,7 @@ def test_the_servers_are_set_up_for_gyrus(stack):
         assert db.info.server_version // 10_000 == install.POSTGRES_MAJOR
     with redis.Redis.from_url(stack.redis_url, decode_responses=True) as client:
         assert client.config_get("save", "maxmemory-policy") == {"save": "", "maxmemory-policy": "noeviction"}
-    assert psutil.Process(stack.pid("ingest")).nice() >= 10
+    assert psutil.Process(stack.pid("ingest")).nice() >= 5
 
 
 def test_doctor_shows_each_process_and_where_its_metrics_are(stack):

@@ -19,7 +19,7 @@ class Service(NamedTuple):
 
 SERVICES = (
     Service("gateway"),
-    Service("ingest", niceness=10),  # questions come before indexing
+    Service("ingest", niceness=5),  # questions come first; any nicer, and on a busy machine it loses its leases
     Service("retrieve"),
     Service("review", niceness=5),
     Service("memory"),
