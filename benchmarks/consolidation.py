@@ -1,6 +1,6 @@
 """Times consolidation with no judge or writer, on made-up notes, in a new home.
 
-python benchmarks/consolidation.py [--notes 10000] [--runs 5]
+python -m benchmarks.consolidation [--notes 10000] [--runs 5]
 """
 
 import argparse

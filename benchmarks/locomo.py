@@ -1,6 +1,6 @@
 """Evidence recall@10 on LoCoMo's conversations, through the routes of a new stack.
 
-python -m benchmarks.locomo PATH/locomo10.zip [--ablate]
+python -m benchmarks.locomo PATH/locomo10.zip [--conversations 26 30] [--ablate]
 
 LoCoMo is by Maharana et al. (github.com/snap-research/locomo) and is licensed CC BY-NC, so it is not in this
 repository. Each conversation is a scope, and each turn a note. The questions are asked in order, and reinforce as
@@ -21,13 +21,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gyrus_memory.recall import search
 from gyrus_memory.recall.following import current_index
 from gyrus_memory.recall.matching import best_rows, match
 from gyrus_memory.recall.query import Query, read_query
 from gyrus_memory.recall.weights import WEIGHTS, Weights
+from gyrus_memory.recalling import recall
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import RecallQuery
+from gyrus_shared.messages.memory import RecallRequest
 from gyrus_shared.settings import settings
 from tests.clients import Tenant
 from tests.memory.searching import full_passes
@@ -85,25 +85,23 @@ def through_the_routes(tenant: Tenant, questions: list[Question]) -> dict[str, o
         found = tenant.post("/api/memories/recall", query=question.text, scope=question.scope)["memories"]
         shares.append(len(question.evidence & {each["id"] for each in found}) / len(question.evidence))
 
-    def mean(kept: list[bool]) -> float:
-        return percent(np.array(shares)[kept])
+    def mean(kept: list[bool]) -> float | None:
+        return percent(np.array(shares)[kept]) if any(kept) else None
 
     return {
         "questions": len(questions),
         "recall_at_10": percent(shares),
         "by_category": {name: mean([q.category == number for q in questions]) for number, name in CATEGORIES.items()},
-        "by_conversation": {scope: mean([q.scope == scope for q in questions]) for scope in CONVERSATIONS},
+        "by_conversation": {scope: mean([q.scope == scope for q in questions]) for scope in scopes_of(questions)},
         "specialists": tenant.get("/api/specialists")["total"],
     }
 
 
 def searched(caller: Caller, questions: list[Question], weights: Weights) -> list[float]:
-    shares, now = [], datetime.now(UTC)
+    shares = []
     for question in questions:
-        hits = search(
-            caller, RecallQuery(query=question.text, scope=question.scope, reinforce=False), now, weights
-        ).hits
-        shares.append(len(question.evidence & {hit.note_id for hit in hits}) / len(question.evidence))
+        found = recall(caller, RecallRequest(query=question.text, scope=question.scope, reinforce=False), weights)
+        shares.append(len(question.evidence & {each.id for each in found.memories}) / len(question.evidence))
     return shares
 
 
@@ -140,10 +138,10 @@ def fit(asked: list[Signals]) -> np.ndarray:
 
 
 def ablate_matching(caller: Caller, questions: list[Question]) -> dict[str, object]:
-    read = [(question, read_query(question.text, datetime.now(UTC))) for question in questions]
+    read = [(question, read_query(question.text).asked_at(datetime.now(UTC))) for question in questions]
     asked, alone = ([signals_of(caller, *each, context) for each in read] for context in (WEIGHTS.context, 0))
     shipped, names, held_out = np.array([getattr(WEIGHTS, name) for name in FITTED]), np.array(FITTED), []
-    for scope in CONVERSATIONS:
+    for scope in scopes_of(questions):
         weights = fit([each for each in asked if each.question.scope != scope])
         held_out += matched([each for each in asked if each.question.scope == scope], weights)
     return {
@@ -161,6 +159,10 @@ def ablate_search(caller: Caller, questions: list[Question]) -> dict[str, float]
     return {name: percent(searched(caller, questions, replace(WEIGHTS, **zero))) for name, zero in variants.items()}
 
 
+def scopes_of(questions: list[Question]) -> list[str]:
+    return sorted({question.scope for question in questions})
+
+
 def percent(shares) -> float:
     return round(100 * float(np.mean(shares)), 1)
 
@@ -168,11 +170,12 @@ def percent(shares) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("archive", type=Path)
+    parser.add_argument("--conversations", nargs="+", choices=CONVERSATIONS, default=CONVERSATIONS)
     parser.add_argument("--ablate", action="store_true")
     args = parser.parse_args()
     with zipfile.ZipFile(args.archive) as archive:
         paths = {Path(name).stem: name for name in archive.namelist()}
-        conversations = {scope: json.loads(archive.read(paths[scope])) for scope in CONVERSATIONS}
+        conversations = {scope: json.loads(archive.read(paths[scope])) for scope in args.conversations}
     with tempfile.TemporaryDirectory(prefix="gyrus-benchmark-") as folder, Stack(Path(folder, "home")) as stack:
         os.environ.update(GYRUS_HOME=str(stack.home), GYRUS_DATABASE_URL=stack.database_url)
         settings.cache_clear()

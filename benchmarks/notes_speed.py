@@ -65,6 +65,7 @@ def fill(tenant: Tenant, rng: random.Random, count: int) -> None:
             embeddings[notes[-1].id] = {"model": settings().local_model, "embedding": str(vector.round(4).tolist())}
         with editing(Caller(tenant_id=tenant.id)) as editor:
             editor.add(notes, embeddings)
+            editor.mark_active([""])
 
 
 def timed(tenant: Tenant, path: str, **body: object) -> float:
@@ -117,7 +118,7 @@ def measure(stack: Stack, count: int, recalls: int) -> dict[str, object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--notes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--notes", type=int, nargs="+", default=[10_000])
     parser.add_argument("--recalls", type=int, default=200)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="gyrus-benchmark-") as folder, Stack(Path(folder, "home")) as stack:

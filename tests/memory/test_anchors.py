@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from sqlalchemy import text
 
 from tests.memory.members import Member
 
@@ -68,6 +69,10 @@ def test_a_note_follows_its_symbol_and_goes_stale_with_it(owner, repo, first):
     [anchor] = owner.show(note)["anchors"]
     assert (anchor["state"], anchor["changed_by"]["commit"]) == ("gone", removed)
     assert owner.listed(about="take_payment") == [note]
+    assert not owner.show(note)["warnings"]
+    with owner.tenant.db() as db:
+        db.execute(text("UPDATE jobs SET state = 'queued', due_at = now() + '1 day' WHERE stage = 'history'"))
+    assert "may only have been renamed" in owner.show(note)["warnings"][0]
     assert not owner.do("confirm", note)["stale"]
     assert owner.story(note) == ["written", "stale", "confirmed", "current", "stale", "confirmed", "current"]
 
@@ -96,6 +101,16 @@ def test_branches_squashes_and_corrections(owner, repo, first):
     correction = owner.do("correct", on_main, text="The vendor drops several calls.")
     assert ([anchor["symbol"] for anchor in correction["anchors"]], correction["stale"]) == (["charge_card"], False)
     assert set(notes_at(owner)) == {on_topic, correction["id"]}
+
+
+def test_a_plain_word_is_an_anchor_only_where_it_is_written_as_code(owner, first):
+    as_code = ["`refund` is slow.", "The refund function is slow.", "refund never retries", "Hm. refund drops the fee."]
+    as_prose = ["A refund takes days.", "Refund the fee first.", "refund orders first", "The refund is late."]
+    notes = owner.add_many(as_code + as_prose, repo="project")
+    assert set(owner.listed(about="refund")) == set(notes[: len(as_code)])
+    correction = owner.do("correct", notes[0], text="It is quick now.")
+    assert [anchor["symbol"] for anchor in correction["anchors"]] == ["refund"]
+    assert owner.tenant.delete("/api/repos/project") == {"removed": "project", "notes": len(notes) + 1}
 
 
 def test_a_note_on_a_file(owner, repo, first):

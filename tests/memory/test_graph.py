@@ -107,6 +107,15 @@ def test_no_path_crosses_a_note_that_is_hidden_or_gone(tenant, how):
     assert teammate.http.get("/api/graph/entity", params={"name": "Zebulon"}).status_code == 404
 
 
+def test_a_note_that_was_forgotten_before_any_pass_joins_the_graph_once_thawed(tenant):
+    [note] = write(tenant, "The billing service uses Kafka.")
+    tenant.post(f"/api/memories/{note}/forget")
+    consolidate(tenant)
+    tenant.post(f"/api/memories/{note}/thaw")
+    consolidate(tenant)
+    assert [edge["notes"] for edge in tenant.get("/api/graph")["edges"]] == [[note]]
+
+
 def test_a_repository_gives_its_symbols_files_and_authors(tenant, repo):
     code = "class Ledger:\n    def post_entry(self):\n        return 1\n\n\ndef run():\n    return 2\n"
     repo.commit({"books/ledger.py": code}, author="Sample Writer")

@@ -69,10 +69,19 @@ def test_teammates_see_each_change_at_once(tenant):
     assert recalled(teammate, "zookeeping") == [new]
     tenant.post(f"/api/memories/{new}/forget")
     assert recalled(teammate, "staging database") == []
+    assert new in teammate.post("/api/memories/recall", query="when is staging's data erased")["warnings"][0]
     tenant.post(f"/api/memories/{new}/thaw")
     assert recalled(teammate, "staging database") == [new]
     delete(tenant, new)
     assert recalled(teammate, "staging database") == []
+
+
+def test_a_forgotten_note_is_named_only_to_those_who_see_it_and_look_for_it(tenant):
+    [note] = write(tenant, "ERR_X91 comes from the proxy.", visibility="private")
+    tenant.post(f"/api/memories/{note}/forget")
+    asked = [(tenant, "ERR_X91"), (tenant, "purple giraffes"), (tenant.member("teammate"), "ERR_X91")]
+    replies = [member.post("/api/memories/recall", query=query) for member, query in asked]
+    assert [note in str(reply) for reply in replies] == [True, False, False]
 
 
 @pytest.mark.parametrize(

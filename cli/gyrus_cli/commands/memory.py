@@ -58,7 +58,7 @@ def add(
     fields = {"text": _text(text), "about": about, "visibility": visibility, "scope": scope, "key": key, "tags": tags}
     more = {"importance": importance, "pinned": pinned, "source": source, "created_at": created_at}
     gateway, target = _aim(repo, at, no_repo)
-    display(target.ask(gateway.post, "/api/memories", **fields, **more), notes.show_note, as_json=as_json)
+    display(target.ask(gateway.post, "/api/memories", **fields, **more), notes.show_added, as_json=as_json)
 
 
 @app.command()
@@ -152,7 +152,7 @@ def confirm(note: NoteId, at: At = None, as_json: AsJson = False) -> None:
 @app.command()
 def forget(note: NoteId, as_json: AsJson = False) -> None:
     """Archive a note and stop offering it. `thaw` brings it back."""
-    display(_gateway().post(f"{_path(note)}/forget", {}), notes.show_note, as_json=as_json)
+    display(_gateway().post(f"{_path(note)}/forget", {}), notes.show_forgotten, as_json=as_json)
 
 
 @app.command()

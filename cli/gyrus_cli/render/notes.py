@@ -28,6 +28,18 @@ def show_note(note: Json) -> None:
             _aside(f"{verb} {', '.join(each[:SHORT_ID] for each in ids)}")
 
 
+def show_added(note: Json) -> None:
+    show_note(note)
+    if note["repo"] and not note["anchors"]:
+        _aside("tied to no code, so it cannot go stale: --about, or a name in backticks, ties a note")
+
+
+def show_forgotten(note: Json) -> None:
+    show_note(note)
+    if note["archived_as"] == "forgotten":
+        _aside(f"`gyrus memory thaw {note['id'][:SHORT_ID]}` brings it back; `gyrus memory list --retired` lists it")
+
+
 def show_facts(note: Json) -> None:
     show_note(note)
     typer.echo()
@@ -64,7 +76,7 @@ def show_recalled(reply: Json) -> None:
     for summary in reply["summaries"]:
         _show_summary(summary)
     if not (reply["memories"] or reply["summaries"]):
-        typer.echo("No note bears on that.")
+        typer.echo("No note in this scope bears on that. `gyrus memory scopes` lists the scopes.")
 
 
 def show_summaries(reply: Json) -> None:

@@ -28,6 +28,11 @@ _HISTORY_RUN = select(func.concat(jobs.c.round, jobs.c.state)).where(
 )
 # Changes whenever a standing may have: with the tip, and once more when the history that names the commit is in.
 INDEX_STATE = func.concat_ws(" ", repos.c.tip, repos.c.generation, _HISTORY_RUN.scalar_subquery())
+_BEHIND = (
+    select(repos.c.id, repos.c.name, repos.c.tip, INDEX_STATE.label("state"), anchor_checks.c.state.label("seen"))
+    .join_from(anchor_checks, repos, repos.c.id == anchor_checks.c.repo_id)
+    .where(anchor_checks.c.state != INDEX_STATE, repos.c.tip.is_not(None))
+)
 
 
 def index_state(db: Connection, repo_id: int) -> str | None:
@@ -73,22 +78,24 @@ def check_at(caller: Caller, repo: str, at: str | None, rows: Sequence[Row[Any]]
 
 def refresh_standings(caller: Caller, seconds: float = PATIENCE_SECONDS) -> list[str]:
     """Every read starts here, so a note is stale as soon as the commit is indexed. Gives warnings."""
+    with transaction(caller) as db:
+        behind = repos_behind(db)
+    return refresh_repos(caller, behind, seconds)
+
+
+def repos_behind(db: Connection) -> Sequence[Row[Any]]:
+    """Those whose index has moved since their anchors were checked."""
+    return db.execute(_BEHIND).all()
+
+
+def refresh_repos(caller: Caller, behind: Sequence[Row[Any]], seconds: float = PATIENCE_SECONDS) -> list[str]:
     deadline, warnings = time.monotonic() + seconds, []
-    for repo in _behind(caller):
+    for repo in behind:
         try:
             _refresh(Caller(tenant_id=caller.tenant_id), repo, deadline)
         except GyrusError as error:
             warnings.append(f"Notes may not show the latest changes to {repo.name} yet. {error}")
     return warnings
-
-
-def _behind(caller: Caller) -> Sequence[Any]:
-    query = select(
-        repos.c.id, repos.c.name, repos.c.tip, INDEX_STATE.label("state"), anchor_checks.c.state.label("seen")
-    )
-    query = query.join_from(anchor_checks, repos, repos.c.id == anchor_checks.c.repo_id)
-    with transaction(caller) as db:
-        return db.execute(query.where(anchor_checks.c.state != INDEX_STATE, repos.c.tip.is_not(None))).all()
 
 
 def _refresh(tenant: Caller, repo: Row[Any], deadline: float) -> None:

@@ -6,8 +6,9 @@ from sqlalchemy import Connection, func, select
 
 from gyrus_memory.tables import memory_states
 
+_NOW = select(func.coalesce(select(memory_states.c.clock).scalar_subquery(), func.clock_timestamp()))
+
 
 def now_in(db: Connection) -> datetime:
-    simulated = select(memory_states.c.clock).scalar_subquery()
-    now: datetime = db.execute(select(func.coalesce(simulated, func.clock_timestamp()))).scalar_one()
+    now: datetime = db.execute(_NOW).scalar_one()
     return now

@@ -10,7 +10,7 @@ from gyrus_memory.anchoring import refresh_standings
 from gyrus_memory.clock import now_in
 from gyrus_memory.store import CURRENT, load_ids
 from gyrus_memory.tables import notes, summaries
-from gyrus_memory.views import memories_of, repo_names, restate_at
+from gyrus_memory.views import memories_of, repo_names, restate_at, unsettled
 from gyrus_shared.calling import call
 from gyrus_shared.database import among, transaction
 from gyrus_shared.index.repos import find_repo
@@ -31,6 +31,7 @@ def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage
         newest = select(notes.c.id).where(*where).order_by(notes.c.created_at.desc(), notes.c.arrival.desc())
         ids = db.scalars(newest.limit(request.limit).offset(request.offset)).all()
         memories = memories_of(db, load_ids(db, ids), now_in(db))
+        warnings += unsettled(db, memories)
     restate_at(caller, memories, request.repo, request.at)
     tiers = {tier: counts.get(tier, 0) for tier in Tier}
     return memory.MemoryPage(memories=memories, total=sum(tiers.values()), tiers=tiers, warnings=warnings)

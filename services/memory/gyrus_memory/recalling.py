@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import Connection
 
 from gyrus_memory import tiers
-from gyrus_memory.anchoring import refresh_standings
+from gyrus_memory.anchoring import refresh_repos, repos_behind
 from gyrus_memory.clock import now_in
 from gyrus_memory.listing import summaries_of
-from gyrus_memory.recall import Hit, search
-from gyrus_memory.recall.dates import period_in
+from gyrus_memory.recall.dates import Period
+from gyrus_memory.recall.forgotten import forgotten_warnings
+from gyrus_memory.recall.query import read_query
+from gyrus_memory.recall.searching import STAGE_SECONDS, Hit, associate, shortlist, weigh
+from gyrus_memory.recall.weights import WEIGHTS, Weights
 from gyrus_memory.store import editing, load_ids
 from gyrus_memory.tables import summaries
-from gyrus_memory.views import memories_of, restate_at
+from gyrus_memory.views import memories_of, restate_at, unsettled
 from gyrus_shared.database import transaction
-from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import Memory, Page, RecallRequest, Summary, Tier
 from gyrus_shared.messages.recall import Recalled, RecalledMemory
@@ -25,24 +27,31 @@ MAX_SUMMARIES = 3
 SHORTEST_MONTH = timedelta(days=28)
 
 
-def recall(caller: Caller, request: RecallRequest) -> Recalled:
-    warnings = refresh_standings(caller)
+def recall(caller: Caller, request: RecallRequest, weights: Weights = WEIGHTS) -> Recalled:
+    """Searches one scope. No connection is held while another, the model or the index is awaited."""
+    with STAGE_SECONDS.labels("read").time():
+        query = read_query(request.query)
     with transaction(caller) as db:
-        now = now_in(db)
-    found = search(caller, request, now)
-    hits = {hit.note_id: hit for hit in found.hits}
+        now, behind = now_in(db), repos_behind(db)
+        query = query.asked_at(now)
+        associations = associate(db, caller, request, query, now, weights)
+    warnings = [*refresh_repos(caller, behind), *query.warnings]
+    listed = shortlist(caller, request, query, associations, weights)
     with transaction(caller, read_only=True) as db:
-        notes = [tiers.caught_up(note, now) for note in load_ids(db, hits) if not note.retired]
-        memories, months = memories_of(db, notes, now), _summaries(db, request, now)
+        best, blackboard = weigh(db, listed, request.limit, now, weights)
+        hits, scope = {hit.note_id: hit for hit in best}, request.scope or ""
+        memories = memories_of(db, [tiers.caught_up(note, now) for note in load_ids(db, hits)], now)
+        months = _summaries(db, scope, associations.repo_id, query.period)
+        warnings += unsettled(db, memories)
+        if not any(hit.relevant for hit in best):
+            warnings += forgotten_warnings(db, scope, associations.repo_id, query)
     restate_at(caller, memories, request.repo, request.at)
     # A stale note is shown, but being asked about does not keep it alive.
     useful = [each.id for each in memories if request.reinforce and hits[each.id].relevant and not each.stale]
     if useful:
         _reinforce(caller, useful, request.call)
     recalled = [_recalled(memory, hits[memory.id], memory.id in useful) for memory in memories]
-    return Recalled(
-        memories=recalled, summaries=months, blackboard=found.blackboard, warnings=warnings + found.warnings
-    )
+    return Recalled(memories=recalled, summaries=months, blackboard=blackboard, warnings=warnings)
 
 
 def _recalled(memory: Memory, hit: Hit, reinforced: bool) -> RecalledMemory:
@@ -50,6 +59,7 @@ def _recalled(memory: Memory, hit: Hit, reinforced: bool) -> RecalledMemory:
     return RecalledMemory(**vars(memory), score=hit.score, how=hit.how, path=hit.path, thawed=thawed)
 
 
+@STAGE_SECONDS.labels("reinforce").time()
 def _reinforce(caller: Caller, ids: Sequence[str], call_id: str) -> None:
     with editing(caller) as editor:
         notes = [note for note in load_ids(editor.db, ids) if not note.retired and note.last_recall != call_id]
@@ -59,12 +69,11 @@ def _reinforce(caller: Caller, ids: Sequence[str], call_id: str) -> None:
         editor.mark_active(note.scope for note in notes)
 
 
-def _summaries(db: Connection, request: RecallRequest, now: datetime) -> list[Summary]:
-    period = period_in(request.query, now)
+def _summaries(db: Connection, scope: str, repo_id: int | None, period: Period | None) -> list[Summary]:
     if not period or period.end - period.start < SHORTEST_MONTH:
         return []
     month = summaries.c.month
-    where = [summaries.c.scope == (request.scope or ""), month >= period.start.date(), month < period.end.date()]
-    if request.repo:
-        where.append(summaries.c.repo_id.is_(None) | (summaries.c.repo_id == find_repo(db, request.repo).id))
+    where = [summaries.c.scope == scope, month >= period.start.date(), month < period.end.date()]
+    if repo_id:
+        where.append(summaries.c.repo_id.is_(None) | (summaries.c.repo_id == repo_id))
     return summaries_of(db, *where, page=Page(limit=MAX_SUMMARIES))

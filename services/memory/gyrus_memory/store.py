@@ -10,11 +10,10 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_json
 from sqlalchemy import ColumnElement, Connection, FromClause, and_, case, func, literal_column, select, text
-from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_memory.metrics import EVENTS
 from gyrus_memory.note import Audience, Note
-from gyrus_memory.tables import memory_scopes, memory_states, notes, summaries, tombstones
+from gyrus_memory.tables import notes, summaries, tombstones
 from gyrus_memory.tiers import CAPACITY, due_at, takes_room, within_capacity
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, NotFound
@@ -40,16 +39,24 @@ _INSERT = f"""
     INSERT INTO notes ({", ".join(_FIELDS)}, due_at, model, embedding)
     SELECT {", ".join(_FIELDS)}, due_at, model, embedding FROM {_ROWS} ON CONFLICT DO NOTHING RETURNING id
 """
-_UPDATE = f"""
-    UPDATE notes SET due_at = new.due_at, {", ".join(f"{name} = new.{name}" for name in _CHANGING)}
-    FROM {_ROWS} new WHERE notes.id = new.id AND notes.id = ANY (:ids)
+_UPDATE = f"UPDATE notes SET {{}} FROM {_ROWS} new WHERE notes.id = new.id AND notes.id = ANY (:ids)"
+# SQLAlchemy would compile an upsert anew each time.
+_LOCK = """
+    INSERT INTO memory_states (version) VALUES (1)
+    ON CONFLICT (tenant_id) DO UPDATE SET version = memory_states.version + 1
+    RETURNING coalesce(clock, clock_timestamp())
 """
+_MARK_ACTIVE = """
+    INSERT INTO memory_scopes (scope, active_at, quick_at, full_at)
+    SELECT unnest(CAST(:scopes AS text[])), :now, :now, :now
+    ON CONFLICT (tenant_id, scope) DO UPDATE SET active_at = excluded.active_at
+"""
+_LOAD = select(*(notes.c[name] for name in _FIELDS)).order_by(notes.c.arrival)
 
 
 def load(db: Connection, *where: ColumnElement[bool], limit: int | None = None) -> list[Note]:
     """In order of arrival."""
-    query = select(*(notes.c[name] for name in _FIELDS)).where(*where).order_by(notes.c.arrival).limit(limit)
-    return [_note(row) for row in db.execute(query)]
+    return [_note(row) for row in db.execute(_LOAD.where(*where).limit(limit)).all()]
 
 
 def load_ids(db: Connection, ids: Collection[str]) -> list[Note]:
@@ -117,8 +124,10 @@ class Editor:
         """Takes each note as it was and as it is to be. Gives how many differ."""
         changed = [(old, new) for old, new in changes if new is not old]
         for chunk in chunks(changed):
-            rows = to_json([_row(new, ["id", *_CHANGING]) for _, new in chunk]).decode()
-            self.db.execute(text(_UPDATE), {"rows": rows, "ids": [new.id for _, new in chunk]})
+            names = [name for name in _CHANGING if any(getattr(old, name) != getattr(new, name) for old, new in chunk)]
+            update = _UPDATE.format(", ".join(f"{name} = new.{name}" for name in ("due_at", *names)))
+            rows = to_json([_row(new, ["id", *names]) for _, new in chunk]).decode()
+            self.db.execute(text(update), {"rows": rows, "ids": [new.id for _, new in chunk]})
         for old, new in changed:
             self._account_for(old, new)
         self._drop_summaries(new for old, new in changed if new.retired > old.retired or new.stale > old.stale)
@@ -134,11 +143,8 @@ class Editor:
         self.events["deleted"] += len(ids)
 
     def mark_active(self, scopes: Iterable[str]) -> None:
-        if rows := [
-            {"scope": name, "active_at": self.now, "quick_at": self.now, "full_at": self.now} for name in {*scopes}
-        ]:
-            upsert = insert(memory_scopes).values(rows)
-            self.db.execute(upsert.on_conflict_do_update("memory_scopes_pkey", set_={"active_at": self.now}))
+        if names := sorted({*scopes}):
+            self.db.execute(text(_MARK_ACTIVE), {"scopes": names, "now": self.now})
 
     def _account_for(self, old: Note | None, new: Note) -> None:
         if takes_room(old, new):
@@ -175,14 +181,8 @@ def make_room(tenant_id: int, buffers: Iterable[tuple[str, int | None]]) -> int:
 
 @contextmanager
 def _locked(caller: Caller) -> Iterator[Editor]:
-    state = memory_states.c
-    raised = (
-        insert(memory_states)
-        .values(version=1)
-        .on_conflict_do_update("memory_states_pkey", set_={"version": state.version + 1})
-    )
     with transaction(caller) as db:
-        now = db.execute(raised.returning(func.coalesce(state.clock, func.clock_timestamp()))).scalar_one()
+        now = db.execute(text(_LOCK)).scalar_one()
         yield (editor := Editor(db, caller, now))
     for what, count in editor.events.items():
         EVENTS.labels(what).inc(count)

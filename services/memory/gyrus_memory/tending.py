@@ -12,7 +12,7 @@ from sqlalchemy import Row
 
 from gyrus_memory import tiers
 from gyrus_memory.anchoring import anchors_of, check_at, distrust
-from gyrus_memory.merges import dissolve, stand_in
+from gyrus_memory.merges import arrive_again, dissolve, stand_in
 from gyrus_memory.note import Note
 from gyrus_memory.remembering import holder_of_key, id_for, keep, note_of, prepare, succeed
 from gyrus_memory.screening import masked_tags
@@ -53,6 +53,8 @@ def thaw(caller: Caller, request: OneNote) -> MemoryFacts:
             _require_current(note)
         if note.retired and note.key and (holder := holder_of_key(editor.db, note)):
             raise Conflict(f"Its key now belongs to note {holder.id}. Forget or correct that one.")
+        if note.retired:  # it may have been retired before any pass linked it into the graph
+            arrive_again(editor, [note.id])
         return tiers.thawed(note, editor.now, editor.member) if note.tier == Tier.ARCHIVE else note
 
     return _tend(caller, request.id, change)
@@ -96,9 +98,7 @@ def confirm(caller: Caller, request: memory.ConfirmRequest) -> MemoryFacts:
 
 def correct(caller: Caller, request: memory.CorrectRequest) -> MemoryFacts:
     old, repo, rows = _with_anchors(caller, request.id)
-    about, explicit = request.about, [row for row in rows if row.explicit]
-    if repo and explicit and not about:
-        about = [now.def_key for now in check_at(caller, repo, request.at, explicit).versions if now.fingerprint]
+    about = request.about or _still_there(caller, repo, request.at, [row for row in rows if row.explicit])
     given = memory.NewNote(
         **{name: getattr(old, name) for name in ("scope", "visibility", "key", "importance", "tags")},
         **{name: getattr(request, name) for name in ("text", "source")},
@@ -107,6 +107,8 @@ def correct(caller: Caller, request: memory.CorrectRequest) -> MemoryFacts:
     if request.about and not repo:
         raise Conflict(f"Note {old.id} belongs to no repository, so its correction cannot be about code.")
     [draft], warnings = prepare(caller, [given], request.call)
+    if not draft.anchors and (about := _still_there(caller, repo, request.at, rows)):  # "It now retries three times."
+        [draft], warnings = prepare(caller, [given.model_copy(update={"about": about})], request.call)
     with editing(caller) as editor:
         old = stand_in(editor.db, find(editor.db, old.id))
         if old.replaced_by != id_for(request.call, 0):
@@ -160,6 +162,12 @@ def _with_anchors(caller: Caller, short_id: str) -> tuple[Note, str | None, Sequ
         if note.repo_id and not repo:
             raise Forbidden(f"Note {note.id} is about a repository that this key is not granted.")
         return note, repo, anchors_of(db, [note.id])
+
+
+def _still_there(caller: Caller, repo: str | None, at: str | None, rows: Sequence[Row[Any]]) -> list[str]:
+    """The def_keys that these anchors lead to at a revision."""
+    versions = check_at(caller, repo, at, rows).versions if repo and rows else []
+    return [version.def_key for version in versions if version.fingerprint]
 
 
 def _require_current(note: Note) -> None:

@@ -2,13 +2,10 @@
 
 import functools
 import re
-import threading
-import unicodedata
-from itertools import chain, pairwise
+from itertools import chain
 
-import Stemmer
-
-from gyrus_shared.words import UNSPACED, identifiers_in, split_identifier
+from gyrus_shared.stems import stems_of
+from gyrus_shared.words import identifiers_in, split_identifier
 
 MAX_PARTS = 12  # an identifier that falls into more is a hash or encoded data
 MAX_LABEL_CHARS = 40
@@ -21,12 +18,8 @@ FUNCTION_WORDS = frozenset(
     and or but if not no s t ll ve re""".split()  # noqa: SIM905
 )
 
-_STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _CODE = re.compile(r"\b\w{1,30}+(?:[.-]\d\w{0,30}){1,5}")  # PAY-142, 5.4.1
 _LABEL = re.compile(rf"\s*(?:\[([^\]\n]{{1,{MAX_LABEL_CHARS}}})\]|([^\s:]+(?: [^\s:]+)?):\s)")
-_stemmer, _stemmer_lock = functools.cache(Stemmer.Stemmer), threading.Lock()
 
 
 def terms_of(text: str) -> list[str]:
@@ -51,17 +44,4 @@ def terms_of_identifier(identifier: str) -> tuple[str, ...]:
         parts = [] if is_hash and "_" not in identifier else [word for word in words if len(word) > 1]
         words = (*parts, whole)
     is_acronym = len(identifier) > 1 and identifier.isupper()  # IT and US are names
-    return tuple(term for word in words if is_acronym or word not in FUNCTION_WORDS for term in _terms_of_word(word))
-
-
-def _terms_of_word(word: str) -> list[str]:
-    script = "LATIN"
-    if not word.isascii():
-        if _IS_UNSPACED(word):  # nothing marks its words, so characters and their pairs stand for them
-            return [*word, *map("".join, pairwise(word))]
-        script = unicodedata.name(word[0], "").partition(" ")[0]
-        word = _ACCENTS.sub("", unicodedata.normalize("NFD", word)) if script == "LATIN" else word
-    if script not in _STEMMERS:
-        return [word]
-    with _stemmer_lock:
-        return [_stemmer(_STEMMERS[script], 0).stemWord(word)]
+    return tuple(term for word in words if is_acronym or word not in FUNCTION_WORDS for term in stems_of(word))

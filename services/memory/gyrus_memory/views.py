@@ -17,7 +17,8 @@ from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.anchors import Standing
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import Memory, MemoryFacts, OneNote
-from gyrus_shared.tables import repos
+from gyrus_shared.messages.repos import Stage
+from gyrus_shared.tables import jobs, repos
 
 _COPIED = [name for name in Memory.model_fields if name in Note.__dataclass_fields__]
 
@@ -27,6 +28,7 @@ def show(caller: Caller, request: OneNote, warnings: Sequence[str] = ()) -> Memo
     with transaction(caller, read_only=True) as db:
         note = find(db, request.id)
         [memory] = memories_of(db, [note], now_in(db))
+        warnings += unsettled(db, [memory])
     history = note.history_for(memory.repo is not None)
     return MemoryFacts.model_validate(vars(memory) | {"history": history, "warnings": warnings})
 
@@ -48,6 +50,19 @@ def memories_of(db: Connection, shown: Sequence[Note], now: datetime) -> list[Me
             sources=sources[note.id],
         )
         for note in shown
+    ]
+
+
+def unsettled(db: Connection, memories: Sequence[Memory]) -> list[str]:
+    """Only history tells a rename from a removal, and it is indexed after the tip. Gives warnings."""
+    names = {each.repo for each in memories if any(anchor.state == "gone" for anchor in each.anchors)}
+    if not names:
+        return []
+    query = select(repos.c.name).join_from(repos, jobs, jobs.c.repo_id == repos.c.id).where(among(repos.c.name, names))
+    unfinished = query.where(jobs.c.stage == Stage.HISTORY, jobs.c.state.in_(("queued", "running")))
+    return [
+        f"The history of {name} is still being indexed, so code that seems removed may only have been renamed."
+        for name in db.scalars(unfinished)
     ]
 
 

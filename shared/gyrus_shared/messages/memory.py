@@ -243,7 +243,7 @@ class ConfirmRequest(Confirmation, OneNote):
 class Correction(Confirmation):
     text: NoteText
     source: Label = "api"
-    about: Subjects = Field([], description="Default: what the old note was explicitly about, where it still exists.")
+    about: Subjects = Field([], description="Default: the old note's `about`, else what this names, else its anchors.")
 
 
 class CorrectRequest(Correction, OneNote):

@@ -11,6 +11,7 @@ from gyrus_memory.consolidation.sitting import Sitting
 from gyrus_memory.note import Audience
 from gyrus_memory.store import CURRENT, OWNER, of_audience
 from gyrus_memory.tables import notes
+from gyrus_shared.embedders.halfvecs import matrix_of
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.settings import settings
 
@@ -51,9 +52,8 @@ def clusters_of(sitting: Sitting, arrivals: range) -> dict[Audience, list[Cluste
                 of_audience(notes, audience), comparable, notes.c.is_merge | (notes.c.arrival < arrivals.stop)
             )
             rows = db.execute(query.order_by(is_new, notes.c.arrival)).all()
-            # halfvec_send gives two 16-bit header fields, and then the numbers.
-            halves = np.frombuffer(b"".join(row[3] for row in rows), ">f2").reshape(len(rows), -1)[:, 2:]
-            for place, nearest in _nearest_earlier(halves.astype(np.float32), sum(not row[2] for row in rows)):
+            vectors = matrix_of(b"".join(row[3] for row in rows), len(rows))
+            for place, nearest in _nearest_earlier(vectors, sum(not row[2] for row in rows)):
                 clusters[audience].append(Cluster(*rows[place][:2], [rows[other].id for other in nearest]))
     return clusters
 

@@ -18,6 +18,7 @@ from gyrus_shared.messages.anchors import LOCATE, Located, LocateRequest, Mentio
 from gyrus_shared.settings import settings
 
 AT_ONCE = 200
+UNFINISHED = notes.c.model.is_(None) | ~notes.c.anchored
 
 
 def fill_vectors(sitting: Sitting, *, of_other_models: bool) -> None:

@@ -7,13 +7,13 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from gyrus_memory import tiers
 from gyrus_memory.anchoring import refresh_standings
 from gyrus_memory.clock import now_in
 from gyrus_memory.consolidation.clustering import clusters_of
-from gyrus_memory.consolidation.finishing import fill_anchors, fill_vectors
+from gyrus_memory.consolidation.finishing import UNFINISHED, fill_anchors, fill_vectors
 from gyrus_memory.consolidation.merging import merge_duplicates
 from gyrus_memory.consolidation.sitting import Sitting
 from gyrus_memory.consolidation.summarising import summarise_months
@@ -34,7 +34,12 @@ def consolidate(tenant_id: int, scope: str, *, full: bool) -> Consolidated:
     started = time.perf_counter()
     with transaction(tenant_id) as db:
         sitting = Sitting(Caller(tenant_id=tenant_id), scope, now_in(db))
-    _finish_writing(sitting, full)
+        has_unfinished = db.scalar(select(exists().where(sitting.in_scope, UNFINISHED)))
+    if full or has_unfinished:
+        fill_vectors(sitting, of_other_models=full)
+        fill_anchors(sitting)
+    if refresh_standings(sitting.tenant, sitting.seconds_left):
+        sitting.warn("Some notes could not be checked against the latest commits.")
     if full:
         _full_pass(sitting)
     else:
@@ -63,13 +68,6 @@ def _quick_pass(sitting: Sitting) -> None:
     archive = partial(tiers.faded, now=sitting.now)
     _apply(sitting, _decay(sitting), rescored=tiers.rescored, promoted=tiers.promoted, archived=archive)
     _overflow(sitting)
-
-
-def _finish_writing(sitting: Sitting, full: bool) -> None:
-    fill_vectors(sitting, of_other_models=full)
-    fill_anchors(sitting)
-    if refresh_standings(sitting.tenant, sitting.seconds_left):
-        sitting.warn("Some notes could not be checked against the latest commits.")
 
 
 def _decay(sitting: Sitting) -> Sequence[str]:
@@ -113,7 +111,7 @@ def _find_relations(sitting: Sitting, arrivals: range) -> None:
     for chunk in chunks(ids):
         with transaction(sitting.tenant) as db:
             take_turn(db, sitting.scope)
-            sitting.counts["relations"] += find_relations(db, load_ids(db, chunk))
+            sitting.counts["relations"] += find_relations(db, chunk)
 
 
 def _neurogenesis(sitting: Sitting) -> None:

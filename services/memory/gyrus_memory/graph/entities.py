@@ -1,5 +1,6 @@
 """Finds the things that a note names."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -20,6 +21,7 @@ TECHNOLOGIES = frozenset(
 )
 ALIASES = {"postgresql": "postgres", "k8s": "kubernetes", "node.js": "nodejs", "mongo": "mongodb"}
 
+_TECHNOLOGY_NAMES = TECHNOLOGIES | ALIASES.keys()
 _SAME_THING = "service|project|app|module|library"  # "the billing service" is "billing"; its database is not
 PARTS = f"{_SAME_THING}|api|worker|queue|database|cluster|pipeline|gateway|team"
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞА-ЯΑ-Ω][^\W\d_]+"
@@ -50,6 +52,7 @@ class Mention(NamedTuple):
         return entity_id(self.name)
 
 
+@functools.lru_cache(maxsize=20_000)
 def entity_id(name: str) -> str:
     """The same for the usual ways of writing one name."""
     plain = _AFFIXES.sub("", " ".join(name.casefold().replace("-", " ").split()).strip("`@()"))
@@ -83,7 +86,7 @@ def _full_names(text: str) -> Iterator[re.Match[str]]:
 def _single_words(text: str, known: Known) -> Iterator[Mention]:
     for found in _WORD.finditer(text):
         word = found[0]
-        if ALIASES.get(word.lower(), word.lower()) in TECHNOLOGIES:
+        if word.lower() in _TECHNOLOGY_NAMES:
             yield Mention(*found.span(), word, "technology")
         elif not (word.isalpha() and word.islower()):  # a symbol named `run` is not what "run the tests" is about
             name = word.strip("`").removesuffix("()")

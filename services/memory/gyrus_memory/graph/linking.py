@@ -2,16 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from prometheus_client import Counter
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row, select
 
 from gyrus_memory.graph.entities import Known, Mention, mentions_in
 from gyrus_memory.graph.known import known_names
 from gyrus_memory.graph.ner import recognise
 from gyrus_memory.graph.statements import Statement, statements_in
-from gyrus_memory.note import Note
-from gyrus_shared.database import driver
+from gyrus_memory.tables import notes
+from gyrus_shared.database import among, driver
 
 MAX_CHARS = 5_000  # of a note; the rest is usually a pasted log
 MAX_ROWS = 40  # of each kind, for one note
@@ -27,10 +28,10 @@ _INSERT = """
 """
 
 
-def find_relations(db: Connection, notes: Iterable[Note]) -> int:
+def find_relations(db: Connection, ids: Iterable[str]) -> int:
     """Gives the number of relations added. A note that is linked a second time adds nothing."""
-    by_repo: defaultdict[int | None, list[Note]] = defaultdict(list)
-    for note in notes:
+    by_repo: defaultdict[int | None, list[Row[Any]]] = defaultdict(list)
+    for note in db.execute(select(*notes.c["id", "text", "visibility", "repo_id"]).where(among(notes.c.id, ids))):
         # A note that the whole tenant sees must not tell what a repository holds.
         by_repo[None if note.visibility == "tenant" else note.repo_id].append(note)
 

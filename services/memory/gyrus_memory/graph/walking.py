@@ -13,6 +13,7 @@ MAX_HOPS = 3
 MAX_QUERY_CHARS = 500
 FRONTIER = 8  # entities to go on from, at each hop
 FAN_OUT = 12  # the latest relations of an entity, in each direction
+MAX_TRAILS = 30
 DECAY = 0.8
 FAINT = 0.25  # a trail this light is not worth another query
 
@@ -42,7 +43,7 @@ class Trail(NamedTuple):
 
 
 def walk(db: Connection, scope: str, repo_id: int | None, query: str) -> list[Trail]:
-    """`db` acts for the caller. The likeliest trails come first."""
+    """`db` acts for the caller. Gives the likeliest trails, in order."""
     frontier = {entity: Trail(entity, (), 1 / DECAY) for entity in possible_ids(query[:MAX_QUERY_CHARS])}
     visited, trails = set[str](), list[Trail]()
     for _ in range(MAX_HOPS):
@@ -52,14 +53,16 @@ def walk(db: Connection, scope: str, repo_id: int | None, query: str) -> list[Tr
         rows = [row for row in driver(db).execute(_RELATIONS.encode(), values) if row[1] not in visited]
         visited |= frontier.keys()
         ways = Counter(origin for origin, _ in {row[:2] for row in rows})
-        reached = []
-        for origin, entity, name, subject, relation, other, note_id in rows:
-            step, so_far = Step(subject=subject, relation=relation, object=other, note=note_id), frontier[origin]
-            reached.append((entity, Trail(name, (*so_far.path, step), so_far.weight * DECAY / ways[origin] ** 0.5)))
-        reached.sort(key=lambda pair: -pair[1].weight)
-        trails += [trail for _, trail in reached]
-        frontier = {}
-        for entity, trail in reached:
-            if entity not in visited and trail.weight >= FAINT and len(frontier) < FRONTIER:
-                frontier.setdefault(entity, trail)
-    return sorted(trails, key=lambda trail: -trail.weight)
+        weights = {origin: frontier[origin].weight * DECAY / count**0.5 for origin, count in ways.items()}
+        rows.sort(key=lambda row: -weights[row[0]])
+        onward: dict[str, Trail] = {}
+        for place, (origin, entity, name, subject, relation, other, note_id) in enumerate(rows):
+            goes_on = entity not in visited and entity not in onward and len(onward) < FRONTIER
+            if (goes_on := goes_on and weights[origin] >= FAINT) or place < MAX_TRAILS:
+                step = Step(subject=subject, relation=relation, object=other, note=note_id)
+                trails.append(Trail(name, (*frontier[origin].path, step), weights[origin]))
+                onward |= {entity: trails[-1]} if goes_on else {}
+        trails, frontier = sorted(trails, key=lambda trail: -trail.weight)[:MAX_TRAILS], onward
+        if len(trails) == MAX_TRAILS and all(each.weight * DECAY <= trails[-1].weight for each in onward.values()):
+            break  # no longer trail could displace one of these
+    return trails

@@ -1,8 +1,9 @@
 """A query, read once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import compress
+from typing import Self
 
 from gyrus_memory.embedding import LOAD_SECONDS
 from gyrus_memory.recall.dates import Period, asks_when, period_in
@@ -24,8 +25,12 @@ class Query:
     asks_when: bool = False
     warnings: tuple[str, ...] = ()
 
+    def asked_at(self, now: datetime) -> Self:
+        """With the period that it names, which may be "last week"."""
+        return replace(self, period=period_in(self.text, now))
 
-def read_query(text: str, now: datetime) -> Query:
+
+def read_query(text: str) -> Query:
     terms, warnings = tuple(dict.fromkeys(terms_of(text))), []
     if len(terms) > MAX_TERMS:
         warnings.append(f"Only the query's first {MAX_TERMS} distinct words were searched for.")
@@ -34,7 +39,7 @@ def read_query(text: str, now: datetime) -> Query:
     except ModelUnavailable as error:
         vector = None
         warnings.append(f"Notes were matched by their words alone. {error}")
-    return Query(text, terms[:MAX_TERMS], vector, period_in(text, now), asks_when(text), tuple(warnings))
+    return Query(text, terms[:MAX_TERMS], vector, asks_when=asks_when(text), warnings=tuple(warnings))
 
 
 def _vector_of(text: str) -> Vectors | None:

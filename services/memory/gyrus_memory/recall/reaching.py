@@ -10,18 +10,21 @@ from gyrus_memory.graph.walking import DECAY, MAX_HOPS, Trail
 from gyrus_memory.recall.index import Index, Mask, Rows
 from gyrus_memory.terms import terms_of
 
-MAX_TRAILS = 30
 MAX_HOLDERS = 10  # an entity that more notes name is too common to make any of them relevant
 
 
 def reached(trails: Sequence[Trail], index: Index, visible: Mask) -> dict[int, Trail]:
     """By row, with the best trail to each: the notes that state a trail's last step, and those that name its end."""
     found: dict[int, Trail] = {}
-    for trail in trails[:MAX_TRAILS]:
+    for trail in trails:
         if visible[row := index.row_of(trail.path[-1].note)]:
             found.setdefault(row, trail)
-    for trail in trails[:MAX_TRAILS]:
-        terms = terms_of(entity_id(trail.name)) if len(trail.path) < MAX_HOPS else []
+    named: set[str] = set()  # a lighter trail to the same name would add nothing
+    for trail in trails:
+        if len(trail.path) == MAX_HOPS or trail.name in named:
+            continue
+        named.add(trail.name)
+        terms = terms_of(entity_id(trail.name))
         rows: Rows = reduce(
             np.intersect1d, [index.holders(term, visible)[0] for term in terms] or [np.empty(0, np.intp)]
         )

@@ -1,7 +1,7 @@
-"""Recall, stage by stage: read the query, associate, match, and let each note's state settle the order."""
+"""The stages of a search: associate, match, and let each note's state settle the order."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -14,13 +14,13 @@ from gyrus_memory.note import Audience, Note
 from gyrus_memory.recall.following import current_index
 from gyrus_memory.recall.index import Index, Mask
 from gyrus_memory.recall.matching import best_rows, match
-from gyrus_memory.recall.query import Query, read_query
+from gyrus_memory.recall.query import Query
 from gyrus_memory.recall.reaching import reached
 from gyrus_memory.recall.voting import blackboard
-from gyrus_memory.recall.weights import WEIGHTS, Weights
+from gyrus_memory.recall.weights import Weights
 from gyrus_memory.specialists.waking import Cue, Woken, active, record_wakes, wake
 from gyrus_memory.strength import strength
-from gyrus_shared.database import fetch_binary, transaction
+from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.associations import Finding, Step
 from gyrus_shared.messages.calls import Caller
@@ -53,11 +53,10 @@ class Hit:
     path: list[Step]
 
 
-@dataclass(frozen=True)
-class Found:
-    hits: list[Hit] = field(default_factory=list)  # best first, and no more than the limit
-    blackboard: list[Finding] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+class Associations(NamedTuple):
+    repo_id: int | None  # that the query is confined to
+    trails: list[Trail]
+    woken: list[Woken]
 
 
 class _Candidate(NamedTuple):
@@ -67,30 +66,43 @@ class _Candidate(NamedTuple):
     path: tuple[Step, ...]
 
 
-def search(caller: Caller, request: RecallQuery, now: datetime, weights: Weights = WEIGHTS) -> Found:
-    """Searches one scope. No connection is held while another, or the index, is awaited."""
-    scope = request.scope or ""
-    with STAGE_SECONDS.labels("read").time():
-        query = read_query(request.query, now)
+class Shortlist(NamedTuple):
+    candidates: dict[str, _Candidate]  # by note
+    findings: list[Finding]
 
-    with STAGE_SECONDS.labels("associate").time(), transaction(caller) as db:
-        repo_id = find_repo(db, request.repo).id if request.repo else None
-        trails = walk(db, scope, repo_id, query.text) if weights.graph else []
-        cue = Cue(query.terms, query.vector)
-        woken = wake(db, caller.tenant_id, scope, repo_id, cue, now) if weights.specialists else []
-        if request.reinforce:
-            record_wakes(db, woken, now)
 
-    with STAGE_SECONDS.labels("match").time(), active(woken), current_index(caller.tenant_id, scope) as index:
-        visible = index.visible(lambda audience: _is_open(audience, caller, repo_id))
-        candidates, findings = _shortlist(index, visible, query, trails, woken, weights, request.limit + SPARE)
+@STAGE_SECONDS.labels("associate").time()
+def associate(
+    db: Connection, caller: Caller, request: RecallQuery, query: Query, now: datetime, weights: Weights
+) -> Associations:
+    """Walks the graph and wakes the specialists."""
+    scope, repo_id = request.scope or "", find_repo(db, request.repo).id if request.repo else None
+    trails = walk(db, scope, repo_id, query.text) if weights.graph else []
+    cue = Cue(query.terms, query.vector)
+    woken = wake(db, caller.tenant_id, scope, repo_id, cue, now) if weights.specialists else []
+    if request.reinforce:
+        record_wakes(db, woken, now)
+    return Associations(repo_id, trails, woken)
 
-    with STAGE_SECONDS.labels("weigh").time(), transaction(caller) as db:
-        standings = _standings(db, list(candidates), now, weights)
+
+@STAGE_SECONDS.labels("match").time()
+def shortlist(caller: Caller, request: RecallQuery, query: Query, found: Associations, weights: Weights) -> Shortlist:
+    """Waits for the scope's index, so the caller must hold no connection."""
+    with active(found.woken), current_index(caller.tenant_id, request.scope or "") as index:
+        visible = index.visible(lambda audience: _is_open(audience, caller, found.repo_id))
+        return _best_of(index, visible, query, found, weights, request.limit + SPARE)
+
+
+@STAGE_SECONDS.labels("weigh").time()
+def weigh(
+    db: Connection, listed: Shortlist, limit: int, now: datetime, weights: Weights
+) -> tuple[list[Hit], list[Finding]]:
+    """The hits, best first, and the blackboard, each without what `db` may not see."""
+    candidates, standings = listed.candidates, _standings(db, list(listed.candidates), now, weights)
     merits = {note_id: each.merit + standings[note_id] for note_id, each in candidates.items() if note_id in standings}
-    best = sorted(merits, key=lambda note_id: -merits[note_id])[: request.limit]
+    best = sorted(merits, key=lambda note_id: -merits[note_id])[:limit]
     hits = [_hit(note_id, merits[note_id], candidates[note_id]) for note_id in best]
-    return Found(hits, [finding for finding in findings if finding.note in standings], list(query.warnings))
+    return hits, [finding for finding in listed.findings if finding.note in standings]
 
 
 def _is_open(audience: Audience, caller: Caller, repo_id: int | None) -> bool:
@@ -102,15 +114,13 @@ def _is_open(audience: Audience, caller: Caller, repo_id: int | None) -> bool:
     return audience.visibility == "tenant" or (is_granted and (audience.visibility == "repository" or is_own))
 
 
-def _shortlist(
-    index: Index, visible: Mask, query: Query, trails: list[Trail], woken: list[Woken], weights: Weights, size: int
-) -> tuple[dict[str, _Candidate], list[Finding]]:
+def _best_of(index: Index, visible: Mask, query: Query, found: Associations, weights: Weights, size: int) -> Shortlist:
     matches = match(index, visible, query, weights.context)
     merit, offered = matches.merit(weights), matches.offered.copy()
     relevant_from = float(np.max(merit, where=offered, initial=-np.inf)) - RELEVANT_WITHIN
     is_close = offered & (merit >= relevant_from)
 
-    findings, linked = blackboard(woken, index, visible, merit), reached(trails, index, visible)
+    findings, linked = blackboard(found.woken, index, visible, merit), reached(found.trails, index, visible)
     voted = {index.row_of(finding.note): finding.vote for finding in findings}
     for row, vote in voted.items():
         merit[row] += weights.specialists * vote
@@ -123,7 +133,7 @@ def _shortlist(
         reasons = matches.reasons(row) + ["graph"] * (row in linked) + ["specialist"] * (row in voted)
         relevant, path = bool(is_close[row]) and matches.is_convincing(row), linked[row].path if row in linked else ()
         candidates[index.ids[row]] = _Candidate(float(merit[row]), relevant, reasons, path)
-    return candidates, findings
+    return Shortlist(candidates, findings)
 
 
 def _standings(db: Connection, ids: list[str], now: datetime, weights: Weights) -> dict[str, float]:

@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from gyrus_memory.halfvecs import vector_of
 from gyrus_memory.note import Audience
 from gyrus_memory.specialists.topics import SAMPLE, Background, Specimen
 from gyrus_shared.database import driver
+from gyrus_shared.embedders.halfvecs import vector_of
 from gyrus_shared.settings import settings
 
 MAX_NEW = 10_000  # in one pass; the rest wait for the next

@@ -11,8 +11,9 @@ from gyrus_retrieve.cache import cache
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
 from gyrus_retrieve.history.chronicle import Chronicle
 from gyrus_retrieve.ranking.terms import Scores
-from gyrus_retrieve.ranking.vectors import QuestionVector, matrix_of
+from gyrus_retrieve.ranking.vectors import QuestionVector
 from gyrus_shared.database import fetch_binary
+from gyrus_shared.embedders.halfvecs import matrix_of
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.embedders.spaces import StoredSpace
 from gyrus_shared.index.repos import jobs_of

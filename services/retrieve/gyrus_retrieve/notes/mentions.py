@@ -11,18 +11,30 @@ MAX_VARIANTS = 3  # of one symbol in one file: overloads, or the branches of an 
 _NAME = re.compile(r"(?<![\w/.-])[^\W\d]\w*(?:(?:\.|::|#)[^\W\d]\w*)*")
 _SEPARATOR = re.compile(r"\.|::|#")
 _NO_WORD = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]\d")
+# A plain word is code in "the refund function" and "the Config class",
+_CALLED_CODE = re.compile(r"(?<=[Tt]he )(?:\w+ (?:function|method|decorator|macro)|[A-Z]\w* (?:class|struct))\b")
+# or as the subject of a sentence that lacks its capital: "refund never retries", but not "run migrations first".
+_SUBJECT = re.compile(
+    r"(?:^|(?<=[.!?] ))[a-z]+ (?:never|always|must|cannot|does|returns|raises|throws|[a-z]+s (?:the|an?|its))\b",
+    re.MULTILINE,
+)
 
 
 def sites_named(graph: Graph, text: str) -> Iterator[Site]:
     for found in _NAME.finditer(text):
         parts = _SEPARATOR.split(found[0])
-        is_marked = text.endswith("`", 0, found.start()) or text.startswith("(", found.end())
         if graph.files.named("", found[0]) and len(parts) > 1:
             continue
         if len(parts) > 1 and graph.definitions(qualified := ".".join(parts[-2:])):
             yield from _meant(graph, qualified, text)
-        elif _NO_WORD.search(parts[-1]) or (is_marked and len(parts) == 1):
+        elif _NO_WORD.search(parts[-1]) or (len(parts) == 1 and _is_marked(text, *found.span())):
             yield from _meant(graph, parts[-1], text)
+
+
+def _is_marked(text: str, start: int, end: int) -> bool:
+    """Whether a plain word is written as the name of some code."""
+    is_quoted = text.endswith("`", 0, start) or text.startswith("(", end)
+    return is_quoted or bool(_CALLED_CODE.match(text, start) or _SUBJECT.match(text, start))
 
 
 def _meant(graph: Graph, name: str, text: str) -> list[Site]:

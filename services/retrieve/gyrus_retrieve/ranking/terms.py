@@ -1,19 +1,16 @@
 """BM25 over the stemmed words of identifiers, for passages and for whole files."""
 
 import functools
-import re
-import threading
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from zlib import crc32
 
 import numpy as np
-import Stemmer
 from numpy.typing import NDArray
 
-from gyrus_shared.words import UNSPACED, identifiers_in, split_identifier
+from gyrus_shared.stems import stems_of
+from gyrus_shared.words import identifiers_in, split_identifier
 
 Scores = NDArray[np.float32]
 Indexes = NDArray[np.int32]
@@ -22,11 +19,6 @@ Hashes = NDArray[np.uint32]
 K1, B = 1.2, 0.75  # BM25's usual constants
 FILE_K1, FILE_B = 3.0, 0.9  # a file has to dwell on a word before it is about it, the more so the longer it is
 MAX_WORDS = 12  # an identifier that falls into more, without underscores, is a hash or encoded data
-
-_STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
-_IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_stemmer, _stemmer_lock = functools.cache(Stemmer.Stemmer), threading.Lock()
 
 
 def hashed(text: str) -> int:
@@ -60,14 +52,7 @@ def _terms_of_identifier(identifier: str) -> tuple[int, ...]:
 
 @functools.lru_cache(maxsize=20_000)
 def _terms_of_word(word: str) -> tuple[int, ...]:
-    script = "LATIN"
-    if not word.isascii():
-        if _IS_UNSPACED(word):  # nothing marks its words, so each pair of characters stands for one
-            return tuple(map(hashed, [*word, *map("".join, pairwise(word))]))
-        script = unicodedata.name(word[0], "").partition(" ")[0]
-        word = _ACCENTS.sub("", unicodedata.normalize("NFD", word)) if script == "LATIN" else word
-    with _stemmer_lock:
-        return (hashed(_stemmer(_STEMMERS[script], 0).stemWord(word) if script in _STEMMERS else word),)
+    return tuple(map(hashed, stems_of(word)))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.ranking.terms import Indexes, Scores
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedders.calibration import Calibration
+from gyrus_shared.embedders.halfvecs import matrix_of
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.embedders.spaces import Space, StoredSpace
 from gyrus_shared.index.passages import places_to_embed
@@ -95,11 +96,6 @@ def _load(db: Connection, repo: Repo, corpus: Corpus, stored: StoredSpace) -> Pa
     passages = np.concatenate([start + made.offsets for start, made in held])
     matrix = matrix_of(b"".join(made.halfvecs for _, made in held), len(passages))
     return PassageVectors(passages, matrix, stored.calibration)
-
-
-def matrix_of(halfvecs: bytes, count: int) -> Vectors:
-    """Of `halfvec_send` values, end to end. Each is two 16-bit header fields and then its numbers."""
-    return np.frombuffer(halfvecs, ">f2").reshape(count, -1)[:, 2:].astype(np.float32)
 
 
 def _places(corpus: Corpus, file: int, space: Space) -> list[int]:

@@ -25,7 +25,7 @@ TABLES = {
         pinned boolean NOT NULL, uses integer NOT NULL, readers integer[] NOT NULL, used_at timestamptz NOT NULL,
         last_recall text, due_at timestamptz, archived_as text, replaced_by text COLLATE "C",
         corrects text COLLATE "C", is_merge boolean NOT NULL, kept_apart boolean NOT NULL, history jsonb NOT NULL,
-        model text, embedding halfvec, words tsvector GENERATED ALWAYS AS (to_tsvector('english', text)) STORED,
+        model text, embedding halfvec, words tsvector,
         PRIMARY KEY (tenant_id, id),
         FOREIGN KEY (tenant_id, repo_id) REFERENCES repos (tenant_id, id) ON DELETE CASCADE,
         FOREIGN KEY (tenant_id, member_id) REFERENCES members (tenant_id, id) ON DELETE SET NULL (member_id)""",
@@ -59,6 +59,7 @@ CREATE INDEX notes_by_successor ON notes (tenant_id, replaced_by) WHERE replaced
 CREATE INDEX notes_in_buffers ON notes (tenant_id, scope, member_id) WHERE tier IN ('working', 'episodic');
 CREATE INDEX notes_due ON notes (tenant_id, scope, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX notes_unfinished ON notes (tenant_id, scope) WHERE model IS NULL OR NOT anchored;
+CREATE INDEX notes_forgotten ON notes (tenant_id, scope, version) WHERE archived_as = 'forgotten';
 CREATE INDEX tombstones_by_version ON tombstones (tenant_id, version);
 CREATE INDEX anchors_by_key ON anchors (repo_id, def_key);
 """
@@ -80,6 +81,9 @@ CREATE POLICY granted ON anchors AS RESTRICTIVE
 VERSIONS = """
 CREATE FUNCTION stamp_note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
     SELECT version INTO NEW.version FROM memory_states WHERE tenant_id = NEW.tenant_id;
+    IF TG_OP = 'INSERT' THEN  -- beside this trigger, a generated column would be worked out at every update
+        NEW.words := to_tsvector('english', NEW.text);
+    END IF;
     RETURN NEW;
 END $$;
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON notes FOR EACH ROW EXECUTE FUNCTION stamp_note();
