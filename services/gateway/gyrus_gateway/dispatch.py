@@ -77,5 +77,6 @@ async def stream(
 
 async def _withdraw(exchange: Exchange[Request, Reply]) -> bool:
     with anyio.CancelScope(shield=True):
-        in_time = exchange.is_waiting and await run_in_threadpool(exchange.withdraw)
-    return in_time
+        if exchange.is_waiting:
+            return await run_in_threadpool(exchange.withdraw)
+    return False
