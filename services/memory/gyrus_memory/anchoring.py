@@ -83,7 +83,7 @@ def refresh_standings(caller: Caller, seconds: float = PATIENCE_SECONDS) -> list
     return refresh_repos(caller, behind, seconds)
 
 
-def repos_behind(db: Connection) -> Sequence[Row[Any]]:
+def repos_behind(db: Connection) -> Sequence[Any]:
     """Those whose index has moved since their anchors were checked."""
     return db.execute(_BEHIND).all()
 
