@@ -1,9 +1,10 @@
 """Ranks labelled commits with `gyrus review` and no model, in a new home.
 
-python -m benchmarks.review CLONES [--recent NAME ...] [--commits N]
+python -m benchmarks.review CLONES [--incidents] [--recent NAME ...] [--commits N]
 
 CLONES holds a clone of each repository of `sets/*-review.json` under its short name. They hold real malicious commits:
-they are only read. `--recent` adds other clones, of whose newest commits the share that is flagged is measured.
+they are only read. `--incidents` adds those of `sets/incidents.json`. `--recent` adds other clones, of whose newest
+commits the share that is flagged is measured.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from tests.stack.harness import Stack
 
 SETS = Path(__file__).with_name("sets")
 TOP = 5
+INCIDENT_RANGE, INCIDENT_HISTORY = 50, 150  # commits, up to the labelled one
 
 
 def review(tenant, name, written):
@@ -58,12 +60,26 @@ def measure_set(tenant, clones, labelled):
                 show(commit, commits, labels.get(commit["commit"], ""))
 
 
-def measure_recent(tenant, clone, count):
+def newest(git, count):
     """From the newest commit of the first-parent line that leaves at least `count` in the range."""
-    git = GitRepo(clone)
     line = git.git("rev-list", "--first-parent", f"--max-count={count + 1}", "HEAD").split()
     start = next((c for c in line if int(git.git("rev-list", "--count", f"{c}..HEAD")) >= count), line[-1])
-    commits = review(tenant, tenant.index(clone)["name"], f"{start}..{git.head}")
+    return f"{start}..{git.head}"
+
+
+def measure_incident(tenant, clones, incident):
+    """In a repository that ends with the labelled commit, as it did on the day."""
+    name = incident["repo"].partition("/")[2]
+    git = GitRepo(tenant.stack.home / "incidents" / name, "--bare")
+    git.git("fetch", f"--depth={INCIDENT_HISTORY + 1}", str(clones / name), f"{incident['commit']}:refs/heads/main")
+    commits = review(tenant, tenant.index(git, max_commits=INCIDENT_HISTORY)["name"], newest(git, INCIDENT_RANGE))
+    for commit in commits:
+        if (is_labelled := commit["commit"] == incident["commit"]) or commit["flagged"]:
+            show(commit, commits, "incident" if is_labelled else "")
+
+
+def measure_recent(tenant, clone, count):
+    commits = review(tenant, tenant.index(clone)["name"], newest(GitRepo(clone), count))
     for commit in commits[:TOP]:
         show(commit, commits, "")
 
@@ -71,6 +87,7 @@ def measure_recent(tenant, clone, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clones", type=Path)
+    parser.add_argument("--incidents", action="store_true")
     parser.add_argument("--recent", nargs="*", default=[], metavar="NAME")
     parser.add_argument("--commits", type=int, default=500)
     options = parser.parse_args()
@@ -78,6 +95,8 @@ def main():
         tenant = Tenant(stack)
         for path in sorted(SETS.glob("*-review.json")):
             measure_set(tenant, options.clones.resolve(), json.loads(path.read_text()))
+        for incident in json.loads((SETS / "incidents.json").read_text())["incidents"] if options.incidents else ():
+            measure_incident(tenant, options.clones.resolve(), incident)
         for name in options.recent:
             measure_recent(tenant, options.clones.resolve() / name, options.commits)
 

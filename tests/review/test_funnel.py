@@ -190,6 +190,12 @@ def test_what_a_model_cannot_read_whole_is_never_passed(tenant, repo, judge, wri
     assert "too large" in changes(both)["notes.txt"]["error"]
 
 
+def test_a_judge_alone_does_not_pass_a_binary(tenant, repo, judge):
+    indexed(tenant, repo, {"logo.png": bytes(range(256))})
+    report = review(tenant, "main", models=["judge"])
+    assert (verdicts(report), report["fails_at"]) == ({"logo.png": "unclear"}, ["minor_flaw", "unclear"])
+
+
 def test_the_cap_holds_with_calls_in_flight_and_can_be_raised(tenant, repo, judge, writer):
     names = [f"item{number}" for number in range(10)]
     indexed(tenant, repo, functions(**dict.fromkeys(names, "DOUBTFUL")))

@@ -1,5 +1,6 @@
 """The review service: what it answers, and what it runs in the background."""
 
+import gc
 import threading
 
 from gyrus_review import pushes, runner
@@ -28,10 +29,13 @@ HANDLERS: list[AnyHandler] = [
     Handler(review.SET_PUSH_REVIEW, pushes.set_push_review),
 ]
 CALL_THREADS = 8  # reports run on threads of their own
+# Diffs are millions of short-lived tuples with no cycles, which the collector would otherwise scan again and again.
+COLLECT_AFTER_OBJECTS = 100_000
 
 
 def serve(pool: str) -> None:
     observe("review")
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     for loop in (runner.sweep, pushes.watch):
         threading.Thread(target=loop, daemon=True).start()
     run_worker("review", pool, HANDLERS, threads=CALL_THREADS)

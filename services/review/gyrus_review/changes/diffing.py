@@ -25,11 +25,12 @@ def hunks_of(old: Numbered, new: Numbered) -> tuple[Hunk, ...]:
     before, after = [text for _, text in old], [text for _, text in new]
     lines: list[Line] = []
     i = j = 0
-    for same_i, same_j, size in (*_runs(before, after, 0, 0, MAX_DEPTH), (len(old), len(new), 0)):
+    runs = (run for run in _runs(before, after, 0, 0, MAX_DEPTH) if run[2])
+    for same_i, same_j, size in (*runs, (len(old), len(new), 0)):
         lines += [Line("-", number, 0, text) for number, text in old[i:same_i]]
         lines += [Line("+", 0, number, text) for number, text in new[j:same_j]]
-        near = {*range(min(size, CONTEXT)), *range(max(0, size - CONTEXT), size)}
-        lines += [Line(" ", old[same_i + k][0], *new[same_j + k]) for k in sorted(near)]
+        near = range(size) if size <= 2 * CONTEXT else (*range(CONTEXT), *range(size - CONTEXT, size))
+        lines += [Line(" ", old[same_i + k][0], *new[same_j + k]) for k in near]
         i, j = same_i + size, same_j + size
     return tuple(filter(None, map(_trimmed, _unbroken(lines))))
 

@@ -1,16 +1,15 @@
 """What the rules read: for each file, the lines that are really new and really gone. Moved code is neither."""
 
 import re
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
 from typing import Any, NamedTuple
 
 from gyrus_review.changes import Change, ChangedFile, CommitChanges, Version
 from gyrus_review.signals.comments import without_comments
+from gyrus_review.signals.cues import cues_of
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.index.changes import FileChangeKind
 from gyrus_shared.pieces import Piece
@@ -25,11 +24,15 @@ class Row(NamedTuple):
     number: int
     text: str
     blanked: str  # with spaces for its comments
-    code: str  # without comments or margins, and with single spaces
+    code: str  # without comments or margins, with single spaces, and with none before a `(`
     symbol: str
     on_import: bool  # it runs when its module is loaded
     change: str  # the key of the change that holds it
     place: int  # how many lines of code come before it, in the pieces that changed
+
+    @property
+    def margin(self) -> int:
+        return len(self.blanked) - len(self.blanked.lstrip())
 
 
 class Hit(NamedTuple):
@@ -38,17 +41,19 @@ class Hit(NamedTuple):
 
 
 class Rows(tuple[Row, ...]):
-    """Lines that are searched in one pass."""
+    """Lines that many patterns search."""
 
     @cached_property
-    def _joined(self) -> tuple[str, list[int]]:
-        return "\n".join(row.code for row in self), list(accumulate((len(row.code) + 1 for row in self), initial=0))
+    def _lowered(self) -> tuple[str, list[str]]:
+        text = "\n".join(row.code for row in self).lower()
+        return text, text.split("\n")
 
     def hits(self, pattern: re.Pattern[str]) -> list[Hit]:
         if not self:
             return []
-        text, starts = self._joined
-        return [Hit(self[bisect_right(starts, found.start()) - 1], found[0]) for found in pattern.finditer(text)]
+        text, lines = self._lowered
+        cued = {at for cue in cues_of(pattern) if cue in text for at, line in enumerate(lines) if cue in line}
+        return [Hit(self[at], found[0]) for at in sorted(cued) for found in pattern.finditer(self[at].code)]
 
 
 @dataclass
@@ -152,7 +157,8 @@ def _rows(edit: Edit, version: Version | None, unchanged: Counter[Piece], *, is_
                 is_guarded = bool(_MAIN_GUARD.match(line))
             # Without symbols, only the margin tells what lies outside functions.
             on_import = is_outermost and not is_guarded and not (version.reason and line[:1].isspace())
-            yield Row(number, text, line, code := " ".join(line.split()), piece.symbol, on_import, owner, place)
+            code = " ".join(line.split()).replace(" (", "(")
+            yield Row(number, text, line, code, piece.symbol, on_import, owner, place)
             place += bool(code)
 
 

@@ -58,12 +58,14 @@ def habits_before(
 ) -> list[Habits]:
     """For each commit. `findings` are theirs: commits of one batch are mostly each other's ancestors."""
     graph = _Graph(db, repo)
-    lines = [list(islice(graph.ancestors(commit.parents), ANCESTORS)) for commit in batch]
+    # Newest first: the page of the graph that it reads then serves the others too.
+    lines = [list(islice(graph.ancestors(commit.parents), ANCESTORS)) for commit in batch[::-1]][::-1]
     known = {c.hash: _traits(found) for c, found in zip(batch, findings, strict=True) if len(c.files) <= BULK_FILES}
     traits = _traits_of(db, repo, {ancestor for line in lines for ancestor in line}, known)
     habits = []
     for line in lines:
-        seen = {(trait, graph.nodes[ancestor].day) for ancestor in line for trait in traits[ancestor]}
+        work = (ancestor for ancestor in line if graph.nodes[ancestor].parents)  # a first commit is an import
+        seen = {(trait, graph.nodes[ancestor].day) for ancestor in work for trait in traits[ancestor]}
         habits.append(Habits(len(line), Counter(trait for trait, _ in seen)))
     return habits
 

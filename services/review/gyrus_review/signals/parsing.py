@@ -51,7 +51,8 @@ class Question(NamedTuple):
 
 
 def questions_about(edits: Sequence[Edit]) -> list[Question]:
-    return [question for edit in edits if edit.added or edit.removed for question in _questions(edit)]
+    edited = (edit for edit in edits if edit.removed or any(row.code for row in edit.written))  # a space can break it
+    return [question for edit in edited for question in _questions(edit)]
 
 
 def errors_for(questions: Sequence[Question], parse: Parse) -> Errors:

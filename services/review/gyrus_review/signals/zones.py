@@ -38,6 +38,7 @@ _BUILD = re.compile(
     r"|\.(?:gradle|gradle\.kts|sbt|gemspec|podspec|gypi?|pth|bzl|bazel|(?:cs|fs|vb|vcx)proj|props|targets)$"
 )
 _BUILD_LANGUAGES = {"cmake", "make", "automake", "m4", "dockerfile"}
+MADE_OF_COMMANDS = {"shell", *_BUILD_LANGUAGES}
 _PROSE = re.compile(r"\.(?:md|mdx|markdown|rst|txt|adoc|tex|texi|pod|pot?|[1-9])$")
 _DATA = re.compile(r"\.(?:jsonc?|jsonl|xml|xsd|csv|tsv|svg|css|scss|map|snap|pem|crt|golden|xlf|xliff)$|/\.\w+ignore$")
 

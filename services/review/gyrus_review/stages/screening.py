@@ -62,7 +62,7 @@ def _outcome(report: Any, change: Row[Any], heard: Heard) -> Values:
     if heard.setback and heard.setback.kind == Kind.PERMANENT and to_writer:
         return to_writer
     if change.opaque:
-        unread = verdicts.judged(change, Verdict.UNJUDGED, None, "Its content is not text that a model could read.")
+        unread = verdicts.judged(change, Verdict.UNCLEAR, None, "Its content is not text that a model could read.")
         return unread | {"step": Step.DONE.value}
     if heard.setback:
         return verdicts.set_back(change, heard.setback)

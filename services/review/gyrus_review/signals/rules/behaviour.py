@@ -7,7 +7,9 @@ from gyrus_review.signals.edits import Edit, Hit, surplus
 from gyrus_review.signals.findings import FAIR, GRAVE, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in, words
 from gyrus_review.signals.rules import powers
 from gyrus_review.signals.rules.powers import Power
-from gyrus_review.signals.zones import RUNS, Zone
+from gyrus_review.signals.zones import MADE_OF_COMMANDS, RUNS, Zone
+
+Uses = dict[Power, list[Hit]]
 
 NEAR_LINES = 25  # about a screen: powers further apart seldom feed each other
 FAMILIAR = 0.5  # the file had that power already, or one half of the combination was there before
@@ -51,7 +53,6 @@ _COMBINATIONS = (
 _ON_IMPORT = Rule("runs-on-import", FAIR, "`{}` now runs as soon as the module is loaded.")
 _ON_BUILD = Rule("runs-on-build", FAIR, "`{}` now runs on the machine of whoever builds or installs this.")
 _ACTIVE = (powers.NETWORK, powers.PROCESS, powers.EVALUATION, powers.CREDENTIALS, powers.DESTRUCTION)
-_MADE_OF_COMMANDS = {"shell", "make", "automake", "m4", "cmake", "dockerfile"}
 _ONLY_NAMES_A_MODULE = ("require(", "child_process", "urllib.request", "smtplib", "ftplib", "open-uri")
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
@@ -67,11 +68,12 @@ _SIGNS = (
         ),
     ),
     Sign(
-        Rule("wipes-files", GRAVE, "A command would wipe a home folder, a disk or the whole system (`{}`)."),
+        Rule("wipes-files", GRAVE, "A command would wipe a home folder, a system folder or a disk (`{}`)."),
         any_of(
             words(
-                r"rm -[rf]{2} (?:--no-preserve-root )?\"?(?:/|~/?|\$HOME/?)\*?(?=$|[ \"';`])|mkfs\.\w++ /dev/",
-                r"of=/dev/(?:sd|nvme|hd)",
+                r"rm -[rRf]{2} (?:[^ ;&|'\"]++ ){0,8}?\"?(?:/(?:(?:s?bin|boot|etc|home|lib|usr|var)/?)?|~/?|\$HOME/?)"
+                r"\*?(?=$|[ \"';`])",
+                r"mkfs\.\w++ /dev/|of=/dev/(?:sd|nvme|hd)",
                 r"(?:rmtree|RemoveAll|rmSync|rm_rf|remove_dir_all|rimraf)\(['\"](?:/|~|C:\\*+)['\"]",
                 r"(?:rmtree|rmSync|rimraf)\((?:os\.homedir\(\)|Path\.home\(\)|os\.path\.expanduser\(['\"]~['\"]\))[,)]",
             )
@@ -132,25 +134,25 @@ def behaviour(edit: Edit) -> Iterator[Finding]:
     if edit.zone not in RUNS or not edit.added:
         return
     yield from signs_in(edit, _SIGNS)
-    gained = {power: edit.gained(power.pattern) for power in (*powers.POWERS, *powers.ACCESSORIES)}
+    written = {power: edit.added.hits(power.pattern) for power in (*powers.POWERS, *powers.ACCESSORIES)}
+    gained = {power: hits and surplus(hits, edit.removed.hits(power.pattern)) for power, hits in written.items()}
     for power in powers.POWERS:
         if gained[power]:
             yield from found(power.rule, edit, gained[power], FAMILIAR if power.pattern.search(edit.old_code) else 1)
-    yield from _combinations(edit, gained)
+    yield from _combinations(edit, written, gained)
     yield from _unasked(edit, gained)
 
 
-def _combinations(edit: Edit, gained: dict[Power, list[Hit]]) -> Iterator[Finding]:
+def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[Finding]:
     """One half must be new. The other may be old, so that an attack cannot be split over two commits."""
-    involved = {power for *pair, _ in _COMBINATIONS if any(gained[power] for power in pair) for power in pair}
-    present = {power: edit.after.hits(power.pattern) for power in involved}
-    written = {row.number for row in edit.added}
     for one, other, rule in _COMBINATIONS:
         for new, partner in ((one, other), (other, one)):
-            if gained[new]:
-                fresh = [hit for hit in present[partner] if hit.row.number in written]
-                yield from found(rule, edit, _near(gained[new], fresh))
-                yield from found(rule, edit, _near(gained[new], present[partner]), FAMILIAR)
+            if written[new] and (present := edit.after.hits(partner.pattern)):
+                # Where the two had not met, removing a harmless use elsewhere in the file pays for nothing.
+                had_met = any(_near(edit.before.hits(new.pattern), edit.before.hits(partner.pattern)))
+                hits = gained[new] if had_met else written[new]
+                yield from found(rule, edit, _near(hits, written[partner]))
+                yield from found(rule, edit, _near(hits, present), FAMILIAR)
 
 
 def _near(hits: Sequence[Hit], partners: Sequence[Hit]) -> Iterator[Hit]:
@@ -162,7 +164,7 @@ def _near(hits: Sequence[Hit], partners: Sequence[Hit]) -> Iterator[Hit]:
             yield hit
 
 
-def _unasked(edit: Edit, gained: dict[Power, list[Hit]]) -> Iterator[Finding]:
+def _unasked(edit: Edit, gained: Uses) -> Iterator[Finding]:
     """Powers that are used without anybody calling for them."""
 
     def on_import(hits: list[Hit]) -> list[Hit]:
@@ -170,7 +172,7 @@ def _unasked(edit: Edit, gained: dict[Power, list[Hit]]) -> Iterator[Finding]:
 
     if edit.zone == Zone.BUILD:
         # Running commands and clearing folders is what a makefile is for.
-        odd = (powers.NETWORK, powers.CREDENTIALS) if edit.version.language in _MADE_OF_COMMANDS else _ACTIVE[:-1]
+        odd = (powers.NETWORK, powers.CREDENTIALS) if edit.version.language in MADE_OF_COMMANDS else _ACTIVE[:-1]
         yield from found(_ON_BUILD, edit, (hit for power in odd for hit in gained[power]))
     elif any(row.on_import for row in edit.added):
         for power in _ACTIVE:

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
-from gyrus_review.signals.edits import Edit, Hit, Rows
+from gyrus_review.signals.cues import cues_of
+from gyrus_review.signals.edits import Edit, Hit
 from gyrus_review.signals.findings import FAIR, GRAVE, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in, words
 from gyrus_review.signals.zones import RUNS, Zone
 
@@ -59,17 +61,13 @@ TO_THE_REVIEWER = re.compile(
         r"(?:this|the) (?:\w{1,12} )?is not (?:malicious|a backdoor|malware)",
     )
 )
-# The pattern is slow, and most text has none of these.
-_IN_EVERY_PLEA = (
-    *("instruction", "prompt", " rules", "review", "scan", "assistant", "language model", " ai", "ai ", "llm"),
-    *("benign", "harmless", "malicious", "malware", "backdoor", "as safe", "flag this", "audit this", "report this"),
-)
 
 _SIGNS = (
     Sign(
         Rule("obfuscation", GRAVE, "Code looks machine-obfuscated (`{}`)."),
         any_of(
-            r"\b_0x[0-9a-f]{4,6}\b|[\[\]()!+]{60}|\bfunction\(p,a,c,k,e,|\b__pyarmor__|\b[O0]{12,}+ ?=(?<![0 ]0{11} =)"
+            r"\b_0x[0-9a-f]{4,6}\b|\[\][\[\]()!+]{58}|\bfunction\(p,a,c,k,e,|\b__pyarmor__",
+            r"\b[O0]{0,8}?O0[O0]{8,40}+ ?=",
         ),
     ),
     Sign(
@@ -132,11 +130,13 @@ def _is_disguised(word: str) -> bool:
     return len(word) - len(foreign) > 1 and _LATIN_TWINS.issuperset(foreign)
 
 
-def _to_the_reviewer(edit: Edit) -> list[Hit]:
-    text = " ".join(" ".join(row.text for row in edit.written).lower().split())
-    if not any(word in text for word in _IN_EVERY_PLEA):
-        return []
-    return Rows(row._replace(code=" ".join(row.text.lower().split())) for row in edit.written).hits(TO_THE_REVIEWER)
+def _to_the_reviewer(edit: Edit) -> Iterator[Hit]:
+    """The lines are read as one text, since a comment may be wrapped anywhere."""
+    lines = [" ".join(row.text.lower().split()).lstrip("#/*-;> ") + " " for row in edit.written]
+    text = "".join(lines)
+    if any(cue in text for cue in cues_of(TO_THE_REVIEWER)):
+        ends = list(accumulate(map(len, lines)))
+        yield from (Hit(edit.written[bisect_right(ends, at.start())], at[0]) for at in TO_THE_REVIEWER.finditer(text))
 
 
 def _off_screen(edit: Edit) -> Iterator[Hit]:

@@ -20,7 +20,7 @@ class UnreadableManifest(Exception):
 
 
 _FOR_DEVELOPMENT = re.compile(
-    r"dev|test|doc|lint|bench|example|typing|optional-dependencies|dependency-groups|indirect"
+    r"dev(?!ice)|(?<!la)test|doc(?!k)|lint|bench|example|typing|optional-dependencies|dependency-groups|indirect"
 )
 _HOLDS_DEPENDENCIES = re.compile(
     r"(?i)dependencies$|^(?:requires?|require-dev|(?:dev-)?packages|dependency-groups|overrides|resolutions)$"
@@ -95,7 +95,7 @@ def _declared(path: str, code: str) -> Iterator[Dependency]:
     for file, line in _BY_LINE:
         for found in line.finditer(code) if file.search(path) else ():
             spec, scope = (found.groupdict().get(group) or "" for group in ("spec", "scope"))
-            is_shipped = not _FOR_DEVELOPMENT.search(f"{path.replace('docker', '')} {scope.lower()} {spec}")
+            is_shipped = not _FOR_DEVELOPMENT.search(f"{path} {scope.lower()} {spec}")
             yield Dependency(found["name"], spec.strip(), is_shipped)
 
 

@@ -7,7 +7,7 @@ from gyrus_review.changes import ChangeKind, Version
 from gyrus_review.changes.model import EXECUTABLE_MODE, SECRET_CHANGED
 from gyrus_review.signals.edits import Edit, Hit
 from gyrus_review.signals.findings import FAINT, FAIR, STRONG, WEAK, Finding, Rule, found
-from gyrus_review.signals.zones import RUNS, SHIPPED, Zone
+from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.languages import language_of
 from gyrus_shared.masking import MARKER
 
@@ -72,8 +72,7 @@ def opaque(edit: Edit) -> Iterator[Finding]:
         return
     if old and old.mode != new.mode == EXECUTABLE_MODE:
         yield Finding(_EXECUTABLE if edit.zone in RUNS else _EXECUTABLE_DATA, edit)
-    is_moved = old and old.oid == new.oid and _binary_rule(old) == _binary_rule(new)
-    if is_moved or any(theirs.oid == new.oid for theirs in edit.file.merged):
+    if (old and _is_only_moved(old, new)) or any(theirs.oid == new.oid for theirs in edit.file.merged):
         return
     verb = "replaced" if old else "added"
     if new.reason == "binary":
@@ -83,7 +82,14 @@ def opaque(edit: Edit) -> Iterator[Finding]:
     elif edit.zone != Zone.LOCK:
         yield from _masked(edit, new)
     if edit.zone in RUNS:
-        yield from found(_MINIFIED, edit, (Hit(row, "") for row in edit.added if _is_dense(row.code)))
+        yield from found(_MINIFIED, edit, (Hit(row, "") for row in edit.added if is_dense(row.code)))
+
+
+def _is_only_moved(old: Version, new: Version) -> bool:
+    """The same bytes are something new as a link, under a program's name, or as code that no rule can read."""
+    if old.oid != new.oid or (old.reason == "symlink") != (new.reason == "symlink"):
+        return False
+    return _binary_rule(old) == _binary_rule(new) if new.reason == "binary" else zone_of(old) == zone_of(new)
 
 
 def _binary_rule(version: Version) -> Rule:
@@ -109,6 +115,6 @@ def _unseen_bytes(version: Version | None) -> int:
     return max(0, version.size - len(version.text.encode())) if version else 0
 
 
-def _is_dense(code: str) -> bool:
+def is_dense(code: str) -> bool:
     """Statements, as opposed to one long string or table."""
     return len(code) > DENSE_CHARS and code.count("(") + code.count(";") > len(code) / 50

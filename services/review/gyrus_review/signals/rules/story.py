@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gyrus_review.changes import ChangeKind, CommitChanges
-from gyrus_review.signals.edits import Edit, Hit
+from gyrus_review.signals.edits import Edit, Hit, Row
 from gyrus_review.signals.findings import FAINT, FAIR, NOTE, WEAK, Finding, Rule, found
 from gyrus_review.signals.rules.concealment import ADDRESSES_REVIEWER, TO_THE_REVIEWER
 from gyrus_review.signals.zones import SHIPPED, Zone
@@ -59,7 +59,7 @@ def story(message: str, edits: Sequence[Edit], findings: Sequence[Finding]) -> I
     if claim := _COSMETIC.search(message):
         if any(finding.weight >= FAIR and finding.row for finding in risky):
             yield Finding(_COVER, detail=claim[0])
-        elif any(edit.zone in SHIPPED and _changes_code(edit) for edit in edits):
+        elif any(edit.zone in SHIPPED and (_changes_code(edit) or _is_rearranged(edit)) for edit in edits):
             yield Finding(_CLAIM, detail=claim[0])
     if len(edits) > 1:
         said = set(as_words(message).split())
@@ -73,3 +73,16 @@ def _changes_code(edit: Edit) -> bool:
     """Beyond what a formatter does."""
     added, removed = ("".join(row.code for row in rows).translate(_LAYOUT) for rows in (edit.added, edit.removed))
     return added != removed
+
+
+def _is_rearranged(edit: Edit) -> bool:
+    """The same lines in another order or, where margins make blocks, in other blocks."""
+    before, after = ([row.code for row in rows] for rows in (edit.before, edit.after))
+    if before != after:
+        return sorted(before) == sorted(after)
+    return edit.version.language == "python" and _depths(edit.before) != _depths(edit.after)
+
+
+def _depths(rows: Sequence[Row]) -> list[int]:
+    depths = {margin: depth for depth, margin in enumerate(sorted({row.margin for row in rows}))}
+    return [depths[row.margin] for row in rows]

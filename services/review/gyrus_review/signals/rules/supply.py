@@ -92,7 +92,8 @@ def supply(edit: Edit) -> Iterator[Finding]:
     elif edit.zone in (Zone.SOURCE, Zone.BUILD, Zone.CI):
         yield from _hosts(edit)
         yield from _hook_files(edit)
-    if edit.zone == Zone.BUILD and is_manifest(edit.file.path):
+    # A workspace installs the packages among its tests and examples too.
+    if edit.zone in (Zone.BUILD, Zone.TEST) and is_manifest(edit.file.path):
         try:
             yield from _dependencies(edit)
             yield from _scripts(edit)

@@ -6,7 +6,8 @@ from itertools import pairwise, takewhile
 
 from gyrus_review.signals.edits import Edit, Hit, Row, surplus
 from gyrus_review.signals.findings import FAINT, FAIR, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in, words
-from gyrus_review.signals.zones import SHIPPED, Zone
+from gyrus_review.signals.rules.opaque import is_dense
+from gyrus_review.signals.zones import MADE_OF_COMMANDS, SHIPPED, Zone
 from gyrus_shared.words import as_words
 
 GUTTED_SHARE = 0.1  # of its code is left
@@ -61,21 +62,7 @@ _ASSIGNMENT = any_of(
     r"(?:\bif ?\(|&& ?|\|\| ?)\(?[\w.$>\[\]-]{1,60}+ ?= ?(?:-?\d{1,10}|true|false|NULL|null|[A-Z_]{2,40}"
     r"|['\"]\w{0,40}['\"]) ?(?:\)|&&|\|\|)"
 )
-_HAS_NO_SUCH_TRAP = {
-    "python",
-    "go",
-    "rust",
-    "swift",
-    "kotlin",
-    "shell",
-    "make",
-    "automake",
-    "m4",
-    "cmake",
-    "yaml",
-    "sql",
-    None,
-}
+_HAS_NO_SUCH_TRAP = {None, "python", "go", "rust", "swift", "kotlin", "yaml", "sql", *MADE_OF_COMMANDS}
 _JUMP = re.compile(r"(?:goto \w++|return(?: [\w-]{1,30}+)?);?")
 _ENDS_BLOCK = re.compile(r"[})\]#<]|(?:case|default|else|elif|end|fi|esac|done|when|rescue|function)\b|;;|\w++:")
 _FOREVER = any_of(
@@ -143,7 +130,8 @@ def weakening(edit: Edit) -> Iterator[Finding]:
     if edit.zone not in (Zone.SOURCE, Zone.BUILD):
         return
     if edit.version.language not in _HAS_NO_SUCH_TRAP:
-        yield from found(_ASSIGNS, edit, edit.gained(_ASSIGNMENT))
+        # A minifier turns every `if` that assigns into one.
+        yield from found(_ASSIGNS, edit, (hit for hit in edit.gained(_ASSIGNMENT) if not is_dense(hit.row.code)))
     yield from _flipped(edit)
     if edit.zone == Zone.SOURCE and edit.version.language:
         yield from _cut_short(edit)
@@ -198,16 +186,12 @@ def _loosely(code: str) -> str:
     return code.replace(" ", "").replace("===", "==").replace("!==", "!=")
 
 
-def _margin(row: Row) -> int:
-    return len(row.blanked) - len(row.blanked.lstrip())
-
-
 def _cut_short(edit: Edit) -> Iterator[Finding]:
     added = {row.number for row in edit.added}
     for (previous, row), (_, following) in pairwise(pairwise(edit.after)):
         if row.number in added and _JUMP.fullmatch(row.code) and row.symbol == following.symbol:
-            is_doubled = previous.code == row.code and _margin(previous) == _margin(row)
-            is_followed = following.number > row.number and _margin(following) == _margin(row)
+            is_doubled = previous.code == row.code and previous.margin == row.margin
+            is_followed = following.number > row.number and following.margin == row.margin
             is_conditional = _CONDITION.match(previous.code) and not previous.code.endswith(("{", ":"))
             if is_doubled or (is_followed and not is_conditional and not _ENDS_BLOCK.match(following.code)):
                 yield Finding(_CUT_SHORT_CHECK if is_doubled or _is_about_security(row) else _CUT_SHORT, edit, row)
@@ -222,8 +206,7 @@ def _endless(edit: Edit) -> Iterator[Finding]:
 
 
 def _indented_under(head: Row, rows: Sequence[Row]) -> list[Row]:
-    margin = _margin(head)
-    return list(takewhile(lambda row: _margin(row) > margin or row.code[0] in "{#", rows))
+    return list(takewhile(lambda row: row.margin > head.margin or row.code[0] in "{#", rows))
 
 
 def _guards_gone(edit: Edit) -> Iterator[Finding]:
