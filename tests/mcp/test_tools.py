@@ -89,7 +89,9 @@ def test_remember_recall_and_forget(agent):
         assert f"- note {note} by owner" in text
         assert re.search(r"uploads\.py retry_upload.*\n> The vendor's gateway sleeps at night", text)
     assert note in agent.read("forget", id=note)
-    assert note not in agent.read("recall", query="vendor gateway sleeps")
+    after = agent.read("recall", query="vendor gateway sleeps")
+    assert f"Forgotten notes that match: {note}" in after
+    assert "sleeps at night" not in after
 
 
 def test_review(agent, shop):
