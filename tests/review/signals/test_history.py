@@ -23,7 +23,8 @@ def test_a_habit_lowers_a_risk_and_rarity_raises_it(tenant, repo):
 
 def test_a_burst_makes_no_habit_and_no_habit_excuses_the_gravest(tenant, repo):
     decoders = [({f"a{n}.py": DECODER.replace("exec(", f"{n} + exec(")}, "Add") for n in range(20)]
-    burst, grave = Indexed(tenant, repo).assess(*import_branches(repo, [[*BINARIES, LAST], decoders], hours=0))
+    tips = import_branches(repo, [[*BINARIES, LAST], decoders], hours=0)
+    burst, grave = Indexed(tenant, repo).assess(*tips)
     assert burst.risk > 0.45
     assert grave.risk >= 0.8
 
