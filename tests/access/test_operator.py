@@ -29,7 +29,6 @@ def test_a_tenant_is_made_with_one_admin_who_sees_what_the_operator_does_to_it(s
     name = f"acme-{secrets.token_hex(4)}"
     made = operator.post(TENANTS, name=name, admin="ana", git_hosts=["Git.invalid"], monthly_cap=20)
     assert status(operator, "POST", TENANTS, name=name) == 409
-    assert "is kept for" in operator.http.post(TENANTS, json={"name": "local"}).text
     changed = operator.patch(f"{TENANTS}/{name}", max_repos=5, monthly_cap=None)
     assert (changed["git_hosts"], changed["local_roots"], changed["monthly_cap"]) == (["git.invalid"], None, None)
 
@@ -42,6 +41,7 @@ def test_a_tenant_is_made_with_one_admin_who_sees_what_the_operator_does_to_it(s
         assert [entry["status"] for entry in log] == [200, 409, 201]
         assert log[0]["asked"] == {"tenant": name, "max_repos": "5", "monthly_cap": "null"}
         assert made["key"] not in json.dumps(log)
+    assert "is kept for" in operator.http.post(TENANTS, json={"name": "local"}).text
 
 
 def test_a_locked_out_tenant_is_recovered_by_the_databases_owner(stack, tenant):

@@ -42,7 +42,7 @@ def test_every_dashboard_query_has_data_under_traffic(deployment, team, promethe
         team.review("shop", commit)
         client.post("/api/memories", text=f"Refunds of kind {number} need approval.")
         client.post("/api/memories/consolidate")
-        scraped = values(deployment, "time()") or [0]
+        scraped = values(deployment, "vector(time())") or [0]
         eventually(lambda since=scraped[0]: deployment.query(f"min(timestamp(up)) > {since}"))
         unanswered = {query for query in unanswered if not values(deployment, query)}
         if not unanswered:

@@ -4,7 +4,7 @@ import itertools
 import re
 from pathlib import PurePath
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import Connection, func, select
 
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.fetching import require_listed
@@ -12,6 +12,7 @@ from gyrus_ingest.git import sources
 from gyrus_ingest.git.mirrors import remove_mirror
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
+from gyrus_ingest.removal import delete_repos
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict, Forbidden, NotFound
 from gyrus_shared.forges.tables import organisations
@@ -19,7 +20,6 @@ from gyrus_shared.index.jobs import cue, forget_cancellations, request_job
 from gyrus_shared.index.repos import Repo, find_repo, list_repos, statuses
 from gyrus_shared.messages.calls import Caller, InRepo
 from gyrus_shared.messages.repos import IndexRequest, RepoRemoved, RepoStatus, Scope, Stage
-from gyrus_shared.note_tables import notes
 from gyrus_shared.tables import repos
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
@@ -141,20 +141,11 @@ def remove(caller: Caller, request: InRepo) -> RepoRemoved:
     with transaction(caller) as db:
         repo = find_repo(db, request.repo)
     with transaction(caller.tenant_id) as db:  # a key with grants does not see the organisation
-        doomed = _hold_notes(db, repo)
         if repo.organisation_id and repo.upstream in ("active", "archived"):
             _dismiss(db, repo)
-        db.execute(repos.delete().where(repos.c.id == repo.id))
+        deleted = delete_repos(db, repos.c.id == repo.id)
     remove_mirror(repo.tenant_id, repo.id)
-    return RepoRemoved(removed=repo.name, notes=doomed)
-
-
-def _hold_notes(db: Connection, repo: Repo) -> int:
-    """Counts its notes. Deleting them takes the lock that their editors hold first, so we take it first too."""
-    count = select(func.count()).where(notes.c.repo_id == repo.id)
-    if db.scalar(count):
-        db.execute(text("SELECT FROM memory_states FOR NO KEY UPDATE"))
-    return db.execute(count).scalar_one()
+    return RepoRemoved(removed=repo.name, notes=deleted.notes)
 
 
 def _dismiss(db: Connection, repo: Repo) -> None:

@@ -11,6 +11,7 @@ from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, RateLimited, 
 from gyrus_ingest.organisations.listing import api_of
 from gyrus_ingest.organisations.selecting import Selector
 from gyrus_ingest.registry import check_name, lock_names
+from gyrus_ingest.removal import delete_repos
 from gyrus_shared.beat import POLL
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict
@@ -92,14 +93,14 @@ def prune(caller: Caller, request: messages.InOrganisation) -> messages.Pruned:
         if (state := organisation_status(db, organisation).state) != "listed":
             raise Conflict(f"Pruning needs a complete, current listing, and that of {request.name} is {state}.")
         unwanted = ["missing", "excluded", *([] if organisation.selection.archived else ["archived"])]
-        deleted = _delete_repos(db, _owned_by(organisation) & repos.c.upstream.in_(unwanted))
+        deleted = delete_repos(db, _owned_by(organisation) & repos.c.upstream.in_(unwanted)).names
     return messages.Pruned(deleted_repos=_without_mirrors(caller, deleted))
 
 
 def remove(caller: Caller, request: messages.RemoveOrganisation) -> messages.OrganisationRemoved:
     with transaction(caller) as db:
         organisation = _interrupt(db, request.name)
-        deleted = _delete_repos(db, _owned_by(organisation)) if request.delete_repos else {}
+        deleted = delete_repos(db, _owned_by(organisation)).names if request.delete_repos else {}
         single = dict.fromkeys(("organisation_id", "forge_id", "listed", "upstream"))
         db.execute(repos.update().where(_owned_by(organisation)).values(single))
         db.execute(organisations.delete().where(_row.id == organisation.id))
@@ -110,10 +111,6 @@ def _interrupt(db: Connection, name: str) -> Organisation:
     """Takes the lease from any listing under way, which would go by what is about to change."""
     db.execute(organisations.update().where(_row.name == name).values(lease=None, lease_until=func.to_timestamp(0)))
     return find_organisation(db, name)
-
-
-def _delete_repos(db: Connection, which: ColumnElement[bool]) -> dict[int, str]:
-    return dict(db.execute(repos.delete().where(which).returning(repos.c.id, repos.c.name)).all())
 
 
 def _without_mirrors(caller: Caller, deleted: dict[int, str]) -> list[str]:
