@@ -17,7 +17,10 @@ from tests.stack.harness import eventually
     "seed", [1, *(pytest.param(n, marks=[pytest.mark.full, pytest.mark.long]) for n in range(2, 8))]
 )
 def test_ranges_are_gits(tenant, repo, seed):
-    RandomHistory(repo, seed).grow(40)
+    history = RandomHistory(repo, seed)
+    history.grow(40)
+    while not repo.git("rev-list", "--merges", "--branches", "--tags"):
+        history.grow(10)
     tenant.index(repo)
     listed = [line.split() for line in repo.git("rev-list", "--parents", "--branches", "--tags").split("\n")]
     parents, draw = {commit: rest for commit, *rest in listed}, random.Random(seed)
