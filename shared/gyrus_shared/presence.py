@@ -19,7 +19,7 @@ class Heart:
 
     def __init__(self, worker: str, queue: str) -> None:
         self._worker, self._live, self._leaving = worker, queues.workers_key(queue), queues.leaving_key(queue)
-        self._is_leaving = self._has_stopped = False
+        self.is_leaving = self._has_stopped = False
         self._changed = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
@@ -27,7 +27,7 @@ class Heart:
         self._thread.start()
 
     def leave(self) -> None:
-        self._is_leaving = True
+        self.is_leaving = True
         self._changed.set()
 
     def stop(self) -> None:
@@ -48,7 +48,7 @@ class Heart:
 
     def _beat(self) -> None:
         now, _ = queues.redis().time()
-        key = self._leaving if self._is_leaving else self._live
+        key = self._leaving if self.is_leaving else self._live
         with queues.redis().pipeline() as pipeline:
             pipeline.zrem(self._live, self._worker)
             pipeline.zadd(key, {self._worker: now})

@@ -68,7 +68,7 @@ def run_worker(service: str, pool: str, handlers: Iterable[AnyHandler], *, threa
         app.task(name=handler.call.name)(_as_task(handler, worker, pool))
 
     heart, echo = Heart(worker, queue), Echo(worker)
-    check_health_with(echo.comes_back)
+    check_health_with(lambda: not heart.is_leaving and echo.comes_back())
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: heart.leave(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging

@@ -3,11 +3,13 @@
 import re
 import shutil
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
+from gyrus_shared.queues import HEARTBEAT_SECONDS
 from tests.clients import Client
 from tests.deployment.dashboards import ALERTS, QUERIES
 from tests.packaging.installing import CHECKOUT
@@ -151,7 +153,8 @@ def test_a_worker_that_is_told_to_stop_finishes_its_answer(deployment, team, wri
         eventually(lambda: writer.received)
         worker.process.terminate()
         eventually(lambda: not team.client.get("/health")["checks"]["writer"])
-        assert not deployment.is_healthy(worker)  # which takes long enough for the gateway to look for it
+        assert not deployment.is_healthy(worker)
+        time.sleep(2 * HEARTBEAT_SECONDS)  # so that the gateway looks for it while it is stopping
         writer.received[0].resume.set()
     assert (reply.result()["outcome"], worker.process.wait(60)) == ("complete", 0)
     deployment.wait(deployment.start("writer"))
