@@ -13,7 +13,7 @@ from httpx_sse import EventSource
 from gyrus_cli import stack
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import BadInput, GyrusError, Unauthorized, Unavailable
-from gyrus_shared.retry_after import retry_after
+from gyrus_shared.providers.retry_after import retry_after
 from gyrus_shared.settings import settings
 
 Json = dict[str, Any]

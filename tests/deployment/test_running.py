@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from gyrus_shared.queues import HEARTBEAT_SECONDS
+from gyrus_shared.queueing.queues import HEARTBEAT_SECONDS
 from tests.clients import Client
 from tests.deployment.dashboards import ALERTS, QUERIES
 from tests.packaging.installing import CHECKOUT

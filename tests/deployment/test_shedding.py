@@ -9,8 +9,8 @@ from redis import Redis
 from starlette.responses import Response
 
 from gyrus_gateway import middleware
-from gyrus_shared import backlog, queues
-from gyrus_shared.backlog import Waiting
+from gyrus_shared.queueing import backlog, queues
+from gyrus_shared.queueing.backlog import Waiting
 from tests.retrieve.workers import move
 from tests.stack.harness import eventually
 

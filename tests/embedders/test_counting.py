@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from gyrus_ingest import estimates
+from gyrus_ingest.repos import estimates
 from gyrus_ingest.stages.versions import wanted_passages
 from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import passages_of
-from gyrus_shared.pieces import OUTPUT_KIND, Piece
 from gyrus_shared.providers import Provider
+from gyrus_shared.source.pieces import OUTPUT_KIND, Piece
 
 HOSTED = Space("model", Provider("embedder", "voyage", "http://127.0.0.1", "model", 2, 0, priced=True))
 

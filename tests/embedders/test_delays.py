@@ -1,7 +1,7 @@
 """How long a failed embedding job waits, and whether it shows as failed meanwhile."""
 
-from gyrus_ingest.resuming import delay_after
-from gyrus_ingest.runner import MAX_ATTEMPTS
+from gyrus_ingest.background.resuming import delay_after
+from gyrus_ingest.background.runner import MAX_ATTEMPTS
 from gyrus_shared.embedders.faults import Fault, Kind
 from gyrus_shared.embedders.hosted import CapReached
 

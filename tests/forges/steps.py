@@ -3,8 +3,8 @@
 from celery import Celery
 from sqlalchemy import text
 
-from gyrus_shared.beat import POLL
-from gyrus_shared.queues import DEFAULT_POOL, queue_name
+from gyrus_shared.queueing.beat import POLL
+from gyrus_shared.queueing.queues import DEFAULT_POOL, queue_name
 from tests.clients import engine_for
 from tests.ingest.stored import rows
 from tests.stack.harness import eventually

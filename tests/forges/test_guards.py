@@ -4,7 +4,7 @@ import pytest
 
 from gyrus_ingest.git.remotes import Remote
 from gyrus_ingest.git.sources import check_path
-from gyrus_ingest.guards import Allowance
+from gyrus_ingest.repos.guards import Allowance
 from gyrus_retrieve.cache import Cache
 from gyrus_shared import sealing
 from gyrus_shared.errors import BadInput, Conflict

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gyrus_ingest.git import sources
-from gyrus_ingest.guards import Allowance
+from gyrus_ingest.repos.guards import Allowance
 from gyrus_shared.errors import BadInput
 from tests.repositories import GitRepo
 

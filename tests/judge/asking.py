@@ -5,10 +5,10 @@ import time
 from gyrus_judge.checking import check
 from gyrus_judge.judging import judge
 from gyrus_judge.link import Link
-from gyrus_shared import queues
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import CheckRequest, Choice, JudgeRequest, Noul, Priority, Score
 from gyrus_shared.providers import provider
+from gyrus_shared.queueing import queues
 from gyrus_shared.settings import settings
 
 EACH_TYPE = {

@@ -3,7 +3,8 @@ import os
 import pytest
 
 from gyrus_judge import sending
-from gyrus_shared import database, queues
+from gyrus_shared import database
+from gyrus_shared.queueing import queues
 from gyrus_shared.settings import settings
 from tests.judge.asking import Judge
 from tests.stack.harness import clean_env

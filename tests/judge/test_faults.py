@@ -5,8 +5,8 @@ from structlog.testing import capture_logs
 
 from gyrus_judge import breaker, link
 from gyrus_judge.sending import ATTEMPTS
-from gyrus_shared import queues
 from gyrus_shared.messages.judge import Noul, Reason
+from gyrus_shared.queueing import queues
 from tests.clients import Tenant
 from tests.judge.asking import EACH_TYPE, candidates
 from tests.stack.harness import eventually

@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import text
 
 from gyrus_judge import cache, judging
-from gyrus_shared import queues
 from gyrus_shared.messages.judge import Priority, Reason
-from gyrus_shared.seats import Seats
+from gyrus_shared.queueing import queues
+from gyrus_shared.queueing.seats import Seats
 from tests.clients import Tenant, engine_for
 from tests.judge.asking import EACH_TYPE, candidates
 from tests.stack.harness import eventually

@@ -9,10 +9,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from gyrus_judge.checking import check
 from gyrus_judge.judging import judge
-from gyrus_shared import queues
-from gyrus_shared.calling import call
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import CHECK_JUDGE, JUDGE, CheckRequest, Reason
+from gyrus_shared.queueing import queues
+from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings
 from tests.judge.asking import EACH_TYPE, candidates, request
 from tests.stack.harness import eventually

@@ -13,10 +13,11 @@ from sqlalchemy import event
 
 from gyrus_memory import embedding, recalling, remembering, tending, transfer
 from gyrus_memory.consolidation.passes import consolidate
-from gyrus_shared import database, queues
+from gyrus_shared import database
 from gyrus_shared.errors import Conflict, Forbidden, NotFound
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.queueing import queues
 from gyrus_shared.settings import settings
 from tests.stack.harness import eventually
 

@@ -6,7 +6,7 @@ import pytest
 from gyrus_ingest.outline import outline
 from gyrus_ingest.outline.rules import RULES
 from gyrus_ingest.outline.symbols import KINDS
-from gyrus_shared.languages import LANGUAGES, language_of
+from gyrus_shared.source.languages import LANGUAGES, language_of
 from tests.outline.cases import describe
 from tests.outline.modern_cases import CASES
 

@@ -5,12 +5,12 @@ import asyncio
 import pytest
 
 from gyrus_gateway import dispatch
-from gyrus_shared import backlog, queues
-from gyrus_shared.calling import Exchange, call
 from gyrus_shared.errors import Busy, Unavailable
 from gyrus_shared.messages.calls import Call, Caller, StreamedCall
 from gyrus_shared.messages.usage import Spend
-from gyrus_shared.worker import Handler, StreamHandler, _as_task
+from gyrus_shared.queueing import backlog, queues
+from gyrus_shared.queueing.calling import Exchange, call
+from gyrus_shared.queueing.worker import Handler, StreamHandler, _as_task
 
 CALLER, QUEUE = Caller(tenant_id=1), queues.queue_name("idle", queues.DEFAULT_POOL)
 ASK, STREAM = Call("idle.ask", Spend, Spend), StreamedCall("idle.stream", Spend, Spend)

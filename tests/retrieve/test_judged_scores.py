@@ -14,7 +14,7 @@ from gyrus_retrieve.ranking.pool import TOP_SCORE
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import passages_of
 from gyrus_shared.messages.judge import Answer
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 BUDGET = 4000
 

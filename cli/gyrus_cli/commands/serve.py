@@ -27,7 +27,7 @@ def serve(
     """Run one service in the foreground."""
     from gyrus_shared.database import parse_database_url
     from gyrus_shared.providers import providers
-    from gyrus_shared.queues import DEFAULT_POOL, redis_url
+    from gyrus_shared.queueing.queues import DEFAULT_POOL, redis_url
     from gyrus_shared.settings import settings
 
     # A missing setting should stop the start, not the first request.
@@ -37,6 +37,6 @@ def serve(
     if service not in (Service.GATEWAY, Service.INGEST, Service.RETRIEVE) and pool != DEFAULT_POOL:
         raise typer.BadParameter(f"the {service} serves every repository, so it takes no --pool.")
     if service == Service.BEAT:
-        import_module("gyrus_shared.beat").serve()
+        import_module("gyrus_shared.queueing.beat").serve()
     else:
         import_module(f"gyrus_{service}.service").serve(*((host, port) if service == Service.GATEWAY else (pool,)))

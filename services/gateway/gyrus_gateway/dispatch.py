@@ -11,9 +11,9 @@ from redis import RedisError
 from redis.asyncio import Redis
 
 from gyrus_gateway.leaving import ClientLeft, has_left
-from gyrus_shared import queues
-from gyrus_shared.calling import Exchange, redis_explained
 from gyrus_shared.messages.calls import Call, Caller, Reply, Request, StreamedCall
+from gyrus_shared.queueing import queues
+from gyrus_shared.queueing.calling import Exchange, redis_explained
 
 LISTENER_SECONDS = 15
 

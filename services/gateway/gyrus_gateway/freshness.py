@@ -9,7 +9,6 @@ from typing import TypeVar
 from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import dispatch, live_workers
-from gyrus_shared.calling import redis_explained
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.repos import Repo, find_repo, jobs_of
@@ -17,7 +16,8 @@ from gyrus_shared.messages import lookups
 from gyrus_shared.messages.calls import Call, Caller, InRepo
 from gyrus_shared.messages.repos import CHECK_REPOS, CheckReposRequest, Stage
 from gyrus_shared.messages.retrieve import Retrieved
-from gyrus_shared.queues import queue_name
+from gyrus_shared.queueing.calling import redis_explained
+from gyrus_shared.queueing.queues import queue_name
 
 Request = TypeVar("Request", bound=InRepo)
 Reply = TypeVar("Reply", bound=lookups.Reply | Retrieved)

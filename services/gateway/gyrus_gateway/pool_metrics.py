@@ -10,10 +10,10 @@ from sqlalchemy import Row, text
 
 from gyrus_gateway.pools import SERVICES as POOLED
 from gyrus_gateway.routes.health import needed_workers
-from gyrus_shared import backlog, queues
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.messages.repos import Stage
+from gyrus_shared.queueing import backlog, queues
 
 
 class PoolMetrics(Collector):

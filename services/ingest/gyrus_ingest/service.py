@@ -3,24 +3,25 @@
 from collections.abc import Callable
 from typing import Any
 
-from gyrus_ingest import previews, registry, runner
-from gyrus_ingest.checking import check_for_question
-from gyrus_ingest.chores import start_chores
-from gyrus_ingest.jobs import SLOTS
+from gyrus_ingest.background import runner
+from gyrus_ingest.background.chores import start_chores
+from gyrus_ingest.background.jobs import SLOTS
+from gyrus_ingest.background.polling import poll
 from gyrus_ingest.organisations import registry as organisation_registry
-from gyrus_ingest.polling import poll
 from gyrus_ingest.probe import probe
+from gyrus_ingest.repos import previews, registry
+from gyrus_ingest.repos.checking import check_for_question
 from gyrus_ingest.syntax_check import check_syntax
-from gyrus_shared.beat import POLL
 from gyrus_shared.errors import Busy
 from gyrus_shared.index.jobs import WORK_TASK
 from gyrus_shared.messages import organisations, repos
 from gyrus_shared.messages.calls import Caller, Reply, Request
 from gyrus_shared.messages.syntax import CHECK_SYNTAX
 from gyrus_shared.observability import observe
-from gyrus_shared.queues import celery_app
-from gyrus_shared.seats import Seats
-from gyrus_shared.worker import Handler, run_worker
+from gyrus_shared.queueing.beat import POLL
+from gyrus_shared.queueing.queues import celery_app
+from gyrus_shared.queueing.seats import Seats
+from gyrus_shared.queueing.worker import Handler, run_worker
 
 SEATS = Seats(total=32, per_tenant=16)
 CALL_THREADS = 6  # beyond the jobs' slots and the seats, so that a quick call waits for neither

@@ -8,12 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from gyrus_judge.replies import Failure, Success
-from gyrus_shared import queues
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import JUDGE, Reason
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
-from gyrus_shared.usage import record_usage, remaining_budget
+from gyrus_shared.providers.usage import record_usage, remaining_budget
+from gyrus_shared.queueing import queues
 
 
 @dataclass

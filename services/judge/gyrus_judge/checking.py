@@ -7,7 +7,7 @@ from gyrus_judge.replies import Failure, Fault
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import Checked, CheckRequest, Reason
 from gyrus_shared.providers import Provider
-from gyrus_shared.usage import record_usage
+from gyrus_shared.providers.usage import record_usage
 
 
 def check(link: Link | None, caller: Caller, _request: CheckRequest) -> Checked:

@@ -11,13 +11,13 @@ from gyrus_judge.budget import open_purse
 from gyrus_judge.link import Link
 from gyrus_judge.packing import CONTROL, Item, itemize, pack
 from gyrus_judge.sending import ATTEMPTS, Sender
-from gyrus_shared import queues
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
-from gyrus_shared.local_only import withheld_repos
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import Answer, Judged, JudgeRequest, Priority, Reason, estimate_tokens
-from gyrus_shared.seats import Seats
+from gyrus_shared.providers.local_only import withheld_repos
+from gyrus_shared.queueing import queues
+from gyrus_shared.queueing.seats import Seats
 
 log = structlog.get_logger()
 

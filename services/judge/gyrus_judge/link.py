@@ -16,9 +16,9 @@ from gyrus_judge.client import Client
 from gyrus_judge.limiter import Limiter
 from gyrus_judge.packing import Batch
 from gyrus_judge.replies import Failure, Fault, Success
-from gyrus_shared import queues
 from gyrus_shared.messages.judge import Content
 from gyrus_shared.providers import Provider
+from gyrus_shared.queueing import queues
 
 log = structlog.get_logger()
 T = TypeVar("T")

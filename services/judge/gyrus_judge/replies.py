@@ -14,7 +14,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError
 
 from gyrus_shared.messages.judge import Answer, Choice, Noul, Question, Score
-from gyrus_shared.retry_after import retry_after
+from gyrus_shared.providers.retry_after import retry_after
 
 LONGEST_RETRY_AFTER_SECONDS = 600
 _NO_SUCH_MODEL = re.compile(r"(unknown|invalid|not a valid) model|model \S* ?(not found|does not exist)")

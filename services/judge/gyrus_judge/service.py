@@ -8,8 +8,8 @@ from gyrus_judge.link import Link
 from gyrus_shared.messages.judge import CHECK_JUDGE, JUDGE
 from gyrus_shared.observability import observe
 from gyrus_shared.providers import provider
+from gyrus_shared.queueing.worker import AnyHandler, Handler, run_worker
 from gyrus_shared.settings import settings
-from gyrus_shared.worker import AnyHandler, Handler, run_worker
 
 THREADS = 64  # they only wait: the requests themselves run on one event loop
 

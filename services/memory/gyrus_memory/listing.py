@@ -11,13 +11,13 @@ from gyrus_memory.clock import now_in
 from gyrus_memory.store import CURRENT, load_ids
 from gyrus_memory.tables import notes, summaries
 from gyrus_memory.views import memories_of, repo_names, restate_at, unsettled
-from gyrus_shared.calling import call
 from gyrus_shared.database import among, transaction
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.anchors import NOTES_ABOUT, AboutRequest
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import Tier
+from gyrus_shared.queueing.calling import call
 
 
 def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage:

@@ -16,7 +16,6 @@ from gyrus_memory.screening import masked, masked_label, masked_tags, refuse_sec
 from gyrus_memory.store import CURRENT, Editor, deleted_among, editing, load, load_ids, of_audience
 from gyrus_memory.tables import notes
 from gyrus_memory.views import show
-from gyrus_shared.calling import call
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.index.repos import Repo, find_repo
@@ -32,6 +31,7 @@ from gyrus_shared.messages.memory import (
     RememberManyRequest,
     RememberRequest,
 )
+from gyrus_shared.queueing.calling import call
 
 CLOCK_SKEW = timedelta(days=1)  # a local time that was sent without its offset is at most this far ahead
 

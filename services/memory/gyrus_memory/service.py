@@ -6,12 +6,12 @@ from gyrus_memory import listing, recalling, remembering, tending, transfer, vie
 from gyrus_memory.consolidation import schedule
 from gyrus_memory.graph import views as graph
 from gyrus_memory.specialists import views as specialists
-from gyrus_shared.beat import CONSOLIDATE
 from gyrus_shared.messages import associations, memory
 from gyrus_shared.messages.recall import RECALL
 from gyrus_shared.observability import observe
-from gyrus_shared.queues import celery_app
-from gyrus_shared.worker import Handler, run_worker
+from gyrus_shared.queueing.beat import CONSOLIDATE
+from gyrus_shared.queueing.queues import celery_app
+from gyrus_shared.queueing.worker import Handler, run_worker
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(memory.REMEMBER, remembering.remember),

@@ -4,8 +4,8 @@ import functools
 import re
 from itertools import chain
 
-from gyrus_shared.stems import stems_of
-from gyrus_shared.words import identifiers_in, split_identifier
+from gyrus_shared.source.stems import stems_of
+from gyrus_shared.source.words import identifiers_in, split_identifier
 
 MAX_PARTS = 12  # an identifier that falls into more is a hash or encoded data
 MAX_LABEL_CHARS = 40

@@ -12,8 +12,8 @@ from gyrus_retrieve.signatures import signature_lines
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.messages.retrieve import MAX_LEADS, Excerpt, Lead
-from gyrus_shared.pieces import Piece
-from gyrus_shared.words import IDENTIFIER
+from gyrus_shared.source.pieces import Piece
+from gyrus_shared.source.words import IDENTIFIER
 
 BRIDGED_CHARS = 120  # a shorter gap costs less than the heading of another excerpt
 BRIDGED_LINES = 6

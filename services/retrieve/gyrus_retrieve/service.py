@@ -12,7 +12,7 @@ from gyrus_retrieve.notes import calls as notes
 from gyrus_shared.messages.repos import KNOWN_COMMITS
 from gyrus_shared.messages.retrieve import RETRIEVE
 from gyrus_shared.observability import observe
-from gyrus_shared.worker import Handler, run_worker
+from gyrus_shared.queueing.worker import Handler, run_worker
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(RETRIEVE, retrieve),

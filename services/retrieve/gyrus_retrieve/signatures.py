@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gyrus_shared.index.documents import Document
-from gyrus_shared.languages import LANGUAGES, Language
+from gyrus_shared.source.languages import LANGUAGES, Language
 
 LINES_ABOVE = 2  # of the name: a return type, a decorator
 LINES_BELOW = 12  # a parameter each

@@ -13,7 +13,6 @@ from gyrus_review.setbacks import OVER_CAP, Halted, Kind, Setback
 from gyrus_review.tables import report_exchanges
 from gyrus_review.turns import Turn
 from gyrus_review.wording import parse_reply
-from gyrus_shared import calling, queues
 from gyrus_shared.database import among
 from gyrus_shared.errors import GyrusError, Unavailable
 from gyrus_shared.messages.judge import (
@@ -31,6 +30,7 @@ from gyrus_shared.messages.review import Purpose, Reviewer, Status
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.messages.writer import COMPLETE, Block, CompleteRequest, context_of, longest_answer
 from gyrus_shared.providers import Provider, provider
+from gyrus_shared.queueing import calling, queues
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 

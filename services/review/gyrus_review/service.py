@@ -10,7 +10,7 @@ from gyrus_review.reports.estimating import estimate
 from gyrus_review.reports.starting import start
 from gyrus_shared.messages import review
 from gyrus_shared.observability import observe
-from gyrus_shared.worker import AnyHandler, Handler, run_worker
+from gyrus_shared.queueing.worker import AnyHandler, Handler, run_worker
 
 HANDLERS: list[AnyHandler] = [
     Handler(review.ESTIMATE, estimate),

@@ -8,7 +8,6 @@ import structlog
 from prometheus_client import Counter, Histogram
 
 from gyrus_shared.errors import Unavailable
-from gyrus_shared.local_only import withheld_repos
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.writer import (
     LONGEST_ANSWER_SECONDS,
@@ -21,8 +20,9 @@ from gyrus_shared.messages.writer import (
 )
 from gyrus_shared.observability import SECONDS_BUCKETS
 from gyrus_shared.providers import Provider
-from gyrus_shared.usage import record_usage, remaining_budget
-from gyrus_shared.worker import Listener
+from gyrus_shared.providers.local_only import withheld_repos
+from gyrus_shared.providers.usage import record_usage, remaining_budget
+from gyrus_shared.queueing.worker import Listener
 from gyrus_writer.audience import Audience, Left
 from gyrus_writer.checking import check
 from gyrus_writer.completion import Completion

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from redis import RedisError
 
 from gyrus_shared.messages.writer import Progress, Stage
-from gyrus_shared.worker import Listener
+from gyrus_shared.queueing.worker import Listener
 
 T = TypeVar("T")
 

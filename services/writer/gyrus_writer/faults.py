@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from gyrus_shared.providers import Provider
-from gyrus_shared.retry_after import retry_after
+from gyrus_shared.providers.retry_after import retry_after
 
 QUOTED_CHARS = 300
 

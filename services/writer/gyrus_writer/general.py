@@ -5,9 +5,7 @@ import asyncio
 import structlog
 from prometheus_client import Counter
 
-from gyrus_shared import queues
 from gyrus_shared.errors import Unavailable
-from gyrus_shared.local_only import withheld_repos
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.writer import (
     COMPLETE,
@@ -20,8 +18,10 @@ from gyrus_shared.messages.writer import (
     longest_answer,
 )
 from gyrus_shared.providers import Provider
-from gyrus_shared.seats import Seats
-from gyrus_shared.usage import remaining_budget
+from gyrus_shared.providers.local_only import withheld_repos
+from gyrus_shared.providers.usage import remaining_budget
+from gyrus_shared.queueing import queues
+from gyrus_shared.queueing.seats import Seats
 from gyrus_writer.answering import ENDINGS, record_spend
 from gyrus_writer.completion import Completion
 from gyrus_writer.faults import Fault, TooLarge

@@ -7,7 +7,7 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import Checked, CheckRequest
 from gyrus_shared.messages.writer import CHECK_WRITER
 from gyrus_shared.providers import Provider
-from gyrus_shared.usage import record_usage, remaining_budget
+from gyrus_shared.providers.usage import record_usage, remaining_budget
 from gyrus_writer.completion import Completion
 from gyrus_writer.faults import Fault
 from gyrus_writer.prompt import Prompt

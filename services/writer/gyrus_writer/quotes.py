@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from gyrus_shared.languages import language_of
+from gyrus_shared.source.languages import language_of
 from gyrus_writer.sources import Sources
 
 PATH = r"(?<![\w./@+-])[\w./@+-]{1,300}\.[A-Za-z]\w{0,9}\b"

@@ -5,7 +5,7 @@ from functools import partial
 from gyrus_shared.messages.writer import CHECK_WRITER, COMPLETE, WRITE
 from gyrus_shared.observability import observe
 from gyrus_shared.providers import required_provider
-from gyrus_shared.worker import AnyHandler, Handler, StreamHandler, run_worker
+from gyrus_shared.queueing.worker import AnyHandler, Handler, StreamHandler, run_worker
 from gyrus_writer.answering import write
 from gyrus_writer.general import complete
 from gyrus_writer.probe import probe

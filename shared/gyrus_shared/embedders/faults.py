@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from gyrus_shared.embedders.model import ModelUnavailable
 from gyrus_shared.providers import Provider
-from gyrus_shared.retry_after import retry_after
+from gyrus_shared.providers.retry_after import retry_after
 
 QUOTED_CHARS = 300
 LONGEST_WAIT = 3600

@@ -13,7 +13,7 @@ import numpy as np
 from gyrus_shared.embedders.model import ModelUnavailable, Vectors
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.settings import settings
-from gyrus_shared.words import as_words
+from gyrus_shared.source.words import as_words
 
 MAX_TOKENS = 192
 RETRY_SECONDS = 30

@@ -1,7 +1,7 @@
 """Questions on unrelated subjects, each with the passage that answers it. Models are calibrated on them."""
 
 from gyrus_shared.index.passages import Passage
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 _PAIRS = {
     "How is sales tax added to an invoice?": (

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 
-from gyrus_shared.beat import POLL
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.forges.organisations import request_listing
@@ -16,6 +15,7 @@ from gyrus_shared.index.jobs import Lane, cue, cue_ingest, request_job
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.messages.organisations import Webhook
 from gyrus_shared.messages.repos import Stage
+from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal, unseal
 from gyrus_shared.tables import repos
 

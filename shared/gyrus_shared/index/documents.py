@@ -8,7 +8,7 @@ from itertools import accumulate
 from sqlalchemy import Connection, select
 
 from gyrus_shared.database import among, fetch_binary
-from gyrus_shared.pieces import Piece, split_layout
+from gyrus_shared.source.pieces import Piece, split_layout
 from gyrus_shared.tables import blobs
 
 _PIECES = """

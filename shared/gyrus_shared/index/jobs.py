@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.observability import current_request_id
-from gyrus_shared.queues import DEFAULT_POOL, celery_app, queue_name
+from gyrus_shared.queueing.queues import DEFAULT_POOL, celery_app, queue_name
 from gyrus_shared.tables import jobs
 
 WORK_TASK = "ingest.work"

@@ -8,9 +8,9 @@ import numpy as np
 
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.statements import LONGEST, SHORTEST, cut_between_statements
-from gyrus_shared.pieces import DIGEST_BYTES, OUTPUT_KIND, Piece
-from gyrus_shared.roles import Role, role_of
-from gyrus_shared.words import IDENTIFIER, as_words
+from gyrus_shared.source.pieces import DIGEST_BYTES, OUTPUT_KIND, Piece
+from gyrus_shared.source.roles import Role, role_of
+from gyrus_shared.source.words import IDENTIFIER, as_words
 
 # Raise it when passages are cut or worded differently: stored vectors then no longer describe them.
 PASSAGE_FORMAT = 2

@@ -1,6 +1,7 @@
 import pytest
 
-from gyrus_shared import database, queues
+from gyrus_shared import database
+from gyrus_shared.queueing import queues
 from gyrus_shared.settings import settings
 
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from gyrus_review.signals import assess
-from gyrus_shared.languages import LANGUAGES, language_of
+from gyrus_shared.source.languages import LANGUAGES, language_of
 from tests.clients import Tenant
 from tests.repositories import GitRepo
 from tests.review.signals.assessing import Indexed, import_branches, rules, signals

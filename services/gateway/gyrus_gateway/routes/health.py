@@ -9,7 +9,7 @@ from gyrus_gateway.dispatch import live_workers
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.providers import providers
-from gyrus_shared.queues import DEFAULT_POOL, queue_name
+from gyrus_shared.queueing.queues import DEFAULT_POOL, queue_name
 
 router = APIRouter(tags=["health"])
 

@@ -7,7 +7,6 @@ from sqlalchemy import func, select
 
 from gyrus_gateway.access import Authenticated, MayAdminister, MayWrite
 from gyrus_gateway.dispatch import dispatch
-from gyrus_shared.beat import POLL
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Forbidden
 from gyrus_shared.forges import credentials, tables, webhooks
@@ -21,6 +20,7 @@ from gyrus_shared.index.jobs import cue_ingest
 from gyrus_shared.messages import organisations as messages
 from gyrus_shared.messages.calls import Caller, Name
 from gyrus_shared.messages.repos import Removed
+from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal
 
 router = APIRouter(tags=["organisations"])

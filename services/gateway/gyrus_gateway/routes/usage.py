@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from gyrus_gateway.access import Authenticated
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.messages.usage import Usage
-from gyrus_shared.usage import monthly_usage, this_month
+from gyrus_shared.providers.usage import monthly_usage, this_month
 
 router = APIRouter(tags=["providers"])
 

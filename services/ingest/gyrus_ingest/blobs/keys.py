@@ -9,9 +9,9 @@ from pygit2.enums import FileMode
 
 from gyrus_ingest.git.objects import Entry
 from gyrus_shared.errors import BadInput
-from gyrus_shared.languages import language_of
 from gyrus_shared.masking import is_env_file
 from gyrus_shared.messages.repos import Scope
+from gyrus_shared.source.languages import language_of
 
 # Raise it when decoding, masking or outlining gives other pieces for the same bytes. Each repository is then rebuilt
 # on its next run; otherwise the first change to every file would seem to touch all its symbols.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from gyrus_ingest.blobs.reading import Blob, masked, read_blob
 from gyrus_ingest.git.objects import Objects
-from gyrus_shared.pieces import Piece, split_layout
+from gyrus_shared.source.pieces import Piece, split_layout
 
 # CPU time, not wall time, so that a busy machine does not change what is indexed.
 PARSE_CPU_SECONDS = 10

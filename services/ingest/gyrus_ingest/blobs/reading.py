@@ -8,7 +8,7 @@ from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.outline import WHOLE_REASONS, Outline, outline, split_plain
 from gyrus_shared.masking import mask, mask_key_blocks
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 MAX_FILE_BYTES = 16 * 2**20
 UNREADABLE = "unreadable"

@@ -7,13 +7,13 @@ from pathlib import Path
 from prometheus_client import Counter
 from sqlalchemy import select
 
+from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.blobs.parser import Order, Parsed
 from gyrus_ingest.blobs.parsers import parse_all, parser_for
 from gyrus_ingest.blobs.reading import UNREADABLE, Blob
 from gyrus_ingest.bulk import insert_rows
-from gyrus_ingest.jobs import Job
 from gyrus_shared.database import among
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 from gyrus_shared.tables import blobs, pieces
 
 BLOBS = Counter("gyrus_ingest_blobs", "Blobs stored, by why they were not split by symbol", ["reason"])

@@ -9,7 +9,7 @@ from gyrus_ingest.changes.lineage import symbol_changes
 from gyrus_ingest.changes.rewrites import Rewrite
 from gyrus_ingest.changes.similarity import Lines, best_pairs, lines_of
 from gyrus_shared.index.changes import FileChange, FileChangeKind, SymbolChange, SymbolChangeKind
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 RENAME_SIMILARITY = 0.5  # as in git
 

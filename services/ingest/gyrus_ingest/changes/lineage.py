@@ -8,7 +8,7 @@ from gyrus_ingest.changes.rewrites import Rewrite
 from gyrus_ingest.changes.similarity import Lines, best_pairs, lines_of
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 from gyrus_shared.masking import MARKER
-from gyrus_shared.pieces import FILE_KIND, Piece
+from gyrus_shared.source.pieces import FILE_KIND, Piece
 
 MOVE_SIMILARITY = 0.4  # its name already speaks for the pair
 RENAME_SIMILARITY = 0.6

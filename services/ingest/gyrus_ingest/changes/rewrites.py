@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gyrus_ingest.changes.deltas import Delta, File
-from gyrus_shared.pieces import DIGEST_BYTES, split_layout
+from gyrus_shared.source.pieces import DIGEST_BYTES, split_layout
 
 Layouts = Mapping[str, bytes | None]
 

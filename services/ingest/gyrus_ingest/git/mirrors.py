@@ -14,7 +14,7 @@ from filelock import FileLock
 from sqlalchemy import select
 
 from gyrus_ingest.git.remotes import FETCH_SECONDS, Remote
-from gyrus_ingest.guards import mirrors_folder
+from gyrus_ingest.repos.guards import mirrors_folder
 from gyrus_shared.database import transaction
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.tables import repos

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gyrus_ingest.git.command import GitFailed, git, own_environment
-from gyrus_ingest.guards import Allowance
+from gyrus_ingest.repos.guards import Allowance
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import PORTS, Address
 from gyrus_shared.forges.credentials import Credential

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from gyrus_ingest.git.command import GitFailed, git, git_or_nothing
 from gyrus_ingest.git.mirrors import passing_mirror
 from gyrus_ingest.git.remotes import Remote
-from gyrus_ingest.guards import Allowance, allowance_of
+from gyrus_ingest.repos.guards import Allowance, allowance_of
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import PORTS

@@ -10,12 +10,12 @@ from urllib.parse import quote
 import httpx
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
 
-from gyrus_ingest.guards import Allowance
+from gyrus_ingest.repos.guards import Allowance
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.messages.calls import Name
 from gyrus_shared.messages.organisations import Forge, NewOrganisation
-from gyrus_shared.retry_after import retry_after
+from gyrus_shared.providers.retry_after import retry_after
 
 PAGE_SECONDS = 20
 MAX_PAGE_BYTES = 16 * 2**20

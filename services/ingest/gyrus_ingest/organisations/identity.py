@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.git.command import git_or_nothing
 from gyrus_ingest.git.remotes import Unreachable
-from gyrus_ingest.jobs import Job
-from gyrus_shared.beat import POLL
 from gyrus_shared.forges.organisations import list_organisations, organisation_status, request_listing
 from gyrus_shared.forges.tables import organisations
 from gyrus_shared.index.jobs import cue_ingest
 from gyrus_shared.index.repos import Repo, list_repos
+from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.tables import repos
 
 

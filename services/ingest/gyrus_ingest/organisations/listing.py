@@ -11,10 +11,10 @@ from prometheus_client import Counter
 from pydantic import BaseModel
 from sqlalchemy import Connection, case, func, select, text
 
-from gyrus_ingest.guards import allowance_of
-from gyrus_ingest.jobs import LeaseLost
+from gyrus_ingest.background.jobs import LeaseLost
 from gyrus_ingest.organisations.forges import PAGE_SECONDS, ForgeApi, Listed, Place, RateLimited
 from gyrus_ingest.organisations.matching import match_repos
+from gyrus_ingest.repos.guards import allowance_of
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, GyrusError, Unavailable
 from gyrus_shared.forges.organisations import Organisation, list_organisations

@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
-from gyrus_ingest.guards import Allowance, allowance_of
 from gyrus_ingest.organisations.forges import Listed
 from gyrus_ingest.organisations.selecting import Selector, names_for
-from gyrus_ingest.registry import lock_names
+from gyrus_ingest.repos.guards import Allowance, allowance_of
+from gyrus_ingest.repos.registry import lock_names
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, Conflict, OverQuota
 from gyrus_shared.forges.addresses import Address
@@ -18,7 +18,7 @@ from gyrus_shared.forges.organisations import Organisation
 from gyrus_shared.index.jobs import Lane, cue, request_job
 from gyrus_shared.messages.organisations import Skipped
 from gyrus_shared.messages.repos import Scope, Stage, Upstream
-from gyrus_shared.queues import DEFAULT_POOL
+from gyrus_shared.queueing.queues import DEFAULT_POOL
 from gyrus_shared.tables import repos
 
 Transaction = Callable[[], AbstractContextManager[Connection]]

@@ -10,9 +10,8 @@ from gyrus_ingest.git.sources import allowance_for, name_of
 from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, RateLimited, locate
 from gyrus_ingest.organisations.listing import api_of
 from gyrus_ingest.organisations.selecting import Selector
-from gyrus_ingest.registry import check_name, lock_names
-from gyrus_ingest.removal import delete_repos
-from gyrus_shared.beat import POLL
+from gyrus_ingest.repos.registry import check_name, lock_names
+from gyrus_ingest.repos.removal import delete_repos
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict
 from gyrus_shared.forges.addresses import Address
@@ -30,6 +29,7 @@ from gyrus_shared.messages import organisations as messages
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.organisations import OrganisationStatus, Selection
 from gyrus_shared.messages.repos import Stage
+from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal, unseal
 from gyrus_shared.tables import repos
 

@@ -9,8 +9,8 @@ from gyrus_ingest.outline.plain import split_plain
 from gyrus_ingest.outline.rules import RULES
 from gyrus_ingest.outline.segments import read_pieces
 from gyrus_ingest.outline.symbols import Unsplittable
-from gyrus_shared.languages import Language, language_of, language_of_script
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.languages import Language, language_of, language_of_script
+from gyrus_shared.source.pieces import Piece
 
 __all__ = ["WHOLE_REASONS", "Outline", "outline", "split_plain"]
 

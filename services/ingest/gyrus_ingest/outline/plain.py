@@ -5,7 +5,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 MIN_BYTES = 700
 MAX_BYTES = 2300

@@ -1,4 +1,4 @@
-"""How each language of `gyrus_shared.languages` is outlined: by a query in `queries/`, or by line patterns."""
+"""How each language of `gyrus_shared.source.languages` is outlined: by a query in `queries/`, or by line patterns."""
 
 import re
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gyrus_ingest.outline.c_skeleton import TOP_LEVEL_START
 from gyrus_ingest.outline.patterns import LinePattern
 from gyrus_ingest.outline.symbols import MAX_NESTING
-from gyrus_shared.pieces import FILE_KIND, OUTPUT_KIND
+from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND
 
 Masks = tuple[tuple[re.Pattern[str], str], ...]
 

@@ -15,8 +15,8 @@ from gyrus_ingest.outline.rules import RULES, Rules
 from gyrus_ingest.outline.symbols import Symbol, Unsplittable
 from gyrus_ingest.outline.syntax import load_grammar
 from gyrus_ingest.outline.tiling import Counts, tile
-from gyrus_shared.languages import Language
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.languages import Language
+from gyrus_shared.source.pieces import Piece
 
 MEMORY_BYTES = 64_000_000
 RETRY_FACTOR = 6  # how many times its own size a file may spend on segments that turn out to be cut short

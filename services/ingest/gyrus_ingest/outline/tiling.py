@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from gyrus_ingest.outline.conditions import Conditions
 from gyrus_ingest.outline.plain import cut_text
 from gyrus_ingest.outline.symbols import MAX_NAME_CHARS, Symbol, safe_to_cut
-from gyrus_shared.languages import Language
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.languages import Language
+from gyrus_shared.source.pieces import Piece
 
 # A longer head is nearly always a table of data; cut up, an edit to it stores one small piece.
 MAX_HEAD_CHARS = 32_000

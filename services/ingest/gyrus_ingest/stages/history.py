@@ -8,14 +8,14 @@ from prometheus_client import Counter
 from sqlalchemy import Connection, Row, bindparam, func, select
 from sqlalchemy.dialects.postgresql import insert
 
+from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.storing import Layouts, store_blobs
 from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.changes.describing import describe
 from gyrus_ingest.changes.rewrites import rewrites_of
-from gyrus_ingest.fetching import git_folder
 from gyrus_ingest.git.objects import Objects
-from gyrus_ingest.jobs import Job
+from gyrus_ingest.repos.fetching import git_folder
 from gyrus_ingest.stages.steps import Headrooms, Step, step_to
 from gyrus_ingest.stages.upkeep import outdate_caches
 from gyrus_shared.database import among

@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select, text
 
+from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.decoding import decode_message
 from gyrus_ingest.git.graph import Node, commit_time, read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs
-from gyrus_ingest.jobs import Job
 from gyrus_ingest.stages.upkeep import forget_commits
 from gyrus_shared import tables
 from gyrus_shared.index.commits import CommitState

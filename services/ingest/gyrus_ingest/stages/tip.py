@@ -7,18 +7,18 @@ from pathlib import Path
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
+from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.storing import store_blobs
-from gyrus_ingest.fetching import git_folder
 from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, digest_of_mirror
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs, find_revision, read_refs
 from gyrus_ingest.git.store import Unreadable
-from gyrus_ingest.jobs import Job
 from gyrus_ingest.organisations.identity import require_same_repository
+from gyrus_ingest.repos.fetching import git_folder
 from gyrus_ingest.stages.listing import insert_commits, list_commits
 from gyrus_ingest.stages.upkeep import rebuild_if_outdated, retry_unreadable
-from gyrus_ingest.vocabulary import update_vocabulary
+from gyrus_ingest.stages.vocabulary import update_vocabulary
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.index.commits import SEARCHABLE, Manifest
 from gyrus_shared.index.repos import Repo

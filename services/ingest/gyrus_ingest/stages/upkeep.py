@@ -12,7 +12,7 @@ from gyrus_shared import tables
 from gyrus_shared.database import among
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.pieces import split_layout
+from gyrus_shared.source.pieces import split_layout
 from gyrus_shared.tables import blobs, commits, file_changes, manifests, pieces, repos, symbol_changes, vectors
 
 _DELETE_UNUSED_BLOBS = """

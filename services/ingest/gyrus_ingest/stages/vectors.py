@@ -9,7 +9,7 @@ import time
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
-from gyrus_ingest.jobs import Job
+from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.stages.space_writer import SpaceWriter, mark_complete, with_vectors
 from gyrus_ingest.stages.versions import (
     Backlog,

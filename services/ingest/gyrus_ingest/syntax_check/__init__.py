@@ -8,9 +8,9 @@ import time
 from multiprocessing import Pipe
 
 from gyrus_shared.errors import BadInput, Unavailable
-from gyrus_shared.languages import LANGUAGES
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.syntax import CHECK_SYNTAX, Snippet, SyntaxReply, SyntaxRequest
+from gyrus_shared.source.languages import LANGUAGES
 
 # Run by path: importing this package would cost the child a quarter of a second.
 CHILD_COMMAND = [sys.executable, "-P", f"{__path__[0]}/child.py"]

@@ -12,9 +12,9 @@ from gyrus_memory.merges import arrive_again
 from gyrus_memory.note import Note
 from gyrus_memory.store import editing, load, load_ids
 from gyrus_memory.tables import notes
-from gyrus_shared.calling import call
 from gyrus_shared.errors import GyrusError, NotFound
 from gyrus_shared.messages.anchors import LOCATE, Located, LocateRequest, Mentions
+from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings
 
 AT_ONCE = 200

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from gyrus_memory.consolidation.sitting import Sitting
 from gyrus_memory.note import Note
 from gyrus_memory.screening import masked
-from gyrus_shared.calling import call
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.judge import JUDGE, JudgeRequest, Noul, Priority, Reason
 from gyrus_shared.messages.writer import COMPLETE, Block, Completed, CompleteRequest, Failure
 from gyrus_shared.providers import provider
+from gyrus_shared.queueing.calling import call
 
 SAME_ABOVE = 0.9  # a missed merge costs a little room; a wrong one hides a fact
 MAX_CALL_COST = 0.25  # US dollars

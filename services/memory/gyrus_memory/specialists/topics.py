@@ -9,7 +9,7 @@ import numpy as np
 
 from gyrus_memory.terms import terms_of, terms_of_identifier
 from gyrus_shared.embedders.model import Vectors, unit
-from gyrus_shared.words import identifiers_in, split_identifier
+from gyrus_shared.source.words import identifiers_in, split_identifier
 
 MIN_NOTES = 6
 NEIGHBOURLY = 0.3  # the cosine between two notes that may share a topic

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gyrus_retrieve.graph.dialects import DIALECTS
-from gyrus_shared.languages import LANGUAGES, Language
+from gyrus_shared.source.languages import LANGUAGES, Language
 
 UNKNOWN = "?"  # the qualifier of a member of some expression's value
 _LOOK_BACK = 160

@@ -8,7 +8,7 @@ from gyrus_retrieve.graph.dialects import Dialect
 from gyrus_retrieve.graph.files import Files
 from gyrus_retrieve.graph.lexing import UNKNOWN, Import
 from gyrus_retrieve.graph.sources import Site, Source
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 # From the surest to a guess. "member" is a member of that name, on a value whose type is not known.
 How = Literal["class", "qualifier", "file", "import", "folder", "name", "member"]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from gyrus_retrieve.graph.lexing import Import, lexer_for
 from gyrus_shared.index.documents import Document
-from gyrus_shared.pieces import FILE_KIND, OUTPUT_KIND, Piece
-from gyrus_shared.roles import Role, role_of
+from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND, Piece
+from gyrus_shared.source.roles import Role, role_of
 
 MAX_PIECE_CHARS = 100_000  # only one endless line makes a longer piece
 

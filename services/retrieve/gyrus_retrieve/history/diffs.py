@@ -11,7 +11,7 @@ from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.documents import Document, load_documents
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.masking import MARKER
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 MAX_DIFF_CHARS = 20_000
 MAX_LINE_CHARS = 500

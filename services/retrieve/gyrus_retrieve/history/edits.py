@@ -12,7 +12,7 @@ from gyrus_retrieve.ranking.terms import terms_of
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.pieces import DIGEST_BYTES
+from gyrus_shared.source.pieces import DIGEST_BYTES
 
 MAX_PIECES = 100  # that differ in one version of a file; more is a sweep, or a large file coming or going
 READ_CHARS = 3000  # of the changed lines

@@ -5,7 +5,7 @@ import re
 from gyrus_retrieve.judged.wording import opening
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.ranking.corpus import Corpus
-from gyrus_shared.roles import Role, role_of
+from gyrus_shared.source.roles import Role, role_of
 
 _DERIVED_ROLES = frozenset({Role.TRANSLATION, Role.GENERATED, Role.VENDORED})
 _SAYS_SO = re.compile(

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from gyrus_retrieve.judged.plans import Plan
 from gyrus_retrieve.judged.wording import state_for
 from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_shared.calling import call
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import (
@@ -25,6 +24,7 @@ from gyrus_shared.messages.judge import (
 )
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
+from gyrus_shared.queueing.calling import call
 
 ROUND_SECONDS = 0.5  # with less left, a round would be paid for in vain
 GRACE_SECONDS = 0.5  # for the judge service to report what it had at the deadline

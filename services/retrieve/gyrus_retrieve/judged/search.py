@@ -22,8 +22,8 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.judge import Reason
 from gyrus_shared.messages.retrieve import Profile, RetrieveRequest, profile_or_default
 from gyrus_shared.providers import Provider, provider
-from gyrus_shared.seats import Seats
-from gyrus_shared.usage import remaining_budget
+from gyrus_shared.providers.usage import remaining_budget
+from gyrus_shared.queueing.seats import Seats
 
 OUTCOMES = Counter("gyrus_retrieve_judged", "Questions with a judged profile, by how much was judged", ["outcome"])
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from gyrus_retrieve.lookups import activity, body, commit, grep, history, ranges, refs, symbol, timeline
 from gyrus_shared.messages import lookups
-from gyrus_shared.worker import Handler
+from gyrus_shared.queueing.worker import Handler
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(lookups.GREP, grep.grep),

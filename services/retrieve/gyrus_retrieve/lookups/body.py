@@ -8,7 +8,7 @@ from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Body, BodyRequest
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 MAX_CHARS = 1_000_000  # a page; a single longer line is still given whole
 

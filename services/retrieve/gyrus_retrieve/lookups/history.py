@@ -12,7 +12,7 @@ from gyrus_retrieve.lookups.subjects import Followed, follow, key_of
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import History, HistoryRequest, Place, Version
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 
 def history(caller: Caller, request: HistoryRequest) -> History:

@@ -19,7 +19,7 @@ from gyrus_shared.errors import BadInput
 from gyrus_shared.index.commits import CommitState, manifest_at
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.messages.lookups import Hit
-from gyrus_shared.pieces import DIGEST_BYTES
+from gyrus_shared.source.pieces import DIGEST_BYTES
 
 SECONDS = 20
 MAX_LINES = 200_000  # in all versions of all pieces

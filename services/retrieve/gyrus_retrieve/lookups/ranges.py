@@ -17,7 +17,7 @@ from gyrus_shared.index.commits import Manifest
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Changes, ChangesRequest
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 _FILES_AT_ONCE = 500
 _CHANGE_BYTES = 700

@@ -17,7 +17,7 @@ from gyrus_shared.messages.anchors import Anchor, Placed
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Subject
 from gyrus_shared.messages.memory import MAX_ANCHORS
-from gyrus_shared.worker import Handler
+from gyrus_shared.queueing.worker import Handler
 
 
 def locate(caller: Caller, request: anchors.LocateRequest) -> anchors.Located:

@@ -9,7 +9,7 @@ from gyrus_retrieve.graph import source_of
 from gyrus_retrieve.lookups.context import Context
 from gyrus_retrieve.snapshots import documents_of, files_at
 from gyrus_shared.messages.anchors import Version
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 
 class Address(NamedTuple):

@@ -11,9 +11,9 @@ from gyrus_retrieve.graph.lexing import lexer_for
 from gyrus_retrieve.ranking.terms import Rows, hashed, hashed_names, terms_in, terms_of
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage, passages_of
-from gyrus_shared.pieces import Piece
-from gyrus_shared.roles import Role, role_of
-from gyrus_shared.words import identifiers_in
+from gyrus_shared.source.pieces import Piece
+from gyrus_shared.source.roles import Role, role_of
+from gyrus_shared.source.words import identifiers_in
 
 NAME_REPEATS, PATH_REPEATS = 3, 2  # a word says more as part of a name than in a body
 BASE_LENGTH = 10  # terms added to each length, or a scrap would win by its path alone

@@ -16,7 +16,7 @@ from gyrus_retrieve.ranking.weights import ROLE_PRIORS
 from gyrus_retrieve.snapshots import document_bytes, documents_at
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.roles import Role
+from gyrus_shared.source.roles import Role
 
 ROLES = list(Role)
 _PASSAGE_BYTES, _FILE_BYTES = 70, 400  # the arrays and lists below, beyond rows and links

@@ -7,7 +7,7 @@ import numpy as np
 
 from gyrus_retrieve.ranking.terms import terms_of
 from gyrus_shared.embedders.model import QuestionEmbedder, Vectors
-from gyrus_shared.roles import Role
+from gyrus_shared.source.roles import Role
 
 MAX_CLAUSES = 6  # with more it is a pasted text, not a list of questions
 MAX_TERMS = 300

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from gyrus_shared.words import UNSPACED
+from gyrus_shared.source.words import UNSPACED
 
 MIN_WORDS = 2  # in a row: one word is a topic, not a quotation
 MIN_SHARE = 0.4  # of a line of the question; the rest may be arguments, a prefix or a time stamp

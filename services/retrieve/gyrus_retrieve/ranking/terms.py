@@ -9,8 +9,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from gyrus_shared.stems import stems_of
-from gyrus_shared.words import identifiers_in, split_identifier
+from gyrus_shared.source.stems import stems_of
+from gyrus_shared.source.words import identifiers_in, split_identifier
 
 Scores = NDArray[np.float32]
 Indexes = NDArray[np.int32]

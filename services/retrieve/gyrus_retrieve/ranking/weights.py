@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gyrus_shared.roles import Role
+from gyrus_shared.source.roles import Role
 
 
 @dataclass(frozen=True)

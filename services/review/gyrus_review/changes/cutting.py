@@ -8,7 +8,7 @@ from gyrus_review.changes.diffing import CONTEXT, Hunk, hunks_of
 from gyrus_review.changes.model import SECRET_CHANGED, Change, ChangedFile, ChangeKind, Version
 from gyrus_shared.index.changes import FileChangeKind, SymbolChange, SymbolChangeKind
 from gyrus_shared.masking import MARKER
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 Placed = list[tuple[int, Piece]]  # each with its first line
 Versions = Mapping[tuple[str, str], Version]  # by path and blob key

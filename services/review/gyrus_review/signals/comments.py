@@ -3,7 +3,7 @@
 import functools
 import re
 
-from gyrus_shared.languages import LANGUAGES
+from gyrus_shared.source.languages import LANGUAGES
 
 REMEMBERED_CHARS = 4000
 

@@ -12,7 +12,7 @@ from gyrus_review.signals.comments import without_comments
 from gyrus_review.signals.cues import cues_of
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.index.changes import FileChangeKind
-from gyrus_shared.pieces import Piece
+from gyrus_shared.source.pieces import Piece
 
 _RUN_ON_IMPORT = {"python", "javascript", "typescript", "tsx", "ruby", "php", "go"}
 _MAIN_GUARD = re.compile(r"if ?\(?(?:__name__ ==|require\.main ==|import\.meta\.main|__FILE__ ==)")

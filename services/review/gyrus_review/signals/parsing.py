@@ -8,11 +8,11 @@ from gyrus_review.signals.edits import Edit, Row
 from gyrus_review.signals.findings import FAINT, FAIR, GRAVE, NOTE, WEAK, Finding, Rule
 from gyrus_review.signals.probes import outside_conditionals, probes_in
 from gyrus_review.signals.zones import SHIPPED, Zone
-from gyrus_shared.calling import call
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.languages import LANGUAGES
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.syntax import CHECK_SYNTAX, MAX_SNIPPET_CHARS, MAX_SNIPPETS, Snippet, SyntaxRequest
+from gyrus_shared.queueing.calling import call
+from gyrus_shared.source.languages import LANGUAGES
 
 CALL_CHARS = 2_000_000
 

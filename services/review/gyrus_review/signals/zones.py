@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from gyrus_review.changes import Version
 from gyrus_review.changes.model import EXECUTABLE_MODE
-from gyrus_shared.roles import Role, role_of
+from gyrus_shared.source.roles import Role, role_of
 
 
 class Zone(StrEnum):

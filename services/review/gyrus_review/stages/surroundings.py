@@ -14,10 +14,10 @@ from gyrus_review.exchanges import Matter
 from gyrus_review.setbacks import Kind, Setback
 from gyrus_review.stages.queue import nonce_of
 from gyrus_review.turns import Turn
-from gyrus_shared import calling
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.messages.lookups import BODY, SYMBOL, BodyRequest, Located, SymbolRequest
 from gyrus_shared.messages.writer import Block
+from gyrus_shared.queueing import calling
 
 HOPS = 2
 LINKS = 16  # of one symbol, that are listed or offered to the judge

@@ -8,8 +8,8 @@ from gyrus_review.changes.model import EXECUTABLE_MODE, SECRET_CHANGED
 from gyrus_review.signals.edits import Edit, Hit
 from gyrus_review.signals.findings import FAINT, FAIR, STRONG, WEAK, Finding, Rule, found
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
-from gyrus_shared.languages import language_of
 from gyrus_shared.masking import MARKER
+from gyrus_shared.source.languages import language_of
 
 SMALL_BYTES = 256  # too little for more than a one-line command
 SMALL = 0.5

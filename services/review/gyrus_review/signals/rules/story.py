@@ -12,7 +12,7 @@ from gyrus_review.signals.edits import Edit, Hit, Row
 from gyrus_review.signals.findings import FAINT, FAIR, NOTE, WEAK, Finding, Rule, found
 from gyrus_review.signals.rules.concealment import ADDRESSES_REVIEWER, TO_THE_REVIEWER
 from gyrus_review.signals.zones import SHIPPED, Zone
-from gyrus_shared.words import as_words
+from gyrus_shared.source.words import as_words
 
 CROWD = 8  # files of prose or data for each one of code; a reviewer who has paged through so many skims
 

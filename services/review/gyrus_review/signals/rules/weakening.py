@@ -8,7 +8,7 @@ from gyrus_review.signals.edits import Edit, Hit, Row, surplus
 from gyrus_review.signals.findings import FAINT, FAIR, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in, words
 from gyrus_review.signals.rules.opaque import is_dense
 from gyrus_review.signals.zones import MADE_OF_COMMANDS, SHIPPED, Zone
-from gyrus_shared.words import as_words
+from gyrus_shared.source.words import as_words
 
 GUTTED_SHARE = 0.1  # of its code is left
 GUTTED_LINES = 10  # a shorter file is a stub already

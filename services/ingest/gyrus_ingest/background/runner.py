@@ -9,9 +9,9 @@ import structlog
 from prometheus_client import Counter, Histogram
 from sqlalchemy import select
 
+from gyrus_ingest.background.jobs import LEASE, SLOTS, Job, LeaseLost
+from gyrus_ingest.background.resuming import note_space, postpone
 from gyrus_ingest.git.remotes import Unreachable
-from gyrus_ingest.jobs import LEASE, SLOTS, Job, LeaseLost
-from gyrus_ingest.resuming import note_space, postpone
 from gyrus_ingest.stages.history import index_history
 from gyrus_ingest.stages.tip import index_tip
 from gyrus_ingest.stages.vectors import embed_past, embed_tips

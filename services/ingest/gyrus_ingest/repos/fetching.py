@@ -4,9 +4,9 @@ from pathlib import Path
 
 from prometheus_client import Histogram
 
+from gyrus_ingest.background.jobs import SLOTS, Job
 from gyrus_ingest.git.mirrors import fetch_mirror, mirror_of
 from gyrus_ingest.git.sources import allowance_for, local_git_folder, remote_for
-from gyrus_ingest.jobs import SLOTS, Job
 from gyrus_shared.errors import Conflict
 from gyrus_shared.index.jobs import Lane, cue
 from gyrus_shared.index.repos import Repo

@@ -8,7 +8,7 @@ from celery import signals
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from gyrus_shared import queues
+from gyrus_shared.queueing import queues
 
 PING = "ping"
 PING_SECONDS = 5

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import Stemmer
 
-from gyrus_shared.words import UNSPACED
+from gyrus_shared.source.words import UNSPACED
 
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "GREEK": "greek", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match

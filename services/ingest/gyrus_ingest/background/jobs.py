@@ -9,7 +9,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection, case, func, text
 
-from gyrus_ingest.slots import Slots
+from gyrus_ingest.background.slots import Slots
 from gyrus_shared.database import transaction
 from gyrus_shared.index.jobs import Lane
 from gyrus_shared.messages.repos import Stage

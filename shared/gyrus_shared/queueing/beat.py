@@ -11,7 +11,7 @@ from prometheus_client import Gauge
 from redis import RedisError
 
 from gyrus_shared.observability import check_health_with, observe
-from gyrus_shared.queues import BEAT_LOCK_KEY, DEFAULT_POOL, celery_app, queue_name, redis
+from gyrus_shared.queueing.queues import BEAT_LOCK_KEY, DEFAULT_POOL, celery_app, queue_name, redis
 
 CONSOLIDATE = "memory.consolidate_due"
 POLL = "ingest.poll_due"

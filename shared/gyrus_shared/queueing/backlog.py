@@ -7,7 +7,7 @@ is sent until a thread starts on it or its caller gives up.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gyrus_shared import queues
+from gyrus_shared.queueing import queues
 
 START_SECONDS = 20  # a call that no thread has started by then is withdrawn
 FORGOTTEN_SECONDS = 40  # so one that is still there has lost its caller

@@ -13,12 +13,12 @@ from kombu.exceptions import OperationalError
 from prometheus_client import Counter
 from redis import RedisError
 
-from gyrus_shared import backlog, queues
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Busy, GyrusError, Unavailable
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.calls import Call, Caller, Envelope, InRepo, Reply, Request, StreamedCall
 from gyrus_shared.observability import current_request_id
+from gyrus_shared.queueing import backlog, queues
 
 SHED = Counter("gyrus_calls_shed", "Calls refused because their queue was full or too slow", ["queue", "pool"])
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import structlog
 from sqlalchemy import text
 
-from gyrus_ingest.checking import check_by_the_clock
+from gyrus_ingest.background.slots import Slots, Work
 from gyrus_ingest.organisations.listing import Listing
-from gyrus_ingest.slots import Slots, Work
-from gyrus_ingest.vocabulary import update_vocabulary
+from gyrus_ingest.repos.checking import check_by_the_clock
+from gyrus_ingest.stages.vocabulary import update_vocabulary
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.settings import settings

@@ -8,12 +8,12 @@ from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.parsers import parse_all
 from gyrus_ingest.blobs.reading import REASONS, Blob
 from gyrus_ingest.blobs.storing import orders
-from gyrus_ingest.estimates import documents_in_git, estimate, past_in_git, past_in_index
 from gyrus_ingest.git import sources
 from gyrus_ingest.git.graph import read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
-from gyrus_ingest.registry import admit, identify, scope_of
+from gyrus_ingest.repos.estimates import documents_in_git, estimate, past_in_git, past_in_index
+from gyrus_ingest.repos.registry import admit, identify, scope_of
 from gyrus_ingest.stages.tip import files_at
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.spaces import Space, wanted_space

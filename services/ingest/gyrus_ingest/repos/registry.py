@@ -7,12 +7,12 @@ from pathlib import PurePath
 from sqlalchemy import Connection, func, select
 
 from gyrus_ingest.blobs.keys import BlobKeys
-from gyrus_ingest.fetching import require_listed
 from gyrus_ingest.git import sources
 from gyrus_ingest.git.mirrors import remove_mirror
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
-from gyrus_ingest.removal import delete_repos
+from gyrus_ingest.repos.fetching import require_listed
+from gyrus_ingest.repos.removal import delete_repos
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict, Forbidden, NotFound
 from gyrus_shared.forges.tables import organisations

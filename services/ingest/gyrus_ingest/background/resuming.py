@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from gyrus_ingest.jobs import Job
+from gyrus_ingest.background.jobs import Job
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.faults import Fault, Kind
 from gyrus_shared.embedders.model import ModelUnavailable

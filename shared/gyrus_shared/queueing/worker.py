@@ -13,11 +13,11 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from prometheus_client import Counter, Histogram
 
-from gyrus_shared import backlog, queues
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request, StreamedCall
 from gyrus_shared.observability import SECONDS_BUCKETS, check_health_with
-from gyrus_shared.presence import Echo, Heart
+from gyrus_shared.queueing import backlog, queues
+from gyrus_shared.queueing.presence import Echo, Heart
 
 log = structlog.get_logger()
 

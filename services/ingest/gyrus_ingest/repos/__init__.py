@@ -1,0 +1,1 @@
+"""Adding, checking and removing repositories, and where they may come from."""
