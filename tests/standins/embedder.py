@@ -12,15 +12,15 @@ Like many real ones, it gives unrelated texts a high cosine, and vectors that ar
 import base64
 import json
 import re
-import threading
 import zlib
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
+
+from tests.standins.loopback import Handler, Standin
 
 DIALECTS = {"/v1/embeddings": "voyage", "/v1/openai/embeddings": "openai"}
 MODELS = {"voyage": "voyage-code-4", "openai": "Qwen/Qwen3-Embedding-8B"}
@@ -75,22 +75,11 @@ def vector_of(text, dimensions=1024):
     return vector
 
 
-class StandinEmbedder:
+class StandinEmbedder(Standin):
     def __init__(self):
+        super().__init__(_Handler)
         self.key = "standin-embedder-key"
         self.reset()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler, bind_and_activate=False)
-        self._server.embedder, self._server.request_queue_size = self, 64
-        self._server.server_bind()
-        self._server.server_activate()
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def reset(self):
         self.received, self.script, self.outage = [], deque(), None
@@ -99,7 +88,7 @@ class StandinEmbedder:
         self.takes_dimensions = True
 
     def url(self, name):
-        return f"http://127.0.0.1:{self._server.server_port}/v1{'' if name == 'voyage' else '/openai'}"
+        return f"{self.base_url}/v1{'' if name == 'voyage' else '/openai'}"
 
     def env(self, name):
         model = {"GYRUS_EMBEDDER_MODEL": MODELS["openai"]} if name == "openai-compatible" else {}
@@ -172,31 +161,21 @@ class StandinEmbedder:
         return None
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_):
-        pass
-
-    def do_POST(self):
-        embedder, body = self.server.embedder, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+class _Handler(Handler):
+    def post(self):
+        embedder, body = self.server.standin, json.loads(self.read_body())
         request = Received(DIALECTS.get(self.path), self.headers.get("Authorization", "").removeprefix("Bearer "), body)
         response = embedder.respond(request) if request.dialect else Refuse(404, page="Not Found")
-        with suppress(ConnectionError):
-            if isinstance(response, Refuse):
-                plain = request.dialect == "voyage" or response.status == 422
-                error = {"detail": response.message} if plain else {"error": {"message": response.message}}
-                self._send(request, response.status, response.page or json.dumps(error), response.headers)
-            else:
-                response.after()
-                response.spoil(reply := embedder.answer(request))
-                self._send(request, 200, json.dumps(reply), {}, dropped=response.dropped)
+        if isinstance(response, Refuse):
+            plain = request.dialect == "voyage" or response.status == 422
+            error = {"detail": response.message} if plain else {"error": {"message": response.message}}
+            self._send(request, response.status, response.page or json.dumps(error), response.headers)
+        else:
+            response.after()
+            response.spoil(reply := embedder.answer(request))
+            self._send(request, 200, json.dumps(reply), {}, dropped=response.dropped)
 
     def _send(self, request, status, text, headers, *, dropped=False):
         request.status, body, self.close_connection = status, text.encode(), dropped
-        self.send_response(status)
-        for name, value in ({"Content-Type": "application/json", "Content-Length": len(body)} | headers).items():
-            self.send_header(name, str(value))
-        self.end_headers()
+        self.send_head(status, {"Content-Type": "application/json", "Content-Length": len(body)} | headers)
         self.wfile.write(body[: len(body) // 2] if dropped else body)

@@ -9,11 +9,11 @@ import os
 import subprocess
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from tests.repositories import GitRepo
+from tests.standins.loopback import Handler, Standin
 
 
 @dataclass
@@ -29,27 +29,20 @@ class Hosted:
     hang_ups: list = field(default_factory=list)  # stalled requests whose client went away
 
 
-class Forge:
+class Forge(Standin):
     """`faults` holds a (status, headers) pair, or None, for each coming request to the API."""
 
     def __init__(self, folder, *, token=None, page_size=100, user=None):
+        super().__init__(_Handler)
         self.folder, self.token, self.page_size, self.user = Path(folder), token, page_size, user
         self.repos, self.faults, self.requests, self._ids = {}, [], [], itertools.count(1)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.forge = self
-        self.host = f"127.0.0.1:{self._server.server_port}"
-        self.url = f"http://{self.host}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
+        self.url = self.base_url
 
     def __exit__(self, *_):
         for repo in self.repos.values():
             if repo.stall:
                 repo.stall.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
 
     def add(self, path, files=None, **facts):
         """With no files, it is empty."""
@@ -77,20 +70,19 @@ def github_headers(secret, body, event="push"):
     return {"X-GitHub-Event": event, "X-Hub-Signature-256": f"sha256={signature}"}
 
 
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+class _Handler(Handler):
+    protocol_version = "HTTP/1.0"  # a connection for each request, so that its end is the client hanging up
 
-    def do_GET(self):
-        forge, url = self.server.forge, urlsplit(self.path)
+    def get(self):
+        forge, url = self.server.standin, urlsplit(self.path)
         forge.requests.append((self.path, self.headers.get("Authorization")))
         if url.path.startswith("/api/"):
             self._list(forge, url.path, dict(parse_qsl(url.query)))
         else:
             self._git(forge, url)
 
-    def do_POST(self):
-        self.do_GET()
+    def post(self):
+        self.get()
 
     def _list(self, forge, route, query):
         if fault := forge.faults.pop(0) if forge.faults else None:
@@ -114,7 +106,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _git(self, forge, url):
         path, _, rest = url.path[1:].partition(".git/")
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = self.read_body()
         given = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
         if forge.token and given.partition(":")[2] != forge.token:
             return self._reply(401, {"WWW-Authenticate": "Basic"})
@@ -156,8 +148,5 @@ class _Handler(BaseHTTPRequestHandler):
         return True
 
     def _reply(self, status, headers=None, body=b""):
-        self.send_response(status)
-        for name, value in {**(headers or {}), "Content-Length": len(body)}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
+        self.send_head(status, {**(headers or {}), "Content-Length": len(body)})
         self.wfile.write(body)

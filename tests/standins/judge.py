@@ -10,16 +10,14 @@ measured with it says how well a real judge decides.
 
 import json
 import re
-import socket
 import threading
 import time
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.standins import judge_faults as faults
 from tests.standins.judge_answers import answer, count_tokens, texts
+from tests.standins.loopback import Handler, Standin
 
 PATHS = {"/v1/systemone": "typesafe", "/api/alpha/decisions": "openrouter", "/api/v1/systemone": "openrouter"}
 PRICE = 0.042 / 1e6
@@ -41,8 +39,9 @@ class Received:
         return list(self.body["questions"].values())
 
 
-class StandinJudge:
+class StandinJudge(Standin):
     def __init__(self, *, latency=0.0, requests_per_second=40, tokens_per_second=100_000):
+        super().__init__(_Handler)
         self.latency = latency
         self.key = "standin-judge-key"
         self.version = "1.14"  # what the aliases stand for
@@ -51,24 +50,13 @@ class StandinJudge:
         self.outage = None  # a fault that every request gets
         self.gate = threading.Event()  # while it is cleared, requests are recorded and then held
         self.gate.set()
-        self._faults, self._lock, self._connections = deque(), threading.Lock(), set()
+        self._faults, self._lock = deque(), threading.Lock()
         self._rates = (requests_per_second, tokens_per_second)
         self._levels, self._filled_at = self._rates, time.monotonic()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.judge = self
-        self.base_url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
 
     def __exit__(self, *_):
         self.gate.set()
-        self._server.shutdown()
-        self._server.server_close()
-        for connection in list(self._connections):
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
+        super().__exit__()
 
     def url(self, dialect="typesafe"):
         return self.base_url + next(path for path, spoken in PATHS.items() if spoken == dialect)
@@ -186,38 +174,19 @@ def _fits_schema(body, dialect):
     return whole and isinstance(questions, dict) and questions and all(map(fits, questions.values()))
 
 
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 256
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def handle(self):
-        self.server.judge._connections.add(self.connection)
-        with suppress(ConnectionError):  # the client gave up
-            super().handle()
-        self.server.judge._connections.discard(self.connection)
-
-    def do_POST(self):
-        raw = self.rfile.read(int(self.headers.get("content-length", 0)))
+class _Handler(Handler):
+    def post(self):
+        raw = self.read_body()
         try:
             body = dict(json.loads(raw))
         except (ValueError, TypeError):
             body = {}
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Received(self.path, headers, body, self.client_address[1])
-        if not (response := self.server.judge.respond(request, len(raw))):
+        if not (response := self.server.standin.respond(request, len(raw))):
             self.close_connection = True
             return
         request.status, headers, body = response
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
-        self.send_response(request.status)
-        for name, value in ({"content-type": "application/json", "content-length": len(data)} | headers).items():
-            self.send_header(name, str(value))
-        self.end_headers()
+        self.send_head(request.status, {"content-type": "application/json", "content-length": len(data)} | headers)
         self.wfile.write(data)
-
-    def log_message(self, *_):
-        pass

@@ -13,10 +13,9 @@ import re
 import select
 import threading
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.standins.loopback import Handler, Standin
 from tests.standins.writer_streams import PING, STOP_REASONS, AnthropicStream, OpenAIStream, error_body
 
 DIALECTS = {"/v1/chat/completions": "openai", "/v1/messages": "anthropic"}
@@ -75,21 +74,11 @@ class Received:
         return self.body.get("max_tokens") or self.body.get("max_completion_tokens")
 
 
-class StandinWriter:
+class StandinWriter(Standin):
     def __init__(self):
-        self.key = "standin-writer-key"
+        super().__init__(_Handler)
+        self.key, self.url = "standin-writer-key", f"{self.base_url}/v1"
         self.reset()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.writer = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def reset(self):
         self.received, self._script, self.context = [], deque(), 200_000
@@ -146,27 +135,17 @@ def recital(prompt):
     return f"It starts with `{found[3].replace('`', '')[:200]}` [{found[1]}:{found[2]}]." if found else "Yes."
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_):
-        pass
-
-    def do_POST(self):
+class _Handler(Handler):
+    def post(self):
         self.close_connection = True
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.read_body())
         request = Received(DIALECTS.get(self.path), {k.lower(): v for k, v in self.headers.items()}, body)
-        response = self.server.writer.respond(request) if request.dialect else Refuse(404, page="Not Found")
-        with suppress(ConnectionError):
-            (self._refuse if isinstance(response, Refuse) else self._stream)(request, response)
+        response = self.server.standin.respond(request) if request.dialect else Refuse(404, page="Not Found")
+        (self._refuse if isinstance(response, Refuse) else self._stream)(request, response)
 
     def _begin(self, request, status, headers):
         request.status = status
-        self.send_response(status)
-        for name, value in (headers | {"Connection": "close"}).items():
-            self.send_header(name, str(value))
-        self.end_headers()
+        self.send_head(status, headers | {"Connection": "close"})
 
     def _refuse(self, request, refusal):
         error = error_body(request.dialect, refusal.status, refusal.message, refusal.code)
