@@ -21,13 +21,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gyrus_memory.handlers.recalling import recall
 from gyrus_memory.recall.following import current_index
 from gyrus_memory.recall.matching import best_rows, match
 from gyrus_memory.recall.query import Query, read_query
 from gyrus_memory.recall.weights import WEIGHTS, Weights
-from gyrus_memory.recalling import recall
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import RecallRequest
+from gyrus_shared.messages.recall import RecallRequest
 from gyrus_shared.settings import settings
 from tests.clients import Tenant
 from tests.memory.searching import full_passes

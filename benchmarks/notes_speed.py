@@ -22,12 +22,12 @@ import numpy as np
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from gyrus_memory.embedding import embed
-from gyrus_memory.note import Note
-from gyrus_memory.store import editing
+from gyrus_memory.notes.embedding import embed
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.store import editing
 from gyrus_shared.embedders.model import unit
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import Tier, new_id
+from gyrus_shared.messages.notes import Tier, new_id
 from gyrus_shared.settings import settings
 from tests.clients import Tenant
 from tests.memory.searching import full_passes

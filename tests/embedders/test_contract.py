@@ -13,8 +13,8 @@ from gyrus_shared.embedders import client as client_module
 from gyrus_shared.embedders.client import Client, Errand, Patience
 from gyrus_shared.embedders.faults import Fault
 from gyrus_shared.embedders.model import unit
+from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import required_provider
-from gyrus_shared.providers.usage import Spend
 from tests.standins.embedder import Refuse, Reply, vector_of
 
 TEXTS = [f"retry upload {word}" for word in ("first", "second", "third", "fourth", "fifth")]

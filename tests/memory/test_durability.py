@@ -11,12 +11,15 @@ from contextlib import contextmanager, suppress
 import pytest
 from sqlalchemy import event
 
-from gyrus_memory import embedding, recalling, remembering, tending, transfer
 from gyrus_memory.consolidation.passes import consolidate
+from gyrus_memory.handlers import recalling, remembering, tending, transfer
+from gyrus_memory.notes import embedding
 from gyrus_shared import database
 from gyrus_shared.errors import Conflict, Forbidden, NotFound
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.note_transfer import ExportRequest, Records
+from gyrus_shared.messages.recall import RecallRequest
 from gyrus_shared.queueing import queues
 from gyrus_shared.settings import settings
 from tests.stack.harness import eventually
@@ -96,12 +99,12 @@ class World:
 
     def restore(self):
         caller = self.chance.choice(self.audiences)[0]
-        self.backups.append((caller, transfer.export(caller, memory.ExportRequest()).memories))
+        self.backups.append((caller, transfer.export(caller, ExportRequest()).memories))
         caller, records = self.chance.choice(self.backups)
-        return transfer.restore, caller, memory.Records(memories=records)
+        return transfer.restore, caller, Records(memories=records)
 
     def recall(self):
-        return recalling.recall, self.chance.choice(self.audiences)[0], memory.RecallRequest(query="Redis backup queue")
+        return recalling.recall, self.chance.choice(self.audiences)[0], RecallRequest(query="Redis backup queue")
 
     def sleep(self):
         self.owner.wait(days=self.chance.choice([0, 1, 40]))
@@ -170,7 +173,7 @@ def test_a_call_that_is_sent_twice_takes_effect_once(owner, inside):
     write = memory.RememberRequest(text="The vendor drops the first call.")
     note = remembering.remember(caller, write).id
     assert remembering.remember(caller, write).id == note
-    recall = memory.RecallRequest(query="vendor drops the first call")
+    recall = RecallRequest(query="vendor drops the first call")
     for _ in range(2):
         recalling.recall(caller, recall)
     assert (owner.listed(), owner.show(note)["uses"]) == ([note], 2)

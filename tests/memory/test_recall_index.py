@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from gyrus_memory.note import Audience
+from gyrus_memory.notes.note import Audience
 from gyrus_memory.recall.dates import period_in
 from gyrus_memory.recall.index import Entry, Index
 from gyrus_memory.recall.matching import best_rows, match

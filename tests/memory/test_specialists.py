@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
-from gyrus_memory.note import Audience
+from gyrus_memory.notes.note import Audience
 from gyrus_memory.recall.index import Entry, Index
 from gyrus_memory.recall.voting import blackboard
 from gyrus_memory.specialists.waking import Woken, active, state_of

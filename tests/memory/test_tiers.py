@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
-from gyrus_memory import tiers
-from gyrus_memory.note import Note
-from gyrus_memory.strength import ARCHIVED_BELOW, fades_at, strength
-from gyrus_shared.messages.memory import Tier
+from gyrus_memory.notes import tiers
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.strength import ARCHIVED_BELOW, fades_at, strength
+from gyrus_shared.messages.notes import Tier
 from tests.memory.members import NEW_YEAR
 
 

@@ -1,7 +1,6 @@
 """Evidence for the tests that need no stack."""
 
-from gyrus_shared.messages.history import RelatedCommit
-from gyrus_shared.messages.retrieve import Excerpt
+from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit
 from gyrus_writer.sources import Sources
 
 

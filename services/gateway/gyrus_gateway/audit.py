@@ -15,10 +15,10 @@ from prometheus_client import Counter
 from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
+from gyrus_gateway.tenancy import audit_log
+from gyrus_gateway.tenancy.audit_log import Act
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.masking import MARKER, mask
-from gyrus_shared.tenancy import audit
-from gyrus_shared.tenancy.audit import Act
 from gyrus_shared.tenancy.keys import Holder, Operator
 
 log = structlog.get_logger()
@@ -57,7 +57,7 @@ async def record(scope: Scope, body: bytes, status: int, request_id: str) -> Non
     act = _act(scope, body, status, request_id)
     if isinstance(holder, Operator):
         try:
-            await run_in_threadpool(audit.record_operator, holder, act)
+            await run_in_threadpool(audit_log.record_operator, holder, act)
         except Exception:
             LOST.inc()
             log.exception("audit entry lost", action=act.action)
@@ -77,7 +77,7 @@ async def flush() -> None:
             by_tenant[holder.caller.tenant_id].append((holder, act))
         for tenant_id, acts in by_tenant.items():
             try:
-                await run_in_threadpool(audit.record, tenant_id, acts)
+                await run_in_threadpool(audit_log.record, tenant_id, acts)
             except Unavailable:
                 _waiting.extendleft(reversed(acts))
             except Exception:

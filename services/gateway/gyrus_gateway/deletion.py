@@ -3,13 +3,13 @@
 from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import dispatch, redis
+from gyrus_gateway.tenancy import operating
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, NotFound, Unavailable
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.calls import Caller, InRepo
 from gyrus_shared.messages.repos import REMOVE
 from gyrus_shared.queueing.calling import redis_explained
-from gyrus_shared.tenancy import operating
 
 
 async def finish_deletion(tenant_id: int) -> list[str]:

@@ -16,7 +16,6 @@ from gyrus_shared.index.repos import Repo, find_repo, list_repos
 from gyrus_shared.index.revisions import parse_moment
 from gyrus_shared.index.vocabulary import likeliest
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.history import RelatedCommit
 from gyrus_shared.messages.retrieve import (
     HISTORY_SHARE,
     LIKELIEST_REPOS,
@@ -32,6 +31,7 @@ from gyrus_shared.messages.retrieve import (
     Excerpt,
     Lead,
     Question,
+    RelatedCommit,
     Retrieved,
     RetrieveRequest,
     profile_or_default,

@@ -9,9 +9,9 @@ from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway import audit
 from gyrus_gateway.deletion import finish_deletion
+from gyrus_gateway.tenancy.audit_log import prune
+from gyrus_gateway.tenancy.operating import deleted_tenants
 from gyrus_shared.errors import Unavailable
-from gyrus_shared.tenancy.audit import prune
-from gyrus_shared.tenancy.operating import deleted_tenants
 
 log = structlog.get_logger()
 

@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from gyrus_memory import listing, recalling, remembering, tending, transfer, views
 from gyrus_memory.consolidation import schedule
 from gyrus_memory.graph import views as graph
+from gyrus_memory.handlers import listing, recalling, remembering, tending, transfer
+from gyrus_memory.notes import views
 from gyrus_memory.specialists import views as specialists
 from gyrus_shared.messages import associations, memory
+from gyrus_shared.messages.note_transfer import EXPORT, IMPORT
 from gyrus_shared.messages.recall import RECALL
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.beat import CONSOLIDATE
@@ -28,8 +30,8 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(memory.THAW, tending.thaw),
     Handler(memory.UNMERGE, tending.unmerge),
     Handler(memory.DELETE, tending.delete),
-    Handler(memory.EXPORT, transfer.export),
-    Handler(memory.IMPORT, transfer.restore),
+    Handler(EXPORT, transfer.export),
+    Handler(IMPORT, transfer.restore),
     Handler(memory.CONSOLIDATE_NOW, schedule.consolidate_now),
     Handler(associations.GRAPH, graph.graph),
     Handler(associations.ENTITY, graph.entity),

@@ -2,8 +2,6 @@
 
 from sqlalchemy import BigInteger, Boolean, Column, Date, DateTime, Integer, Table, Text
 
-from gyrus_shared.note_tables import anchors as anchors
-from gyrus_shared.note_tables import notes as notes
 from gyrus_shared.tables import metadata
 
 # To follow a tenant's notes, read `version`, then in the same snapshot the tombstones and the notes that lie above the

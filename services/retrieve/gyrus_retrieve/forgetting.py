@@ -9,7 +9,7 @@ from gyrus_retrieve.cache import cache
 from gyrus_retrieve.ranking.terms import forget_words
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
 
 log = structlog.get_logger()
 

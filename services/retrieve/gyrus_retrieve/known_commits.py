@@ -7,7 +7,7 @@ from gyrus_shared.index.commits import SEARCHABLE
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import KnownCommits, KnownCommitsRequest
-from gyrus_shared.tables import commits
+from gyrus_shared.tables.index import commits
 
 
 def known_commits(caller: Caller, request: KnownCommitsRequest) -> KnownCommits:

@@ -23,7 +23,7 @@ from gyrus_shared.index.repos import Repo, find_repo, list_repos
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.messages.review import MAX_COMMITS, OfRepo, PushReview, Terms
-from gyrus_shared.tables import jobs, refs, repos
+from gyrus_shared.tables.index import jobs, refs, repos
 
 log = structlog.get_logger()
 

@@ -16,7 +16,7 @@ from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import Status
 from gyrus_shared.messages.usage import Spend
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
 
 LEASE = timedelta(seconds=12)
 

@@ -7,8 +7,7 @@ import secrets
 from collections import defaultdict
 from dataclasses import dataclass
 
-from gyrus_shared.messages.history import RelatedCommit
-from gyrus_shared.messages.retrieve import Excerpt
+from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit
 from gyrus_shared.messages.writer import CompleteRequest, Style
 from gyrus_writer.sources import Sources, lines_of
 

@@ -3,8 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from gyrus_shared.messages.history import RelatedCommit
-from gyrus_shared.messages.retrieve import Excerpt, Retrieved
+from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit, Retrieved
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from gyrus_shared.embedders.formats import text_of
 from gyrus_shared.embedders.model import ModelUnavailable, Vectors
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
-from gyrus_shared.providers.usage import Spend, record_usage, remaining_budget
+from gyrus_shared.providers.usage import record_usage, remaining_budget
 
 WAITED_FOR = Patience(seconds=3, tries=2, pause=0.5)
 BACKGROUND = Patience(seconds=120, tries=4, pause=10)

@@ -10,7 +10,7 @@ from gyrus_shared.embedders.calibration import Calibration
 from gyrus_shared.index.passages import PASSAGE_FORMAT
 from gyrus_shared.providers import Provider, provider
 from gyrus_shared.settings import settings
-from gyrus_shared.tables import repos, vector_spaces
+from gyrus_shared.tables.index import repos, vector_spaces
 
 
 @dataclass(frozen=True)

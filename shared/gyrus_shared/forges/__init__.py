@@ -1,1 +1,1 @@
-"""GitHub and GitLab as the gateway and ingest both know them: organisations, credentials and webhooks."""
+"""GitHub and GitLab as the gateway and ingest both know them: addresses, organisations and credentials."""

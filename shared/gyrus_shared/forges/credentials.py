@@ -7,10 +7,10 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.forges.addresses import Address
-from gyrus_shared.forges.tables import git_credentials
 from gyrus_shared.messages.organisations import CredentialPage, CredentialRequest, StoredCredential
 from gyrus_shared.sealing import seal, unseal
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.forges import git_credentials
+from gyrus_shared.tables.index import repos
 
 MAX_CREDENTIALS = 1000  # of one tenant, beside those of its organisations
 

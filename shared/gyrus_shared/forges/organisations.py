@@ -7,9 +7,9 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from gyrus_shared.errors import NotFound
-from gyrus_shared.forges.tables import git_credentials, organisations, webhooks
 from gyrus_shared.messages.organisations import Forge, OrganisationStatus, RepoCounts, Selection
-from gyrus_shared.tables import jobs, repos
+from gyrus_shared.tables.forges import git_credentials, organisations, webhooks
+from gyrus_shared.tables.index import jobs, repos
 
 _row = organisations.c
 

@@ -1,4 +1,4 @@
-"""What a commit does to files and to symbols. The rows are described in `tables`."""
+"""What a commit does to files and to symbols. The rows are described in `tables.index`."""
 
 from enum import StrEnum
 from typing import NamedTuple

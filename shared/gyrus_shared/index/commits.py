@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, exists, text
 
-from gyrus_shared.tables import commits, manifests
+from gyrus_shared.tables.index import commits, manifests
 
 Manifest = dict[str, str]  # path → blob key
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from gyrus_shared.database import among, fetch_binary
 from gyrus_shared.source.pieces import Piece, split_layout
-from gyrus_shared.tables import blobs
+from gyrus_shared.tables.index import blobs
 
 _PIECES = """
     SELECT piece.* FROM unnest(%b::bytea[]) wanted, LATERAL (

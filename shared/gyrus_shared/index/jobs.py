@@ -12,7 +12,7 @@ from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.observability import current_request_id
 from gyrus_shared.queueing.queues import DEFAULT_POOL, celery_app, queue_name
-from gyrus_shared.tables import jobs
+from gyrus_shared.tables.index import jobs
 
 WORK_TASK = "ingest.work"
 CANCELLED = "It was cancelled; `gyrus jobs retry` takes it up again."

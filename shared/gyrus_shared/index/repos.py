@@ -10,10 +10,10 @@ from sqlalchemy import ColumnElement, Connection, case, func, select
 
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, NotFound
-from gyrus_shared.forges.tables import organisations, webhooks
 from gyrus_shared.index.commits import INDEXED
 from gyrus_shared.messages.repos import Job, RepoStatus, Scope, Stage, Upstream
-from gyrus_shared.tables import commits, jobs, repos
+from gyrus_shared.tables.forges import organisations, webhooks
+from gyrus_shared.tables.index import commits, jobs, repos
 
 
 @dataclass(frozen=True)

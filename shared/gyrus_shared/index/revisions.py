@@ -9,7 +9,7 @@ from gyrus_shared.errors import BadInput, GyrusError, NotFound, NotReady
 from gyrus_shared.index.commits import SEARCHABLE, CommitState
 from gyrus_shared.index.repos import Repo, jobs_of
 from gyrus_shared.messages.repos import Job, Stage
-from gyrus_shared.tables import commits, refs
+from gyrus_shared.tables.index import commits, refs
 
 _HASH = re.compile(r"[0-9a-fA-F]{4,40}")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?")

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 from gyrus_shared.database import among
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.source.words import UNSPACED, identifiers_in, split_identifier
-from gyrus_shared.tables import vocabulary
+from gyrus_shared.tables.index import vocabulary
 
 FULL_WEIGHT = 10  # so few steps that a push changes few rows
 MAX_IDENTIFIERS = 100  # that are read of a question

@@ -1,23 +1,16 @@
 """A tenant's members and keys, and its audit log."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from gyrus_shared.messages.calls import Name, Role, Storable
+from gyrus_shared.messages.calls import Moment, Name, Role, Storable
 
 DEFAULT_KEY_RATE = 12_000  # requests a minute
 MAX_GRANTS = 1000
 
 
-def _in_utc(moment: datetime) -> datetime:
-    if not 1970 <= moment.year < 3000:
-        raise ValueError("must lie between the years 1970 and 2999")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-
-
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Rate = Annotated[int, Field(ge=1, le=10**9)]
 Dollars = Annotated[float, Field(ge=0, le=10**9, allow_inf_nan=False)]

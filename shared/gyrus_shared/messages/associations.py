@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, Name
-from gyrus_shared.messages.memory import Id, Page, ScopeName, Tier, Visibility
+from gyrus_shared.messages.notes import Id, Page, ScopeName, Tier, Visibility
 
 Kind = Literal[
     "symbol", "file", "person", "organisation", "technology", "component", "ticket", "place", "name", "concept"

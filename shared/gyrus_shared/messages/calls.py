@@ -1,6 +1,7 @@
 """What all calls have in common."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field
@@ -59,6 +60,15 @@ def _storable(value: str) -> str:
 
 Storable = AfterValidator(_storable)
 Name = Annotated[str, Field(min_length=1, max_length=1024), Storable]
+
+
+def _in_utc(moment: datetime) -> datetime:
+    if not 1970 <= moment.year < 3000:
+        raise ValueError("must lie between the years 1970 and 2999")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Moment = Annotated[datetime, AfterValidator(_in_utc)]
 
 
 class InRepo(BaseModel):

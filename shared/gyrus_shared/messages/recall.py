@@ -1,10 +1,23 @@
-"""The reply to a recall: notes, with what the graph and the specialists added to the search."""
+"""A recall, and its reply: notes, with what the graph and the specialists added to the search."""
 
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.associations import Finding, Step
-from gyrus_shared.messages.calls import Call
-from gyrus_shared.messages.memory import Memory, RecallRequest, Summary
+from gyrus_shared.messages.calls import Call, Name
+from gyrus_shared.messages.notes import Memory, QueryText, Revision, ScopeName, Summary, new_id
+
+
+class RecallQuery(BaseModel):
+    query: QueryText
+    limit: int = Field(10, ge=1, le=200)
+    scope: ScopeName | None = None
+    repo: Name | None = Field(None, description="Leave out the notes of other repositories.")
+    at: Revision = None
+    reinforce: bool = Field(True, description="False only looks: nothing is strengthened or thawed.")
+
+
+class RecallRequest(RecallQuery):
+    call: str = Field(default_factory=new_id)
 
 
 class RecalledMemory(Memory):

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, Field
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
-from gyrus_shared.messages.history import RelatedCommit as RelatedCommit
 from gyrus_shared.providers import provider
 
 Profile = Literal["local", "fast", "thorough"]
@@ -80,6 +79,18 @@ class Lead(BaseModel):
     file: str
     symbol: str
     line: int
+
+
+class RelatedCommit(BaseModel):
+    repo: str = ""
+    commit: str
+    message: str = Field(description="Clipped to fit the budget; /api/commit has all of it.")
+    author: str
+    date: str
+    how: str
+    file: str | None = Field(None, description="With `symbol` and `diff`, the change that bears most on the question.")
+    symbol: str | None = None
+    diff: str | None = None
 
 
 class CodeNote(BaseModel):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from gyrus_shared.database import among, transaction
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
 
 
 def withheld_repos(caller: Caller, names: Iterable[str]) -> set[str]:

@@ -11,10 +11,8 @@ from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.usage import Budget, Spend, Usage, UsageRow
 from gyrus_shared.providers import ModelRole
+from gyrus_shared.tables.tenancy import api_keys, tenants, usage
 from gyrus_shared.tenancy.reach import within_grants
-from gyrus_shared.tenancy.tables import api_keys, tenants, usage
-
-__all__ = ["Spend", "monthly_usage", "record_usage", "remaining_budget", "this_month"]
 
 NO_KEY = 0  # background work, in a column that cannot be null
 

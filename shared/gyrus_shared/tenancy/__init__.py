@@ -1,1 +1,1 @@
-"""Tenants, their members and their keys."""
+"""API keys, how far one reaches, and what the database's owner does to tenants. The gateway manages the rest."""

@@ -5,8 +5,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_shared.database import as_owner
 from gyrus_shared.errors import BadInput, NotFound
-from gyrus_shared.tenancy.keys import MIN_KEY_LENGTH, key_digest, key_prefix, new_key
-from gyrus_shared.tenancy.tables import (
+from gyrus_shared.tables.tenancy import (
     api_keys,
     audit_entries,
     members,
@@ -15,6 +14,7 @@ from gyrus_shared.tenancy.tables import (
     spent_first_keys,
     tenants,
 )
+from gyrus_shared.tenancy.keys import MIN_KEY_LENGTH, key_digest, key_prefix, new_key
 
 FIRST_TENANT = "local"
 FIRST_MEMBER = "owner"

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, and_, func, true
 from gyrus_shared.errors import Forbidden
 from gyrus_shared.messages.access import DEFAULT_KEY_RATE
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.tenancy.tables import api_keys
+from gyrus_shared.tables.tenancy import api_keys
 
 ACTIVE = api_keys.c.revoked_at.is_(None) & func.coalesce(api_keys.c.expires_at > func.now(), true())
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 from gyrus_gateway.access import Authenticated
 from gyrus_gateway.dispatch import dispatch
 from gyrus_shared.messages import associations
-from gyrus_shared.messages.memory import Id, Page
+from gyrus_shared.messages.notes import Id, Page
 
 router = APIRouter(tags=["memories"])
 

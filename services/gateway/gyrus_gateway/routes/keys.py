@@ -7,10 +7,10 @@ from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway import audit
 from gyrus_gateway.access import MayAdminister
+from gyrus_gateway.tenancy import keyring, members
+from gyrus_gateway.tenancy.audit_log import tenant_log
 from gyrus_shared.messages import access
 from gyrus_shared.messages.calls import Name
-from gyrus_shared.tenancy import keyring, members
-from gyrus_shared.tenancy.audit import tenant_log
 
 router = APIRouter(tags=["access"])
 

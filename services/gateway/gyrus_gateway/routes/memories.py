@@ -8,15 +8,17 @@ from gyrus_gateway.access import Authenticated, MayWrite
 from gyrus_gateway.dispatch import dispatch
 from gyrus_gateway.freshness import freshen_if_named
 from gyrus_shared.messages import memory
-from gyrus_shared.messages.recall import RECALL, Recalled
+from gyrus_shared.messages.note_transfer import EXPORT, IMPORT, Exported, ExportRequest, Imported, Records
+from gyrus_shared.messages.notes import MemoryFacts, Page, ShortId
+from gyrus_shared.messages.recall import RECALL, Recalled, RecallQuery, RecallRequest
 
 router = APIRouter(prefix="/memories", tags=["memories"])
 
-NoteId = Annotated[memory.ShortId, Path(alias="id")]
+NoteId = Annotated[ShortId, Path(alias="id")]
 
 
 @router.post("")
-async def remember(caller: MayWrite, note: memory.NewNote) -> memory.MemoryFacts:
+async def remember(caller: MayWrite, note: memory.NewNote) -> MemoryFacts:
     """Keep a note. It is stored, with its secrets masked, before the reply."""
     await freshen_if_named(caller, note.repo)
     return await dispatch(memory.REMEMBER, caller, memory.RememberRequest(**vars(note)))
@@ -29,10 +31,10 @@ async def remember_many(caller: MayWrite, notes: memory.NewNotes) -> memory.Reme
 
 
 @router.post("/recall")
-async def recall(caller: Authenticated, query: memory.RecallQuery) -> Recalled:
+async def recall(caller: Authenticated, query: RecallQuery) -> Recalled:
     """Search every tier of one scope. A relevant note is reinforced and, if it was archived, thawed."""
     await freshen_if_named(caller, query.repo)
-    return await dispatch(RECALL, caller, memory.RecallRequest(**vars(query)))
+    return await dispatch(RECALL, caller, RecallRequest(**vars(query)))
 
 
 @router.get("")
@@ -42,7 +44,7 @@ async def memory_list(caller: Authenticated, request: Annotated[memory.ListReque
 
 
 @router.get("/scopes")
-async def memory_scopes(caller: Authenticated, page: Annotated[memory.Page, Query()]) -> memory.ScopePage:
+async def memory_scopes(caller: Authenticated, page: Annotated[Page, Query()]) -> memory.ScopePage:
     """The scopes in which the key sees notes, with their counts."""
     return await dispatch(memory.SCOPES, caller, page)
 
@@ -56,15 +58,15 @@ async def memory_summaries(
 
 
 @router.get("/export")
-async def memory_export(caller: Authenticated, request: Annotated[memory.ExportRequest, Query()]) -> memory.Exported:
+async def memory_export(caller: Authenticated, request: Annotated[ExportRequest, Query()]) -> Exported:
     """The notes that the key sees, whole, a page at a time."""
-    return await dispatch(memory.EXPORT, caller, request)
+    return await dispatch(EXPORT, caller, request)
 
 
 @router.post("/import")
-async def memory_import(caller: MayWrite, records: memory.Records) -> memory.Imported:
+async def memory_import(caller: MayWrite, records: Records) -> Imported:
     """Restore exported notes. One that is present, or was deleted, is left as it is."""
-    return await dispatch(memory.IMPORT, caller, records)
+    return await dispatch(IMPORT, caller, records)
 
 
 @router.post("/consolidate")
@@ -74,37 +76,37 @@ async def consolidate(caller: MayWrite, request: memory.ConsolidateRequest | Non
 
 
 @router.get("/{id}")
-async def memory_show(caller: Authenticated, note: NoteId) -> memory.MemoryFacts:
+async def memory_show(caller: Authenticated, note: NoteId) -> MemoryFacts:
     """One note with its history, wherever it is."""
     return await dispatch(memory.SHOW, caller, memory.OneNote(id=note))
 
 
 @router.patch("/{id}")
-async def memory_edit(caller: MayWrite, note: NoteId, edit: memory.Edit) -> memory.MemoryFacts:
+async def memory_edit(caller: MayWrite, note: NoteId, edit: memory.Edit) -> MemoryFacts:
     """Pin or unpin a note, or set its importance or tags. Its text changes only by a correction."""
     return await dispatch(memory.EDIT, caller, memory.EditRequest(id=note, **vars(edit)))
 
 
 @router.post("/{id}/correct")
-async def correct(caller: MayWrite, note: NoteId, correction: memory.Correction) -> memory.MemoryFacts:
+async def correct(caller: MayWrite, note: NoteId, correction: memory.Correction) -> MemoryFacts:
     """Supersede a note with a new one, which is the reply."""
     return await dispatch(memory.CORRECT, caller, memory.CorrectRequest(id=note, **vars(correction)))
 
 
 @router.post("/{id}/confirm")
-async def confirm(caller: MayWrite, note: NoteId, at: memory.Confirmation | None = None) -> memory.MemoryFacts:
+async def confirm(caller: MayWrite, note: NoteId, at: memory.Confirmation | None = None) -> MemoryFacts:
     """Say that a note holds for the code as it is now."""
     return await dispatch(memory.CONFIRM, caller, memory.ConfirmRequest(id=note, at=at.at if at else None))
 
 
 @router.post("/{id}/forget")
-async def forget(caller: MayWrite, note: NoteId) -> memory.MemoryFacts:
+async def forget(caller: MayWrite, note: NoteId) -> MemoryFacts:
     """Archive a note, and stop offering it until someone thaws it."""
     return await dispatch(memory.FORGET, caller, memory.OneNote(id=note))
 
 
 @router.post("/{id}/thaw")
-async def thaw(caller: MayWrite, note: NoteId) -> memory.MemoryFacts:
+async def thaw(caller: MayWrite, note: NoteId) -> MemoryFacts:
     """Bring a note back from the archive."""
     return await dispatch(memory.THAW, caller, memory.OneNote(id=note))
 

@@ -9,11 +9,11 @@ from fastapi.concurrency import run_in_threadpool
 from gyrus_gateway import audit, pools
 from gyrus_gateway.access import MayOperate
 from gyrus_gateway.deletion import finish_deletion
+from gyrus_gateway.tenancy import operating
+from gyrus_gateway.tenancy.audit_log import operator_log
 from gyrus_shared.messages import operator as messages
 from gyrus_shared.messages.access import AuditPage, EntryQuery, Paging
 from gyrus_shared.messages.calls import Name
-from gyrus_shared.tenancy import operating
-from gyrus_shared.tenancy.audit import operator_log
 
 router = APIRouter(prefix="/operator", tags=["operator"])
 

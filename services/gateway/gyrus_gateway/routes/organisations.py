@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query
 from sqlalchemy import func, select
 
+from gyrus_gateway import webhooks
 from gyrus_gateway.access import Authenticated, MayAdminister, MayWrite
 from gyrus_gateway.dispatch import dispatch
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Forbidden
-from gyrus_shared.forges import credentials, tables, webhooks
+from gyrus_shared.forges import credentials
 from gyrus_shared.forges.organisations import (
     find_organisation,
     list_organisations,
@@ -22,6 +23,7 @@ from gyrus_shared.messages.calls import Caller, Name
 from gyrus_shared.messages.repos import Removed
 from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal
+from gyrus_shared.tables import forges as tables
 
 router = APIRouter(tags=["organisations"])
 

@@ -5,18 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from sqlalchemy import func, or_, select
 
+from gyrus_gateway import webhooks
 from gyrus_gateway.access import Authenticated, MayAdminister, MayWrite, require
 from gyrus_gateway.dispatch import dispatch
 from gyrus_gateway.freshness import freshen_one
-from gyrus_shared import tables
 from gyrus_shared.database import transaction
-from gyrus_shared.forges import webhooks
 from gyrus_shared.forges.organisations import find_organisation
 from gyrus_shared.index.jobs import cancel_jobs, cue, retry_jobs
 from gyrus_shared.index.repos import find_repo, list_repos, statuses
 from gyrus_shared.messages import repos
 from gyrus_shared.messages.calls import InRepo, Name
 from gyrus_shared.messages.organisations import Webhook, WebhookRequest
+from gyrus_shared.tables import index as tables
 
 router = APIRouter(tags=["repositories"])
 

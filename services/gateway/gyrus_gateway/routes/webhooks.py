@@ -15,8 +15,8 @@ from starlette.requests import ClientDisconnect
 
 from gyrus_gateway.problems import Problem
 from gyrus_gateway.signatures import Proof, offers_proof
+from gyrus_gateway.webhooks import Hook, find_hook, take_delivery
 from gyrus_shared.errors import BadInput, Unauthorized
-from gyrus_shared.forges.webhooks import Hook, find_hook, take_delivery
 
 router = APIRouter(tags=["webhooks"], responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
 

@@ -13,7 +13,7 @@ from gyrus_ingest.background.slots import Slots
 from gyrus_shared.database import transaction
 from gyrus_shared.index.jobs import Lane
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.tables import jobs
+from gyrus_shared.tables.index import jobs
 
 LEASE = timedelta(seconds=12)
 REST = timedelta(minutes=15)  # after which polling gives a failed job another try

@@ -11,7 +11,7 @@ from gyrus_shared.embedders.faults import Fault, Kind
 from gyrus_shared.embedders.model import ModelUnavailable
 from gyrus_shared.embedders.spaces import wanted_space
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.tables import jobs
+from gyrus_shared.tables.index import jobs
 
 QUIET_TRIES = 3  # until then an outage is not worth anyone's attention
 RATE_TRIES, RATE_SECONDS = 5, 15  # together they outlast a limit that is counted by the minute

@@ -21,7 +21,7 @@ from gyrus_shared.index.jobs import LANES, Lane, cue, request_job
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.observability import SECONDS_BUCKETS
-from gyrus_shared.tables import jobs, repos
+from gyrus_shared.tables.index import jobs, repos
 
 log = structlog.get_logger()
 

@@ -14,7 +14,7 @@ from gyrus_ingest.blobs.reading import UNREADABLE, Blob
 from gyrus_ingest.bulk import insert_rows
 from gyrus_shared.database import among
 from gyrus_shared.source.pieces import Piece
-from gyrus_shared.tables import blobs, pieces
+from gyrus_shared.tables.index import blobs, pieces
 
 BLOBS = Counter("gyrus_ingest_blobs", "Blobs stored, by why they were not split by symbol", ["reason"])
 

@@ -17,7 +17,7 @@ from gyrus_ingest.git.remotes import FETCH_SECONDS, Remote
 from gyrus_ingest.repos.guards import mirrors_folder
 from gyrus_shared.database import transaction
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
 
 _NAME = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\.(git|lock)")
 _PASSING = "passing-"

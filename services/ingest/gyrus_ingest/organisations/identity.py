@@ -6,11 +6,11 @@ from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.git.command import git_or_nothing
 from gyrus_ingest.git.remotes import Unreachable
 from gyrus_shared.forges.organisations import list_organisations, organisation_status, request_listing
-from gyrus_shared.forges.tables import organisations
 from gyrus_shared.index.jobs import cue_ingest
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.queueing.beat import POLL
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.forges import organisations
+from gyrus_shared.tables.index import repos
 
 
 def require_same_repository(job: Job, repo: Repo, folder: Path, tip: str) -> None:

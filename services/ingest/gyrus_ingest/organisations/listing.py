@@ -18,8 +18,8 @@ from gyrus_ingest.repos.guards import allowance_of
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, GyrusError, Unavailable
 from gyrus_shared.forges.organisations import Organisation, list_organisations
-from gyrus_shared.forges.tables import git_credentials, organisations
 from gyrus_shared.sealing import unseal
+from gyrus_shared.tables.forges import git_credentials, organisations
 
 log = structlog.get_logger()
 

@@ -19,7 +19,7 @@ from gyrus_shared.index.jobs import Lane, cue, request_job
 from gyrus_shared.messages.organisations import Skipped
 from gyrus_shared.messages.repos import Scope, Stage, Upstream
 from gyrus_shared.queueing.queues import DEFAULT_POOL
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
 
 Transaction = Callable[[], AbstractContextManager[Connection]]
 

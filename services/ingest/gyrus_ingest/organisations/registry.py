@@ -22,7 +22,6 @@ from gyrus_shared.forges.organisations import (
     organisation_status,
     request_listing,
 )
-from gyrus_shared.forges.tables import git_credentials, organisations
 from gyrus_shared.index.jobs import cue_ingest, request_job
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.messages import organisations as messages
@@ -31,7 +30,8 @@ from gyrus_shared.messages.organisations import OrganisationStatus, Selection
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal, unseal
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.forges import git_credentials, organisations
+from gyrus_shared.tables.index import repos
 
 MAX_ORGANISATIONS = 200  # of one tenant
 

@@ -14,7 +14,7 @@ from gyrus_shared.index.jobs import Lane, cue, request_job
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import CheckedRepos, CheckReposRequest, Stage
-from gyrus_shared.tables import jobs, repos
+from gyrus_shared.tables.index import jobs, repos
 
 CHECKS = Counter("gyrus_ingest_checks", "Comparisons of a repository's refs with the index", ["outcome"])
 

@@ -24,7 +24,7 @@ from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.judge import estimate_tokens
 from gyrus_shared.messages.repos import EmbeddingPlan
 from gyrus_shared.source.pieces import split_layout
-from gyrus_shared.tables import file_changes, vectors
+from gyrus_shared.tables.index import file_changes, vectors
 
 SAMPLE = 1000  # past versions that are read; the rest are taken to be like them
 GROUP = 200  # files in memory at once

@@ -10,8 +10,8 @@ from sqlalchemy import Connection, select
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.settings import settings
+from gyrus_shared.tables.tenancy import tenants
 from gyrus_shared.tenancy.owner import FIRST_TENANT
-from gyrus_shared.tenancy.tables import tenants
 
 ANY_HOST = "*"
 

@@ -23,7 +23,7 @@ from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Coverage, CoverageGroup, CoverageRequest, IndexPlan, IndexRequest
-from gyrus_shared.tables import commits
+from gyrus_shared.tables.index import commits
 
 EXAMPLES = 20
 

@@ -15,12 +15,12 @@ from gyrus_ingest.repos.fetching import require_listed
 from gyrus_ingest.repos.removal import delete_repos
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict, Forbidden, NotFound
-from gyrus_shared.forges.tables import organisations
 from gyrus_shared.index.jobs import cue, forget_cancellations, request_job
 from gyrus_shared.index.repos import Repo, find_repo, list_repos, statuses
 from gyrus_shared.messages.calls import Caller, InRepo
 from gyrus_shared.messages.repos import IndexRequest, RepoRemoved, RepoStatus, Scope, Stage
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.forges import organisations
+from gyrus_shared.tables.index import repos
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, select, text
 
-from gyrus_shared.note_tables import notes
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.notes import notes
 
 
 class Deleted(NamedTuple):

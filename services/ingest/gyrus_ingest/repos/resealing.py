@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict
-from gyrus_shared.forges.tables import git_credentials, webhooks
 from gyrus_shared.sealing import seal, sealing_key_id, unseal
+from gyrus_shared.tables.forges import git_credentials, webhooks
 
 log = structlog.get_logger()
 

@@ -25,7 +25,7 @@ from gyrus_shared.index.documents import load_pieces
 from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.tables import commits, file_changes, manifests, symbol_changes
+from gyrus_shared.tables.index import commits, file_changes, manifests, symbol_changes
 
 COMMITS = Counter("gyrus_ingest_commits", "Commits indexed", ["state"])
 

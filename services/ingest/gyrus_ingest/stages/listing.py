@@ -12,11 +12,11 @@ from gyrus_ingest.git.graph import Node, commit_time, read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs
 from gyrus_ingest.stages.upkeep import forget_commits
-from gyrus_shared import tables
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.masking import mask
 from gyrus_shared.messages.repos import Scope
-from gyrus_shared.tables import commits
+from gyrus_shared.tables import index as tables
+from gyrus_shared.tables.index import commits
 
 MAX_MESSAGE_CHARS = 100_000
 

@@ -19,7 +19,7 @@ from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.settings import Settings
-from gyrus_shared.tables import repos, vector_spaces, vectors
+from gyrus_shared.tables.index import repos, vector_spaces, vectors
 
 PASSAGES = Counter("gyrus_ingest_embedded_passages", "Passages embedded", ["embedder"])
 

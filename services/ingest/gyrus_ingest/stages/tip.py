@@ -23,7 +23,7 @@ from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.index.commits import SEARCHABLE, Manifest
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Scope
-from gyrus_shared.tables import commits, manifests, repos
+from gyrus_shared.tables.index import commits, manifests, repos
 
 SLICE_SECONDS = 10
 

@@ -8,12 +8,12 @@ from gyrus_ingest.blobs.keys import BlobKeys, oid_of
 from gyrus_ingest.blobs.reading import UNREADABLE
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
-from gyrus_shared import tables
 from gyrus_shared.database import among
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.source.pieces import split_layout
-from gyrus_shared.tables import blobs, commits, file_changes, manifests, pieces, repos, symbol_changes, vectors
+from gyrus_shared.tables import index as tables
+from gyrus_shared.tables.index import blobs, commits, file_changes, manifests, pieces, repos, symbol_changes, vectors
 
 _DELETE_UNUSED_BLOBS = """
     DELETE FROM blobs WHERE repo_id = :repo AND key = ANY (ARRAY(

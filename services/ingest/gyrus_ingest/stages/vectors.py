@@ -23,7 +23,7 @@ from gyrus_shared.embedders.spaces import Space, wanted_space
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.passages import Passage, passages_of, worth_embedding
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.tables import embedded_files, vectors
+from gyrus_shared.tables.index import embedded_files, vectors
 
 LOCAL_SECONDS, HOSTED_SECONDS = 3, 10  # of a slice
 LOCAL_GROUP, HOSTED_GROUP = 8, 512  # files looked at together; a provider needs enough for several requests at once

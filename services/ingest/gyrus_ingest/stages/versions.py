@@ -15,7 +15,7 @@ from gyrus_shared.index.passages import Passage, passages_of, runs_of, worth_emb
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.source.roles import Role, role_of
-from gyrus_shared.tables import commits, embedded_files, symbol_changes
+from gyrus_shared.tables.index import commits, embedded_files, symbol_changes
 
 File = tuple[str, str]  # a path and a blob key
 

@@ -13,7 +13,7 @@ from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.vocabulary import terms_of, weight_of
 from gyrus_shared.messages.retrieve import MAX_REPOS
 from gyrus_shared.source.words import identifiers_in
-from gyrus_shared.tables import repos, vocabulary
+from gyrus_shared.tables.index import repos, vocabulary
 
 MAX_FILES = 5000  # of more, an even sample is read
 MAX_TERMS = 50_000

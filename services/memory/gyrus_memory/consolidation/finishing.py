@@ -5,17 +5,17 @@ from dataclasses import replace
 
 from sqlalchemy import bindparam, cast, select
 
-from gyrus_memory.anchoring import attach, index_state
 from gyrus_memory.consolidation.sitting import Sitting
-from gyrus_memory.embedding import embedded
-from gyrus_memory.merges import arrive_again
-from gyrus_memory.note import Note
-from gyrus_memory.store import editing, load, load_ids
-from gyrus_memory.tables import notes
+from gyrus_memory.notes.anchoring import attach, index_state
+from gyrus_memory.notes.embedding import embedded
+from gyrus_memory.notes.merges import arrive_again
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.store import editing, load, load_ids
 from gyrus_shared.errors import GyrusError, NotFound
 from gyrus_shared.messages.anchors import LOCATE, Located, LocateRequest, Mentions
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings
+from gyrus_shared.tables.notes import notes
 
 AT_ONCE = 200
 UNFINISHED = notes.c.model.is_(None) | ~notes.c.anchored

@@ -6,21 +6,21 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
 
-from gyrus_memory import tiers
-from gyrus_memory.anchoring import anchors_of, as_placed, attach
 from gyrus_memory.consolidation.clustering import LONGEST_MERGED, MERGEABLE, Cluster
 from gyrus_memory.consolidation.duplicates import could_be_the_same, is_rewording
 from gyrus_memory.consolidation.models import judged_the_same, written
 from gyrus_memory.consolidation.sitting import Sitting
-from gyrus_memory.embedding import embedded
-from gyrus_memory.merges import merge_of
-from gyrus_memory.note import Note
-from gyrus_memory.store import IS_SOURCE, Editor, chunks, editing, load, load_ids
-from gyrus_memory.tables import notes
+from gyrus_memory.notes import tiers
+from gyrus_memory.notes.anchoring import anchors_of, as_placed, attach
+from gyrus_memory.notes.embedding import embedded
+from gyrus_memory.notes.merges import merge_of
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.store import IS_SOURCE, Editor, chunks, editing, load, load_ids
 from gyrus_shared.database import among
-from gyrus_shared.messages.memory import MAX_SOURCES, ArchivedAs, new_id
+from gyrus_shared.messages.notes import MAX_SOURCES, ArchivedAs, new_id
 from gyrus_shared.messages.writer import Block
 from gyrus_shared.providers import provider
+from gyrus_shared.tables.notes import notes
 
 GROUPS_AT_ONCE = 50
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Sequence
 
 from gyrus_memory.consolidation.sitting import Sitting
-from gyrus_memory.note import Note
-from gyrus_memory.screening import masked
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.screening import masked
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.judge import JUDGE, JudgeRequest, Noul, Priority, Reason
 from gyrus_shared.messages.writer import COMPLETE, Block, Completed, CompleteRequest, Failure

@@ -9,9 +9,6 @@ from functools import partial
 
 from sqlalchemy import exists, func, select
 
-from gyrus_memory import tiers
-from gyrus_memory.anchoring import refresh_standings
-from gyrus_memory.clock import now_in
 from gyrus_memory.consolidation.clustering import clusters_of
 from gyrus_memory.consolidation.finishing import UNFINISHED, fill_anchors, fill_vectors
 from gyrus_memory.consolidation.merging import merge_duplicates
@@ -19,13 +16,17 @@ from gyrus_memory.consolidation.sitting import Sitting
 from gyrus_memory.consolidation.summarising import summarise_months
 from gyrus_memory.graph import find_relations
 from gyrus_memory.metrics import PASS_SECONDS
-from gyrus_memory.note import Note
+from gyrus_memory.notes import tiers
+from gyrus_memory.notes.anchoring import refresh_standings
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.store import BUFFERED, CURRENT, chunks, editing, load_ids, make_room, now_in, take_turn
 from gyrus_memory.specialists import neurogenesis
-from gyrus_memory.store import BUFFERED, CURRENT, chunks, editing, load_ids, make_room, take_turn
-from gyrus_memory.tables import memory_scopes, notes
+from gyrus_memory.tables import memory_scopes
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import Consolidated, Tier
+from gyrus_shared.messages.memory import Consolidated
+from gyrus_shared.messages.notes import Tier
+from gyrus_shared.tables.notes import notes
 
 MAX_ARRIVALS = 10_000  # that one pass compares and links; the next takes the rest
 

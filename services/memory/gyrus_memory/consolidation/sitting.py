@@ -8,10 +8,10 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from gyrus_memory.tables import notes
-from gyrus_memory.views import repo_names
+from gyrus_memory.notes.views import repo_names
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.tables.notes import notes
 
 SLOW_SECONDS = 25  # of a pass, for models and for other services; what is left waits for the next one
 

@@ -9,13 +9,13 @@ from sqlalchemy.dialects.postgresql import aggregate_order_by
 
 from gyrus_memory.consolidation.models import written
 from gyrus_memory.consolidation.sitting import Sitting
-from gyrus_memory.listing import in_month
-from gyrus_memory.note import Audience, Note
-from gyrus_memory.store import CURRENT, OWNER, editing, load_ids, of_audience
-from gyrus_memory.tables import notes, summaries
-from gyrus_shared.messages.memory import Tier
+from gyrus_memory.notes.note import Audience, Note
+from gyrus_memory.notes.store import CURRENT, OWNER, editing, in_month, load_ids, of_audience
+from gyrus_memory.tables import summaries
+from gyrus_shared.messages.notes import Tier
 from gyrus_shared.messages.writer import Block
 from gyrus_shared.providers import provider
+from gyrus_shared.tables.notes import notes
 
 NOTES_QUOTED, QUOTE_CHARS = 10, 200
 NOTES_READ, READ_CHARS = 40, 600

@@ -11,7 +11,7 @@ from gyrus_memory.graph.entities import Known
 from gyrus_shared.index.commits import manifest_at
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.messages.associations import Kind
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
 
 _WORD = re.compile(r"\w+")
 # A qualified symbol also answers to its last part.

@@ -11,8 +11,8 @@ from gyrus_memory.graph.entities import Known, Mention, mentions_in
 from gyrus_memory.graph.known import known_names
 from gyrus_memory.graph.ner import recognise
 from gyrus_memory.graph.statements import Statement, statements_in
-from gyrus_memory.tables import notes
 from gyrus_shared.database import among, driver
+from gyrus_shared.tables.notes import notes
 
 MAX_CHARS = 5_000  # of a note; the rest is usually a pasted log
 MAX_ROWS = 40  # of each kind, for one note

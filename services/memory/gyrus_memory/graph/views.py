@@ -7,16 +7,16 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, func, select
 
-from gyrus_memory.briefs import brief_notes
 from gyrus_memory.graph.entities import entity_id
 from gyrus_memory.graph.tables import mentions, relations
-from gyrus_memory.store import CURRENT
-from gyrus_memory.tables import notes
+from gyrus_memory.notes.store import CURRENT
+from gyrus_memory.notes.views import brief_notes
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import NotFound
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.associations import Edge, Entity, EntityFacts, EntityRequest, Graph, GraphRequest, Step
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.tables.notes import notes
 
 MAX_NOTES = 2_000  # in one picture
 NOTES_PER_EDGE = 5

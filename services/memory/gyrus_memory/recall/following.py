@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from prometheus_client import Counter, Gauge
 from sqlalchemy import Connection
 
-from gyrus_memory.note import Audience
+from gyrus_memory.notes.note import Audience
 from gyrus_memory.recall.index import Entry, Index
 from gyrus_shared.database import fetch_binary, transaction
 from gyrus_shared.embedders.halfvecs import vector_of
-from gyrus_shared.messages.memory import RETIRED
+from gyrus_shared.messages.notes import RETIRED
 from gyrus_shared.settings import settings
 
 BATCH = 2_000

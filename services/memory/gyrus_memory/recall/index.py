@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gyrus_memory.note import Audience
+from gyrus_memory.notes.note import Audience
 from gyrus_memory.recall.dates import tells_when
 from gyrus_memory.terms import label_of, terms_of
 from gyrus_shared.embedders.model import Vectors

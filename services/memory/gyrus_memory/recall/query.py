@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import compress
 from typing import Self
 
-from gyrus_memory.embedding import LOAD_SECONDS
+from gyrus_memory.notes.embedding import LOAD_SECONDS
 from gyrus_memory.recall.dates import Period, asks_when, period_in
 from gyrus_memory.terms import terms_of
 from gyrus_shared.embedders.local import load_embedder

@@ -10,7 +10,8 @@ from prometheus_client import Counter, Histogram
 from sqlalchemy import Connection
 
 from gyrus_memory.graph.walking import Trail, walk
-from gyrus_memory.note import Audience, Note
+from gyrus_memory.notes.note import Audience, Note
+from gyrus_memory.notes.strength import strength
 from gyrus_memory.recall.following import current_index
 from gyrus_memory.recall.index import Index, Mask
 from gyrus_memory.recall.matching import best_rows, match
@@ -19,12 +20,12 @@ from gyrus_memory.recall.reaching import reached
 from gyrus_memory.recall.voting import blackboard
 from gyrus_memory.recall.weights import Weights
 from gyrus_memory.specialists.waking import Cue, Woken, active, record_wakes, wake
-from gyrus_memory.strength import strength
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.associations import Finding, Step
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import RETIRED, RecallQuery, Tier
+from gyrus_shared.messages.notes import RETIRED, Tier
+from gyrus_shared.messages.recall import RecallQuery
 from gyrus_shared.observability import SECONDS_BUCKETS
 
 SPARE = 40  # candidates beyond the limit, which their strength may yet lift into it

@@ -10,7 +10,7 @@ import numpy as np
 from prometheus_client import Counter
 from sqlalchemy import Connection, delete, insert, select, update
 
-from gyrus_memory.note import Audience
+from gyrus_memory.notes.note import Audience
 from gyrus_memory.specialists import specimens
 from gyrus_memory.specialists.tables import STIRRED_AT, placements, specialists
 from gyrus_memory.specialists.topics import (
@@ -25,7 +25,7 @@ from gyrus_memory.specialists.topics import (
 )
 from gyrus_shared.database import among
 from gyrus_shared.embedders.model import Vectors
-from gyrus_shared.messages.memory import new_id
+from gyrus_shared.messages.notes import new_id
 from gyrus_shared.settings import settings
 
 PRUNED_AFTER = timedelta(days=30)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from gyrus_memory.note import Audience
+from gyrus_memory.notes.note import Audience
 from gyrus_memory.specialists.topics import SAMPLE, Background, Specimen
 from gyrus_shared.database import driver
 from gyrus_shared.embedders.halfvecs import vector_of

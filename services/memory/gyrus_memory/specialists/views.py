@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Row, func, select
 
-from gyrus_memory.briefs import brief_notes
-from gyrus_memory.clock import now_in
+from gyrus_memory.notes.store import now_in
+from gyrus_memory.notes.views import brief_notes
 from gyrus_memory.specialists.spawning import PRUNED_AFTER
 from gyrus_memory.specialists.tables import STIRRED_AT, placements, specialists
 from gyrus_memory.specialists.waking import state_of
@@ -20,7 +20,7 @@ from gyrus_shared.messages.associations import (
     SpecialistsRequest,
 )
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
 
 _LISTED = select(
     specialists,

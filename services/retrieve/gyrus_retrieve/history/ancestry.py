@@ -12,7 +12,7 @@ from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.tables import commits, jobs
+from gyrus_shared.tables.index import commits, jobs
 
 Commits = NDArray[np.bool_]  # a set of them, by number
 

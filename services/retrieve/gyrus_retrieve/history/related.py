@@ -22,7 +22,7 @@ from gyrus_retrieve.ranking.vectors import QuestionVector
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.messages.history import RelatedCommit
+from gyrus_shared.messages.retrieve import RelatedCommit
 
 MAX_COMMITS, MAX_UNASKED = 10, 3
 SYMBOLS = 24  # whose lineage is followed

@@ -12,7 +12,7 @@ from gyrus_retrieve.history.edits import edits_of
 from gyrus_retrieve.ranking.terms import terms_of
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.messages.history import RelatedCommit
+from gyrus_shared.messages.retrieve import RelatedCommit
 
 SUBJECT_CHARS = 72  # a commit is listed only if this much of its message fits
 MESSAGE_CHARS, DIFF_CHARS = 2000, 3000

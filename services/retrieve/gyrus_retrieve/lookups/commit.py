@@ -14,7 +14,7 @@ from gyrus_shared.index.changes import SymbolChangeKind as Kind
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import ChangedFile, CommitFacts, CommitRequest
-from gyrus_shared.tables import blobs, commits, file_changes, symbol_changes
+from gyrus_shared.tables.index import blobs, commits, file_changes, symbol_changes
 
 
 def commit(caller: Caller, request: CommitRequest) -> CommitFacts:

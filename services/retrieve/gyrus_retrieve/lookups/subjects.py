@@ -16,7 +16,7 @@ from gyrus_retrieve.snapshots import documents_of, files_at
 from gyrus_shared.errors import Conflict, InvalidRequest, NotFound
 from gyrus_shared.messages.lookups import Subject
 from gyrus_shared.source.pieces import Piece
-from gyrus_shared.tables import blobs, symbol_changes
+from gyrus_shared.tables.index import blobs, symbol_changes
 
 CANDIDATES_SHOWN = 20
 

@@ -18,7 +18,7 @@ from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Step, Timeline, TimelineRequest
-from gyrus_shared.tables import commits
+from gyrus_shared.tables.index import commits
 
 CHANGES_PER_COMMIT = 50
 

@@ -16,7 +16,7 @@ from gyrus_shared.messages import anchors
 from gyrus_shared.messages.anchors import Anchor, Placed
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Subject
-from gyrus_shared.messages.memory import MAX_ANCHORS
+from gyrus_shared.messages.notes import MAX_ANCHORS
 from gyrus_shared.queueing.worker import Handler
 
 

@@ -12,9 +12,9 @@ from gyrus_retrieve.notes.versions import Address
 from gyrus_retrieve.snapshots import documents_of, files_at
 from gyrus_shared.database import among
 from gyrus_shared.messages.anchors import Anchor, Standing
-from gyrus_shared.messages.memory import RETIRED
+from gyrus_shared.messages.notes import RETIRED
 from gyrus_shared.messages.retrieve import MAX_NOTES, CodeNote, Excerpt, text_size
-from gyrus_shared.note_tables import anchors, notes
+from gyrus_shared.tables.notes import anchors, notes
 
 ANCHORS_WEIGHED = 200  # for one question: those of the notes that matter most
 SHORTEST_CLIP = 80

@@ -12,7 +12,7 @@ from gyrus_retrieve.notes.versions import Address
 from gyrus_shared.database import among
 from gyrus_shared.index.changes import FileChangeKind
 from gyrus_shared.messages.anchors import Version
-from gyrus_shared.tables import file_changes
+from gyrus_shared.tables.index import file_changes
 
 MAX_FILE_RENAMES = 20
 

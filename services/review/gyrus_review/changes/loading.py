@@ -15,7 +15,7 @@ from gyrus_shared.index.changes import FileChange, FileChangeKind, SymbolChange
 from gyrus_shared.index.commits import INDEXED, CommitState, manifest_at
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.tables import blobs, commits, file_changes, symbol_changes
+from gyrus_shared.tables.index import blobs, commits, file_changes, symbol_changes
 
 Merged = Mapping[str, list[str]]  # by path: the blobs of a merge's other parents
 

@@ -15,7 +15,7 @@ from gyrus_shared.messages import review
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import Progress, Report, ReviewedChange, ReviewedCommit, Status, Verdict
 from gyrus_shared.messages.usage import Spend
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
 
 CHANGES_PER_COMMIT = 20  # in a page
 

@@ -15,7 +15,7 @@ from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import OfReport, Report, StartRequest, Status, Terms
 from gyrus_shared.observability import current_request_id
-from gyrus_shared.tables import commits
+from gyrus_shared.tables.index import commits
 
 MAX_RUNNING = 200  # of one tenant
 EMPTY = "The range holds no commit. Are its ends the wrong way round?"

@@ -16,7 +16,7 @@ from gyrus_review.signals.rules import findings_in
 from gyrus_shared.database import among
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.tables import commits, file_changes
+from gyrus_shared.tables.index import commits, file_changes
 
 ANCESTORS = 200  # enough to tell yearly from weekly, and read in a second or two
 BULK_FILES = 100  # a larger ancestor is an import or a sweep: slow to read, and no sample of everyday work

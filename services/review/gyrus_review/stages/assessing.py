@@ -17,7 +17,7 @@ from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo, jobs_of
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.messages.review import Status
-from gyrus_shared.tables import commits
+from gyrus_shared.tables.index import commits
 
 BATCH = 50
 PATIENCE = 12  # turns, or about 90 s, for which a batch waits for the ingest service

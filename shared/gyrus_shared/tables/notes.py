@@ -15,7 +15,7 @@ notes = Table(
     Column("arrival", BigInteger),  # the order in which notes became ready to be compared with others
     Column("version", BigInteger),  # memory_states.version when the row last changed; set by a trigger
     Column("scope", Text),
-    Column("visibility", Text),  # messages.memory.Visibility
+    Column("visibility", Text),  # messages.notes.Visibility
     Column("repo_id", Integer),
     Column("member_id", Integer),
     Column("author", Text),
@@ -27,7 +27,7 @@ notes = Table(
     Column("commit", Text),  # of its repository: the one that it was written at
     Column("anchored", Boolean),  # false until the symbols that its text names have been looked up
     Column("stale", Boolean),  # at its repository's tip
-    Column("tier", Text),  # messages.memory.Tier
+    Column("tier", Text),  # messages.notes.Tier
     Column("importance", DOUBLE_PRECISION),
     Column("boost", DOUBLE_PRECISION),  # importance earned by being of use to other members
     Column("pinned", Boolean),
@@ -36,12 +36,12 @@ notes = Table(
     Column("used_at", DateTime(timezone=True)),
     Column("last_recall", Text),  # so that a recall that is sent twice reinforces once
     Column("due_at", DateTime(timezone=True)),  # when consolidation next has something to do to it
-    Column("archived_as", Text),  # messages.memory.ArchivedAs; null outside the archive
+    Column("archived_as", Text),  # messages.notes.ArchivedAs; null outside the archive
     Column("replaced_by", Text),  # its correction, or the merge that holds it
     Column("corrects", Text),
     Column("is_merge", Boolean),
     Column("kept_apart", Boolean),  # a merge of it was undone
-    Column("history", JSONB),  # a list of messages.memory.Event
+    Column("history", JSONB),  # a list of messages.notes.Event
     Column("model", Text),  # the one that made `embedding`; both are null until it has
     Column("embedding", HALFVEC()),
     Column("words", TSVECTOR),

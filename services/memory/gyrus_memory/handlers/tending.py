@@ -10,21 +10,22 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from gyrus_memory import tiers
-from gyrus_memory.anchoring import anchors_of, check_at, distrust
-from gyrus_memory.merges import arrive_again, dissolve, stand_in
-from gyrus_memory.note import Note
-from gyrus_memory.remembering import holder_of_key, id_for, keep, note_of, prepare, succeed
-from gyrus_memory.screening import masked_tags
-from gyrus_memory.store import IS_SOURCE, Editor, deleted_among, editing, find, load, load_ids, sources_of
-from gyrus_memory.tables import anchors, notes
-from gyrus_memory.views import memories_of, repo_names, show
+from gyrus_memory.handlers.remembering import holder_of_key, id_for, keep, note_of, prepare, succeed
+from gyrus_memory.notes import tiers
+from gyrus_memory.notes.anchoring import anchors_of, check_at, distrust
+from gyrus_memory.notes.merges import arrive_again, dissolve, stand_in
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.screening import masked_tags
+from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, editing, find, load, load_ids, sources_of
+from gyrus_memory.notes.views import memories_of, repo_names, show
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.anchors import MAX_VERSIONS
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import ArchivedAs, MemoryFacts, OneNote, Tier
+from gyrus_shared.messages.memory import OneNote
+from gyrus_shared.messages.notes import ArchivedAs, MemoryFacts, Tier
+from gyrus_shared.tables.notes import anchors, notes
 
 
 def edit(caller: Caller, request: memory.EditRequest) -> MemoryFacts:

@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from gyrus_memory.note import Note
-from gyrus_memory.strength import PROMOTED_ABOVE, fades_at, peak
-from gyrus_shared.messages.memory import MAX_USES, ArchivedAs, Tier
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.strength import PROMOTED_ABOVE, fades_at, peak
+from gyrus_shared.messages.notes import MAX_USES, ArchivedAs, Tier
 
 CAPACITY = {Tier.WORKING: 64, Tier.EPISODIC: 256}  # of one member's buffers in one scope
 BOOST_PER_READER = 0.05

@@ -6,22 +6,20 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from gyrus_memory import tiers
-from gyrus_memory.anchoring import refresh_repos, repos_behind
-from gyrus_memory.clock import now_in
-from gyrus_memory.listing import summaries_of
+from gyrus_memory.notes import tiers
+from gyrus_memory.notes.anchoring import refresh_repos, repos_behind
+from gyrus_memory.notes.store import editing, load_ids, now_in
+from gyrus_memory.notes.views import memories_of, restate_at, summaries_of, unsettled
 from gyrus_memory.recall.dates import Period
 from gyrus_memory.recall.forgotten import forgotten_warnings
 from gyrus_memory.recall.query import read_query
 from gyrus_memory.recall.searching import STAGE_SECONDS, Hit, associate, shortlist, weigh
 from gyrus_memory.recall.weights import WEIGHTS, Weights
-from gyrus_memory.store import editing, load_ids
 from gyrus_memory.tables import summaries
-from gyrus_memory.views import memories_of, restate_at, unsettled
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import Memory, Page, RecallRequest, Summary, Tier
-from gyrus_shared.messages.recall import Recalled, RecalledMemory
+from gyrus_shared.messages.notes import Memory, Page, Summary, Tier
+from gyrus_shared.messages.recall import Recalled, RecalledMemory, RecallRequest
 
 MAX_SUMMARIES = 3
 SHORTEST_MONTH = timedelta(days=28)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,14 +12,15 @@ from pydantic_core import to_json
 from sqlalchemy import ColumnElement, Connection, FromClause, and_, case, func, literal_column, select, text
 
 from gyrus_memory.metrics import EVENTS
-from gyrus_memory.note import Audience, Note
-from gyrus_memory.tables import notes, summaries, tombstones
-from gyrus_memory.tiers import CAPACITY, due_at, takes_room, within_capacity
+from gyrus_memory.notes.note import Audience, Note
+from gyrus_memory.notes.tiers import CAPACITY, due_at, takes_room, within_capacity
+from gyrus_memory.tables import memory_states, summaries, tombstones
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import RETIRED, ArchivedAs, Tier
-from gyrus_shared.tenancy.tables import members
+from gyrus_shared.messages.notes import RETIRED, ArchivedAs, Tier
+from gyrus_shared.tables.notes import notes
+from gyrus_shared.tables.tenancy import members
 
 T = TypeVar("T")
 
@@ -52,6 +53,14 @@ _MARK_ACTIVE = """
     ON CONFLICT (tenant_id, scope) DO UPDATE SET active_at = excluded.active_at
 """
 _LOAD = select(*(notes.c[name] for name in _FIELDS)).order_by(notes.c.arrival)
+
+_NOW = select(func.coalesce(select(memory_states.c.clock).scalar_subquery(), func.clock_timestamp()))
+
+
+def now_in(db: Connection) -> datetime:
+    """Postgres's time, so that every worker agrees, unless a simulation has set one for the tenant."""
+    now: datetime = db.execute(_NOW).scalar_one()
+    return now
 
 
 def load(db: Connection, *where: ColumnElement[bool], limit: int | None = None) -> list[Note]:
@@ -86,6 +95,10 @@ def deleted_among(db: Connection, ids: Iterable[str]) -> set[str]:
 def of_audience(table: FromClause, audience: Audience) -> ColumnElement[bool]:
     same = [table.c[name] == getattr(audience, name) for name in ("scope", "visibility", "repo_id")]
     return and_(*same, *[table.c.member_id == audience.member_id] * (audience.visibility == "private"))
+
+
+def in_month(first: datetime) -> ColumnElement[bool]:
+    return (notes.c.created_at >= first) & (notes.c.created_at < (first + timedelta(days=31)).replace(day=1))
 
 
 def take_turn(db: Connection, scope: str) -> None:

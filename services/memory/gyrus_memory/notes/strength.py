@@ -6,8 +6,8 @@ Strength is never stored. It is a function of the time, so it cannot depend on h
 import math
 from datetime import datetime, timedelta
 
-from gyrus_memory.note import Note
-from gyrus_shared.messages.memory import Tier
+from gyrus_memory.notes.note import Note
+from gyrus_shared.messages.notes import Tier
 
 USE_EXPONENT = 0.3
 PROMOTED_ABOVE = 0.65

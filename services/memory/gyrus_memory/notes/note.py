@@ -1,12 +1,12 @@
-"""A note, as a value. Its fields are described with their columns, in `gyrus_shared.note_tables`."""
+"""A note, as a value. Its fields are described with their columns, in `gyrus_shared.tables.notes`."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple, Self
 
-from gyrus_shared.messages.memory import MAX_EVENTS, RETIRED, ArchivedAs, Tier, Visibility
+from gyrus_shared.messages.notes import MAX_EVENTS, RETIRED, ArchivedAs, Tier, Visibility
 
-StoredEvent = dict[str, str | None]  # a messages.memory.Event
+StoredEvent = dict[str, str | None]  # a messages.notes.Event
 
 
 class Audience(NamedTuple):

@@ -1,23 +1,23 @@
 """Browsing: notes by their properties or their full text, scopes and summaries. Nothing here reinforces a note."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, Connection, Text, cast, func, literal_column, select
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from gyrus_memory.anchoring import refresh_standings
-from gyrus_memory.clock import now_in
-from gyrus_memory.store import CURRENT, load_ids
-from gyrus_memory.tables import notes, summaries
-from gyrus_memory.views import memories_of, repo_names, restate_at, unsettled
+from gyrus_memory.notes.anchoring import refresh_standings
+from gyrus_memory.notes.store import CURRENT, in_month, load_ids, now_in
+from gyrus_memory.notes.views import memories_of, restate_at, summaries_of, unsettled
+from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.anchors import NOTES_ABOUT, AboutRequest
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import Tier
+from gyrus_shared.messages.notes import Page, Tier
 from gyrus_shared.queueing.calling import call
+from gyrus_shared.tables.notes import notes
 
 
 def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage:
@@ -37,7 +37,7 @@ def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage
     return memory.MemoryPage(memories=memories, total=sum(tiers.values()), tiers=tiers, warnings=warnings)
 
 
-def list_scopes(caller: Caller, page: memory.Page) -> memory.ScopePage:
+def list_scopes(caller: Caller, page: Page) -> memory.ScopePage:
     counts = [func.count().filter(notes.c.tier == tier) for tier in Tier]
     query = select(notes.c.scope, func.count().filter(notes.c.stale), *counts).where(CURRENT).group_by(notes.c.scope)
     refresh_standings(caller)
@@ -56,20 +56,6 @@ def list_summaries(caller: Caller, request: memory.SummariesRequest) -> memory.S
     with transaction(caller, read_only=True) as db:
         total = db.execute(select(func.count()).select_from(summaries).where(*where)).scalar_one()
         return memory.SummaryPage(summaries=summaries_of(db, *where, page=request), total=total)
-
-
-def summaries_of(db: Connection, *where: ColumnElement[bool], page: memory.Page) -> list[memory.Summary]:
-    order = summaries.c.month.desc(), summaries.c.notes.desc(), summaries.c.digest
-    rows = db.execute(summaries.select().where(*where).order_by(*order).limit(page.limit).offset(page.offset)).all()
-    names = repo_names(db, (row.repo_id for row in rows))
-    return [
-        memory.Summary.model_validate({**row._mapping, "month": f"{row.month:%Y-%m}", "repo": names.get(row.repo_id)})
-        for row in rows
-    ]
-
-
-def in_month(first: datetime) -> ColumnElement[bool]:
-    return (notes.c.created_at >= first) & (notes.c.created_at < (first + timedelta(days=31)).replace(day=1))
 
 
 def _filters(db: Connection, request: memory.ListRequest) -> Iterator[ColumnElement[bool]]:

@@ -8,18 +8,19 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from gyrus_memory.note import Note
-from gyrus_memory.store import Editor, chunks, editing, load_ids
-from gyrus_memory.tables import anchor_checks, anchors
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.store import Editor, chunks, editing, load_ids
+from gyrus_memory.tables import anchor_checks
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.commits import manifest_at
 from gyrus_shared.messages.anchors import CHECK_ANCHORS, Anchor, Checked, CheckRequest, Placed, Standing
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import new_id
+from gyrus_shared.messages.notes import new_id
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.queueing.calling import call
-from gyrus_shared.tables import jobs, repos
+from gyrus_shared.tables.index import jobs, repos
+from gyrus_shared.tables.notes import anchors
 
 PATIENCE_SECONDS = 4  # that a reader or writer waits for retrieve; consolidation finishes what is left
 

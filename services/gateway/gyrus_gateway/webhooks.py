@@ -10,14 +10,14 @@ from sqlalchemy.dialects.postgresql import insert
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.forges.organisations import request_listing
-from gyrus_shared.forges.tables import organisations, webhooks
 from gyrus_shared.index.jobs import Lane, cue, cue_ingest, request_job
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.messages.organisations import Webhook
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal, unseal
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.forges import organisations, webhooks
+from gyrus_shared.tables.index import repos
 
 LISTINGS_APART = timedelta(seconds=10)  # a burst of deliveries must not spend the forge's rate limit
 

@@ -8,30 +8,23 @@ from hashlib import blake2b
 
 from sqlalchemy import Connection
 
-from gyrus_memory import tiers
-from gyrus_memory.anchoring import PATIENCE_SECONDS, anchors_of, attach, index_state
-from gyrus_memory.embedding import embedded
-from gyrus_memory.note import Note
-from gyrus_memory.screening import masked, masked_label, masked_tags, refuse_secret_names
-from gyrus_memory.store import CURRENT, Editor, deleted_among, editing, load, load_ids, of_audience
-from gyrus_memory.tables import notes
-from gyrus_memory.views import show
+from gyrus_memory.notes import tiers
+from gyrus_memory.notes.anchoring import PATIENCE_SECONDS, anchors_of, attach, index_state
+from gyrus_memory.notes.embedding import embedded
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.screening import masked, masked_label, masked_tags, refuse_secret_names
+from gyrus_memory.notes.store import CURRENT, Editor, deleted_among, editing, load, load_ids, of_audience
+from gyrus_memory.notes.views import show
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.anchors import LOCATE, LocateRequest, Mentions, Placed
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import (
-    ArchivedAs,
-    MemoryFacts,
-    NewNote,
-    OneNote,
-    Remembered,
-    RememberManyRequest,
-    RememberRequest,
-)
+from gyrus_shared.messages.memory import NewNote, OneNote, Remembered, RememberManyRequest, RememberRequest
+from gyrus_shared.messages.notes import ArchivedAs, MemoryFacts
 from gyrus_shared.queueing.calling import call
+from gyrus_shared.tables.notes import notes
 
 CLOCK_SKEW = timedelta(days=1)  # a local time that was sent without its offset is at most this far ahead
 

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from sqlalchemy import Connection, text
 
-from gyrus_memory import tiers
-from gyrus_memory.note import Note
-from gyrus_memory.store import Editor, find, sources_of
-from gyrus_memory.tables import notes
+from gyrus_memory.notes import tiers
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.store import Editor, find, sources_of
 from gyrus_shared.database import among
-from gyrus_shared.messages.memory import MAX_TAGS, ArchivedAs, Tier
+from gyrus_shared.messages.notes import MAX_TAGS, ArchivedAs, Tier
+from gyrus_shared.tables.notes import notes
 
 
 def merge_of(merge: Note, joining: Sequence[Note], now: datetime) -> Note:

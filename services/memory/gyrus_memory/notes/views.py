@@ -4,21 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
-from gyrus_memory.anchoring import anchors_of, check_at, refresh_standings
-from gyrus_memory.clock import now_in
-from gyrus_memory.note import Note
-from gyrus_memory.store import find, sources_of
-from gyrus_memory.strength import HALF_LIFE, strength
+from gyrus_memory.notes.anchoring import anchors_of, check_at, refresh_standings
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.store import find, now_in, sources_of
+from gyrus_memory.notes.strength import HALF_LIFE, strength
+from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.anchors import Standing
+from gyrus_shared.messages.associations import BriefNote
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import Memory, MemoryFacts, OneNote
+from gyrus_shared.messages.memory import OneNote
+from gyrus_shared.messages.notes import Memory, MemoryFacts, Page, Summary
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.tables import jobs, repos
+from gyrus_shared.tables.index import jobs, repos
+from gyrus_shared.tables.notes import notes
 
 _COPIED = [name for name in Memory.model_fields if name in Note.__dataclass_fields__]
 
@@ -50,6 +53,23 @@ def memories_of(db: Connection, shown: Sequence[Note], now: datetime) -> list[Me
             sources=sources[note.id],
         )
         for note in shown
+    ]
+
+
+def brief_notes(db: Connection, ids: Sequence[str]) -> list[BriefNote]:
+    """As an entity's or a specialist's page lists them."""
+    query = select(*(notes.c[name] for name in BriefNote.model_fields)).where(among(notes.c.id, ids))
+    rows = db.execute(query.order_by(notes.c.created_at.desc(), notes.c.id))
+    return [BriefNote.model_validate(row, from_attributes=True) for row in rows]
+
+
+def summaries_of(db: Connection, *where: ColumnElement[bool], page: Page) -> list[Summary]:
+    order = summaries.c.month.desc(), summaries.c.notes.desc(), summaries.c.digest
+    rows = db.execute(summaries.select().where(*where).order_by(*order).limit(page.limit).offset(page.offset)).all()
+    names = repo_names(db, (row.repo_id for row in rows))
+    return [
+        Summary.model_validate({**row._mapping, "month": f"{row.month:%Y-%m}", "repo": names.get(row.repo_id)})
+        for row in rows
     ]
 
 

@@ -6,31 +6,23 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, select
 
-from gyrus_memory import tiers
-from gyrus_memory.anchoring import anchors_of, attach
-from gyrus_memory.embedding import embedded
-from gyrus_memory.note import Note
-from gyrus_memory.remembering import holder_of_key
-from gyrus_memory.screening import masked, masked_label, masked_tags, refuse_secret_names
-from gyrus_memory.store import IS_SOURCE, Editor, deleted_among, editing, load_ids, sources_of
-from gyrus_memory.tables import notes
-from gyrus_memory.views import repo_names
+from gyrus_memory.handlers.remembering import holder_of_key
+from gyrus_memory.notes import tiers
+from gyrus_memory.notes.anchoring import anchors_of, attach
+from gyrus_memory.notes.embedding import embedded
+from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.screening import masked, masked_label, masked_tags, refuse_secret_names
+from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, editing, load_ids, sources_of
+from gyrus_memory.notes.views import repo_names
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.anchors import Anchor, Placed, Standing
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import (
-    ArchivedAs,
-    Exported,
-    ExportRequest,
-    Imported,
-    PlainRecord,
-    Record,
-    Records,
-    Tier,
-)
-from gyrus_shared.tenancy.tables import members
+from gyrus_shared.messages.note_transfer import Exported, ExportRequest, Imported, PlainRecord, Record, Records
+from gyrus_shared.messages.notes import ArchivedAs, Tier
+from gyrus_shared.tables.notes import notes
+from gyrus_shared.tables.tenancy import members
 
 _COPIED = [name for name in PlainRecord.model_fields if name in Note.__dataclass_fields__ and name != "readers"]
 

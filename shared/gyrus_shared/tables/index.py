@@ -1,24 +1,12 @@
-"""The schema as queries see it. `migrations/` creates it, and a test keeps the two in step."""
+"""Repositories, their jobs, and what indexing stores of them."""
 
 from typing import Any
 
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import (
-    BigInteger,
-    Boolean,
-    Column,
-    DateTime,
-    Integer,
-    LargeBinary,
-    MetaData,
-    SmallInteger,
-    Table,
-    Text,
-    Uuid,
-)
+from sqlalchemy import BigInteger, Boolean, Column, DateTime, Integer, LargeBinary, SmallInteger, Table, Text, Uuid
 from sqlalchemy.dialects.postgresql import ARRAY, DOUBLE_PRECISION, JSONB
 
-metadata = MetaData()
+from gyrus_shared.tables import metadata
 
 
 def _repo_table(name: str, *columns: Column[Any]) -> Table:

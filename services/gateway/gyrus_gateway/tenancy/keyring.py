@@ -12,10 +12,10 @@ from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden, InvalidRequest, NotFound, OverQuota, Unauthorized
 from gyrus_shared.messages.access import Key, KeyChange, KeyPage, KeyQuery, KeyRequest, KeyTerms, Me, NewKey, Quotas
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.tables import repos
+from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.tenancy import api_keys, members, tenants
 from gyrus_shared.tenancy.keys import key_digest, key_prefix, new_key
 from gyrus_shared.tenancy.reach import ACTIVE, Limits, check_within, within_grants
-from gyrus_shared.tenancy.tables import api_keys, members, tenants
 
 
 def create_key(caller: Caller, request: KeyRequest) -> NewKey:

@@ -1,0 +1,1 @@
+"""What admins and operators manage: tenants, members, keys and the audit log."""
