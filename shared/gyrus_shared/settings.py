@@ -41,7 +41,7 @@ class Settings(BaseModel):
     cache_mb: int = 512  # the retrieve worker's cache of commits
     metrics_address: str | None = None  # HOST:PORT on which this process serves Prometheus metrics
 
-    # Providers. providers.py has their names and defaults, and reads their keys.
+    # Providers. `providers` has their names and defaults, and reads their keys.
     judge: str | None = None
     judge_model: str | None = None
     judge_url: str | None = None

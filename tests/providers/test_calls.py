@@ -95,3 +95,17 @@ def test_a_call_is_sent_again_once_if_its_worker_has_died_but_not_while_it_is_fi
     assert backlog.take(QUEUE, exchange.reply_key, "second", 60)
     with pytest.raises(Unavailable, match="stopped twice"):
         exchange.tend()
+
+
+def test_what_was_lost_with_redis_is_sent_again_unless_it_may_have_begun_to_stream(redis):
+    add_deaf_worker(redis)
+    plain, streamed = exchanges = [Exchange(each, CALLER, Spend()) for each in (ASK, STREAM)]
+    for exchange in exchanges:
+        exchange.tend()
+    redis.flushdb()
+    add_deaf_worker(redis)
+
+    plain.tend()
+    with pytest.raises(Unavailable, match="Redis was restarted"):
+        streamed.tend()
+    assert (redis.llen(QUEUE), deliver(plain, "deaf")) == (1, True)

@@ -11,7 +11,7 @@ from redis import RedisError
 from redis.asyncio import Redis
 
 from gyrus_gateway.leaving import ClientLeft, has_left
-from gyrus_shared.messages.calls import Call, Caller, Reply, Request, StreamedCall
+from gyrus_shared.messages.calls import Call, Caller, InRepo, Reply, Request, StreamedCall
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.calling import Exchange, redis_explained
 
@@ -32,8 +32,12 @@ async def live_workers(queue: str) -> set[object]:
     return set(await redis().zrangebyscore(*queues.live_range(queue, now)))
 
 
-async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request) -> Reply:
-    exchange = await run_in_threadpool(lambda: Exchange(call, caller, request))
+async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request, pool: str | None = None) -> Reply:
+    """`pool` spares a look-up of the repository that the request names."""
+    if pool or not isinstance(request, InRepo):
+        exchange = Exchange(call, caller, request, pool=pool)
+    else:
+        exchange = await run_in_threadpool(lambda: Exchange(call, caller, request))
     try:
         with redis_explained():
             while True:

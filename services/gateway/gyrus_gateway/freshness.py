@@ -35,18 +35,15 @@ _NOT_FOLLOWED = {
 
 
 async def dispatch_fresh(call: Call[Request, Reply], caller: Caller, request: Request) -> Reply:
-    warnings = await freshen_one(caller, request.routed_by)
-    reply = await dispatch(call, caller, request)
+    repo = await run_in_threadpool(_find, caller, request.routed_by)
+    warnings = await freshen(caller, [repo])
+    reply = await dispatch(call, caller, request, repo.pool)
     reply.warnings.extend(warnings)
     return reply
 
 
 async def freshen_one(caller: Caller, name: str | None) -> list[str]:
-    def find() -> Repo:
-        with transaction(caller) as db:
-            return find_repo(db, name)
-
-    return await freshen(caller, [await run_in_threadpool(find)])
+    return await freshen(caller, [await run_in_threadpool(_find, caller, name)])
 
 
 async def freshen_if_named(caller: Caller, name: str | None) -> None:
@@ -64,6 +61,11 @@ async def freshen(caller: Caller, repos: Sequence[Repo]) -> list[str]:
         *(_UNCHECKED.format(repo=repo.name, cause=causes[repo.id]) for repo in repos if repo.id in causes),
         *(_NOT_FOLLOWED[repo.upstream].format(repo=repo.name) for repo in repos if repo.upstream in _NOT_FOLLOWED),
     ]
+
+
+def _find(caller: Caller, name: str | None) -> Repo:
+    with transaction(caller) as db:
+        return find_repo(db, name)
 
 
 def _why_unpolled(repo: Repo) -> str | None:

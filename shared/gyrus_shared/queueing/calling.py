@@ -7,7 +7,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Generic
+from typing import Generic, NamedTuple
 
 from kombu.exceptions import OperationalError
 from prometheus_client import Counter
@@ -23,13 +23,29 @@ from gyrus_shared.queueing import backlog, queues
 SHED = Counter("gyrus_calls_shed", "Calls refused because their queue was full or too slow", ["queue", "pool"])
 
 
+class Sighting(NamedTuple):
+    """What Redis says of a call and its queue, at one moment."""
+
+    now: float
+    live: set[bytes]  # the workers that take new calls
+    is_queued: bool
+    taker: bytes | None
+    is_in_hand: bool  # a living worker has it, or has answered
+
+
 class Exchange(Generic[Request, Reply]):
     def __init__(
-        self, call: Call[Request, Reply], caller: Caller, request: Request, timeout: float | None = None
+        self,
+        call: Call[Request, Reply],
+        caller: Caller,
+        request: Request,
+        *,
+        pool: str | None = None,
+        timeout: float | None = None,
     ) -> None:
-        """Blocks on Postgres if the request names a repository, whose pool is to answer."""
+        """Without `pool`, blocks on Postgres if the request names a repository, whose pool is to answer."""
         self.call, self.timeout = call, timeout or call.timeout
-        self.pool = _pool_of(caller, request) if isinstance(request, InRepo) else queues.DEFAULT_POOL
+        self.pool = pool or (_pool_of(caller, request) if isinstance(request, InRepo) else queues.DEFAULT_POOL)
         self.envelope = Envelope(
             call_id=uuid.uuid4().hex,
             request_id=current_request_id() or "",
@@ -47,23 +63,18 @@ class Exchange(Generic[Request, Reply]):
 
     def tend(self) -> None:
         """Sends the call, again if need be. Raises once no reply can be expected. Blocks on Redis."""
-        service, redis = self.call.service, queues.redis()
-        now = queues.now()
-        with redis.pipeline() as look:
-            look.zrangebyscore(*queues.live_range(self.queue, int(now)))
-            look.zrangebyscore(queues.leaving_key(self.queue), int(now) - queues.PRESUMED_DEAD_SECONDS, "+inf")
-            look.get(queues.claim_key(self.reply_key))
-            look.llen(self.reply_key)
-            live, leaving, taker, has_reply = look.execute()
-        if has_reply or taker in live or taker in leaving:
+        service, seen = self.call.service, self._look()
+        is_lost = self._sends > 0 and not seen.is_queued  # by a worker that died, or with all that Redis held
+        if seen.is_in_hand:
             self.is_waiting = False
-        elif taker and isinstance(self.call, StreamedCall):
-            raise Unavailable(f"The {service} service stopped while answering. See `gyrus logs`.")
-        elif not live:
+        elif is_lost and isinstance(self.call, StreamedCall):
+            cause = f"The {service} service stopped" if seen.taker else "Redis was restarted"
+            raise Unavailable(f"{cause} while answering. Try again; `gyrus logs` has more.")
+        elif not seen.live:
             raise Unavailable(f"The {service} service is down: pool {self.pool!r} has no worker. Try `gyrus doctor`.")
-        elif taker or not self._sent_to or not self._sent_to <= set(live):  # a worker that has gone may have had it
-            self._send(set(live), now, is_abandoned=bool(taker))
-        elif self.is_waiting and now - self._sent_at > backlog.START_SECONDS and self.withdraw():
+        elif is_lost or not self._sends or not self._sent_to <= seen.live:  # a worker that has gone may have had it
+            self._send(seen.live, seen.now, is_abandoned=bool(seen.taker))
+        elif self.is_waiting and seen.now - self._sent_at > backlog.START_SECONDS and self.withdraw():
             raise self._too_busy()
 
     def withdraw(self) -> bool:
@@ -86,6 +97,20 @@ class Exchange(Generic[Request, Reply]):
             raise GyrusError.with_status(status, body)
         return self.call.reply.model_validate_json(body)
 
+    def _look(self) -> Sighting:
+        with queues.redis().pipeline() as look:
+            look.time()
+            look.zrange(queues.workers_key(self.queue), 0, -1, withscores=True)
+            look.zrange(queues.leaving_key(self.queue), 0, -1, withscores=True)
+            look.zscore(queues.waiting_key(self.queue), self.reply_key)
+            look.get(queues.claim_key(self.reply_key))
+            look.llen(self.reply_key)
+            (seconds, microseconds), *heartbeats, queued_at, taker, has_reply = look.execute()
+        since = seconds - queues.PRESUMED_DEAD_SECONDS
+        live, leaving = ({worker for worker, beat in each if beat >= since} for each in heartbeats)
+        is_in_hand = bool(has_reply) or taker in live or taker in leaving
+        return Sighting(seconds + microseconds / 1e6, live, queued_at is not None, taker, is_in_hand)
+
     def _send(self, workers: set[bytes], now: float, *, is_abandoned: bool) -> None:
         if self._sends == 2:  # the call may be what kills them
             raise Unavailable(f"The {self.call.service} service stopped twice while answering. See `gyrus logs`.")
@@ -106,7 +131,7 @@ class Exchange(Generic[Request, Reply]):
 
 def call(what: Call[Request, Reply], caller: Caller, request: Request, *, timeout: float | None = None) -> Reply:
     """Ask another service and wait. Raises at once if it has no worker or no room, and after `timeout` seconds."""
-    exchange = Exchange(what, caller, request, timeout)
+    exchange = Exchange(what, caller, request, timeout=timeout)
     try:
         with redis_explained():
             while True:
