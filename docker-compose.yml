@@ -157,7 +157,7 @@ services:
     <<: *service
     command: [serve, beat]
 
-  # These two run when COMPOSE_PROFILES names them. See docs/providers.md.
+  # These two run when COMPOSE_PROFILES names them. See docs/configuration.md.
   judge:
     <<: *service
     profiles: [judge]

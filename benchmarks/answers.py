@@ -109,7 +109,7 @@ def main():
     options = parser.parse_args()
     gateway = Gateway.connect()
     if not (writers := [each["model"] for each in gateway.providers() if each["role"] == "writer"]):
-        sys.exit("This Gyrus has no writer: see docs/providers.md.")
+        sys.exit("This Gyrus has no writer: see docs/configuration.md.")
     grader = choose_grader()
     print(f"Written by {writers[0]}, graded by {grader.model}\n{'set':<12} {'  '.join(COLUMNS)}  median s  mean US$")
     everything = []
