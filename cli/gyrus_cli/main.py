@@ -20,6 +20,7 @@ from gyrus_cli.commands import (
     status,
     web,
 )
+from gyrus_cli.loading import skip_httpx_command
 from gyrus_cli.render.text import printable
 from gyrus_shared.errors import GyrusError, InvalidRequest
 
@@ -45,6 +46,7 @@ app.add_typer(admin.app, name="admin")
 
 
 def main() -> None:
+    skip_httpx_command()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # source text may not fit the terminal's encoding

@@ -49,6 +49,52 @@ def test_a_dead_program_is_restarted_and_its_children_are_cleared(home):
     assert status(home, "worker").exits == 1
 
 
+def forked(home, name, script):
+    (home.path / f"{name}.py").write_text(f"import os, subprocess, sys, time\n{script}\n")
+    env = {"PYTHONPATH": str(home.path), "WHO": name}
+    return Program(name, [sys.executable, "-P", "-m", name, "argument"], env, str(home.logs), forked=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere nothing is forked")
+def test_a_fork_of_the_template_is_a_program_like_any_other(home):
+    say = "print(os.environ['WHO'], sys.argv[1], os.getcwd(), 'numpy' in sys.modules, flush=True)"
+    orphan = "subprocess.run('true &', shell=True)"
+    supervise(home, forked(home, "one", f"{orphan}; {say}; time.sleep(600)"), forked(home, "two", f"{say}; exit(3)"))
+
+    eventually(lambda: logs.tail(home, "one", 1) and status(home, "two").exits >= 2)
+
+    assert logs.tail(home, "one", 9) == [f"one argument {home.logs} True"]
+    assert logs.tail(home, "two", 99)[:2] == [f"two argument {home.logs} {shared}" for shared in (True, False)]
+    assert any("two ended with status 3" in line for line in logs.tail(home, "supervisor", 99))
+    names = {process.pid: name for process, name in processes.find(home).items()}
+    assert names[status(home, "one").pid] == "one"
+    assert processes.TEMPLATE not in names.values()
+    supervisor = psutil.Process(status(home, "supervisor").pid)
+    eventually(lambda: all(map(processes.alive, supervisor.children())))
+    supervisor.kill()
+    eventually(lambda: not state.supervised(home))
+    processes.stop_all(home)
+    assert not processes.find(home)
+
+
+def test_programs_start_by_themselves_if_the_template_fails(home):
+    (home.path / "celery.py").write_text("raise ImportError")
+    supervise(home, forked(home, "one", "print('started', flush=True); time.sleep(600)"))
+    assert eventually(lambda: logs.tail(home, "one", 1)) == ["started"]
+
+
+def test_the_template_leaves_no_state_to_its_forks():
+    script = """if True:
+        import threading, psutil, prometheus_client
+        from gyrus_cli.stack import template
+        from gyrus_shared.settings import settings
+        template.import_shared()
+        assert not settings.cache_info().currsize and threading.active_count() == 1 and psutil.Process().num_fds() <= 4
+        assert not [metric for metric in prometheus_client.REGISTRY.collect() if metric.name.startswith("gyrus")]
+    """
+    assert subprocess.run([sys.executable, "-P", "-c", script]).returncode == 0
+
+
 def test_programs_wait_for_those_they_come_after(home):
     ready = home.path / "state"
     supervise(

@@ -1,10 +1,11 @@
 """`gyrus serve`: what a container, or the local supervisor, runs."""
 
 from enum import StrEnum
-from importlib import import_module
 from typing import Annotated
 
 import typer
+
+from gyrus_cli.loading import import_for_good
 
 
 class Service(StrEnum):
@@ -37,6 +38,6 @@ def serve(
     if service not in (Service.GATEWAY, Service.INGEST, Service.RETRIEVE) and pool != DEFAULT_POOL:
         raise typer.BadParameter(f"the {service} serves every repository, so it takes no --pool.")
     if service == Service.BEAT:
-        import_module("gyrus_shared.queueing.beat").serve()
+        import_for_good("gyrus_shared.queueing.beat").serve()
     else:
-        import_module(f"gyrus_{service}.service").serve(*((host, port) if service == Service.GATEWAY else (pool,)))
+        import_for_good(f"gyrus_{service}.service").serve(*((host, port) if service == Service.GATEWAY else (pool,)))

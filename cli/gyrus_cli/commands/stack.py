@@ -11,11 +11,13 @@ from gyrus_cli.render.text import printable
 
 def up(as_json: AsJson = False) -> None:
     """Start the local stack, or restart it if its settings or code have changed."""
-    from gyrus_cli.stack import launcher, report
+    from gyrus_cli.stack import launcher
 
     address = launcher.ensure_running(exact=True)
     home = launcher.current_home()
     if as_json:
+        from gyrus_cli.stack import report
+
         print(json.dumps({**address._asdict(), "home": str(home.path), "processes": report.process_rows(home)}))
     else:
         print(f"Gyrus is running at {address.url}\nIts API key is in {home.key_file}")

@@ -14,6 +14,8 @@ import psutil
 from gyrus_cli.stack.home import Home
 
 MARK = "GYRUS_STACK_PROCESS"
+TEMPLATE = "template"
+FORKED = "gyrus-"  # with its program's name, the name of a process that was forked from the template
 SERVICE_GRACE_SECS = 10
 POSTGRES_GRACE_SECS = 60  # its last checkpoint may have a whole ingest to write
 
@@ -50,7 +52,10 @@ def _marked_name(process: psutil.Process, tag: str) -> str | None:
     if process.name() == "postgres" and tag in " ".join(process.cmdline()):
         return "postgres"
     owner, _, name = process.environ().get(MARK, "").partition("/")
-    return name if owner == tag else None
+    if owner != tag:
+        return None
+    # Others see a fork with the environment that the template was started in.
+    return process.name().removeprefix(FORKED) if name == TEMPLATE and process.name().startswith(FORKED) else name
 
 
 def alive(process: psutil.Process) -> bool:
@@ -67,6 +72,8 @@ def kill(home: Home, name: str) -> None:
 
 def stop_all(home: Home) -> None:
     """End the stack in order, so that nothing is restarted and no service loses its servers."""
+    if not find(home):
+        return
     _end(home, lambda name: name == "supervisor", signal.SIGTERM, SERVICE_GRACE_SECS + POSTGRES_GRACE_SECS)
     _end(home, lambda name: name not in ("postgres", "redis"), signal.SIGTERM, SERVICE_GRACE_SECS)
     _end(home, lambda name: True, signal.SIGINT, POSTGRES_GRACE_SECS)  # SIGINT is Postgres' fast shutdown

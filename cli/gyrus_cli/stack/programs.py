@@ -123,4 +123,5 @@ def _service(home: Home, service: Service, env: dict[str, str], launch: Launch) 
         cwd=str(home.run),
         after="migrate",
         niceness=service.niceness,
+        forked=True,
     )

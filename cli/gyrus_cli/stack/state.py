@@ -23,6 +23,7 @@ class Program:
     stale_files: list[str] = field(default_factory=list)  # left by a crash, and removed before each start
     uid: int | None = None
     niceness: int = 0
+    forked: bool = False  # its command is `python -m`, and its first start may be a fork of the template
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from pathlib import Path
 from gyrus_cli.stack import logs, processes, state
 from gyrus_cli.stack.home import Home
 from gyrus_cli.stack.state import Program, Status
+from gyrus_cli.stack.template import Forked, Template
 from gyrus_shared.errors import GyrusError
 
 STARTING_TICK_SECS = 0.02
@@ -31,7 +32,7 @@ log = logging.getLogger("supervisor")
 class Child:
     program: Program
     status: Status = field(default_factory=Status)
-    process: subprocess.Popen[bytes] | None = None
+    process: subprocess.Popen[bytes] | Forked | None = None
     started_at: float = 0
     due_at: float = 0
     finished: bool = False
@@ -53,10 +54,16 @@ def supervise(home: Home, programs: list[Program]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda number, _: stop_signals.append(number))
     saved: dict[str, Status] = {}
+    template = _open_template(home, programs)
     try:
         while not stop_signals and _home_is_there(home):
             for child in children.values():
-                _tend(home, child, children)
+                _tend(home, child, children, template)
+            starting = not all(child.started_at for child in children.values())
+            if template and not starting:
+                template.close()
+                template = None
+            _reap_orphans({child.status.pid for child in children.values()})
             statuses = {"supervisor": Status(os.getpid())} | {name: replace(c.status) for name, c in children.items()}
             # A full disk must not take the stack down.
             with contextlib.suppress(OSError, GyrusError):
@@ -66,7 +73,7 @@ def supervise(home: Home, programs: list[Program]) -> None:
                 home.link()  # cleaners of /tmp remove it
                 for name in statuses:
                     logs.rotate(logs.path(home, name))
-            time.sleep(TICK_SECS if all(child.started_at for child in children.values()) else STARTING_TICK_SECS)
+            time.sleep(STARTING_TICK_SECS if starting else TICK_SECS)
     finally:
         log.info("stopping")
         processes.stop_all(home)
@@ -74,6 +81,25 @@ def supervise(home: Home, programs: list[Program]) -> None:
             if child.process:
                 child.process.poll()
         home.unlink()
+
+
+def _open_template(home: Home, programs: list[Program]) -> Template | None:
+    like = next((program for program in programs if program.forked), None)
+    try:
+        return Template(home, like) if like else None
+    except OSError as error:
+        log.info("each service starts by itself: %s", error)
+        return None
+
+
+def _reap_orphans(programs: set[int | None]) -> None:
+    """Adopting the template's forks means adopting whatever else loses its parent."""
+    if sys.platform == "linux":
+        with contextlib.suppress(ChildProcessError):
+            while (
+                ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+            ) and ended.si_pid not in programs:
+                os.waitpid(ended.si_pid, 0)
 
 
 def _home_is_there(home: Home) -> bool:
@@ -84,7 +110,7 @@ def _home_is_there(home: Home) -> bool:
         return False
 
 
-def _tend(home: Home, child: Child, children: dict[str, Child]) -> None:
+def _tend(home: Home, child: Child, children: dict[str, Child], template: Template | None) -> None:
     program = child.program
     if child.process is not None:
         if (code := child.process.poll()) is not None:
@@ -92,28 +118,16 @@ def _tend(home: Home, child: Child, children: dict[str, Child]) -> None:
     elif not child.finished and time.monotonic() >= child.due_at:
         its_turn = child.started_at or program.after is None or children[program.after].ready()
         if its_turn:
-            _start(home, child)
+            _start(home, child, template if program.forked and not child.started_at else None)
 
 
-def _start(home: Home, child: Child) -> None:
+def _start(home: Home, child: Child, template: Template | None) -> None:
     program = child.program
     child.started_at = time.monotonic()
     try:
         for stale in program.stale_files:
             Path(stale).unlink(missing_ok=True)
-        with logs.open_for_append(home, program.name) as output:
-            child.process = subprocess.Popen(
-                program.command,
-                env=program.env | processes.mark(home, program.name),
-                cwd=program.cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-                user=program.uid,
-                group=program.uid,
-                extra_groups=None if program.uid is None else [],
-            )
+        child.process = (template and template.fork(program)) or _spawn(home, program)
     except OSError as error:
         with contextlib.suppress(OSError), logs.open_for_append(home, program.name) as output:
             output.write(f"Cannot start {program.name}: {error}\n".encode(errors="replace"))
@@ -123,6 +137,22 @@ def _start(home: Home, child: Child) -> None:
     log.info("started %s (pid %d)", program.name, child.process.pid)
     if program.niceness:
         _make_nice(child.process.pid, program.niceness)
+
+
+def _spawn(home: Home, program: Program) -> subprocess.Popen[bytes]:
+    with logs.open_for_append(home, program.name) as output:
+        return subprocess.Popen(
+            program.command,
+            env=program.env | processes.mark(home, program.name),
+            cwd=program.cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+            user=program.uid,
+            group=program.uid,
+            extra_groups=None if program.uid is None else [],
+        )
 
 
 def _make_nice(pid: int, niceness: int) -> None:
