@@ -74,6 +74,13 @@ def test_globs_are_kept_until_they_are_changed(tenant, repo, commits):
     assert sorted(files_at(tenant, commits[0])) == ["app.py", "kept.py"]
 
 
+@pytest.mark.parametrize("route", ["repos", "index-plan", "coverage"])
+def test_a_glob_with_a_backward_range_is_refused(tenant, repo, route):
+    repo.commit({"a.py": "A = 1\n"})
+    reply = tenant.http.post(f"/api/{route}", json={"source": str(repo.path), "include": ["[z-a].py"]})
+    assert (reply.status_code, "Invalid glob" in reply.text) == (400, True)
+
+
 def test_detach_returns_before_the_work_is_done(tenant, repo, commits):
     assert index(tenant, repo, "--no-embed", "--detach")["pending"] == 1
     assert tenant.settled("project")["commits"] == 5

@@ -4,11 +4,10 @@ import functools
 import json
 from hashlib import blake2b
 
-from pathspec import GitIgnoreSpec
 from pygit2.enums import FileMode
 
 from gyrus_ingest.git.objects import Entry
-from gyrus_shared.errors import BadInput
+from gyrus_ingest.globs import compile_globs
 from gyrus_shared.masking import is_env_file
 from gyrus_shared.messages.repos import Scope
 from gyrus_shared.source.languages import language_of
@@ -21,10 +20,7 @@ MAX_PATH_CHARS = 600  # of up to four bytes each, in an index row of at most 2,7
 
 class BlobKeys:
     def __init__(self, scope: Scope) -> None:
-        try:
-            include, exclude = GitIgnoreSpec.from_lines(scope.include), GitIgnoreSpec.from_lines(scope.exclude)
-        except ValueError as error:
-            raise BadInput(f"Invalid glob: {error}") from None
+        include, exclude = compile_globs(scope.include), compile_globs(scope.exclude)
         self.recipe = blake2b(
             json.dumps([INDEX_FORMAT, scope.include, scope.exclude]).encode(), digest_size=8
         ).hexdigest()

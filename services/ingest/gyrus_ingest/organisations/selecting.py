@@ -3,11 +3,9 @@
 import itertools
 from collections.abc import Iterator
 
-from pathspec import GitIgnoreSpec
-
 from gyrus_ingest.git.sources import as_name
+from gyrus_ingest.globs import compile_globs
 from gyrus_ingest.organisations.forges import Listed
-from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.organisations import Organisation
 from gyrus_shared.messages.organisations import Selection
 from gyrus_shared.messages.repos import Upstream
@@ -20,12 +18,8 @@ class Selector:
 
     def __init__(self, selection: Selection, path: str) -> None:
         self._selection, self._path = selection, path
-        try:
-            self._include, self._exclude = (
-                GitIgnoreSpec.from_lines(map(str.lower, globs)) for globs in (selection.include, selection.exclude)
-            )
-        except Exception as error:  # pathspec's own, or those of the expression that it compiles
-            raise BadInput(f"Invalid glob: {error}") from None
+        self._include = compile_globs(map(str.lower, selection.include))
+        self._exclude = compile_globs(map(str.lower, selection.exclude))
 
     def objection(self, repo: Listed) -> str | None:
         """Why it is not wanted."""
