@@ -42,12 +42,16 @@ def test_a_small_organisation_is_indexed_and_followed(stack, tenant, forge):
     assert upstreams == {"gateway": "active", "api": "active", "web": "archived", "broken": "missing"}
     assert limited.retrieve("walrus")["evidence"][0]["repo"] == "gateway"
     assert limited.http.get("/api/repos/api").status_code == 404
-    assert tenant.post("/api/organisations/acme/prune") == {"deleted_repos": ["broken", "web"]}
+    for name, note in (("web", "It is deployed by hand."), ("web", "Its logo must stay blue."), ("api", "It is slow.")):
+        tenant.post("/api/memories", text=note, repo=name)
+    assert tenant.post("/api/organisations/acme/prune") == {"deleted_repos": ["broken", "web"], "notes": 2}
+    assert tenant.post("/api/organisations/acme/prune") == {"deleted_repos": []}
 
     stored = str(rows(tenant, "SELECT t::text FROM git_credentials t")) + str(tenant.get("/api/organisations"))
     files = [*(stack.home / "logs").iterdir(), *(stack.home / "mirrors").glob("*/config")]
     assert not any(TOKEN in text or TOKEN.encode().hex() in text for text in (stored, *(f.read_text() for f in files)))
-    assert tenant.http.delete("/api/organisations/acme?delete_repos=true").json()["deleted_repos"] == ["api", "gateway"]
+    removed = tenant.http.delete("/api/organisations/acme?delete_repos=true").json()
+    assert removed == {"removed": "acme", "deleted_repos": ["api", "gateway"], "notes": 1}
     assert rows(tenant, "SELECT 1 FROM git_credentials UNION SELECT 1 FROM pieces") == []
 
 

@@ -145,11 +145,12 @@ def remove(
 ) -> None:
     """Forget it, with its token and webhook. Its repositories stay unless --delete-repos."""
     from gyrus_cli.client import Gateway, segment
+    from gyrus_cli.render.organisations import lost_notes
     from gyrus_cli.render.text import count, printable, show
 
     reply = Gateway.connect().delete(f"/api/organisations/{segment(name)}", {"delete_repos": delete_repos})
     rest = f" and {count(len(reply['deleted_repos']), 'repo')}" if delete_repos else "; its repositories stay"
-    show(reply, lambda _: print(printable(f"Removed {reply['removed']}{rest}")), as_json=as_json)
+    show(reply, lambda _: print(printable(f"Removed {reply['removed']}{rest}{lost_notes(reply)}")), as_json=as_json)
 
 
 def _selection(include: list[str] | None, exclude: list[str] | None, **flags: bool | None) -> dict[str, object]:

@@ -41,7 +41,13 @@ def show_organisation(organisation: Json) -> None:
         more = f" and {len(paths) - PATHS_SHOWN:,} more" if len(paths) > PATHS_SHOWN else ""
         typer.echo(styled(f"  skipped {', '.join(paths[:PATHS_SHOWN])}{more}: {reason}"))
     if "deleted_repos" in organisation:
-        typer.echo(styled(f"  deleted {', '.join(organisation['deleted_repos']) or 'nothing'}"))
+        typer.echo(
+            styled(f"  deleted {', '.join(organisation['deleted_repos']) or 'nothing'}{lost_notes(organisation)}")
+        )
+
+
+def lost_notes(reply: Json) -> str:
+    return f", with {count(reply['notes'], 'note')}" if "notes" in reply else ""
 
 
 def _show_summary(organisation: Json) -> None:

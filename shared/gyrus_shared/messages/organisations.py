@@ -119,6 +119,9 @@ class SkippedPage(BaseModel):
 
 class Pruned(BaseModel):
     deleted_repos: list[str]
+    notes: int = Field(
+        0, description="How many notes went with them. Left out if none did.", exclude_if=lambda count: not count
+    )
 
 
 class OrganisationRemoved(Pruned):

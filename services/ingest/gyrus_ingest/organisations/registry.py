@@ -11,7 +11,7 @@ from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, RateLimited, 
 from gyrus_ingest.organisations.listing import api_of
 from gyrus_ingest.organisations.selecting import Selector
 from gyrus_ingest.repos.registry import check_name, lock_names
-from gyrus_ingest.repos.removal import delete_repos
+from gyrus_ingest.repos.removal import Deleted, delete_repos
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict
 from gyrus_shared.forges.addresses import Address
@@ -42,10 +42,8 @@ _SELECTION = set(Selection.model_fields)
 def add(caller: Caller, request: messages.AddOrganisation) -> OrganisationStatus:
     """A wrong URL or token is refused here, before there is an organisation to fail."""
     place, token = locate(request), _token(caller, request.sealed_token)
-    name, selection = (
-        check_name(request.name or name_of(place.path)),
-        Selection(**request.model_dump(include=_SELECTION)),
-    )
+    name = check_name(request.name or name_of(place.path))
+    selection = Selection(**request.model_dump(include=_SELECTION))
     Selector(selection, place.path)  # refuses bad globs
     _try_out(ForgeApi(place, allowance_for(caller.tenant_id), token))
     with transaction(caller) as db:
@@ -71,7 +69,7 @@ def update(caller: Caller, request: messages.UpdateOrganisation) -> Organisation
     with transaction(caller) as db:
         organisation = _interrupt(db, request.name)
         selection = organisation.selection.model_copy(update=changes)
-        Selector(selection, organisation.path)
+        Selector(selection, organisation.path)  # refuses bad globs
         row = organisations.update().where(_row.id == organisation.id)
         db.execute(row.values(selection=selection.model_dump()))
         if request.restore_removed:
@@ -93,18 +91,18 @@ def prune(caller: Caller, request: messages.InOrganisation) -> messages.Pruned:
         if (state := organisation_status(db, organisation).state) != "listed":
             raise Conflict(f"Pruning needs a complete, current listing, and that of {request.name} is {state}.")
         unwanted = ["missing", "excluded", *([] if organisation.selection.archived else ["archived"])]
-        deleted = delete_repos(db, _owned_by(organisation) & repos.c.upstream.in_(unwanted)).names
-    return messages.Pruned(deleted_repos=_without_mirrors(caller, deleted))
+        deleted = delete_repos(db, _owned_by(organisation) & repos.c.upstream.in_(unwanted))
+    return _without_mirrors(caller, deleted)
 
 
 def remove(caller: Caller, request: messages.RemoveOrganisation) -> messages.OrganisationRemoved:
     with transaction(caller) as db:
         organisation = _interrupt(db, request.name)
-        deleted = delete_repos(db, _owned_by(organisation)).names if request.delete_repos else {}
+        deleted = delete_repos(db, _owned_by(organisation)) if request.delete_repos else Deleted({}, 0)
         single = dict.fromkeys(("organisation_id", "forge_id", "listed", "upstream"))
         db.execute(repos.update().where(_owned_by(organisation)).values(single))
         db.execute(organisations.delete().where(_row.id == organisation.id))
-    return messages.OrganisationRemoved(removed=organisation.name, deleted_repos=_without_mirrors(caller, deleted))
+    return messages.OrganisationRemoved(removed=organisation.name, **dict(_without_mirrors(caller, deleted)))
 
 
 def _interrupt(db: Connection, name: str) -> Organisation:
@@ -113,10 +111,11 @@ def _interrupt(db: Connection, name: str) -> Organisation:
     return find_organisation(db, name)
 
 
-def _without_mirrors(caller: Caller, deleted: dict[int, str]) -> list[str]:
-    for repo_id in deleted:
+def _without_mirrors(caller: Caller, deleted: Deleted) -> messages.Pruned:
+    """Call after the commit."""
+    for repo_id in deleted.names:
         remove_mirror(caller.tenant_id, repo_id)
-    return sorted(deleted.values())
+    return messages.Pruned(deleted_repos=sorted(deleted.names.values()), notes=deleted.notes)
 
 
 def _pass_on(db: Connection, organisation: Organisation, changes: dict[str, bool]) -> None:
