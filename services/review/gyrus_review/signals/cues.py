@@ -1,21 +1,48 @@
-"""The plain strings without which a pattern cannot match. Looking for those first is many times faster than `re`."""
+"""The plain strings without which a pattern cannot match. Looking for those first is many times faster than `re`.
+
+They are read from `re`'s parse tree, which is private. On a Python that has another, every line is searched.
+"""
 
 import functools
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from re import _parser  # type: ignore[attr-defined]
 from typing import Any
+
+import structlog
+
+log = structlog.get_logger()
 
 Cues = frozenset[str]
 
 _ANY_TEXT: Cues = frozenset({""})
+# Between them they use every kind of step that is read below, where it requires something and where it does not.
+_KNOWN = {
+    r"a\w(?:Bc|de)\b": {"bc", "de"},
+    r"(abc)+(?:defg)*": {"abc"},
+    r"[ab][^cd][e-g]": {"a", "b"},
+    r"(?!abc)d|(?:ef)?": {"d", ""},
+}
 
 
 @functools.cache
 def cues_of(pattern: re.Pattern[str]) -> Cues:
     """In lower case. Every match holds at least one of them."""
-    return _rarest(_parser.parse(pattern.pattern, pattern.flags))
+    return _read(pattern) if _is_tree_as_expected() else _ANY_TEXT
+
+
+@functools.cache
+def _is_tree_as_expected() -> bool:
+    if not (is_expected := all(_read(re.compile(source)) == cues for source, cues in _KNOWN.items())):
+        log.warning("signals will be slow", cause="This version of Python parses patterns in another way.")
+    return is_expected
+
+
+def _read(pattern: re.Pattern[str]) -> Cues:
+    try:
+        return _rarest(re._parser.parse(pattern.pattern, pattern.flags))  # type: ignore[attr-defined]
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return _ANY_TEXT
 
 
 def _rarest(steps: Iterable[tuple[Any, Any]]) -> Cues:
