@@ -7,8 +7,7 @@ from gyrus_ingest.outline import outline
 from gyrus_ingest.outline.rules import RULES
 from gyrus_ingest.outline.symbols import KINDS
 from gyrus_shared.source.languages import LANGUAGES, language_of
-from tests.outline.cases import describe
-from tests.outline.modern_cases import CASES
+from tests.outline.cases import CASES, describe
 
 
 @pytest.mark.parametrize("path", CASES)

@@ -9,8 +9,7 @@ from gyrus_ingest.outline import WHOLE_REASONS, outline, segments, split_plain
 from gyrus_ingest.outline.plain import MAX_BYTES, MIN_BYTES
 from gyrus_ingest.outline.symbols import MAX_NAME_CHARS, MAX_NESTING
 from gyrus_ingest.outline.tiling import MAX_HEAD_CHARS
-from tests.outline.cases import describe
-from tests.outline.modern_cases import CASES
+from tests.outline.cases import CASES, describe
 
 NOISE = [*"{}()[]<>\"'`#\\;:=,\n\t\f\u2028é名", "/*", "*/", "\n\n", '"""', "\n#if A\n", "\n#else\n", "\n#endif\n"]
 
