@@ -152,6 +152,7 @@ parser.main()
 def test_a_grammar_that_hangs_or_crashes_costs_only_its_file_the_symbols(repo, monkeypatch, tmp_path, path):
     monkeypatch.chdir(tmp_path)  # for a core dump
     monkeypatch.setattr(parsers, "PARSER_COMMAND", [sys.executable, "-c", TREACHEROUS_PARSER])
+    monkeypatch.setattr(parsers, "_pool", [parsers._Parser()] * parsers.SIZE)
     monkeypatch.setattr(parsers, "IDLE_SECONDS", -1)
     repo.commit({"good.py": "def good():\n    pass\n", path: "def bad():\n    pass\n"})
     files = [(name, f"{repo.git('rev-parse', f'HEAD:{name}')}:python") for name in (path, "good.py")]

@@ -1,20 +1,17 @@
 """A pool of parser processes, which start when there is work and leave when there has been none for a while."""
 
-import os
-import signal
-import subprocess
 import sys
 import time
 import zlib
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from multiprocessing import Pipe
 
 import structlog
 from prometheus_client import Counter
 
 from gyrus_ingest.blobs.parser import Order, Parsed
+from gyrus_ingest.children import Child, ChildDied
 from gyrus_shared.embedders.local import usable_cores
 
 log = structlog.get_logger()
@@ -26,69 +23,41 @@ IDLE_SECONDS = 20
 PARSER_COMMAND = [sys.executable, "-P", "-c", "from gyrus_ingest.blobs.parser import main; main()"]
 
 
-class ParserDied(Exception):
-    def __init__(self, status: int) -> None:
-        super().__init__(f"a parser process ended with status {status}")
-        self.timed_out = status == -signal.SIGPROF
-
-
-class _Process:
-    def __init__(self) -> None:
-        self.connection, theirs = Pipe()
-        with theirs:
-            self._process = subprocess.Popen(
-                [*PARSER_COMMAND, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            )
-
-    def close(self) -> int:
-        self.connection.close()
-        return self._process.wait()
-
-
 class _Parser:
     """A place in the pool. Only its own thread touches its process."""
 
     def __init__(self) -> None:
         self.thread = ThreadPoolExecutor(1, "parser")
-        self._process: _Process | None = None
+        self._child = Child(PARSER_COMMAND)
         self._last_used = 0.0
 
     def parse(self, order: Order) -> Parsed:
         try:
             return self._send(order)
-        except ParserDied:
+        except ChildDied:
             # Any of the files may be to blame, or none: the process may have been killed.
             alone = [self._parse_alone(order._replace(files=[file])) for file in order.files]
             pieces = {digest: piece for parsed in alone for digest, piece in parsed.pieces.items()}
             return Parsed([parsed.blobs[0] for parsed in alone], pieces)
 
     def leave_if_idle(self) -> None:
-        if self._process and time.monotonic() - self._last_used > IDLE_SECONDS:
-            self._process.close()
-            self._process = None
+        if time.monotonic() - self._last_used > IDLE_SECONDS:
+            self._child.dismiss()
 
     def _parse_alone(self, order: Order) -> Parsed:
         for _attempt in range(2):
             try:
                 return self._send(order)
-            except ParserDied as death:
+            except ChildDied as death:
                 log.warning("parser died", blob=order.files[0][1], cause=str(death))
                 if death.timed_out:
                     break
         return self._send(order._replace(parse=False))
 
     def _send(self, order: Order) -> Parsed:
-        process, self._process = self._process or _Process(), None
-        try:
-            process.connection.send(order)
-            parsed: Parsed = process.connection.recv()
-        except (EOFError, OSError):
-            PARSER_DEATHS.inc()
-            raise ParserDied(process.close()) from None
-        self._process, self._last_used = process, time.monotonic()
+        with PARSER_DEATHS.count_exceptions(ChildDied):
+            parsed: Parsed = self._child.ask(order)
+        self._last_used = time.monotonic()
         return parsed
 
 
