@@ -13,14 +13,14 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import select
 
-from gyrus_ingest.git.remotes import FETCH_SECONDS, Remote
+from gyrus_ingest.git.remotes import MAX_FETCH_SECONDS, Remote
 from gyrus_ingest.repos.guards import mirrors_folder
 from gyrus_shared.database import transaction
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.tables.index import repos
 
 _NAME = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\.(git|lock)")
-_PASSING = "passing-"
+_TEMPORARY = "passing-"
 
 
 def mirror_of(repo: Repo) -> Path:
@@ -34,10 +34,10 @@ def fetch_mirror(repo: Repo, remote: Remote, stop: threading.Event) -> None:
 
 
 @contextmanager
-def passing_mirror(remote: Remote) -> Iterator[Path]:
+def temporary_mirror(remote: Remote) -> Iterator[Path]:
     """Beside the others, where no tenant can name it as a local repository."""
     mirrors_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=_PASSING, dir=mirrors_folder()) as folder:
+    with tempfile.TemporaryDirectory(prefix=_TEMPORARY, dir=mirrors_folder()) as folder:
         remote.fetch(Path(folder))
         yield Path(folder)
 
@@ -53,9 +53,9 @@ def sweep_mirrors() -> None:
     for path in mirrors_folder().glob("*"):
         if found := _NAME.fullmatch(path.name):
             held[int(found[1])].add(int(found[2]))
-        elif path.name.startswith(_PASSING):  # left by a worker that was killed, if it is old
+        elif path.name.startswith(_TEMPORARY):  # left by a worker that was killed, if it is old
             with suppress(FileNotFoundError):
-                if time.time() - path.stat().st_mtime > 2 * FETCH_SECONDS:
+                if time.time() - path.stat().st_mtime > 2 * MAX_FETCH_SECONDS:
                     shutil.rmtree(path, ignore_errors=True)
     for tenant_id, repo_ids in held.items():
         with transaction(tenant_id) as db:

@@ -13,14 +13,14 @@ from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import PORTS, Address
 from gyrus_shared.forges.credentials import Credential
 
-FETCH_SECONDS = 2 * 3600
+MAX_FETCH_SECONDS = 2 * 3600
 
 # How to run and how to reach the network. Nothing here says who the worker is.
 _IMPERSONAL = re.compile(
     r"PATH|TMPDIR|LD_LIBRARY_PATH|GIT_EXEC_PATH|SSL_CERT_(FILE|DIR)|GIT_SSL_CA(INFO|PATH)|(?i:(https?|all|no)_proxy)"
 )
 _NOBODY = {"HOME": os.devnull, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "KRB5CCNAME": "MEMORY:"}
-_PASSING = re.compile(
+_TRANSIENT = re.compile(
     r"error: (5\d\d|408|429)|HTTP (5\d\d|408|429)|RPC failed|early EOF|hung up|unexpected disconnect|Empty reply"
     r"|Could not resolve|(Failed|unable) to connect|Connection (reset|refused|closed)|timed out|too slow|did not finish"
 )
@@ -52,7 +52,7 @@ class Remote:
         options = ("--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules")
         # Branches and tags only: a forge's other refs hold strangers' unmerged pull requests.
         specs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-        self._git(mirror, "fetch", *options, "--", self.url, *specs, timeout=FETCH_SECONDS, stop=stop)
+        self._git(mirror, "fetch", *options, "--", self.url, *specs, timeout=MAX_FETCH_SECONDS, stop=stop)
         listed = self._git(mirror, "ls-remote", "--symref", "--", self.url, "HEAD", stop=stop)
         if head := re.match(rb"ref: (refs/heads/\S+)", listed):
             git(mirror, "symbolic-ref", "HEAD", os.fsdecode(head[1]))
@@ -62,7 +62,7 @@ class Remote:
         try:
             return git(folder, *arguments, timeout=timeout, environment=self._environment(), stop=stop, secrets=secrets)
         except GitFailed as error:
-            kind = Unreachable if _PASSING.search(str(error)) else BadInput
+            kind = Unreachable if _TRANSIENT.search(str(error)) else BadInput
             raise kind(f"Cannot read the repository at {self.url}: {error}{self._advice(str(error))}") from None
 
     def _environment(self) -> dict[str, str]:

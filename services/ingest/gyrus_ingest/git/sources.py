@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from gyrus_ingest.git.command import GitFailed, git, git_or_nothing
-from gyrus_ingest.git.mirrors import passing_mirror
+from gyrus_ingest.git.mirrors import temporary_mirror
 from gyrus_ingest.git.remotes import Remote
 from gyrus_ingest.repos.guards import Allowance, allowance_of
 from gyrus_shared.database import transaction
@@ -60,9 +60,8 @@ def check_path(path: Path, allowance: Allowance) -> str:
     folder = local_git_folder(path, allowance)
     if git(folder, "rev-parse", "--show-object-format") != b"sha1":
         raise BadInput(f"{path} names its objects by SHA-256, a repository format that Gyrus cannot read yet.")
-    if not git(folder, "for-each-ref", "--count=1", "--format=ref") and not git_or_nothing(
-        folder, "rev-parse", "--verify", "HEAD"
-    ):
+    has_refs = git(folder, "for-each-ref", "--count=1", "--format=ref")
+    if not (has_refs or git_or_nothing(folder, "rev-parse", "--verify", "HEAD")):
         raise BadInput(f"{path} is an empty repository: it has no commits yet.")
     # Worktrees and subfolders all come to the main checkout.
     return str(folder.parent if folder.name == ".git" else folder)
@@ -85,12 +84,12 @@ def local_git_folder(path: Path, allowance: Allowance) -> Path:
 
 
 @contextmanager
-def passing_git_folder(tenant_id: int, source: str) -> Iterator[Path]:
+def temporary_git_folder(tenant_id: int, source: str) -> Iterator[Path]:
     """For a look at a repository that leaves nothing behind."""
     if is_local(source):
         yield local_git_folder(Path(source), allowance_for(tenant_id))
         return
-    with passing_mirror(remote_for(tenant_id, source)) as folder:
+    with temporary_mirror(remote_for(tenant_id, source)) as folder:
         yield folder
 
 

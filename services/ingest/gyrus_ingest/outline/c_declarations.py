@@ -75,7 +75,7 @@ def simplify(text: str, terminator: str) -> tuple[str, Block]:
     simple, block = _block_head(declaration) if terminator == "{" else ("", "code")
     if block == "code":
         simple = _declaration(declaration, terminator)
-    simple = _lines(text[:start]) + simple
+    simple = newlines(text[:start]) + simple
     return simple + "\n" * (text.count("\n") - simple.count("\n")), block
 
 
@@ -84,15 +84,16 @@ def simplify_declarators(text: str) -> str:
     declarators = re.split(r"[=,\[]", _ATTRIBUTE.sub("", text[:MAX_DECLARATION_CHARS]), maxsplit=1)[0]
     names = _NAMES.findall(_CALL.sub("", declarators))
     plain = [name for name in names if not _IS_MACRO(name) and not name.startswith("__")] or names
-    return _lines(text) + (f" {plain[-1]}" if plain else "")
+    return newlines(text) + (f" {plain[-1]}" if plain else "")
 
 
-def _lines(text: str) -> str:
+def newlines(text: str) -> str:
+    """What is left of a text that is dropped, so that the lines after it keep their numbers."""
     return "\n" * text.count("\n")
 
 
 def _blank(match: re.Match[str]) -> str:
-    return f" {_lines(match[0])}"
+    return f" {newlines(match[0])}"
 
 
 def _without_decoration(text: str) -> str:
@@ -101,7 +102,7 @@ def _without_decoration(text: str) -> str:
         if wrapper := _WRAPPING_MACRO.match(text):
             text = _blank(wrapper) + text[wrapper.end() :]
         elif macro := _TYPE_MACRO.match(text):
-            text = " ".join([*macro["specifiers"].split(), "int", _lines(macro[0]), text[macro.end() :]])
+            text = " ".join([*macro["specifiers"].split(), "int", newlines(macro[0]), text[macro.end() :]])
     for _ in range(8):
         text, count = _TEMPLATE_ARGUMENTS.subn(_blank, text) if "<" in text else (text, 0)
         if not count:
@@ -120,13 +121,15 @@ def _block_head(text: str) -> tuple[str, Block]:
     names = [name for name in _NAMES.finditer(_CALL.sub(_blank, head[2])) if name[0] != "final"]
     name = names[0 if head[1] == "namespace" else -1] if names else None
     keyword = f"typedef {head[1]}" if "typedef" in text[: head.start()] else head[1]
-    simple = f"{keyword} {_lines(text[: head.start(2)])}{_lines(name.string[: name.start()]) + name[0] if name else ''}"
+    simple = (
+        f"{keyword} {newlines(text[: head.start(2)])}{newlines(name.string[: name.start()]) + name[0] if name else ''}"
+    )
     return simple, "scope" if head[1] == "namespace" else "enum" if head[1] == "enum" else "record"
 
 
 def _declaration(text: str, terminator: str) -> str:
     if alias := _ALIAS.match(text):
-        return f"typedef int {_lines(text[: alias.start(1)])}{alias[1]}"
+        return f"typedef int {newlines(text[: alias.start(1)])}{alias[1]}"
     if text.startswith("using ") or (_NO_SYMBOL.match(text) and not (terminator == "{" and text.startswith("friend"))):
         return ""
     if "=" in text and (declared := _INITIALISER.match(text)):
@@ -141,11 +144,11 @@ def _declaration(text: str, terminator: str) -> str:
     if _is_invocation(call):
         return _defined_by_macro(before, call) if terminator == "{" else ""
     if "typedef" in before:
-        return f"typedef int {_lines(before)}{name}"
+        return f"typedef int {newlines(before)}{name}"
     if not before.strip() and terminator == ";" and not _PARAMETERS.match(call["arguments"]):
-        return f"{_lines(before)}{name}()"  # a constructor in a class, a macro's invocation outside
+        return f"{newlines(before)}{name}()"  # a constructor in a class, a macro's invocation outside
     has_no_type = "~" in name or re.search(r"\boperator\s+(?!new|delete)\w", name)
-    return f"{'inline' if has_no_type else 'int'} {_lines(before)}{name}()"
+    return f"{'inline' if has_no_type else 'int'} {newlines(before)}{name}()"
 
 
 def _without_pointer(text: str) -> str:
@@ -204,7 +207,7 @@ def _defined_by_macro(before: str, call: re.Match[str]) -> str:
     is_test = "TEST" in call["name"]
     own = arguments[:2] if is_test and '"' not in call["arguments"] else [arguments[0].strip('"')]
     parts = [part for part in own if part.isidentifier()]
-    return f"{_lines(before)}void {'::'.join(parts if is_test and parts else [call['name'], *parts])}()"
+    return f"{newlines(before)}void {'::'.join(parts if is_test and parts else [call['name'], *parts])}()"
 
 
 def _as_word(call: re.Match[str]) -> str:
@@ -228,4 +231,4 @@ def _variable(text: str) -> str:
     name = names[len(words) - 1]
     is_constant = ("const" in words or "constexpr" in words) and "*" not in declarator.rpartition("const")[2]
     prefix = "typedef " if "typedef" in words else "const " if is_constant else ""
-    return f"{prefix}int {_lines(text[: name.start()])}{name[0]}"
+    return f"{prefix}int {newlines(text[: name.start()])}{name[0]}"

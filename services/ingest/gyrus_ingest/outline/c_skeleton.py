@@ -6,7 +6,7 @@ empty bodies, no comments, no directive but `#define`, and every branch of every
 
 import re
 
-from gyrus_ingest.outline.c_declarations import Block, is_preamble, simplify, simplify_declarators
+from gyrus_ingest.outline.c_declarations import Block, is_preamble, newlines, simplify, simplify_declarators
 from gyrus_ingest.outline.conditions import Conditions
 
 TOP_LEVEL_START = r"/|#define|[^\W\d]\w*+(?!:[^:])"  # what may begin a declaration at the margin; not a label
@@ -64,7 +64,7 @@ class _Reader:
             self._take(token)
         self.pending.append(self.text[self.position :])
         self.finished &= not self.blocks and is_preamble("".join(self.pending))
-        self._emit(_lines(self._take_pending()).removesuffix("\n"), "};" * len(self.blocks), "\n")
+        self._emit(newlines(self._take_pending()).removesuffix("\n"), "};" * len(self.blocks), "\n")
         return "".join(self.output)
 
     def _take(self, token: re.Match[str]) -> None:
@@ -74,7 +74,7 @@ class _Reader:
         elif text == "{":
             self._open_block()
         elif text == "}":
-            self._emit(_lines(self._take_pending()))
+            self._emit(newlines(self._take_pending()))
             self._close_block()
         elif text[0] == "#":
             self._directive(token)
@@ -82,7 +82,7 @@ class _Reader:
             self.finished &= self.position < len(self.text)
             # A string stays as a word, for `extern "C"` and for tests that are named by one.
             word = '"' + re.sub(r"\W+", "_", text[1:-1][:80]) + '"' if text[0] == '"' else " "
-            self.pending.append(word + _lines(text))
+            self.pending.append(word + newlines(text))
 
     def _emit(self, *parts: str) -> None:
         self.output += parts
@@ -98,9 +98,9 @@ class _Reader:
             self._emit(simplify_declarators(text), ";")
             self.after_type = False
         elif self.blocks[-1:] == ["record"] and "(" not in text and "using" not in text and "typedef" not in text:
-            self._emit(_lines(text))  # a field
+            self._emit(newlines(text))  # a field
         elif (head := _OLD_HEAD.search(text)) and (rest := _OLD_PARAMETERS.match(self.text, self.position)):
-            self.pending += (text[: head.end()], _lines(text[head.end() :] + rest[0]))
+            self.pending += (text[: head.end()], newlines(text[head.end() :] + rest[0]))
             self.position = rest.end()
         else:
             simple, _ = simplify(text, ";")
@@ -172,14 +172,14 @@ class _Reader:
         if guard := _INCLUDE_GUARD.match(self.text, token.start()):
             self._follow(guard.end(), "if", "")
             self.position = guard.end()
-            self.pending.append(_lines(guard[0]))
+            self.pending.append(newlines(guard[0]))
             return
         word, rest = self._conditional(token)
         name = _MACRO_NAME.match(rest) if word in _DEFINITIONS else None
         if name and not self.after_type and is_preamble("".join(self.pending[-64:])):
-            self._emit(_lines(self._take_pending()), f"#define {name[1]} 1", "\\\n1" * token[0].count("\n"))
+            self._emit(newlines(self._take_pending()), f"#define {name[1]} 1", "\\\n1" * token[0].count("\n"))
         else:
-            self.pending.append(_lines(token[0]))
+            self.pending.append(newlines(token[0]))
 
     def _conditional(self, token: re.Match[str]) -> tuple[str, str]:
         """Follows the directive if it is a conditional one, and returns its first word and the rest."""
@@ -193,7 +193,7 @@ class _Reader:
         self.line += self.text.count("\n", self.line_counted_to, position)
         self.line_counted_to = position
         if not self.depth and any(branch.test == "0" for branch in self.conditions.chain[-1:]):
-            self._emit(_lines(self._take_pending()))  # `#if 0` may hold prose, which begins no declaration
+            self._emit(newlines(self._take_pending()))  # `#if 0` may hold prose, which begins no declaration
         self.conditions.follow(self.line, word, test)
         if word.startswith("if"):
             self.depths_at_if.append((self.depth, len(self.blocks)))
@@ -205,12 +205,8 @@ class _Reader:
             if self.depth:
                 self.depth = depth
             elif len(self.blocks) > block_count:
-                self._emit(_lines(self._take_pending()), "};" * (len(self.blocks) - block_count))
+                self._emit(newlines(self._take_pending()), "};" * (len(self.blocks) - block_count))
                 del self.blocks[block_count:]
-
-
-def _lines(text: str) -> str:
-    return "\n" * text.count("\n")
 
 
 def _is_unfinished(head: str) -> bool:

@@ -58,6 +58,7 @@ def _look(repo: Repo) -> tuple[str | None, str | None]:
 
 @functools.lru_cache(maxsize=4096)
 def _local_digest(tenant_id: int, source: str, _stamp: object) -> str:
+    """The stamp is only a key for the cache. A new object matches none."""
     return digest_of_local(local_git_folder(Path(source), allowance_for(tenant_id)))
 
 
@@ -67,11 +68,8 @@ def _record(repo: Repo, digest: str | None, error: str | None) -> None:
         if not db.execute(row.values(checked_at=func.now(), check_error=error)).rowcount:
             return
         # Of several who see the same change, one asks for the job.
-        is_new = (
-            digest
-            and db.execute(row.where(repos.c.refs_digest.is_distinct_from(digest)).values(refs_digest=digest)).rowcount
-        )
-        if wanted := is_new or (digest and _deserves_another_try(db, repo)):
+        changed = row.where(repos.c.refs_digest.is_distinct_from(digest)).values(refs_digest=digest)
+        if wanted := digest and (db.execute(changed).rowcount or _deserves_another_try(db, repo)):
             request_job(db, repo.id, Stage.TIP)
     CHECKS.labels("failed" if error else "changed" if wanted else "unchanged").inc()
     if wanted:

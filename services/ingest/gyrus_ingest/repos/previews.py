@@ -41,7 +41,7 @@ def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
         if not (repo and repo.tip):
             raise NotFound(f"{source} is not indexed yet, so there is nothing to embed.")
         return _plan_vectors(repo, repo.tip, space, len(indexed))
-    with sources.passing_git_folder(caller.tenant_id, source) as folder:
+    with sources.temporary_git_folder(caller.tenant_id, source) as folder:
         objects = Objects(folder / "objects")
         refs = read_refs(folder, objects)
         since = find_revision(folder, refs, scope.since) if scope.since else None
@@ -72,7 +72,7 @@ def coverage(caller: Caller, request: CoverageRequest) -> Coverage:
     with transaction(caller, read_only=True) as db:
         _, repo = identify(db, source, None)
     keys = BlobKeys(scope_of(as_index, repo))
-    with sources.passing_git_folder(caller.tenant_id, source) as folder:
+    with sources.temporary_git_folder(caller.tenant_id, source) as folder:
         objects = Objects(folder / "objects")
         tip = read_refs(folder, objects).tip
         files = files_at(objects, keys, tip)

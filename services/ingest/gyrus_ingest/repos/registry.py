@@ -31,7 +31,7 @@ def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
     if caller.role == "read":  # git knows more revisions than were chosen for indexing, such as a stash
         request = request.model_copy(update={"first": None, "since": None})
     if request.since and sources.is_local(source):
-        with sources.passing_git_folder(caller.tenant_id, source) as folder:
+        with sources.temporary_git_folder(caller.tenant_id, source) as folder:
             find_revision(folder, read_refs(folder, Objects(folder / "objects")), request.since)
 
     with transaction(caller) as db:
@@ -52,14 +52,18 @@ def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
             repos.update().where(repos.c.id == repo.id).values(values) if repo else repos.insert().values(values)
         )
         repo = find_repo(db, name)
-        stages = [Stage.VECTORS, Stage.OLD_VECTORS] if request.embed_only else [*Stage]
-        if not request.only_catches_up:
-            forget_cancellations(db, repo.id, stages)
-        for stage in stages if request.embed_only else [Stage.TIP]:
-            request_job(db, repo.id, stage)
+        _request_jobs(db, repo, request)
         [status] = statuses(db, [repo])
     cue(repo.pool)
     return status
+
+
+def _request_jobs(db: Connection, repo: Repo, request: IndexRequest) -> None:
+    stages = [Stage.VECTORS, Stage.OLD_VECTORS] if request.embed_only else [*Stage]
+    if not request.only_catches_up:
+        forget_cancellations(db, repo.id, stages)
+    for stage in stages if request.embed_only else [Stage.TIP]:  # the tip's job asks for the others
+        request_job(db, repo.id, stage)
 
 
 def admit(caller: Caller, request: IndexRequest) -> str:

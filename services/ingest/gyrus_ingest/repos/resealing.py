@@ -15,7 +15,7 @@ log = structlog.get_logger()
 
 UNREADABLE = Gauge("gyrus_unreadable_secrets", "Stored secrets that no key in GYRUS_SECRET_KEY opens")
 
-_PURPOSES = (git_credentials.c.url, webhooks.c.id)
+_PURPOSES = (git_credentials.c.url, webhooks.c.id)  # of each table with secrets, the column that they are sealed for
 
 
 def reseal() -> None:

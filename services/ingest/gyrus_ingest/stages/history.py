@@ -47,14 +47,7 @@ def index_history(job: Job, repo: Repo) -> bool:
     if pending:
         objects = _objects_with(job, repo, pending)
         for steps, layouts in _parsed_ahead(job, objects, _batches(objects, keys, pending, headrooms)):
-            rewrites = [rewrites_of(step.deltas, layouts) for step in steps]
-            digests = {digest for found in rewrites for rewrite in found for digest in rewrite.digests()}
-            with job.transaction() as db:
-                pieces = load_pieces(db, repo.id, digests)
-                changes = {
-                    s.commit: describe(s.deltas, found, pieces) for s, found in zip(steps, rewrites, strict=True)
-                }
-                _store(db, repo.id, steps, changes)
+            _index_batch(job, steps, layouts)
     with job.transaction() as db:
         counts = select(func.count().filter(commits.c.state != CommitState.PENDING), func.count())
         done, total = db.execute(counts.where(commits.c.repo_id == repo.id)).one()
@@ -108,6 +101,15 @@ def _parsed_ahead(job: Job, objects: Objects, batches: Iterator[list[Step]]) -> 
                 yield waiting.result()
         if last:
             yield last.result()
+
+
+def _index_batch(job: Job, steps: list[Step], layouts: Layouts) -> None:
+    rewrites = {step.commit: rewrites_of(step.deltas, layouts) for step in steps}
+    digests = {digest for found in rewrites.values() for rewrite in found for digest in rewrite.digests()}
+    with job.transaction() as db:
+        pieces = load_pieces(db, job.repo_id, digests)
+        changes = {step.commit: describe(step.deltas, rewrites[step.commit], pieces) for step in steps}
+        _store(db, job.repo_id, steps, changes)
 
 
 def _store(db: Connection, repo_id: int, steps: list[Step], changes: dict[str, Changes]) -> None:

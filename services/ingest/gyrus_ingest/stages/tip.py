@@ -116,5 +116,5 @@ def _store_whole(job: Job, objects: Objects, keys: BlobKeys, commit: str) -> Non
     files = files_at(objects, keys, commit)
     store_blobs(job, objects.folder, files.items(), report)
     with job.transaction() as db:
-        insert_commits(db, job.repo_id, objects, {commit: (0, False)})  # listing gives it its place
+        insert_commits(db, job.repo_id, objects, {commit: (0, False)})  # `list_commits` gives it its place
         db.execute(insert(manifests).values(repo_id=job.repo_id, commit=commit, files=files).on_conflict_do_nothing())
