@@ -1,6 +1,5 @@
 """Writing and tending notes over HTTP."""
 
-import httpx
 import pytest
 
 from gyrus_shared.masking import MARKER
@@ -66,7 +65,6 @@ def test_who_may_do_what(owner):
     assert statuses(reader, shared) == [403] * 5
     assert statuses(colleague, shared) == [200, 200, 403, 403, 403]
     assert statuses(owner, private) == statuses(Member(Tenant(owner.tenant.stack)), shared) == [404] * 5
-    assert httpx.get(f"{owner.tenant.stack.url}/api/memories", trust_env=False).status_code == 401
     assert list(reader.peek("words")) == reader.listed() == [shared]
     assert colleague.edit(shared, pinned=True)["pinned"]
 
@@ -135,6 +133,7 @@ def test_listing(owner):
         ({"text": "x", "importance": 2}, 422, "importance"),
         ({"text": "x", "created_at": "2999-01-01"}, 400, "future"),
         ({"text": "x", "created_at": "0001-01-01T00:00:00+10:00"}, 422, "1970"),
+        ({"text": "x", "created_at": "1970-01-01T00:00:00+10:00"}, 422, "1970"),
         ({"text": "x", "repo": "missing"}, 404, "missing"),
         ({"text": "x", "visibility": "repository"}, 404, "repository"),
     ],

@@ -55,6 +55,12 @@ def test_only_an_admin_imports_in_another_name(owner):
     assert (owner.show("aaaa")["author"], len(imported["warnings"])) == ("colleague", 1)
 
 
+def test_a_merge_that_shares_an_id_with_its_source_is_refused(tenant):
+    record = {"id": "a" * 16, "text": "Said so.", "visibility": "tenant", "author": "owner", "created_at": "2024-12-31"}
+    reply = tenant.http.post("/api/memories/import", json={"memories": [record | {"sources": [record]}]})
+    assert (reply.status_code, "an id of its own" in reply.text) == (400, True)
+
+
 def test_the_command_defaults_to_the_checkouts_repository(owner, repo):
     repo.commit({"mail.py": CODE.format(1)})
     owner.tenant.index(repo)

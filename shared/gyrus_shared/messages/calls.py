@@ -63,9 +63,10 @@ Name = Annotated[str, Field(min_length=1, max_length=1024), Storable]
 
 
 def _in_utc(moment: datetime) -> datetime:
-    if not 1970 <= moment.year < 3000:
-        raise ValueError("must lie between the years 1970 and 2999")
-    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    if not datetime(1970, 1, 1, tzinfo=UTC) <= moment < datetime(3000, 1, 1, tzinfo=UTC):
+        raise ValueError("must lie between the years 1970 and 2999, in UTC")
+    return moment.astimezone(UTC)
 
 
 Moment = Annotated[datetime, AfterValidator(_in_utc)]

@@ -10,8 +10,8 @@ from gyrus_memory.handlers.remembering import holder_of_key
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import anchors_of, attach
 from gyrus_memory.notes.embedding import embedded
+from gyrus_memory.notes.masking import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.note import Note
-from gyrus_memory.notes.screening import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, editing, load_ids, sources_of
 from gyrus_memory.notes.views import repo_names
 from gyrus_shared.database import transaction
@@ -97,6 +97,8 @@ def _family(
     """The notes of one record that are to be added."""
     if record.visibility == "repository" and repo_id is None:
         raise BadInput(f"Note {record.id} is for a repository's members, but names no `repo`.")
+    if len({record.id, *(source.id for source in record.sources)}) <= len(record.sources):
+        raise BadInput(f"Note {record.id} and each of its `sources` must have an id of its own.")
     refuse_secret_names(scope=record.scope, key=record.key)
     head = _note_of(editor, record, record, repo_id, member_ids)
     if head.archived_as == ArchivedAs.MERGED:
