@@ -99,3 +99,11 @@ def test_shortcuts_never_change_what_an_expression_matches():
         written, blind = rng.choice(["", "^"]) + "|".join(branches) + rng.choice(["", "$"]), rng.random() < 0.3
         found = [text[m.start : m.end] for m in Pattern(written, is_regex=True, ignore_case=blind).lines(text)]
         assert found == [line for line in text.split("\n")[:-1] if re.search(written, line, re.I * blind)], written
+
+
+@pytest.mark.parametrize("written", [r"^(?!\s*#)", r"if(?!\s)", r"(?<!\s)x", r"\Ax", r"if\Z", r"if\s*+$"])
+def test_an_expression_sees_nothing_but_its_line(written):
+    lines = ["if", "", "# if", "x", "end"]
+    text = "".join(f"{line}\n" for line in lines)
+    found = [text[m.start : m.end] for m in Pattern(written, is_regex=True, ignore_case=False).lines(text)]
+    assert found == [line for line in lines if re.search(written, line)] != []

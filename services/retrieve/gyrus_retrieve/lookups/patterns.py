@@ -18,6 +18,8 @@ MIN_NEEDLE_CHARS = 3
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*\]|\{[\d,]*\}|.", re.DOTALL)
 _BEYOND_SIMPLE = re.compile(r"\(\?[^:=!<]|\(\*|\\[^\W_wWdDsSbB]|\{(?![\d,]*\})")
+# These can fail on a line in a whole text, where they see its neighbours, and yet match the line alone.
+_SEES_PAST_LINE = re.compile(r"\(\?(?:<?!|>)|\\[AZz]|[*+?}]\+")
 _RECURSIVE = re.compile(r"\(\?(?:R|[+-]?\d|&|P[>&])|\\g<")
 
 
@@ -35,6 +37,7 @@ class Pattern:
         self.ignore_case = ignore_case
         expression = written if is_regex else regex.escape(written)
         self._regex = _compile(expression, ignore_case) if is_regex or ignore_case else None
+        self._tries_every_line = is_regex and bool(_SEES_PAST_LINE.search(written))
         # Every matching line holds one of these. Looking for them is many times faster than running the expression.
         self.needles = _needles(written) if is_regex else [written]
         if ignore_case:
@@ -67,6 +70,8 @@ class Pattern:
         haystack = text.lower() if self.ignore_case and self.needles else text
         if self.needles and len(haystack) == len(text):
             return heapq.merge(*(_once_a_line(haystack, needle) for needle in self.needles if needle in haystack))
+        if self._tries_every_line:
+            return (end.start() for end in re.finditer("\n", text))
         return self._found_by_regex(text)
 
     def _found_by_regex(self, text: str) -> Iterator[int]:
