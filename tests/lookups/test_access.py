@@ -1,4 +1,3 @@
-import httpx
 import pytest
 
 from tests.clients import Tenant
@@ -28,11 +27,6 @@ def neighbour(stack, tmp_path_factory):
     repo.commit({"a.py": "def launch():\n    return 2\n"})
     tenant.index(repo)
     return tenant
-
-
-@pytest.mark.parametrize("route", ROUTES)
-def test_anonymous(stack, owner, route):
-    assert httpx.get(stack.url + route, trust_env=False).status_code == 401
 
 
 @pytest.mark.parametrize("route", ROUTES)

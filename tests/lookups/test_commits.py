@@ -1,6 +1,6 @@
 import json
 
-from tests.lookups.test_history import OTHER, function
+from tests.lookups.samples import OTHER, function
 
 
 def names(changes):

@@ -1,4 +1,4 @@
-"""How each language spells names, scopes them and imports them. Comments and quotes are in `languages`."""
+"""How each language spells names, scopes them and imports them. Comments and quotes are in `source.languages`."""
 
 import builtins
 from dataclasses import dataclass, replace

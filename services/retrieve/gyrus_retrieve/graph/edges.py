@@ -119,7 +119,7 @@ class Graph:
         """The files that those lines import or name."""
         source = self.sources[path]
         start, end = source.offset_of(line), source.offset_of(end_line + 1)
-        words = (word for word in _PATH.finditer(source.text, start, end))
+        words = _PATH.finditer(source.text, start, end)
         return self._mentions(source, (word for word in words if _file_name(word[0]) in self.files.by_name), start, end)
 
     def mentioners(self, path: str) -> list[Mention]:
@@ -160,11 +160,12 @@ class Graph:
             if not (meaning := meanings[key]):
                 continue
             kind = meaning.targets[0].piece.kind
-            if lexer.dialect.sigil and lexer.has_sigil(code, start) != (kind in _VARIABLES) and not is_call:
-                continue
-            is_call = (is_call or (source.family == "ruby" and kind in ("function", "method"))) and not (
-                lexer.dialect.sigil and kind in _VARIABLES
-            )
+            if lexer.dialect.sigil:  # a variable is used with it and never called; anything else is used without
+                if not is_call and lexer.has_sigil(code, start) != (kind in _VARIABLES):
+                    continue
+                is_call &= kind not in _VARIABLES
+            elif source.family == "ruby":  # where a call needs no parentheses
+                is_call |= kind in ("function", "method")
             yield Edge(site, start, "call" if is_call else "reference", *meaning)
 
     def _mentioners(self, path: str) -> Iterator[Mention]:

@@ -34,7 +34,7 @@ class Files:
         return self._ending_with(folder, re.sub(r"^[./]*/", "", written))
 
     def module(self, source: Source, module: str) -> list[str]:
-        """The files behind an import. None if it comes from outside the repository."""
+        """The files behind an import. Empty if it comes from outside the repository."""
         key = (source.path if source.family == "rust" else source.folder), source.family, module
         if key not in self._modules and source.lexer:
             found = self._module(source, source.lexer.dialect, module)
@@ -89,7 +89,8 @@ class Files:
         name = re.sub(r".*/(?=.)", "", tail)
         found = [path for path in self.by_name.get(name, ()) if f"/{path}".endswith(f"/{tail}")]
         shared = [len(posixpath.commonpath([folder, path.lstrip("/")])) for path in found]
-        return [path for path, length in zip(found, shared, strict=True) if length == max(shared)]
+        most = max(shared, default=0)
+        return [path for path, length in zip(found, shared, strict=True) if length == most]
 
     def _under_root(self, file_name: str, pattern: str, module: str) -> list[str]:
         roots = [self.sources[path] for path in self.by_name.get(file_name, ()) if path in self.sources]

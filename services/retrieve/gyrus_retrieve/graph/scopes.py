@@ -200,14 +200,10 @@ def _distinct(sites: Sequence[Site]) -> set[tuple[str, str]]:
 
 def _enclosing(site: Site, dialect: Dialect) -> Iterator[str]:
     """The classes and namespaces whose members need no qualifier here, innermost first."""
-    scope = site.piece.symbol
+    scope, needs_receiver = site.piece.symbol, site.piece.kind in _MEMBERS or dialect.family in ("go", "shell")
     while scope:
         yield scope
-        if not (
-            dialect.implicit_receiver or (site.piece.kind not in _MEMBERS and dialect.family not in ("go", "shell"))
-        ):
-            return
-        scope = scope.rpartition(".")[0]
+        scope = scope.rpartition(".")[0] if dialect.implicit_receiver or not needs_receiver else ""
 
 
 def _nearest(source: Source, sites: list[Site]) -> list[Site]:

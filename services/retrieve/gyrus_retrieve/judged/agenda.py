@@ -58,7 +58,7 @@ class Agenda:
     def choices(self, parents: Iterable[Reading]) -> Iterator[Ask]:
         for parent, _ in parents:
             if (Kind.NEXT, place_of(parent)) not in self._asked and _is_readable(parent):
-                options = {way.option: None for way in self._ways_from(parent)}
+                options = dict.fromkeys(way.option for way in self._ways_from(parent))
                 if len(options) > 1:
                     yield Ask(Kind.NEXT, parent, wording.where_next(parent.passage, options))
 

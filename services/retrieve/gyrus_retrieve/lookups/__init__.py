@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gyrus_retrieve.lookups import activity, body, commit, grep, history, ranges, refs, symbol, timeline
+from gyrus_retrieve.lookups import activity, body, changes, commit, grep, history, refs, symbol, timeline
 from gyrus_shared.messages import lookups
 from gyrus_shared.queueing.worker import Handler
 
@@ -14,6 +14,6 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(lookups.COMMIT, commit.commit),
     Handler(lookups.TIMELINE, timeline.timeline),
     Handler(lookups.ACTIVITY, activity.activity),
-    Handler(lookups.CHANGES, ranges.changes),
+    Handler(lookups.CHANGES, changes.changes),
     Handler(lookups.REFS, refs.refs),
 ]

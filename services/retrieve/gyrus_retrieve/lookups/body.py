@@ -1,11 +1,9 @@
 """The text of a symbol or a file at a commit."""
 
 from gyrus_retrieve.graph import Site
-from gyrus_retrieve.history.commits import authorship
-from gyrus_retrieve.lookups.context import Context, looking_at
-from gyrus_retrieve.lookups.subjects import Followed, follow, key_of
+from gyrus_retrieve.lookups.context import looking_at
+from gyrus_retrieve.lookups.subjects import follow, key_of, why_absent
 from gyrus_shared.errors import BadInput, NotFound
-from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Body, BodyRequest
 from gyrus_shared.source.pieces import Piece
@@ -45,21 +43,3 @@ def _last_that_fits(site: Site, line: int, last: int) -> int:
     source = site.source
     limit = source.offset_of(line) + MAX_CHARS
     return last if source.offset_of(last + 1) <= limit else max(line, source.line_at(limit) - 1)
-
-
-def why_absent(context: Context, followed: Followed) -> str:
-    past, versions = context.past(), [event for event in followed.events if event.is_version] or followed.events
-    earlier = [event for event in versions if past[event.commit]]
-    deletions = [event for event in earlier if event.change.change == SymbolChangeKind.DELETED]
-    number, change = next(iter(deletions or earlier), versions[-1])
-    commit = context.ancestry.hashes[number]
-    when = f"{commit[:12]} ({authorship(context.db, context.repo, [commit])[commit].date[:10]})"
-    if deletions:
-        cause = f"it was deleted in {when}"
-    elif earlier:
-        cause = f"it was last changed in {when}, and a merge left it out"
-    else:
-        verb = "added" if change.change == SymbolChangeKind.ADDED else "first seen"
-        cause = f"it was {verb} in {when}, which is not an ancestor of that commit"
-    name = f"{change.symbol} in {change.path}" if change.symbol else change.path
-    return f"{name} does not exist at {context.commit[:12]}: {cause}."

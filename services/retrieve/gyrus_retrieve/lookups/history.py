@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import Event
-from gyrus_retrieve.lookups.body import why_absent
-from gyrus_retrieve.lookups.changes import described
 from gyrus_retrieve.lookups.context import Context, looking_at, page
-from gyrus_retrieve.lookups.subjects import Followed, follow, key_of
+from gyrus_retrieve.lookups.describing import described
+from gyrus_retrieve.lookups.subjects import Followed, follow, key_of, why_absent
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import History, HistoryRequest, Place, Version

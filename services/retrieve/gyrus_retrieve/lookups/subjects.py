@@ -8,12 +8,13 @@ from sqlalchemy import select
 
 from gyrus_retrieve.graph import Site, Source, source_of
 from gyrus_retrieve.history.ancestry import Commits
+from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import Event, Lineages, Turn, lineages_of
 from gyrus_retrieve.lookups.context import Context
 from gyrus_retrieve.lookups.paths import path_filter
-from gyrus_retrieve.lookups.symbol import by_weight
 from gyrus_retrieve.snapshots import documents_of, files_at
 from gyrus_shared.errors import Conflict, InvalidRequest, NotFound
+from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.lookups import Subject
 from gyrus_shared.source.pieces import Piece
 from gyrus_shared.tables.index import blobs, symbol_changes
@@ -55,6 +56,29 @@ def follow(context: Context, key: str) -> Followed:
         if not site and (site := _site(context, lineages.path_of(other), other)):
             address = other
     return Followed(key, site, bool(site and site.source.is_file_key(address)), lineages, turns, events)
+
+
+def why_absent(context: Context, followed: Followed) -> str:
+    past, versions = context.past(), [event for event in followed.events if event.is_version] or followed.events
+    earlier = [event for event in versions if past[event.commit]]
+    deletions = [event for event in earlier if event.change.change == SymbolChangeKind.DELETED]
+    number, change = next(iter(deletions or earlier), versions[-1])
+    commit = context.ancestry.hashes[number]
+    when = f"{commit[:12]} ({authorship(context.db, context.repo, [commit])[commit].date[:10]})"
+    if deletions:
+        cause = f"it was deleted in {when}"
+    elif earlier:
+        cause = f"it was last changed in {when}, and a merge left it out"
+    else:
+        verb = "added" if change.change == SymbolChangeKind.ADDED else "first seen"
+        cause = f"it was {verb} in {when}, which is not an ancestor of that commit"
+    name = f"{change.symbol} in {change.path}" if change.symbol else change.path
+    return f"{name} does not exist at {context.commit[:12]}: {cause}."
+
+
+def by_weight(site: Site) -> tuple[bool, bool, bool]:
+    """What a reader most likely means comes first: code before headings, bodies before prototypes, tests last."""
+    return site.source.lexer is None, site.piece.kind in ("prototype", "impl"), site.source.is_test
 
 
 def _site(context: Context, path: str | None, key: str) -> Site | None:

@@ -7,6 +7,7 @@ from gyrus_retrieve.graph import Edge, Graph, Site
 from gyrus_retrieve.lookups.context import looking_at, page
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_retrieve.lookups.patterns import snippet_at
+from gyrus_retrieve.lookups.subjects import by_weight
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Definition, Located, SymbolFacts, SymbolRequest, Use
 
@@ -44,11 +45,6 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
         mentions=[_located(*spot) for spot in page(mentions, *window)],
         totals={name: len(found) for name, found in (lists | {"mentions": mentions}).items()},
     )
-
-
-def by_weight(site: Site) -> tuple[bool, bool, bool]:
-    """What a reader most likely means comes first: code before headings, bodies before prototypes, tests last."""
-    return site.source.lexer is None, site.piece.kind in ("prototype", "impl"), site.source.is_test
 
 
 def _users(graph: Graph, definitions: Sequence[Site]) -> list[Edge]:

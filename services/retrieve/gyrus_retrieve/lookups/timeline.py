@@ -10,8 +10,8 @@ from sqlalchemy import select
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import COLUMNS
-from gyrus_retrieve.lookups.changes import described
 from gyrus_retrieve.lookups.context import Context, looking_at, page
+from gyrus_retrieve.lookups.describing import described
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_shared.database import among, fetch_binary
 from gyrus_shared.index.changes import SymbolChange

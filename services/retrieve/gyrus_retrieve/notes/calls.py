@@ -3,9 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from gyrus_retrieve.lookups.body import why_absent
 from gyrus_retrieve.lookups.context import Context, looking_at
-from gyrus_retrieve.lookups.subjects import follow, key_of
+from gyrus_retrieve.lookups.subjects import follow, key_of, why_absent
 from gyrus_retrieve.notes.mentions import sites_named
 from gyrus_retrieve.notes.related import anchored_at
 from gyrus_retrieve.notes.standing import findings_at

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gyrus_retrieve.graph import Graph, Site
-from gyrus_retrieve.lookups.symbol import by_weight
+from gyrus_retrieve.lookups.subjects import by_weight
 
 MAX_VARIANTS = 3  # of one symbol in one file: overloads, or the branches of an #if
 

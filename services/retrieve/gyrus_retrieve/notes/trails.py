@@ -56,7 +56,9 @@ def _symbol_trail(context: Context, lineages: Lineages, version: Version) -> Tra
 
 def _file_trail(context: Context, path: str) -> Trail:
     key = context.ancestry.key_for("file trail", path)
-    return cache().get_or_make(key, lambda: _follow_file(context, path), lambda trail: len(trail.steps) * _STEP_BYTES)
+    return cache().get_or_make(
+        key, lambda: _follow_file(context, path), lambda trail: (len(trail.steps) + 1) * _STEP_BYTES
+    )
 
 
 def _follow_file(context: Context, path: str) -> Trail:
