@@ -22,7 +22,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gyrus_memory.handlers.recalling import recall
-from gyrus_memory.recall.following import current_index
+from gyrus_memory.recall.cache import current_index
 from gyrus_memory.recall.matching import best_rows, match
 from gyrus_memory.recall.query import Query, read_query
 from gyrus_memory.recall.weights import WEIGHTS, Weights

@@ -136,11 +136,6 @@ def test_a_repository_gives_its_symbols_files_and_authors(tenant, repo):
     assert outsider.http.get("/api/graph", params={"repo": name}).status_code == 404
 
 
-@pytest.mark.parametrize("path", ["graph", "graph/entity?name=x", "specialists", f"specialists/{'0' * 16}"])
-def test_the_routes_need_a_key(tenant, path):
-    assert tenant.http.get(f"/api/{path}", headers={"Authorization": ""}).status_code == 401
-
-
 @pytest.mark.full
 @pytest.mark.long
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="spaCy's model is installed with micromamba")

@@ -1,4 +1,4 @@
-"""The memory service's tables. `notes` and `anchors` are declared in shared, because retrieve reads them."""
+"""The memory service's own tables. `notes` and `anchors` are in `gyrus_shared.tables`, since retrieve reads them."""
 
 from sqlalchemy import BigInteger, Boolean, Column, Date, DateTime, Integer, Table, Text
 

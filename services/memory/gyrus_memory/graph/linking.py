@@ -4,20 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from prometheus_client import Counter
 from sqlalchemy import Connection, Row, select
 
 from gyrus_memory.graph.entities import Known, Mention, mentions_in
 from gyrus_memory.graph.known import known_names
 from gyrus_memory.graph.ner import recognise
 from gyrus_memory.graph.statements import Statement, statements_in
+from gyrus_memory.metrics import GRAPH_ROWS
 from gyrus_shared.database import among, driver
 from gyrus_shared.tables.notes import notes
 
 MAX_CHARS = 5_000  # of a note; the rest is usually a pasted log
 MAX_ROWS = 40  # of each kind, for one note
 
-LINKED = Counter("gyrus_memory_graph_rows", "Rows added to the graph", ["table"])
 
 # The lock makes a note that is being deleted drop out, instead of failing the foreign key.
 _INSERT = """
@@ -65,5 +64,5 @@ def _insert(db: Connection, table: str, columns: str, rows: Sequence[tuple[str, 
         return 0
     query = _INSERT.format(table=table, columns=columns, arrays=", ".join(["%b::text[]"] * len(rows[0])))
     added = driver(db).execute(query.encode(), [list(column) for column in zip(*rows, strict=True)]).rowcount
-    LINKED.labels(table).inc(added)
+    GRAPH_ROWS.labels(table).inc(added)
     return added

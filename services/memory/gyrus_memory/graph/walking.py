@@ -6,8 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from gyrus_memory.graph.entities import possible_ids
+from gyrus_memory.notes.store import CURRENT_SQL
 from gyrus_shared.database import driver
-from gyrus_shared.messages.associations import Step
+from gyrus_shared.messages.associations import Relation, Step
 
 MAX_HOPS = 3
 MAX_QUERY_CHARS = 500
@@ -21,15 +22,14 @@ FAINT = 0.25  # a trail this light is not worth another query
 _ONE_WAY = """(
     SELECT {far}, {far}_name, subject_name, relation, object_name, note_id FROM relations
     WHERE scope = %(scope)s AND {near} = origin COLLATE "C" AND (
-        SELECT coalesce(archived_as NOT IN ('forgotten', 'superseded', 'merged'), true)
-            AND coalesce(repo_id = %(repo)s, true)
-        FROM notes WHERE id = note_id
+        SELECT {current} AND coalesce(repo_id = %(repo)s, true) FROM notes WHERE id = note_id
     )
     ORDER BY written_at DESC LIMIT %(limit)s
 )"""
 _RELATIONS = f"""
     SELECT origin, found.* FROM unnest(%(origins)s::text[]) origin, LATERAL (
-        {_ONE_WAY.format(near="subject", far="object")} UNION ALL {_ONE_WAY.format(near="object", far="subject")}
+        {_ONE_WAY.format(near="subject", far="object", current=CURRENT_SQL)}
+        UNION ALL {_ONE_WAY.format(near="object", far="subject", current=CURRENT_SQL)}
     ) found
 """
 
@@ -42,6 +42,16 @@ class Trail(NamedTuple):
     weight: float  # falls with each hop, and the more the more ways there were to go
 
 
+class _Hop(NamedTuple):
+    origin: str
+    entity: str  # that it reaches
+    name: str
+    subject: str
+    relation: Relation
+    object: str
+    note: str
+
+
 def walk(db: Connection, scope: str, repo_id: int | None, query: str) -> list[Trail]:
     """`db` acts for the caller. Gives the likeliest trails, in order."""
     frontier = {entity: Trail(entity, (), 1 / DECAY) for entity in possible_ids(query[:MAX_QUERY_CHARS])}
@@ -50,18 +60,21 @@ def walk(db: Connection, scope: str, repo_id: int | None, query: str) -> list[Tr
         if not frontier:
             break
         values = {"scope": scope, "repo": repo_id, "limit": FAN_OUT, "origins": sorted(frontier)}
-        rows = [row for row in driver(db).execute(_RELATIONS.encode(), values) if row[1] not in visited]
+        hops = [
+            hop for hop in map(_Hop._make, driver(db).execute(_RELATIONS.encode(), values)) if hop.entity not in visited
+        ]
         visited |= frontier.keys()
-        ways = Counter(origin for origin, _ in {row[:2] for row in rows})
+        ways = Counter(origin for origin, _ in {(hop.origin, hop.entity) for hop in hops})
         weights = {origin: frontier[origin].weight * DECAY / count**0.5 for origin, count in ways.items()}
-        rows.sort(key=lambda row: -weights[row[0]])
         onward: dict[str, Trail] = {}
-        for place, (origin, entity, name, subject, relation, other, note_id) in enumerate(rows):
-            goes_on = entity not in visited and entity not in onward and len(onward) < FRONTIER
-            if (goes_on := goes_on and weights[origin] >= FAINT) or place < MAX_TRAILS:
-                step = Step(subject=subject, relation=relation, object=other, note=note_id)
-                trails.append(Trail(name, (*frontier[origin].path, step), weights[origin]))
-                onward |= {entity: trails[-1]} if goes_on else {}
+        for place, hop in enumerate(sorted(hops, key=lambda hop: -weights[hop.origin])):
+            is_new = hop.entity not in visited and hop.entity not in onward
+            goes_on = is_new and len(onward) < FRONTIER and weights[hop.origin] >= FAINT
+            if goes_on or place < MAX_TRAILS:
+                step = Step(subject=hop.subject, relation=hop.relation, object=hop.object, note=hop.note)
+                trails.append(Trail(hop.name, (*frontier[hop.origin].path, step), weights[hop.origin]))
+            if goes_on:
+                onward[hop.entity] = trails[-1]
         trails, frontier = sorted(trails, key=lambda trail: -trail.weight)[:MAX_TRAILS], onward
         if len(trails) == MAX_TRAILS and all(each.weight * DECAY <= trails[-1].weight for each in onward.values()):
             break  # no longer trail could displace one of these

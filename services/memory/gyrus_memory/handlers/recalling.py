@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
+from gyrus_memory.metrics import RECALL_SECONDS
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import refresh_repos, repos_behind
 from gyrus_memory.notes.store import editing, load_ids, now_in
@@ -13,7 +14,7 @@ from gyrus_memory.notes.views import memories_of, restate_at, summaries_of, unse
 from gyrus_memory.recall.dates import Period
 from gyrus_memory.recall.forgotten import forgotten_warnings
 from gyrus_memory.recall.query import read_query
-from gyrus_memory.recall.searching import STAGE_SECONDS, Hit, associate, shortlist, weigh
+from gyrus_memory.recall.searching import Hit, associate, shortlist, weigh
 from gyrus_memory.recall.weights import WEIGHTS, Weights
 from gyrus_memory.tables import summaries
 from gyrus_shared.database import transaction
@@ -27,7 +28,7 @@ SHORTEST_MONTH = timedelta(days=28)
 
 def recall(caller: Caller, request: RecallRequest, weights: Weights = WEIGHTS) -> Recalled:
     """Searches one scope. No connection is held while another, the model or the index is awaited."""
-    with STAGE_SECONDS.labels("read").time():
+    with RECALL_SECONDS.labels("read").time():
         query = read_query(request.query)
     with transaction(caller) as db:
         now, behind = now_in(db), repos_behind(db)
@@ -57,7 +58,7 @@ def _recalled(memory: Memory, hit: Hit, reinforced: bool) -> RecalledMemory:
     return RecalledMemory(**vars(memory), score=hit.score, how=hit.how, path=hit.path, thawed=thawed)
 
 
-@STAGE_SECONDS.labels("reinforce").time()
+@RECALL_SECONDS.labels("reinforce").time()
 def _reinforce(caller: Caller, ids: Sequence[str], call_id: str) -> None:
     with editing(caller) as editor:
         notes = [note for note in load_ids(editor.db, ids) if not note.retired and note.last_recall != call_id]

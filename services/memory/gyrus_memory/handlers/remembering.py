@@ -11,8 +11,8 @@ from sqlalchemy import Connection
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import PATIENCE_SECONDS, anchors_of, attach, index_state
 from gyrus_memory.notes.embedding import embedded
+from gyrus_memory.notes.masking import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.note import Note
-from gyrus_memory.notes.screening import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.store import CURRENT, Editor, deleted_among, editing, load, load_ids, of_audience
 from gyrus_memory.notes.views import show
 from gyrus_shared.database import transaction

@@ -13,9 +13,9 @@ from sqlalchemy import Row
 from gyrus_memory.handlers.remembering import holder_of_key, id_for, keep, note_of, prepare, succeed
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import anchors_of, check_at, distrust
+from gyrus_memory.notes.masking import masked_tags
 from gyrus_memory.notes.merges import arrive_again, dissolve, stand_in
 from gyrus_memory.notes.note import Note
-from gyrus_memory.notes.screening import masked_tags
 from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, editing, find, load, load_ids, sources_of
 from gyrus_memory.notes.views import memories_of, repo_names, show
 from gyrus_shared.database import among, transaction

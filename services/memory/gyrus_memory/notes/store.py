@@ -27,6 +27,7 @@ T = TypeVar("T")
 ROWS_AT_ONCE = 500
 
 CURRENT = notes.c.archived_as.is_(None) | notes.c.archived_as.not_in(RETIRED)
+CURRENT_SQL = f"coalesce(archived_as NOT IN {tuple(map(str, RETIRED))}, true)"
 IS_SOURCE = notes.c.archived_as.is_not_distinct_from(ArchivedAs.MERGED)
 BUFFERED = notes.c.tier.in_(list(CAPACITY))
 OWNER = case((notes.c.visibility == literal_column("'private'"), notes.c.member_id))  # as in `Audience`

@@ -6,36 +6,31 @@ from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
-from prometheus_client import Counter, Histogram
 from sqlalchemy import Connection
 
 from gyrus_memory.graph.walking import Trail, walk
+from gyrus_memory.metrics import RECALL_HITS, RECALL_SECONDS
 from gyrus_memory.notes.note import Audience, Note
 from gyrus_memory.notes.strength import strength
-from gyrus_memory.recall.following import current_index
+from gyrus_memory.recall.cache import current_index
 from gyrus_memory.recall.index import Index, Mask
 from gyrus_memory.recall.matching import best_rows, match
 from gyrus_memory.recall.query import Query
 from gyrus_memory.recall.reaching import reached
 from gyrus_memory.recall.voting import blackboard
 from gyrus_memory.recall.weights import Weights
-from gyrus_memory.specialists.waking import Cue, Woken, active, record_wakes, wake
+from gyrus_memory.specialists.waking import Woken, active, record_wakes, wake
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.associations import Finding, Step
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import RETIRED, Tier
 from gyrus_shared.messages.recall import RecallQuery
-from gyrus_shared.observability import SECONDS_BUCKETS
 
 SPARE = 40  # candidates beyond the limit, which their strength may yet lift into it
 RELEVANT_WITHIN = 2.0  # of the best merit; a distant second is not reinforced
 EVEN_MERIT, MERIT_SCALE = 6.0, 3.0  # a score is a merit squeezed into 0 to 1
 
-STAGE_SECONDS = Histogram(
-    "gyrus_memory_recall_seconds", "Time in a stage of recall", ["stage"], buckets=SECONDS_BUCKETS
-)
-HITS = Counter("gyrus_memory_recall_hits", "Notes recalled, by each way in which they were found", ["how"])
 
 _STATES = """
     SELECT note.* FROM unnest(%s::text[]) wanted, LATERAL (
@@ -72,21 +67,20 @@ class Shortlist(NamedTuple):
     findings: list[Finding]
 
 
-@STAGE_SECONDS.labels("associate").time()
+@RECALL_SECONDS.labels("associate").time()
 def associate(
     db: Connection, caller: Caller, request: RecallQuery, query: Query, now: datetime, weights: Weights
 ) -> Associations:
     """Walks the graph and wakes the specialists."""
     scope, repo_id = request.scope or "", find_repo(db, request.repo).id if request.repo else None
     trails = walk(db, scope, repo_id, query.text) if weights.graph else []
-    cue = Cue(query.terms, query.vector)
-    woken = wake(db, caller.tenant_id, scope, repo_id, cue, now) if weights.specialists else []
+    woken = wake(db, caller.tenant_id, scope, repo_id, query, now) if weights.specialists else []
     if request.reinforce:
         record_wakes(db, woken, now)
     return Associations(repo_id, trails, woken)
 
 
-@STAGE_SECONDS.labels("match").time()
+@RECALL_SECONDS.labels("match").time()
 def shortlist(caller: Caller, request: RecallQuery, query: Query, found: Associations, weights: Weights) -> Shortlist:
     """Waits for the scope's index, so the caller must hold no connection."""
     with active(found.woken), current_index(caller.tenant_id, request.scope or "") as index:
@@ -94,16 +88,16 @@ def shortlist(caller: Caller, request: RecallQuery, query: Query, found: Associa
         return _best_of(index, visible, query, found, weights, request.limit + SPARE)
 
 
-@STAGE_SECONDS.labels("weigh").time()
+@RECALL_SECONDS.labels("weigh").time()
 def weigh(
     db: Connection, listed: Shortlist, limit: int, now: datetime, weights: Weights
 ) -> tuple[list[Hit], list[Finding]]:
     """The hits, best first, and the blackboard, each without what `db` may not see."""
-    candidates, standings = listed.candidates, _standings(db, list(listed.candidates), now, weights)
-    merits = {note_id: each.merit + standings[note_id] for note_id, each in candidates.items() if note_id in standings}
+    candidates, by_state = listed.candidates, _state_merits(db, list(listed.candidates), now, weights)
+    merits = {note_id: each.merit + by_state[note_id] for note_id, each in candidates.items() if note_id in by_state}
     best = sorted(merits, key=lambda note_id: -merits[note_id])[:limit]
     hits = [_hit(note_id, merits[note_id], candidates[note_id]) for note_id in best]
-    return hits, [finding for finding in listed.findings if finding.note in standings]
+    return hits, [finding for finding in listed.findings if finding.note in by_state]
 
 
 def _is_open(audience: Audience, caller: Caller, repo_id: int | None) -> bool:
@@ -137,20 +131,20 @@ def _best_of(index: Index, visible: Mask, query: Query, found: Associations, wei
     return Shortlist(candidates, findings)
 
 
-def _standings(db: Connection, ids: list[str], now: datetime, weights: Weights) -> dict[str, float]:
+def _state_merits(db: Connection, ids: list[str], now: datetime, weights: Weights) -> dict[str, float]:
     """What its state adds to the merit of each note that the caller may see and that is still offered as true."""
-    standings = {}
+    by_state = {}
     for note_id, tier, archived_as, stale, importance, boost, pinned, uses, at in fetch_binary(db, _STATES, (ids,)):
         if archived_as not in RETIRED:
             state = {"tier": Tier(tier), "importance": importance, "boost": boost, "pinned": pinned, "uses": uses}
             note = Note(id=note_id, text="", author="", source="", created_at=at, used_at=at, **state)
             setbacks = weights.archived * (tier == Tier.ARCHIVE) + weights.stale * stale
-            standings[note_id] = weights.strength * strength(note, now) + setbacks
-    return standings
+            by_state[note_id] = weights.strength * strength(note, now) + setbacks
+    return by_state
 
 
 def _hit(note_id: str, merit: float, candidate: _Candidate) -> Hit:
     for reason in candidate.reasons:
-        HITS.labels(reason).inc()
+        RECALL_HITS.labels(reason).inc()
     score = 1 / (1 + math.exp((EVEN_MERIT - merit) / MERIT_SCALE))
     return Hit(note_id, round(score, 4), candidate.relevant, ", ".join(candidate.reasons), list(candidate.path))

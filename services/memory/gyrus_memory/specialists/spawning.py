@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from prometheus_client import Counter
 from sqlalchemy import Connection, delete, insert, select, update
 
+from gyrus_memory.metrics import SPECIALIST_EVENTS
 from gyrus_memory.notes.note import Audience
+from gyrus_memory.notes.store import chunks
 from gyrus_memory.specialists import specimens
 from gyrus_memory.specialists.tables import STIRRED_AT, placements, specialists
 from gyrus_memory.specialists.topics import (
@@ -32,8 +33,6 @@ PRUNED_AFTER = timedelta(days=30)
 SAME_TOPIC = 0.8  # the cosine between two centroids
 MAX_SPECIALISTS = 200  # of one audience
 BATCH = 1_000  # new notes are compared with each other, and with as many loose ones, this many at a time
-
-EVENTS = Counter("gyrus_memory_specialist_events", "Specialists spawned, pruned and woken", ["event"])
 
 
 class Turnover(NamedTuple):
@@ -76,15 +75,14 @@ def neurogenesis(db: Connection, scope: str, now: datetime) -> Turnover:
             joined = {specialist for _, specialist in growth.placed.values() if specialist} - growth.spawned.keys()
             pruned += _relearn(db, sorted(joined), backgrounds)
             spawned += len(growth.spawned)
-    EVENTS.labels("spawned").inc(spawned)
-    EVENTS.labels("pruned").inc(pruned)
+    SPECIALIST_EVENTS.labels("spawned").inc(spawned)
+    SPECIALIST_EVENTS.labels("pruned").inc(pruned)
     return Turnover(spawned, pruned)
 
 
 def _grow(centroids: dict[str, Vectors], new: list[Specimen], loose: list[Specimen], background: Background) -> _Growth:
     growth = _Growth(centroids)
-    for start in range(0, len(new), BATCH):
-        batch = new[start : start + BATCH]
+    for batch in chunks(new, BATCH):
         homes = growth.nearest(np.stack([note.vector for note in batch]), ON_TOPIC)
         for note, home in zip(batch, homes, strict=True):
             growth.place([note], home)

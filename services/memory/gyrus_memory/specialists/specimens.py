@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from gyrus_memory.notes.note import Audience
+from gyrus_memory.notes.store import CURRENT_SQL
 from gyrus_memory.specialists.topics import SAMPLE, Background, Specimen
 from gyrus_shared.database import driver
 from gyrus_shared.embedders.halfvecs import vector_of
@@ -18,8 +19,7 @@ BACKGROUND = 1_000
 _COLUMNS = """scope, visibility, repo_id, CASE WHEN visibility = 'private' THEN member_id END,
     id, arrival, left(text, 1000), halfvec_send(embedding)"""
 # A private note whose member has gone is nobody's.
-_USABLE = """model = %(model)s AND coalesce(archived_as NOT IN ('forgotten', 'superseded', 'merged'), true)
-    AND (visibility <> 'private' OR member_id IS NOT NULL)"""
+_USABLE = f"model = %(model)s AND {CURRENT_SQL} AND (visibility <> 'private' OR member_id IS NOT NULL)"
 # The lock makes a delete wait for the commit, so that it finds, and blanks, whatever was learnt from its note.
 _LOCK = "FOR KEY SHARE SKIP LOCKED"
 _NOTE = f"LATERAL (SELECT {_COLUMNS} FROM notes WHERE id = note_id AND {_USABLE} LIMIT 1 {_LOCK}) note"

@@ -5,7 +5,7 @@ wakes, workers keep its centroid, and a query that is near in meaning is enough.
 """
 
 import threading
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from gyrus_memory.specialists.spawning import EVENTS
+from gyrus_memory.metrics import SPECIALIST_EVENTS
+from gyrus_memory.recall.query import Query
 from gyrus_shared.database import driver, fetch_binary
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.messages.associations import State
@@ -43,11 +44,6 @@ _RECORD = """
 """
 
 
-class Cue(NamedTuple):
-    terms: tuple[str, ...]
-    vector: Vectors | None
-
-
 class Woken(NamedTuple):
     id: str
     name: str
@@ -63,16 +59,16 @@ class _Loaded:
 
 
 _loaded: OrderedDict[tuple[int, str], _Loaded] = OrderedDict()
-_active = Counter[str]()
+_active: list[str] = []  # once for each recall that a specialist is voting in
 _lock = threading.Lock()
 
 
-def wake(db: Connection, tenant_id: int, scope: str, repo_id: int | None, cue: Cue, now: datetime) -> list[Woken]:
+def wake(db: Connection, tenant_id: int, scope: str, repo_id: int | None, query: Query, now: datetime) -> list[Woken]:
     """`db` acts for the caller, so a specialist that is hidden from them takes none of the places."""
-    rows = fetch_binary(db, _STIRRING, (scope, repo_id, settings().local_model, now - LIGHT_SLEEP, list(cue.terms)))
-    loaded, terms = _load(db, tenant_id, {specialist: revision for specialist, revision, *_ in rows}), set(cue.terms)
+    rows = fetch_binary(db, _STIRRING, (scope, repo_id, settings().local_model, now - LIGHT_SLEEP, list(query.terms)))
+    loaded, terms = _load(db, tenant_id, {specialist: revision for specialist, revision, *_ in rows}), set(query.terms)
     scored = [
-        (wake_score(len(terms.intersection(triggers)), loaded[specialist].centroid, cue.vector), name, specialist)
+        (wake_score(len(terms.intersection(triggers)), loaded[specialist].centroid, query.vector), name, specialist)
         for specialist, _, name, triggers in rows
         if specialist in loaded
     ]
@@ -95,22 +91,19 @@ def wake_score(triggers: int, centroid: Vectors, vector: Vectors | None) -> floa
 def record_wakes(db: Connection, woken: list[Woken], now: datetime) -> None:
     if woken:
         driver(db).execute(_RECORD, (now, [specialist.id for specialist in woken]))
-        EVENTS.labels("woken").inc(len(woken))
+        SPECIALIST_EVENTS.labels("woken").inc(len(woken))
 
 
 @contextmanager
 def active(woken: list[Woken]) -> Iterator[None]:
-    ids = Counter(specialist.id for specialist in woken)
     with _lock:
-        _active.update(ids)
+        _active.extend(specialist.id for specialist in woken)
     try:
         yield
     finally:
         with _lock:
-            _active.subtract(ids)
-            for specialist in ids:
-                if not _active[specialist]:
-                    del _active[specialist]
+            for specialist in woken:
+                _active.remove(specialist.id)
 
 
 def state_of(specialist: str, stirred_at: datetime, now: datetime) -> State:

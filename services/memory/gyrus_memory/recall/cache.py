@@ -2,14 +2,15 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from prometheus_client import Counter, Gauge
 from sqlalchemy import Connection
 
+from gyrus_memory.metrics import INDEX_BYTES, INDEX_LOADED
 from gyrus_memory.notes.note import Audience
+from gyrus_memory.notes.store import chunks
 from gyrus_memory.recall.index import Entry, Index
 from gyrus_shared.database import fetch_binary, transaction
 from gyrus_shared.embedders.halfvecs import vector_of
@@ -19,8 +20,6 @@ from gyrus_shared.settings import settings
 BATCH = 2_000
 MAX_DEAD_ROWS = 1_000  # beyond this, and the number of live ones, loading afresh is worth its cost
 
-LOADED = Counter("gyrus_memory_index_loaded_notes", "Notes read into an index")
-BYTES = Gauge("gyrus_memory_index_bytes", "Estimated size of the indexes")
 
 _STATES = "SELECT id, archived_as, tags, key, coalesce(model = %s, false) FROM notes WHERE"
 # `|| ''` keeps the planner off the scope's index, which it prefers until the table has been analysed.
@@ -82,14 +81,14 @@ def _catch_up(db: Connection, followed: _Followed, scope: str) -> None:
             index.remove(note_id)
         elif not index.is_current(note_id, _labels(tags, key), has_vector):
             wanted.append(note_id)
-    for start in range(0, len(wanted), BATCH):
-        for entry in _entries(db, scope, wanted[start : start + BATCH], model):
+    for ids in chunks(wanted, BATCH):
+        for entry in _entries(db, scope, ids, model):
             index.add(entry)
-    LOADED.inc(len(wanted))
+    INDEX_LOADED.inc(len(wanted))
     followed.version = version
 
 
-def _entries(db: Connection, scope: str, ids: list[str], model: str) -> Iterator[Entry]:
+def _entries(db: Connection, scope: str, ids: Sequence[str], model: str) -> Iterator[Entry]:
     for row in fetch_binary(db, _ENTRIES, (ids, model)):
         note_id, visibility, repo_id, member_id, author, written, arrival, text, tags, key, halfvec = row
         audience = Audience(scope, visibility, repo_id, member_id if visibility == "private" else None)
@@ -108,4 +107,4 @@ def _evict() -> None:
         size = sum(followed.nbytes for followed in _followed.values())
         while size > settings().cache_mb * 2**20 and len(_followed) > 1:
             size -= _followed.popitem(last=False)[1].nbytes
-        BYTES.set(size)
+        INDEX_BYTES.set(size)
