@@ -6,7 +6,8 @@ from gyrus_judge.checking import check
 from gyrus_judge.judging import judge
 from gyrus_judge.link import Link
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import CheckRequest, Choice, JudgeRequest, Noul, Priority, Score
+from gyrus_shared.messages.checks import CheckRequest
+from gyrus_shared.messages.judge import Choice, JudgeRequest, Noul, Priority, Score
 from gyrus_shared.providers import provider
 from gyrus_shared.queueing import queues
 from gyrus_shared.settings import settings

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from gyrus_judge.packing import MAX_BATCH_QUESTIONS, MAX_BATCH_TOKENS, itemize, pack
-from gyrus_shared.messages.judge import Choice, Noul, Score, estimate_tokens
+from gyrus_shared.messages.judge import Choice, Noul, Score
+from gyrus_shared.providers.tokens import estimate_tokens
 from tests.standins.judge import QUESTION_TOKENS, REQUEST_TOKENS
 from tests.standins.judge_answers import count_tokens
 

@@ -10,7 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from gyrus_judge.checking import check
 from gyrus_judge.judging import judge
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import CHECK_JUDGE, JUDGE, CheckRequest, Reason
+from gyrus_shared.messages.checks import CHECK_JUDGE, CheckRequest
+from gyrus_shared.messages.judge import JUDGE, Reason
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings

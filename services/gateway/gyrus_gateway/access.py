@@ -8,9 +8,10 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from gyrus_gateway.audit import HOLDER
 from gyrus_gateway.limits import take_turn
+from gyrus_gateway.tenancy.holders import Holder, Operator, find_holder
 from gyrus_shared.errors import Forbidden, Unauthorized
 from gyrus_shared.messages.calls import Caller, Role
-from gyrus_shared.tenancy.keys import Holder, Operator, find_holder, key_digest
+from gyrus_shared.tenancy.keys import key_digest
 
 KEY_DIGEST = "gyrus.key_digest"  # in a request's scope: stands in for a bearer, for one who has signed in
 

@@ -17,9 +17,9 @@ from starlette.types import Scope
 
 from gyrus_gateway.tenancy import audit_log
 from gyrus_gateway.tenancy.audit_log import Act
+from gyrus_gateway.tenancy.holders import Holder, Operator
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.masking import MARKER, mask
-from gyrus_shared.tenancy.keys import Holder, Operator
 
 log = structlog.get_logger()
 

@@ -10,8 +10,8 @@ from redis import RedisError
 from redis.commands.core import AsyncScript
 
 from gyrus_gateway.dispatch import redis
+from gyrus_gateway.tenancy.holders import Holder
 from gyrus_shared.errors import Busy
-from gyrus_shared.tenancy.keys import Holder
 
 REFUSED = Counter("gyrus_requests_limited", "Requests refused for their rate", ["limit"])
 UNCOUNTED = Counter("gyrus_requests_uncounted", "Requests let through because Redis did not answer")

@@ -4,10 +4,10 @@ from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import live_workers, redis
 from gyrus_gateway.tenancy import operating
+from gyrus_gateway.tenancy.holders import Operator
 from gyrus_shared.messages.operator import Moved, Placement, Pool, Pools
 from gyrus_shared.queueing.calling import redis_explained
 from gyrus_shared.queueing.queues import DEFAULT_POOL, queue_name, workers_key
-from gyrus_shared.tenancy.keys import Operator
 
 SERVICES = ("ingest", "retrieve")
 

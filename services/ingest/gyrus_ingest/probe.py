@@ -6,8 +6,7 @@ from gyrus_shared.embedders.client import Patience
 from gyrus_shared.embedders.hosted import HostedEmbedder
 from gyrus_shared.embedders.model import ModelUnavailable
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import Checked, CheckRequest
-from gyrus_shared.messages.repos import CHECK_EMBEDDER
+from gyrus_shared.messages.checks import CHECK_EMBEDDER, Checked, CheckRequest
 from gyrus_shared.providers import required_provider
 
 PATIENCE = Patience(seconds=CHECK_EMBEDDER.timeout - 5, tries=1, pause=0)

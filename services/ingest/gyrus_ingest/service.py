@@ -16,6 +16,7 @@ from gyrus_shared.errors import Busy
 from gyrus_shared.index.jobs import WORK_TASK
 from gyrus_shared.messages import organisations, repos
 from gyrus_shared.messages.calls import Caller, Reply, Request
+from gyrus_shared.messages.checks import CHECK_EMBEDDER
 from gyrus_shared.messages.syntax import CHECK_SYNTAX
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.beat import POLL
@@ -49,7 +50,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(organisations.UPDATE, _seated(organisation_registry.update)),
     Handler(organisations.PRUNE, organisation_registry.prune),
     Handler(organisations.REMOVE, organisation_registry.remove),
-    Handler(repos.CHECK_EMBEDDER, probe),
+    Handler(CHECK_EMBEDDER, probe),
     Handler(CHECK_SYNTAX, check_syntax),
 ]
 

@@ -5,7 +5,8 @@ from gyrus_judge.link import Link
 from gyrus_judge.packing import CONTROL, Batch
 from gyrus_judge.replies import Failure, Fault
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import Checked, CheckRequest, Reason
+from gyrus_shared.messages.checks import Checked, CheckRequest
+from gyrus_shared.messages.judge import Reason
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.usage import record_usage
 

@@ -14,8 +14,9 @@ from gyrus_judge.sending import ATTEMPTS, Sender
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import Answer, Judged, JudgeRequest, Priority, Reason, estimate_tokens
+from gyrus_shared.messages.judge import Answer, Judged, JudgeRequest, Priority, Reason
 from gyrus_shared.providers.local_only import withheld_repos
+from gyrus_shared.providers.tokens import estimate_tokens
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.seats import Seats
 

@@ -5,7 +5,8 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from gyrus_shared.messages.judge import Content, Noul, Question, estimate_tokens
+from gyrus_shared.messages.judge import Content, Noul, Question
+from gyrus_shared.providers.tokens import estimate_tokens
 
 # Within the smallest window that a hosted route lists (32,000) and the count that self-hosted servers take.
 MAX_BATCH_TOKENS = 30_000

@@ -19,7 +19,8 @@ from gyrus_judge.limiter import Waiter
 from gyrus_judge.link import Link
 from gyrus_judge.packing import CONTROL, Batch, Item, pack
 from gyrus_judge.replies import Failure, Fault, Success
-from gyrus_shared.messages.judge import LONGEST_CALL_SECONDS, Answer, JudgeRequest, Reason, estimate_tokens
+from gyrus_shared.messages.judge import LONGEST_CALL_SECONDS, Answer, JudgeRequest, Reason
+from gyrus_shared.providers.tokens import estimate_tokens
 
 ATTEMPTS = 3
 FIRST_BACKOFF_SECONDS = 0.2

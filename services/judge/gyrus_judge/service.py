@@ -5,7 +5,8 @@ from functools import partial
 from gyrus_judge.checking import check
 from gyrus_judge.judging import judge
 from gyrus_judge.link import Link
-from gyrus_shared.messages.judge import CHECK_JUDGE, JUDGE
+from gyrus_shared.messages.checks import CHECK_JUDGE
+from gyrus_shared.messages.judge import JUDGE
 from gyrus_shared.observability import observe
 from gyrus_shared.providers import provider
 from gyrus_shared.queueing.worker import AnyHandler, Handler, run_worker

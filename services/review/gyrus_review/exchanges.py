@@ -24,12 +24,12 @@ from gyrus_shared.messages.judge import (
     Noul,
     Priority,
     Reason,
-    estimate_tokens,
 )
 from gyrus_shared.messages.review import Purpose, Reviewer, Status
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.messages.writer import COMPLETE, Block, CompleteRequest, context_of, longest_answer
 from gyrus_shared.providers import Provider, provider
+from gyrus_shared.providers.tokens import estimate_tokens
 from gyrus_shared.queueing import calling, queues
 
 Parsed = TypeVar("Parsed", bound=BaseModel)

@@ -4,8 +4,7 @@ import asyncio
 import time
 
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import Checked, CheckRequest
-from gyrus_shared.messages.writer import CHECK_WRITER
+from gyrus_shared.messages.checks import CHECK_WRITER, Checked, CheckRequest
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.usage import record_usage, remaining_budget
 from gyrus_writer.completion import Completion

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from gyrus_shared.messages.writer import CHECK_WRITER, COMPLETE, WRITE
+from gyrus_shared.messages.checks import CHECK_WRITER
+from gyrus_shared.messages.writer import COMPLETE, WRITE
 from gyrus_shared.observability import observe
 from gyrus_shared.providers import required_provider
 from gyrus_shared.queueing.worker import AnyHandler, Handler, StreamHandler, run_worker

@@ -17,10 +17,10 @@ from gyrus_shared.embedders.faults import Fault, Kind, refusal
 from gyrus_shared.embedders.formats import LIMITS, batches, request_body, tokens_counted, vectors_in
 from gyrus_shared.embedders.model import Vectors, check_dimensions
 from gyrus_shared.errors import BadInput
-from gyrus_shared.messages.judge import estimate_tokens
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.observability import SECONDS_BUCKETS
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.tokens import estimate_tokens
 
 REQUESTS = Counter("gyrus_embedder_requests", "Requests to the provider, by how they ended", ["input", "outcome"])
 REQUEST_SECONDS = Histogram(

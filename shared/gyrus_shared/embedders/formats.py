@@ -8,8 +8,8 @@ import numpy as np
 
 from gyrus_shared.embedders.model import Vectors, unit
 from gyrus_shared.index.passages import Passage
-from gyrus_shared.messages.judge import estimate_tokens
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.tokens import estimate_tokens
 
 DIMENSIONS = 1024  # asked for; a model that gives another number is taken at its word
 MAX_DIMENSIONS = 16_000  # what pgvector stores

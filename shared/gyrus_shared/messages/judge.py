@@ -1,7 +1,5 @@
 """Typed questions for the judge, and its answers."""
 
-import json
-import math
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -117,24 +115,4 @@ class Judged(BaseModel):
     cache_hits: int = 0
 
 
-class CheckRequest(BaseModel):
-    pass
-
-
-class Checked(BaseModel):
-    ok: bool
-    detail: str = Field(description="Which model answered, or what is wrong and what to do about it.")
-
-
 JUDGE = Call("judge.judge", JudgeRequest, Judged, timeout=LONGEST_CALL_SECONDS + 5)
-CHECK_JUDGE = Call("judge.check", CheckRequest, Checked, timeout=20)
-
-
-def estimate_tokens(content: JsonValue | Content | Question) -> int:
-    """On the high side, since no tokenizer is published: 3 ASCII characters a token, 1.5 tokens a CJK character."""
-    if isinstance(content, BaseModel):
-        text, framing = content.model_dump_json(exclude_none=True), 16
-    else:
-        text, framing = json.dumps(content, ensure_ascii=False), 0
-    plain = len(text.encode("ascii", "ignore"))
-    return framing + math.ceil(plain / 3 + (len(text.encode()) - plain) / 2)

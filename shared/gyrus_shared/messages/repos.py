@@ -7,7 +7,6 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, InRepo, Name, Storable
-from gyrus_shared.messages.judge import Checked, CheckRequest
 
 Globs = Annotated[list[Name], Field(max_length=200)]
 Source = Annotated[str, Field(min_length=1, max_length=4096, description="A URL, or a path on the server."), Storable]
@@ -171,5 +170,4 @@ PLAN = Call("ingest.plan", IndexRequest, IndexPlan, timeout=600)
 COVERAGE = Call("ingest.coverage", CoverageRequest, Coverage, timeout=600)
 REMOVE = Call("ingest.remove", InRepo, RepoRemoved, timeout=600)
 CHECK_REPOS = Call("ingest.check_repos", CheckReposRequest, CheckedRepos, timeout=10)
-CHECK_EMBEDDER = Call("ingest.check_embedder", CheckRequest, Checked, timeout=20)
 KNOWN_COMMITS = Call("retrieve.known_commits", KnownCommitsRequest, KnownCommits)

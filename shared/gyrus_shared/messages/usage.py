@@ -52,16 +52,6 @@ class Providers(BaseModel):
     providers: list[ProviderStatus]
 
 
-class ProviderCheck(BaseModel):
-    role: ModelRole
-    ok: bool
-    detail: str
-
-
-class ProviderChecks(BaseModel):
-    checks: list[ProviderCheck]
-
-
 def with_totals(metrics: dict[str, float]) -> dict[str, float]:
     """Adds `calls`, `tokens` and `cost`, each the sum of the roles' own, such as `judge_calls` and `writer_calls`."""
     names = ("calls", "tokens", "cost")

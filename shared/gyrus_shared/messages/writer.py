@@ -7,10 +7,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, Name, StreamedCall
-from gyrus_shared.messages.judge import Checked, CheckRequest, estimate_tokens
 from gyrus_shared.messages.retrieve import Question, Retrieved
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.tokens import estimate_tokens
 from gyrus_shared.settings import settings
 
 Style = Literal["technical", "plain"]
@@ -152,4 +152,3 @@ class Completed(BaseModel):
 
 COMPLETE = Call("writer.complete", CompleteRequest, Completed, timeout=LONGEST_COMPLETION_SECONDS + 15)
 WRITE = StreamedCall("writer.write", WriteRequest, Written, timeout=LONGEST_ANSWER_SECONDS + 30)
-CHECK_WRITER = Call("writer.check", CheckRequest, Checked, timeout=45)

@@ -4,15 +4,14 @@ import math
 from datetime import UTC, date, datetime
 
 from prometheus_client import Counter
-from sqlalchemy import ColumnElement, Connection, func, select, true
+from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.usage import Budget, Spend, Usage, UsageRow
+from gyrus_shared.messages.usage import Budget, Spend
 from gyrus_shared.providers import ModelRole
 from gyrus_shared.tables.tenancy import api_keys, tenants, usage
-from gyrus_shared.tenancy.reach import within_grants
 
 NO_KEY = 0  # background work, in a column that cannot be null
 
@@ -41,34 +40,11 @@ def record_usage(caller: Caller, role: ModelRole, model: str, spend: Spend) -> N
 def remaining_budget(caller: Caller) -> float:
     """US dollars left this month under the tighter of the tenant's and the key's cap; infinite with neither."""
     with transaction(caller) as db:
-        budgets = _budgets(db, caller, this_month())
+        budgets = budgets_of(db, caller, this_month())
     return min((max(0.0, each.cap - each.spent) for each in budgets if each.cap is not None), default=math.inf)
 
 
-def monthly_usage(caller: Caller, month: date) -> Usage:
-    query = (
-        select(
-            func.nullif(usage.c.key_id, NO_KEY).label("key_id"),
-            api_keys.c.label.label("key_label"),
-            *(usage.c[name] for name in ("role", "model", *Spend.model_fields)),
-        )
-        .outerjoin_from(usage, api_keys, api_keys.c.id == usage.c.key_id)
-        .where(usage.c.month == month, _shown_to(caller))
-        .order_by(usage.c.key_id, usage.c.role, usage.c.model)
-    )
-    with transaction(caller, read_only=True) as db:
-        tenant, key = _budgets(db, caller, month)
-        rows = [UsageRow.model_validate(row, from_attributes=True) for row in db.execute(query)]
-    return Usage(month=month.isoformat()[:7], tenant=tenant, key=key, key_id=caller.key_id, rows=rows)
-
-
-def _shown_to(caller: Caller) -> ColumnElement[bool]:
-    """An admin sees the keys that it manages, and anyone else their own."""
-    own = true() if caller.role == "admin" else api_keys.c.member_id == caller.member_id
-    return own & within_grants(caller)
-
-
-def _budgets(db: Connection, caller: Caller, month: date) -> tuple[Budget, Budget]:
+def budgets_of(db: Connection, caller: Caller, month: date) -> tuple[Budget, Budget]:
     """The tenant's and the key's."""
     key_id = caller.key_id or NO_KEY
     query = select(

@@ -1,1 +1,1 @@
-"""API keys, how far one reaches, and what the database's owner does to tenants. The gateway manages the rest."""
+"""API keys, and what the database's owner does to tenants. The gateway manages the rest."""

@@ -2,13 +2,6 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass, field
-
-from sqlalchemy import func, select, text
-
-from gyrus_shared.database import look_up
-from gyrus_shared.messages.access import DEFAULT_KEY_RATE
-from gyrus_shared.messages.calls import Caller
 
 MIN_KEY_LENGTH = 24
 PREFIX_LENGTH = 10
@@ -26,30 +19,3 @@ def key_digest(key: str) -> bytes:
 def key_prefix(key: str) -> str | None:
     """None for a key of someone's own choosing, which may have no characters to spare."""
     return key[:PREFIX_LENGTH] if key.startswith("gyr_") and len(key) >= MIN_KEY_LENGTH + PREFIX_LENGTH else None
-
-
-@dataclass(frozen=True)
-class Holder:
-    """Whoever holds a tenant's key, and the rates that apply to them."""
-
-    caller: Caller
-    member: str
-    key_per_minute: int
-    tenant_per_minute: int
-    tenant_per_day: int
-
-
-@dataclass(frozen=True)
-class Operator:
-    name: str
-    digest: bytes = field(repr=False)  # Postgres checks it again in everything that the operator does
-
-
-def find_holder(digest: bytes) -> Holder | Operator | None:
-    """Never cached, so that a revoked key stops at once."""
-    if key := look_up(text("SELECT * FROM find_api_key(:digest)").bindparams(digest=digest)):
-        caller = Caller.model_validate(key, from_attributes=True)
-        rate = key.key_per_minute or DEFAULT_KEY_RATE
-        return Holder(caller, key.member, rate, key.tenant_per_minute, key.tenant_per_day)
-    found = look_up(select(func.find_operator(digest)))
-    return Operator(found[0], digest) if found and found[0] else None

@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 
 from gyrus_gateway.access import AnyKey
+from gyrus_gateway.tenancy.holders import Operator
 from gyrus_gateway.tenancy.keyring import who_am_i
 from gyrus_shared.messages.access import Me
-from gyrus_shared.tenancy.keys import Operator
 
 router = APIRouter(tags=["access"])
 

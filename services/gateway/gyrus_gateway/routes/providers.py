@@ -8,10 +8,16 @@ from gyrus_gateway.access import Authenticated
 from gyrus_gateway.dispatch import dispatch
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Call, Caller
-from gyrus_shared.messages.judge import CHECK_JUDGE, Checked, CheckRequest
-from gyrus_shared.messages.repos import CHECK_EMBEDDER
-from gyrus_shared.messages.usage import ProviderCheck, ProviderChecks, Providers, ProviderStatus
-from gyrus_shared.messages.writer import CHECK_WRITER
+from gyrus_shared.messages.checks import (
+    CHECK_EMBEDDER,
+    CHECK_JUDGE,
+    CHECK_WRITER,
+    Checked,
+    CheckRequest,
+    ProviderCheck,
+    ProviderChecks,
+)
+from gyrus_shared.messages.usage import Providers, ProviderStatus
 from gyrus_shared.providers import ModelRole, providers
 
 router = APIRouter(tags=["providers"])

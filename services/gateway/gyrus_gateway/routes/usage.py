@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from gyrus_gateway.access import Authenticated
+from gyrus_gateway.tenancy.spending import monthly_usage
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.messages.usage import Usage
-from gyrus_shared.providers.usage import monthly_usage, this_month
+from gyrus_shared.providers.usage import this_month
 
 router = APIRouter(tags=["providers"])
 

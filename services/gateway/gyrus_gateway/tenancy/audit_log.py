@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, Connection, FromClause, func, literal, select
 from sqlalchemy.dialects.postgresql import JSONB
 
+from gyrus_gateway.tenancy.holders import Holder, Operator
 from gyrus_shared.database import among, transaction
 from gyrus_shared.messages.access import AuditEntry, AuditPage, AuditQuery, EntryQuery
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.tenancy import api_keys, audit_entries, operator_entries, tenants
-from gyrus_shared.tenancy.keys import Holder, Operator
 
 
 @dataclass(frozen=True)

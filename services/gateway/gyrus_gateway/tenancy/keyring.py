@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
+from gyrus_gateway.tenancy.reach import ACTIVE, Limits, check_within, within_grants
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden, InvalidRequest, NotFound, OverQuota, Unauthorized
 from gyrus_shared.messages.access import Key, KeyChange, KeyPage, KeyQuery, KeyRequest, KeyTerms, Me, NewKey, Quotas
@@ -15,7 +16,6 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.tenancy import api_keys, members, tenants
 from gyrus_shared.tenancy.keys import key_digest, key_prefix, new_key
-from gyrus_shared.tenancy.reach import ACTIVE, Limits, check_within, within_grants
 
 
 def create_key(caller: Caller, request: KeyRequest) -> NewKey:

@@ -3,12 +3,12 @@
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from gyrus_gateway.tenancy.keyring import administering, check_member_within, revoke_keys
+from gyrus_gateway.tenancy.reach import ACTIVE, within_grants
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import NotFound
 from gyrus_shared.messages.access import Member, MemberPage, Paging
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.tables.tenancy import api_keys, members
-from gyrus_shared.tenancy.reach import ACTIVE, within_grants
 
 
 def list_members(caller: Caller, page: Paging) -> MemberPage:

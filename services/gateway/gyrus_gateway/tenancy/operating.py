@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, FromClause, Select, func, literal, select
 from sqlalchemy.dialects.postgresql import JSONB
 
+from gyrus_gateway.tenancy.holders import Operator
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.messages.access import Paging
@@ -16,7 +17,7 @@ from gyrus_shared.messages.operator import (
     TenantPage,
     TenantRequest,
 )
-from gyrus_shared.tenancy.keys import Operator, key_digest, key_prefix, new_key
+from gyrus_shared.tenancy.keys import key_digest, key_prefix, new_key
 from gyrus_shared.tenancy.owner import FIRST_TENANT
 
 

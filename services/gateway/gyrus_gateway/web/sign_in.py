@@ -10,12 +10,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gyrus_gateway.access import KEY_DIGEST, Authenticated, Bearer, admit, authenticate
 from gyrus_gateway.problems import Problem, problem
+from gyrus_gateway.tenancy.holders import find_holder
 from gyrus_gateway.web import sessions
 from gyrus_gateway.web.origins import check_origin, public_origins
 from gyrus_gateway.web.sessions import Session
 from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.tenancy.keys import find_holder
 
 PROOF_HEADER = "x-gyrus-proof"
 COOKIE_PATH = "/api"

@@ -21,8 +21,8 @@ from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.messages.judge import estimate_tokens
 from gyrus_shared.messages.repos import EmbeddingPlan
+from gyrus_shared.providers.tokens import estimate_tokens
 from gyrus_shared.source.pieces import split_layout
 from gyrus_shared.tables.index import file_changes, vectors
 

@@ -11,19 +11,10 @@ from gyrus_retrieve.judged.wording import state_for
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import (
-    JUDGE,
-    MAX_QUESTIONS,
-    Answer,
-    Judged,
-    JudgeRequest,
-    Priority,
-    Question,
-    Reason,
-    estimate_tokens,
-)
+from gyrus_shared.messages.judge import JUDGE, MAX_QUESTIONS, Answer, Judged, JudgeRequest, Priority, Question, Reason
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.tokens import estimate_tokens
 from gyrus_shared.queueing.calling import call
 
 ROUND_SECONDS = 0.5  # with less left, a round would be paid for in vain

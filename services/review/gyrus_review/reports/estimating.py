@@ -18,10 +18,10 @@ from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import estimate_tokens
 from gyrus_shared.messages.review import Estimate, Purpose, ReportRequest
 from gyrus_shared.messages.writer import context_of, longest_answer
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.tokens import estimate_tokens
 
 SAMPLE = 300  # commits
 
