@@ -35,8 +35,8 @@ SETTINGS = {
     "max_parallel_workers_per_gather": "0",
     "jit": "off",
     "random_page_cost": "1.1",
-    # Ingest writes in bulk: little WAL, rare checkpoints, and statistics that keep up.
-    "wal_level": "minimal",
+    # Ingest writes in bulk: rare checkpoints, and statistics that keep up. Not wal_level=minimal: a crash would then
+    # wind back any sequence that a migration made and drew from, and its next ids would be taken.
     "max_wal_senders": "0",
     "wal_buffers": "16MB",
     "max_wal_size": "1GB",
