@@ -2,8 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import timedelta
 
 import structlog
@@ -13,9 +12,10 @@ from gyrus_review import metrics
 from gyrus_review.funnel import advance
 from gyrus_review.setbacks import TRIES, Halted, Postponed
 from gyrus_review.tables import Step, report_changes, report_commits
-from gyrus_review.turns import LEASE, LeaseLost, Stopped, Turn
+from gyrus_review.turns import Stopped, Turn
 from gyrus_shared.errors import Busy, NotReady, Unavailable
 from gyrus_shared.messages.review import Status
+from gyrus_shared.queueing.leases import LeaseLost, renewing
 
 log = structlog.get_logger()
 
@@ -67,7 +67,7 @@ def _take(turn: Turn) -> str:
     try:
         if attempts > MAX_ATTEMPTS:
             raise Halted(Status.FAILED, turn.report.problem or "Its worker kept stopping. `gyrus logs` may say why.")
-        with _renewing(turn):
+        with renewing(turn.renew):
             while time.monotonic() < deadline and advance(turn):
                 turn.note_progress()
                 attempts = 0
@@ -127,19 +127,3 @@ def _first_error(db: Connection, turn: Turn) -> str | None:
         if count:
             return f"{count:,} {noun}{'s' * (count > 1)} could not be reviewed in full. {commonest}"
     return None
-
-
-@contextmanager
-def _renewing(turn: Turn) -> Iterator[None]:
-    over = threading.Event()
-
-    def renew() -> None:
-        while not over.wait(LEASE.total_seconds() / 4):
-            with suppress(Unavailable, LeaseLost), turn.transaction():  # the turn's own next transaction finds out
-                pass
-
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()

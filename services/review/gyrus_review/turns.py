@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, text
@@ -16,13 +15,8 @@ from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import Status
 from gyrus_shared.messages.usage import Spend
+from gyrus_shared.queueing.leases import LEASE, LeaseLost
 from gyrus_shared.tables.index import repos
-
-LEASE = timedelta(seconds=12)
-
-
-class LeaseLost(Exception):
-    """Another worker may have the report by now, or it was deleted."""
 
 
 class Stopped(Exception):
@@ -60,6 +54,10 @@ class Turn:
         with transaction(self.report.tenant_id) as db:
             self.update(db, lease_until=func.clock_timestamp() + LEASE)
             yield db
+
+    def renew(self) -> None:
+        with self.transaction():
+            pass
 
     def update(self, db: Connection, **values: object) -> Row[Any]:
         held = reports.update().where(reports.c.id == self.report.id, reports.c.lease == self.report.lease)

@@ -13,19 +13,15 @@ from gyrus_ingest.background.slots import Slots
 from gyrus_shared.database import transaction
 from gyrus_shared.index.jobs import Lane
 from gyrus_shared.messages.repos import Stage
+from gyrus_shared.queueing.leases import LEASE, LeaseLost
 from gyrus_shared.tables.index import jobs
 
-LEASE = timedelta(seconds=12)
 REST = timedelta(minutes=15)  # after which polling gives a failed job another try
 
 SLOTS = {
     Lane.INDEX: Slots(total=4, per_tenant=3, room=6),
     Lane.VECTORS: Slots(total=1, per_tenant=1),  # one embedding job already uses every core
 }
-
-
-class LeaseLost(Exception):
-    """Another worker may have the job by now, or it was cancelled, or its repository was removed."""
 
 
 @dataclass(frozen=True)

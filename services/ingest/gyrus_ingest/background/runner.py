@@ -1,15 +1,14 @@
 """Runs jobs a slice at a time. A Celery task is only a cue to look for one in Postgres."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import structlog
 from prometheus_client import Counter, Histogram
 from sqlalchemy import select
 
-from gyrus_ingest.background.jobs import LEASE, SLOTS, Job, LeaseLost
+from gyrus_ingest.background.jobs import SLOTS, Job
 from gyrus_ingest.background.resuming import note_space, postpone
 from gyrus_ingest.git.remotes import Unreachable
 from gyrus_ingest.stages.history import index_history
@@ -21,6 +20,7 @@ from gyrus_shared.index.jobs import LANES, Lane, cue, request_job
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.observability import SECONDS_BUCKETS
+from gyrus_shared.queueing.leases import LeaseLost, renewing
 from gyrus_shared.tables.index import jobs, repos
 
 log = structlog.get_logger()
@@ -66,7 +66,7 @@ def _run_slice(job: Job) -> str:
             if repo and LANES[job.stage] == Lane.VECTORS:
                 note_space(db, job, repo)
         assert repo, "the lease held, so its repository exists"
-        with _renewing(job), SLICE_SECONDS.labels(job.stage).time():
+        with renewing(job.renew), SLICE_SECONDS.labels(job.stage).time():
             finished = STAGES[job.stage](job, repo)
     except (Unavailable, LeaseLost):
         raise
@@ -105,19 +105,3 @@ def _record_failure(job: Job, error: Exception) -> str:
         return "failed"
     log.error("slice crashed", exc_info=error)
     return "crashed"
-
-
-@contextmanager
-def _renewing(job: Job) -> Iterator[None]:
-    over = threading.Event()
-
-    def renew() -> None:
-        while not over.wait(LEASE.total_seconds() / 4):
-            with suppress(Unavailable, LeaseLost):  # a fetch watches `job.lost`; all else finds out as it commits
-                job.renew()
-
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()

@@ -11,13 +11,13 @@ from prometheus_client import Counter
 from pydantic import BaseModel
 from sqlalchemy import Connection, case, func, select, text
 
-from gyrus_ingest.background.jobs import LeaseLost
 from gyrus_ingest.organisations.forges import PAGE_SECONDS, ForgeApi, Listed, Place, RateLimited
 from gyrus_ingest.organisations.matching import match_repos
 from gyrus_ingest.repos.guards import allowance_of
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, GyrusError, Unavailable
 from gyrus_shared.forges.organisations import Organisation, list_organisations
+from gyrus_shared.queueing.leases import LeaseLost
 from gyrus_shared.sealing import unseal
 from gyrus_shared.tables.forges import git_credentials, organisations
 

@@ -11,7 +11,7 @@ from gyrus_memory.notes.embedding import embedded
 from gyrus_memory.notes.merges import arrive_again
 from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.store import editing, load, load_ids
-from gyrus_shared.errors import GyrusError, NotFound
+from gyrus_shared.errors import GyrusError, NotFound, Unavailable
 from gyrus_shared.messages.anchors import LOCATE, Located, LocateRequest, Mentions
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings
@@ -52,6 +52,8 @@ def fill_anchors(sitting: Sitting) -> None:
         try:
             if repo_id and sitting.has_time():
                 _anchor(sitting, repo_id, commit, group)
+        except Unavailable:
+            sitting.do_without("Some notes are not anchored yet: the retrieve service did not answer.")
         except GyrusError:
             sitting.warn("Some notes are not anchored yet: their repository could not be read.")
 

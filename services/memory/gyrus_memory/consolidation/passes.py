@@ -31,16 +31,16 @@ from gyrus_shared.tables.notes import notes
 MAX_ARRIVALS = 10_000  # that one pass compares and links; the next takes the rest
 
 
-def consolidate(tenant_id: int, scope: str, *, full: bool) -> Consolidated:
+def consolidate(tenant_id: int, scope: str, *, full: bool, patient: bool = False) -> Consolidated:
     started = time.perf_counter()
     with transaction(tenant_id) as db:
-        sitting = Sitting(Caller(tenant_id=tenant_id), scope, now_in(db))
+        sitting = Sitting(Caller(tenant_id=tenant_id), scope, now_in(db), patient)
         has_unfinished = db.scalar(select(exists().where(sitting.in_scope, UNFINISHED)))
     if full or has_unfinished:
         fill_vectors(sitting, of_other_models=full)
         fill_anchors(sitting)
     if refresh_standings(sitting.tenant, sitting.seconds_left):
-        sitting.warn("Some notes could not be checked against the latest commits.")
+        sitting.do_without("Some notes could not be checked against the latest commits.")
     if full:
         _full_pass(sitting)
     else:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from gyrus_memory.notes.views import repo_names
 from gyrus_shared.database import transaction
+from gyrus_shared.errors import Unavailable
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.tables.notes import notes
 
@@ -21,6 +22,7 @@ class Sitting:
     tenant: Caller  # sees every note, so no step may let one cross from its audience to another
     scope: str
     now: datetime
+    patient: bool = False  # if a service is down, it stops so as to be run again
     deadline: float = field(default_factory=lambda: time.monotonic() + SLOW_SECONDS)
     counts: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)  # any member may read them, so they name no repository
@@ -42,6 +44,12 @@ class Sitting:
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)
+
+    def do_without(self, warning: str) -> None:
+        """For when a service did not answer. What is merged without the writer stays so, hence the patience."""
+        if self.patient and self.seconds_left:  # one that used up the time is slow, and would be so again
+            raise Unavailable(warning)
+        self.warn(warning)
 
     def reading(self) -> AbstractContextManager[Connection]:
         return transaction(self.tenant, read_only=True)
