@@ -1,17 +1,25 @@
 """How a worker shows that it is alive to callers, and that it is consuming to a health check."""
 
+import itertools
 import threading
 from contextlib import suppress
 from typing import Any
 
+import structlog
 from celery import signals
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
+from kombu import Connection
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from gyrus_shared.queueing import queues
 
+log = structlog.get_logger()
+
 PING = "ping"
 PING_SECONDS = 5
+TRIES_PER_REPORT = 30
 
 
 class Heart:
@@ -38,7 +46,7 @@ class Heart:
 
     def _run(self) -> None:
         while not self._has_stopped:
-            with suppress(RedisError):  # Celery already reports an outage
+            with suppress(RedisError):  # the consumer reports an outage
                 self._beat()
             self._changed.wait(queues.HEARTBEAT_SECONDS)
             self._changed.clear()
@@ -54,6 +62,20 @@ class Heart:
             pipeline.zadd(key, {self._worker: now})
             pipeline.zremrangebyscore(key, 0, now - queues.PRESUMED_DEAD_SECONDS - 1)
             pipeline.execute()
+
+
+class PromptConsumer(Consumer):
+    """Looks for a lost Redis as often as the heart does. Celery's own waits up to 32 s, and so would every call."""
+
+    def ensure_connected(self, conn: Connection) -> Connection:
+        tries, every = itertools.count(), queues.HEARTBEAT_SECONDS
+
+        def report(error: Exception, _wait: float) -> None:
+            if next(tries) % TRIES_PER_REPORT == 0:
+                log.error("waiting for Redis", cause=str(error))
+
+        conn.ensure_connection(report, interval_start=every, interval_step=0, callback=maybe_shutdown)
+        return super().ensure_connected(conn)
 
 
 def _ping() -> None:

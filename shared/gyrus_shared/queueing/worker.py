@@ -5,6 +5,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic
 
@@ -12,12 +13,14 @@ import structlog
 from celery import signals
 from celery.exceptions import SecurityWarning
 from prometheus_client import Counter, Histogram
+from redis import RedisError
 
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request, StreamedCall
 from gyrus_shared.observability import SECONDS_BUCKETS, check_health_with
 from gyrus_shared.queueing import backlog, queues
-from gyrus_shared.queueing.presence import Echo, Heart
+from gyrus_shared.queueing.calling import redis_explained
+from gyrus_shared.queueing.presence import Echo, Heart, PromptConsumer
 
 log = structlog.get_logger()
 
@@ -67,6 +70,7 @@ def run_worker(service: str, pool: str, handlers: Iterable[AnyHandler], *, threa
     for handler in handlers:
         app.task(name=handler.call.name)(_as_task(handler, worker, pool))
 
+    app.conf.worker_consumer = PromptConsumer
     heart, echo = Heart(worker, queue), Echo(worker)
     check_health_with(lambda: not heart.is_leaving and echo.comes_back())
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
@@ -101,7 +105,8 @@ def _as_task(handler: AnyHandler, worker: str, pool: str) -> Callable[[str], Non
             CALL_SECONDS.labels(name).observe(seconds := time.perf_counter() - started)
             CALLS.labels(name, status).inc()
             log.info("call", status=status, seconds=round(seconds, 4), waited=round(waited, 4))
-        listener.push(status, body)
+        with suppress(RedisError):  # its caller has met the same outage, and has given up or sent it again
+            listener.push(status, body)
 
     return task
 
@@ -109,9 +114,10 @@ def _as_task(handler: AnyHandler, worker: str, pool: str) -> Callable[[str], Non
 def _answer(handler: AnyHandler, envelope: Envelope, listener: Listener) -> tuple[int, str]:
     try:
         request = handler.call.request.model_validate(envelope.request)
-        if isinstance(handler, StreamHandler):
-            return 200, handler.answer(envelope.caller, request, listener).model_dump_json()
-        return 200, handler.answer(envelope.caller, request).model_dump_json()
+        with redis_explained():
+            if isinstance(handler, StreamHandler):
+                return 200, handler.answer(envelope.caller, request, listener).model_dump_json()
+            return 200, handler.answer(envelope.caller, request).model_dump_json()
     except GyrusError as error:
         return error.status, str(error)
     except Exception:
