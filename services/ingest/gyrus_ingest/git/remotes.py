@@ -45,10 +45,10 @@ class Remote:
         return self._git(Path("/"), "ls-remote", "--refs", "--heads", "--tags", "--", self.url)
 
     def fetch(self, mirror: Path, stop: threading.Event | None = None) -> None:
+        for stale in (*mirror.glob("*.lock"), *mirror.glob("refs/**/*.lock"), *mirror.glob("objects/pack/tmp_*")):
+            stale.unlink(missing_ok=True)  # left by a git that was killed
         if not (mirror / "objects/pack").is_dir():  # which git makes last
             git(mirror.parent, "init", "--quiet", "--bare", "--template=", mirror.name)
-        for stale in (*mirror.glob("*.lock"), *mirror.glob("refs/**/*.lock"), *mirror.glob("objects/pack/tmp_*")):
-            stale.unlink(missing_ok=True)  # left by a fetch that was killed
         options = ("--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules")
         # Branches and tags only: a forge's other refs hold strangers' unmerged pull requests.
         specs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
