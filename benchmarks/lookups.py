@@ -14,7 +14,8 @@ import time
 from collections import defaultdict
 from typing import Any
 
-from gyrus_cli.client import Gateway, Json, segment
+from gyrus_cli.client import Gateway
+from gyrus_shared.rest import Json, segment
 
 SLOW_SAMPLES = 3  # of the searches through all history
 

@@ -63,6 +63,16 @@ def worktree() -> Path | None:
     return Path(found) if (found := _git("rev-parse", "--show-toplevel")) else None
 
 
+def from_top(written: str) -> str:
+    """A path such as `.`, `../a.py:10` or `/home/me/app/a.py`, from the worktree's top. Anything else is kept."""
+    path, colon, rest = written.partition(":")
+    if path.partition("/")[0] not in ("", ".", "..") or not os.path.lexists(path) or not (root := worktree()):
+        return written
+    place = Path(path)
+    place = place.parent.resolve() / place.name if place.is_symlink() else place.resolve()  # git holds the link itself
+    return f"{place.relative_to(root)}{colon}{rest}" if place.is_relative_to(root) else written
+
+
 def _holds(file: Path, blob: str) -> bool:
     """Whether the file is that git object, give or take the line endings that a checkout may change."""
     if not file.is_symlink() and not file.is_file():

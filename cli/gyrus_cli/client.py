@@ -5,26 +5,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote
 
 import httpx
 from httpx_sse import EventSource
 
 from gyrus_cli import stack
 from gyrus_cli.render.text import note
-from gyrus_shared.errors import BadInput, GyrusError, Unauthorized, Unavailable
+from gyrus_shared.errors import BadInput, Unauthorized, Unavailable
 from gyrus_shared.providers.retry_after import retry_after
+from gyrus_shared.rest import Json, given, reply_of
 from gyrus_shared.settings import settings
-
-Json = dict[str, Any]
 
 _TIMEOUT = httpx.Timeout(660, connect=10)  # the gateway gives up on a worker sooner, and says why
 PATIENCE_SECONDS = 15  # that one request may spend waiting out a 429
-
-
-def segment(text: str) -> str:
-    """Text as one part of a URL's path."""
-    return quote(text, safe="", errors="replace").replace(".", "%2E")
 
 
 @dataclass
@@ -61,7 +54,7 @@ class Gateway:
         return cls.connect() if settings().url or stack.running() else None
 
     def get(self, path: str, query: Mapping[str, Any] | None = None) -> Json:
-        return self._send("GET", path, params=_given(query or {}))
+        return self._send("GET", path, params=given(query or {}))
 
     def download(self, path: str, query: Mapping[str, Any]) -> bytes:
         with self._open("GET", path, params=query) as response:
@@ -70,17 +63,17 @@ class Gateway:
             return response.read()
 
     def post(self, path: str, body: Mapping[str, Any]) -> Json:
-        return self._send("POST", path, json=_given(body))
+        return self._send("POST", path, json=given(body))
 
     def patch(self, path: str, body: Mapping[str, Any]) -> Json:
-        return self._send("PATCH", path, json=_given(body))
+        return self._send("PATCH", path, json=given(body))
 
     def delete(self, path: str, query: Mapping[str, Any] | None = None) -> Json:
-        return self._send("DELETE", path, params=_given(query or {}))
+        return self._send("DELETE", path, params=given(query or {}))
 
     def send(self, method: str, path: str, body: Mapping[str, Any], query: Mapping[str, Any] | None = None) -> Json:
         """Unlike `post` it keeps nulls, for the routes where one differs from a field that is left out."""
-        return self._send(method, path, json=body, params=_given(query or {}))
+        return self._send(method, path, json=body, params=given(query or {}))
 
     def every_page(self, path: str, listed: str, query: Mapping[str, Any] | None = None) -> Json:
         """The pages of a list, as one."""
@@ -107,7 +100,7 @@ class Gateway:
             with suppress(httpx.HTTPError):
                 yield from ((event.event, event.data) for event in EventSource(response).iter_sse())
 
-        with self._open("POST", path, json=_given(body)) as response:
+        with self._open("POST", path, json=given(body)) as response:
             if not response.is_success:
                 self._read(response)
             yield each()
@@ -150,16 +143,4 @@ class Gateway:
 
     def _read(self, response: httpx.Response) -> Json:
         response.read()
-        try:
-            reply = response.json()
-        except ValueError:
-            reply = None
-        if isinstance(reply, dict) and response.is_success:
-            return reply
-        if isinstance(reply, dict) and "detail" in reply:
-            raise GyrusError.with_status(response.status_code, str(reply["detail"]))
-        raise Unavailable(f"{self.url} answered {response.status_code}, and not as a Gyrus gateway does.")
-
-
-def _given(values: Mapping[str, Any]) -> Json:
-    return {name: value for name, value in values.items() if value is not None}
+        return reply_of(response, self.url)

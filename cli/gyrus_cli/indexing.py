@@ -5,18 +5,35 @@ import time
 from collections.abc import Callable, Collection
 
 from gyrus_cli import stack
-from gyrus_cli.client import Gateway, Json, segment
+from gyrus_cli.client import Gateway
 from gyrus_cli.render.progress import job_progress
 from gyrus_cli.render.repos import troubles
 from gyrus_cli.render.text import note
-from gyrus_shared.errors import GyrusError, Unavailable
+from gyrus_shared.errors import GyrusError, NotReady, Unavailable
+from gyrus_shared.rest import Json, segment
 
 FIRST_ANSWER_SECONDS = 16  # with a start of the stack and the question itself, about half a minute
 CATCH_UP_SECONDS = 8
+NOT_READY_SECONDS = 300
 OUTAGE_SECONDS = 60
 POLL_SECONDS = 0.1
 
 _UNFINISHED = ("queued", "running")
+
+
+def when_indexed(send: Callable[[], Json]) -> Json:
+    """Sends again for as long as indexing has not reached the revision."""
+    deadline, told = time.monotonic() + NOT_READY_SECONDS, False
+    while True:
+        try:
+            return send()
+        except NotReady as error:
+            if time.monotonic() > deadline:
+                raise
+            if not told:
+                note(f"{error} Waiting…")
+            told = True
+            time.sleep(0.5)
 
 
 def wait_for_index(gateway: Gateway, name: str, *, embed: bool, embed_only: bool) -> Json:

@@ -9,11 +9,12 @@ from typing import Any
 import chardetng_py
 from pydantic import ValidationError
 
-from gyrus_cli.client import Gateway, Json
+from gyrus_cli.client import Gateway
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.messages.memory import NewNote
 from gyrus_shared.messages.note_transfer import Record
+from gyrus_shared.rest import Json
 
 FORMAT = 1
 MAX_FILE_BYTES = 2**29

@@ -2,18 +2,18 @@
 
 import re
 import time
-from collections.abc import Callable
 
 from gyrus_cli import stack
 from gyrus_cli.checkout import Checkout
-from gyrus_cli.client import Gateway, Json, segment
+from gyrus_cli.client import Gateway
 from gyrus_cli.indexing import OUTAGE_SECONDS, wait_for_index
 from gyrus_cli.render.report_progress import report_progress
 from gyrus_cli.render.text import note
-from gyrus_cli.target import NOT_READY_SECONDS, indexed_as
-from gyrus_shared.errors import NotFound, NotReady, Unavailable
+from gyrus_cli.target import indexed_as, known_commits, not_indexed
+from gyrus_shared.errors import NotFound, Unavailable
+from gyrus_shared.rest import Json, segment
 
-POLL_SECONDS = 0.2
+QUICKEST_POLL_SECONDS, SLOWEST_POLL_SECONDS = 0.2, 5
 
 
 def path_of(report_id: str, change_id: str | None = None) -> str:
@@ -32,7 +32,7 @@ def locate(gateway: Gateway, name: str | None, written: str) -> Json:
     hashes = [end for end in parts[::2] if re.fullmatch("[0-9a-f]{40}", end)]
     if not repo:
         if not gateway.is_local:
-            raise NotFound(f"{checkout.source} is not indexed. Run `gyrus index`, or name a repository with --repo.")
+            raise not_indexed(checkout)
         repo = gateway.post("/api/repos", {"source": checkout.source})
         note(f"Indexing {repo['name']} for the first time.")
         wait_for_index(gateway, repo["name"], embed=False, embed_only=False)
@@ -57,20 +57,6 @@ def repo_meant(gateway: Gateway) -> str:
     return str(found[0]["name"])
 
 
-def when_indexed(send: Callable[[], Json]) -> Json:
-    deadline, told = time.monotonic() + NOT_READY_SECONDS, False
-    while True:
-        try:
-            return send()
-        except NotReady as error:
-            if time.monotonic() > deadline:
-                raise
-            if not told:
-                note(f"{error} Waiting…")
-            told = True
-            time.sleep(0.5)
-
-
 def follow(gateway: Gateway, report: Json, *, stop_on_interrupt: bool) -> Json:
     """Until it no longer runs. Whoever started it and then presses Ctrl-C does not mean to go on paying."""
     report_id, started = report["report_id"], time.monotonic()
@@ -79,7 +65,8 @@ def follow(gateway: Gateway, report: Json, *, stop_on_interrupt: bool) -> Json:
         with report_progress() as show:
             while report["status"] == "running":
                 show(report)
-                time.sleep(POLL_SECONDS if time.monotonic() - started < 30 else 5 * POLL_SECONDS)
+                # Each look is an entry in the audit log. This way the end is seen at most a tenth late.
+                time.sleep(min(QUICKEST_POLL_SECONDS + (time.monotonic() - started) / 10, SLOWEST_POLL_SECONDS))
                 try:
                     report, last_sign_of_life = gateway.get(path_of(report_id)), time.monotonic()
                 except Unavailable:
@@ -97,5 +84,5 @@ def follow(gateway: Gateway, report: Json, *, stop_on_interrupt: bool) -> Json:
 
 
 def _unknown(gateway: Gateway, repo: Json, hashes: list[str]) -> list[str]:
-    known = gateway.post("/api/known-commits", {"repo": repo["name"], "commits": hashes})["commits"]
+    known = known_commits(gateway, repo, hashes)
     return [commit for commit in hashes if commit not in known]

@@ -1,19 +1,18 @@
 """Which repository and commit a command means, given where it was run."""
 
 import re
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gyrus_cli.checkout import Checkout, same_place
-from gyrus_cli.client import Gateway, Json, segment
-from gyrus_cli.indexing import wait_for_first_answer, wait_to_catch_up
-from gyrus_cli.render.text import count, note
+from gyrus_cli.checkout import Checkout, from_top, same_place
+from gyrus_cli.client import Gateway
+from gyrus_cli.indexing import wait_for_first_answer, wait_to_catch_up, when_indexed
+from gyrus_cli.render.text import count
 from gyrus_shared.errors import NotFound, NotReady
+from gyrus_shared.rest import Json, segment
 
 ANCESTORS_TRIED = 1000
-NOT_READY_SECONDS = 300
 
 _FROM_HEAD = re.compile(r"(HEAD|@)([~^].*)?")
 _PLAIN = re.compile(r"[\w.-]+", re.ASCII)
@@ -28,36 +27,38 @@ class Target:
 
     def ask(self, send: Callable[[str, Json], Json], path: str, **fields: Any) -> Json:
         """Waits if indexing has not reached the revision yet."""
-        deadline, told = time.monotonic() + NOT_READY_SECONDS, False
-        while True:
-            try:
-                reply = send(path, {"repo": self.repo, "at": self.at, **fields})
-            except NotReady as error:
-                if time.monotonic() > deadline:
-                    raise
-                if not told:
-                    note(f"{error} Waiting…")
-                told = True
-                time.sleep(0.5)
-            else:
-                return reply | {"warnings": [*self.warnings, *reply.get("warnings", [])]} if self.warnings else reply
+        reply = when_indexed(lambda: send(path, {"repo": self.repo, "at": self.at, **fields}))
+        return reply | {"warnings": [*self.warnings, *reply.get("warnings", [])]} if self.warnings else reply
+
+    def path(self, written: str | None) -> str | None:
+        """The server knows nothing of the working directory, so `../a.py:10` is spelled from the checkout's top."""
+        return from_top(written) if written and self.checked_out else written
 
 
 def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:
     if not (checkout := Checkout.here()):
         return Target(name, at)
-    repo = indexed_as(gateway, checkout, name)
-    if repo is None and name is not None:
+    if repo := indexed_as(gateway, checkout, name):
+        return target_in(gateway, checkout, repo, at)
+    if name is not None:
         return Target(name, at)
+    if not (index_if_new and gateway.is_local):
+        raise not_indexed(checkout)
+    first = checkout.commit(at or "HEAD") or at
+    repo = gateway.post("/api/repos", {"source": checkout.source, "first": first})
+    wait_for_first_answer(gateway, repo["name"])
+    return Target(repo["name"], first, checked_out=True)
+
+
+def not_indexed(checkout: Checkout) -> NotFound:
+    return NotFound(f"{checkout.source} is not indexed. Run `gyrus index`, or name a repository with --repo.")
+
+
+def target_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None) -> Target:
+    """In a checkout that is indexed as `repo`. The local stack first catches up with it."""
     commit = checkout.commit(at or "HEAD")
-    if repo is None:
-        if not (index_if_new and gateway.is_local):
-            raise NotFound(f"{checkout.source} is not indexed. Run `gyrus index`, or name a repository with --repo.")
-        repo = gateway.post("/api/repos", {"source": checkout.source, "first": commit or at})
-        wait_for_first_answer(gateway, repo["name"])
-        return Target(repo["name"], commit or at, checked_out=True)
     if gateway.is_local and repo["source"] == checkout.source:
-        if commit and not _known(gateway, repo, [commit]):
+        if commit and not known_commits(gateway, repo, [commit]):
             gateway.post(
                 "/api/repos", {"source": repo["source"], "name": repo["name"], "first": commit, "keep_scope": True}
             )
@@ -92,7 +93,7 @@ def _namesakes(gateway: Gateway, *sources: str) -> list[Json]:
 
 def _newest_shared(gateway: Gateway, checkout: Checkout, repo: Json, commit: str) -> Target:
     """Unpushed work is normal, and the server has none of it."""
-    shared = _known(gateway, repo, checkout.ancestors(commit, ANCESTORS_TRIED))
+    shared = known_commits(gateway, repo, checkout.ancestors(commit, ANCESTORS_TRIED))
     states = {job["state"] for job in repo["jobs"] if job["stage"] in ("tip", "history")}
     if not shared and states & {"queued", "running"}:
         raise NotReady(f"{repo['name']} is still being indexed, and has no ancestor of {commit[:12]} yet.")
@@ -108,6 +109,6 @@ def _newest_shared(gateway: Gateway, checkout: Checkout, repo: Json, commit: str
     return Target(repo["name"], shared[0], [warning], checked_out=True)
 
 
-def _known(gateway: Gateway, repo: Json, commits: list[str]) -> list[str]:
+def known_commits(gateway: Gateway, repo: Json, commits: list[str]) -> list[str]:
     known: list[str] = gateway.post("/api/known-commits", {"repo": repo["name"], "commits": commits})["commits"]
     return known

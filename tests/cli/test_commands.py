@@ -4,13 +4,18 @@ import json
 import os
 import pty
 import socket
+from importlib.metadata import version
 
+import psycopg
 import pytest
+from typer.main import get_command
+from typer.testing import CliRunner
 
-from gyrus_cli.checkout import same_place
+from gyrus_cli.checkout import from_top, same_place
+from gyrus_cli.main import app
 from tests.clients import Tenant
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack
+from tests.stack.harness import Stack, eventually
 
 RETRY = '''def retry_upload(send, attempts):
     """Try the upload again when the network fails."""
@@ -78,6 +83,55 @@ def test_on_a_teams_server_unpushed_work_is_answered_at_the_newest_shared_commit
     reply = reply_of(tenant.cli("retrieve", "upload", "--json", cwd=clone.path, env={"GYRUS_URL": stack.url}))
     assert reply["commit"] == pushed
     assert unpushed[:12] in reply["warnings"][0]
+
+
+def test_paths_are_read_from_the_working_directory_and_a_question_needs_no_quotes(tenant, repo):
+    repo.commit({"net.py": "A = 1\n", "src/net.py": RETRY, "src/deep/net.py": "B = 1\n"})
+    tenant.index(repo)
+
+    def run(*args):
+        return reply_of(tenant.cli(*args, "--json", cwd=repo.path / "src/deep"))
+
+    assert run("show", "../net.py:3")["symbol"] == "retry_upload"
+    assert [row["file"] for row in run("grep", "= 1", "--file", ".")["rows"]] == ["src/deep/net.py"]
+    assert run("retrieve", "how", "are", "uploads", "retried")["question"] == "how are uploads retried"
+
+
+def test_only_a_path_on_disk_in_the_checkout_is_respelled(repo, monkeypatch):
+    repo.commit({"a.py": "", "src/a.py": ""})
+    (repo.path / "src/link.py").symlink_to("../a.py")
+    monkeypatch.chdir(repo.path / "src")
+    respelled = {"./a.py:Box.area": "src/a.py:Box.area", f"{repo.path}/a.py": "a.py", "./link.py": "src/link.py"}
+    kept = ["a.py", ".py", "./gone.py", "/", "../..", "::area", "src/**/*.c"]
+    assert {written: from_top(written) for written in respelled} == respelled
+    assert list(map(from_top, kept)) == kept
+
+
+def test_help_lists_every_command_whole():
+    def pages(command, *path):
+        yield CliRunner().invoke(app, [*path, "--help"]).output
+        for name, each in command.commands.items():
+            if hasattr(each, "commands"):
+                yield from pages(each, *path, name)
+
+    assert [line for page in pages(get_command(app)) for line in page.splitlines()[1:] if line.endswith("...")] == []
+    assert CliRunner().invoke(app, ["--version"]).output == f"gyrus {version('gyrus-server')}\n"
+
+
+@pytest.mark.full
+def test_a_pools_worker_joins_the_local_stack(stack, tenant, repo):
+    repo.commit({"a.py": RETRY})
+    tenant.index(repo)
+    with psycopg.connect(stack.owner_database_url) as db:
+        db.execute("UPDATE repos SET pool = 'beside' WHERE tenant_id = %s", [tenant.id])
+    with stack.popen("serve", "retrieve", "--pool", "beside") as worker:
+        try:
+            eventually(lambda: worker.poll() or tenant.http.get("/api/grep?pattern=retry_upload").is_success)
+            assert worker.poll() is None, worker.stderr.read()
+        finally:
+            worker.kill()
+            with psycopg.connect(stack.owner_database_url) as db:
+                db.execute("UPDATE repos SET pool = 'default' WHERE tenant_id = %s", [tenant.id])
 
 
 def test_one_repository_under_several_urls():

@@ -6,6 +6,7 @@ import typer
 
 from gyrus_cli.commands.options import AsJson, At
 from gyrus_cli.commands.questions import Everywhere, Profile, Question, Repos, Since, aim
+from gyrus_cli.render.text import show
 
 # About five screens. A model or a program can read far more, so those get the route's default.
 ASK_CHARS = 12_000
@@ -26,11 +27,10 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer a question, indexing this repository first if need be."""
-    from gyrus_cli.client import Json
     from gyrus_cli.render.answer import follow_answer, show_answered
-    from gyrus_cli.render.text import show
+    from gyrus_shared.rest import Json
 
-    gateway, target, fields = aim(question, at, since, repos or [], everywhere, index_if_new=True)
+    gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere, index_if_new=True)
     if not (max_chars or as_json or any(each["role"] == "writer" for each in gateway.providers())):
         max_chars = ASK_CHARS
 

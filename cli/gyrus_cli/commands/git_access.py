@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
 from gyrus_cli.commands.secret_input import TokenEnv, TokenStdin, read_secret
+from gyrus_cli.render.text import printable, show
 
 credentials = typer.Typer(help="Tokens for fetching private repositories over HTTPS.", no_args_is_help=True)
 webhook = typer.Typer(help="Have GitHub or GitLab announce each push.", no_args_is_help=True)
@@ -23,23 +25,18 @@ def set_credential(
     as_json: AsJson = False,
 ) -> None:
     """Store a token, encrypted, in place of any that this URL had."""
-    from gyrus_cli.client import Gateway
-    from gyrus_cli.render.text import printable, show
-
     if not (token := read_secret(token_env, token_stdin)):
         raise typer.BadParameter("Give the token with --token-env VARIABLE or --token-stdin.")
-    stored = Gateway.connect().post("/api/credentials", {"url": url, "token": token, "username": username})
+    stored = connect().post("/api/credentials", {"url": url, "token": token, "username": username})
     show(stored, lambda _: print(printable(f"Stored credential {stored['id']} for {stored['url']}")), as_json=as_json)
 
 
 @credentials.command("list")
 def list_credentials(as_json: AsJson = False) -> None:
     """List what there are tokens for."""
-    from gyrus_cli.client import Gateway
     from gyrus_cli.render.organisations import show_credentials
-    from gyrus_cli.render.text import show
 
-    show(Gateway.connect().every_page("/api/credentials", "credentials"), show_credentials, as_json=as_json)
+    show(connect().every_page("/api/credentials", "credentials"), show_credentials, as_json=as_json)
 
 
 @credentials.command("remove")
@@ -59,12 +56,10 @@ def set_webhook(
     secret_stdin: Annotated[bool, typer.Option("--secret-stdin", help="Use the secret on standard input.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make a webhook, or give it a new secret, and print what to enter on the forge."""
-    from gyrus_cli.client import Gateway
+    """Make a webhook, or give it a new secret. It prints what to enter on the forge."""
     from gyrus_cli.render.organisations import show_webhook
-    from gyrus_cli.render.text import show
 
-    path, secret, gateway = _webhook_of(repo, org), read_secret(secret_env, secret_stdin), Gateway.connect()
+    path, secret, gateway = _webhook_of(repo, org), read_secret(secret_env, secret_stdin), connect()
     made = gateway.post(path, {"secret": secret})
     show(made | {"url": gateway.url + made["path"]}, show_webhook, as_json=as_json)
 
@@ -76,7 +71,7 @@ def remove_webhook(repo: Repo = None, org: Org = None, as_json: AsJson = False) 
 
 
 def _webhook_of(repo: str | None, org: str | None) -> str:
-    from gyrus_cli.client import segment
+    from gyrus_shared.rest import segment
 
     if repo and not org:
         return f"/api/repos/{segment(repo)}/webhook"
@@ -86,8 +81,5 @@ def _webhook_of(repo: str | None, org: str | None) -> str:
 
 
 def _remove(path: str, what: str, *, as_json: bool) -> None:
-    from gyrus_cli.client import Gateway
-    from gyrus_cli.render.text import printable, show
-
-    reply = Gateway.connect().delete(path)
+    reply = connect().delete(path)
     show(reply, lambda _: print(printable(f"Removed {what} {reply['removed']}")), as_json=as_json)

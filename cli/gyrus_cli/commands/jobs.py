@@ -4,7 +4,9 @@ from typing import Annotated
 
 import typer
 
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
+from gyrus_cli.render.text import show
 
 app = typer.Typer(help="Follow, retry and cancel indexing.", no_args_is_help=True)
 
@@ -18,12 +20,10 @@ Stage = Annotated[
 @app.command("list")
 def list_them(repo: Repo = None, org: Org = None, as_json: AsJson = False) -> None:
     """List the jobs that are not done."""
-    from gyrus_cli.client import Gateway
     from gyrus_cli.indexing import repos_not_done
     from gyrus_cli.render.repos import show_jobs
-    from gyrus_cli.render.text import show
 
-    show({"repos": repos_not_done(Gateway.connect(), repo, org)}, show_jobs, as_json=as_json)
+    show({"repos": repos_not_done(connect(), repo, org)}, show_jobs, as_json=as_json)
 
 
 @app.command()
@@ -39,14 +39,13 @@ def cancel(repo: Repo = None, org: Org = None, stage: Stage = None, as_json: AsJ
 
 
 def _change(verb: str, repo: str | None, org: str | None, stage: str | None, *, as_json: bool) -> None:
-    from gyrus_cli.client import Gateway, segment
     from gyrus_cli.indexing import repos_not_done
     from gyrus_cli.render.repos import show_jobs
-    from gyrus_cli.render.text import show
+    from gyrus_shared.rest import segment
 
     if (repo is None) == (org is None):
         raise typer.BadParameter("Name either a repository or, with --org, an organisation.")
-    gateway = Gateway.connect()
+    gateway = connect()
     names = [repo] if repo else [each["name"] for each in repos_not_done(gateway, None, org)]
     changed = [gateway.post(f"/api/repos/{segment(name)}/{verb}", {"stage": stage}) for name in names]
     show({"repos": changed}, show_jobs, as_json=as_json)

@@ -1,10 +1,12 @@
 """The look-up commands: `grep`, `symbol`, `show`, `history`, `commit` and `timeline`."""
 
+import re
 from functools import partial
 from typing import Annotated, Any
 
 import typer
 
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson, At, RepoName
 from gyrus_cli.render import text
 
@@ -16,6 +18,8 @@ AllBranches = Annotated[bool, typer.Option("--all-branches", help="Not just the 
 
 # What fits a few screens. A program can read far more, so --json keeps each route's default.
 SHOWN = 20
+
+_LIKE_AN_EXPRESSION = re.compile(r"^\^|\$$|\w\|\w|\.[*+]|\\[\w.(]|\[\w-\w")
 
 
 def grep(
@@ -33,13 +37,15 @@ def grep(
     repo: RepoName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the lines that match, at any commit or in all of history."""
+    """Find the lines that match, at any commit or in all history."""
     from gyrus_cli.render.lookups import show_matches
 
     matching = {"pattern": pattern, "regex": regex, "ignore_case": ignore_case, "file": file}
     past = {"include_hist": include_hist, "all_branches": all_branches}
     reply = _get("/api/grep", repo, at, **matching, **past, max_results=limit, offset=offset)
     text.show(reply, partial(show_matches, offset=offset), as_json=as_json)
+    if not (regex or as_json or reply["total_matched"]) and _LIKE_AN_EXPRESSION.search(pattern):
+        text.note("note: The pattern was taken as plain text. For a regular expression, add -E.")
 
 
 def symbol(
@@ -52,8 +58,8 @@ def symbol(
     as_json: AsJson = False,
 ) -> None:
     """Show where a name is defined, who uses it and what it calls."""
-    from gyrus_cli.client import segment
     from gyrus_cli.render.lookups import show_symbol
+    from gyrus_shared.rest import segment
 
     reply = _get(f"/api/symbol/{segment(name)}", repo, at, file=file, limit=_limit(limit, as_json), offset=offset)
     text.show(reply, partial(show_symbol, offset=offset), as_json=as_json)
@@ -97,11 +103,11 @@ def commit(
     as_json: AsJson = False,
 ) -> None:
     """Show what a commit did to files and symbols."""
-    from gyrus_cli.client import Gateway, segment
     from gyrus_cli.render.lookups_history import show_commit
     from gyrus_cli.target import find_target
+    from gyrus_shared.rest import segment
 
-    gateway = Gateway.connect()
+    gateway = connect()
     target = find_target(gateway, repo, revision)
     # Outside a checkout, the timeline knows the default branch's tip.
     at = target.at or target.ask(gateway.get, "/api/timeline", limit=1)["commit"]
@@ -119,8 +125,7 @@ def timeline(
     repo: RepoName = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the commits of a range, with the symbols that each changed."""
-    from gyrus_cli.client import Gateway
+    """List a range's commits, with the symbols that each changed."""
     from gyrus_cli.render.lookups_history import show_timeline
     from gyrus_cli.target import find_target
     from gyrus_shared.errors import InvalidRequest
@@ -128,12 +133,11 @@ def timeline(
     if "..." in span or span.count("..") > 1:
         raise InvalidRequest("Write the range as FROM..TO, with two dots.")
     since, dots, until = span.rpartition("..")
-    gateway = Gateway.connect()
+    gateway = connect()
     start = find_target(gateway, repo, since or "HEAD").at if dots else None
     paging = {"limit": _limit(limit, as_json), "offset": offset}
-    reply = find_target(gateway, repo, until or None).ask(
-        gateway.get, "/api/timeline", from_commit=start, file=file, **paging
-    )
+    target = find_target(gateway, repo, until or None)
+    reply = target.ask(gateway.get, "/api/timeline", from_commit=start, file=target.path(file), **paging)
     text.show(reply, partial(show_timeline, offset=offset), as_json=as_json)
 
 
@@ -142,11 +146,9 @@ def _limit(limit: int | None, as_json: bool) -> int | None:
 
 
 def _get(route: str, repo: str | None, at: str | None, /, **fields: Any) -> dict[str, Any]:
-    from gyrus_cli.client import Gateway
     from gyrus_cli.target import find_target
 
-    gateway = Gateway.connect()
-    return find_target(gateway, repo, at).ask(gateway.get, route, **fields)
-
-
-COMMANDS = (grep, symbol, show, history, commit, timeline)
+    gateway = connect()
+    target = find_target(gateway, repo, at)
+    paths = {name: target.path(fields[name]) for name in ("name", "file") if name in fields}
+    return target.ask(gateway.get, route, **fields | paths)

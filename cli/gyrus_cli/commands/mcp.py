@@ -12,21 +12,17 @@ from gyrus_cli.render.text import note, printable, show
 
 ClientName = Literal["claude-code", "claude", "cursor", "opencode", "vscode", "codex"]
 
-commands = typer.Typer(invoke_without_command=True, rich_markup_mode=None)
+app = typer.Typer(invoke_without_command=True)
 
 
-def register(app: typer.Typer) -> None:
-    app.add_typer(commands, name="mcp")
-
-
-@commands.callback()
+@app.callback()
 def serve(
     context: typer.Context,
     directory: Annotated[
         Path | None, typer.Option(metavar="PATH", help="The agent's project. Default: the working directory.")
     ] = None,
 ) -> None:
-    """Serve a coding agent over stdio; `gyrus mcp install` sets one up."""
+    """Serve a coding agent over stdio. `gyrus mcp install` sets one up."""
     # A client with no folder open leaves its variable as it is. The tools then work with `repo`.
     if directory and not str(directory).startswith("${"):
         try:
@@ -42,7 +38,7 @@ def serve(
     stdio.serve()
 
 
-@commands.command()
+@app.command()
 def install(
     client_name: Annotated[
         ClientName, typer.Argument(metavar="CLIENT", help="claude-code, cursor, opencode, vscode or codex.")
@@ -53,7 +49,7 @@ def install(
     only_print: Annotated[bool, typer.Option("--print", help="Show the entry, and write nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Add Gyrus to a coding agent's configuration, keeping everything else in the file."""
+    """Add Gyrus to a coding agent's configuration. Everything else in the file is kept."""
     from gyrus_cli.agents import install as installer
     from gyrus_cli.agents.clients import CLIENTS, KEY_VARIABLE
     from gyrus_shared.settings import settings

@@ -11,3 +11,4 @@ RepoName = Annotated[
 At = Annotated[
     str | None, typer.Option("--at", metavar="REV", help="A hash, tag, branch, REV~n or ISO date. Default: HEAD.")
 ]
+Words = Annotated[list[str], typer.Argument(help="In plain words, with or without quotes around them.")]

@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from gyrus_cli.commands import git_access, jobs
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
 from gyrus_cli.commands.repos import globs_given
 from gyrus_cli.commands.secret_input import TokenEnv, TokenStdin, read_secret
+from gyrus_cli.render.text import count, printable, show
 
-org = typer.Typer(help="Index a GitHub organisation or a GitLab group, and keep up with it.", no_args_is_help=True)
+app = typer.Typer(help="Index and follow a GitHub organisation or a GitLab group.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="As `gyrus org list` shows it.")]
 Include = Annotated[
@@ -25,14 +26,7 @@ LocalOnly = Annotated[bool | None, typer.Option("--local-only/--no-local-only", 
 Detach = Annotated[bool, typer.Option("--detach", help="Return at once; `gyrus org show` follows the work.")]
 
 
-def register(app: typer.Typer) -> None:
-    app.add_typer(org, name="org")
-    app.add_typer(jobs.app, name="jobs")
-    app.add_typer(git_access.credentials, name="credentials")
-    app.add_typer(git_access.webhook, name="webhook")
-
-
-@org.command()
+@app.command()
 def add(
     url: Annotated[str, typer.Argument(help="Its page, such as https://github.com/NAME.")],
     name: Annotated[str | None, typer.Option(help="Default: the last part of the URL.")] = None,
@@ -50,40 +44,34 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Add an organisation, a group or a user. Returns once every repository is searchable by words."""
-    from gyrus_cli.client import Gateway
     from gyrus_cli.indexing import follow_organisation
     from gyrus_cli.render.organisations import show_organisation
-    from gyrus_cli.render.text import show
 
     request = {"url": url, "name": name, "forge": forge, "api_url": api_url}
     selection = _selection(include, exclude, forks=forks, archived=archived, embed=embed, local_only=local_only)
-    token, gateway = read_secret(token_env, token_stdin), Gateway.connect()
+    token, gateway = read_secret(token_env, token_stdin), connect()
     added = gateway.post("/api/organisations", {**request, **selection, "token": token})
     show(added if detach else follow_organisation(gateway, added["name"]), show_organisation, as_json=as_json)
 
 
-@org.command("list")
+@app.command("list")
 def list_them(as_json: AsJson = False) -> None:
     """List the organisations."""
-    from gyrus_cli.client import Gateway
     from gyrus_cli.render.organisations import show_organisations
-    from gyrus_cli.render.text import show
 
-    show(Gateway.connect().every_page("/api/organisations", "organisations"), show_organisations, as_json=as_json)
+    show(connect().every_page("/api/organisations", "organisations"), show_organisations, as_json=as_json)
 
 
-@org.command("show")
+@app.command("show")
 def show_one(name: Name, as_json: AsJson = False) -> None:
-    """Show how far it is indexed, which repositories are in trouble, and which were skipped."""
-    from gyrus_cli.client import Gateway
+    """Show how far it is indexed, and what is in trouble or skipped."""
     from gyrus_cli.indexing import organisation_in_full
     from gyrus_cli.render.organisations import show_organisation
-    from gyrus_cli.render.text import show
 
-    show(organisation_in_full(Gateway.connect(), name), show_organisation, as_json=as_json)
+    show(organisation_in_full(connect(), name), show_organisation, as_json=as_json)
 
 
-@org.command()
+@app.command()
 def sync(
     name: Name,
     prune: Annotated[bool, typer.Option("--prune", help="Then delete those missing or no longer selected.")] = False,
@@ -91,14 +79,13 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """List it now, rather than within ten minutes."""
-    from gyrus_cli.client import Gateway, segment
     from gyrus_cli.indexing import follow_organisation, organisation_in_full
     from gyrus_cli.render.organisations import show_organisation
-    from gyrus_cli.render.text import show
+    from gyrus_shared.rest import segment
 
     if prune and detach:
         raise typer.BadParameter("--prune cannot be combined with --detach.")
-    gateway, path = Gateway.connect(), f"/api/organisations/{segment(name)}"
+    gateway, path = connect(), f"/api/organisations/{segment(name)}"
     status = gateway.post(f"{path}/sync", {})
     if not detach:
         status = follow_organisation(gateway, name)
@@ -107,7 +94,7 @@ def sync(
     show(status, show_organisation, as_json=as_json)
 
 
-@org.command()
+@app.command()
 def update(
     name: Name,
     token_env: TokenEnv = None,
@@ -124,31 +111,29 @@ def update(
     as_json: AsJson = False,
 ) -> None:
     """Change its token, or which repositories it has. Nothing is deleted."""
-    from gyrus_cli.client import Gateway, segment
     from gyrus_cli.indexing import follow_organisation
     from gyrus_cli.render.organisations import show_organisation
-    from gyrus_cli.render.text import show
+    from gyrus_shared.rest import segment
 
     selection = _selection(include, exclude, forks=forks, archived=archived, embed=embed, local_only=local_only)
     changes = {**selection, "forget_token": forget_token, "restore_removed": restore}
     changes["token"] = read_secret(token_env, token_stdin)
-    gateway = Gateway.connect()
+    gateway = connect()
     status = gateway.send("PATCH", f"/api/organisations/{segment(name)}", changes)
     show(status if detach else follow_organisation(gateway, name), show_organisation, as_json=as_json)
 
 
-@org.command()
+@app.command()
 def remove(
     name: Name,
     delete_repos: Annotated[bool, typer.Option("--delete-repos", help="Delete its repositories' data too.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Forget it, with its token and webhook. Its repositories stay unless --delete-repos."""
-    from gyrus_cli.client import Gateway, segment
     from gyrus_cli.render.organisations import lost_notes
-    from gyrus_cli.render.text import count, printable, show
+    from gyrus_shared.rest import segment
 
-    reply = Gateway.connect().delete(f"/api/organisations/{segment(name)}", {"delete_repos": delete_repos})
+    reply = connect().delete(f"/api/organisations/{segment(name)}", {"delete_repos": delete_repos})
     rest = f" and {count(len(reply['deleted_repos']), 'repo')}" if delete_repos else "; its repositories stay"
     show(reply, lambda _: print(printable(f"Removed {reply['removed']}{rest}{lost_notes(reply)}")), as_json=as_json)
 

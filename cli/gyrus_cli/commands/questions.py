@@ -4,13 +4,18 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson, At
+from gyrus_cli.render.text import show
 
 if TYPE_CHECKING:
-    from gyrus_cli.client import Gateway, Json
+    from gyrus_cli.client import Gateway
     from gyrus_cli.target import Target
+    from gyrus_shared.rest import Json
 
-Question = Annotated[str, typer.Argument(help="In plain words; or an identifier, an error message or a stack trace.")]
+Question = Annotated[
+    list[str], typer.Argument(help="In plain words; or an identifier, an error message or a stack trace.")
+]
 MaxChars = Annotated[int, typer.Option(metavar="N", min=1, help="The most source to return, in characters.")]
 Repos = Annotated[
     list[str] | None,
@@ -36,9 +41,8 @@ def retrieve(
 ) -> None:
     """Show the source that answers a question."""
     from gyrus_cli.render.evidence import show_evidence
-    from gyrus_cli.render.text import show
 
-    gateway, target, fields = aim(question, at, since, repos or [], everywhere)
+    gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere)
     reply = target.ask(gateway.post, "/api/retrieve", **fields, max_chars=max_chars, profile=profile)
     show(reply, show_evidence, as_json=as_json)
 
@@ -48,7 +52,6 @@ def aim(
 ) -> "tuple[Gateway, Target, Json]":
     """Where to put a question, and the fields of its request."""
     from gyrus_cli.checkout import Checkout
-    from gyrus_cli.client import Gateway
     from gyrus_cli.target import Target, find_target
     from gyrus_shared.errors import InvalidRequest
     from gyrus_shared.messages.retrieve import check_question
@@ -59,7 +62,7 @@ def aim(
         check_question(question)  # before a stack is started, or a repository indexed, for nothing
     except ValueError as error:
         raise InvalidRequest(f"The question {error}.") from None
-    gateway = Gateway.connect()
+    gateway = connect()
     several = "*" if everywhere else repos if len(repos) > 1 else None
     if several:
         target = Target(None, at)

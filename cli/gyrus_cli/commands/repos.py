@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
+from gyrus_cli.render.text import count, show
 
 Source = Annotated[str, typer.Argument(metavar="PATH_OR_URL", help="A git repository.")]
 Include = Annotated[
@@ -36,10 +38,8 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Index a repository, or add what is new in it."""
-    from gyrus_cli.client import Gateway
     from gyrus_cli.indexing import wait_for_index
     from gyrus_cli.render.repos import show_indexed, show_plan
-    from gyrus_cli.render.text import show
 
     if snapshot and (since or max_commits):
         raise typer.BadParameter("--snapshot cannot be combined with --since or --max.")
@@ -58,7 +58,7 @@ def index(
         "embed": not no_embed,
         "embed_only": embed_only,
     }
-    gateway = Gateway.connect()
+    gateway = connect()
     if dry_run:
         show(gateway.post("/api/index-plan", request), show_plan, as_json=as_json)
         return
@@ -69,21 +69,21 @@ def index(
 
 
 def coverage(source: Source = ".", include: Include = None, exclude: Exclude = None, as_json: AsJson = False) -> None:
-    """Show which files are split by symbol, stored whole or skipped."""
-    from gyrus_cli.client import Gateway
+    """Show which files are split by symbol, kept whole or skipped."""
     from gyrus_cli.render.repos import show_coverage
-    from gyrus_cli.render.text import show
 
     request = {"source": _absolute(source), "include": globs_given(include), "exclude": globs_given(exclude)}
-    show(Gateway.connect().post("/api/coverage", request), show_coverage, as_json=as_json)
+    show(connect().post("/api/coverage", request), show_coverage, as_json=as_json)
 
 
 def remove(name: Annotated[str, typer.Argument(help="As `gyrus status` lists it.")], as_json: AsJson = False) -> None:
-    """Delete a repository's index and notes (`gyrus memory export` saves them). The repository is not touched."""
-    from gyrus_cli.client import Gateway, segment
-    from gyrus_cli.render.text import count, show
+    """Delete a repository's index, reports and notes.
 
-    reply = Gateway.connect().delete(f"/api/repos/{segment(name)}")
+    `gyrus memory export` saves the notes. The repository itself is not touched.
+    """
+    from gyrus_shared.rest import segment
+
+    reply = connect().delete(f"/api/repos/{segment(name)}")
     notes = f" and its {count(reply['notes'], 'note')}" if "notes" in reply else ""
     show(reply, lambda removed: print(f"Removed {removed['removed']}{notes}"), as_json=as_json)
 

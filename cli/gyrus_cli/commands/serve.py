@@ -31,6 +31,10 @@ def serve(
     from gyrus_shared.queueing.queues import DEFAULT_POOL, redis_url
     from gyrus_shared.settings import settings
 
+    if pool != DEFAULT_POOL and not (settings().database_url and settings().redis_url):
+        from gyrus_cli.stack import launcher
+
+        launcher.join()
     # A missing setting should stop the start, not the first request.
     parse_database_url(settings().database_url)
     redis_url()

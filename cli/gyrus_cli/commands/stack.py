@@ -10,7 +10,7 @@ from gyrus_cli.render.text import printable
 
 
 def up(as_json: AsJson = False) -> None:
-    """Start the local stack, or restart it if its settings or code have changed."""
+    """Start the local stack. It restarts if its settings or code have changed."""
     from gyrus_cli.stack import launcher
 
     address = launcher.ensure_running(exact=True)

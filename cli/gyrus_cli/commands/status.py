@@ -4,16 +4,16 @@ from typing import Annotated
 
 import typer
 
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
+from gyrus_cli.render.text import show
 
 
 def status(as_json: AsJson = False) -> None:
-    """List the repositories, what is still being indexed, and what leaves the machine."""
-    from gyrus_cli.client import Gateway
+    """List the repositories, and what leaves the machine."""
     from gyrus_cli.render.status import show_status
-    from gyrus_cli.render.text import show
 
-    gateway = Gateway.connect()
+    gateway = connect()
     repos = gateway.repos()  # first, since it replaces a local key that was revoked
     key = {"api_key": gateway.api_key} if gateway.is_local and as_json else {}
     reply = {"url": gateway.url, **key, "repos": repos, "providers": gateway.providers()}
@@ -25,8 +25,6 @@ def usage(
     as_json: AsJson = False,
 ) -> None:
     """Show what models have cost, by key, and the monthly caps."""
-    from gyrus_cli.client import Gateway
     from gyrus_cli.render.status import show_usage
-    from gyrus_cli.render.text import show
 
-    show(Gateway.connect().get("/api/usage", {"month": month}), show_usage, as_json=as_json)
+    show(connect().get("/api/usage", {"month": month}), show_usage, as_json=as_json)

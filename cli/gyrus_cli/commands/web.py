@@ -4,11 +4,9 @@ from typing import Annotated
 
 import typer
 
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson, RepoName
-
-
-def register(app: typer.Typer) -> None:
-    app.command("open")(open_app)
+from gyrus_cli.render.text import note, printable, show
 
 
 def open_app(
@@ -20,11 +18,10 @@ def open_app(
     from urllib.parse import urlencode
 
     from gyrus_cli.checkout import Checkout
-    from gyrus_cli.client import Gateway, segment
-    from gyrus_cli.render.text import note, printable, show
     from gyrus_cli.target import indexed_as
+    from gyrus_shared.rest import segment
 
-    gateway = Gateway.connect()
+    gateway = connect()
     if repo:
         repo = gateway.get(f"/api/repos/{segment(repo)}")["name"]
     elif checkout := Checkout.here():

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 
 import typer
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.evidence import judging, show_evidence
 from gyrus_cli.render.text import count, dollars, printable, styled
 from gyrus_shared.errors import Unavailable
+from gyrus_shared.rest import Json
 
 _ERASE_LINE = "\r\x1b[K"
 _STAGES = {"waiting": "Waiting for the writer…", "retrying": "Trying the writer again…", "thinking": "Thinking…"}

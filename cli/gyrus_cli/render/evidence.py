@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import typer
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.code import show_code
 from gyrus_cli.render.notes import SHORT_ID, show_indented
 from gyrus_cli.render.text import count, dollars, styled
+from gyrus_shared.rest import Json
 
 LEADS_SHOWN = 8
 _STAGES = ("load", "embed", "rank", "pool", "judge", "follow", "pack", "history")

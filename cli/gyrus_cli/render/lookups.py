@@ -4,9 +4,9 @@ from itertools import groupby
 
 import typer
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.code import show_code
 from gyrus_cli.render.text import count, styled
+from gyrus_shared.rest import Json
 
 _GUESSES = ("name", "member")
 

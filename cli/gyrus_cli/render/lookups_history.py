@@ -2,9 +2,9 @@
 
 import typer
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.lookups import footer
 from gyrus_cli.render.text import count, styled
+from gyrus_shared.rest import Json
 
 CHANGES_SHOWN = 8
 

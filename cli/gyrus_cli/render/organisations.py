@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import typer
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.progress import ago
 from gyrus_cli.render.repos import troubles
 from gyrus_cli.render.text import count, styled
+from gyrus_shared.rest import Json
 
 PATHS_SHOWN = 5
 _STATES = {

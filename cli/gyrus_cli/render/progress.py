@@ -5,9 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from typing import TypeVar
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.text import note
+from gyrus_shared.rest import Json
+
+State = TypeVar("State")
 
 STAGE_NAMES = {
     "tip": "tip",
@@ -17,6 +20,7 @@ STAGE_NAMES = {
     "tips": "tips",  # of a whole organisation
 }
 LINE_SECONDS = 5
+SAME_LINE_SECONDS = 60  # CI ends a job that is silent for long
 
 _UNITS = {"history": "commits", "tips": "repositories"}
 
@@ -35,7 +39,7 @@ def amount(job: Json) -> str:
 @contextmanager
 def job_progress() -> Iterator[Callable[[list[Json]], None]]:
     if not sys.stderr.isatty():
-        yield _lines()
+        yield occasional_lines(_describe, first_after=1)
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskID, TimeElapsedColumn
@@ -54,13 +58,18 @@ def job_progress() -> Iterator[Callable[[list[Json]], None]]:
         yield show
 
 
-def _lines() -> Callable[[list[Json]], None]:
-    due = time.monotonic() + 1
+def occasional_lines(describe: Callable[[State], str], *, first_after: float) -> Callable[[State], None]:
+    last, due = "", time.monotonic() + first_after
 
-    def show(jobs: list[Json]) -> None:
-        nonlocal due
-        if time.monotonic() > due:
-            due = time.monotonic() + LINE_SECONDS
-            note("Indexing: " + ", ".join(f"{STAGE_NAMES[job['stage']]} {amount(job)}" for job in jobs))
+    def show(state: State) -> None:
+        nonlocal last, due
+        line = describe(state)
+        if time.monotonic() > due + (SAME_LINE_SECONDS if line == last else 0):
+            last, due = line, time.monotonic() + LINE_SECONDS
+            note(line)
 
     return show
+
+
+def _describe(jobs: list[Json]) -> str:
+    return "Indexing: " + ", ".join(f"{STAGE_NAMES[job['stage']]} {amount(job)}" for job in jobs)

@@ -1,13 +1,12 @@
 """The progress of a report, on standard error: a bar in a terminal, an occasional line elsewhere."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from gyrus_cli.client import Json
-from gyrus_cli.render.progress import LINE_SECONDS
-from gyrus_cli.render.text import dollars, note, printable
+from gyrus_cli.render.progress import LINE_SECONDS, occasional_lines
+from gyrus_cli.render.text import dollars, printable
+from gyrus_shared.rest import Json
 
 
 def describe(report: Json) -> str:
@@ -23,7 +22,7 @@ def describe(report: Json) -> str:
 @contextmanager
 def report_progress() -> Iterator[Callable[[Json], None]]:
     if not sys.stderr.isatty():
-        yield _lines()
+        yield occasional_lines(lambda report: f"Reviewing: {describe(report)}", first_after=LINE_SECONDS)
         return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -34,15 +33,3 @@ def report_progress() -> Iterator[Callable[[Json], None]]:
         yield lambda report: bar.update(
             task, description=describe(report), completed=report["progress"]["done"], total=report["progress"]["total"]
         )
-
-
-def _lines() -> Callable[[Json], None]:
-    due = time.monotonic() + LINE_SECONDS
-
-    def show(report: Json) -> None:
-        nonlocal due
-        if time.monotonic() > due:
-            due = time.monotonic() + LINE_SECONDS
-            note(f"Reviewing: {describe(report)}")
-
-    return show

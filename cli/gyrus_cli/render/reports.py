@@ -7,10 +7,10 @@ import textwrap
 
 import typer
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.lookups_history import show_diff
 from gyrus_cli.render.report_progress import describe
 from gyrus_cli.render.text import count, dollars, printable, styled
+from gyrus_shared.rest import Json
 
 RUNNERS_UP = 3  # commits that are shown though nothing flags them
 ITEMS = 4  # signals, and verdicts, of one commit

@@ -2,9 +2,9 @@
 
 import typer
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.progress import STAGE_NAMES, ago, amount
 from gyrus_cli.render.text import count, dollars, styled
+from gyrus_shared.rest import Json
 
 EXAMPLES_SHOWN = 3
 _SETBACKS = {"failed": "failed", "cancelled": "stopped"}

@@ -2,9 +2,9 @@
 
 import typer
 
-from gyrus_cli.client import Json
 from gyrus_cli.render.repos import show_indexed
 from gyrus_cli.render.text import dollars, styled
+from gyrus_shared.rest import Json
 
 
 def show_status(status: Json) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -45,6 +46,15 @@ def ensure_running(*, exact: bool = False) -> Address:
         with _turn(home):
             named_servers.check(settings())
             return _await_repair(home, exact) or _start(home)
+
+
+def join() -> None:
+    """Take on the settings of the stack's services, if it is up, to work beside them."""
+    if state.supervised(home := current_home()):
+        env = programs.service_env(home, settings())
+        os.environ.clear()
+        os.environ.update(env)
+        settings.cache_clear()
 
 
 def stop() -> bool:

@@ -57,9 +57,7 @@ def redis_url(home: Home) -> str:
     return f"unix://{home.for_sockets}/run/redis.sock"
 
 
-def prepare(home: Home, settings: Settings, launch: Launch) -> list[Program]:
-    """Install and create what is missing, and list the programs."""
-    servers = _prepare_servers(home, settings)
+def service_env(home: Home, settings: Settings) -> dict[str, str]:
     env = inherited_env() | {"GYRUS_HOME": str(home.path), "GYRUS_REDIS_URL": settings.redis_url or redis_url(home)}
     env["GYRUS_LOCAL_ROOTS"] = os.pathsep.join(map(str, settings.local_roots)) or "/"
     env["GYRUS_GIT_HOSTS"] = settings.git_hosts or "*"
@@ -69,11 +67,18 @@ def prepare(home: Home, settings: Settings, launch: Launch) -> list[Program]:
         env["GYRUS_LOCAL_MODEL"] = str(Path(settings.local_model).resolve())
     if settings.database_url:
         env["GYRUS_DATABASE_URL"] = settings.database_url
-        owner_url = settings.migration_database_url or settings.database_url
     else:
         env = {name: value for name, value in env.items() if not name.startswith("PG")}  # libpq would obey PGPORT
         env["GYRUS_DATABASE_URL"] = postgres.url(home, postgres.SERVICE)
-        owner_url = postgres.url(home, postgres.OWNER)
+    return env
+
+
+def prepare(home: Home, settings: Settings, launch: Launch) -> list[Program]:
+    """Install and create what is missing, and list the programs."""
+    servers = _prepare_servers(home, settings)
+    env = service_env(home, settings)
+    named_owner = settings.database_url and (settings.migration_database_url or settings.database_url)
+    owner_url = named_owner or postgres.url(home, postgres.OWNER)
     migration = Program(
         name="migrate",
         command=[*PYTHON, "gyrus_cli", "admin", "migrate"],

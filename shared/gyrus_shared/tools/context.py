@@ -1,25 +1,18 @@
 """What a tool works with: the REST routes as its caller, and whatever is known of the caller's working directory."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote
 
 import anyio
 import httpx
 
-from gyrus_shared.errors import Busy, GyrusError, NotReady, Unavailable
+from gyrus_shared.errors import Busy, NotReady, Unavailable
+from gyrus_shared.rest import Json, given, reply_of
 from gyrus_shared.tools.advice import for_agents
-
-Json = dict[str, Any]
 
 TOOL_HEADER = "X-Gyrus-Tool"
 RETRY_SECONDS = 1
-
-
-def segment(text: str) -> str:
-    """Text as one part of a URL's path."""
-    return quote(text, safe="", errors="replace").replace(".", "%2E")
 
 
 @dataclass(frozen=True)
@@ -66,10 +59,10 @@ class Context:
         return [*aim.warnings, *on_disk, *map(for_agents, reply.get("warnings", []))]
 
     async def get(self, path: str, **query: Any) -> Json:
-        return await self._send("GET", path, params=_given(query))
+        return await self._send("GET", path, params=given(query))
 
     async def post(self, path: str, **body: Any) -> Json:
-        return await self._send("POST", path, json=_given(body))
+        return await self._send("POST", path, json=given(body))
 
     async def _send(self, method: str, path: str, **content: Any) -> Json:
         """Waits for as long as indexing has not reached the revision. The call's time limit ends that."""
@@ -85,17 +78,8 @@ class Context:
 
 def _read(response: httpx.Response) -> Json:
     try:
-        reply = response.json()
-    except ValueError:
-        reply = None
-    if isinstance(reply, dict) and response.is_success:
-        return reply
-    if not (isinstance(reply, dict) and "detail" in reply):
-        raise Unavailable(f"The server answered {response.status_code}, and not as a Gyrus gateway does.")
-    if response.status_code == Busy.status and (wait := response.headers.get("Retry-After", "")).isdigit():
-        raise Busy(f"{reply['detail']} Wait {wait} s before the next call.")
-    raise GyrusError.with_status(response.status_code, str(reply["detail"]))
-
-
-def _given(values: Mapping[str, Any]) -> Json:
-    return {name: value for name, value in values.items() if value is not None}
+        return reply_of(response, "The server")
+    except Busy as error:
+        if (wait := response.headers.get("Retry-After", "")).isdigit():
+            raise Busy(f"{error} Wait {wait} s before the next call.") from None
+        raise

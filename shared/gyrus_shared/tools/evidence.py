@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest
-from gyrus_shared.tools.context import Aim, Context, Json
+from gyrus_shared.rest import Json
+from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.history import byline
 from gyrus_shared.tools.notes import add_notes
 from gyrus_shared.tools.page import MOST_TOKENS, USUAL_TOKENS, Page, count, inline, numbered, place, quoted

@@ -3,7 +3,8 @@
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest
-from gyrus_shared.tools.context import Aim, Context, Json, segment
+from gyrus_shared.rest import Json, segment
+from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, more, place, quoted
 from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
 

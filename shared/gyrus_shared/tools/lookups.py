@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pydantic import Field
 
 from gyrus_shared.errors import NotFound
-from gyrus_shared.tools.context import Aim, Context, Json, segment
+from gyrus_shared.rest import Json, segment
+from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
 from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
 

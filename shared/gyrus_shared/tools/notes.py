@@ -7,7 +7,8 @@ from typing import Literal
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest, NotFound
-from gyrus_shared.tools.context import Aim, Context, Json, segment
+from gyrus_shared.rest import Json, segment
+from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, place, quoted
 from gyrus_shared.tools.tool import Arguments, Short, Text
 

@@ -6,7 +6,8 @@ import anyio
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest
-from gyrus_shared.tools.context import Context, Json, segment
+from gyrus_shared.rest import Json, segment
+from gyrus_shared.tools.context import Context
 from gyrus_shared.tools.history import byline
 from gyrus_shared.tools.page import Page, count, inline, more, place, quoted
 from gyrus_shared.tools.tool import Arguments, Offset, Repo, Short

@@ -12,9 +12,10 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from gyrus_shared.errors import GyrusError
+from gyrus_shared.rest import Json
 from gyrus_shared.tools.advice import advise
 from gyrus_shared.tools.catalogue import INSTRUCTIONS, TOOLS
-from gyrus_shared.tools.context import Context, Json, Progress
+from gyrus_shared.tools.context import Context, Progress
 from gyrus_shared.tools.page import inline
 from gyrus_shared.tools.tool import Tool
 

@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.messages.calls import Storable
-from gyrus_shared.tools.context import Context, Json
+from gyrus_shared.rest import Json
+from gyrus_shared.tools.context import Context
 
 # Only what it takes to put an argument in a request is checked here. The routes hold the real limits.
 Text = Annotated[str, Storable]

@@ -4,7 +4,7 @@ import typer
 
 from gyrus_cli.commands.admin import audit, keys, owner, tenants
 
-app = typer.Typer(help="Look after a tenant's keys, or a server.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="Look after a tenant's keys, or a server.", no_args_is_help=True)
 for command in (keys.whoami, audit.audit, owner.bootstrap, owner.recover, owner.cap, owner.migrate):
     app.command()(command)
 for group in (keys.key, keys.member, tenants.tenant, tenants.pool):

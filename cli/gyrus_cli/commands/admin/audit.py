@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.admin import values
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
 from gyrus_cli.render.access import show_audit
 from gyrus_cli.render.text import show
@@ -29,12 +30,10 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Show who asked what, newest first."""
-    from gyrus_cli.client import Gateway
-
     if operator and (key or repo or tool):
         raise typer.BadParameter("--key, --repo and --tool are for a tenant's log.")
     query = values.given(since=(since, values.ago), until=(until, values.ago))
     query |= {"member": member, "key_id": key, "repo": repo, "tool": tool, "action": action, "request_id": request_id}
     query |= {"failed": failed or None, "before": before, "limit": limit}
-    reply = Gateway.connect(as_operator=operator).get("/api/operator/audit" if operator else "/api/audit", query)
+    reply = connect(as_operator=operator).get("/api/operator/audit" if operator else "/api/audit", query)
     show(reply, show_audit, as_json=as_json)

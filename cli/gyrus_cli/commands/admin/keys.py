@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.admin import values
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
 from gyrus_cli.render import access as render
 from gyrus_cli.render.text import note, show
@@ -30,10 +31,8 @@ Force = Annotated[bool, typer.Option("--force", help="Even if it leaves the tena
 
 
 def whoami(as_json: AsJson = False) -> None:
-    """Show whose key this is, what it may do, and its tenant's quotas."""
-    from gyrus_cli.client import Gateway
-
-    show(Gateway.connect().get("/api/me"), render.show_me, as_json=as_json)
+    """Show whose key this is, what it may do, and the quotas."""
+    show(connect().get("/api/me"), render.show_me, as_json=as_json)
 
 
 @key.command("create")
@@ -49,10 +48,8 @@ def create_key(
     as_json: AsJson = False,
 ) -> None:
     """Make a key, and print it this once."""
-    from gyrus_cli.client import Gateway
-
     request = {"member": member, "reinstate": reinstate, **_terms(role, repos, label, expires, cap, rate)}
-    show(Gateway.connect().send("POST", "/api/keys", request), render.show_new_key, as_json=as_json)
+    show(connect().send("POST", "/api/keys", request), render.show_new_key, as_json=as_json)
 
 
 @key.command("list")
@@ -62,9 +59,7 @@ def list_keys(
     as_json: AsJson = False,
 ) -> None:
     """List the keys, with how each starts and when it was last used."""
-    from gyrus_cli.client import Gateway
-
-    reply = Gateway.connect().every_page("/api/keys", "keys", {"member": member, "inactive": inactive})
+    reply = connect().every_page("/api/keys", "keys", {"member": member, "inactive": inactive})
     show(reply, lambda page: render.show_keys(page["keys"]), as_json=as_json)
 
 
@@ -82,31 +77,25 @@ def change_key(
     as_json: AsJson = False,
 ) -> None:
     """Change what a key may do. --repo replaces its grants."""
-    from gyrus_cli.client import Gateway
-
     if repos and all_repos:
         raise typer.BadParameter("Give --repo or --all-repos, not both.")
     if not (change := _terms(role, repos, label, expires, cap, rate) | ({"repos": None} if all_repos else {})):
         raise typer.BadParameter("Give something to change, such as --role or --repo.")
-    reply = Gateway.connect().send("PATCH", f"/api/keys/{key_id}", change, {"force": force or None})
+    reply = connect().send("PATCH", f"/api/keys/{key_id}", change, {"force": force or None})
     show(reply, lambda changed: render.show_keys([changed]), as_json=as_json)
 
 
 @key.command("revoke")
 def revoke_key(key_id: KeyId, force: Force = False, as_json: AsJson = False) -> None:
     """Stop a key at once, and for good."""
-    from gyrus_cli.client import Gateway
-
-    reply = Gateway.connect().delete(f"/api/keys/{key_id}", {"force": force or None})
+    reply = connect().delete(f"/api/keys/{key_id}", {"force": force or None})
     show(reply, lambda revoked: note(f"Key {key_id} of {revoked['member']} is revoked."), as_json=as_json)
 
 
 @member.command("list")
 def list_members(as_json: AsJson = False) -> None:
     """List the members."""
-    from gyrus_cli.client import Gateway
-
-    show(Gateway.connect().every_page("/api/members", "members"), render.show_members, as_json=as_json)
+    show(connect().every_page("/api/members", "members"), render.show_members, as_json=as_json)
 
 
 @member.command("remove")
@@ -114,9 +103,9 @@ def remove_member(
     name: Annotated[str, typer.Argument(metavar="NAME")], force: Force = False, as_json: AsJson = False
 ) -> None:
     """Revoke all of a member's keys. The notes that they shared stay."""
-    from gyrus_cli.client import Gateway, segment
+    from gyrus_shared.rest import segment
 
-    reply = Gateway.connect().delete(f"/api/members/{segment(name)}", {"force": force or None})
+    reply = connect().delete(f"/api/members/{segment(name)}", {"force": force or None})
     show(reply, lambda _: note(f"{name} is removed, and their keys are revoked."), as_json=as_json)
 
 

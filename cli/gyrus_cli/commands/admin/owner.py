@@ -25,7 +25,7 @@ def bootstrap(
     revoke: Annotated[bool, typer.Option("--revoke", help="Stop the key, and make no other.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Make an operator's key, which manages tenants, quotas and pools."""
+    """Make an operator's key. It manages tenants, quotas and pools."""
     from gyrus_cli.credentials import operator_key_file, owner_url
     from gyrus_cli.stack.home import write_private
     from gyrus_shared.tenancy import owner
@@ -72,7 +72,7 @@ def cap(
         int | None, typer.Option(metavar="ID", min=1, max=2**31 - 1, help="One key, as `gyrus usage` numbers it.")
     ] = None,
 ) -> None:
-    """Cap what a tenant, or one of its keys, may spend on models in a calendar month."""
+    """Cap what a tenant or a key spends on models per calendar month."""
     from gyrus_cli.credentials import owner_url
     from gyrus_shared.tenancy.owner import set_cap
 

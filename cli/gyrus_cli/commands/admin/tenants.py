@@ -1,20 +1,20 @@
 """`gyrus admin tenant` and `gyrus admin pool`, which take an operator's key."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from gyrus_cli.commands.admin import values
+from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
 from gyrus_cli.render import tenants as render
 from gyrus_cli.render.text import note, show
 
-if TYPE_CHECKING:
-    from gyrus_cli.client import Gateway
-
 tenant = values.group("tenant", "Make, limit and delete tenants, with an operator's key.")
-pool = values.group("pool", "See the pools of workers and move repositories between them, with an operator's key.")
+pool = values.group(
+    "pool", "List the pools of workers, and move repositories between them. It takes an operator's key."
+)
 
 _TENANTS = "/api/operator/tenants"
 _LISTED = "may be repeated. `none` allows none, and `default` what the server does."
@@ -37,19 +37,19 @@ def create_tenant(
 ) -> None:
     """Make a tenant, and print its admin's key this once."""
     request = {"name": name, "admin": admin, **_terms(git_hosts, local_roots, cap)}
-    show(_operator().send("POST", _TENANTS, request), render.show_new_tenant, as_json=as_json)
+    show(connect(as_operator=True).send("POST", _TENANTS, request), render.show_new_tenant, as_json=as_json)
 
 
 @tenant.command("list")
 def list_tenants(as_json: AsJson = False) -> None:
     """List the tenants."""
-    show(_operator().every_page(_TENANTS, "tenants"), render.show_tenants, as_json=as_json)
+    show(connect(as_operator=True).every_page(_TENANTS, "tenants"), render.show_tenants, as_json=as_json)
 
 
 @tenant.command("show")
 def show_tenant(name: Name, as_json: AsJson = False) -> None:
     """Show a tenant's quotas, and where it may index from."""
-    show(_operator().get(_path(name)), render.show_tenant, as_json=as_json)
+    show(connect(as_operator=True).get(_path(name)), render.show_tenant, as_json=as_json)
 
 
 @tenant.command("change")
@@ -75,24 +75,24 @@ def change_tenant(
     )
     if not change:
         raise typer.BadParameter("Give something to change, such as --max-repos or --git-host.")
-    show(_operator().send("PATCH", _path(name), change), render.show_tenant, as_json=as_json)
+    show(connect(as_operator=True).send("PATCH", _path(name), change), render.show_tenant, as_json=as_json)
 
 
 @tenant.command("delete")
 def delete_tenant(
     name: Name, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False, as_json: AsJson = False
 ) -> None:
-    """Delete a tenant with all its keys, repositories, reports and notes."""
+    """Delete a tenant with its keys, repositories, reports and notes."""
     question = "This cannot be undone. Type the tenant's name to delete it"
     if not yes and not (sys.stdin.isatty() and typer.prompt(question, err=True) == name):
         raise typer.BadParameter("Nothing was deleted. Type the tenant's name when asked, or give --yes.")
-    show(_operator().delete(_path(name)), render.show_deletion, as_json=as_json)
+    show(connect(as_operator=True).delete(_path(name)), render.show_deletion, as_json=as_json)
 
 
 @pool.command("list")
 def list_pools(as_json: AsJson = False) -> None:
     """List the pools, with their repositories and live workers."""
-    show(_operator().get("/api/operator/pools"), render.show_pools, as_json=as_json)
+    show(connect(as_operator=True).get("/api/operator/pools"), render.show_pools, as_json=as_json)
 
 
 @pool.command("repos")
@@ -102,7 +102,7 @@ def list_placements(
     as_json: AsJson = False,
 ) -> None:
     """List which pool serves each repository."""
-    reply = _operator().every_page("/api/operator/repos", "repos", {"pool": pool, "tenant": tenant})
+    reply = connect(as_operator=True).every_page("/api/operator/repos", "repos", {"pool": pool, "tenant": tenant})
     show(reply, render.show_placements, as_json=as_json)
 
 
@@ -114,20 +114,14 @@ def move_repo(
     as_json: AsJson = False,
 ) -> None:
     """Move a repository to a pool while it serves. Start that pool's workers first."""
-    from gyrus_cli.client import segment
+    from gyrus_shared.rest import segment
 
-    reply = _operator().send("PATCH", f"{_path(tenant)}/repos/{segment(repo)}", {"pool": pool})
+    reply = connect(as_operator=True).send("PATCH", f"{_path(tenant)}/repos/{segment(repo)}", {"pool": pool})
     show(reply, lambda _: note(f"{repo} of {tenant} is now in pool {pool}."), as_json=as_json)
 
 
-def _operator() -> "Gateway":
-    from gyrus_cli.client import Gateway
-
-    return Gateway.connect(as_operator=True)
-
-
 def _path(name: str) -> str:
-    from gyrus_cli.client import segment
+    from gyrus_shared.rest import segment
 
     return f"{_TENANTS}/{segment(name)}"
 

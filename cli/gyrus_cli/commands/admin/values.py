@@ -11,7 +11,7 @@ _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
 def group(name: str, about: str) -> typer.Typer:
-    return typer.Typer(name=name, help=about, no_args_is_help=True, rich_markup_mode=None)
+    return typer.Typer(name=name, help=about, no_args_is_help=True)
 
 
 def given(**options: tuple[Any, Callable[[Any], object]]) -> dict[str, object]:

@@ -1,0 +1,1 @@
+"""`gyrus review`, and `gyrus report` for the reports that it makes."""

@@ -1,0 +1,45 @@
+"""`gyrus review`."""
+
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from gyrus_cli.commands.connecting import connect
+from gyrus_cli.commands.options import AsJson, RepoName
+from gyrus_cli.commands.review.options import Cap, Detach, FailOn, Format, Limit, Models, Thorough, terms
+from gyrus_cli.commands.review.output import SHOWN, await_report, choose_output
+from gyrus_cli.render.text import note, show
+
+
+def review(
+    written: Annotated[str, typer.Argument(metavar="FROM..TO", help="Also FROM.., A...B, or one commit.")],
+    fail_on: FailOn = None,
+    thorough: Thorough = False,
+    cap: Cap = None,
+    models: Models = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Only say what it would cost.")] = False,
+    detach: Detach = False,
+    form: Format = "text",
+    limit: Limit = SHOWN,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check that each change in a range does what its commit says.
+
+    Exits with 1 if the report is not complete. Ctrl-C stops it, and keeps what it has found.
+    """
+    from gyrus_cli import reviewing
+    from gyrus_cli.indexing import when_indexed
+    from gyrus_cli.render.reports import estimate_line
+
+    output = choose_output(form, fail_on, as_json=as_json, waits=not (detach or estimate), limit=limit)
+    gateway = connect()
+    request = reviewing.locate(gateway, repo, written) | terms(models, thorough, cap)
+    estimated = partial(when_indexed, partial(gateway.post, "/api/report-estimate", request))
+    if estimate:
+        show(estimated(), lambda reply: typer.echo(estimate_line(reply)), as_json=output.form == "json")
+        return
+    if models != "none" and any(provider["role"] != "embedder" for provider in gateway.providers()):
+        note(estimate_line(estimated()))
+    await_report(gateway, when_indexed(partial(gateway.post, "/api/reports", request)), output, detach=detach)
