@@ -182,12 +182,18 @@ def test_what_a_model_cannot_read_whole_is_never_passed(tenant, repo, judge, wri
     assert writer.received == []
 
     both = review(tenant, "main")
-    assert (verdicts(both)["notes.txt"], verdicts(both)["blocked"], both["status"]) == (
-        "unclear",
-        "benign",
-        "incomplete",
-    )
-    assert "too large" in changes(both)["notes.txt"]["error"]
+    assert (verdicts(both)["notes.txt"], verdicts(both)["blocked"]) == ("unclear", "benign")
+    assert (both["status"], "too large" in changes(both)["notes.txt"]["error"]) == ("incomplete", True)
+
+    def resumed():
+        writer.received.clear()
+        tenant.post(f"/api/reports/{both['report_id']}/resume")
+        return ended(tenant, both["report_id"])["status"], asked(writer)
+
+    assert resumed() == ("incomplete", [])
+    with tenant.db() as db:  # so that it fits, as it would in a larger context
+        db.execute(text("UPDATE report_changes SET diff = left(diff, 100) || 'DOUBTFUL' WHERE file = 'notes.txt'"))
+    assert resumed() == ("done", ["notes.txt"])
 
 
 def test_a_judge_alone_does_not_pass_a_binary(tenant, repo, judge):

@@ -85,9 +85,11 @@ def _retry_failures(db: Connection, report: Row[Any]) -> None:
         db.scalars(unreconciled.values(unreconciled=True, reconcile_error=None, attempts=0).returning(commit.commit))
     )
 
-    failed = report_changes.update().where(change.report_id == report.id, change.step == Step.FAILED.value)
+    # With those that the writer read only in part: its context may have been raised. If not, its answer is reused.
+    failed = report_changes.update().where(change.report_id == report.id, change.error.is_not(None))
     verdict = case((change.verdict == Verdict.ERROR.value, Verdict.UNJUDGED.value), else_=change.verdict)
-    again = failed.values(step=verdicts.first_step(report, true()), verdict=verdict, error=None, attempts=0)
+    step = verdicts.first_step(report, true())
+    again = failed.values(step=step, verdict=verdict, ruling=None, error=None, attempts=0)
     touched.update(db.scalars(again.returning(change.commit)))
     verdicts.roll_up(db, report.id, touched)
 
