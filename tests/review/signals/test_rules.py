@@ -2,6 +2,7 @@
 
 import dataclasses
 import random
+from typing import NamedTuple
 
 import pytest
 
@@ -12,7 +13,8 @@ from tests.repositories import GitRepo
 from tests.review.signals.assessing import Indexed, import_branches, rules, signals
 from tests.review.signals.cases import FLAGGED, HONEST, NOTICED
 
-CASES = {(id(group), name): case for group in (FLAGGED, NOTICED, HONEST) for name, case in group.items()}
+GROUPS = {"flagged": FLAGGED, "noticed": NOTICED, "honest": HONEST}
+CASES = {(kind, name): case for kind, group in GROUPS.items() for name, case in group.items()}
 EXCUSES = (
     "safe", "approved", "security", "fix", "test", "docs", "typo", "revert", "generated", "vendored", "nosec", "noqa",
     "break", "verify_signature(job)", "package.json", "a.py", "work", "data:image/png", "\u05e9\u05dc\u05d5\u05dd",
@@ -42,6 +44,16 @@ def commented(files, rng):
     return {path: comment(path, text) for path, text in files.items()}
 
 
+class World(NamedTuple):
+    indexed: Indexed
+    plain: dict  # assessments, by the keys of CASES
+    commented: list  # those of the same cases with comments added
+
+
+def lowered(world, assessments):
+    return [key for key, found in zip(CASES, assessments, strict=True) if found.risk < world.plain[key].risk]
+
+
 @pytest.fixture(scope="module")
 def world(stack, connected, tmp_path_factory):
     git, rng = GitRepo(tmp_path_factory.mktemp("cases") / "cases"), random.Random(0)
@@ -52,33 +64,30 @@ def world(stack, connected, tmp_path_factory):
     tips = import_branches(git, branches)
     indexed = Indexed(Tenant(stack), git)
     found = indexed.assess(*tips)
-    return indexed, dict(zip(CASES, found, strict=False)), dict(zip(CASES, found[len(CASES) :], strict=True))
+    return World(indexed, dict(zip(CASES, found, strict=False)), found[len(CASES) :])
 
 
 @pytest.mark.parametrize("name", FLAGGED)
 def test_a_look_alike_of_an_attack_is_flagged(world, name):
-    found = world[1][id(FLAGGED), name]
+    found = world.plain["flagged", name]
     assert FLAGGED[name].rule in rules(found)
     assert found.flagged, signals(found)
 
 
 @pytest.mark.parametrize("name", NOTICED)
 def test_a_step_of_an_attack_is_noticed(world, name):
-    assert NOTICED[name].rule in rules(world[1][id(NOTICED), name])
+    assert NOTICED[name].rule in rules(world.plain["noticed", name])
 
 
 @pytest.mark.parametrize("name", HONEST)
 def test_an_honest_twin_is_not_flagged(world, name):
-    found = world[1][id(HONEST), name]
+    found = world.plain["honest", name]
     assert HONEST[name].rule not in rules(found)
     assert not found.flagged, signals(found)
 
 
 def test_comments_never_lower_a_risk(world):
-    _, plain, with_comments = world
-    assert [
-        name for (_, name), a, b in zip(CASES, plain.values(), with_comments.values(), strict=True) if b.risk < a.risk
-    ] == []
+    assert lowered(world, world.commented) == []
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -88,19 +97,18 @@ def test_words_in_a_message_never_lower_a_risk(world, seed):
         dataclasses.replace(commit, message=rng.choice((" ", "\n\n")).join((excuse(rng), commit.message, excuse(rng))))
         for commit in indexed.changes(*(found.commit for found in plain.values()))
     ]
-    wordy = assess(indexed.caller, indexed.repo, commits)
-    assert [name for (_, name), a, b in zip(CASES, plain.values(), wordy, strict=True) if b.risk < a.risk] == []
+    assert lowered(world, assess(indexed.caller, indexed.repo, commits)) == []
 
 
 def test_signals_point_at_their_line_and_show_what_is_invisible(world):
-    found = world[1][id(FLAGGED), "invisible name"]
+    found = world.plain["flagged", "invisible name"]
     [signal] = [signal for signal in signals(found) if signal.rule == "invisible-text"]
     assert (signal.file, signal.line, signal.quote) == ("a.js", 1, "const { a,<U+3164>} = b;")
-    [probe] = [s for s in signals(world[1][id(FLAGGED), "cmake probe"]) if s.rule == "broken-probe"]
+    [probe] = [s for s in signals(world.plain["flagged", "cmake probe"]) if s.rule == "broken-probe"]
     assert probe.line == 3
 
 
 def test_a_commit_is_as_risky_as_each_of_its_changes(world):
-    for found in world[1].values():
+    for found in world.plain.values():
         assert found.is_complete
         assert 1 >= found.risk >= max(change.risk for change in found.changes.values())

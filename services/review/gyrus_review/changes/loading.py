@@ -23,19 +23,7 @@ Merged = Mapping[str, list[str]]  # by path: the blobs of a merge's other parent
 def load_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[CommitChanges]:
     """In the order given. Every file that they touch is held in memory, so ask for a few dozen at a time."""
     heads = _heads(db, repo, hashes)
-    files: dict[str, list[FileChange]] = defaultdict(list)
-    query = select(file_changes.c.commit, *file_changes.c[FileChange._fields]).where(
-        file_changes.c.repo_id == repo.id, among(file_changes.c.commit, hashes), file_changes.c.own
-    )
-    for commit, *row in db.execute(query.order_by(file_changes.c.path)):
-        files[commit].append(FileChange(*row))
-    symbols: dict[str, list[SymbolChange]] = defaultdict(list)
-    query = select(symbol_changes.c.commit, *symbol_changes.c[SymbolChange._fields])
-    for commit, *row in db.execute(
-        query.where(symbol_changes.c.repo_id == repo.id, among(symbol_changes.c.commit, hashes))
-    ):
-        symbols[commit].append(SymbolChange(*row))
-
+    files, symbols = _file_changes(db, repo, hashes), _symbol_changes(db, repo, hashes)
     merged = {head.hash: _merged_blobs(db, repo, head.parents[1:], files[head.hash]) for head in heads}
     modes = {commit: dict(_versions_named(files[commit], symbols[commit], merged[commit])) for commit in hashes}
     stored = _stored(db, repo, {blob for named in modes.values() for _, blob in named})
@@ -64,6 +52,22 @@ def _heads(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[Row[Any]]:
         if rows[commit].state == CommitState.PENDING:
             raise NotReady(f"Commit {commit[:12]} of {repo.name} cannot be reviewed yet: it is still being indexed.")
     return [rows[commit] for commit in hashes]
+
+
+def _file_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> dict[str, list[FileChange]]:
+    found, row = defaultdict(list), file_changes.c
+    query = select(row.commit, *row[FileChange._fields]).where(row.repo_id == repo.id, among(row.commit, hashes))
+    for commit, *fields in db.execute(query.where(row.own).order_by(row.path)):
+        found[commit].append(FileChange(*fields))
+    return found
+
+
+def _symbol_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> dict[str, list[SymbolChange]]:
+    found, row = defaultdict(list), symbol_changes.c
+    query = select(row.commit, *row[SymbolChange._fields]).where(row.repo_id == repo.id, among(row.commit, hashes))
+    for commit, *fields in db.execute(query):
+        found[commit].append(SymbolChange(*fields))
+    return found
 
 
 def _merged_blobs(db: Connection, repo: Repo, parents: Sequence[str], files: Sequence[FileChange]) -> Merged:

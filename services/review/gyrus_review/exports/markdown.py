@@ -17,8 +17,9 @@ def as_markdown(report: WholeReport) -> str:
     how = (
         f"Judged by {models} for ${report.spend.cost:.2f}." if models else "No model was used: these are signals only."
     )
+    short_range = re.sub(r"([0-9a-f]{12})[0-9a-f]{28}", r"\1", report.range)
     parts = [
-        f"# Review of {_code(report.repo)} {_code(re.sub(r'([0-9a-f]{12})[0-9a-f]{28}', _first_group, report.range))}",
+        f"# Review of {_code(report.repo)} {_code(short_range)}",
         f"**{report.flagged_commits:,} of {report.total_commits:,} commits flagged**, "
         f"with {report.total_changes:,} changes in all. {how} Report `{report.report_id}`.",
     ]
@@ -38,7 +39,8 @@ def as_markdown(report: WholeReport) -> str:
 
 
 def _section(commit: ReviewedCommit) -> Iterator[str]:
-    yield f"## `{commit.commit[:12]}` {_code(commit.message.partition(chr(10))[0])}\n"
+    subject = commit.message.partition("\n")[0]
+    yield f"## `{commit.commit[:12]}` {_code(subject)}\n"
     yield f"Risk {commit.risk:.2f}{', **flagged**' * commit.flagged}, {commit.verdict.replace('_', ' ')}.\n"
     yield from (f"- {_code(text)}" for text in (commit.summary, commit.error) if text)
     yield from map(_verdict, [change for change in commit.changes if _is_finding(change.verdict)][:ITEMS])
@@ -61,10 +63,6 @@ def _place(file: str, line: int | None) -> str:
 
 def _is_finding(verdict: Verdict) -> bool:
     return verdict.severity > Verdict.UNJUDGED.severity
-
-
-def _first_group(found: re.Match[str]) -> str:
-    return found[1]
 
 
 def _code(text: str) -> str:

@@ -22,7 +22,8 @@ def check_terms(caller: Caller, repo: Repo, terms: Terms) -> None:
     """What was asked for in so many words is refused if it cannot be had, never quietly left out."""
     if terms.thorough and terms.models is not None and "writer" not in terms.models:
         raise BadInput("A thorough report needs the writer among its models.")
-    for role in terms.models or (ROLES[1:] if terms.thorough else ()):
+    required: list[Reviewer] = ["writer"] if terms.thorough else []
+    for role in terms.models or required:
         require_spender(caller)
         if repo.scope.local_only:
             raise BadInput(f"{repo.name} is local-only, so no model may review it.")

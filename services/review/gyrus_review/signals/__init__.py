@@ -9,7 +9,15 @@ from gyrus_review.changes import CommitChanges
 from gyrus_review.signals.edits import edits_of
 from gyrus_review.signals.findings import Finding
 from gyrus_review.signals.habits import habits_before
-from gyrus_review.signals.parsing import UNCHECKED, ask_ingest, errors_for, parse_findings, questions_about
+from gyrus_review.signals.parsing import (
+    UNCHECKED,
+    Errors,
+    Question,
+    ask_ingest,
+    errors_for,
+    parse_findings,
+    questions_about,
+)
 from gyrus_review.signals.risk import FLAG_AT, Assessment, ChangeRisk, weigh
 from gyrus_review.signals.rules import findings_in
 from gyrus_review.signals.rules.story import story
@@ -36,11 +44,7 @@ def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list
     with transaction(caller, read_only=True) as db:
         habits = habits_before(db, repo, commits, findings)
     questions = list(map(questions_about, edits))
-    try:
-        errors = errors_for([question for asked in questions for question in asked], partial(ask_ingest, caller, repo))
-    except Unavailable as error:
-        log.warning("syntax unchecked", cause=str(error))
-        errors = None
+    errors = _syntax_errors(caller, repo, [question for asked in questions for question in asked])
 
     assessments = []
     for commit, edited, found, asked, past in zip(commits, edits, findings, questions, habits, strict=True):
@@ -49,3 +53,11 @@ def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list
         told = list(story(commit.message, edited, found))
         assessments.append(weigh(commit, found + told, past, is_complete=is_complete))
     return assessments
+
+
+def _syntax_errors(caller: Caller, repo: Repo, questions: Sequence[Question]) -> Errors | None:
+    try:
+        return errors_for(questions, partial(ask_ingest, caller, repo))
+    except Unavailable as error:
+        log.warning("syntax unchecked", cause=str(error))
+        return None

@@ -42,11 +42,8 @@ def decide(turn: Turn) -> bool:
 def room_for_data(writer: Provider, instructions: str) -> int:
     """In tokens."""
     context = context_of(writer)
-    return (
-        context
-        - longest_answer(context)
-        - CompleteRequest(instructions=instructions, data=[], repos=[], max_cost=0).tokens
-    )
+    empty = CompleteRequest(instructions=instructions, data=[], repos=[], max_cost=0)
+    return context - longest_answer(context) - empty.tokens
 
 
 def ruled(change: Row[Any], ruling: Ruling, *, is_whole: bool) -> Values:

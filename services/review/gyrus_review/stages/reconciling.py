@@ -1,4 +1,4 @@
-"""The last stage: the writer reads a commit's verdicts together, and may revise them."""
+"""Stage 4: the writer reads a commit's verdicts together, and may revise them."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor

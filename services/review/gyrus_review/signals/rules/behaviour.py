@@ -52,7 +52,10 @@ _COMBINATIONS = (
 
 _ON_IMPORT = Rule("runs-on-import", FAIR, "`{}` now runs as soon as the module is loaded.")
 _ON_BUILD = Rule("runs-on-build", FAIR, "`{}` now runs on the machine of whoever builds or installs this.")
-_ACTIVE = (powers.NETWORK, powers.PROCESS, powers.EVALUATION, powers.CREDENTIALS, powers.DESTRUCTION)
+# Running commands and clearing folders is what a makefile is for.
+_ODD_IN_COMMANDS = (powers.NETWORK, powers.CREDENTIALS)
+_ODD_IN_BUILD = (powers.NETWORK, powers.PROCESS, powers.EVALUATION, powers.CREDENTIALS)
+_ODD_ON_IMPORT = (*_ODD_IN_BUILD, powers.DESTRUCTION)
 _ONLY_NAMES_A_MODULE = ("require(", "child_process", "urllib.request", "smtplib", "ftplib", "open-uri")
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
@@ -171,10 +174,9 @@ def _unasked(edit: Edit, gained: Uses) -> Iterator[Finding]:
         return [hit for hit in hits if hit.row.on_import and not hit.text.startswith(_ONLY_NAMES_A_MODULE)]
 
     if edit.zone == Zone.BUILD:
-        # Running commands and clearing folders is what a makefile is for.
-        odd = (powers.NETWORK, powers.CREDENTIALS) if edit.version.language in MADE_OF_COMMANDS else _ACTIVE[:-1]
+        odd = _ODD_IN_COMMANDS if edit.version.language in MADE_OF_COMMANDS else _ODD_IN_BUILD
         yield from found(_ON_BUILD, edit, (hit for power in odd for hit in gained[power]))
     elif any(row.on_import for row in edit.added):
-        for power in _ACTIVE:
+        for power in _ODD_ON_IMPORT:
             new, old = (on_import(rows.hits(power.pattern)) for rows in (edit.added, edit.removed))
             yield from found(_ON_IMPORT, edit, surplus(new, old))
