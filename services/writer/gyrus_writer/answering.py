@@ -4,10 +4,8 @@ import asyncio
 import time
 from dataclasses import dataclass, field
 
-import structlog
 from prometheus_client import Counter, Histogram
 
-from gyrus_shared.errors import Unavailable
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.writer import (
     LONGEST_ANSWER_SECONDS,
@@ -21,26 +19,20 @@ from gyrus_shared.messages.writer import (
 from gyrus_shared.observability import SECONDS_BUCKETS
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.local_only import withheld_repos
-from gyrus_shared.providers.usage import record_usage, remaining_budget
+from gyrus_shared.providers.usage import remaining_budget
 from gyrus_shared.queueing.worker import Listener
 from gyrus_writer.audience import Audience, Left
 from gyrus_writer.checking import check
 from gyrus_writer.completion import Completion
-from gyrus_writer.faults import Fault, TooLarge
+from gyrus_writer.faults import EMPTY, ENDINGS, Fault, TooLarge, log_fault
 from gyrus_writer.prompt import Prompt, build_prompt, fit
 from gyrus_writer.sources import Sources, repos_of, sources_of
-
-log = structlog.get_logger()
+from gyrus_writer.spending import OVER_CAP, record_spend
 
 ANSWERS = Counter("gyrus_writer_answers", "Questions put to the writer", ["outcome"])
 CLAIMS = Counter("gyrus_writer_failed_claims", "Citations and quotations that failed the check", ["kind"])
 FIRST_TOKEN = Histogram("gyrus_writer_first_token_seconds", "Time to a model's first token", buckets=SECONDS_BUCKETS)
 SPEED = Histogram("gyrus_writer_tokens_per_second", "A model's speed", buckets=(5, 10, 20, 40, 80, 160, 320, 640))
-
-ENDINGS = {
-    Outcome.CUT_OFF: "The model reached its limit of tokens (GYRUS_WRITER_MAX_TOKENS, GYRUS_WRITER_CONTEXT).",
-    Outcome.REFUSED: "The model, or its provider's filter, refused to answer.",
-}
 
 
 def write(provider: Provider, caller: Caller, request: WriteRequest, listener: Listener) -> Written:
@@ -97,12 +89,12 @@ class Draft:
             async with asyncio.timeout(LONGEST_ANSWER_SECONDS):
                 outcome = await self._complete()
         except Fault as fault:
-            log.warning("provider failed", fault=type(fault).__name__, cause=str(fault).partition(" It said: ")[0])
+            log_fault(fault)
             return Outcome.FAILED, str(fault)
         except TimeoutError:
             return Outcome.CUT_OFF, f"The model was still writing after {LONGEST_ANSWER_SECONDS} s."
         if outcome is Outcome.COMPLETE and not self.completion.text.strip():
-            return Outcome.FAILED, "The model's reply was empty."
+            return Outcome.FAILED, EMPTY
         return outcome, ENDINGS.get(outcome)
 
     async def _complete(self) -> Outcome:
@@ -131,18 +123,8 @@ def _reason_to_skip(caller: Caller, draft: Draft) -> str | None:
     if not draft.shown:
         return "The model's context is too small for this question and any evidence (GYRUS_WRITER_CONTEXT)."
     if remaining_budget(caller) <= draft.completion.provider.cost(draft.prompt.tokens):
-        return "The monthly spending cap leaves too little; `gyrus usage` shows it."
+        return OVER_CAP
     return None
-
-
-def record_spend(caller: Caller, completion: Completion) -> list[str]:
-    """An answer that was paid for is worth giving even when Postgres is away."""
-    try:
-        record_usage(caller, "writer", completion.provider.model, completion.spend)
-    except Unavailable:
-        log.error("usage not recorded", tenant=caller.tenant_id, key=caller.key_id, **dict(completion.spend))
-        return ["This answer's cost could not be recorded: Postgres is not answering."]
-    return []
 
 
 def _metrics(completion: Completion, started: float) -> dict[str, float]:

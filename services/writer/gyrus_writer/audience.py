@@ -56,8 +56,6 @@ class Audience:
                 with suppress(asyncio.CancelledError):
                     await task
 
-    def _send(
-        self,
-    ) -> None:
+    def _send(self) -> None:
         self._listener.tell(Progress(stage=self._stage, text=self._unsent).model_dump_json())
         self._unsent, self._told_at = "", time.monotonic()

@@ -4,11 +4,23 @@ import json
 import re
 from collections.abc import Mapping
 
+import structlog
+
+from gyrus_shared.messages.writer import Outcome
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.retry_after import retry_after
 
+log = structlog.get_logger()
+
 QUOTED_CHARS = 300
 
+EMPTY = "The model's reply was empty."
+ENDINGS = {
+    Outcome.CUT_OFF: "The model reached its limit of tokens (GYRUS_WRITER_MAX_TOKENS, GYRUS_WRITER_CONTEXT).",
+    Outcome.REFUSED: "The model, or its provider's filter, refused to answer.",
+}
+
+_IT_SAID = " It said: "
 _TOO_LARGE = re.compile(
     r"context.(length|size|window)|prompt is too (long|large)|maximum.{0,20}tokens|too many tokens|request_too_large"
     r"|max_(completion_|new_)?tokens.{0,40}(too large|>|<=)",
@@ -26,6 +38,11 @@ class Fault(Exception):
 
 class TooLarge(Fault):
     """The prompt and the answer together do not fit the model's context."""
+
+
+def log_fault(fault: Fault) -> None:
+    """Without the provider's own words, which may repeat the prompt."""
+    log.warning("provider failed", fault=type(fault).__name__, cause=str(fault).partition(_IT_SAID)[0])
 
 
 def from_response(provider: Provider, key: str | None, status: int, headers: Mapping[str, str], body: str) -> Fault:
@@ -61,4 +78,4 @@ def _quote(error: object, key: str | None) -> str:
         error = error.get("error") or error.get("message") or error.get("detail")
     text = str(error or "").encode(errors="replace").decode()
     text = " ".join((text.replace(key, "[key]") if key else text).split())
-    return f' It said: "{text[:QUOTED_CHARS]}"' if text else ""
+    return f'{_IT_SAID}"{text[:QUOTED_CHARS]}"' if text else ""

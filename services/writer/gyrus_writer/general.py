@@ -2,7 +2,6 @@
 
 import asyncio
 
-import structlog
 from prometheus_client import Counter
 
 from gyrus_shared.errors import Unavailable
@@ -22,12 +21,10 @@ from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.providers.usage import remaining_budget
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.seats import Seats
-from gyrus_writer.answering import ENDINGS, record_spend
 from gyrus_writer.completion import Completion
-from gyrus_writer.faults import Fault, TooLarge
-from gyrus_writer.prompt import Prompt, general_prompt
-
-log = structlog.get_logger()
+from gyrus_writer.faults import EMPTY, ENDINGS, Fault, TooLarge, log_fault
+from gyrus_writer.prompt import Prompt, service_prompt
+from gyrus_writer.spending import OVER_CAP, record_spend
 
 COMPLETIONS = Counter("gyrus_writer_completions", "Other services' calls to the writer", ["outcome"])
 
@@ -40,7 +37,7 @@ def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Co
     if not queues.redis().set(f"gyrus:writer:{caller.tenant_id}:{request.nonce}", 1, nx=True, ex=COMPLETE.timeout):
         raise Unavailable("A writer stopped while this call was under way, and it may have been paid for.")
     longest = longest_answer(context_of(provider))
-    prompt, max_tokens = general_prompt(request), min(request.max_tokens or longest, longest)
+    prompt, max_tokens = service_prompt(request), min(request.max_tokens or longest, longest)
     completion = Completion(provider, caller.tenant_id, lambda _: None)
     with SEATS.take(caller.tenant_id) as seated:
         try:
@@ -66,7 +63,7 @@ def _objection(provider: Provider, caller: Caller, request: CompleteRequest, rea
     if read + written > context_of(provider):
         return Failure.TOO_LARGE, "The text is too long for the model's context (GYRUS_WRITER_CONTEXT)."
     if left <= most:
-        return Failure.MONTHLY_CAP, "The monthly spending cap leaves too little; `gyrus usage` shows it."
+        return Failure.MONTHLY_CAP, OVER_CAP
     if most > request.max_cost:
         return Failure.CALL_CAP, f"The call could cost ${most:.4f}, which is more than it may spend."
     return None
@@ -81,10 +78,10 @@ async def _run(completion: Completion, prompt: Prompt, max_tokens: int, max_cost
     except TooLarge as fault:
         return Failure.TOO_LARGE, str(fault)
     except Fault as fault:
-        log.warning("provider failed", fault=type(fault).__name__, cause=str(fault).partition(" It said: ")[0])
+        log_fault(fault)
         # Silence and an odd ending are not worth a retry while someone waits, but they are in the background.
         was_accepted = completion.spend.input_tokens > 0
         return Failure.UNAVAILABLE if fault.transient or was_accepted else Failure.REJECTED, str(fault)
     if outcome is not Outcome.COMPLETE:
         return Failure(outcome), ENDINGS[outcome]
-    return None if completion.text.strip() else (Failure.UNAVAILABLE, "The model's reply was empty.")
+    return None if completion.text.strip() else (Failure.UNAVAILABLE, EMPTY)

@@ -1,4 +1,4 @@
-"""Prompts. A question's has rules, numbered evidence grouped by file, and the question, within the model's context."""
+"""The prompts: a question with its numbered evidence, and another service's instructions with their data."""
 
 import json
 import math
@@ -75,7 +75,7 @@ def build_prompt(question: str, sources: Sources, style: Style) -> Prompt:
     return Prompt(RULES.format(mark=mark, style=STYLES[style]), user)
 
 
-def general_prompt(request: CompleteRequest) -> Prompt:
+def service_prompt(request: CompleteRequest) -> Prompt:
     mark = _draw_mark()
     blocks = (f"{mark} {_quoted(block.title)}\n{_defused(block.text)}" for block in request.data)
     system = f"{request.instructions}\n\n{DATA_RULES.format(mark=mark)}"
@@ -86,7 +86,7 @@ def fit(question: str, sources: Sources, style: Style, tokens: int) -> Sources:
     """The best sources whose prompt stays within `tokens`. If even the best excerpt is too long, its first lines."""
     if build_prompt(question, sources, style).tokens <= tokens:
         return sources
-    room, mark = tokens - build_prompt(question, Sources({}, {}), style).tokens, "@" * 9
+    room, mark = tokens - build_prompt(question, Sources({}, {}), style).tokens, _draw_mark()
     commits, commits_room = {}, room * COMMITS_SHARE if sources.excerpts else room
     for number, commit in sources.commits.items():
         if (size := estimate_tokens(_commit_block(mark, number, commit)) + 1) <= commits_room:
