@@ -5,7 +5,7 @@ import random
 import pytest
 
 from gyrus_ingest.repos import estimates
-from gyrus_ingest.stages.versions import wanted_passages
+from gyrus_ingest.stages.vector_backlog import wanted_passages
 from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import passages_of

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from gyrus_ingest.blobs import parsers
+from gyrus_ingest.blobs import parser_pool
 from gyrus_ingest.blobs.parser import Order
 from gyrus_ingest.blobs.reading import MAX_FILE_BYTES, REASONS
 from tests.ingest.stored import everything, files_at, reasons, rows, symbol_changes
@@ -151,14 +151,14 @@ parser.main()
 @pytest.mark.parametrize("path", ["hangs.py", "crashes.py"])
 def test_a_grammar_that_hangs_or_crashes_costs_only_its_file_the_symbols(repo, monkeypatch, tmp_path, path):
     monkeypatch.chdir(tmp_path)  # for a core dump
-    monkeypatch.setattr(parsers, "PARSER_COMMAND", [sys.executable, "-c", TREACHEROUS_PARSER])
-    monkeypatch.setattr(parsers, "_pool", [parsers._Parser()] * parsers.SIZE)
-    monkeypatch.setattr(parsers, "IDLE_SECONDS", -1)
+    monkeypatch.setattr(parser_pool, "PARSER_COMMAND", [sys.executable, "-c", TREACHEROUS_PARSER])
+    monkeypatch.setattr(parser_pool, "_pool", [parser_pool._Parser()] * parser_pool.SIZE)
+    monkeypatch.setattr(parser_pool, "IDLE_SECONDS", -1)
     repo.commit({"good.py": "def good():\n    pass\n", path: "def bad():\n    pass\n"})
     files = [(name, f"{repo.git('rev-parse', f'HEAD:{name}')}:python") for name in (path, "good.py")]
 
-    [parsed] = parsers.parse_all([Order(repo.path / ".git/objects", files)])
-    parsers.dismiss_idle_parsers()
+    [parsed] = parser_pool.parse_all([Order(repo.path / ".git/objects", files)])
+    parser_pool.dismiss_idle_parsers()
 
     assert [blob.reason for blob in parsed.blobs] == ["parser-failed", None]
     assert {(piece.symbol, piece.text) for piece in parsed.pieces.values()} == {

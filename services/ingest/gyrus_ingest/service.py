@@ -7,7 +7,7 @@ from gyrus_ingest.background import runner
 from gyrus_ingest.background.chores import start_chores
 from gyrus_ingest.background.jobs import SLOTS
 from gyrus_ingest.background.polling import poll
-from gyrus_ingest.organisations import registry as organisation_registry
+from gyrus_ingest.organisations import controls as organisation_controls
 from gyrus_ingest.probe import probe
 from gyrus_ingest.repos import previews, registry
 from gyrus_ingest.repos.checking import check_for_question
@@ -46,10 +46,10 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(repos.PLAN, _seated(previews.plan)),
     Handler(repos.COVERAGE, _seated(previews.coverage)),
     Handler(repos.CHECK_REPOS, check_for_question),
-    Handler(organisations.ADD, _seated(organisation_registry.add)),
-    Handler(organisations.UPDATE, _seated(organisation_registry.update)),
-    Handler(organisations.PRUNE, organisation_registry.prune),
-    Handler(organisations.REMOVE, organisation_registry.remove),
+    Handler(organisations.ADD, _seated(organisation_controls.add)),
+    Handler(organisations.UPDATE, _seated(organisation_controls.update)),
+    Handler(organisations.PRUNE, organisation_controls.prune),
+    Handler(organisations.REMOVE, organisation_controls.remove),
     Handler(CHECK_EMBEDDER, probe),
     Handler(CHECK_SYNTAX, check_syntax),
 ]

@@ -8,8 +8,8 @@ from gyrus_shared.observability import observe
 from gyrus_shared.providers import required_provider
 from gyrus_shared.queueing.worker import AnyHandler, Handler, StreamHandler, run_worker
 from gyrus_writer.answering import write
-from gyrus_writer.general import complete
 from gyrus_writer.probe import probe
+from gyrus_writer.service_calls import complete
 
 THREADS = 64  # each waits on one stream
 

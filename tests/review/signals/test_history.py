@@ -2,7 +2,7 @@
 
 import pytest
 
-from gyrus_review.signals import habits, parsing
+from gyrus_review.signals import habits, syntax
 from gyrus_shared.errors import Unavailable
 from tests.review.signals.assessing import Indexed, import_branches, rules
 from tests.review.signals.cases import DECODER, NOISE
@@ -73,7 +73,7 @@ def test_without_ingest_the_result_says_that_it_is_incomplete(tenant, repo, monk
     repo.commit({"a.py": "x = 1\n"})
     hashes = repo.commit({"a.py": DECODER}), repo.commit({"README.md": "Hello\n"})
     indexed = Indexed(tenant, repo)
-    monkeypatch.setattr(parsing, "call", unreachable)
+    monkeypatch.setattr(syntax, "call", unreachable)
     code, prose = indexed.assess(*hashes)
     assert (code.is_complete, code.flagged, prose.is_complete) == (False, True, True)
     assert "syntax-unchecked" in rules(code)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import structlog
 
 from gyrus_ingest.background.resuming import resume_embedding
-from gyrus_ingest.blobs.parsers import dismiss_idle_parsers
+from gyrus_ingest.blobs.parser_pool import dismiss_idle_parsers
 from gyrus_ingest.git.mirrors import sweep_mirrors
 from gyrus_ingest.repos.resealing import reseal
 from gyrus_shared.errors import Unavailable

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.blobs.parser import Order, Parsed
-from gyrus_ingest.blobs.parsers import parse_all, parser_for
+from gyrus_ingest.blobs.parser_pool import parse_all, parser_for
 from gyrus_ingest.blobs.reading import UNREADABLE, Blob
 from gyrus_ingest.bulk import insert_rows
 from gyrus_shared.database import among

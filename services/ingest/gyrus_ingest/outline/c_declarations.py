@@ -121,9 +121,8 @@ def _block_head(text: str) -> tuple[str, Block]:
     names = [name for name in _NAMES.finditer(_CALL.sub(_blank, head[2])) if name[0] != "final"]
     name = names[0 if head[1] == "namespace" else -1] if names else None
     keyword = f"typedef {head[1]}" if "typedef" in text[: head.start()] else head[1]
-    simple = (
-        f"{keyword} {newlines(text[: head.start(2)])}{newlines(name.string[: name.start()]) + name[0] if name else ''}"
-    )
+    named = newlines(name.string[: name.start()]) + name[0] if name else ""
+    simple = f"{keyword} {newlines(text[: head.start(2)])}{named}"
     return simple, "scope" if head[1] == "namespace" else "enum" if head[1] == "enum" else "record"
 
 

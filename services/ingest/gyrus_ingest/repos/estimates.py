@@ -8,13 +8,13 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from gyrus_ingest.blobs.keys import BlobKeys
-from gyrus_ingest.blobs.parsers import parse_all
+from gyrus_ingest.blobs.parser_pool import parse_all
 from gyrus_ingest.blobs.storing import orders
 from gyrus_ingest.git.graph import Graph
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.stages.space_writer import with_vectors
-from gyrus_ingest.stages.versions import File, all_versions, embedded, wanted_passages
+from gyrus_ingest.stages.vector_backlog import File, all_versions, embedded, wanted_passages
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.formats import text_of
 from gyrus_shared.embedders.spaces import Space

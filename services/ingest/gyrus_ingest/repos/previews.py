@@ -5,7 +5,7 @@ from collections import defaultdict
 from sqlalchemy import select
 
 from gyrus_ingest.blobs.keys import BlobKeys
-from gyrus_ingest.blobs.parsers import parse_all
+from gyrus_ingest.blobs.parser_pool import parse_all
 from gyrus_ingest.blobs.reading import REASONS, Blob
 from gyrus_ingest.blobs.storing import orders
 from gyrus_ingest.git import sources

@@ -16,7 +16,7 @@ from gyrus_ingest.git.refs import Refs, find_revision, read_refs
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.organisations.identity import require_same_repository
 from gyrus_ingest.repos.fetching import git_folder
-from gyrus_ingest.stages.listing import insert_commits, list_commits
+from gyrus_ingest.stages.commits import insert_commits, list_commits
 from gyrus_ingest.stages.upkeep import rebuild_if_outdated, retry_unreadable
 from gyrus_ingest.stages.vocabulary import update_vocabulary
 from gyrus_shared.errors import BadInput, GyrusError

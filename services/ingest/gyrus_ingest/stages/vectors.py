@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.stages.space_writer import SpaceWriter, mark_complete, with_vectors
-from gyrus_ingest.stages.versions import (
+from gyrus_ingest.stages.vector_backlog import (
     Backlog,
     File,
     all_versions,

@@ -9,7 +9,10 @@ from gyrus_review.changes import CommitChanges
 from gyrus_review.signals.edits import edits_of
 from gyrus_review.signals.findings import Finding
 from gyrus_review.signals.habits import habits_before
-from gyrus_review.signals.parsing import (
+from gyrus_review.signals.risk import FLAG_AT, Assessment, ChangeRisk, weigh
+from gyrus_review.signals.rules import findings_in
+from gyrus_review.signals.rules.story import story
+from gyrus_review.signals.syntax import (
     UNCHECKED,
     Errors,
     Question,
@@ -18,9 +21,6 @@ from gyrus_review.signals.parsing import (
     parse_findings,
     questions_about,
 )
-from gyrus_review.signals.risk import FLAG_AT, Assessment, ChangeRisk, weigh
-from gyrus_review.signals.rules import findings_in
-from gyrus_review.signals.rules.story import story
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.index.repos import Repo
