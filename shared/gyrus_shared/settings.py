@@ -38,7 +38,7 @@ class Settings(BaseModel):
     git_hosts: str | None = None  # the hosts that may be indexed by URL, separated by commas
     poll_seconds: Annotated[int, Field(ge=10, le=86_400)] = 60  # between looks at a repository for new commits
     secret_key: str | None = None  # seals git credentials; in a rotation, the new one and the old, with a comma
-    cache_mb: int = 512  # the retrieve worker's cache of commits
+    cache_mb: int = 1024  # the most that a retrieve worker keeps of commits, and a memory worker of notes
     metrics_address: str | None = None  # HOST:PORT on which this process serves Prometheus metrics
 
     # Providers. `providers` has their names and defaults, and reads their keys.

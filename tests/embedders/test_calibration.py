@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gyrus_retrieve.ranking.vectors import PassageVectors
+from gyrus_retrieve.ranking.vectors import FileVectors, PassageVectors
 from gyrus_shared.embedders import calibration
 from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.embedders.model import ModelUnavailable, unit
@@ -30,7 +30,7 @@ def model(common, noise, seed=0):
 def test_models_of_any_range_come_to_one_scale(common, noise):
     questions, passages = model(common, noise)
     scale = calibration.calibrate(questions[:YARDSTICK], passages[:YARDSTICK])
-    vectors = PassageVectors(np.arange(200), passages[YARDSTICK:], scale)
+    vectors = PassageVectors({0: FileVectors.of(np.arange(200), passages[YARDSTICK:], scale)}, scale)
     pairs = np.eye(200, dtype=bool)
     for cosines in vectors.cosines(scale.questions(questions[YARDSTICK:])):
         assert cosines[pairs].mean() == pytest.approx(calibration.GAP, abs=0.05)

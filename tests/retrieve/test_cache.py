@@ -22,6 +22,20 @@ def test_the_least_recently_used_goes_and_an_oversized_value_displaces_nothing()
     assert small.size <= small.capacity
 
 
+def test_a_part_outlasts_whatever_holds_it():
+    small, rng, held = Cache(50_000), random.Random(1), {}
+    for step in range(2000):
+        parts = [(1, "file", number) for number in rng.sample(range(12), 3)]
+        for part in parts[: rng.randint(2, 3)]:
+            small.put(part, "text", 4000)
+        held[1, "commit", step] = parts
+        small.put((1, "commit", step), "postings", 2000, parts)
+        small.get((1, "commit", step - rng.randrange(6)))
+        assert all(part in small._entries for key in small._entries for part in held.get(key, ()))
+        assert small.size <= small.capacity
+    assert held.keys() & small._entries.keys()
+
+
 def test_the_estimate_covers_the_memory_that_a_commit_holds(tenant, repo):
     words = ["alpha", "beta", "gamma", "delta", "数据", "ledger", "total", "route", "basket", "coupon"]
     rng = random.Random(1)
@@ -29,21 +43,22 @@ def test_the_estimate_covers_the_memory_that_a_commit_holds(tenant, repo):
         f"def f{n}():\n" + f"    {'_'.join(rng.sample(words, 2))}()\n" * rng.randint(1, 60) for n in range(1500)
     )
     commit = repo.commit({f"m{n}.py": "\n".join(next(functions) for _ in range(30)) for n in range(50)})
+    later = repo.commit({"m0.py": "def f0():\n    pass\n"})
     tenant.index(repo)
     with tenant.db() as db:
         indexed = find_repo(db, None)
         corpus_at(db, indexed, commit)  # fills the word caches, which have bounds of their own
         cache.cache_clear()
         tracemalloc.start()
-        corpus = corpus_at(db, indexed, commit)
+        corpus_at(db, indexed, commit)
         gc.collect()
-        with_files, estimate = tracemalloc.get_traced_memory()[0], cache().size
-        cache.cache_clear()
+        first, first_estimate = tracemalloc.get_traced_memory()[0], cache().size
+        corpus_at(db, indexed, later)
         gc.collect()
-        alone = tracemalloc.get_traced_memory()[0]
+        second, second_estimate = tracemalloc.get_traced_memory()[0] - first, cache().size - first_estimate
         tracemalloc.stop()
-    assert with_files <= estimate <= 4 * with_files  # text that several entries keep alive counts for each
-    assert alone <= corpus.nbytes <= 1.5 * alone
+    assert first <= first_estimate <= 1.5 * first
+    assert second <= second_estimate <= first / 3  # the files that they share count once
 
 
 def test_another_process_without_a_cache_gives_the_same_reply(tenant, repo):

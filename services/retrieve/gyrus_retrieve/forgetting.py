@@ -5,7 +5,7 @@ import time
 import structlog
 from sqlalchemy import select
 
-from gyrus_retrieve.cache import cache
+from gyrus_retrieve.cache import cache, scraps
 from gyrus_retrieve.ranking.terms import forget_words
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
@@ -32,4 +32,5 @@ def forget_deleted() -> None:
             deleted = repo_ids - set(db.scalars(select(repos.c.id)))
         if deleted:
             cache().forget(tenant_id, deleted)
+            scraps().forget(tenant_id, deleted)
             forget_words()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from prometheus_client import Counter
 
-from gyrus_retrieve.cache import cache
+from gyrus_retrieve.cache import scraps
 from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.vectors import NO_VECTORS, PassageVectors, QuestionVector, vectors_of
@@ -72,21 +72,21 @@ class _InSpace:
         return self.embedder.can_read(question)
 
     def embed_questions(self, texts: Sequence[str]) -> Vectors:
-        key = self.tenant_id, "question", self.stored.space.name, *texts
-        vectors = cache().get_or_make(key, lambda: self._embed(texts), lambda made: made.nbytes + 4 * len(texts[0]))
+        with scraps().turn((self.tenant_id, "question", self.stored.space.name, *texts)):
+            vectors = self._embed(texts)
         check_dimensions(self.stored.space.model, vectors, self.stored.dimensions)
         return self.stored.calibration.questions(vectors) if self.stored.calibration else vectors
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         """Every question brings the descriptions of roles along, so texts are remembered one by one too."""
         keys = {text: (self.tenant_id, "text", self.stored.space.name, text) for text in texts}
-        known = {text: cache().get(key) for text, key in keys.items()}
+        known = {text: scraps().get(key) for text, key in keys.items()}
         if missing := [text for text, vector in known.items() if vector is None]:
             embedded = self.embedder.embed_questions(missing)
             check_dimensions(self.stored.space.model, embedded, self.stored.dimensions)
             for text, vector in zip(missing, embedded, strict=True):
                 known[text] = vector.copy()
-                cache().put(keys[text], known[text], vector.nbytes + 2 * len(text))
+                scraps().put(keys[text], known[text], vector.nbytes + 2 * len(text))
         return np.stack([known[text] for text in texts])
 
 

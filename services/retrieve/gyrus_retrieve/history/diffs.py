@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import cache, key_for
+from gyrus_retrieve.cache import key_for, scraps
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.documents import Document, load_documents
 from gyrus_shared.index.repos import Repo
@@ -35,7 +35,7 @@ def diffs_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> lis
         change: key_for(repo, "diff", change.def_key, change.old_key, change.blob, change.old_blob)
         for change in changes
     }
-    found = {change: cache().get(key) if change.edited else "" for change, key in keys.items()}
+    found = {change: scraps().get(key) if change.edited else "" for change, key in keys.items()}
     missing = [change for change, diff in found.items() if diff is None]
     # Old versions are seldom read twice, so they stay out of the cache that holds the commits in use.
     blobs = {("", blob) for change in missing for blob in (change.blob, change.old_blob) if blob}
@@ -46,7 +46,7 @@ def diffs_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> lis
         new = _own(documents.get(change.blob or ""), change.path, change.symbol, change.def_key)
         hunks = "".join(_hunks(list(_compare(_numbered(old), _numbered(new)))))
         found[change] = diff = clipped(_beyond_text(old, new, is_same=not hunks) + hunks, MAX_DIFF_CHARS)
-        cache().put(keys[change], diff, len(diff) + 400)
+        scraps().put(keys[change], diff, len(diff) + 400)
     return [found[change] for change in changes]
 
 

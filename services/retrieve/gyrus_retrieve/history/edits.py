@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import cache, key_for
+from gyrus_retrieve.cache import key_for, scraps
 from gyrus_retrieve.ranking.terms import terms_of
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange
@@ -43,11 +43,11 @@ class Edit(NamedTuple):
 
 def edits_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[Edit]:
     keys = {change: key_for(repo, "edit", change.def_key, change.blob, change.old_blob) for change in changes}
-    found = {change: cache().get(key) for change, key in keys.items()}
+    found = {change: scraps().get(key) for change, key in keys.items()}
     missing = [change for change, edit in found.items() if edit is None]
     for change, edit in zip(missing, _read(db, repo, missing) if missing else [], strict=True):
         found[change] = edit
-        cache().put(keys[change], edit, edit.nbytes)
+        scraps().put(keys[change], edit, edit.nbytes)
     return [found[change] for change in changes]
 
 

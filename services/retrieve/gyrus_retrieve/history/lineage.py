@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import cache
+from gyrus_retrieve.cache import scraps
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
@@ -71,6 +71,10 @@ class Lineages:
     def turn_at(self, key: str, commit: int, *, before: bool = False) -> Turn:
         ended = (n for end, n in self._ends_at(key) if not (before and end == commit) and self._reaches(commit, end))
         return key, max(ended, default=0)
+
+    def held_at(self, turns: Collection[Turn], commit: int) -> list[str]:
+        """The addresses at which one of these turns is the current one."""
+        return sorted(key for key, number in turns if (key, number) == self.turn_at(key, commit))
 
     def lineage(self, start: Turn) -> tuple[set[Turn], list[Event]]:
         """The turns of the symbol that had `start`, and its events, newest first."""
@@ -146,10 +150,10 @@ def lineages_of(db: Connection, ancestry: Ancestry, keys: Collection[str]) -> Li
 
 def stories_of(db: Connection, ancestry: Ancestry, commit: str, keys: Collection[str]) -> dict[str, list[Event]]:
     """For each key, the events of the symbol that last held it as of `commit`, on every branch and newest first."""
-    stories = {key: cache().get(ancestry.key_for("story", commit, key)) for key in keys}
+    stories = {key: scraps().get(ancestry.key_for("story", commit, key)) for key in keys}
     missing = [key for key, story in stories.items() if story is None]
     lineages, past = lineages_of(db, ancestry, missing), ancestry.up_to(commit)
     for key in missing:
         stories[key] = story = lineages.lineage(lineages.holder(key, past))[1]
-        cache().put(ancestry.key_for("story", commit, key), story, len(story) * _EVENT_BYTES)
+        scraps().put(ancestry.key_for("story", commit, key), story, len(story) * _EVENT_BYTES)
     return stories

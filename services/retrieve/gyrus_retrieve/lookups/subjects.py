@@ -52,7 +52,7 @@ def follow(context: Context, key: str) -> Followed:
         raise NotFound(f"No symbol of {context.repo.name} has the key {key!r}. {_why_unknown(context)}".strip())
     turns, events = lineages.lineage(lineages.turn_at(key, commit) if site else lineages.holder(key, context.past()))
     address = key
-    for other, _ in sorted(turn for turn in turns if turn == lineages.turn_at(turn[0], commit)):
+    for other in lineages.held_at(turns, commit):
         if not site and (site := _site(context, lineages.path_of(other), other)):
             address = other
     return Followed(key, site, bool(site and site.source.is_file_key(address)), lineages, turns, events)

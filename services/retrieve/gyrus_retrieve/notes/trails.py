@@ -46,7 +46,7 @@ def _symbol_trail(context: Context, lineages: Lineages, version: Version) -> Tra
     turns, events = lineages.lineage(
         lineages.holder(key, context.past()) if written is None else lineages.turn_at(key, written)
     )
-    held = sorted(turn[0] for turn in turns if turn == lineages.turn_at(turn[0], numbers[context.commit]))
+    held = lineages.held_at(turns, numbers[context.commit])
     changes = (event for event in reversed(events) if event.is_version)
     return Trail(
         [Address(lineages.path_of(other) or version.file, other) for other in held],

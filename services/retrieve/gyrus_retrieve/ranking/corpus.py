@@ -8,12 +8,12 @@ from itertools import takewhile
 import numpy as np
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import cache, key_for
+from gyrus_retrieve.cache import Key, cache, key_for
 from gyrus_retrieve.ranking.analysis import TRAITS, Analysis, analyse, last_name
 from gyrus_retrieve.ranking.links import Links, file_mentions, name_uses
 from gyrus_retrieve.ranking.terms import Indexes, Postings, Rows, Scores, hashed
 from gyrus_retrieve.ranking.weights import ROLE_PRIORS
-from gyrus_retrieve.snapshots import document_bytes, documents_at
+from gyrus_retrieve.snapshots import document_key, documents_at
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.source.roles import Role
@@ -60,12 +60,10 @@ class Corpus:
         self.defined = joined("defined").by_hash()
         self.uses: Links = name_uses(joined("used"), self.defined, self.symbols.of, self.traits["linkable"])
         self.mentions: Links = file_mentions(joined("mentioned"), self._by_name, self._firsts, self.files.of)
-        # It keeps its documents and passages alive even after their own entries in the cache are dropped.
         self.nbytes = (
-            sum(map(document_bytes, documents))
-            + sum(analysis.passage_bytes + _FILE_BYTES for analysis in analyses)
-            + sum(part.nbytes for part in (self.postings.rows, self.defined, self.uses, self.mentions))
+            sum(part.nbytes for part in (self.postings.rows, self.defined, self.uses, self.mentions))
             + _PASSAGE_BYTES * len(self.passages)
+            + _FILE_BYTES * len(documents)
         )
 
     def span(self, file: int) -> slice:
@@ -105,14 +103,26 @@ class Corpus:
 
 def corpus_at(db: Connection, repo: Repo, commit: str) -> Corpus:
     def make() -> Corpus:
-        analysed = [(document, _analysis(repo, document)) for document in documents_at(db, repo, commit)]
+        documents = documents_at(db, repo, commit)
+        known = cache().get_all(_analysis_key(repo, document) for document in documents)
+        analysed = [(each, analysis or _analysis(repo, each)) for each, analysis in zip(documents, known, strict=True)]
         kept = [(document, analysis) for document, analysis in analysed if analysis.passages]
         return Corpus(commit, [document for document, _ in kept], [analysis for _, analysis in kept])
 
-    return cache().get_or_make(key_for(repo, "corpus", commit), make, lambda corpus: corpus.nbytes)
+    def parts(corpus: Corpus) -> list[Key]:
+        documents = corpus.documents
+        return [
+            key for each in documents for key in (_analysis_key(repo, each), document_key(repo, each.path, each.blob))
+        ]
+
+    return cache().get_or_make(key_for(repo, "corpus", commit), make, lambda corpus: corpus.nbytes, parts)
 
 
 def _analysis(repo: Repo, document: Document) -> Analysis:
-    # Its passages point into the document's pieces, and keep them alive.
-    key = key_for(repo, "analysis", document.path, document.blob)
-    return cache().get_or_make(key, lambda: analyse(document), lambda made: made.nbytes + document_bytes(document))
+    parts = [document_key(repo, document.path, document.blob)]  # its passages point into the document's pieces
+    key = _analysis_key(repo, document)
+    return cache().get_or_make(key, lambda: analyse(document), lambda made: made.nbytes, lambda _: parts)
+
+
+def _analysis_key(repo: Repo, document: Document) -> Key:
+    return key_for(repo, "analysis", document.path, document.blob)

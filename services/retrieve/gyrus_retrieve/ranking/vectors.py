@@ -1,11 +1,12 @@
 """The vectors of a commit's passages. They are scanned exactly, so no filter can hide a neighbour."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import cache, key_for
+from gyrus_retrieve.cache import Key, cache, key_for
 from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.ranking.terms import Indexes, Scores
 from gyrus_shared.database import fetch_binary
@@ -17,7 +18,7 @@ from gyrus_shared.index.passages import places_to_embed
 from gyrus_shared.index.repos import Repo
 
 FEW_PASSAGES = 50  # the mean of so few says more about them than about their repository, so it counts half
-_FILE_BYTES = 250
+_FILE_BYTES = 500
 
 _OWN = """
     SELECT wanted.place, halfvec_send(embedding)
@@ -42,60 +43,79 @@ class QuestionVector(NamedTuple):
     vector: Vectors
 
 
-class _OfFile(NamedTuple):
+class FileVectors(NamedTuple):
     offsets: Indexes  # among the file's passages
-    halfvecs: bytes
+    matrix: Vectors  # a row for each
+    total: Vectors
+
+    @classmethod
+    def of(cls, offsets: Indexes, matrix: Vectors, calibration: Calibration | None) -> "FileVectors":
+        matrix = calibration.passages(matrix) if calibration else matrix
+        return cls(offsets, matrix, matrix.sum(axis=0))
+
+
+_NONE = FileVectors(np.zeros(0, np.int32), np.zeros((0, 0), np.float32), np.zeros(0, np.float32))
 
 
 class PassageVectors:
-    def __init__(self, passages: Indexes, matrix: Vectors, calibration: Calibration | None = None) -> None:
-        self._calibration, matrix = calibration, calibration.passages(matrix) if calibration else matrix
-        self.passages, self.matrix = passages, matrix  # the passages that have a vector, in order, and a row for each
-        self._centre = matrix.sum(axis=0) / (len(matrix) + FEW_PASSAGES)
-        self._distances = np.sqrt(np.maximum(1e-6, 1 - 2 * (matrix @ self._centre) + self._centre @ self._centre))
-        self.nbytes = passages.nbytes + matrix.nbytes + self._distances.nbytes
+    """Each file keeps its own matrix. A single one would scan a little faster, but no other commit could share it."""
+
+    def __init__(self, files: Mapping[int, FileVectors], calibration: Calibration | None = None) -> None:
+        """`files` are by their first passage, in order."""
+        self._calibration, self._matrices = calibration, [each.matrix for each in files.values()]
+        # Those that have a vector.
+        self.passages: Indexes = np.concatenate(
+            [_NONE.offsets, *(first + each.offsets for first, each in files.items())]
+        )
+        self._centre = np.sum([each.total for each in files.values()], axis=0) / (len(self.passages) + FEW_PASSAGES)
 
     def cosines(self, questions: Vectors) -> tuple[Scores, Scores]:
         """A row for each question: as they are, and as seen from the repository's mean.
 
         The latter leaves out what all its passages have in common, which is most of what a question shares with them.
         """
-        products = np.ascontiguousarray((self.matrix @ np.vstack([questions, self._centre]).T).T)
-        plain, offsets = products[:-1], questions - self._centre
-        centred = plain - products[-1] - (offsets @ self._centre)[:, None]
-        centred = centred / self._distances / np.maximum(1e-3, np.linalg.norm(offsets, axis=1))[:, None]
+        columns = np.ascontiguousarray(np.vstack([questions, self._centre]).T)
+        products = np.ascontiguousarray(np.concatenate([matrix.dot(columns) for matrix in self._matrices]).T)
+        plain, to_centre, offsets = products[:-1], products[-1], questions - self._centre
+        distances = np.sqrt(np.maximum(1e-6, 1 - 2 * to_centre + self._centre @ self._centre))
+        centred = plain - to_centre - (offsets @ self._centre)[:, None]
+        centred = centred / distances / np.maximum(1e-3, np.linalg.norm(offsets, axis=1))[:, None]
         return self._calibration.cosines(plain, centred) if self._calibration else (plain, centred)
 
 
-NO_VECTORS = PassageVectors(np.zeros(0, np.int32), np.zeros((0, 0), np.float32))
+NO_VECTORS = PassageVectors({})
 
 
 def vectors_of(db: Connection, repo: Repo, corpus: Corpus, stored: StoredSpace) -> PassageVectors:
     # Once a space has the whole tip, what is added for older versions or to other spaces changes nothing there.
     state = stored.space.name, stored.completed_at if corpus.commit == stored.tip else stored.generation
-    key = key_for(repo, "vectors", corpus.commit, state)
-    return cache().get_or_make(key, lambda: _load(db, repo, corpus, stored), lambda found: found.nbytes)
+    return cache().get_or_make(
+        key_for(repo, "vectors", corpus.commit, state),
+        lambda: _load(db, repo, corpus, stored),
+        lambda found: found.passages.nbytes,
+        lambda _: _file_keys(repo, corpus, stored),
+    )
+
+
+def _file_keys(repo: Repo, corpus: Corpus, stored: StoredSpace) -> list[Key]:
+    state = stored.space.name, stored.generation
+    return [key_for(repo, "file vectors", each.path, each.blob, state) for each in corpus.documents]
 
 
 def _load(db: Connection, repo: Repo, corpus: Corpus, stored: StoredSpace) -> PassageVectors:
     """By file, so that another commit fetches only what differs."""
-    space, state = stored.space, (stored.space.name, stored.generation)
-    keys = [key_for(repo, "file vectors", each.path, each.blob, state) for each in corpus.documents]
-    files: list[_OfFile | None] = [cache().get(key) for key in keys]
+    space, keys = stored.space, _file_keys(repo, corpus, stored)
+    files: list[FileVectors] = cache().get_all(keys)
     wanted = {file: _places(corpus, file, space) for file, known in enumerate(files) if known is None}
     found = _fetch(db, repo, space, corpus, [place for places in wanted.values() for place in places])
     for file, places in wanted.items():
-        kept = [place for place in places if place in found]
-        offsets = np.array(kept, np.int32) - corpus.span(file).start
-        files[file] = made = _OfFile(offsets, b"".join(found[place] for place in kept))
-        cache().put(keys[file], made, offsets.nbytes + len(made.halfvecs) + _FILE_BYTES)
-
-    held = [(corpus.span(file).start, made) for file, made in enumerate(files) if made and made.halfvecs]
-    if not held:
-        return NO_VECTORS
-    passages = np.concatenate([start + made.offsets for start, made in held])
-    matrix = matrix_of(b"".join(made.halfvecs for _, made in held), len(passages))
-    return PassageVectors(passages, matrix, stored.calibration)
+        made = _NONE
+        if kept := [place for place in places if place in found]:
+            matrix = matrix_of(b"".join(found[place] for place in kept), len(kept))
+            made = FileVectors.of(np.array(kept, np.int32) - corpus.span(file).start, matrix, stored.calibration)
+        files[file] = cache().put(keys[file], made, sum(array.nbytes for array in made) + _FILE_BYTES)
+    held = {corpus.span(file).start: made for file, made in enumerate(files) if len(made.offsets)}
+    return PassageVectors(held, stored.calibration)
 
 
 def _places(corpus: Corpus, file: int, space: Space) -> list[int]:
