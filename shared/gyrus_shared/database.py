@@ -1,7 +1,7 @@
 """The one way into Postgres: a transaction that can see and write one tenant's rows."""
 
 import functools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,6 +14,7 @@ from sqlalchemy import (
     Engine,
     Executable,
     NullPool,
+    Result,
     Row,
     any_,
     create_engine,
@@ -21,7 +22,6 @@ from sqlalchemy import (
     exc,
     literal,
     make_url,
-    text,
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
@@ -30,6 +30,8 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.settings import settings
 
 SERVICE_ROLE = "gyrus_service"
+# A host that has died resets no connection, and the kernel alone would wait a quarter of an hour for it.
+_NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 2, "tcp_user_timeout": 20_000}
 _REFUSAL = "GY"  # the SQL function `refuse` raises this class of SQLSTATE, followed by an HTTP status
 
 
@@ -44,23 +46,16 @@ def parse_database_url(url: str | None) -> URL:
 
 @functools.cache
 def _engine() -> Engine:
-    return _service_engine(max_overflow=12, pool_pre_ping=True)
-
-
-@functools.cache
-def _statement_engine() -> Engine:
-    return _service_engine(max_overflow=0, isolation_level="AUTOCOMMIT")
-
-
-def _service_engine(**options: Any) -> Engine:
     engine = create_engine(
         parse_database_url(settings().database_url),
-        pool_size=4,
+        isolation_level="AUTOCOMMIT",  # `transaction` sends its own BEGIN
+        pool_size=10,  # opened as needed. Those of the overflow are opened and closed for each use
+        max_overflow=10,
         pool_timeout=10,
+        pool_use_lifo=True,
         hide_parameters=True,  # errors are logged, and parameters hold source text
         # A prepared statement would keep the plan that it got while a repository's tables were still empty.
-        connect_args={"connect_timeout": 5, "prepare_threshold": None},
-        **options,
+        connect_args={"connect_timeout": 5, "prepare_threshold": None, **_NOTICING_SILENCE},
     )
     event.listen(engine, "connect", _become_service_role)
     return engine
@@ -73,7 +68,6 @@ def _become_service_role(connection: psycopg.Connection[Any], _record: object) -
     except (psycopg.DataError, psycopg.ProgrammingError):
         connection.close()
         raise Unavailable("The database is not set up for this login. Run `gyrus admin migrate`.") from None
-    connection.commit()
 
 
 @contextmanager
@@ -82,28 +76,32 @@ def transaction(who: Caller | int | None, *, read_only: bool = False) -> Iterato
 
     Commits on success. A read-only one sees a single moment of the index.
     """
-    with _explained(), _engine().begin() as db:
-        if read_only:
-            db.execute(text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"))
-        if who is not None:
-            _act_for(db, Caller(tenant_id=who) if isinstance(who, int) else who)
+    opening = ["BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY" if read_only else "BEGIN"]
+    if who is not None:
+        opening += _policy_settings(Caller(tenant_id=who) if isinstance(who, int) else who)
+    with _connected(lambda db: db.exec_driver_sql("; ".join(opening))) as (db, _):
         yield db
+        db.commit()
 
 
 def look_up(query: Executable) -> Row[Any] | None:
-    """The first row of a query that needs no tenant, in one round trip where a transaction takes four."""
+    """The first row of a query that needs no tenant, in one round trip where a transaction takes three."""
+    with _connected(lambda db: db.execute(query)) as (_, result):
+        return result.first()
 
-    def attempt() -> Row[Any] | None:
-        with _statement_engine().connect() as db:
-            return db.execute(query).first()
 
-    with _explained():
+@contextmanager
+def _connected(first: Callable[[Connection], Result[Any]]) -> Iterator[tuple[Connection, Result[Any]]]:
+    """The first statement doubles as the test of a pooled connection, which may date from before a restart."""
+    with _explained(), _engine().connect() as db:
         try:
-            return attempt()
+            result = first(db)
         except exc.DBAPIError as error:
             if not error.connection_invalidated:
                 raise
-            return attempt()  # nothing pinged the connection, so it may date from before a restart
+            db.rollback()
+            result = first(db)
+        yield db, result
 
 
 @contextmanager
@@ -132,12 +130,12 @@ def _explained() -> Iterator[None]:
         raise Unavailable("Postgres is not answering. Try again shortly; `gyrus doctor` checks it.") from error
 
 
-def _act_for(db: Connection, caller: Caller) -> None:
-    """Sets what the row-level policies read."""
-    repos = "" if caller.repo_ids is None else "{" + ",".join(map(str, caller.repo_ids)) + "}"
-    assign = """SELECT set_config('gyrus.tenant', :tenant, true), set_config('gyrus.member', :member, true),
-        set_config('gyrus.repos', :repos, true)"""
-    db.execute(text(assign), {"tenant": str(caller.tenant_id), "member": str(caller.member_id or ""), "repos": repos})
+def _policy_settings(caller: Caller) -> list[str]:
+    """What the row-level policies read. Statements that share a round trip take no parameters; these are integers."""
+    repos = "" if caller.repo_ids is None else "{" + ",".join(f"{each:d}" for each in caller.repo_ids) + "}"
+    member = f"{caller.member_id:d}" if caller.member_id else ""
+    values = {"tenant": f"{caller.tenant_id:d}", "member": member, "repos": repos}
+    return [f"SET LOCAL gyrus.{name} = '{value}'" for name, value in values.items()]
 
 
 def _is_outage(error: object) -> bool:
