@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple
 
 from kombu.exceptions import OperationalError
 from prometheus_client import Counter
-from redis import RedisError
+from redis import RedisError, ResponseError
 
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Busy, GyrusError, Unavailable
@@ -70,6 +70,8 @@ class Exchange(Generic[Request, Reply]):
         elif is_lost and isinstance(self.call, StreamedCall):
             cause = f"The {service} service stopped" if seen.taker else "Redis was restarted"
             raise Unavailable(f"{cause} while answering. Try again; `gyrus logs` has more.")
+        elif not seen.live and _redis_has_just_started():
+            pass  # no worker's heart has beaten in it yet
         elif not seen.live:
             raise Unavailable(f"The {service} service is down: pool {self.pool!r} has no worker. Try `gyrus doctor`.")
         elif is_lost or not self._sends or not self._sent_to <= seen.live:  # a worker that has gone may have had it
@@ -149,6 +151,12 @@ def redis_explained() -> Iterator[None]:
         yield
     except (RedisError, OperationalError) as error:
         raise Unavailable("Redis is not answering. Try again shortly; `gyrus doctor` checks it.") from error
+
+
+def _redis_has_just_started() -> bool:
+    with suppress(ResponseError):  # a hosted one may withhold INFO
+        return bool(queues.redis().info("server")["uptime_in_seconds"] <= 2 * queues.HEARTBEAT_SECONDS)
+    return False
 
 
 def _pool_of(caller: Caller, request: InRepo) -> str:
