@@ -1,6 +1,7 @@
 """Importing much code quickly."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 from types import ModuleType
@@ -11,6 +12,7 @@ def import_for_good(name: str) -> ModuleType:
 
     A collection also writes to each object that it looks at, so a fork would get its own copy of every page.
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or numpy's threads spin on every core after each product
     gc.disable()
     try:
         return import_module(name)

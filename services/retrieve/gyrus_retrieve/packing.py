@@ -13,7 +13,7 @@ from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.messages.retrieve import MAX_LEADS, Excerpt, Lead
 from gyrus_shared.source.pieces import Piece
-from gyrus_shared.source.words import IDENTIFIER
+from gyrus_shared.source.words import identifiers_in
 
 BRIDGED_CHARS = 120  # a shorter gap costs less than the heading of another excerpt
 BRIDGED_LINES = 6
@@ -99,7 +99,7 @@ class _Copies:
         """If it is none, it is remembered."""
         if len(self._seen) == COPIES_TRACKED:
             return False
-        words = set(IDENTIFIER.findall(passage.text))
+        words = set(identifiers_in(passage.text))
         least, most = max(COPY_WORDS, COPY_SHARE * len(words)), len(words) / COPY_SHARE
         for path, other in self._seen:
             if least <= len(other) <= most and path != passage.path:

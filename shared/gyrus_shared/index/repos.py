@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, func, select
+from sqlalchemy import ARRAY, ColumnElement, Connection, Integer, Row, any_, bindparam, case, func, select
 
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, NotFound
@@ -40,17 +40,29 @@ class Repo:
         return self.source.startswith("/")
 
 
+# Every question runs these, and building a statement takes longer than Postgres takes to answer it.
+_REPOS = select(*(repos.c[field.name] for field in fields(Repo))).order_by(repos.c.name)
+_NAMED = _REPOS.where(repos.c.name == bindparam("name"))
+_JOBS = select(
+    *jobs.c["repo_id", "stage", "done", "total", "error"],
+    case((jobs.c.lease_until > func.now(), "running"), else_=jobs.c.state).label("state"),
+).where(jobs.c.repo_id == any_(bindparam("ids", type_=ARRAY(Integer))))
+
+
 def list_repos(db: Connection, *where: ColumnElement[bool], limit: int | None = None, offset: int = 0) -> list[Repo]:
-    query = select(*(repos.c[field.name] for field in fields(Repo))).where(*where).order_by(repos.c.name)
-    rows: Sequence[Any] = db.execute(query.limit(limit).offset(offset)).mappings().all()
-    return [Repo(**{**row, "scope": Scope.model_validate(row["scope"])}) for row in rows]
+    return [_repo(row) for row in db.execute(_REPOS.where(*where).limit(limit).offset(offset))]
+
+
+def _repo(row: Row[Any]) -> Repo:
+    values: dict[str, Any] = {**row._asdict(), "scope": Scope.model_validate(row.scope)}
+    return Repo(**values)
 
 
 def find_repo(db: Connection, name: str | None) -> Repo:
     """The repository of that name or, with no name, the only one."""
     if name is not None:
-        if found := list_repos(db, repos.c.name == name):
-            return found[0]
+        if row := db.execute(_NAMED, {"name": name}).first():
+            return _repo(row)
         raise NotFound(f"No repository is named {name!r}. `gyrus status` lists them.")
     found = list_repos(db, limit=6)
     if not found:
@@ -62,10 +74,8 @@ def find_repo(db: Connection, name: str | None) -> Repo:
 
 
 def jobs_of(db: Connection, repo_ids: Sequence[int]) -> dict[int, list[Job]]:
-    state = case((jobs.c.lease_until > func.now(), "running"), else_=jobs.c.state).label("state")
-    query = select(jobs.c.repo_id, jobs.c.stage, state, jobs.c.done, jobs.c.total, jobs.c.error)
     found: dict[int, list[Job]] = defaultdict(list)
-    for row in sorted(db.execute(query.where(among(jobs.c.repo_id, repo_ids))), key=lambda r: [*Stage].index(r.stage)):
+    for row in sorted(db.execute(_JOBS, {"ids": list(repo_ids)}), key=lambda r: [*Stage].index(r.stage)):
         found[row.repo_id].append(Job.model_validate(row, from_attributes=True))
     return found
 

@@ -133,7 +133,7 @@ def _quoted(corpus: Corpus, question: str) -> Iterator[_Match]:
 
 
 def _best_by_words(corpus: Corpus, text: str) -> list[int]:
-    scores: Scores = corpus.postings.bm25(terms_of(text)) * (PRIOR_BASE**corpus.priors)
+    scores: Scores = corpus.postings.bm25([terms_of(text)])[0] * (PRIOR_BASE**corpus.priors)
     return [index for index in best_first(scores, SEARCHED_PASSAGES).tolist() if scores[index] > 0]
 
 

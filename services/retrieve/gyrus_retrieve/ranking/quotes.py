@@ -10,7 +10,8 @@ MIN_SHARE = 0.4  # of a line of the question; the rest may be arguments, a prefi
 SURE_WORDS = 6  # so many, from one whole message, are no accident even within a long question
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
-_STRING = re.compile(r""""((?:[^"\\\n]|\\.)*)"|(?<![^\Wfrb])'((?:[^'\\\n]|\\.)*)'|`([^`]*)`""")
+# Each branch opens with its quote, which lets the search skip all else quickly.
+_STRING = re.compile(r""""((?>[^"\\\n]++|\\.)*+)"|'(?<![^\Wfrb]')((?>[^'\\\n]++|\\.)*+)'|`([^`]*+)`""")
 _CONTINUED = re.compile(r"""(["'])[ \t+\\]*\r?\n[\s+]*f?["']""")  # a literal that goes on in the next line
 _PLACEHOLDER = re.compile(r"%(?:\(\w+\))?[-+#\d.*$']*[hlzjt]*[a-zA-Z]|[$#]?\{[^{}]*\}|\$\w+")
 _ESCAPE = re.compile(r"\\[nrt]")

@@ -27,7 +27,7 @@ class Signals:
 
 
 def measure(corpus: Corpus, vectors: PassageVectors, query: Query) -> Signals:
-    words = np.stack([_scaled(corpus.postings.bm25(part.terms)) for part in query.parts])
+    words = _scaled(corpus.postings.bm25([part.terms for part in query.parts]))
     meaning, cosine = COSINE_PER_WORDS * words, np.zeros_like(words[0])
     if query.vectors is not None and len(vectors.passages):
         plain, centred = vectors.cosines(query.vectors)
@@ -37,7 +37,7 @@ def measure(corpus: Corpus, vectors: PassageVectors, query: Query) -> Signals:
     return Signals(
         words=words,
         meaning=meaning,
-        file_words=np.stack([_scaled(corpus.postings.bm25_of_files(part.subject)) for part in query.parts]),
+        file_words=_scaled(corpus.postings.bm25_of_files([part.subject for part in query.parts])),
         file_meaning=corpus.files.best(meaning),
         role=_role_priors(query)[corpus.roles],
         named=_named(corpus, query),
@@ -47,7 +47,8 @@ def measure(corpus: Corpus, vectors: PassageVectors, query: Query) -> Signals:
 
 
 def _scaled(scores: Scores) -> Scores:
-    return scores / max(float(scores.max()), 1e-9)
+    scaled: Scores = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9)
+    return scaled
 
 
 def _mean_of_file(corpus: Corpus, vectors: PassageVectors, cosines: Scores) -> Scores:

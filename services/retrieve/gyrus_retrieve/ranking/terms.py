@@ -1,7 +1,8 @@
 """BM25 over the stemmed words of identifiers, for passages and for whole files."""
 
 import functools
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from zlib import crc32
@@ -85,8 +86,13 @@ class Rows:
         return Rows((packed >> 32).astype(np.uint32), self.passages[order], self.counts[order])
 
     def span(self, wanted: int) -> slice:
+        return self.spans([wanted])[0]
+
+    def spans(self, wanted: Sequence[int]) -> list[slice]:
         """Of rows sorted by hash."""
-        return slice(self.hashes.searchsorted(np.uint32(wanted)), self.hashes.searchsorted(np.uint32(wanted), "right"))
+        hashes = np.array(wanted, np.uint32)
+        starts, stops = self.hashes.searchsorted(hashes), self.hashes.searchsorted(hashes, "right")
+        return list(map(slice, starts.tolist(), stops.tolist()))
 
     @property
     def nbytes(self) -> int:
@@ -98,35 +104,48 @@ class Postings:
 
     def __init__(self, rows: Rows, lengths: Scores, files: Indexes) -> None:
         self.rows, self._files = rows.by_hash(), files
-        self._damping = _damping(lengths, K1, B)
-        self._file_damping = _damping(np.bincount(files, lengths).astype(np.float32), FILE_K1, FILE_B)
+        self._damping = damping_of(lengths, K1, B)
+        self._file_damping = damping_of(np.bincount(files, lengths).astype(np.float32), FILE_K1, FILE_B)
 
     def holders(self, term: int) -> Indexes:
         return self.rows.passages[self.rows.span(term)]
 
     def rarity(self, term: int) -> float:
-        holders = len(self.holders(term))
-        return float(np.log1p((len(self._files) - holders + 0.5) / (holders + 0.5)))
+        return rarity(len(self.holders(term)), len(self._files))
 
-    def bm25(self, terms: Iterable[int]) -> Scores:
-        scores = np.zeros_like(self._damping)
-        for term in dict.fromkeys(terms):
-            span = self.rows.span(term)
-            passages, counts = self.rows.passages[span], self.rows.counts[span]
-            scores[passages] += self.rarity(term) * counts / (counts + self._damping[passages])
+    def bm25(self, queries: Sequence[Sequence[int]]) -> Scores:
+        """A row for each query. The clauses of a question repeat its terms, so each term is scored once."""
+        scores = np.zeros((len(queries), len(self._damping)), np.float32)
+        for rows, passages, counts in self._matches(queries):
+            gains = rarity(len(passages), len(self._files)) * counts / (counts + self._damping[passages])
+            for row in rows:
+                scores[row][passages] += gains
         return scores
 
-    def bm25_of_files(self, terms: Iterable[int]) -> Scores:
-        """For each passage, its file's score."""
-        scores = np.zeros_like(self._file_damping)
-        for term in dict.fromkeys(terms):
-            span = self.rows.span(term)
-            counts = np.bincount(self._files[self.rows.passages[span]], self.rows.counts[span], len(scores))
-            scores += self.rarity(term) * counts / (counts + self._file_damping)
-        return scores[self._files]
+    def bm25_of_files(self, queries: Sequence[Sequence[int]]) -> Scores:
+        """The same, but each passage gets its file's score."""
+        scores = np.zeros((len(queries), len(self._file_damping)), np.float32)
+        for rows, passages, counts in self._matches(queries):
+            totals = np.bincount(self._files[passages], counts, len(self._file_damping))
+            gains = rarity(len(passages), len(self._files)) * totals / (totals + self._file_damping)
+            for row in rows:
+                scores[row] += gains
+        return np.take(scores, self._files, axis=1)
+
+    def _matches(self, queries: Sequence[Sequence[int]]) -> Iterator[tuple[list[int], Indexes, NDArray[np.uint16]]]:
+        """For each term that occurs: the queries that have it, the passages that do, and how often."""
+        terms, wanted = list(dict.fromkeys(chain.from_iterable(queries))), [set(query) for query in queries]
+        for term, span in zip(terms, self.rows.spans(terms), strict=True):
+            if span.start < span.stop:
+                rows = [row for row, query in enumerate(wanted) if term in query]
+                yield rows, self.rows.passages[span], self.rows.counts[span]
 
 
-def _damping(lengths: Scores, k1: float, b: float) -> Scores:
+def rarity(holders: int, texts: int) -> float:
+    return math.log1p((texts - holders + 0.5) / (holders + 0.5))
+
+
+def damping_of(lengths: Scores | Indexes, k1: float, b: float) -> Scores:
     mean = max(1.0, float(lengths.sum()) / max(1, len(lengths)))
     return (k1 * (1 - b + b * lengths / mean)).astype(np.float32)
 
