@@ -26,6 +26,8 @@ class Hosted:
     status: int | None = None  # to answer git with
     redirect: str | None = None
     stall: threading.Event | None = None  # git gets no answer until it is set
+    stalls_on: bytes = b""  # only the requests that have this in their body
+    stalled: list = field(default_factory=list)
     hang_ups: list = field(default_factory=list)  # stalled requests whose client went away
 
 
@@ -114,7 +116,7 @@ class _Handler(Handler):
             return self._reply(repo.status if repo else 404)
         if repo.redirect:
             return self._reply(302, {"Location": f"{repo.redirect}/{rest}?{url.query}"})
-        if repo.stall and not self._outlasts(repo):
+        if repo.stall and repo.stalls_on in body and not self._outlasts(repo):
             return None
         env = {
             "PATH": os.environ["PATH"],
@@ -134,6 +136,7 @@ class _Handler(Handler):
 
     def _outlasts(self, repo):
         """Whether the client is still there when the stall ends."""
+        repo.stalled.append(self.path)
         self.connection.settimeout(0.1)
         while not repo.stall.is_set():
             try:
