@@ -52,7 +52,9 @@ x-service: &service
     redis: {condition: service_healthy}
   healthcheck: &healthcheck
     # A worker passes if a task that it sends itself through Redis arrives.
-    test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:9100/health', timeout=8)"]
+    # Docker gives containers the host's proxy settings, which no health check must follow.
+    test: [CMD, env, no_proxy=127.0.0.1, python, -c,
+           "import urllib.request as r; r.urlopen('http://127.0.0.1:9100/health', timeout=8)"]
     interval: 10s
     timeout: 10s
     start_period: 30s
@@ -73,6 +75,11 @@ services:
       - --wal_compression=lz4
       - --random_page_cost=1.1
       - --jit=off
+      # A worker that has gone must not keep its locks: neither within a long statement, nor if its host died silently.
+      - --client_connection_check_interval=5s
+      - --tcp_keepalives_idle=15
+      - --tcp_keepalives_interval=5
+      - --tcp_keepalives_count=3
       - --log_min_error_statement=panic  # statements carry source text and passwords
     environment:
       POSTGRES_DB: gyrus
@@ -124,7 +131,8 @@ services:
     ports: ["${GYRUS_LISTEN:-127.0.0.1:8000}:8000"]  # a range of ports lets it scale
     healthcheck:
       <<: *healthcheck
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health', timeout=5)"]
+      test: [CMD, env, no_proxy=127.0.0.1, python, -c,
+             "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health', timeout=5)"]
 
   ingest:
     <<: *service
@@ -189,7 +197,7 @@ services:
       - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro
       - prometheus:/prometheus
     healthcheck:
-      test: [CMD, wget, -q, --spider, "http://127.0.0.1:9090/-/healthy"]
+      test: [CMD, wget, -Y, "off", -q, --spider, "http://127.0.0.1:9090/-/healthy"]
       interval: 10s
 
   grafana:
@@ -201,6 +209,8 @@ services:
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GYRUS_GRAFANA_PASSWORD:-}
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/judge.json
+      NO_PROXY: prometheus  # Docker hands on the host's proxy, which cannot reach it
+      no_proxy: prometheus
       GF_USERS_ALLOW_SIGN_UP: "false"
       GF_ANALYTICS_REPORTING_ENABLED: "false"
       GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
@@ -213,7 +223,7 @@ services:
       - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
       - grafana:/var/lib/grafana
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]
       interval: 10s
       start_period: 60s
 
