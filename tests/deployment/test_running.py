@@ -184,10 +184,13 @@ def test_a_backup_restored_on_a_new_server_answers_as_the_original_did(deploymen
 
     def answers():
         question = {"repo": "kept", "question": "How is money given back?", "profile": "local"}
+        recall = {"query": "Who must agree to giving money back?", "reinforce": False}
         return {
             "evidence": [reader.post("/api/retrieve", at=at, **question)["evidence"] for at in (None, first)],
             "report": team.client.get(f"/api/reports/{report['report_id']}/changes"),
+            "history": reader.get("/api/history", repo="kept", name="refund_invoice")["versions"],
             "note": team.client.get(f"/api/memories/{note['id']}")["text"],
+            "recalled": [each["id"] for each in team.client.post("/api/memories/recall", **recall)["memories"]],
             "granted": [repo["name"] for repo in reader.get("/api/repos")["repos"]],
             "refused": [reader.http.get("/api/repos/hidden").status_code, reader.http.get("/api/keys").status_code],
             "schema": deployment.in_postgres("pg_dump -U gyrus_owner --schema-only gyrus | grep -E '^(GRANT|REVOKE)'"),
@@ -195,7 +198,9 @@ def test_a_backup_restored_on_a_new_server_answers_as_the_original_did(deploymen
 
     before = answers()
     assert (before["granted"], before["refused"], all(before["evidence"])) == (["kept"], [404, 403], True)
+    assert (bool(before["report"]["changes"]), note["id"] in before["recalled"]) == (True, True)
     deployment.in_postgres(backup)
+    later = team.client.post("/api/memories", text="Nothing after the dump is in it.")
     assert set(deployment.down().values()) <= {0, -signal.SIGTERM}  # uvicorn ends by raising the signal again
     for volume in ("postgres", "mirrors"):
         shutil.rmtree(deployment.volume(volume))
@@ -205,6 +210,10 @@ def test_a_backup_restored_on_a_new_server_answers_as_the_original_did(deploymen
         deployment.in_postgres(command)
     deployment.up()
 
+    eventually(
+        lambda: not team.client.post("/api/memories/recall", query="has the model loaded", reinforce=False)["warnings"]
+    )
     assert answers() == before
+    assert team.client.http.get(f"/api/memories/{later['id']}").status_code == 404
     commit = team.push("kept", {"billing.py": REFUND.format(3)})  # with the token that was sealed before
     assert reader.post("/api/retrieve", question="refund")["commit"] == commit
