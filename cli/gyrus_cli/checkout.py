@@ -4,10 +4,10 @@ import hashlib
 import os
 import re
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,14 @@ class Checkout:
 def worktree() -> Path | None:
     """The top folder of the files that the command was run among."""
     return Path(found) if (found := _git("rev-parse", "--show-toplevel")) else None
+
+
+def with_paths_from_top(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """A request's fields. The server knows nothing of the working directory, or of where the checkout lies."""
+    paths = {name: fields[name] for name in ("name", "file", "about") if fields.get(name)}
+    return {**fields} | {
+        name: from_top(value) if isinstance(value, str) else list(map(from_top, value)) for name, value in paths.items()
+    }
 
 
 def from_top(written: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gyrus_cli.checkout import Checkout, from_top, same_place
+from gyrus_cli.checkout import Checkout, same_place, with_paths_from_top
 from gyrus_cli.client import Gateway
 from gyrus_cli.indexing import wait_for_first_answer, wait_to_catch_up, when_indexed
 from gyrus_cli.render.text import count
@@ -27,12 +27,9 @@ class Target:
 
     def ask(self, send: Callable[[str, Json], Json], path: str, **fields: Any) -> Json:
         """Waits if indexing has not reached the revision yet."""
+        fields = with_paths_from_top(fields) if self.checked_out else fields
         reply = when_indexed(lambda: send(path, {"repo": self.repo, "at": self.at, **fields}))
         return reply | {"warnings": [*self.warnings, *reply.get("warnings", [])]} if self.warnings else reply
-
-    def path(self, written: str | None) -> str | None:
-        """The server knows nothing of the working directory, so `../a.py:10` is spelled from the checkout's top."""
-        return from_top(written) if written and self.checked_out else written
 
 
 def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:

@@ -17,6 +17,7 @@ def test_the_local_stack_indexes_a_new_checkout_and_sees_each_commit(stack, tena
     first = repo.commit({"src/a.py": "def walrus():\n    return 1\n"})
     with over_stdio(stack, repo.path / "src", GYRUS_API_KEY=tenant.key) as agent:
         assert f"project at {first[:12]}" in agent.read("retrieve", question="walrus")
+        assert "1|def walrus():" in agent.read("symbol", name=f"{repo.path}/src/a.py:2")
         repo.switch("feature", "HEAD")
         second = repo.commit({"src/b.py": "def narwhal():\n    return 2\n"})
         assert f"in project at {second[:12]}\n1|def narwhal():" in agent.read("symbol", name="narwhal")

@@ -5,16 +5,17 @@ from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 import httpx
 from mcp.server.stdio import stdio_server
 
-from gyrus_cli.checkout import Checkout
+from gyrus_cli.checkout import Checkout, with_paths_from_top
 from gyrus_cli.client import Gateway
 from gyrus_cli.target import Target, find_target, indexed_as
 from gyrus_shared.errors import GyrusError, NotReady
+from gyrus_shared.rest import Json
 from gyrus_shared.settings import settings
 from gyrus_shared.tools.context import RETRY_SECONDS, TOOL_HEADER, Aim, Context, Progress
 from gyrus_shared.tools.server import Request, create_server
@@ -93,6 +94,12 @@ class _InCheckout(Context):
             return None
         name = self.names[checkout.source] = str(repo["name"])
         return name
+
+    async def get(self, path: str, **query: Any) -> Json:
+        return await super().get(path, **await _in_thread(partial(with_paths_from_top, query)))
+
+    async def post(self, path: str, **body: Any) -> Json:
+        return await super().post(path, **await _in_thread(partial(with_paths_from_top, body)))
 
     async def differences(self, commit: str, files: Iterable[str]) -> list[str]:
         return await _in_thread(partial(_differences, commit, set(files)))

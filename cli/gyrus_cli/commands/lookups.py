@@ -137,7 +137,7 @@ def timeline(
     start = find_target(gateway, repo, since or "HEAD").at if dots else None
     paging = {"limit": _limit(limit, as_json), "offset": offset}
     target = find_target(gateway, repo, until or None)
-    reply = target.ask(gateway.get, "/api/timeline", from_commit=start, file=target.path(file), **paging)
+    reply = target.ask(gateway.get, "/api/timeline", from_commit=start, file=file, **paging)
     text.show(reply, partial(show_timeline, offset=offset), as_json=as_json)
 
 
@@ -149,6 +149,4 @@ def _get(route: str, repo: str | None, at: str | None, /, **fields: Any) -> dict
     from gyrus_cli.target import find_target
 
     gateway = connect()
-    target = find_target(gateway, repo, at)
-    paths = {name: target.path(fields[name]) for name in ("name", "file") if name in fields}
-    return target.ask(gateway.get, route, **fields | paths)
+    return find_target(gateway, repo, at).ask(gateway.get, route, **fields)
