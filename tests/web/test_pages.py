@@ -327,3 +327,17 @@ def test_the_keyboard_the_theme_and_a_narrow_window(visitor, tenant, commits):
         visitor.settle()
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
     assert page.evaluate("getComputedStyle(document.body).color") != light
+
+
+def test_a_long_excerpt_opens_at_its_symbol_not_at_a_mention_or_a_namesake(visitor, tenant):
+    filler = "".join(f"    step_{number} = {number}\n" for number in range(14))
+    base = f'class Base:\n    """About\n    reopen and its kin.\n    """\n    def reopen(self): pass\n{filler}'
+    code = f"{base}class Signed(Base):\n{filler}    def reopen(self): verify()\n"
+    excerpt = {"repo": "a", "file": "a.py", "symbol": "Signed.reopen", "code": code, "line": 1, "score": 1}
+    reply = {"evidence": [excerpt], "commits": [], "notes": [], "leads": [], "commit_by_repo": {"a": "main"}}
+    draw = """async (reply) => {
+        const { evidenceView } = await import(document.querySelector("link[href$='ui/evidence.js']").href);
+        return evidenceView(reply)[0].textContent;
+    }"""
+    shown = visitor.sign_in(tenant).evaluate(draw, reply)
+    assert ("verify()" in shown, "pass" in shown) == (True, False)

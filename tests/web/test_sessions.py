@@ -165,6 +165,13 @@ def test_pages_have_a_strict_policy_and_their_files_are_named_by_content(stack):
         assert (reply.status_code, list(reply.json())) == (404, ["detail"])
 
 
+def test_a_mistyped_address_gets_a_page_in_a_browser_and_json_elsewhere(stack):
+    browser = client(stack.url, **{"Sec-Fetch-Dest": "document"})
+    replies = (browser.get("/nowhere"), browser.get("/api/nowhere"), client(stack.url).get("/nowhere"))
+    assert [reply.status_code for reply in replies] == [404] * 3
+    assert ["html" in reply.headers["content-type"] for reply in replies] == [True, False, False]
+
+
 def test_every_page_is_served_and_no_script_parses_markup(stack):
     for path in re.findall(r'^  \["(/[^"]*)"', (pages.STATIC / "main.js").read_text(), re.MULTILINE):
         assert client(stack.url).get(path).headers["content-type"].startswith("text/html"), path

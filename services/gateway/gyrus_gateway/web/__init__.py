@@ -10,4 +10,5 @@ def add_web_app(app: FastAPI) -> None:
     public_origins()  # a bad setting stops the start
     for router in (sign_in.links, sign_in.browsers, pages.router):
         app.include_router(router)
+    app.exception_handler(404)(pages.missing)
     app.add_middleware(sign_in.SessionMiddleware)

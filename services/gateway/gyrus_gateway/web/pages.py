@@ -8,7 +8,9 @@ from string import Template
 from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import PlainTextResponse
+from starlette.exceptions import HTTPException
 
 from gyrus_gateway.web.origins import check_host
 from gyrus_shared.errors import Forbidden, NotFound
@@ -59,11 +61,22 @@ def bundle() -> Bundle:
 
 
 def page(request: Request) -> Response:
+    return _document(request, 200)
+
+
+def _document(request: Request, status: int) -> Response:
     try:
         check_host(request.headers)
     except Forbidden as refusal:
         return PlainTextResponse(str(refusal), refusal.status, _GUARDS)  # a person reads this one
-    return Response(bundle().document, media_type="text/html", headers=_GUARDS | {"Cache-Control": "no-cache"})
+    return Response(bundle().document, status, _GUARDS | {"Cache-Control": "no-cache"}, "text/html")
+
+
+async def missing(request: Request, error: HTTPException) -> Response:
+    """Someone who mistypes an address gets the app, which says so. A program gets `{detail}`."""
+    if request.headers.get("sec-fetch-dest") != "document" or request.url.path.startswith("/api/"):
+        return await http_exception_handler(request, error)
+    return _document(request, 404)
 
 
 for _path in PATHS:

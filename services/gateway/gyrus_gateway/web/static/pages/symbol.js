@@ -118,7 +118,7 @@ async function uses(api, { repo, commit, symbol, file }, at) {
     );
   const hasNamesakes = facts.definitions.some((each) => each.file !== file && each.kind !== "prototype");
   return [
-    hasNamesakes && h("p.hint", "Other files define this name too, and their uses are among these."),
+    hasNamesakes && h("p.hint", "Other files define this name too, and the lists below hold their uses as well."),
     Object.entries(USES).map(([kind, title]) => {
       const [rows, total] = [facts[kind], facts.totals[kind]];
       if (!total)

@@ -2,6 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { count, day, subject } from "../lib/format.js";
+import { highlight } from "../lib/highlight.js";
 import { toCommit, toNote, toSymbol } from "../lib/links.js";
 import { url } from "../lib/router.js";
 import { codeBlock, diffBlock } from "./code.js";
@@ -50,10 +51,11 @@ function excerptCard(excerpt, place) {
   const { repo, at, file, symbol, def_key, line, end_line, code, how, score, prefix } = excerpt;
   const lines = code.replace(/\n$/, "").split("\n");
   const isLong = lines.length > FIRST_LINES + 4;
+  const preview = isLong && { skip: previewStart(code, file, symbol), limit: FIRST_LINES };
   const showAll = () => fill(body, codeBlock(code, { file, first: line }));
   const body = h(
     "div",
-    codeBlock(code, { file, first: line, ...(isLong && { skip: previewStart(lines, symbol), limit: FIRST_LINES }) }),
+    codeBlock(code, { file, first: line, ...preview }),
     isLong && button(`Show all ${lines.length} lines`, showAll, "more"),
   );
   return h(
@@ -70,14 +72,25 @@ function excerptCard(excerpt, place) {
   );
 }
 
-/** An excerpt may hold its symbol's neighbours too. Of the lines of code that name it, the least indented defines it. */
-function previewStart(lines, symbol) {
-  const name = symbol.split(".").pop();
-  const indents = lines.map((text) =>
-    /^\s*\w/.test(text) && text.split(/\W+/).includes(name) ? text.search(/\S/) : Infinity,
+/** An excerpt may hold its symbol's neighbours too, so a long one is shown from where that is defined. */
+function previewStart(code, file, symbol) {
+  const lines = highlight(code.replace(/\n$/, ""), file).map((tokens) =>
+    tokens.map(([kind, text]) => (kind === "comment" || kind === "string" ? " " : text)).join(""),
   );
-  const start = name ? indents.indexOf(indents.reduce((a, b) => Math.min(a, b))) : 0;
+  const start = /^[\w$.]+$/.test(symbol) ? definition(lines, symbol) : lines.findIndex((text) => text.includes(symbol));
   return start < FIRST_LINES / 3 ? 0 : Math.min(start - 1, lines.length - FIRST_LINES);
+}
+
+/** Of the lines that name it, the least indented defines it. A method comes after its class, past any namesake. */
+function definition(lines, symbol) {
+  const find = (name, from) => {
+    const indents = lines.map((text, index) =>
+      index >= from && text.split(/[^\w$]+/).includes(name) ? text.search(/\S/) : Infinity,
+    );
+    const least = indents.reduce((a, b) => Math.min(a, b));
+    return least < Infinity ? indents.indexOf(least) : null;
+  };
+  return symbol.split(".").reduce((start, name) => find(name, start) ?? find(name, 0) ?? start, 0);
 }
 
 function relatedCommit({ repo, commit, message, author, date, how, file, symbol, diff }) {

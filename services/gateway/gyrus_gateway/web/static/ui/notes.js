@@ -37,7 +37,7 @@ export async function loadScopes(page) {
   return (await page.api.get("/api/memories/scopes", { limit: 500 })).scopes;
 }
 
-export function noteAction(note, label, verb, done) {
+function noteAction(note, label, verb, done) {
   const act = async () => {
     await api.post(route`/api/memories/${note.id}/${verb}`);
     await refresh();

@@ -22,7 +22,7 @@ export const VERDICTS = {
   unjudged: "",
   benign: "good",
 };
-export const STATUSES = {
+const STATUSES = {
   running: "accent",
   done: "good",
   incomplete: "warn",
