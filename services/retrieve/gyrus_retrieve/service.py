@@ -1,5 +1,6 @@
 """The retrieve service: what it answers."""
 
+import gc
 import threading
 from typing import Any
 
@@ -21,9 +22,12 @@ HANDLERS: list[Handler[Any, Any]] = [
     *notes.HANDLERS,
 ]
 THREADS = 8 + SEATS.total  # however many questions wait for the judge, eight are left to work
+# The cache is millions of tuples with no cycles, which the collector would otherwise scan again and again.
+COLLECT_AFTER_OBJECTS = 50_000
 
 
 def serve(pool: str) -> None:
     observe("retrieve")
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
     threading.Thread(target=keep_forgetting, daemon=True).start()
     run_worker("retrieve", pool, HANDLERS, threads=THREADS)

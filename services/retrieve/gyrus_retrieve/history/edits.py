@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from gyrus_retrieve.cache import key_for, scraps
-from gyrus_retrieve.ranking.terms import terms_of
+from gyrus_retrieve.ranking.terms import Terms, terms_of
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.repos import Repo
@@ -34,11 +34,11 @@ _TEXTS = f"""
 class Edit(NamedTuple):
     before: str
     after: str
-    terms: list[int]  # of the symbol's name, and of the lines that came or went
+    terms: Terms  # of the symbol's name, and of the lines that came or went
 
     @property
     def nbytes(self) -> int:
-        return len(self.before) + len(self.after) + 8 * len(self.terms)
+        return len(self.before) + len(self.after) + 4 * len(self.terms)
 
 
 def edits_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[Edit]:

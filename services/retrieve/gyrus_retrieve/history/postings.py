@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gyrus_retrieve.ranking.terms import K1, B, Indexes, Rows, Scores, damping_of, rarity
+from gyrus_retrieve.ranking.terms import K1, B, Indexes, Rows, Scores, Terms, damping_of, rarity
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Postings:
     lengths: Indexes  # by text
 
     @classmethod
-    def of(cls, texts: Sequence[Sequence[int]]) -> "Postings":
+    def of(cls, texts: Sequence[Terms]) -> "Postings":
         return cls(Rows.of(texts), np.array([len(terms) for terms in texts], np.int32))
 
     @classmethod

@@ -2,13 +2,14 @@
 
 import re
 import sys
+from array import array
 from bisect import bisect_right
 from dataclasses import dataclass
 
 import numpy as np
 
 from gyrus_retrieve.graph.lexing import lexer_for
-from gyrus_retrieve.ranking.terms import Rows, hashed, hashed_names, terms_in, terms_of
+from gyrus_retrieve.ranking.terms import Rows, hashed_names, terms_in, terms_of
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage, passages_of
 from gyrus_shared.source.pieces import Piece
@@ -75,10 +76,10 @@ def analyse(document: Document) -> Analysis:
         words = identifiers_in(read)
         code = identifiers_in("\n".join(code_lines[passage.line - 1 : passage.end_line])[:READ_CHARS])
         own_terms, name_terms = terms_in(words), set(terms_of(" ".join(piece.symbol for piece in pieces)))
-        terms.append([*own_terms, *[*name_terms] * NAME_REPEATS, *path_terms])
-        defined.append([hashed(last_name(piece)) for piece in pieces if piece.head and not passage.part])
+        terms.append(own_terms + array("I", name_terms) * NAME_REPEATS + path_terms)
+        defined.append(hashed_names(last_name(piece) for piece in pieces if piece.head and not passage.part))
         used.append(hashed_names(set(words if role == Role.DOCS else code)))
-        mentioned.append([hashed(name) for name in FILE_NAME.findall(read)] if names_files else [])
+        mentioned.append(hashed_names(FILE_NAME.findall(read) if names_files else ()))
         code_share, body = len(code) / (len(words) + 1), float(passage.piece.kind in _BODIES)
         is_licence = is_program and passage.line < _HEADER_LINES and code_share < 0.5 and _LICENCE.search(read)
         filler = not passage.piece.head and len(passages) > 1 and (len(own_terms) < FILLER_WORDS or bool(is_licence))

@@ -1,8 +1,10 @@
 """A commit's passages, laid out as arrays so that a question scores them all at once."""
 
+import threading
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import takewhile
 
 import numpy as np
@@ -20,6 +22,10 @@ from gyrus_shared.source.roles import Role
 
 ROLES = list(Role)
 _PASSAGE_BYTES, _FILE_BYTES = 70, 400  # the arrays and lists below, beyond rows and links
+
+# Analysis holds the interpreter's lock. Many commits at once would all end as late as the last, and slow all else.
+LONG_LOAD_FILES = 100
+_LONG_LOADS = threading.Semaphore(2)
 
 
 class Runs:
@@ -104,8 +110,7 @@ class Corpus:
 def corpus_at(db: Connection, repo: Repo, commit: str) -> Corpus:
     def make() -> Corpus:
         documents = documents_at(db, repo, commit)
-        known = cache().get_all(_analysis_key(repo, document) for document in documents)
-        analysed = [(each, analysis or _analysis(repo, each)) for each, analysis in zip(documents, known, strict=True)]
+        analysed = zip(documents, _analyses(repo, documents), strict=True)
         kept = [(document, analysis) for document, analysis in analysed if analysis.passages]
         return Corpus(commit, [document for document, _ in kept], [analysis for _, analysis in kept])
 
@@ -116,6 +121,12 @@ def corpus_at(db: Connection, repo: Repo, commit: str) -> Corpus:
         ]
 
     return cache().get_or_make(key_for(repo, "corpus", commit), make, lambda corpus: corpus.nbytes, parts)
+
+
+def _analyses(repo: Repo, documents: list[Document]) -> list[Analysis]:
+    known = cache().get_all(_analysis_key(repo, document) for document in documents)
+    with _LONG_LOADS if known.count(None) > LONG_LOAD_FILES else nullcontext():
+        return [analysis or _analysis(repo, each) for each, analysis in zip(documents, known, strict=True)]
 
 
 def _analysis(repo: Repo, document: Document) -> Analysis:

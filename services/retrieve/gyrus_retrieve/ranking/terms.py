@@ -2,9 +2,11 @@
 
 import functools
 import math
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
+from typing import TypeAlias
 from zlib import crc32
 
 import numpy as np
@@ -16,10 +18,12 @@ from gyrus_shared.source.words import identifiers_in, split_identifier
 Scores = NDArray[np.float32]
 Indexes = NDArray[np.int32]
 Hashes = NDArray[np.uint32]
+Terms: TypeAlias = "array[int]"  # of 32 bits each
 
 K1, B = 1.2, 0.75  # BM25's usual constants
 FILE_K1, FILE_B = 3.0, 0.9  # a file has to dwell on a word before it is about it, the more so the longer it is
 MAX_WORDS = 12  # an identifier that falls into more, without underscores, is a hash or encoded data
+REMEMBERED_IDENTIFIERS = 150_000
 
 
 def hashed(text: str) -> int:
@@ -27,33 +31,45 @@ def hashed(text: str) -> int:
     return crc32(text.encode("utf-8", "replace"))
 
 
-def hashed_names(names: Iterable[str]) -> list[int]:
+def hashed_names(names: Iterable[str]) -> Terms:
     """`hashed` of each, without a Python call for each."""
-    return list(map(crc32, map(str.encode, names)))
+    return array("I", map(crc32, map(str.encode, names)))
 
 
-def terms_of(text: str) -> list[int]:
+def terms_of(text: str) -> Terms:
     return terms_in(identifiers_in(text))
 
 
-def terms_in(identifiers: Iterable[str]) -> list[int]:
-    return list(chain.from_iterable(map(_terms_of_identifier, identifiers)))
+def terms_in(identifiers: Iterable[str]) -> Terms:
+    return array("I", b"".join(map(_known.__getitem__, identifiers)))
 
 
-@functools.lru_cache(maxsize=50_000)
-def _terms_of_identifier(identifier: str) -> tuple[int, ...]:
+class _KnownIdentifiers(dict[str, bytes]):
+    """Their terms, packed. A commit has millions of them, and this makes no Python object or call for any."""
+
+    def __missing__(self, identifier: str) -> bytes:
+        if len(self) >= REMEMBERED_IDENTIFIERS:
+            self.clear()
+        self[identifier] = packed = _terms_of_identifier(identifier)
+        return packed
+
+
+_known = _KnownIdentifiers()
+
+
+def _terms_of_identifier(identifier: str) -> bytes:
     """Its words, and the whole of it if it has several: `user_name` then matches `username`."""
     words = split_identifier(identifier)
     if len(words) > MAX_WORDS and identifier.isascii() and "_" not in identifier:
-        return (hashed(identifier.lower()),)
+        return hashed_names([identifier.lower()]).tobytes()
     if len(words) > 1 and identifier.isascii():
         words = (*words, "".join(words))
-    return tuple(chain.from_iterable(map(_terms_of_word, words)))
+    return b"".join(map(_terms_of_word, words))
 
 
 @functools.lru_cache(maxsize=20_000)
-def _terms_of_word(word: str) -> tuple[int, ...]:
-    return tuple(map(hashed, stems_of(word)))
+def _terms_of_word(word: str) -> bytes:
+    return hashed_names(stems_of(word)).tobytes()
 
 
 @dataclass(frozen=True)
@@ -65,9 +81,9 @@ class Rows:
     counts: NDArray[np.uint16]
 
     @classmethod
-    def of(cls, by_passage: Sequence[Sequence[int]]) -> "Rows":
+    def of(cls, by_passage: Sequence[Terms]) -> "Rows":
         lengths = [len(hashes) for hashes in by_passage]
-        hashes = np.fromiter(chain.from_iterable(by_passage), np.uint64, sum(lengths))
+        hashes = np.frombuffer(b"".join(by_passage), np.uint32).astype(np.uint64)
         owners = np.repeat(np.arange(len(lengths), dtype=np.uint64), lengths)
         pairs, counts = np.unique(hashes << 32 | owners, return_counts=True)
         return cls((pairs >> 32).astype(np.uint32), pairs.astype(np.int32), counts.astype(np.uint16))
@@ -158,5 +174,5 @@ def best_first(scores: Scores, limit: int) -> Indexes:
 
 
 def forget_words() -> None:
-    _terms_of_identifier.cache_clear()
+    _known.clear()
     _terms_of_word.cache_clear()
