@@ -5,7 +5,6 @@ import pytest
 from gyrus_ingest.git.remotes import Remote
 from gyrus_ingest.git.sources import check_path
 from gyrus_ingest.repos.guards import Allowance
-from gyrus_retrieve.cache import Cache
 from gyrus_shared import sealing
 from gyrus_shared.errors import BadInput, Conflict
 from gyrus_shared.forges.addresses import Address
@@ -155,11 +154,3 @@ def test_roles_and_grants_on_repositories(tenant, repo, tmp_path):
     ]
     replies = [limited.http.post(f"/api/{route}", json=each) for each in attempts for route in ("repos", "index-plan")]
     assert {(reply.status_code, reply.text) for reply in replies} == {(403, replies[0].text)}
-
-
-def test_the_cache_forgets_one_repository_and_its_tenants_questions():
-    cache, keys = Cache(10**6), [(1, "corpus", 7, 0), (1, "question", "space", "why"), (1, "corpus", 8, 0)]
-    for key in keys:
-        cache.put(key, "kept", 100)
-    cache.forget(1, {7})
-    assert ([cache.get(key) for key in keys], cache.repos()) == ([None, None, "kept"], {1: {8}})

@@ -1,13 +1,8 @@
-import os
-
 import pytest
 
 from gyrus_judge import sending
-from gyrus_shared import database
-from gyrus_shared.queueing import queues
-from gyrus_shared.settings import settings
+from tests.inside import connected_to
 from tests.judge.asking import Judge
-from tests.stack.harness import clean_env
 from tests.standins.judge import StandinJudge
 
 
@@ -18,20 +13,9 @@ def standin():
 
 
 @pytest.fixture
-def connected(stack, monkeypatch, tmp_path):
-    """This process uses the stack's Postgres and Redis, as a service does."""
-    for name in set(os.environ) - set(clean_env()):
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("GYRUS_HOME", str(tmp_path))
-    monkeypatch.setenv("GYRUS_DATABASE_URL", stack.database_url)
-    monkeypatch.setenv("GYRUS_REDIS_URL", stack.redis_url)
-    cached = (settings, database._engine, queues.redis, queues.celery_app)
-    for each in cached:
-        each.cache_clear()
-    yield
-    database._engine().dispose()
-    for each in cached:
-        each.cache_clear()
+def connected(stack):
+    with connected_to(stack):
+        yield
 
 
 @pytest.fixture

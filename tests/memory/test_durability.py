@@ -20,8 +20,7 @@ from gyrus_shared.messages import memory
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.note_transfer import ExportRequest, Records
 from gyrus_shared.messages.recall import RecallRequest
-from gyrus_shared.queueing import queues
-from gyrus_shared.settings import settings
+from tests.inside import connected_to
 from tests.stack.harness import eventually
 
 CLAIMS = ["uses Redis for its backup queue", "keeps its backup queue in Redis", "depends on the Redis backup queue"]
@@ -32,18 +31,9 @@ class Crash(BaseException):
 
 
 @pytest.fixture
-def inside(stack, monkeypatch):
-    def forget_connections():
-        for cached in (settings, database._engine, queues.redis, queues.celery_app):
-            cached.cache_clear()
-
-    variables = {"HOME": stack.home, "DATABASE_URL": stack.database_url, "REDIS_URL": stack.redis_url}
-    for name, value in variables.items():
-        monkeypatch.setenv(f"GYRUS_{name}", str(value))
-    forget_connections()
-    yield
-    database._engine().dispose()
-    forget_connections()
+def inside(stack):
+    with connected_to(stack):
+        yield
 
 
 @contextmanager

@@ -36,6 +36,14 @@ def test_a_part_outlasts_whatever_holds_it():
     assert held.keys() & small._entries.keys()
 
 
+def test_the_cache_forgets_one_repository_and_its_tenants_questions():
+    small, keys = Cache(10**6), [(1, "corpus", 7, 0), (1, "text", "space", "why"), (1, "corpus", 8, 0)]
+    for key in keys:
+        small.put(key, "kept", 100)
+    small.forget(1, {7})
+    assert ([small.get(key) for key in keys], small.repos()) == ([None, None, "kept"], {1: {8}})
+
+
 def test_the_estimate_covers_the_memory_that_a_commit_holds(tenant, repo):
     words = ["alpha", "beta", "gamma", "delta", "数据", "ledger", "total", "route", "basket", "coupon"]
     rng = random.Random(1)

@@ -1,0 +1,3 @@
+from tests.providers.environment import configure
+
+__all__ = ["configure"]
