@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from gyrus_cli.main import app
+from gyrus_cli.main import create_app
 from gyrus_shared.settings import Settings
 from gyrus_shared.tools.catalogue import TOOLS
 
@@ -75,4 +75,4 @@ def test_every_command_is_mentioned():
         short = re.compile(rf"`{' '.join(words[1:])}[ `]")
         return in_full or any(f"| `gyrus {words[0]}` |" in text and short.search(text) for text in PAGES.values())
 
-    assert [words for words in commands(typer.main.get_command(app)) if not is_mentioned(*words)] == []
+    assert [words for words in commands(typer.main.get_command(create_app())) if not is_mentioned(*words)] == []

@@ -1,6 +1,7 @@
 """The command's entry point. Commands import what they need when they run, so that `--help` is quick."""
 
 import io
+import re
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -29,7 +30,9 @@ from gyrus_cli.loading import skip_httpx_command
 from gyrus_cli.render.text import printable
 from gyrus_shared.errors import GyrusError, InvalidRequest
 
-SECTIONS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
+Command = Callable[..., None] | typer.Typer
+
+SECTIONS: dict[str, dict[str, Command]] = {
     "Ask": {"ask": ask.ask, "retrieve": questions.retrieve, "open": web.open_app, "mcp": mcp.app},
     "Look up": {
         "grep": lookups.grep,
@@ -60,30 +63,20 @@ SECTIONS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "usage": status.usage,
     },
 }
+COMMANDS = {name: command for section in SECTIONS.values() for name, command in section.items()}
 
 
 class _InSections(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        width = max(map(len, self.commands))
-        for title, names in SECTIONS.items():
+        width = max(map(len, COMMANDS))
+        for title, section in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(80)) for name in names])
+                formatter.write_dl([(name.ljust(width), _summary(command)) for name, command in section.items()])
 
 
-app = typer.Typer(
-    cls=_InSections,
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _section in SECTIONS.values():
-    for _name, _command in _section.items():
-        if isinstance(_command, typer.Typer):
-            app.add_typer(_command, name=_name)
-        else:
-            app.command(_name)(_command)
+def _summary(command: Command) -> str:
+    text = command.info.help if isinstance(command, typer.Typer) else command.__doc__
+    return re.split(r"(?<=\.)\s", text or "")[0]
 
 
 def _print_version(asked: bool) -> None:
@@ -94,7 +87,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
@@ -103,13 +95,35 @@ def _options(
     """Gyrus: ask a git repository a question at any commit, and get the source that answers it."""
 
 
+def create_app(first_argument: str | None = None) -> typer.Typer:
+    """Typer reads the signature of every command that it is given, so it is given only those that may be needed."""
+    app = typer.Typer(
+        cls=_InSections,
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    is_known = first_argument in (*COMMANDS, "-h", "--help", "--version")
+    for name, command in COMMANDS.items():
+        if is_known and name != first_argument:
+            continue
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
 def main() -> None:
     skip_httpx_command()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # source text may not fit the terminal's encoding
     try:
-        app(prog_name="gyrus")
+        create_app(*sys.argv[1:2])(prog_name="gyrus")
     except GyrusError as error:
         print(f"gyrus: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InvalidRequest) else 1)

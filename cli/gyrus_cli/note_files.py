@@ -17,6 +17,7 @@ from gyrus_shared.messages.note_transfer import Record
 from gyrus_shared.rest import Json
 
 FORMAT = 1
+EXAMPLE = '[{"text": "…", "tags": ["ops"]}]'
 MAX_FILE_BYTES = 2**29
 NOTES_AT_ONCE, BYTES_AT_ONCE = 200, 900_000  # a request may have 1 MiB
 
@@ -68,7 +69,7 @@ def read_notes(file: Path) -> list[Json]:
     except OSError as error:
         raise BadInput(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{file} is not JSON: {error}.") from None
+        raise BadInput(f"{file} is not JSON: {error}. Notes are a list such as {EXAMPLE}.") from None
     if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
         raise BadInput(f"{file} has format {content['format']!r}, and this Gyrus reads {FORMAT}.")
     notes = content.get("memories", [content]) if isinstance(content, dict) else content
@@ -96,7 +97,8 @@ def _checked(content: object, place: str) -> Json:
         return model.model_validate(content).model_dump(mode="json", exclude_unset=True)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise BadInput(f"{place}: `{'.'.join(map(str, problem['loc']))}`: {problem['msg']}.") from None
+        cause = "Write it as 2025-03-31 or 2025-03-31T09:00Z" if "datetime" in problem["type"] else problem["msg"]
+        raise BadInput(f"{place}: `{'.'.join(map(str, problem['loc']))}`: {cause}.") from None
 
 
 def _fetch(gateway: Gateway, filters: Mapping[str, Any]) -> dict[str, list[Json]]:

@@ -12,7 +12,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from gyrus_cli.checkout import from_top, same_place
-from gyrus_cli.main import app
+from gyrus_cli.main import create_app
 from tests.clients import Tenant
 from tests.repositories import GitRepo
 from tests.stack.harness import Stack, eventually
@@ -108,6 +108,8 @@ def test_only_a_path_on_disk_in_the_checkout_is_respelled(repo, monkeypatch):
 
 
 def test_help_lists_every_command_whole():
+    app = create_app()
+
     def pages(command, *path):
         yield CliRunner().invoke(app, [*path, "--help"]).output
         for name, each in command.commands.items():

@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from gyrus_cli.agents import jsonc
-from gyrus_cli.main import app
+from gyrus_cli.main import create_app
 from gyrus_shared.errors import BadInput, InvalidRequest
 
 URL = "https://gyrus.example.com"
@@ -53,7 +53,7 @@ def project(repo, tmp_path, monkeypatch):
 
 
 def install(*arguments):
-    result = CliRunner().invoke(app, ["mcp", "install", *arguments], catch_exceptions=False)
+    result = CliRunner().invoke(create_app(), ["mcp", "install", *arguments], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 

@@ -12,7 +12,7 @@ from gyrus_cli.render.text import note, printable, show
 
 ClientName = Literal["claude-code", "claude", "cursor", "opencode", "vscode", "codex"]
 
-app = typer.Typer(invoke_without_command=True)
+app = typer.Typer(help="Serve a coding agent over stdio. `gyrus mcp install` sets one up.", invoke_without_command=True)
 
 
 @app.callback()
@@ -22,7 +22,6 @@ def serve(
         Path | None, typer.Option(metavar="PATH", help="The agent's project. Default: the working directory.")
     ] = None,
 ) -> None:
-    """Serve a coding agent over stdio. `gyrus mcp install` sets one up."""
     # A client with no folder open leaves its variable as it is. The tools then work with `repo`.
     if directory and not str(directory).startswith("${"):
         try:
