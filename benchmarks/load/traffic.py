@@ -105,7 +105,7 @@ async def _ask(http: httpx.AsyncClient, question: Question, over_mcp: bool) -> t
         text = result["content"][0]["text"]
         status, has_evidence = f"tool error: {text[:60]}" if result["isError"] else status, "\n[1] " in text
     elif reply.is_success:
-        has_evidence = bool(reply.json()["evidence"])
+        has_evidence = b'"evidence":[{' in reply.content  # parsing it all would take cores from the stack
     outcome = Outcome(question.repo, ended, ended - started, status, reply.headers["x-request-id"], has_evidence)
     return outcome, float(reply.headers.get("retry-after", 0))
 

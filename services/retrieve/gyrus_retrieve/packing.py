@@ -3,7 +3,7 @@
 import functools
 import sys
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -29,12 +29,24 @@ class Packed(NamedTuple):
     leads: list[Lead]
 
 
+class _Lines(dict[int, str]):
+    """A file's lines, from 1. Few are wanted, so only the pieces that hold them are split."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+
+    def __missing__(self, line: int) -> str:
+        index = bisect_right(self._document.starts, line) - 1
+        self.update(enumerate(self._document.pieces[index].text.split("\n")[:-1], self._document.starts[index]))
+        return self[line]
+
+
 class _Selection:
     """The lines taken from one file, each with the place of the candidate that it was taken for."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
-        self.lines = ["", *document.text.split("\n")[:-1]]  # from 1
+        self.lines = _Lines(document)
         self.taken: dict[int, int] = {}
         self._signatures: dict[int, range] = {}
 
@@ -45,7 +57,7 @@ class _Selection:
         signed = own.union(self._signature(passage) if passage.part else ())
         gaps = {*self._gap(passage.line, -1, signed), *self._gap(passage.end_line, 1, signed)}
         for lines in (signed | gaps, own) if candidate.exact else (signed | gaps,):
-            cost = self._size(line for line in lines if line not in self.taken)
+            cost = self._size(lines.difference(self.taken))
             if cost <= room:
                 for line in lines:
                     self.taken[line] = min(self.taken.get(line, _GAP), _GAP if line in gaps else place)
@@ -85,8 +97,8 @@ class _Selection:
                 return gap if self._size(gap) <= BRIDGED_CHARS else ()
         return ()
 
-    def _size(self, lines: Iterable[int]) -> int:
-        return sum(len(self.lines[line]) + 1 for line in lines)
+    def _size(self, lines: Collection[int]) -> int:
+        return sum(map(len, map(self.lines.__getitem__, lines))) + len(lines)
 
 
 class _Copies:
@@ -135,7 +147,6 @@ def pack(repo: str, candidates: Sequence[Candidate], max_chars: int) -> Packed:
 
 def _excerpts(repo: str, selection: _Selection, ordered: list[Candidate]) -> Iterator[tuple[tuple[int, ...], Excerpt]]:
     """Each run of lines, with the key that puts a signature next to the statements that it was taken for."""
-
     for lines in selection.runs(ordered):
         places = sorted({selection.taken[line] for line in lines} - {_GAP})
         place, best = places[0], ordered[places[0]]
