@@ -70,9 +70,10 @@ def run_worker(service: str, pool: str, handlers: Iterable[AnyHandler], *, threa
     for handler in handlers:
         app.task(name=handler.call.name)(_as_task(handler, worker, pool))
 
-    app.conf.worker_consumer = PromptConsumer
     heart, echo = Heart(worker, queue), Echo(worker)
     check_health_with(lambda: not heart.is_leaving and echo.comes_back())
+    # Not through `app.conf`, where a change is lost if another thread is just then reading it for the first time.
+    signals.worker_init.connect(lambda sender, **_: setattr(sender, "consumer_cls", PromptConsumer), weak=False)
     signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: heart.leave(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
