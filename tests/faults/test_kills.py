@@ -6,7 +6,7 @@ import pytest
 
 from tests.faults.callers import Callers, Scribe
 from tests.faults.models import MERGED, MOST_PER_CALL
-from tests.faults.victims import dead, exits, is_whole
+from tests.faults.victims import dead, exits, has_logged, is_whole
 from tests.faults.work import LATE_SCOPE, Work
 from tests.stack.harness import eventually
 
@@ -35,8 +35,7 @@ def seconds_to_finish(work, restarted_at):
 def is_clear(heard, victims):
     if heard.kind == "disconnected":
         return "gateway" in victims
-    causes = [*victims, "has no worker"] if "redis" in victims else victims  # it comes back knowing of none
-    return heard.kind == "answered" or (heard.kind == "unavailable" and any(c in heard.detail.lower() for c in causes))
+    return heard.kind == "answered" or (heard.kind == "unavailable" and any(v in heard.detail.lower() for v in victims))
 
 
 def test_the_undisturbed_run_does_all_that_the_others_are_compared_on(undisturbed):
@@ -67,6 +66,8 @@ def test_work_finishes_by_itself_after_a_kill(stack, sources, undisturbed, hold,
             hold.open_all()  # so that the survivors' work runs into the outage
             callers.call_all()
             heard = callers.heard() if len(victims) == 1 else []
+            if case == "redis":  # so that each has to reconnect by trying again
+                eventually(lambda: all(has_logged(stack, name, "waiting for Redis") for name in WORKERS))
             if case == "beat":  # or its last cue would serve for the late scope too
                 eventually(lambda: not work.is_consolidating())
         restarted_at = time.monotonic()

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 import httpx
 import psutil
 
-from gyrus_cli.stack import processes, state
+from gyrus_cli.stack import logs, processes, state
 from tests.stack.harness import eventually
 
 
@@ -31,6 +31,10 @@ def is_whole(stack):
     with suppress(httpx.TransportError):
         return httpx.get(f"{stack.url}/health", trust_env=False, verify=False, timeout=30).json()["status"] == "ok"
     return False
+
+
+def has_logged(stack, name, event):
+    return event in logs.path(stack.layout, name).read_text()
 
 
 def exits(stack):
