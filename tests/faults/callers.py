@@ -126,9 +126,10 @@ class Scribe:
         return heard.kind == "answered" and reply.json()
 
 
-def _send(tenant, name, method, path, **options):
+def _send(tenant, name, method, path, headers=None, **options):
+    headers = {"Connection": "close", **(headers or {})}  # an idle connection that times out would look like a fault
     try:
-        reply = tenant.http.request(method, path, timeout=PATIENCE_SECONDS, **options)
+        reply = tenant.http.request(method, path, headers=headers, timeout=PATIENCE_SECONDS, **options)
     except httpx.TimeoutException:
         return Heard(name, "hung"), None
     except httpx.TransportError:
