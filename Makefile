@@ -4,6 +4,8 @@ PYTHON ?= $(firstword $(shell for name in python3 python3.11 python3.12 python3.
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done))
 BIN := .venv/bin
 INSTALLED := .venv/installed
+INSTALLED_DEV := .venv/installed-dev
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable
 # Each process has a stack of its own, and tests spend much of their time waiting for it.
 PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile
 
@@ -34,7 +36,7 @@ test: check ## the checks, then the tests
 test-full: check ## also the slow tests, which need prometheus, docker-compose, chromium and npm on PATH
 	$(PYTEST) -m 'full or not full'
 
-check: $(INSTALLED) ## style, types and import rules
+check: $(INSTALLED_DEV) ## style, types and import rules
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -50,8 +52,13 @@ secrets: ## write the secrets that docker-compose.yml needs into .env, keeping t
 
 $(INSTALLED): pyproject.toml requirements.lock | $(BIN)/pip
 	@echo "Installing Gyrus into .venv" >&2
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[dev]'
+	@$(PIP_INSTALL) .
 	@touch $@
+
+$(INSTALLED_DEV): pyproject.toml requirements.lock | $(BIN)/pip
+	@echo "Installing Gyrus and its development tools into .venv" >&2
+	@$(PIP_INSTALL) '.[dev]'
+	@touch $@ $(INSTALLED)
 
 $(BIN)/pip:
 	$(or $(PYTHON),$(error Gyrus needs Python 3.11 or later; name one with PYTHON=/path/to/python)) -m venv .venv

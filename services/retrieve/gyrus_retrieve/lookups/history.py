@@ -60,5 +60,6 @@ def _check_complete(context: Context, followed: Followed, events: Sequence[Event
 def _warn_of_others(context: Context, followed: Followed, view: Commits) -> None:
     for _, change in followed.lineages.other_holders(followed.key, followed.turns, view)[-3:]:
         if change.change != SymbolChangeKind.RENUMBERED:
-            other = f"{change.symbol} in {change.path} ({change.def_key})"
-            context.warnings.append(f"Another symbol once had this name and place. It became {other}.")
+            was = "symbol once had this name and place" if change.symbol else "file once had this path"
+            other = f"{change.symbol} in {change.path}" if change.symbol else change.path
+            context.warnings.append(f"Another {was}. It became {other} ({change.def_key}).")

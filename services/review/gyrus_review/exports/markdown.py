@@ -18,9 +18,10 @@ def as_markdown(report: WholeReport) -> str:
         f"Judged by {models} for ${report.spend.cost:.2f}." if models else "No model was used: these are signals only."
     )
     short_range = re.sub(r"([0-9a-f]{12})[0-9a-f]{28}", r"\1", report.range)
+    commits = "1 commit" if report.total_commits == 1 else f"{report.total_commits:,} commits"
     parts = [
         f"# Review of {_code(report.repo)} {_code(short_range)}",
-        f"**{report.flagged_commits:,} of {report.total_commits:,} commits flagged**, "
+        f"**{report.flagged_commits:,} of {commits} flagged**, "
         f"with {report.total_changes:,} changes in all. {how} Report `{report.report_id}`.",
     ]
     if report.status != Status.DONE:
