@@ -1,19 +1,22 @@
 """Clients that ask one question after another, over REST or MCP, and what they saw."""
 
-import asyncio
 import itertools
 import json
 import random
 import statistics
+import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException
 from typing import NamedTuple
-
-import httpx
+from urllib.parse import urlsplit
 
 from benchmarks.load.company import REPOSITORIES, TENANTS, Company
 
+HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 WORDINGS = (
     "Where does the code do this: {}, and what about {}?",
     "Which functions are involved in {}? How does that relate to {}?",
@@ -66,21 +69,25 @@ class Asker(NamedTuple):
 
 
 def put_load(url: str, askers: Sequence[Asker], until: Callable[[], bool]) -> list[Outcome]:
-    outcomes: list[Outcome] = []
+    """With threads and http.client, which take the least from the cores that they share with the stack."""
+    drawing = threading.Lock()
 
-    async def keep_asking(asker: Asker) -> None:
-        headers = {"Authorization": f"Bearer {asker.key}", "Accept": "application/json, text/event-stream"}
-        async with httpx.AsyncClient(base_url=url, headers=headers, timeout=120, trust_env=False, verify=False) as http:
-            while not until():
-                outcome, wait = await _ask(http, next(asker.questions), asker.over_mcp)
+    def keep_asking(asker: Asker) -> list[Outcome]:
+        outcomes = []
+        with closing(HTTPConnection(urlsplit(url).netloc, timeout=120)) as connection:
+            while True:
+                with drawing:
+                    if until():
+                        return outcomes
+                    question = next(asker.questions)
+                outcome, wait = _ask(connection, asker, question)
                 outcomes.append(outcome)
-                await asyncio.sleep(asker.pause + wait)
+                if wait:
+                    connection.close()  # as the gateway would, while it lies idle
+                time.sleep(asker.pause + wait)
 
-    async def all_together() -> None:
-        await asyncio.gather(*map(keep_asking, askers))
-
-    asyncio.run(all_together())
-    return outcomes
+    with ThreadPoolExecutor(len(askers)) as threads:
+        return [outcome for outcomes in threads.map(keep_asking, askers) for outcome in outcomes]
 
 
 def for_seconds(seconds: float) -> Callable[[], bool]:
@@ -88,24 +95,24 @@ def for_seconds(seconds: float) -> Callable[[], bool]:
     return lambda: time.monotonic() > end
 
 
-async def _ask(http: httpx.AsyncClient, question: Question, over_mcp: bool) -> tuple[Outcome, float]:
+def _ask(connection: HTTPConnection, asker: Asker, question: Question) -> tuple[Outcome, float]:
     """Also gives how long the reply says to wait."""
-    call = {"name": "retrieve", "arguments": question._asdict()}
     path, body = "/api/retrieve", question._asdict()
-    if over_mcp:
+    if asker.over_mcp:
+        call = {"name": "retrieve", "arguments": body}
         path, body = "/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     started = time.monotonic()
     try:
-        reply = await http.post(path, json=body)
-    except httpx.TransportError as error:
+        connection.request("POST", path, json.dumps(body), HEADERS | {"Authorization": f"Bearer {asker.key}"})
+        reply = connection.getresponse()
+        content = reply.read()
+    except (OSError, HTTPException) as error:
         return Outcome(question.repo, time.monotonic(), time.monotonic() - started, type(error).__name__), 1
-    ended, status, has_evidence = time.monotonic(), str(reply.status_code), False
-    if reply.is_success and over_mcp:
-        result = json.loads(reply.text.rpartition("\ndata: ")[2])["result"]
+    ended, status, has_evidence = time.monotonic(), str(reply.status), b'"evidence":[{' in content
+    if reply.status == 200 and asker.over_mcp:
+        result = json.loads(content.rpartition(b"\ndata: ")[2])["result"]
         text = result["content"][0]["text"]
         status, has_evidence = f"tool error: {text[:60]}" if result["isError"] else status, "\n[1] " in text
-    elif reply.is_success:
-        has_evidence = b'"evidence":[{' in reply.content  # parsing it all would take cores from the stack
     outcome = Outcome(question.repo, ended, ended - started, status, reply.headers["x-request-id"], has_evidence)
     return outcome, float(reply.headers.get("retry-after", 0))
 

@@ -41,9 +41,8 @@ async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request,
     try:
         with redis_explained():
             while True:
-                patience = exchange.patience()
                 await run_in_threadpool(exchange.tend)
-                if popped := await redis().blpop([exchange.reply_key], timeout=patience):
+                if popped := await redis().blpop([exchange.reply_key], timeout=exchange.patience()):
                     return exchange.reply(popped[1])
                 # One that has started is seen through, so that the audit log tells how it ended.
                 if exchange.is_waiting and await has_left() and await _withdraw(exchange):
@@ -61,12 +60,11 @@ async def stream(
     try:
         with redis_explained():
             while True:
-                patience = exchange.patience()
                 if time.monotonic() >= next_look:
                     next_look = time.monotonic() + queues.HEARTBEAT_SECONDS
                     await redis().set(listener, 1, ex=LISTENER_SECONDS)
                     await run_in_threadpool(exchange.tend)
-                if popped := await redis().blpop([exchange.reply_key], timeout=patience):
+                if popped := await redis().blpop([exchange.reply_key], timeout=exchange.patience()):
                     status, body = queues.read_frame(popped[1])
                     if status != queues.TEXT:
                         yield exchange.reply(popped[1])

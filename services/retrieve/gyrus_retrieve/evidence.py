@@ -1,5 +1,6 @@
 """A question becomes evidence: the whole pipeline, stage by stage."""
 
+import threading
 from functools import partial
 
 from gyrus_retrieve.history.related import related_commits
@@ -24,6 +25,10 @@ from gyrus_shared.messages.usage import with_totals
 
 SPARE_CHARS = 60_000  # ranked beyond the budget: to replace repeats, to fill its last gaps, and for leads
 
+# Held for the stages that only compute. numpy lets go of the interpreter at every step, and with more threads than
+# this, handing it round costs a fifth of the throughput.
+_COMPUTING = threading.Semaphore(2)
+
 
 def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
     watch = Stopwatch()
@@ -36,11 +41,11 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         warnings = index_warnings(db, repo, Stage.TIP, Stage.HISTORY, Stage.VECTORS, *old)
     meaning = meaning_of(caller, repo, corpus, request.question, watch)
     query, vectors = meaning.query, meaning.vectors
-    with watch.stage("rank"):
+    with _COMPUTING, watch.stage("rank"):
         candidates = exact_matches(corpus, request.question, request.max_chars)
         candidates += best_passages(corpus, vectors, query, request.max_chars + SPARE_CHARS)
     ranked = judged(caller, request, repo, corpus, candidates, partial(best_passages, corpus, vectors, query), watch)
-    with watch.stage("pack"):
+    with _COMPUTING, watch.stage("pack"):
         evidence, leads = pack(repo.name, ranked.candidates, request.max_chars)
     with watch.stage("history"), transaction(caller, read_only=True) as db:
         symbols = best_symbols(ranked.candidates)

@@ -20,6 +20,8 @@ from gyrus_shared.messages.calls import Call, Caller, Envelope, InRepo, Reply, R
 from gyrus_shared.observability import current_request_id
 from gyrus_shared.queueing import backlog, queues
 
+LOOK_SECONDS = 3  # any more often, and looking after a full queue's calls takes a core from answering them
+
 SHED = Counter("gyrus_calls_shed", "Calls refused because their queue was full or too slow", ["queue", "pool"])
 
 
@@ -90,7 +92,8 @@ class Exchange(Generic[Request, Reply]):
         """How long to wait for a frame before looking at the workers again. Raises when time is up."""
         if (left := self._deadline - time.monotonic()) <= 0:
             raise Unavailable(f"The {self.call.service} service did not answer within {self.timeout:.3g} s.")
-        return max(0.01, min(queues.HEARTBEAT_SECONDS, left))  # to Redis, 0 means for ever
+        until_next_look = LOOK_SECONDS if self._sends else queues.HEARTBEAT_SECONDS
+        return max(0.01, min(until_next_look, left))  # to Redis, 0 means for ever
 
     def reply(self, frame: bytes | str) -> Reply:
         self.is_waiting = False
@@ -137,9 +140,8 @@ def call(what: Call[Request, Reply], caller: Caller, request: Request, *, timeou
     try:
         with redis_explained():
             while True:
-                patience = exchange.patience()
                 exchange.tend()
-                if popped := queues.redis().blpop([exchange.reply_key], timeout=patience):
+                if popped := queues.redis().blpop([exchange.reply_key], timeout=exchange.patience()):
                     return exchange.reply(popped[1])
     finally:
         exchange.withdraw()
