@@ -4,13 +4,19 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from gyrus_shared.embedders.calibration import Calibration
 from gyrus_shared.index.passages import PASSAGE_FORMAT
 from gyrus_shared.providers import Provider, provider
 from gyrus_shared.settings import settings
 from gyrus_shared.tables.index import repos, vector_spaces
+
+_STORED = (
+    select(vector_spaces, repos.c.vector_generation)
+    .join(repos, repos.c.id == vector_spaces.c.repo_id)
+    .where(repos.c.id == bindparam("repo"))
+)
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,7 @@ def wanted_space(*, local_only: bool) -> Space:
 def usable_spaces(db: Connection, repo_id: int, wanted: Space) -> list[StoredSpace]:
     """A local model can always be run, but a provider is called only while the settings name it."""
     found = []
-    query = select(vector_spaces, repos.c.vector_generation).join(repos, repos.c.id == vector_spaces.c.repo_id)
-    for row in db.execute(query.where(repos.c.id == repo_id)):
+    for row in db.execute(_STORED, {"repo": repo_id}):
         space = wanted if row.hosted else Space(row.space.rpartition("#")[0])
         if space.name == row.space:
             calibration = row.centres and Calibration(np.frombuffer(row.centres, "<f4").reshape(2, -1), row.gain)

@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, date, datetime, time
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, bindparam, select, text
 
 from gyrus_shared.errors import BadInput, GyrusError, NotFound, NotReady
 from gyrus_shared.index.commits import SEARCHABLE, CommitState
@@ -16,6 +16,9 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ].+)?")
 _STEP = re.compile(r"([~^])(\d{0,9})")
 _REVISION = re.compile(r"([^~^]+)((?:[~^]\d{0,9})*)")
 
+_STATE = select(commits.c.state, SEARCHABLE.label("searchable")).where(
+    commits.c.repo_id == bindparam("repo"), commits.c.hash == bindparam("commit")
+)
 _FIRST_PARENT_ANCESTOR = """
     WITH RECURSIVE line (hash, steps) AS (
         SELECT CAST(:commit AS text) COLLATE "C", 0
@@ -117,8 +120,7 @@ def _step(db: Connection, repo: Repo, commit: str, operator: str, number: int) -
 
 
 def _require_searchable(db: Connection, repo: Repo, revision: str, commit: str) -> None:
-    query = select(commits.c.state, SEARCHABLE.label("searchable"))
-    row = db.execute(query.where(commits.c.repo_id == repo.id, commits.c.hash == commit)).first()
+    row = db.execute(_STATE, {"repo": repo.id, "commit": commit}).first()
     if row is None:
         raise _unknown(db, repo, revision)
     if row.searchable:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from gyrus_retrieve.cache import Key, cache, key_for
 from gyrus_shared.database import fetch_binary
@@ -18,6 +18,11 @@ Commits = NDArray[np.bool_]  # a set of them, by number
 
 _COMMIT_BYTES = 400
 _GRAPH = "SELECT hash, parents, state FROM commits WHERE repo_id = %s ORDER BY rank, hash"
+_RUNS = (
+    select(jobs.c.stage, jobs.c.round, jobs.c.state)
+    .where(jobs.c.repo_id == bindparam("repo"), (jobs.c.stage == Stage.TIP) | (jobs.c.stage == Stage.HISTORY))
+    .order_by(jobs.c.stage)
+)
 
 
 class Ancestry:
@@ -99,8 +104,7 @@ def ancestry_of(db: Connection, repo: Repo) -> Ancestry:
 
 def _version(db: Connection, repo: Repo) -> Hashable:
     """Changes whenever the commits do. Only a job changes them, so they are counted only while one is unfinished."""
-    query = select(jobs.c.stage, jobs.c.round, jobs.c.state).order_by(jobs.c.stage)
-    runs = db.execute(query.where(jobs.c.repo_id == repo.id, jobs.c.stage.in_([Stage.TIP, Stage.HISTORY]))).all()
+    runs = db.execute(_RUNS, {"repo": repo.id}).all()
     version: list[Hashable] = [repo.tip, *map(tuple, runs)]
     if any(run.state != "done" for run in runs):
         counts = select(func.count(), func.count().filter(commits.c.state == CommitState.PENDING))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, exists, select
+from sqlalchemy import ColumnElement, Row, bindparam, exists, select
 
 from gyrus_retrieve.history.lineage import stories_of
 from gyrus_retrieve.lookups.context import Context
@@ -19,6 +19,8 @@ from gyrus_shared.tables.notes import anchors, notes
 ANCHORS_WEIGHED = 200  # for one question: those of the notes that matter most
 SHORTEST_CLIP = 80
 
+_ANY = select(exists().where(anchors.c.repo_id == bindparam("repo")))
+
 
 class Anchored(NamedTuple):
     note: Row[Any]
@@ -27,7 +29,7 @@ class Anchored(NamedTuple):
 
 def related_notes(context: Context, evidence: Sequence[Excerpt], room: int) -> list[CodeNote]:
     """Those that still hold come first, then those about the better evidence."""
-    if not evidence or not context.db.scalar(select(exists().where(anchors.c.repo_id == context.repo.id))):
+    if not evidence or not context.db.scalar(_ANY, {"repo": context.repo.id}):
         return []
     ranks = {key: rank for rank, key in enumerate(dict.fromkeys(_keys_in(context, evidence)))}
     found = anchored_at(context, ranks, {excerpt.file for excerpt in evidence}, offered=ANCHORS_WEIGHED)

@@ -30,6 +30,8 @@ class Quotable(NamedTuple):
 
     def quoted_words(self, code: str) -> int:
         """How many words of the best matching string literal in `code` the question repeats; 0 if too few to tell."""
+        if not any(quote in code for quote in "\"'`"):
+            return 0
         # People also paste just one line of a long message.
         readings = [_messages(text) for text in {code, _CONTINUED.sub("", code)}]
         return max((_quoted(*line, messages) for line in self.lines for messages in readings), default=0)
