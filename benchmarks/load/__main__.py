@@ -2,6 +2,7 @@ import argparse
 import json
 import os
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks import load
@@ -26,13 +27,17 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=300, help="of the steady phase")
     parser.add_argument("--warm-up", type=float, default=60, metavar="SECONDS")
     parser.add_argument("--commits", type=int, default=50, help="that are asked about, in all repositories together")
+    parser.add_argument("--workers", type=int, default=1, help="of retrieve; `pools` reads the log of the first only")
     options = parser.parse_args()
     repos = TENANTS * len(REPOSITORIES)
     commits_each = [max(1, (options.commits + place) // repos) for place in range(repos)]
     with (
         tempfile.TemporaryDirectory(prefix="gyrus-benchmark-") as scratch,
         company_in((options.home or Path(scratch)).resolve(), options.clones.resolve()) as company,
+        ExitStack() as workers,
     ):
+        for _ in range(1, options.workers):
+            workers.enter_context(company.retrieve_worker("default"))
         questions = Questions(company, commits_each)
         cold = put_load(company.stack.url, phases.everyone(company, questions), for_seconds(options.warm_up))
         _print("from_cold", summary(cold))

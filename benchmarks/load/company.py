@@ -2,9 +2,10 @@
 
 import json
 import random
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy import Connection, literal, select
@@ -27,6 +28,21 @@ class Company:
     stack: Stack
     forge: Forge
     keys: list[list[str]]  # by tenant; the first is an admin's
+    added_workers: list[int] = field(default_factory=list)  # their pids
+
+    @contextmanager
+    def retrieve_worker(self, pool: str) -> Iterator[None]:
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        servers = {"GYRUS_DATABASE_URL": self.stack.database_url, "GYRUS_REDIS_URL": self.stack.redis_url}
+        with self.stack.popen(
+            "serve", "retrieve", "--pool", pool, env=servers, start_new_session=True, **quiet
+        ) as worker:
+            self.added_workers.append(worker.pid)
+            try:
+                yield
+            finally:
+                self.added_workers.remove(worker.pid)
+                worker.kill()
 
     def admin(self, tenant: int) -> Client:
         return Client(self.stack, self.keys[tenant][0])

@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,10 +28,10 @@ def everyone(company: Company, questions: Questions) -> list[Asker]:
 
 
 def steady(company: Company, questions: Questions, seconds: float) -> Figures:
-    before = cpu_seconds(company.stack)
-    with memory_every(seconds / 10, company.stack) as memory:
+    before = cpu_seconds(company)
+    with memory_every(seconds / 10, company) as memory:
         outcomes = put_load(company.stack.url, everyone(company, questions), for_seconds(seconds))
-    spent = {part: now - before[part] for part, now in cpu_seconds(company.stack).items()}
+    spent = {part: now - before[part] for part, now in cpu_seconds(company).items()}
     each = {part: round(1000 * total / len(outcomes), 1) for part, total in spent.items()}
     return summary(outcomes) | {"cpu_ms_a_question": each, "megabytes_at_each_tenth": memory}
 
@@ -86,16 +85,13 @@ def _own_pool(company: Company) -> Iterator[None]:
     stack, pool = company.stack, f"hot-{secrets.token_hex(2)}"
     admin, operator = company.admin(0), Operator(stack)
     place = f"/api/operator/tenants/{admin.get('/api/me')['tenant']}/repos/{HOT}"
-    servers = {"GYRUS_DATABASE_URL": stack.database_url, "GYRUS_REDIS_URL": stack.redis_url}
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with stack.popen("serve", "retrieve", "--pool", pool, env=servers, **quiet) as worker:
+    with company.retrieve_worker(pool):
         try:
             operator.patch(place, pool=pool)
             eventually(lambda: admin.http.post("/api/retrieve", json={"question": "x", "repo": HOT}).is_success)
             yield
         finally:
             operator.patch(place, pool="default")
-            worker.kill()
 
 
 def _queue_seconds(company: Company, outcomes: list[Outcome]) -> list[float]:

@@ -49,8 +49,7 @@ class Container:
         return self.process.wait(60)
 
     def entries(self):
-        lines = self.log.read_text().splitlines()  # Celery prints one plain line as it stops
-        return [json.loads(line) for line in lines if line and not line.startswith("worker: Warm shutdown")]
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
 
 
 class Deployment:

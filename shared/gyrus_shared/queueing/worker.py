@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic
 
 import structlog
@@ -80,6 +81,8 @@ def run_worker(service: str, pool: str, handlers: Iterable[AnyHandler], *, threa
     # Celery objects to root because of pickle, which is not accepted here.
     os.environ["C_FORCE_ROOT"] = "1"
     warnings.simplefilter("ignore", SecurityWarning)
+    with Path(os.devnull).open("wb") as nowhere:  # Celery writes plain lines there as it stops, and logs are JSON
+        os.dup2(nowhere.fileno(), 1)
     log.info("starting", pool=pool)
     options = ["--pool=threads", f"--concurrency={threads}", f"--queues={queue},{echo.queue}"]
     try:
