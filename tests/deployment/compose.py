@@ -1,6 +1,7 @@
 """Runs the compose file with no container engine: each container is a process, with that file's command and
 environment. Only host names, ports and the paths of volumes are changed."""
 
+import itertools
 import json
 import os
 import pwd
@@ -21,6 +22,12 @@ from tests.packaging.installing import CHECKOUT
 from tests.stack.harness import clean_env, eventually
 
 HOME = "/var/lib/gyrus"  # the Dockerfile's GYRUS_HOME
+_PORTS = itertools.count(20_000 + 100 * (os.getpid() % 120))
+
+
+def unused_port():
+    """Never one twice, nor one that the system hands out: each is bound only seconds later, or again after a stop."""
+    return next(port for port in _PORTS if health.first_free(port, 0) == port)
 
 
 def compose_config(env_file, *files):
@@ -63,7 +70,7 @@ class Deployment:
         config = compose_config(folder / ".env", "deploy/pool.yml")
         assert config.returncode == 0, config.stderr
         self.services = json.loads(config.stdout)["services"]
-        self.ports = dict(zip(("postgres", "redis", "gateway", "prometheus"), health.free_ports(4), strict=True))
+        self.ports = {name: unused_port() for name in ("postgres", "redis", "gateway", "prometheus")}
         self.url = f"http://127.0.0.1:{self.ports['gateway']}"
         prefix = install.shared_folder() / f"postgres-{install.POSTGRES_MAJOR}"
         install.ensure_installed(prefix, os.environ.get("GYRUS_CONDA_CHANNEL", "conda-forge"))
@@ -105,7 +112,7 @@ class Deployment:
         """One more replica."""
         home = self.folder / f"{service}-{len(self.containers)}"
         home.mkdir()
-        (port,) = health.free_ports(1)
+        port = unused_port()
         launch = {"postgres": self._postgres, "redis": self._redis, "prometheus": self._prometheus}.get(service)
         command = launch(home) if launch else self._ours(service, home, port)
         with (home / "log").open("w") as log:

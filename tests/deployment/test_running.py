@@ -129,7 +129,9 @@ def test_workers_scale_and_one_beat_leads(deployment, team, prometheus):
     firsts = [each for name in names for each in deployment.running(name)]
     deployment.wait(*[deployment.start(name) for name in names])
     prometheus()
-    eventually(lambda: values(deployment, "gyrus_workers") == [2] * 6)
+    eventually(lambda: values(deployment, "up") == [1] * (1 + 2 * len(names)))
+    for name in set(names) - {"beat"}:
+        eventually(lambda name=name: values(deployment, f'gyrus_workers{{queue="{name}"}}') == [2])
     eventually(lambda: sorted(values(deployment, "gyrus_beat_leading")) == [0, 1])
     for number in range(4):
         commit = team.push("scaled", {"billing.py": REFUND.format(number)})

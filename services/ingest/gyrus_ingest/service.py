@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from gyrus_ingest.background import runner
-from gyrus_ingest.background.chores import start_chores
+from gyrus_ingest.background.chores import chores
 from gyrus_ingest.background.jobs import SLOTS
 from gyrus_ingest.background.polling import poll
 from gyrus_ingest.organisations import controls as organisation_controls
@@ -59,6 +59,5 @@ def serve(pool: str) -> None:
     observe("ingest")
     celery_app().task(name=WORK_TASK)(runner.work)
     celery_app().task(name=POLL)(poll)
-    start_chores(pool)
     threads = sum(slots.threads for slots in SLOTS.values()) + SEATS.total + CALL_THREADS
-    run_worker("ingest", pool, HANDLERS, threads=threads)
+    run_worker("ingest", pool, HANDLERS, threads=threads, loops=chores(pool))

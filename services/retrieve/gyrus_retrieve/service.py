@@ -1,7 +1,6 @@
 """The retrieve service: what it answers."""
 
 import gc
-import threading
 from typing import Any
 
 from gyrus_retrieve import lookups
@@ -29,5 +28,4 @@ COLLECT_AFTER_OBJECTS = 50_000
 def serve(pool: str) -> None:
     observe("retrieve")
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
-    threading.Thread(target=keep_forgetting, daemon=True).start()
-    run_worker("retrieve", pool, HANDLERS, threads=THREADS)
+    run_worker("retrieve", pool, HANDLERS, threads=THREADS, loops=[keep_forgetting])

@@ -1,7 +1,6 @@
 """The review service: what it answers, and what it runs in the background."""
 
 import gc
-import threading
 
 from gyrus_review import pushes, runner
 from gyrus_review.exports import export
@@ -36,6 +35,4 @@ COLLECT_AFTER_OBJECTS = 100_000
 def serve(pool: str) -> None:
     observe("review")
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
-    for loop in (runner.sweep, pushes.watch):
-        threading.Thread(target=loop, daemon=True).start()
-    run_worker("review", pool, HANDLERS, threads=CALL_THREADS)
+    run_worker("review", pool, HANDLERS, threads=CALL_THREADS, loops=(runner.sweep, pushes.watch))

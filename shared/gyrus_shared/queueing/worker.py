@@ -1,6 +1,7 @@
 """Runs a service as a Celery worker that answers typed calls."""
 
 import os
+import threading
 import time
 import uuid
 import warnings
@@ -65,17 +66,27 @@ class StreamHandler(Generic[Request, Reply]):
 AnyHandler = Handler[Any, Any] | StreamHandler[Any, Any]
 
 
-def run_worker(service: str, pool: str, handlers: Iterable[AnyHandler], *, threads: int) -> None:
-    """Serve until SIGTERM. Threads rather than processes, so that calls share one cache and one model."""
+def run_worker(
+    service: str, pool: str, handlers: Iterable[AnyHandler], *, threads: int, loops: Iterable[Callable[[], None]] = ()
+) -> None:
+    """Serve until SIGTERM. Threads rather than processes, so that calls share one cache and one model.
+
+    Each of `loops` gets a thread once the worker is ready: Celery sets itself up lazily, and not safely from two.
+    """
+
+    def on_ready(**_: object) -> None:
+        heart.start()
+        for loop in loops:
+            threading.Thread(target=loop, daemon=True).start()
+
     app, queue, worker = queues.celery_app(), queues.queue_name(service, pool), uuid.uuid4().hex
     for handler in handlers:
         app.task(name=handler.call.name)(_as_task(handler, worker, pool))
 
     heart, echo = Heart(worker, queue), Echo(worker)
     check_health_with(lambda: not heart.is_leaving and echo.comes_back())
-    # Not through `app.conf`, where a change is lost if another thread is just then reading it for the first time.
     signals.worker_init.connect(lambda sender, **_: setattr(sender, "consumer_cls", PromptConsumer), weak=False)
-    signals.worker_ready.connect(lambda **_: heart.start(), weak=False)
+    signals.worker_ready.connect(on_ready, weak=False)
     signals.worker_shutting_down.connect(lambda **_: heart.leave(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
     # Celery objects to root because of pickle, which is not accepted here.

@@ -1,8 +1,8 @@
 """What every ingest worker does by the clock."""
 
-import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 import structlog
 
@@ -16,7 +16,8 @@ from gyrus_shared.index.jobs import cue
 log = structlog.get_logger()
 
 
-def start_chores(pool: str) -> None:
+def chores(pool: str) -> list[Callable[[], None]]:
+    """An endless loop for each."""
     restarted = True
 
     def resume() -> None:
@@ -28,8 +29,8 @@ def start_chores(pool: str) -> None:
         """Those whose cue was lost, whose worker died, or whose retry has come due."""
         cue(pool)
 
-    for chore, seconds in ((find_jobs, 2), (dismiss_idle_parsers, 2), (resume, 5), (sweep_mirrors, 15), (reseal, 30)):
-        threading.Thread(target=_repeat, args=(chore, seconds), daemon=True).start()
+    seconds_between = {find_jobs: 2, dismiss_idle_parsers: 2, resume: 5, sweep_mirrors: 15, reseal: 30}
+    return [partial(_repeat, chore, seconds) for chore, seconds in seconds_between.items()]
 
 
 def _repeat(chore: Callable[[], None], seconds: float) -> None:
