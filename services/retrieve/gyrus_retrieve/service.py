@@ -1,6 +1,8 @@
 """The retrieve service: what it answers."""
 
+import ctypes
 import gc
+import platform
 from typing import Any
 
 from gyrus_retrieve import lookups
@@ -23,9 +25,17 @@ HANDLERS: list[Handler[Any, Any]] = [
 THREADS = 8 + SEATS.total  # however many questions wait for the judge, eight are left to work
 # The cache is millions of tuples with no cycles, which the collector would otherwise scan again and again.
 COLLECT_AFTER_OBJECTS = 50_000
+_M_ARENA_MAX = -8
 
 
 def serve(pool: str) -> None:
+    _share_one_heap()
     observe("retrieve")
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
     run_worker("retrieve", pool, HANDLERS, threads=THREADS, loops=[keep_forgetting])
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap of its own, where what the cache has dropped is of no use to the others."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
