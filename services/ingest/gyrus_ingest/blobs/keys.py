@@ -7,14 +7,14 @@ from hashlib import blake2b
 from pygit2.enums import FileMode
 
 from gyrus_ingest.git.objects import Entry
-from gyrus_ingest.globs import compile_globs
 from gyrus_shared.masking import is_env_file
 from gyrus_shared.messages.repos import Scope
+from gyrus_shared.source.globs import compile_globs
 from gyrus_shared.source.languages import language_of
 
 # Raise it when decoding, masking or outlining gives other pieces for the same bytes. Each repository is then rebuilt
 # on its next run; otherwise the first change to every file would seem to touch all its symbols.
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 MAX_PATH_CHARS = 600  # of up to four bytes each, in an index row of at most 2,700
 
 

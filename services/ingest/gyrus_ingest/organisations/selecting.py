@@ -4,11 +4,11 @@ import itertools
 from collections.abc import Iterator
 
 from gyrus_ingest.git.sources import as_name
-from gyrus_ingest.globs import compile_globs
 from gyrus_ingest.organisations.forges import Listed
 from gyrus_shared.forges.organisations import Organisation
 from gyrus_shared.messages.organisations import Selection
 from gyrus_shared.messages.repos import Upstream
+from gyrus_shared.source.globs import compile_globs
 
 ARCHIVED = "It is archived."
 

@@ -35,7 +35,6 @@ class Version(NamedTuple):
 
 
 def changes(caller: Caller, request: ChangesRequest) -> Changes:
-    is_wanted = path_filter(request.file)
     with looking_at(caller, request.repo, request.at, history=True) as context:
         since, numbers, _ = select_commits(context, request.from_commit)
         ancestry = context.ancestry
@@ -46,6 +45,7 @@ def changes(caller: Caller, request: ChangesRequest) -> Changes:
             lambda: _compare(context, since, numbers) if numbers else [],
             lambda found: (len(found) + 1) * _CHANGE_BYTES,
         )
+        is_wanted = path_filter(request.file, {path for c in compared for path in (c.path, c.old_path) if path})
         wanted = [change for change in compared if is_wanted(change.path) or is_wanted(change.old_path or change.path)]
         listed = described(context, page(wanted, request.offset, request.limit), with_diffs=request.diffs)
         return Changes(

@@ -10,8 +10,9 @@ from gyrus_shared.messages.lookups import Grepped, GrepRequest, Hit
 
 
 def grep(caller: Caller, request: GrepRequest) -> Grepped:
-    is_wanted, with_past = path_filter(request.file), request.include_hist or request.all_branches
+    with_past = request.include_hist or request.all_branches
     with looking_at(caller, request.repo, request.at, history=with_past) as context:
+        is_wanted = path_filter(request.file, context.graph.files.paths)
         sources = [source for source in context.graph.sources.values() if is_wanted(source.path)]
         seconds = past_lines.SECONDS if with_past else SECONDS
         pattern = Pattern(request.pattern, is_regex=request.regex, ignore_case=request.ignore_case, seconds=seconds)

@@ -142,12 +142,14 @@ def _describe(site: Site) -> str:
 def _key_in_history(context: Context, name: str) -> str:
     """For a name that the commit lacks: a symbol that had it earlier, later or on another branch."""
     path, what = parts.groups() if (parts := _IN_FILE.fullmatch(name)) else (None, name)
-    change, dotted, is_wanted = symbol_changes.c, what.replace("::", "."), path_filter(path)
+    change, dotted = symbol_changes.c, what.replace("::", ".")
     query = select(change.commit, change.def_key, change.path, change.kind, change.symbol).where(
         change.repo_id == context.repo.id,
         (change.symbol == dotted) | change.symbol.endswith(f".{dotted}", autoescape=True),
     )
-    rows = [row for row in context.db.execute(query) if is_wanted(row.path)]
+    rows = list(context.db.execute(query))
+    is_wanted = path_filter(path, {row.path for row in rows})
+    rows = [row for row in rows if is_wanted(row.path)]
     rows = [row for row in rows if row.kind != "prototype"] or rows
     past, numbers = context.past(), context.ancestry.numbers
     rows = [row for row in rows if past[numbers[row.commit]]] or rows

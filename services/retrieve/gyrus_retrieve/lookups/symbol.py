@@ -17,9 +17,10 @@ Spot = tuple[Site, int]  # and an offset in its file
 
 
 def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
-    is_wanted, window = path_filter(request.file), (request.offset, request.limit)
+    window = request.offset, request.limit
     with looking_at(caller, request.repo, request.at) as context:
         graph = context.graph
+    is_wanted = path_filter(request.file, graph.files.paths)
     definitions = sorted((site for site in graph.definitions(request.name) if is_wanted(site.path)), key=by_weight)
     users = _users(graph, definitions)
     callers, referrers = ([edge for edge in users if edge.kind == kind] for kind in ("call", "reference"))

@@ -1,7 +1,7 @@
 """The commits of a range, with the symbols that each changed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -49,7 +49,6 @@ def timeline(caller: Caller, request: TimelineRequest) -> Timeline:
 
 
 def select_commits(context: Context, from_commit: str | None, file: str | None = None) -> Selection:
-    is_wanted = path_filter(file)
     since = resolve(context.db, context.repo, from_commit) if from_commit else None
     view = context.ancestry.up_to(context.commit, since)
     context.warnings += filter(None, [context.where_cut(view)])
@@ -57,15 +56,16 @@ def select_commits(context: Context, from_commit: str | None, file: str | None =
         context.warnings.append(f"The range is empty: {since[:12]} already holds {context.commit[:12]}.")
     paths = None
     if file:
-        touching, paths = _touching(context, is_wanted)
+        touching, paths = _touching(context, file)
         view = view & touching
     return Selection(since, view.nonzero()[0][::-1].tolist(), paths)
 
 
-def _touching(context: Context, is_wanted: Callable[[str], bool]) -> tuple[Commits, list[str]]:
+def _touching(context: Context, file: str) -> tuple[Commits, list[str]]:
     """The commits that change a wanted file, and those files."""
     rows = fetch_binary(context.db, _FILES, [context.repo.id])
-    paths = set(filter(is_wanted, {path for _, *both in rows for path in both if path}))
+    changed = {path for _, *both in rows for path in both if path}
+    paths = set(filter(path_filter(file, changed), changed))
     touching = np.zeros(len(context.ancestry.hashes), bool)
     touching[[context.ancestry.numbers[commit] for commit, *both in rows if not paths.isdisjoint(both)]] = True
     return touching, list(paths)

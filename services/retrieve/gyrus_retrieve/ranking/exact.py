@@ -46,6 +46,7 @@ def _named(corpus: Corpus, question: str) -> Iterator[_Match]:
     """A question that is only a name: the file of that name, else its definitions, else the code that spells it."""
     name = question.strip().strip("`'\"").removesuffix("()")
     if not _NAME.fullmatch(name):
+        yield from _files(corpus, name)  # a path may hold anything, such as brackets or spaces
         return
     yield from _files(corpus, name) or _definitions(corpus, name) or _spellings(corpus, name)
 
