@@ -72,7 +72,7 @@ def test_utf16_needs_no_mark(codec, text):
         ("größe\n".encode() + b"x \xff y\n", "größe\nx \ufffd y\n"),
         ("café\n".encode() + b"x \xa0 y\n", "café\nx \ufffd y\n"),
         ("設定を読む".encode()[:-1] + b"\n", "設定を読\ufffd\n"),
-        (b"x\n" * 4000 + b"a\0b\n", "x\n" * 4000 + "a\ufffdb\n"),
+        (b"x\n" * 4000 + b"a\0b\n", "x\n" * 4000 + "a\u2400b\n"),
     ],
     ids=range(10),
 )
@@ -154,3 +154,27 @@ def test_lfs_pointers_are_told_from_text_about_them():
     assert is_lfs_pointer(pointer.replace(b"\n", b"\r\n"))
     assert not is_lfs_pointer(pointer + b"is what a pointer looks like\n")
     assert not is_lfs_pointer(b"")
+
+
+@pytest.mark.parametrize(
+    ("data", "source"),
+    [
+        (b"x = '\0'\n", True),
+        (b"#!/bin/sh\ntr '\0' x\n", False),
+        (b"// caf\xe9\n" + b"let a = 1;\n" * 5 + b"let b = '\0';\n", True),
+        (b"A line of a log.\n" * 3 + b"\0\n", False),
+    ],
+)
+def test_a_stray_nul_does_not_make_text_binary(data, source):
+    assert decode(data, source=source) == data.decode("cp1252").replace("\0", "\u2400")
+
+
+@pytest.mark.parametrize("data", [bytes(100), b"G\x40\0\x10" + random.Random(4).randbytes(4000)], ids=range(2))
+def test_a_binary_with_the_name_of_a_source_file_has_no_text(data):
+    assert decode(data, source=True) is None
+
+
+def test_a_source_file_with_a_nul_keeps_its_symbols(tenant, repo):
+    repo.commit({"join.js": "function glue(a) {\n  return a.join('\0\0');\n}\n"})
+    tenant.index(repo)
+    assert [found["file"] for found in tenant.get("/api/symbol/glue")["definitions"]] == ["join.js"]

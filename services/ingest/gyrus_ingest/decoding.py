@@ -7,7 +7,9 @@ from contextlib import suppress
 import numpy as np
 from chardetng_py import EncodingDetector
 
-# Git calls a file binary when it finds a NUL this early.
+from gyrus_shared.source.pieces import NUL_SIGN
+
+# As much as git reads to tell a binary from text.
 SNIFF_BYTES = 8000
 # The detector is sure long before this much non-ASCII context, so a big file costs no more than a small one.
 SAMPLE_BYTES = 16_384
@@ -53,9 +55,12 @@ _LFS_POINTER = re.compile(
 _LFS_POINTER_BYTES = 1024
 
 
-def decode(data: bytes) -> str | None:
-    """A file's text with LF line endings and a final newline, or None for a binary."""
-    text = _decode_file(data)
+def decode(data: bytes, *, source: bool = False) -> str | None:
+    """A file's text with LF line endings and a final newline, or None for a binary.
+
+    `source` says that the file's name is that of a language, whose strings may hold NULs.
+    """
+    text = _decode_file(data, source)
     if text is None:
         return None
     text = _clean(text)
@@ -97,17 +102,19 @@ def is_lfs_pointer(data: bytes) -> bool:
     return len(data) < _LFS_POINTER_BYTES and _LFS_POINTER.fullmatch(data) is not None
 
 
-def _decode_file(data: bytes) -> str | None:
+def _decode_file(data: bytes, source: bool) -> str | None:
     head = data[:SNIFF_BYTES]
     if codec := _wide_codec(head):
         text = data.decode(codec, "replace")
         return text if _reads_as_text(text[:SNIFF_BYTES]) else None
-    if b"\0" in head:
+    controls = len(head) - len(head.translate(None, _CONTROLS))
+    has_nul, has_many_controls = b"\0" in head, controls > len(head) * MAX_CONTROL_SHARE
+    is_source = (source or head.startswith(b"#!")) and controls < len(head) / 2
+    if has_nul and has_many_controls and not is_source:
         return None
     with suppress(UnicodeDecodeError):
         return _decode_plain(data)
-    controls = len(head) - len(head.translate(None, _CONTROLS))
-    return None if controls > len(head) * MAX_CONTROL_SHARE else _decode_legacy(data)
+    return None if has_many_controls or (has_nul and not is_source) else _decode_legacy(data)
 
 
 def _wide_codec(head: bytes) -> str | None:
@@ -183,7 +190,7 @@ def _is_western(text: str) -> bool:
 
 
 def _clean(text: str) -> str:
-    text = text.lstrip("\ufeff").replace("\0", REPLACEMENT)
+    text = text.lstrip("\ufeff").replace("\0", NUL_SIGN)
     if "\r" not in text:
         return text
     # Git counts only LFs, so a lone CR ends a line only where there is nothing else.

@@ -3,6 +3,7 @@
 from hashlib import blake2b
 from typing import NamedTuple
 
+NUL_SIGN = "\u2400"  # stands for a NUL, which Postgres cannot store
 DIGEST_BYTES = 16
 FILE_KIND = "file"
 OUTPUT_KIND = "output"  # a notebook's results and metadata, which search passes over

@@ -63,6 +63,7 @@ FLAGGED = {
     "test data": adds("opaque-data", "tests/data/sample.bin", NOISE),
     "replaced data": Case("opaque-data", {"a.dat": NOISE}, {"a.dat": NOISE[::-1]}),
     "native library": adds("binary-program", "lib/helper.node", NOISE),
+    "a NUL that hides code from git's diffs": adds("disguised-binary", "hidden.js", "// \0\nlet a = 1;\n"),
     "binary named as code": adds("disguised-binary", "util.js", NOISE),
     "picture renamed to a library": Case("binary-program", {"a.png": NOISE}, {"a.png": None, "a.so": NOISE}),
     "install script": repackaged("install-hook", scripts={"preinstall": "node setup.js"}),

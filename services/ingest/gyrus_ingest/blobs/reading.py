@@ -56,7 +56,7 @@ def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Bl
         return Blob(key, 0, reason=UNREADABLE), {}
     if is_lfs_pointer(data):
         return Blob(key, size, reason="lfs-pointer"), {}
-    if (original := decode(data)) is None:
+    if (original := decode(data, source=reading != "text")) is None:
         return Blob(key, size, reason="binary", entropy=entropy(data)), {}
 
     # Secrets that only the whole file gives away. The rest are masked piece by piece, and so only once.

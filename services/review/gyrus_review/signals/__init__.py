@@ -31,7 +31,7 @@ __all__ = ["FLAG_AT", "RULES_VERSION", "Assessment", "ChangeRisk", "assess"]
 log = structlog.get_logger()
 
 # Raise it when a rule or a weight changes: stored assessments are reused only within one version.
-RULES_VERSION = 4
+RULES_VERSION = 5
 
 
 def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list[Assessment]:

@@ -10,10 +10,12 @@ from gyrus_review.signals.findings import FAINT, FAIR, STRONG, WEAK, Finding, Ru
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.masking import MARKER
 from gyrus_shared.source.languages import language_of
+from gyrus_shared.source.pieces import NUL_SIGN
 
 SMALL_BYTES = 256  # too little for more than a one-line command
 SMALL = 0.5
 DENSE_CHARS = 1000  # people write lines of about 40
+GIT_SNIFFS_CHARS = 8000
 MASKED_BYTES = 4096  # more than a private key takes
 
 # Test data is no safer than any other: it ships in the source archive, and nobody opens it.
@@ -24,6 +26,9 @@ _PROGRAM = Rule(
     milder_in_tests=False,
 )
 _DISGUISED = Rule("disguised-binary", STRONG, "A file named as text is binary.", milder_in_tests=False)
+_NUL = Rule(
+    "disguised-binary", STRONG, "The file holds a NUL, so git shows it as binary, with no diff.", milder_in_tests=False
+)
 _DATA = Rule("opaque-data", STRONG, "Binary data is {}, which no diff shows.", milder_in_tests=False)
 _MEDIA = Rule(
     "opaque-media",
@@ -81,6 +86,8 @@ def opaque(edit: Edit) -> Iterator[Finding]:
         yield Finding(_UNREAD.get(new.reason or "", _UNREAD["unreadable"]), edit, detail=verb)
     elif edit.zone != Zone.LOCK:
         yield from _masked(edit, new)
+    if NUL_SIGN in new.text[:GIT_SNIFFS_CHARS]:
+        yield Finding(_NUL, edit)
     if edit.zone in RUNS:
         yield from found(_MINIFIED, edit, (Hit(row, "") for row in edit.added if is_dense(row.code)))
 
