@@ -39,6 +39,7 @@ repos = Table(
     Column("check_error", Text),
     Column("check_due_at", DateTime(timezone=True)),
     Column("vocabulary_of", Text),  # the generation and tip that its vocabulary was read at
+    Column("mailmap", Text),  # the git object of the .mailmap that its commits' authors follow
 )
 
 # One row per repository and stage, reused by every run. A job is running while its lease lasts.

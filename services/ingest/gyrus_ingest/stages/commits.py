@@ -9,8 +9,10 @@ from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.decoding import decode_message
 from gyrus_ingest.git.graph import Node, commit_time, read_graph, within_scope
+from gyrus_ingest.git.mailmap import Mailmap
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs
+from gyrus_ingest.stages.authors import author_of, mailmap_in_use
 from gyrus_ingest.stages.upkeep import forget_commits
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.masking import mask
@@ -58,10 +60,10 @@ def list_commits(job: Job, objects: Objects, refs: Refs, scope: Scope, since: st
 
 
 def insert_commits(db: Connection, repo_id: int, objects: Objects, places: Mapping[str, Place]) -> None:
-    insert_rows(db, commits, repo_id, _COLUMNS, _rows(objects, places))
+    insert_rows(db, commits, repo_id, _COLUMNS, _rows(objects, places, mailmap_in_use(db, repo_id, objects)))
 
 
-def _rows(objects: Objects, places: Mapping[str, Place]) -> Iterator[tuple[object, ...]]:
+def _rows(objects: Objects, places: Mapping[str, Place], mailmap: Mailmap) -> Iterator[tuple[object, ...]]:
     for oid, (rank, mainline) in places.items():
         if not (commit := objects.commit(oid)):
             continue
@@ -69,8 +71,7 @@ def _rows(objects: Objects, places: Mapping[str, Place]) -> Iterator[tuple[objec
         yield (
             oid,
             [str(parent) for parent in commit.parent_ids],
-            mask(decode_message(author.raw_name, encoding)),
-            mask(decode_message(author.raw_email, encoding)),
+            *author_of(commit, mailmap),
             datetime.fromtimestamp(commit_time(author.time), UTC),
             datetime.fromtimestamp(commit_time(commit.commit_time), UTC),
             mask(decode_message(commit.raw_message, encoding))[:MAX_MESSAGE_CHARS].strip(),

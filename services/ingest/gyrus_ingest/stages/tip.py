@@ -16,6 +16,7 @@ from gyrus_ingest.git.refs import Refs, find_revision, read_refs
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.organisations.identity import require_same_repository
 from gyrus_ingest.repos.fetching import git_folder
+from gyrus_ingest.stages.authors import follow_mailmap
 from gyrus_ingest.stages.commits import insert_commits, list_commits
 from gyrus_ingest.stages.upkeep import rebuild_if_outdated, retry_unreadable
 from gyrus_ingest.stages.vocabulary import update_vocabulary
@@ -61,6 +62,7 @@ def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
     with job.transaction() as db:
         rebuild_if_outdated(db, repo, keys)
         retry_unreadable(db, repo, objects)
+        follow_mailmap(db, repo.id, objects, refs.tip)
     _store_whole(job, objects, keys, refs.tip)
     with job.transaction() as db:
         db.execute(repos.update().where(repos.c.id == repo.id).values(tip=refs.tip, default_branch=refs.default_branch))

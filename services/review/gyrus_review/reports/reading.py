@@ -15,6 +15,7 @@ from gyrus_shared.messages import review
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import Progress, Report, ReviewedChange, ReviewedCommit, Status, Verdict
 from gyrus_shared.messages.usage import Spend
+from gyrus_shared.tables import index
 from gyrus_shared.tables.index import repos
 
 CHANGES_PER_COMMIT = 20  # in a page
@@ -26,6 +27,13 @@ _CHANGES = select(
     change.id.label("change_id"), *(change[name] for name in ReviewedChange.model_fields if name in change)
 )
 _CHANGE_ORDER = (change.risk.desc(), change.file, change.line, change.id)
+# The index follows the repository's .mailmap. A report's own copy serves for a commit that the index has lost.
+_AUTHOR = func.coalesce(
+    select(index.commits.c.author)
+    .where(index.commits.c.repo_id == commit.repo_id, index.commits.c.hash == commit.commit)
+    .scalar_subquery(),
+    commit.author,
+)
 
 
 def find_report(db: Connection, report_id: str, *, lock: bool = False) -> Row[Any]:
@@ -61,7 +69,7 @@ def list_commits(caller: Caller, request: review.CommitsRequest) -> review.Commi
     if request.flagged is not None:
         where.append(commit.flagged == request.flagged)
     if request.text:
-        where.append(or_(*(each.icontains(request.text, autoescape=True) for each in (commit.message, commit.author))))
+        where.append(or_(*(each.icontains(request.text, autoescape=True) for each in (commit.message, _AUTHOR))))
     if request.file:
         own = (change.report_id == commit.report_id, change.commit == commit.commit)
         where.append(exists().where(*own, change.file.contains(request.file, autoescape=True)))
@@ -159,7 +167,8 @@ def _page(db: Connection, query: Select[Any], page: review.Page) -> tuple[Sequen
 
 
 def _commits(report_id: str) -> Select[Any]:
-    query = select(report_commits).where(commit.report_id == report_id)
+    columns = (column for column in report_commits.c if column is not commit.author)
+    query = select(*columns, _AUTHOR.label("author")).where(commit.report_id == report_id)
     return query.order_by(commit.risk.desc(), commit.signal_risk.desc(), commit.position.desc())
 
 
