@@ -1,8 +1,11 @@
 """What a tool is, and the arguments that most of them take."""
 
 import inspect
+import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -46,7 +49,7 @@ class Tool:
         model: type[Arguments] = get_type_hints(self.function)["arguments"]
         return model
 
-    @property
+    @cached_property
     def schema(self) -> Json:
         """Plain types without unions: they cost fewer tokens, and some models' APIs take nothing else."""
         schema = self.model.model_json_schema()
@@ -54,12 +57,30 @@ class Tool:
         return {"type": "object", "properties": properties, "required": schema.get("required", [])}
 
     def parse(self, given: Json) -> Arguments:
+        schemas = self.schema["properties"]
+        meant = {name: _as_meant(value, schemas.get(name, {}).get("type")) for name, value in given.items()}
         try:
-            # Models fill the arguments that they have no use for with null or "".
-            return self.model.model_validate({name: value for name, value in given.items() if value not in (None, "")})
+            return self.model.model_validate({name: value for name, value in meant.items() if value is not None})
         except ValidationError as error:
             problems = " ".join(f"`{problem['loc'][0]}`: {problem['msg']}." for problem in error.errors()[:5])
             raise InvalidRequest(f"{problems} `{self.name}` takes {', '.join(self.model.model_fields)}.") from None
+
+
+def _as_meant(value: Any, json_type: str | None) -> Any:
+    """Some clients send a list as a string, and models fill arguments that they have no use for. Those give None."""
+    if json_type == "array" and isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            if isinstance(parsed := json.loads(value), list | str | None):
+                value = parsed
+        value = value if isinstance(value, list) else [value]
+    if isinstance(value, list):
+        value = [item for item in value if item not in (None, "")]
+        if json_type != "array" and len(value) == 1:
+            value = value[0]
+    # A count of 0 is a filler. An amount of money is not, and neither is a pattern to search for.
+    is_zero_count = json_type in ("integer", "array", None) and value in (0, "0")
+    is_false_text = json_type == "string" and value is False
+    return None if value in (None, "", [], {}) or is_zero_count or is_false_text else value
 
 
 def _plain(schema: Json) -> Json:
