@@ -28,6 +28,7 @@ from gyrus_cli.commands import (
 from gyrus_cli.commands.review import reports, start
 from gyrus_cli.loading import skip_httpx_command
 from gyrus_cli.render.text import printable
+from gyrus_cli.repeats import refuse_repeats
 from gyrus_shared.errors import GyrusError, InvalidRequest
 
 Command = Callable[..., None] | typer.Typer
@@ -67,6 +68,10 @@ COMMANDS = {name: command for section in SECTIONS.values() for name, command in 
 
 
 class _InSections(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        refuse_repeats(self, args)
+        return super().parse_args(ctx, args)
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, COMMANDS))
         for title, section in SECTIONS.items():

@@ -14,6 +14,7 @@ from gyrus_gateway.mcp_endpoint import add_mcp
 from gyrus_gateway.middleware import RequestMiddleware
 from gyrus_gateway.pool_metrics import PoolMetrics
 from gyrus_gateway.problems import Problem, explain_errors
+from gyrus_gateway.repeats import refuse_repeats
 from gyrus_gateway.routes import (
     ask,
     associations,
@@ -59,8 +60,8 @@ def create_app() -> FastAPI:
         usage,
         keys,
     ):
-        api.include_router(routes.router, dependencies=[Depends(authenticate)])
-    api.include_router(operator.router, dependencies=[Depends(authenticate_operator)])
+        api.include_router(routes.router, dependencies=[Depends(authenticate), Depends(refuse_repeats)])
+    api.include_router(operator.router, dependencies=[Depends(authenticate_operator), Depends(refuse_repeats)])
     api.include_router(me.router)
     app.include_router(api)
     app.include_router(health.router)

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, Field
+from pydantic import AfterValidator, AliasChoices, BaseModel, Field, model_validator
+
+from gyrus_shared.errors import InvalidRequest
 
 Request = TypeVar("Request", bound=BaseModel)
 Reply = TypeVar("Reply", bound=BaseModel)
@@ -87,3 +89,10 @@ class AtRevision(InRepo):
         validation_alias=AliasChoices("at", "to_commit"),
         description="A hash, tag, branch, REV~n or ISO date; the default branch's tip if left out. Alias: to_commit.",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_revision(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("at") and given.get("to_commit") not in (None, given["at"]):
+            raise InvalidRequest("`at` and `to_commit` mean the same. Give one; a range starts at `from_commit`.")
+        return given
