@@ -25,7 +25,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from gyrus_shared.errors import BadInput, GyrusError, Unavailable
+from gyrus_shared.errors import BadInput, GyrusError, NotFound, Unavailable
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.settings import settings
 
@@ -125,6 +125,8 @@ def _explained() -> Iterator[None]:
         cause = getattr(error, "orig", error)
         if isinstance(cause, psycopg.Error) and (state := cause.sqlstate or "").startswith(_REFUSAL):
             raise GyrusError.with_status(int(state.removeprefix(_REFUSAL)), cause.diag.message_primary or "") from None
+        if isinstance(cause, psycopg.errors.ForeignKeyViolation) and "repo_id" in (cause.diag.constraint_name or ""):
+            raise NotFound("The repository has just been removed.") from error
         if not _is_outage(cause):
             raise
         raise Unavailable("Postgres is not answering. Try again shortly; `gyrus doctor` checks it.") from error

@@ -1,15 +1,17 @@
 """A tenant's repositories and the state of their jobs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, Connection, Integer, Row, any_, bindparam, case, func, select
 
-from gyrus_shared.database import among
-from gyrus_shared.errors import BadInput, NotFound
+from gyrus_shared.database import among, transaction
+from gyrus_shared.errors import BadInput, NotFound, Unavailable
 from gyrus_shared.index.commits import INDEXED
 from gyrus_shared.messages.repos import Job, RepoStatus, Scope, Stage, Upstream
 from gyrus_shared.tables.forges import organisations, webhooks
@@ -40,6 +42,8 @@ class Repo:
         return self.source.startswith("/")
 
 
+_found_in_call: ContextVar[dict[int, str] | None] = ContextVar("repositories found in this call", default=None)
+
 # Every question runs these, and building a statement takes longer than Postgres takes to answer it.
 _REPOS = select(*(repos.c[field.name] for field in fields(Repo))).order_by(repos.c.name)
 _NAMED = _REPOS.where(repos.c.name == bindparam("name"))
@@ -60,6 +64,31 @@ def _repo(row: Row[Any]) -> Repo:
 
 def find_repo(db: Connection, name: str | None) -> Repo:
     """The repository of that name or, with no name, the only one."""
+    repo = _named_or_only(db, name)
+    if (found := _found_in_call.get()) is not None:
+        found[repo.id] = repo.name
+    return repo
+
+
+@contextmanager
+def removal_explained(tenant_id: int) -> Iterator[None]:
+    """A call may span several transactions. If a repository goes between two, whatever then fails is a 404."""
+    found: dict[int, str] = {}
+    token = _found_in_call.set(found)
+    try:
+        yield
+    except Exception as error:
+        if found and not isinstance(error, Unavailable):
+            with transaction(tenant_id) as db:
+                present = set(db.scalars(select(repos.c.id).where(among(repos.c.id, found))))
+            if removed := found.keys() - present:
+                raise NotFound(f"The repository {found[min(removed)]} has just been removed.") from error
+        raise
+    finally:
+        _found_in_call.reset(token)
+
+
+def _named_or_only(db: Connection, name: str | None) -> Repo:
     if name is not None:
         if row := db.execute(_NAMED, {"name": name}).first():
             return _repo(row)

@@ -18,6 +18,7 @@ from prometheus_client import Counter, Histogram
 from redis import RedisError
 
 from gyrus_shared.errors import GyrusError
+from gyrus_shared.index.repos import removal_explained
 from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request, StreamedCall
 from gyrus_shared.observability import SECONDS_BUCKETS, check_health_with
 from gyrus_shared.queueing import backlog, queues
@@ -129,7 +130,7 @@ def _as_task(handler: AnyHandler, worker: str, pool: str) -> Callable[[str], Non
 def _answer(handler: AnyHandler, envelope: Envelope, listener: Listener) -> tuple[int, str]:
     try:
         request = handler.call.request.model_validate(envelope.request)
-        with redis_explained():
+        with removal_explained(envelope.caller.tenant_id), redis_explained():
             if isinstance(handler, StreamHandler):
                 return 200, handler.answer(envelope.caller, request, listener).model_dump_json()
             return 200, handler.answer(envelope.caller, request).model_dump_json()
