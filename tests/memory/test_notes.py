@@ -43,8 +43,7 @@ def test_a_key_supersedes_within_its_audience(owner):
     assert owner.delete(middle)["earlier"] == [old]
     assert owner.show(old)["replaced_by"] == new
     owner.delete(new)
-    assert owner.peek("deploy window") == {}
-    assert owner.do("thaw", old)["archived_as"] is None
+    assert list(owner.peek("deploy window")) == [old]
 
 
 def test_a_correction_is_never_merged(owner):

@@ -96,6 +96,8 @@ def show_scopes(reply: Json) -> None:
 
 def show_deleted(reply: Json) -> None:
     typer.echo(f"Destroyed {', '.join(map(_id, reply['ids']))}.")
+    if reply["restored"]:
+        typer.echo(f"What it corrected holds again: {', '.join(map(_id, reply['restored']))}.")
     if reply["earlier"]:
         typer.echo(f"What it superseded is still in the archive: {', '.join(map(_id, reply['earlier']))}.")
 

@@ -13,10 +13,21 @@ from sqlalchemy import Row
 from gyrus_memory.handlers.remembering import holder_of_key, id_for, keep, note_of, prepare, succeed
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import anchors_of, check_at, distrust
+from gyrus_memory.notes.corrections import restore_superseded
 from gyrus_memory.notes.masking import masked_tags
 from gyrus_memory.notes.merges import arrive_again, dissolve, stand_in
 from gyrus_memory.notes.note import Note
-from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, editing, find, load, load_ids, sources_of
+from gyrus_memory.notes.store import (
+    CURRENT,
+    IS_SOURCE,
+    Editor,
+    deleted_among,
+    editing,
+    find,
+    load,
+    load_ids,
+    sources_of,
+)
 from gyrus_memory.notes.views import memories_of, repo_names, show
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden
@@ -52,6 +63,9 @@ def thaw(caller: Caller, request: OneNote) -> MemoryFacts:
             _require_authorship(editor, note, "bring it back once it is forgotten")
         if note.replaced_by and load_ids(editor.db, [note.replaced_by]):
             _require_current(note)
+        if note.archived_as == ArchivedAs.FORGOTTEN and note.corrects:
+            for corrected in load(editor.db, notes.c.id == note.corrects, CURRENT):  # it has held again meanwhile
+                note = succeed(editor, corrected, note)
         if note.retired and note.key and (holder := holder_of_key(editor.db, note)):
             raise Conflict(f"Its key now belongs to note {holder.id}. Forget or correct that one.")
         if note.retired:  # it may have been retired before any pass linked it into the graph
@@ -69,6 +83,7 @@ def forget(caller: Caller, request: OneNote) -> MemoryFacts:
             dissolve(editor, stand_in(editor.db, note))
             note = find(editor.db, note.id)
         if not note.retired:
+            restore_superseded(editor, note)
             current = tiers.caught_up(note, editor.now)
             editor.save([(note, tiers.archived(current, ArchivedAs.FORGOTTEN, editor.now, editor.member))])
             editor.mark_active([note.scope])
@@ -137,13 +152,15 @@ def delete(caller: Caller, request: OneNote) -> memory.Deleted:
         doomed, merge = [note, *sources_of(editor.db, [note])], stand_in(editor.db, note)
         if merge is not note:
             dissolve(editor, merge)
+        restored = restore_superseded(editor, note)
         ids = [each.id for each in doomed]
         earlier = load(editor.db, among(notes.c.replaced_by, ids), ~IS_SOURCE)
         successor = note.replaced_by if note.archived_as == ArchivedAs.SUPERSEDED else None
         editor.save((each, replace(each, replaced_by=successor)) for each in earlier)
         editor.destroy(doomed)
         editor.mark_active([note.scope])
-    return memory.Deleted(ids=list(dict.fromkeys([*ids, merge.id])), earlier=[each.id for each in earlier])
+    destroyed = list(dict.fromkeys([*ids, merge.id]))
+    return memory.Deleted(ids=destroyed, earlier=[each.id for each in earlier], restored=restored)
 
 
 def _tend(caller: Caller, short_id: str, change: Callable[[Editor, Note], Note]) -> MemoryFacts:
