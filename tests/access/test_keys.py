@@ -134,3 +134,18 @@ def test_the_commands(tenant):
     changed = tenant.cli("admin", "key", "change", key["id"], "--all-repos", "--expires", "never", "--cap", "2.50")
     assert all(part in changed.stdout for part in ("read on every repository; $2.50 a month", "a\\x1b[2Jb"))
     assert f"PATCH /api/keys/{key['id']} [every repository]" in tenant.cli("admin", "audit").stdout
+
+
+def test_a_change_from_an_outdated_view_of_a_key_is_refused(tenant):
+    add_rows_for(tenant, "one", "two", "three")
+    ana = mint(tenant, "ana", repos=["one", "two"])
+    tenant.patch(ana.path, repos=["one"], expected={"repos": ["two", "one"]})
+    assert status(tenant, "PATCH", ana.path, repos=["one", "two", "three"], expected={"repos": ["one", "two"]}) == 409
+    assert names(ana) == ["one"]
+
+
+def test_the_first_key_takes_a_change_that_repeats_its_role(stack, tenant):
+    as_owner(stack, "UPDATE api_keys SET is_first = true WHERE id = :id", id=tenant.key_id)
+    path = f"/api/keys/{tenant.key_id}"
+    assert tenant.patch(path, label="mine", role="admin", repos=None, expires_at=None)["label"] == "mine"
+    assert status(tenant, "PATCH", path, role="read") == 409

@@ -46,10 +46,13 @@ def list_keys(caller: Caller, query: KeyQuery) -> KeyPage:
 
 def change_key(caller: Caller, key_id: int, change: KeyChange, *, force: bool) -> Key:
     with administering(caller, force=force) as (db, own):
-        if (state := _find(db, caller, key_id).state) == "revoked":
-            raise Conflict(f"Key {key_id} is {state}. Make a new one.")
+        key = _find(db, caller, key_id)
+        if key.state == "revoked":
+            raise Conflict(f"Key {key_id} is revoked. Make a new one.")
+        if outdated := change.expected and _differences(key, change.expected):
+            raise Conflict(f"Key {key_id} has changed since you read it ({', '.join(outdated)}). Look at it again.")
         is_first = db.scalar(select(api_keys.c.is_first).where(api_keys.c.id == key_id))
-        if is_first and change.model_fields_set & {"role", "repos", "expires_at"}:
+        if is_first and {"role", "repos", "expires_at"}.intersection(_differences(key, change)):
             raise Conflict("The first key is always an admin's, for every repository. Make another, and revoke this.")
         limits = _applied(db, change, _limits(db, key_id))
         check_within(own, limits)
@@ -100,6 +103,16 @@ def check_member_within(db: Connection, caller: Caller, member_id: int) -> None:
     """A member's private notes may be about anything that one of their keys has seen."""
     if db.scalar(select(exists().where(api_keys.c.member_id == member_id, ~within_grants(caller)))):
         raise Forbidden("That member has had a key with wider grants than this one. Ask an admin of every repository.")
+
+
+def _differences(key: Key, terms: KeyTerms) -> list[str]:
+    """The fields that `terms` gives another value than the key has."""
+    given = terms.model_dump(include=set(KeyTerms.model_fields), exclude_unset=True)
+    present = key.model_dump()
+    for values in (given, present):
+        if values.get("repos"):
+            values["repos"] = set(values["repos"])
+    return [name for name, value in given.items() if value != present[name]]
 
 
 def _admit(db: Connection, caller: Caller, request: KeyRequest) -> int:

@@ -155,7 +155,14 @@ function newKey() {
   formDialog("New key", [member, termFields(start)], { action: "Make the key", submit });
 }
 
+/** The page may be old, so it sends only what was edited, and the server checks that nobody else has changed that. */
 function editKey(key) {
-  const submit = (values) => api.patch(`/api/keys/${key.id}`, terms(values, key)).then(refresh);
+  async function submit(values) {
+    const isEdited = ([name, value]) => JSON.stringify(value) !== JSON.stringify(key[name]);
+    const edits = Object.entries(terms(values, key)).filter(isEdited);
+    const expected = Object.fromEntries(edits.map(([name]) => [name, key[name]]));
+    await api.patch(`/api/keys/${key.id}`, { ...Object.fromEntries(edits), expected });
+    await refresh();
+  }
   formDialog(`Key ${key.id} of ${key.member}`, termFields(key), { action: "Save", submit });
 }
