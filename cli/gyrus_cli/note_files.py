@@ -15,6 +15,7 @@ from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.messages.memory import NewNote
 from gyrus_shared.messages.note_transfer import Record
 from gyrus_shared.rest import Json
+from gyrus_shared.validation import explain
 
 FORMAT = 1
 EXAMPLE = '[{"text": "…", "tags": ["ops"]}]'
@@ -96,9 +97,7 @@ def _checked(content: object, place: str) -> Json:
     try:
         return model.model_validate(content).model_dump(mode="json", exclude_unset=True)
     except ValidationError as error:
-        problem = error.errors()[0]
-        cause = "Write it as 2025-03-31 or 2025-03-31T09:00Z" if "datetime" in problem["type"] else problem["msg"]
-        raise BadInput(f"{place}: `{'.'.join(map(str, problem['loc']))}`: {cause}.") from None
+        raise BadInput(f"{place}: {explain(error.errors()[0])}") from None
 
 
 def _fetch(gateway: Gateway, filters: Mapping[str, Any]) -> dict[str, list[Json]]:

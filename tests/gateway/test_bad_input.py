@@ -38,6 +38,37 @@ def test_a_bad_question(tenant, body, status, cause):
     assert cause in reply.json()["detail"]
 
 
+@pytest.mark.parametrize(
+    ("path", "body", "detail"),
+    [
+        (
+            "retrieve",
+            {"question": "why", "repos": ["a"] * 51},
+            "`repos` is too long a list: it may have at most 50 items.",
+        ),
+        ("retrieve", {"question": "why", "repos": "a"}, '`repos` must be a list of names, or "*".'),
+        ("retrieve", {"question": "why", "repos": ["a", 7]}, "Item 2 of `repos` must be text."),
+        ("retrieve", {"question": "why", "max_chars": "many"}, "`max_chars` must be a whole number."),
+        (
+            "memories",
+            {"text": "A.", "tags": ["x" * 201]},
+            "Item 1 of `tags` is too long: it may have at most 200 characters.",
+        ),
+        ("memories", {"text": "A.", "tags": ["x"] * 21}, "`tags` is too long a list: it may have at most 20 items."),
+        ("memories", {"text": "A.", "visibility": "all"}, "`visibility` must be 'private', 'repository' or 'tenant'."),
+        ("memories/batch", {"memories": [{}]}, "`text` of item 1 of `memories` is missing."),
+        ("memories/xyz/forget", {}, "`id` must be 4 to 16 hexadecimal digits."),
+        ("keys", {"member": "b o"}, "`member` must be a login or an address: letters, digits and . _ @ + -."),
+        ("keys", {"member": "bo", "repo": "a"}, "`repo` is not a field that this takes."),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_a_refused_field_is_explained_in_plain_words(tenant, path, body, detail):
+    reply = tenant.http.post(f"/api/{path}", json=body)
+    assert reply.status_code == 422
+    assert reply.json()["detail"] == detail
+
+
 def test_the_repository_must_be_named_when_there_are_several(tenant, repo):
     repo.commit({"a.py": "A = 1\n"})
     for name in ("one", "two"):

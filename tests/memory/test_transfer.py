@@ -95,3 +95,37 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, content, cause):
     (tmp_path / "notes.json").write_text(content)
     with pytest.raises(BadInput, match=cause):
         read_notes(tmp_path / "notes.json")
+
+
+def file_dated(folder, written):
+    (file := folder / "notes.json").write_text(json.dumps([{"text": "The ferry left.", "created_at": written}]))
+    return file
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("20241203", "2024-12-03T00:00:00Z"),
+        (20241203, "2024-12-03T00:00:00Z"),
+        ("20241203T0930", "2024-12-03T09:30:00Z"),
+        ("2024-12-03", "2024-12-03T00:00:00Z"),
+        ("2024-12-03 09:30:00.5+01:00", "2024-12-03T08:30:00.500000Z"),
+        (1733218200, "2024-12-03T09:30:00Z"),
+        ("1733218200000", "2024-12-03T09:30:00Z"),
+    ],
+)
+def test_a_date_is_read_as_it_was_meant(tmp_path, written, meant):
+    assert read_notes(file_dated(tmp_path, written))[0]["created_at"] == meant
+
+
+@pytest.mark.parametrize(
+    "written", ["2024", 2024, "202412", "241203", 45629, "2024120309", "202412030930", "20241303", "03/12/2024", 0, 1.5]
+)
+def test_digits_that_are_no_date_are_refused(tmp_path, written):
+    with pytest.raises(BadInput, match="`created_at` must be a date"):
+        read_notes(file_dated(tmp_path, written))
+
+
+def test_the_routes_read_dates_as_the_import_does(tenant):
+    assert tenant.post("/api/memories", text="Moved.", created_at="20241203")["created_at"].startswith("2024-12-03")
+    assert tenant.http.get("/api/audit", params={"since": "2024"}).status_code == 422

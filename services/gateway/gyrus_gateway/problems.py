@@ -9,6 +9,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from gyrus_shared.errors import GyrusError, OverQuota
+from gyrus_shared.validation import explain
 
 QUOTA_RETRY_SECONDS = 3600
 
@@ -40,9 +41,6 @@ def explain_errors(app: FastAPI) -> None:
 def _sentence(error: Mapping[str, Any]) -> str:
     if error["type"] == "json_invalid":
         return f"The body is not valid JSON: {error['ctx']['error']}."
-    field = ".".join(map(str, error["loc"][1:]))
-    if not field:
+    if not (place := error["loc"][1:]):
         return "The body must be a JSON object, sent with Content-Type: application/json."
-    if error["type"] == "value_error":
-        return f"`{field}` {error['ctx']['error']}."
-    return f"`{field}` is missing." if error["type"] == "missing" else f"`{field}`: {error['msg']}."
+    return explain(error, place)

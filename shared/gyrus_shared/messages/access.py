@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from gyrus_shared.messages.calls import Moment, Name, Role, Storable
+from gyrus_shared.validation import in_the_form
 
 DEFAULT_KEY_RATE = 12_000  # requests a minute
 MAX_GRANTS = 1000
@@ -14,7 +15,11 @@ MAX_GRANTS = 1000
 Id = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Rate = Annotated[int, Field(ge=1, le=10**9)]
 Dollars = Annotated[float, Field(ge=0, le=10**9, allow_inf_nan=False)]
-MemberName = Annotated[str, Field(pattern=r"^\w[\w.@+-]*$", max_length=100, description="A login or an address.")]
+MemberName = Annotated[
+    str,
+    Field(pattern=r"^\w[\w.@+-]*$", max_length=100, description="A login or an address."),
+    in_the_form("a login or an address: letters, digits and . _ @ + -"),
+]
 Label = Annotated[str, Field(max_length=100), Storable]
 
 
@@ -51,6 +56,10 @@ class KeyRequest(KeyTerms):
 
 class KeyChange(KeyTerms):
     """A field that is left out stays as it is; null lifts a limit."""
+
+    expected: KeyTerms | None = Field(
+        None, description="Fields as you last saw them. If one has changed since, nothing is changed: a 409."
+    )
 
 
 class Key(BaseModel):

@@ -1,10 +1,12 @@
 """What all calls have in common."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from pydantic import AfterValidator, AliasChoices, BaseModel, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field, TypeAdapter, model_validator
 
 from gyrus_shared.errors import InvalidRequest
 
@@ -64,6 +66,12 @@ Storable = AfterValidator(_storable)
 Name = Annotated[str, Field(min_length=1, max_length=1024), Storable]
 
 
+_DATETIME = TypeAdapter(datetime)
+_UNIX_TIME = re.compile(r"[0-9]{10}([0-9]{3})?(\.[0-9]+)?")  # in seconds or milliseconds, from 2001 on
+_ISO_DAY = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{8})($|[T _])")
+_DATE_AND_HOUR = re.compile(r"(19|20)[0-9]{2}(0[1-9]|1[0-2])[0-3][0-9][0-2][0-9]")
+
+
 def _in_utc(moment: datetime) -> datetime:
     moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
     if not datetime(1970, 1, 1, tzinfo=UTC) <= moment < datetime(3000, 1, 1, tzinfo=UTC):
@@ -71,7 +79,20 @@ def _in_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC)
 
 
-Moment = Annotated[datetime, AfterValidator(_in_utc)]
+def _read_moment(given: object) -> datetime:
+    """pydantic alone takes any run of digits for a Unix time, which puts 20261203 in 1970."""
+    if isinstance(given, datetime):
+        return given
+    written = str(given).strip().upper()
+    if _UNIX_TIME.fullmatch(written) and not _DATE_AND_HOUR.fullmatch(written):
+        return _DATETIME.validate_python(written)
+    if _ISO_DAY.match(written):
+        with suppress(ValueError):
+            return datetime.fromisoformat(written)
+    raise ValueError("must be a date such as 2025-03-31 or 2025-03-31T09:00Z")
+
+
+Moment = Annotated[datetime, BeforeValidator(_read_moment), AfterValidator(_in_utc)]
 
 
 class InRepo(BaseModel):

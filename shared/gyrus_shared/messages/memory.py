@@ -1,5 +1,7 @@
 """Writing, listing, tending and consolidating notes."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, Moment, Name
@@ -21,6 +23,9 @@ from gyrus_shared.messages.notes import (
     Visibility,
     new_id,
 )
+from gyrus_shared.validation import in_the_form
+
+Month = Annotated[str, Field(pattern="^[12][0-9]{3}-(0[1-9]|1[0-2])$"), in_the_form("a month, such as 2025-03")]
 
 
 class NewNote(BaseModel):
@@ -64,7 +69,7 @@ class ListRequest(Page):
     tag: Label | None = None
     key: Label | None = None
     author: Label | None = None
-    month: str | None = Field(None, pattern="^[12][0-9]{3}-(0[1-9]|1[0-2])$", description="YYYY-MM")
+    month: Month | None = Field(None, description="YYYY-MM")
     search: Name | None = Field(None, description='Full text: words, "a phrase", or, -without.')
     about: Name | None = Field(None, description="A def_key, symbol or file, followed through renames.")
     at: Revision = None
@@ -133,6 +138,7 @@ class CorrectRequest(Correction, OneNote):
 class Deleted(BaseModel):
     ids: list[str] = Field(description="The note, with its sources if it is a merge, or the merge that held it.")
     earlier: list[str] = Field([], description="Notes that it had superseded. They stay in the archive.")
+    restored: list[str] = Field([], description="Other members' notes that it had superseded. They hold again.")
 
 
 class Unmerged(BaseModel):

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from gyrus_shared.messages.anchors import Standing
 from gyrus_shared.messages.calls import Moment, Name, Storable
+from gyrus_shared.validation import in_the_form
 
 MAX_NOTE_CHARS = 20_000
 MAX_QUERY_CHARS = 20_000
@@ -59,8 +60,12 @@ Label = Annotated[str, Field(min_length=1, max_length=200), Storable]
 ScopeName = Annotated[str, Field(max_length=200, description="Keeps a set of notes apart. Empty by default."), Storable]
 Tags = Annotated[list[Label], Field(max_length=MAX_TAGS)]
 Importance = Annotated[float, Field(ge=0, le=1)]
-Id = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
-ShortId = Annotated[str, Field(pattern="^[0-9a-f]{4,16}$", description="A note's id, or the start of it.")]
+Id = Annotated[str, Field(pattern="^[0-9a-f]{16}$"), in_the_form("16 hexadecimal digits")]
+ShortId = Annotated[
+    str,
+    Field(pattern="^[0-9a-f]{4,16}$", description="A note's id, or the start of it."),
+    in_the_form("4 to 16 hexadecimal digits"),
+]
 Subjects = Annotated[
     list[Name],
     Field(max_length=MAX_ANCHORS, description="The code that it is about: def_keys, symbols, files or FILE:SYMBOL."),

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from gyrus_shared.messages.access import Dollars, MemberName, Paging, Quotas, Rate, Strict
 from gyrus_shared.messages.calls import Name
+from gyrus_shared.validation import in_the_form
 
 
 def _absolute(folder: str) -> str:
@@ -16,8 +17,15 @@ def _absolute(folder: str) -> str:
     return folder
 
 
-Slug = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=63)]
-Host = Annotated[str, Field(pattern=r"^[A-Za-z0-9*\[][A-Za-z0-9_.:\]-]*$", max_length=260), AfterValidator(str.lower)]
+Slug = Annotated[
+    str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=63), in_the_form("letters, digits and . _ -")
+]
+Host = Annotated[
+    str,
+    Field(pattern=r"^[A-Za-z0-9*\[][A-Za-z0-9_.:\]-]*$", max_length=260),
+    in_the_form("HOST, HOST:PORT, *.DOMAIN or *"),
+    AfterValidator(str.lower),
+]
 Count = Annotated[int, Field(ge=0, le=10**9)]
 
 

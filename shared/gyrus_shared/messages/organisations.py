@@ -7,11 +7,12 @@ from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, Name, Storable
 from gyrus_shared.messages.repos import Globs
+from gyrus_shared.validation import in_the_form
 
 Forge = Literal["github", "gitlab"]
 Url = Annotated[str, Field(min_length=1, max_length=500), Storable]
 # It goes into an HTTP header.
-Token = Annotated[str, Field(max_length=4096, pattern=r"^[!-~]+$")]
+Token = Annotated[str, Field(max_length=4096, pattern=r"^[!-~]+$"), in_the_form("printable ASCII, with no spaces")]
 
 
 class Selection(BaseModel):

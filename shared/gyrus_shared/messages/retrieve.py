@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
 from gyrus_shared.providers import provider
@@ -51,10 +51,26 @@ class RetrieveRequest(_Asking):
     judged_repos: int = Field(1, ge=1, description="How many repositories share the profile's tokens.")
 
 
+RepoNames = Annotated[list[Name], Field(min_length=1, max_length=MAX_REPOS)]
+_REPO_NAMES = TypeAdapter(RepoNames)
+
+
+def _names_or_all(given: object) -> object:
+    """Checked ahead of the union, which would report one error for each of its alternatives."""
+    if given == "*":
+        return given
+    if not isinstance(given, list):
+        raise ValueError('must be a list of names, or "*"')
+    return _REPO_NAMES.validate_python(given)
+
+
+RepoChoice = Annotated[RepoNames | Literal["*"], BeforeValidator(_names_or_all)]
+
+
 class Question(_Asking):
     """A question to one repository or several."""
 
-    repos: Annotated[list[Name], Field(min_length=1, max_length=MAX_REPOS)] | Literal["*"] | None = Field(
+    repos: RepoChoice | None = Field(
         None,
         description='Instead of `repo`: several names, or "*" for all that the key sees. Revisions must then be dates.',
     )

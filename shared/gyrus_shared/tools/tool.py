@@ -14,6 +14,7 @@ from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.messages.calls import Storable
 from gyrus_shared.rest import Json
 from gyrus_shared.tools.context import Context
+from gyrus_shared.validation import explain
 
 # Only what it takes to put an argument in a request is checked here. The routes hold the real limits.
 Text = Annotated[str, Storable]
@@ -62,7 +63,7 @@ class Tool:
         try:
             return self.model.model_validate({name: value for name, value in meant.items() if value is not None})
         except ValidationError as error:
-            problems = " ".join(f"`{problem['loc'][0]}`: {problem['msg']}." for problem in error.errors()[:5])
+            problems = " ".join(map(explain, error.errors()[:5]))
             raise InvalidRequest(f"{problems} `{self.name}` takes {', '.join(self.model.model_fields)}.") from None
 
 
