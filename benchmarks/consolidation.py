@@ -23,6 +23,7 @@ from sqlalchemy import NullPool, create_engine, text
 from gyrus_cli.stack import install, postgres, processes
 from gyrus_cli.stack.home import Home
 from gyrus_shared.database import parse_database_url
+from tests.memory.members import POSTPONE_PASSES
 
 GYRUS = Path(sys.executable).with_name("gyrus")
 FULL_BUFFERS = 64 + 256
@@ -74,7 +75,7 @@ class Memory:
     def skip(self, days: int) -> None:
         """Moves the clock, and keeps beat's passes out of the way."""
         with self.engine.begin() as db:
-            db.execute(text("UPDATE memory_scopes SET lease_until = now() + interval '1 day'"))
+            db.execute(text(POSTPONE_PASSES))
             db.execute(text("UPDATE memory_states SET clock = coalesce(clock, now()) + :by"), {"by": timedelta(days)})
 
     def timed(self, scope: str, *, full: bool) -> float:

@@ -24,7 +24,7 @@ groups:
         expr: absent(gyrus_beat_leading == 1)
         for: 2m
         labels: {severity: warning}
-        annotations: {summary: "Beat is not running, so nothing is polled or consolidated."}
+        annotations: {summary: "Beat is not running, so no notes are consolidated."}
 
       - alert: RequestsFailing
         expr: |

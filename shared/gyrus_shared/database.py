@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import psycopg
+from psycopg import sql
 from sqlalchemy import (
     URL,
     Column,
@@ -88,6 +89,19 @@ def look_up(query: Executable) -> Row[Any] | None:
     """The first row of a query that needs no tenant, in one round trip where a transaction takes three."""
     with _connected(lambda db: db.execute(query)) as (_, result):
         return result.first()
+
+
+def notifications(channel: str) -> Iterator[str]:
+    """What is sent to a channel from now on. It waits on a connection of its own, outside the pool."""
+    with _explained():
+        pooled = _engine().raw_connection()
+        connection = pooled.driver_connection
+        assert isinstance(connection, psycopg.Connection)
+        pooled.detach()
+        with connection:
+            connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
+            for notification in connection.notifies():
+                yield notification.payload
 
 
 @contextmanager

@@ -11,6 +11,8 @@ from tests.clients import Client, engine_for
 from tests.stack.harness import Stack
 
 INDEX = ("repos", "jobs", "refs", "commits", "manifests", "blobs", "pieces", "file_changes", "symbol_changes")
+OLD_JOBS = """(SELECT tenant_id, repo_id, kind AS stage, lane, priority, state, round, attempts, claimed_at AS due_at,
+    lease_until, done, total FROM jobs WHERE lane = 'index')"""
 
 
 @pytest.fixture
@@ -31,7 +33,8 @@ def old_key(stack, tenant, repo, database):
             text("INSERT INTO usage VALUES (:id, date_trunc('month', now()), 1, 'writer', 'm', 1, 2, 3, 4)"), ids
         )
         for table in INDEX:
-            [(rows,)] = as_owner(stack, f"SELECT jsonb_agg(t)::text FROM {table} t WHERE tenant_id = :id", **ids)
+            source = OLD_JOBS if table == "jobs" else table
+            [(rows,)] = as_owner(stack, f"SELECT jsonb_agg(t)::text FROM {source} t WHERE tenant_id = :id", **ids)
             copy = f"SELECT * FROM jsonb_populate_recordset(NULL::{table}, CAST(:rows AS jsonb))"
             db.execute(text(f"INSERT INTO {table} OVERRIDING SYSTEM VALUE {copy}"), {"rows": rows})
         db.execute(text("SELECT setval('repos_id_seq', max(id)) FROM repos"))
@@ -41,7 +44,7 @@ def old_key(stack, tenant, repo, database):
 def test_every_row_is_kept_and_the_key_becomes_an_admins(database, old_key):
     with engine_for(database).begin() as db:
         old = inspect(db)
-        tables = set(old.get_table_names()) - {"alembic_version"}
+        tables = set(old.get_table_names()) - {"alembic_version", "jobs"}  # tests/jobs follows those
         columns = {table: ", ".join(f'"{each["name"]}"' for each in old.get_columns(table)) for table in tables}
 
         def rows():

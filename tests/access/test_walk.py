@@ -125,9 +125,11 @@ def rows_of(victim):
         WHERE table_schema = 'public' AND (data_type LIKE 'timestamp%' OR data_type = 'uuid' AND column_name ~ 'lease'
                 OR column_name IN ('check_error', 'refs_digest'))
             AND column_name NOT IN ('revoked_at', 'removed_at', 'deleted_at', 'expires_at')"""
+    by_the_clock = "to_jsonb(t) ->> 'lane' IN ('polls', 'memory')"
     owners = {table: "tenant_id" for table in tenant_tables(stack) if table not in LOGS} | {"tenants": "id"}
     query = " UNION ALL ".join(
         f"SELECT '{table}', (to_jsonb(t) - CAST(:moving AS text[]))::text FROM {table} t WHERE {column} = :id"
+        f" AND ({by_the_clock}) IS NOT true"
         for table, column in owners.items()
     )
     return set(map(tuple, as_owner(stack, query, id=tenant, moving=as_owner(stack, moving)[0][0])))

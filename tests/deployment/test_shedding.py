@@ -57,7 +57,7 @@ def test_index_lag_counts_from_when_a_repository_fell_behind(stack, tenant, pool
 
     def change(assignment):
         with tenant.db() as db:
-            db.exec_driver_sql(f"UPDATE jobs SET {assignment} WHERE stage = 'tip'")
+            db.exec_driver_sql(f"UPDATE jobs SET {assignment} WHERE kind = 'tip'")
 
     change("queued_at = now() - interval '1 day'")
     assert lag() == 0

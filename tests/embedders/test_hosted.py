@@ -59,7 +59,7 @@ def failure(tenant):
 
 def let_time_pass(tenant):
     def finished():
-        sql(tenant, "UPDATE jobs SET due_at = now()")
+        sql(tenant, "UPDATE jobs SET due_at = now() WHERE lane = 'vectors' AND state <> 'done'")
         return {job(tenant)["state"], job(tenant, "old_vectors").get("state")} == {"done"}
 
     eventually(finished)

@@ -17,7 +17,7 @@ ROW_GATES = {
     "code": ("pieces", "SELECT", "false"),
     "notes": ("notes", "SELECT", "false"),
     "reports": ("reports", "SELECT", "false"),
-    "jobs": ("jobs", "INSERT", "false"),
+    "jobs": ("jobs", "INSERT", "kind <> 'tip'"),
 }
 _NUMBERS = {name: number for number, name in enumerate(ROW_GATES, 1)}
 _FIRST_KEY = 7_000_000  # clear of the product's own advisory locks

@@ -19,22 +19,23 @@ NOTES = [
     *(f"The BillingService uses Redis for its queue{end}" for end in ("", ".", "!")),
     *(f"The {name}Service depends on Postgres since release {n}." for n, name in enumerate(("Search", "Mail", "Tax"))),
 ]
-LATE_SCOPE = "late"  # falls due as the victim restarts, so only a new cue from beat can start its pass
+LATE_SCOPE = "late"  # falls due as the victim restarts, so only a new tick from beat can start its pass
 
 _NOTES = """
     SELECT n.scope, n.text, n.source, n.tier, n.archived_as, n.importance, n.uses, n.stale, n.anchored, n.model,
         holder.text, jsonb_path_query_array(n.history, '$[*].what')::text
     FROM notes n LEFT JOIN notes holder ON holder.id = n.replaced_by"""
+_INDEXING = "lane IN ('index', 'vectors')"
 _STORED = {
     "repositories": "SELECT name, tip, default_branch FROM repos",
-    "jobs": "SELECT name, stage, state, error FROM jobs JOIN repos ON repos.id = repo_id",
+    "jobs": f"SELECT name, kind, state, error FROM jobs JOIN repos ON repos.id = repo_id WHERE {_INDEXING}",
     "vectors": "SELECT space, passage, path, def_key, embedding::text FROM vectors",
     "notes": _NOTES,
     "relations": "SELECT text, subject_name, relation, object_name FROM relations JOIN notes ON id = note_id",
     "summaries": "SELECT scope, month, notes, text, writer FROM summaries",
 }
 _UNFINISHED = {
-    "indexing": "SELECT count(*) FROM jobs WHERE state = 'queued'",
+    "indexing": f"SELECT count(*) FROM jobs WHERE state = 'queued' AND {_INDEXING}",
     "reports": "SELECT count(*) FROM reports WHERE status = 'running'",
     "consolidation": "SELECT count(*) FROM memory_scopes JOIN memory_states USING (tenant_id) WHERE full_at < clock",
 }
@@ -119,14 +120,14 @@ class Work:
             self._review("assessed")
 
     def fall_due(self, scope):
-        rows(self.tenant, "UPDATE memory_scopes SET lease_until = now() WHERE scope = :scope RETURNING 1", scope=scope)
+        rows(self.tenant, "DELETE FROM jobs WHERE kind = 'consolidation' AND key = :scope RETURNING 1", scope=scope)
 
     def unfinished(self):
         with self.tenant.db() as db:
             return {kind for kind, query in _UNFINISHED.items() if db.scalar(text(query))}
 
     def is_consolidating(self):
-        return rows(self.tenant, "SELECT lease_until > now() FROM memory_scopes WHERE scope = ''") == [(True,)]
+        return bool(rows(self.tenant, "SELECT 1 FROM jobs WHERE lane = 'memory' AND key = '' AND state = 'queued'"))
 
     def outcome(self):
         """All that the work has stored, less ids and times."""

@@ -1,10 +1,7 @@
 """What the tests of organisations do again and again."""
 
-from celery import Celery
 from sqlalchemy import text
 
-from gyrus_shared.queueing.beat import POLL
-from gyrus_shared.queueing.queues import DEFAULT_POOL, queue_name
 from tests.clients import engine_for
 from tests.ingest.stored import rows
 from tests.stack.harness import eventually
@@ -43,12 +40,11 @@ def skipped(tenant, name="acme"):
 
 
 def poll(tenant):
-    """Brings the tenant's next poll forward, and waits until it has been taken up."""
-    polled = "coalesce(upstream, 'active') = 'active'"
-    rows(tenant, f"UPDATE repos SET check_due_at = now() WHERE {polled} RETURNING id")
-    with Celery(broker=tenant.stack.redis_url.replace("unix://", "redis+socket://"), set_as_current=False) as app:
-        app.send_task(POLL, queue=queue_name("ingest", DEFAULT_POOL))
-    eventually(lambda: not rows(tenant, f"SELECT id FROM repos WHERE check_due_at <= now() AND {polled}"))
+    """Brings the tenant's next polls forward, and waits until they have ended."""
+    polls = "lane = 'polls' AND due_at IS NOT NULL"
+    eventually(lambda: not rows(tenant, f"SELECT id FROM jobs WHERE {polls} AND lease IS NOT NULL"))
+    rows(tenant, f"UPDATE jobs SET due_at = now() WHERE {polls} RETURNING id")
+    eventually(lambda: not rows(tenant, f"SELECT id FROM jobs WHERE {polls} AND due_at <= now()"))
 
 
 def allow(tenant, *, hosts=None, roots=None):

@@ -28,7 +28,7 @@ def gitlab_headers(key, body, sent_at):
 
 
 def tip_rounds(tenant):
-    return rows(tenant, "SELECT round FROM jobs WHERE stage = 'tip'")[0][0]
+    return rows(tenant, "SELECT round FROM jobs WHERE kind = 'tip'")[0][0]
 
 
 def test_only_a_signed_delivery_has_the_stored_url_fetched(stack, tenant, forge, open_forge):
@@ -92,7 +92,7 @@ def test_a_question_says_so_when_polling_has_stopped(tenant, open_forge):
     rows(tenant, "UPDATE repos SET check_due_at = now() + interval '1 hour' RETURNING id")
     assert tenant.get("/api/grep", pattern="walrus")["warnings"] == []
 
-    def warned():  # beat is running here, and may get in between
+    def warned():  # a poll may get in between
         rows(tenant, "UPDATE repos SET check_due_at = now() - interval '1 hour' RETURNING id")
         return tenant.get("/api/grep", pattern="walrus")["warnings"]
 
@@ -176,7 +176,7 @@ def test_a_repository_carries_on_in_another_pool_which_fetches_its_own_mirror(st
     with tenant.db() as db:  # as if it had been moved half-way through its history
         db.exec_driver_sql("UPDATE repos SET pool = %s", (pool,))
         db.exec_driver_sql("UPDATE commits SET state = 'pending'")
-        db.exec_driver_sql("UPDATE jobs SET state = 'queued' WHERE stage = 'history'")
+        db.exec_driver_sql("UPDATE jobs SET state = 'queued' WHERE kind = 'history'")
 
     env = {"GYRUS_DATABASE_URL": stack.database_url, "GYRUS_REDIS_URL": stack.redis_url, "GYRUS_HOME": tmp_path}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

@@ -132,7 +132,7 @@ def test_hosts_are_checked_on_every_way_in_and_at_each_fetch(tenant, forge, open
     allow(tenant, hosts=[])
 
     with tenant.db() as db:
-        db.exec_driver_sql("UPDATE jobs SET state = 'queued' WHERE stage = 'tip'")
+        db.exec_driver_sql("UPDATE jobs SET state = 'queued' WHERE kind = 'tip'")
     assert "does not fetch" in tenant.settled("chosen")["jobs"][0]["error"]
 
 

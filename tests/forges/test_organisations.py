@@ -211,5 +211,5 @@ def test_200_repositories_of_which_one_is_broken(tenant, forge):
     assert (counts["searchable"], counts["failed"]) == (199, 1)
     assert tenant.retrieve("walrus", repo="r199")["evidence"][0]["symbol"] == "walrus_199"
     assert tenant.retrieve("Where is walrus_150?", repos="*")["evidence"][0]["repo"] == "r150"
-    begun = "SELECT {}(claimed_at) FROM jobs WHERE stage = '{}'"
+    begun = "SELECT {}(claimed_at) FROM jobs WHERE kind = '{}'"
     assert rows(tenant, begun.format("max", "tip")) < rows(tenant, begun.format("min", "history"))

@@ -7,6 +7,9 @@ from sqlalchemy import text
 from tests.stack.harness import eventually
 
 NEW_YEAR = datetime(2030, 1, 1, 9, tzinfo=UTC)
+POSTPONE_PASSES = """INSERT INTO jobs (tenant_id, kind, key, lane, priority, due_at)
+    SELECT tenant_id, 'consolidation', scope, 'memory', 0, now() + interval '1 day' FROM memory_scopes
+    ON CONFLICT (tenant_id, repo_id, kind, key) DO UPDATE SET state = 'queued', due_at = excluded.due_at"""
 
 
 class Member:
@@ -27,8 +30,7 @@ class Member:
     def wait(self, *, beat=False, **time):
         """Without `beat`, passes run only when the test asks for them."""
         with self.tenant.db() as db:
-            lease = timedelta(days=0 if beat else 1)
-            db.execute(text("UPDATE memory_scopes SET lease_until = now() + :lease"), {"lease": lease})
+            db.execute(text("DELETE FROM jobs WHERE kind = 'consolidation'" if beat else POSTPONE_PASSES))
             db.execute(text("UPDATE memory_states SET clock = clock + :time"), {"time": timedelta(**time)})
 
     def add(self, note, **options):

@@ -5,7 +5,10 @@ import random
 import pytest
 from sqlalchemy import text
 
+from gyrus_memory.consolidation.schedule import OUTAGE_ATTEMPTS
+from tests.ingest.stored import rows
 from tests.memory.members import Member
+from tests.stack.harness import eventually
 
 QUESTION = "how is a payment charged and retried"
 
@@ -71,7 +74,7 @@ def test_a_note_follows_its_symbol_and_goes_stale_with_it(owner, repo, first):
     assert owner.listed(about="take_payment") == [note]
     assert not owner.show(note)["warnings"]
     with owner.tenant.db() as db:
-        db.execute(text("UPDATE jobs SET state = 'queued', due_at = now() + '1 day' WHERE stage = 'history'"))
+        db.execute(text("UPDATE jobs SET state = 'queued', due_at = now() + '1 day' WHERE kind = 'history'"))
     assert "may only have been renamed" in owner.show(note)["warnings"][0]
     assert not owner.do("confirm", note)["stale"]
     assert owner.story(note) == ["written", "stale", "confirmed", "current", "stale", "confirmed", "current"]
@@ -168,3 +171,16 @@ def test_staleness_agrees_with_git_at_every_commit(tenant, repo, seed):
         states[commit], expected[commit] = step, None if step[2] == 2 else expected[parent] or commit
     tenant.index(repo)
     assert {commit: notes_at(owner, commit)[note]["changed_by"] for commit in states} == expected
+
+
+def test_a_scheduled_pass_waits_for_a_service_that_is_down_and_in_the_end_does_without(owner, repo, first):
+    owner.add("`charge_card` is retried because the vendor drops one call.", repo="project")
+    owner.wait(days=2)
+    rows(owner.tenant, "UPDATE repos SET pool = 'unserved' RETURNING id")
+    rows(owner.tenant, "UPDATE notes SET anchored = false RETURNING id")
+    passes = "kind = 'consolidation'"
+    rows(owner.tenant, f"UPDATE jobs SET due_at = now() WHERE {passes} RETURNING id")
+    eventually(lambda: rows(owner.tenant, f"SELECT 1 FROM jobs WHERE {passes} AND error LIKE '%did not answer%'"))
+
+    rows(owner.tenant, f"UPDATE jobs SET due_at = now(), attempts = {OUTAGE_ATTEMPTS} WHERE {passes} RETURNING id")
+    eventually(lambda: rows(owner.tenant, f"SELECT 1 FROM jobs WHERE {passes} AND state = 'done'"))

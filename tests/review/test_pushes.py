@@ -14,9 +14,7 @@ def pushed(tenant, repo, seen):
 
     def has_looked():
         with tenant.db() as db:
-            return not db.scalar(
-                text("SELECT count(*) FROM due_push_reviews() WHERE tenant_id = :id"), {"id": tenant.id}
-            )
+            return not db.scalar(text("SELECT count(*) FROM jobs WHERE kind = 'push_review' AND state = 'queued'"))
 
     eventually(has_looked)
     new = [

@@ -2,13 +2,11 @@
 
 import json
 import re
-import uuid
 
 import pytest
-from sqlalchemy import text
 
 from gyrus_review import tables
-from tests.clients import Tenant, engine_for
+from tests.clients import Tenant
 from tests.repositories import GitRepo
 from tests.review.reviewing import ALARMING, changes, detail, hashes, refusal, review, start
 
@@ -125,18 +123,6 @@ def test_reports_go_with_their_repository(tenant, repo):
     with tenant.db() as db:
         owned = (tables.reports, tables.report_commits, tables.report_changes, tables.pushed_commits)
         assert [db.execute(table.select()).all() for table in owned] == [[]] * 4
-
-
-def test_tenants_take_turns(stack, shop, tenant, repo):
-    repo.commit({"a.py": "A = 1\n"})
-    tenant.index(repo)
-    many, few = shop[0], tenant
-    ids = [review(each, "main")["report_id"] for each in (many, many, many, few)]
-    with engine_for(stack.owner_database_url).connect() as db:  # never committed, so no worker takes part
-        db.execute(text("UPDATE reports SET status = 'running' WHERE id = ANY(:ids)"), {"ids": ids})
-        claim = text("SELECT id FROM claim_report(:lease, '1 minute')")
-        order = [db.scalar(claim, {"lease": uuid.uuid4()}) for _ in range(5)]
-    assert order == [ids[0], ids[3], ids[1], ids[2], None]
 
 
 def test_the_command_indexes_a_checkout_and_gates_on_its_new_commits(tenant, shop, tmp_path):

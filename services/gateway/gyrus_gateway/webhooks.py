@@ -10,11 +10,10 @@ from sqlalchemy.dialects.postgresql import insert
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.forges.organisations import request_listing
-from gyrus_shared.index.jobs import Lane, cue, cue_ingest, request_job
+from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.messages.organisations import Webhook
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal, unseal
 from gyrus_shared.tables.forges import organisations, webhooks
 from gyrus_shared.tables.index import repos
@@ -70,10 +69,6 @@ def take_delivery(hook: Hook, *, is_push: bool, forge_id: int | None) -> None:
             request_job(db, repo.id, Stage.TIP)
         elif row.organisation_id and not (is_push and (is_excluded or _is_skipped(db, row.organisation_id, forge_id))):
             request_listing(db, row.organisation_id, apart=LISTINGS_APART)
-    if repo:
-        cue(repo.pool, Lane.INDEX)
-    else:
-        cue_ingest(POLL)
 
 
 def _is_skipped(db: Connection, organisation_id: int, forge_id: int | None) -> bool:

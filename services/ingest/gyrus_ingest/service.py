@@ -3,29 +3,33 @@
 from collections.abc import Callable
 from typing import Any
 
-from gyrus_ingest.background import runner
-from gyrus_ingest.background.chores import chores
-from gyrus_ingest.background.jobs import SLOTS
-from gyrus_ingest.background.polling import poll
+from gyrus_ingest.background import polling, runner
+from gyrus_ingest.background.resuming import resume_embedding
+from gyrus_ingest.blobs.parser_pool import dismiss_idle_parsers
+from gyrus_ingest.git.mirrors import sweep_mirrors
 from gyrus_ingest.organisations import controls as organisation_controls
+from gyrus_ingest.organisations.listing import list_organisation
 from gyrus_ingest.probe import probe
 from gyrus_ingest.repos import previews, registry
 from gyrus_ingest.repos.checking import check_for_question
+from gyrus_ingest.repos.resealing import reseal
 from gyrus_ingest.syntax_check import check_syntax
 from gyrus_shared.errors import Busy
-from gyrus_shared.index.jobs import WORK_TASK
+from gyrus_shared.jobs.kinds import LISTING, POLL, POLL_FOLDERS, STAGES, Kind, Lane
+from gyrus_shared.jobs.runner import JobHandler, LaneRunner
+from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import organisations, repos
 from gyrus_shared.messages.calls import Caller, Reply, Request
 from gyrus_shared.messages.checks import CHECK_EMBEDDER
 from gyrus_shared.messages.syntax import CHECK_SYNTAX
 from gyrus_shared.observability import observe
-from gyrus_shared.queueing.beat import POLL
-from gyrus_shared.queueing.queues import celery_app
+from gyrus_shared.queueing.periodic import Every
+from gyrus_shared.queueing.queues import DEFAULT_POOL
 from gyrus_shared.queueing.seats import Seats
 from gyrus_shared.queueing.worker import Handler, run_worker
 
 SEATS = Seats(total=32, per_tenant=16)
-CALL_THREADS = 6  # beyond the jobs' slots and the seats, so that a quick call waits for neither
+CALL_THREADS = 6  # beyond the seats, so that a quick call never waits for a slow host
 
 
 def _seated(answer: Callable[[Caller, Request], Reply]) -> Callable[[Caller, Request], Reply]:
@@ -55,9 +59,25 @@ HANDLERS: list[Handler[Any, Any]] = [
 ]
 
 
+def _lanes(pool: str) -> list[LaneRunner]:
+    def stages_in(lane: Lane) -> dict[Kind, JobHandler]:
+        return {kind: runner.run_stage for kind in STAGES.values() if kind.lane == lane}
+
+    of_the_pool = [
+        LaneRunner(stages_in(Lane.INDEX), Slots(total=4, per_tenant=3, room=6), pool=pool),
+        LaneRunner(stages_in(Lane.VECTORS), Slots(total=1, per_tenant=1), pool=pool),  # one already uses every core
+    ]
+    of_every_pool = [
+        LaneRunner({POLL: polling.poll_remote, POLL_FOLDERS: polling.poll_folders}, Slots(total=16, per_tenant=6)),
+        LaneRunner({LISTING: list_organisation}, Slots(total=6, per_tenant=2)),
+    ]
+    return of_the_pool + of_every_pool if pool == DEFAULT_POOL else of_the_pool
+
+
 def serve(pool: str) -> None:
+    def resume() -> None:
+        resume_embedding(pool)
+
     observe("ingest")
-    celery_app().task(name=WORK_TASK)(runner.work)
-    celery_app().task(name=POLL)(poll)
-    threads = sum(slots.threads for slots in SLOTS.values()) + SEATS.total + CALL_THREADS
-    run_worker("ingest", pool, HANDLERS, threads=threads, loops=chores(pool))
+    periodic = [Every(2, dismiss_idle_parsers), Every(5, resume), Every(15, sweep_mirrors), Every(30, reseal)]
+    run_worker("ingest", pool, HANDLERS, threads=SEATS.total + CALL_THREADS, lanes=_lanes(pool), periodic=periodic)

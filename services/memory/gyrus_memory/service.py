@@ -7,12 +7,14 @@ from gyrus_memory.graph import views as graph
 from gyrus_memory.handlers import listing, recalling, remembering, tending, transfer
 from gyrus_memory.notes import views
 from gyrus_memory.specialists import views as specialists
+from gyrus_shared.jobs.kinds import CONSOLIDATION
+from gyrus_shared.jobs.runner import LaneRunner
+from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import associations, memory
 from gyrus_shared.messages.note_transfer import EXPORT, IMPORT
 from gyrus_shared.messages.recall import RECALL
 from gyrus_shared.observability import observe
-from gyrus_shared.queueing.beat import CONSOLIDATE
-from gyrus_shared.queueing.queues import celery_app
+from gyrus_shared.queueing.periodic import Every
 from gyrus_shared.queueing.worker import Handler, run_worker
 
 HANDLERS: list[Handler[Any, Any]] = [
@@ -43,5 +45,11 @@ CALL_THREADS = 8  # beyond those of passes, so that a call never waits for one
 
 def serve(pool: str) -> None:
     observe("memory")
-    celery_app().task(name=CONSOLIDATE)(schedule.consolidate_due)
-    run_worker("memory", pool, HANDLERS, threads=CALL_THREADS + schedule.THREADS)
+    run_worker(
+        "memory",
+        pool,
+        HANDLERS,
+        threads=CALL_THREADS + schedule.MAX_ASKED_FOR,
+        lanes=[LaneRunner({CONSOLIDATION: schedule.run_pass}, Slots(total=1, per_tenant=1))],
+        periodic=[Every(10, schedule.enqueue_due_passes, on_one_worker=True)],
+    )

@@ -32,7 +32,6 @@ memory_scopes = Table(
     Column("quick_at", DateTime(timezone=True)),
     Column("full_at", DateTime(timezone=True)),
     Column("merged_through", BigInteger),  # notes up to this `arrival` have been compared with those before them
-    Column("lease_until", DateTime(timezone=True)),
 )
 
 anchor_checks = Table(

@@ -7,13 +7,14 @@ from typing import Any
 
 from gyrus_retrieve import lookups
 from gyrus_retrieve.evidence import retrieve
-from gyrus_retrieve.forgetting import keep_forgetting
+from gyrus_retrieve.forgetting import forget_deleted
 from gyrus_retrieve.judged.search import SEATS
 from gyrus_retrieve.known_commits import known_commits
 from gyrus_retrieve.notes import calls as notes
 from gyrus_shared.messages.repos import KNOWN_COMMITS
 from gyrus_shared.messages.retrieve import RETRIEVE
 from gyrus_shared.observability import observe
+from gyrus_shared.queueing.periodic import Every
 from gyrus_shared.queueing.worker import Handler, run_worker
 
 HANDLERS: list[Handler[Any, Any]] = [
@@ -32,7 +33,7 @@ def serve(pool: str) -> None:
     _share_one_heap()
     observe("retrieve")
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
-    run_worker("retrieve", pool, HANDLERS, threads=THREADS, loops=[keep_forgetting])
+    run_worker("retrieve", pool, HANDLERS, threads=THREADS, periodic=[Every(10, forget_deleted)])
 
 
 def _share_one_heap() -> None:

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, bindparam, insert, select, text
 
 from gyrus_review import metrics, setbacks
+from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import OVER_CAP, Halted, Kind, Setback
 from gyrus_review.tables import report_exchanges
-from gyrus_review.turns import Turn
 from gyrus_review.wording import parse_reply
 from gyrus_shared.database import among
 from gyrus_shared.errors import GyrusError, Unavailable
@@ -79,14 +79,14 @@ def answered(db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[M
     return {matter: found[matter] for matter in matters if matter in found}
 
 
-def recall(turn: Turn, purpose: Purpose, matters: Sequence[Matter]) -> dict[Matter, Any]:
+def recall(job: ReportJob, purpose: Purpose, matters: Sequence[Matter]) -> dict[Matter, Any]:
     """Answers that are paid for already. Their evidence is copied, since the other report may be deleted."""
-    with turn.transaction() as db:
-        found = answered(db, turn.repo.id, purpose, matters)
+    with job.transaction() as db:
+        found = answered(db, job.repo.id, purpose, matters)
         copies = [
-            {"repo": turn.repo.id, "report": turn.report.id, "source": row.report_id, **vars(matter)}
+            {"repo": job.repo.id, "report": job.report.id, "source": row.report_id, **vars(matter)}
             for matter, row in found.items()
-            if row.report_id != turn.report.id
+            if row.report_id != job.report.id
         ]
         if copies:
             db.execute(text(_COPY), copies)
@@ -95,7 +95,7 @@ def recall(turn: Turn, purpose: Purpose, matters: Sequence[Matter]) -> dict[Matt
 
 
 def ask_judge(
-    turn: Turn, purpose: Purpose, state: Content, asked: Mapping[Matter, Mapping[str, Noul]]
+    job: ReportJob, purpose: Purpose, state: Content, asked: Mapping[Matter, Mapping[str, Noul]]
 ) -> dict[Matter, Heard]:
     """In one call. If the cap leaves too little for all, the first are answered."""
     judge, workers = model_for("judge"), _require_workers("judge")
@@ -110,48 +110,48 @@ def ask_judge(
         }
         for matter, named in asked.items()
     }
-    with turn.transaction() as db:
-        if (left := turn.left(db)) <= 0 and not _is_free(judge):
+    with job.transaction() as db:
+        if (left := job.left(db)) <= 0 and not _is_free(judge):
             return dict.fromkeys(asked, Heard({}, OVER_CAP))
-        turn.reserve(db, reserved := max(0, min(most, left)))
-        ids = _open(db, turn, purpose, judge, shown)
+        job.reserve(db, reserved := max(0, min(most, left)))
+        ids = _open(db, job, purpose, judge, shown)
     request = JudgeRequest(
         state=state,
         questions=dict(questions),
-        repos=[turn.repo.name],
+        repos=[job.repo.name],
         priority=Priority.REPORT,
         deadline=time.time() + LONGEST_CALL_SECONDS,
         max_cost=reserved if judge.priced else left,
     )
     try:
-        judged = calling.call(JUDGE, turn.caller, request)
+        judged = calling.call(JUDGE, job.caller, request)
         if not workers <= _workers("judge"):  # the call was then sent twice, and the first may have been paid for
             judged.spend += Spend(cost=reserved)
     except GyrusError:
         judged = Judged(unjudged=dict.fromkeys(questions, Reason.UNAVAILABLE), spend=Spend(cost=reserved))
     heard = {matter: _heard(judged, matter, named, is_short=left < most) for matter, named in asked.items()}
     endings = [(id_, each.answers, each.setback) for id_, each in zip(ids, heard.values(), strict=True)]
-    _close(turn, purpose, judged.model or judge.model, reserved, judged.spend, endings)
+    _close(job, purpose, judged.model or judge.model, reserved, judged.spend, endings)
     return heard
 
 
 def ask_writer(
-    turn: Turn, purpose: Purpose, matter: Matter, instructions: str, data: list[Block], shape: type[Parsed]
+    job: ReportJob, purpose: Purpose, matter: Matter, instructions: str, data: list[Block], shape: type[Parsed]
 ) -> Parsed | Setback:
     writer = model_for("writer")
     _require_workers("writer")
-    request = CompleteRequest(instructions=instructions, data=data, repos=[turn.repo.name], max_cost=0)
+    request = CompleteRequest(instructions=instructions, data=data, repos=[job.repo.name], max_cost=0)
     request.max_cost = most = writer.cost(request.tokens, longest_answer(context_of(writer)))
-    with turn.transaction() as db:
-        if (left := turn.left(db)) <= most and not (_is_free(writer) and left >= 0):
+    with job.transaction() as db:
+        if (left := job.left(db)) <= most and not (_is_free(writer) and left >= 0):
             return OVER_CAP
-        turn.reserve(db, most)
-        (id_,) = _open(db, turn, purpose, writer, {matter: request.model_dump(include={"instructions", "data"})})
+        job.reserve(db, most)
+        (id_,) = _open(db, job, purpose, writer, {matter: request.model_dump(include={"instructions", "data"})})
     try:
-        reply = calling.call(COMPLETE, turn.caller, request)
+        reply = calling.call(COMPLETE, job.caller, request)
     except GyrusError as error:
         lost = Setback(Kind.TRANSIENT, str(error))
-        _close(turn, purpose, writer.model, most, Spend(cost=most), [(id_, None, lost)])
+        _close(job, purpose, writer.model, most, Spend(cost=most), [(id_, None, lost)])
         return lost
     outcome: Parsed | Setback
     if reply.failure:
@@ -161,7 +161,7 @@ def ask_writer(
             Kind.TRANSIENT, "The writer's reply held no verdict."
         )
     ending = (id_, _storable(reply.text), outcome if isinstance(outcome, Setback) else None)
-    _close(turn, purpose, reply.model, most, reply.spend, [ending])
+    _close(job, purpose, reply.model, most, reply.spend, [ending])
     return outcome
 
 
@@ -190,8 +190,8 @@ def _heard(judged: Judged, matter: Matter, names: Mapping[str, Noul], *, is_shor
     return Heard(answers, max(found, key=lambda setback: setback.kind, default=None))
 
 
-def _open(db: Connection, turn: Turn, purpose: Purpose, model: Provider, shown: Mapping[Matter, Any]) -> list[int]:
-    common = {**turn.owner, "purpose": purpose, "model": model.model}
+def _open(db: Connection, job: ReportJob, purpose: Purpose, model: Provider, shown: Mapping[Matter, Any]) -> list[int]:
+    common = {**job.owner, "purpose": purpose, "model": model.model}
     rows = [{**common, **vars(matter), "shown": content} for matter, content in shown.items()]
     return list(
         db.scalars(insert(report_exchanges).returning(report_exchanges.c.id, sort_by_parameter_order=True), rows)
@@ -199,7 +199,7 @@ def _open(db: Connection, turn: Turn, purpose: Purpose, model: Provider, shown: 
 
 
 def _close(
-    turn: Turn,
+    job: ReportJob,
     purpose: Purpose,
     model: str,
     reserved: float,
@@ -210,8 +210,8 @@ def _close(
         {"row": id_, "model": _storable(model), "answer": answer, "error": setback and setback.problem}
         for id_, answer, setback in endings
     ]
-    with turn.transaction() as db:
-        turn.settle(db, reserved, spend)
+    with job.transaction() as db:
+        job.settle(db, reserved, spend)
         db.execute(report_exchanges.update().where(report_exchanges.c.id == bindparam("row")), rows)
     for *_, setback in endings:
         metrics.EXCHANGES.labels(purpose, setback.kind.name.lower() if setback else "answered").inc()

@@ -6,11 +6,11 @@ Each stage reads what waits for it from the report's rows, so any worker can go 
 import time
 
 from gyrus_review import metrics
+from gyrus_review.report_job import ReportJob
 from gyrus_review.stages.assessing import find_signals
 from gyrus_review.stages.deciding import decide
 from gyrus_review.stages.reconciling import reconcile
 from gyrus_review.stages.screening import screen
-from gyrus_review.turns import Turn
 
 STAGES = (
     find_signals,  # every change, with no model
@@ -20,11 +20,11 @@ STAGES = (
 )
 
 
-def advance(turn: Turn) -> bool:
+def advance(job: ReportJob) -> bool:
     """Does one batch of the first stage that has work. False if none has."""
     for stage in STAGES:
         started = time.perf_counter()
-        if stage(turn):
+        if stage(job):
             metrics.BATCH_SECONDS.labels(stage.__name__).observe(time.perf_counter() - started)
             return True
     return False

@@ -5,29 +5,26 @@ ingest sees as one are all alike, and a commit that moves from a branch to main 
 """
 
 import secrets
-import time
 from collections.abc import Iterable
 
-import structlog
-from sqlalchemy import Connection, func, literal, select, text
+from sqlalchemy import Connection, func, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from gyrus_review.ranges import Graph, Span, gap_at
 from gyrus_review.reports.starting import create
 from gyrus_review.reports.terms import check_terms
-from gyrus_review.runner import cue
 from gyrus_review.tables import push_reviews, pushed_commits
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import NotReady
 from gyrus_shared.index.repos import Repo, find_repo, list_repos
+from gyrus_shared.jobs.job import Job
+from gyrus_shared.jobs.kinds import PUSH_REVIEW, STAGES
+from gyrus_shared.jobs.queue import enqueue, is_job
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.messages.review import MAX_COMMITS, OfRepo, PushReview, Terms
-from gyrus_shared.tables.index import jobs, refs, repos
-
-log = structlog.get_logger()
-
-SWEEP_SECONDS = 2
+from gyrus_shared.tables.index import refs, repos
+from gyrus_shared.tables.jobs import jobs
 
 
 def show_push_review(caller: Caller, request: OfRepo) -> PushReview:
@@ -49,50 +46,34 @@ def set_push_review(caller: Caller, request: PushReview) -> PushReview:
     return show_push_review(caller, request)
 
 
-def watch() -> None:
-    while True:
-        try:
-            with transaction(None) as db:
-                due = db.execute(text("SELECT * FROM due_push_reviews()")).all()
-        except Exception as error:
-            log.warning("pushes not looked for", cause=type(error).__name__)
-            due = []
-        for tenant_id, repo_id in due:
-            try:
-                _review_new_commits(tenant_id, repo_id)
-            except Exception:
-                log.exception("push not reviewed yet", repo_id=repo_id)
-        time.sleep(SWEEP_SECONDS)
-
-
 def _enable(db: Connection, caller: Caller, repo: Repo, terms: Terms) -> None:
-    if (listed := _listing_round(db, repo.id)) is None:
+    if not db.scalar(select(jobs.c.id).where(is_job(STAGES[Stage.HISTORY], repo.id))):
         raise NotReady(f"The commits of {repo.name} are still being listed.")
     payer = {
         "terms": terms.model_dump(include={*Terms.model_fields}),
         "member_id": caller.member_id,
         "key_id": caller.key_id,
     }
-    new = insert(push_reviews).values(repo_id=repo.id, seen_round=listed, **payer).on_conflict_do_nothing()
+    new = insert(push_reviews).values(repo_id=repo.id, **payer).on_conflict_do_nothing()
     if db.scalar(new.returning(push_reviews.c.repo_id)):
         _mark_seen(db, repo, Graph(db, repo).ancestors(_tips(db, repo).values()))
     else:
         db.execute(push_reviews.update().where(push_reviews.c.repo_id == repo.id).values(payer))
+    enqueue(db, PUSH_REVIEW, repo.id)  # for a push that is being indexed just now
 
 
-def _review_new_commits(tenant_id: int, repo_id: int) -> None:
+def review_push(job: Job) -> None:
     """The reports and the record of what they cover are one transaction, so no push is lost or reviewed twice."""
-    with transaction(tenant_id) as db:
-        mine = push_reviews.c.repo_id == repo_id
-        if not (watched := db.execute(push_reviews.select().where(mine).with_for_update(skip_locked=True)).first()):
+    with job.transaction() as db:
+        watching = push_reviews.select().where(push_reviews.c.repo_id == job.repo_id)
+        if not (watched := db.execute(watching.with_for_update()).first()):
+            job.finish(db)
             return
-        # Read before the refs: if they move meanwhile, the repository is due again.
-        db.execute(push_reviews.update().where(mine).values(seen_round=_listing_round(db, repo_id)))
-        (repo,) = list_repos(db, repos.c.id == repo_id)
-        seen = set(db.scalars(select(pushed_commits.c.commit).where(pushed_commits.c.repo_id == repo_id)))
+        (repo,) = list_repos(db, repos.c.id == job.repo_id)
+        seen = set(db.scalars(select(pushed_commits.c.commit).where(pushed_commits.c.repo_id == repo.id)))
         if not (moved := {name: tip for name, tip in _tips(db, repo).items() if tip not in seen}):
             return
-        caller = Caller(tenant_id=tenant_id, key_id=watched.key_id, member_id=watched.member_id, role="write")
+        caller = Caller(tenant_id=job.tenant_id, key_id=watched.key_id, member_id=watched.member_id, role="write")
         graph = Graph(db, repo)
         for name, tip in moved.items():
             new = graph.ancestors([tip], seen)
@@ -100,7 +81,6 @@ def _review_new_commits(tenant_id: int, repo_id: int) -> None:
                 create(db, caller, repo, secrets.token_hex(8), span, Terms(**watched.terms), name)
             seen |= new
             _mark_seen(db, repo, new & graph.parents.keys())
-    cue()
 
 
 def _spans(graph: Graph, new: set[str]) -> Iterable[Span]:
@@ -116,11 +96,6 @@ def _tips(db: Connection, repo: Repo) -> dict[str, str]:
     name = refs.c.name
     query = select(name, refs.c.commit).where(refs.c.repo_id == repo.id, name != "HEAD")
     return dict(db.execute(query.order_by(name != f"refs/heads/{repo.default_branch}", name)).all())
-
-
-def _listing_round(db: Connection, repo_id: int) -> int | None:
-    found: int | None = db.scalar(select(jobs.c.round).where(jobs.c.repo_id == repo_id, jobs.c.stage == Stage.HISTORY))
-    return found
 
 
 def _mark_seen(db: Connection, repo: Repo, commits: Iterable[str]) -> None:

@@ -7,6 +7,9 @@ from gyrus_review.exports import export
 from gyrus_review.reports import controls, reading
 from gyrus_review.reports.estimating import estimate
 from gyrus_review.reports.starting import start
+from gyrus_shared.jobs.kinds import PUSH_REVIEW, REPORT
+from gyrus_shared.jobs.runner import LaneRunner
+from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import review
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.worker import AnyHandler, Handler, run_worker
@@ -35,4 +38,5 @@ COLLECT_AFTER_OBJECTS = 100_000
 def serve(pool: str) -> None:
     observe("review")
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
-    run_worker("review", pool, HANDLERS, threads=CALL_THREADS, loops=(runner.sweep, pushes.watch))
+    reviews = LaneRunner({REPORT: runner.run_report, PUSH_REVIEW: pushes.review_push}, Slots(total=6, per_tenant=6))
+    run_worker("review", pool, HANDLERS, threads=CALL_THREADS, lanes=[reviews])

@@ -4,7 +4,7 @@ from enum import StrEnum
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, DateTime, Integer, Table, Text, Uuid
+from sqlalchemy import BigInteger, Boolean, Column, DateTime, Integer, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, DOUBLE_PRECISION, JSONB
 
 from gyrus_shared.tables import metadata
@@ -40,7 +40,6 @@ reports = _table(
     Column("thorough", Boolean),
     Column("member_id", Integer),
     Column("key_id", Integer),  # whose monthly cap its calls count against
-    Column("request_id", Text),  # of the request that started it, for the log
     Column("cap", DOUBLE_PRECISION),
     Column("reserved", DOUBLE_PRECISION),  # the most that the calls under way could cost
     Column("cost", DOUBLE_PRECISION),
@@ -49,11 +48,6 @@ reports = _table(
     Column("output_tokens", BigInteger),
     Column("status", Text),
     Column("problem", Text),
-    Column("attempts", Integer),  # turns since it last made progress
-    Column("due_at", DateTime(timezone=True)),
-    Column("claimed_at", DateTime(timezone=True)),
-    Column("lease", Uuid),
-    Column("lease_until", DateTime(timezone=True)),
     Column("created_at", DateTime(timezone=True)),
     Column("finished_at", DateTime(timezone=True)),
 )
@@ -132,7 +126,6 @@ push_reviews = _table(
     Column("terms", JSONB),
     Column("member_id", Integer),
     Column("key_id", Integer),
-    Column("seen_round", Integer),  # of the history job, when the refs were last looked at
 )
 
 # Commits that need no report for a push: they were there before, or have had one.

@@ -7,9 +7,13 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from gyrus_shared.errors import NotFound
+from gyrus_shared.jobs.kinds import LISTING
+from gyrus_shared.jobs.queue import enqueue, is_job, revoke_lease
 from gyrus_shared.messages.organisations import Forge, OrganisationStatus, RepoCounts, Selection
+from gyrus_shared.messages.repos import Stage
 from gyrus_shared.tables.forges import git_credentials, organisations, webhooks
-from gyrus_shared.tables.index import jobs, repos
+from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.jobs import jobs
 
 _row = organisations.c
 
@@ -25,7 +29,6 @@ class Organisation:
     path: str
     selection: Selection
     dismissed: list[int]
-    round: int
     attempts: int
 
 
@@ -45,18 +48,33 @@ def find_organisation(db: Connection, name: str) -> Organisation:
     raise NotFound(f"No organisation is named {name!r}. `gyrus org list` shows them.")
 
 
+def lock_organisation(db: Connection, organisation_id: int) -> None:
+    """Each transaction of a listing holds this lock, so the organisation is not changed or removed under it."""
+    db.execute(select(_row.id).where(_row.id == organisation_id).with_for_update(key_share=True))
+
+
 def request_listing(db: Connection, organisation_id: int, *, apart: timedelta = timedelta(0)) -> None:
     """No sooner than `apart` after the last listing, nor than the forge's rate limit allows."""
-    due = func.least(_row.due_at, func.greatest(func.now(), _row.listed_at + apart))
-    db.execute(organisations.update().where(_row.id == organisation_id).values(round=_row.round + 1, due_at=due))
+    earliest = select(func.greatest(func.now(), _row.listed_at + apart, _row.limited_until))
+    if at := db.scalar(earliest.where(_row.id == organisation_id).with_for_update(key_share=True)):
+        enqueue(db, LISTING, key=str(organisation_id), at=at)
+
+
+def interrupt_listing(db: Connection, organisation_id: int) -> None:
+    """Starts any listing under way afresh, since it would go by what is about to change."""
+    lock_organisation(db, organisation_id)
+    revoke_lease(db, listing_job(organisation_id))
+
+
+def listing_job(organisation_id: int) -> ColumnElement[bool]:
+    return is_job(LISTING, key=str(organisation_id))
 
 
 def organisation_status(db: Connection, organisation: Organisation) -> OrganisationStatus:
-    limited = _row.limited_until > func.now()
     state = case(
-        (_row.lease_until > func.now(), "listing"),
-        (limited, "rate_limited"),
-        (_row.round > _row.listed_round, "queued"),
+        (jobs.c.lease_until > func.now(), "listing"),
+        (_row.limited_until > func.now(), "rate_limited"),
+        (jobs.c.state == "queued", "queued"),
         (_row.error.is_not(None), "failed"),
         else_="listed",
     )
@@ -64,26 +82,27 @@ def organisation_status(db: Connection, organisation: Organisation) -> Organisat
     query = select(
         *_row["name", "forge", "url", "api_url", "listed_at", "error"],
         state.label("state"),
-        func.greatest(_row.due_at, _row.limited_until).label("next_listing_at"),
+        func.greatest(jobs.c.due_at, _row.limited_until).label("next_listing_at"),
         exists().where(git_credentials.c.organisation_id == _row.id).label("has_token"),
         select("/webhooks/" + webhooks.c.id).where(hook).scalar_subquery().label("webhook_path"),
         select(webhooks.c.delivered_at).where(hook).scalar_subquery().label("webhook_delivered_at"),
         func.jsonb_array_length(_row.skipped).label("skipped"),
     )
+    query = query.outerjoin_from(organisations, jobs, listing_job(organisation.id))
     row = db.execute(query.where(_row.id == organisation.id)).one()
     return OrganisationStatus(**row._asdict(), **dict(organisation.selection), repos=_counts(db, organisation.id))
 
 
 def _counts(db: Connection, organisation_id: int) -> RepoCounts:
     def has_job(*where: ColumnElement[bool]) -> ColumnElement[bool]:
-        return exists().where(jobs.c.repo_id == repos.c.id, *where)
+        return exists().where(jobs.c.repo_id == repos.c.id, jobs.c.kind.in_(Stage), *where)
 
     kinds = {
         "searchable": repos.c.tip.is_not(None),
         "awaited": repos.c.tip.is_(None) & has_job(jobs.c.state == "queued", jobs.c.error.is_(None)),
         "indexing": has_job(jobs.c.state == "queued"),
         "failed": has_job(jobs.c.state == "failed") | repos.c.check_error.is_not(None),
-        "empty": repos.c.tip.is_(None) & has_job(jobs.c.stage == "tip", jobs.c.state == "done"),
+        "empty": repos.c.tip.is_(None) & has_job(jobs.c.kind == "tip", jobs.c.state == "done"),
         **{upstream: repos.c.upstream == upstream for upstream in ("archived", "excluded", "missing")},
     }
     counts = (func.count().filter(condition).label(kind) for kind, condition in kinds.items())

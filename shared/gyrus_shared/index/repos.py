@@ -15,7 +15,8 @@ from gyrus_shared.errors import BadInput, NotFound, Unavailable
 from gyrus_shared.index.commits import INDEXED
 from gyrus_shared.messages.repos import Job, RepoStatus, Scope, Stage, Upstream
 from gyrus_shared.tables.forges import organisations, webhooks
-from gyrus_shared.tables.index import commits, jobs, repos
+from gyrus_shared.tables.index import commits, repos
+from gyrus_shared.tables.jobs import jobs
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,10 @@ _found_in_call: ContextVar[dict[int, str] | None] = ContextVar("repositories fou
 _REPOS = select(*(repos.c[field.name] for field in fields(Repo))).order_by(repos.c.name)
 _NAMED = _REPOS.where(repos.c.name == bindparam("name"))
 _JOBS = select(
-    *jobs.c["repo_id", "stage", "done", "total", "error"],
+    *jobs.c["repo_id", "done", "total", "error"],
+    jobs.c.kind.label("stage"),
     case((jobs.c.lease_until > func.now(), "running"), else_=jobs.c.state).label("state"),
-).where(jobs.c.repo_id == any_(bindparam("ids", type_=ARRAY(Integer))))
+).where(jobs.c.repo_id == any_(bindparam("ids", type_=ARRAY(Integer))), jobs.c.kind.in_(Stage))
 
 
 def list_repos(db: Connection, *where: ColumnElement[bool], limit: int | None = None, offset: int = 0) -> list[Repo]:

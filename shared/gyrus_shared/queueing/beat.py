@@ -1,4 +1,4 @@
-"""Celery beat. Its tasks only cue a service to look in Postgres for work that is due, so one may be lost or doubled."""
+"""Celery beat. It sends the ticks on which one worker of a service runs that service's `periodic.Every` tasks."""
 
 import time
 from contextlib import suppress
@@ -11,14 +11,11 @@ from prometheus_client import Gauge
 from redis import RedisError
 
 from gyrus_shared.observability import check_health_with, observe
+from gyrus_shared.queueing.periodic import TICK, TICK_SECONDS, TICKED_SERVICES
 from gyrus_shared.queueing.queues import BEAT_LOCK_KEY, DEFAULT_POOL, celery_app, queue_name, redis
 
-CONSOLIDATE = "memory.consolidate_due"
-POLL = "ingest.poll_due"
-
-SECONDS_BETWEEN = {CONSOLIDATE: 10, POLL: 10}
 LOCK_SECONDS = 8
-TICK_SECONDS = 2
+RENEW_SECONDS = 2
 
 
 class SoleScheduler(Scheduler):
@@ -27,7 +24,7 @@ class SoleScheduler(Scheduler):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self._turn = redis().lock(BEAT_LOCK_KEY, timeout=LOCK_SECONDS, thread_local=False)
-        self._leading = Gauge("gyrus_beat_leading", "1 in the one replica of beat that sends cues")
+        self._leading = Gauge("gyrus_beat_leading", "1 in the one replica of beat that sends ticks")
         self._ticked_at = float("-inf")
         check_health_with(lambda: time.monotonic() - self._ticked_at < LOCK_SECONDS)
 
@@ -37,7 +34,7 @@ class SoleScheduler(Scheduler):
             leads = bool(self._turn.reacquire() if self._turn.owned() else self._turn.acquire(blocking=False))
             self._ticked_at = time.monotonic()
         self._leading.set(leads)
-        return min(super().tick(*args, **options), TICK_SECONDS) if leads else TICK_SECONDS
+        return min(super().tick(*args, **options), RENEW_SECONDS) if leads else RENEW_SECONDS
 
     def close(self) -> None:
         with suppress(RedisError):
@@ -49,12 +46,12 @@ def serve() -> None:
     observe("beat")
     app = celery_app()
     app.conf.beat_schedule = {
-        task: {
-            "task": task,
-            "schedule": seconds,
-            "options": {"queue": queue_name(task.partition(".")[0], DEFAULT_POOL), "expires": seconds},
+        service: {
+            "task": TICK,
+            "schedule": TICK_SECONDS,
+            "options": {"queue": queue_name(service, DEFAULT_POOL), "expires": TICK_SECONDS},
         }
-        for task, seconds in SECONDS_BETWEEN.items()
+        for service in TICKED_SERVICES
     }
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
     Beat(app=app, scheduler=f"{__name__}:SoleScheduler", quiet=True, redirect_stdouts=False).run()

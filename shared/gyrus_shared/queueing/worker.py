@@ -1,12 +1,11 @@
 """Runs a service as a Celery worker that answers typed calls."""
 
 import os
-import threading
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic
@@ -19,10 +18,12 @@ from redis import RedisError
 
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.repos import removal_explained
+from gyrus_shared.jobs.runner import LaneRunner, running_jobs
 from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request, StreamedCall
 from gyrus_shared.observability import SECONDS_BUCKETS, check_health_with
 from gyrus_shared.queueing import backlog, queues
 from gyrus_shared.queueing.calling import redis_explained
+from gyrus_shared.queueing.periodic import TICK, Every, repeating, run_on_tick
 from gyrus_shared.queueing.presence import Echo, Heart, PromptConsumer
 
 log = structlog.get_logger()
@@ -68,21 +69,33 @@ AnyHandler = Handler[Any, Any] | StreamHandler[Any, Any]
 
 
 def run_worker(
-    service: str, pool: str, handlers: Iterable[AnyHandler], *, threads: int, loops: Iterable[Callable[[], None]] = ()
+    service: str,
+    pool: str,
+    handlers: Iterable[AnyHandler],
+    *,
+    threads: int,
+    lanes: Sequence[LaneRunner] = (),
+    periodic: Sequence[Every] = (),
 ) -> None:
     """Serve until SIGTERM. Threads rather than processes, so that calls share one cache and one model.
 
-    Each of `loops` gets a thread once the worker is ready: Celery sets itself up lazily, and not safely from two.
+    Background work starts once the worker is ready: Celery sets itself up lazily, and not safely from two threads.
     """
+    background = ExitStack()
 
     def on_ready(**_: object) -> None:
         heart.start()
-        for loop in loops:
-            threading.Thread(target=loop, daemon=True).start()
+        background.enter_context(repeating(periodic))
+        background.enter_context(running_jobs(lanes))
+
+    def tick() -> None:
+        with suppress(RedisError):
+            run_on_tick(periodic)
 
     app, queue, worker = queues.celery_app(), queues.queue_name(service, pool), uuid.uuid4().hex
     for handler in handlers:
         app.task(name=handler.call.name)(_as_task(handler, worker, pool))
+    app.task(name=TICK)(tick)
 
     heart, echo = Heart(worker, queue), Echo(worker)
     check_health_with(lambda: not heart.is_leaving and echo.comes_back())
@@ -101,6 +114,7 @@ def run_worker(
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
     finally:
         heart.stop()
+        background.close()
 
 
 def _as_task(handler: AnyHandler, worker: str, pool: str) -> Callable[[str], None]:

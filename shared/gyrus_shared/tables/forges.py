@@ -1,6 +1,6 @@
 """Organisations, and the secrets that go with repositories."""
 
-from sqlalchemy import BigInteger, Column, DateTime, Integer, LargeBinary, Table, Text, Uuid
+from sqlalchemy import BigInteger, Column, DateTime, Integer, LargeBinary, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from gyrus_shared.tables import metadata
@@ -18,13 +18,8 @@ organisations = Table(
     Column("selection", JSONB),  # messages.organisations.Selection
     Column("dismissed", ARRAY(BigInteger)),  # the forge's ids of repositories that someone removed, to stay out
     Column("skipped", JSONB),  # messages.organisations.Skipped, from the last listing
-    Column("round", Integer),  # rises with each request to list it
-    Column("listed_round", Integer),  # the last request that a listing has answered, if only with an error
     Column("attempts", Integer),  # failed listings in a row
-    Column("due_at", DateTime(timezone=True)),
     Column("limited_until", DateTime(timezone=True)),  # the forge's rate limit
-    Column("lease", Uuid),
-    Column("lease_until", DateTime(timezone=True)),
     Column("bookmark", JSONB(none_as_null=True)),  # how far a listing had come when it met the rate limit
     Column("listed_at", DateTime(timezone=True)),
     Column("error", Text),

@@ -1,9 +1,9 @@
-"""Repositories, their jobs, and what indexing stores of them."""
+"""Repositories, and what indexing stores of them."""
 
 from typing import Any
 
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import BigInteger, Boolean, Column, DateTime, Integer, LargeBinary, SmallInteger, Table, Text, Uuid
+from sqlalchemy import BigInteger, Boolean, Column, DateTime, Integer, LargeBinary, SmallInteger, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, DOUBLE_PRECISION, JSONB
 
 from gyrus_shared.tables import metadata
@@ -40,27 +40,6 @@ repos = Table(
     Column("check_due_at", DateTime(timezone=True)),
     Column("vocabulary_of", Text),  # the generation and tip that its vocabulary was read at
     Column("mailmap", Text),  # the git object of the .mailmap that its commits' authors follow
-)
-
-# One row per repository and stage, reused by every run. A job is running while its lease lasts.
-jobs = _repo_table(
-    "jobs",
-    Column("stage", Text, primary_key=True),
-    Column("lane", Text),  # a repository runs one job per lane at a time
-    Column("priority", SmallInteger),
-    Column("state", Text),  # queued, done, failed or cancelled
-    Column("round", Integer),  # rises with each request, so that one made during a run is not lost
-    Column("attempts", Integer),
-    Column("due_at", DateTime(timezone=True)),
-    Column("lease", Uuid),
-    Column("lease_until", DateTime(timezone=True)),
-    Column("claimed_at", DateTime(timezone=True)),  # the tenant whose last claim is oldest goes next
-    Column("done", Integer),
-    Column("total", Integer),
-    Column("error", Text),
-    Column("space", Text),  # of an embedding job: the space that it last worked on
-    Column("request_id", Text),  # of the request that last asked for it, for the log
-    Column("queued_at", DateTime(timezone=True)),  # since when the repository has been behind; set by a trigger
 )
 
 refs = _repo_table("refs", Column("name", Text, primary_key=True), Column("commit", Text))

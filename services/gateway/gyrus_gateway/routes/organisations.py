@@ -17,11 +17,9 @@ from gyrus_shared.forges.organisations import (
     organisation_status,
     request_listing,
 )
-from gyrus_shared.index.jobs import cue_ingest
 from gyrus_shared.messages import organisations as messages
 from gyrus_shared.messages.calls import Caller, Name
 from gyrus_shared.messages.repos import Removed
-from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal
 from gyrus_shared.tables import forges as tables
 
@@ -89,9 +87,7 @@ def sync_organisation(caller: MayWrite, name: Name) -> messages.OrganisationStat
     with transaction(caller) as db:
         found = find_organisation(db, name)
         request_listing(db, found.id)
-        status = organisation_status(db, found)
-    cue_ingest(POLL)
-    return status
+        return organisation_status(db, found)
 
 
 @router.post("/organisations/{name}/prune")

@@ -11,7 +11,7 @@ from gyrus_gateway.dispatch import dispatch
 from gyrus_gateway.freshness import freshen_one
 from gyrus_shared.database import transaction
 from gyrus_shared.forges.organisations import find_organisation
-from gyrus_shared.index.jobs import cancel_jobs, cue, retry_jobs
+from gyrus_shared.index.jobs import cancel_jobs, retry_jobs
 from gyrus_shared.index.repos import find_repo, list_repos, statuses
 from gyrus_shared.messages import repos
 from gyrus_shared.messages.calls import InRepo, Name
@@ -65,7 +65,6 @@ def retry(caller: MayWrite, name: Name, choice: repos.JobChoice | None = None) -
         repo = find_repo(db, name)
         retry_jobs(db, repo, choice.stage if choice else None)
         [status] = statuses(db, [repo])
-    cue(repo.pool)
     return status
 
 

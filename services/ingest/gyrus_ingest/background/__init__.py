@@ -1,1 +1,1 @@
-"""Work that nobody waits for: jobs, their runner, and what is done by the clock."""
+"""Work that nobody waits for: the stages of indexing, and polling."""

@@ -1,67 +1,45 @@
-"""What beat's cue sets off: listing the organisations and checking the repositories that are due."""
+"""The recurring jobs that look for new commits."""
 
-import threading
-from collections.abc import Callable
-from contextlib import suppress
 from datetime import timedelta
-from typing import NamedTuple
 
-import structlog
-from sqlalchemy import text
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from gyrus_ingest.background.slots import Slots, Work
-from gyrus_ingest.organisations.listing import Listing
 from gyrus_ingest.repos.checking import check_by_the_clock
 from gyrus_ingest.stages.vocabulary import update_vocabulary
-from gyrus_shared.database import transaction
-from gyrus_shared.errors import Unavailable
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.jobs.job import Job
+from gyrus_shared.jobs.kinds import POLL, POLL_FOLDERS
+from gyrus_shared.jobs.queue import schedule
 from gyrus_shared.settings import settings
-
-log = structlog.get_logger()
-
-_checks = Slots(total=16, per_tenant=6)
-_listings = Slots(total=6, per_tenant=2)
+from gyrus_shared.tables.index import repos
 
 
-class _Check(NamedTuple):
-    tenant_id: int
-    repo_id: int
+def start_polling(db: Connection, repo: Repo) -> None:
+    if repo.is_local:
+        schedule(db, POLL_FOLDERS, first_in=_interval())
+    else:
+        schedule(db, POLL, repo.id, first_in=_interval())
 
 
-def poll() -> None:
-    _start(_listings, Listing.claim, Listing.run)
-    _start(_checks, _claim_check, _run_check)
+def poll_remote(job: Job) -> None:
+    _poll(job, repos.c.id == job.repo_id)
 
 
-def _run_check(check: _Check) -> None:
-    check_by_the_clock(*check)
-    update_vocabulary(*check)  # here, where no question waits for it
+def poll_folders(job: Job) -> None:
+    _poll(job, repos.c.source.startswith("/"))
 
 
-def _claim_check(passed_over: list[int]) -> _Check | None:
-    """It needs no lease: one that is lost comes round again."""
-    claim = text("SELECT * FROM claim_check(:next_in, CAST(:passed_over AS integer[]))")
-    with transaction(None) as db:
-        next_in = timedelta(seconds=settings().poll_seconds)
-        row = db.execute(claim, {"next_in": next_in, "passed_over": passed_over}).first()
-    return _Check(*row) if row else None
+def _poll(job: Job, which: ColumnElement[bool]) -> None:
+    followed = func.coalesce(repos.c.upstream, "active") == "active"
+    with job.transaction() as db:
+        repo_ids = db.scalars(select(repos.c.id).where(which, followed)).all()
+    for repo_id in repo_ids:
+        check_by_the_clock(job.tenant_id, repo_id)
+        update_vocabulary(job.tenant_id, repo_id)  # here, where no question waits for it
+    with job.transaction() as db:
+        db.execute(repos.update().where(which).values(check_due_at=func.now() + _interval()))
+        job.finish(db, again_in=_interval())
 
 
-def _start(slots: Slots, claim: Callable[[list[int]], Work | None], run: Callable[[Work], None]) -> None:
-    """Each thread that finds work starts another, so that a slow host holds up only its own."""
-
-    def drain() -> None:
-        with suppress(Unavailable):  # the next cue tries again
-            while True:
-                with slots.take(claim) as work:
-                    if work is None:
-                        return
-                    _start(slots, claim, run)
-                    try:
-                        run(work)
-                    except Unavailable:
-                        raise
-                    except Exception:
-                        log.exception("polling crashed", tenant_id=work.tenant_id)
-
-    threading.Thread(target=drain, daemon=True).start()
+def _interval() -> timedelta:
+    return timedelta(seconds=settings().poll_seconds)

@@ -1,22 +1,24 @@
 """Embedding comes back by itself: after a failure, and when the settings name another model."""
 
+import threading
 from datetime import timedelta
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from gyrus_ingest.background.jobs import Job
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.faults import Fault, Kind
 from gyrus_shared.embedders.model import ModelUnavailable
 from gyrus_shared.embedders.spaces import wanted_space
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.tables.index import jobs
+from gyrus_shared.jobs.job import Job
 
 QUIET_TRIES = 3  # until then an outage is not worth anyone's attention
 RATE_TRIES, RATE_SECONDS = 5, 15  # together they outlast a limit that is counted by the minute
 OUTAGE_SECONDS = 60
 TROUBLE_SECONDS = 900  # for what someone has to put right. They will mostly restart the worker, which tries at once
+
+_has_resumed = threading.Event()
 
 
 class Delay(NamedTuple):
@@ -24,20 +26,24 @@ class Delay(NamedTuple):
     quiet: bool  # otherwise the job shows as failed meanwhile, so that nobody sits waiting for it
 
 
-def resume_embedding(pool: str, *, restarted: bool) -> None:
+def resume_embedding(pool: str) -> None:
+    """The first time in a process, what has failed is tried again at once."""
     spaces = (wanted_space(local_only=local_only).name for local_only in (True, False))
     with transaction(None) as db:
-        db.execute(select(func.resume_embedding(pool, *spaces, restarted)))
+        db.execute(select(func.resume_embedding(pool, *spaces, not _has_resumed.is_set())))
+    _has_resumed.set()
 
 
 def note_space(db: Connection, job: Job, repo: Repo) -> None:
-    _update(db, job, space=wanted_space(local_only=repo.scope.local_only).name)
+    job.update(db, space=wanted_space(local_only=repo.scope.local_only).name)
 
 
 def postpone(db: Connection, job: Job, error: Exception, cause: str) -> None:
     seconds, quiet = delay_after(error, job.attempts)
-    (job.retry_later if quiet else job.fail)(db, cause)
-    _update(db, job, due_at=func.now() + timedelta(seconds=seconds))
+    if quiet:
+        job.retry(db, timedelta(seconds=seconds), cause)
+    else:
+        job.fail(db, cause, again_in=timedelta(seconds=seconds))
 
 
 def delay_after(error: Exception, attempts: int) -> Delay:
@@ -50,8 +56,3 @@ def delay_after(error: Exception, attempts: int) -> Delay:
     if attempts < (RATE_TRIES if limited else QUIET_TRIES) and seconds <= OUTAGE_SECONDS:
         return Delay(seconds, quiet=True)
     return Delay(max(seconds, OUTAGE_SECONDS), quiet=False)
-
-
-def _update(db: Connection, job: Job, **values: object) -> None:
-    """A job that has been requested again since is left as that request made it."""
-    db.execute(jobs.update().filter_by(repo_id=job.repo_id, stage=job.stage, round=job.round).values(values))

@@ -7,12 +7,12 @@ from pathlib import Path
 from prometheus_client import Counter
 from sqlalchemy import select
 
-from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.blobs.parser import Order, Parsed
 from gyrus_ingest.blobs.parser_pool import parse_all, parser_for
 from gyrus_ingest.blobs.reading import UNREADABLE, Blob
 from gyrus_ingest.bulk import insert_rows
 from gyrus_shared.database import among
+from gyrus_shared.jobs.job import Job
 from gyrus_shared.source.pieces import Piece
 from gyrus_shared.tables.index import blobs, pieces
 

@@ -18,17 +18,20 @@ from gyrus_shared.forges.addresses import Address
 from gyrus_shared.forges.organisations import (
     Organisation,
     find_organisation,
+    interrupt_listing,
     list_organisations,
+    listing_job,
     organisation_status,
     request_listing,
 )
-from gyrus_shared.index.jobs import cue_ingest, request_job
+from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import list_repos
+from gyrus_shared.jobs.kinds import POLL
+from gyrus_shared.jobs.queue import delete_jobs, enqueue
 from gyrus_shared.messages import organisations as messages
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.organisations import OrganisationStatus, Selection
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.queueing.beat import POLL
 from gyrus_shared.sealing import seal, unseal
 from gyrus_shared.tables.forges import git_credentials, organisations
 from gyrus_shared.tables.index import repos
@@ -55,9 +58,8 @@ def add(caller: Caller, request: messages.AddOrganisation) -> OrganisationStatus
         db.execute(organisations.insert().values(name=name, selection=selection.model_dump(), **place._asdict()))
         organisation = find_organisation(db, name)
         _replace_token(db, organisation, token)
-        status = organisation_status(db, organisation)
-    cue_ingest(POLL)
-    return status
+        request_listing(db, organisation.id)
+        return organisation_status(db, organisation)
 
 
 def update(caller: Caller, request: messages.UpdateOrganisation) -> OrganisationStatus:
@@ -77,12 +79,11 @@ def update(caller: Caller, request: messages.UpdateOrganisation) -> Organisation
         if token or request.forget_token:  # another token has other rights, and a rate limit of its own
             _replace_token(db, organisation, token)
             db.execute(row.values(bookmark=None, limited_until=func.to_timestamp(0)))
-            db.execute(repos.update().where(_owned_by(organisation)).values(check_due_at=func.now()))
+            for repo in list_repos(db, _owned_by(organisation), repos.c.check_error.is_not(None)):
+                enqueue(db, POLL, repo.id)
         _pass_on(db, organisation, {name: changes[name] for name in ("embed", "local_only") if name in changes})
         request_listing(db, organisation.id)
-        status = organisation_status(db, find_organisation(db, request.name))
-    cue_ingest(POLL)
-    return status
+        return organisation_status(db, find_organisation(db, request.name))
 
 
 def prune(caller: Caller, request: messages.InOrganisation) -> messages.Pruned:
@@ -102,12 +103,12 @@ def remove(caller: Caller, request: messages.RemoveOrganisation) -> messages.Org
         single = dict.fromkeys(("organisation_id", "forge_id", "listed", "upstream"))
         db.execute(repos.update().where(_owned_by(organisation)).values(single))
         db.execute(organisations.delete().where(_row.id == organisation.id))
+        delete_jobs(db, listing_job(organisation.id))
     return messages.OrganisationRemoved(removed=organisation.name, **dict(_without_mirrors(caller, deleted)))
 
 
 def _interrupt(db: Connection, name: str) -> Organisation:
-    """Takes the lease from any listing under way, which would go by what is about to change."""
-    db.execute(organisations.update().where(_row.name == name).values(lease=None, lease_until=func.to_timestamp(0)))
+    interrupt_listing(db, find_organisation(db, name).id)
     return find_organisation(db, name)
 
 

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.git.command import git_or_nothing
 from gyrus_ingest.git.remotes import Unreachable
 from gyrus_shared.forges.organisations import list_organisations, organisation_status, request_listing
-from gyrus_shared.index.jobs import cue_ingest
 from gyrus_shared.index.repos import Repo, list_repos
-from gyrus_shared.queueing.beat import POLL
+from gyrus_shared.jobs.job import Job
 from gyrus_shared.tables.forges import organisations
 from gyrus_shared.tables.index import repos
 
@@ -27,5 +25,4 @@ def require_same_repository(job: Job, repo: Repo, folder: Path, tip: str) -> Non
         unmoved = (repos.c.id == repo.id, repos.c.source == repo.source, repos.c.upstream.is_distinct_from("missing"))
         if is_listed and list_repos(db, *unmoved):
             return
-    cue_ingest(POLL)
     raise Unreachable(f"The history at {repo.source} is all new, so a listing must confirm that it is {repo.name}.")

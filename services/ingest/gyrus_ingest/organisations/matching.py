@@ -15,10 +15,9 @@ from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, Conflict, OverQuota
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.forges.organisations import Organisation
-from gyrus_shared.index.jobs import Lane, cue, request_job
+from gyrus_shared.index.jobs import request_job
 from gyrus_shared.messages.organisations import Skipped
 from gyrus_shared.messages.repos import Scope, Stage, Upstream
-from gyrus_shared.queueing.queues import DEFAULT_POOL
 from gyrus_shared.tables.index import repos
 
 Transaction = Callable[[], AbstractContextManager[Connection]]
@@ -38,7 +37,6 @@ def match_repos(transaction: Transaction, organisation: Organisation, listed: li
         reason = REMOVED if repo.id in organisation.dismissed else selector.objection(repo)
         if reason := reason or _add(transaction, organisation, allowance, repo, selector.upstream(repo)):
             skipped.append(Skipped(id=repo.id, path=repo.path, reason=reason))
-    cue(DEFAULT_POOL, Lane.INDEX)  # only now, so that no history is begun before every tip has been asked for
     return skipped
 
 

@@ -1,6 +1,7 @@
 """Compares a repository's refs with those that were indexed, and asks for the tip job only if they differ."""
 
 import functools
+from datetime import timedelta
 from pathlib import Path
 
 from prometheus_client import Counter
@@ -10,15 +11,19 @@ from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, stamp_o
 from gyrus_ingest.git.sources import allowance_for, local_git_folder, remote_for
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import BadInput, Conflict
-from gyrus_shared.index.jobs import Lane, cue, request_job
+from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import Repo, list_repos
+from gyrus_shared.jobs.kinds import Lane
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import CheckedRepos, CheckReposRequest, Stage
-from gyrus_shared.tables.index import jobs, repos
+from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.jobs import jobs
 
 CHECKS = Counter("gyrus_ingest_checks", "Comparisons of a repository's refs with the index", ["outcome"])
 
-_TIP = jobs.c.stage == Stage.TIP
+REST = timedelta(minutes=15)  # after which polling gives a failed job another try
+
+_TIP = jobs.c.kind == Stage.TIP
 
 
 def check_for_question(caller: Caller, request: CheckReposRequest) -> CheckedRepos:
@@ -72,11 +77,9 @@ def _record(repo: Repo, digest: str | None, error: str | None) -> None:
         if wanted := digest and (db.execute(changed).rowcount or _deserves_another_try(db, repo)):
             request_job(db, repo.id, Stage.TIP)
     CHECKS.labels("failed" if error else "changed" if wanted else "unchanged").inc()
-    if wanted:
-        cue(repo.pool, Lane.INDEX)
 
 
 def _deserves_another_try(db: Connection, repo: Repo) -> bool:
     """A failed job, once its source can be reached again or it has rested."""
-    failed = select(jobs.c.due_at <= func.now()).where(jobs.c.repo_id == repo.id, jobs.c.lane == Lane.INDEX)
+    failed = select(jobs.c.finished_at <= func.now() - REST).where(jobs.c.repo_id == repo.id, jobs.c.lane == Lane.INDEX)
     return any(has_rested or repo.check_error for has_rested in db.scalars(failed.where(jobs.c.state == "failed")))

@@ -4,12 +4,12 @@ from pathlib import Path
 
 from prometheus_client import Histogram
 
-from gyrus_ingest.background.jobs import SLOTS, Job
 from gyrus_ingest.git.mirrors import fetch_mirror, mirror_of
 from gyrus_ingest.git.sources import allowance_for, local_git_folder, remote_for
 from gyrus_shared.errors import Conflict
-from gyrus_shared.index.jobs import Lane, cue
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.jobs.job import Job
+from gyrus_shared.jobs.runner import slot_lent
 from gyrus_shared.observability import SECONDS_BUCKETS
 
 FETCH_SECONDS = Histogram("gyrus_ingest_fetch_seconds", "Time per fetch into a mirror", buckets=SECONDS_BUCKETS)
@@ -22,8 +22,7 @@ def git_folder(job: Job, repo: Repo, *, fetch: bool) -> Path:
     if fetch or not (mirror_of(repo) / "objects/pack").is_dir():
         require_listed(repo)
         remote = remote_for(repo.tenant_id, repo.source, repo.organisation_id)
-        with SLOTS[Lane.INDEX].aside(job.tenant_id), FETCH_SECONDS.time():
-            cue(repo.pool, Lane.INDEX)  # for the slot that is free meanwhile
+        with slot_lent(job), FETCH_SECONDS.time():
             fetch_mirror(repo, remote, job.lost)
     return mirror_of(repo)
 

@@ -15,7 +15,8 @@ from gyrus_ingest.repos.fetching import require_listed
 from gyrus_ingest.repos.removal import delete_repos
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict, Forbidden, NotFound
-from gyrus_shared.index.jobs import cue, forget_cancellations, request_job
+from gyrus_shared.forges.organisations import interrupt_listing
+from gyrus_shared.index.jobs import forget_cancellations, request_job
 from gyrus_shared.index.repos import Repo, find_repo, list_repos, statuses
 from gyrus_shared.messages.calls import Caller, InRepo
 from gyrus_shared.messages.repos import IndexRequest, RepoRemoved, RepoStatus, Scope, Stage
@@ -54,7 +55,6 @@ def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
         repo = find_repo(db, name)
         _request_jobs(db, repo, request)
         [status] = statuses(db, [repo])
-    cue(repo.pool)
     return status
 
 
@@ -146,15 +146,16 @@ def remove(caller: Caller, request: InRepo) -> RepoRemoved:
         repo = find_repo(db, request.repo)
     with transaction(caller.tenant_id) as db:  # a key with grants does not see the organisation
         if repo.organisation_id and repo.upstream in ("active", "archived"):
-            _dismiss(db, repo)
+            _dismiss(db, repo, repo.organisation_id)
         deleted = delete_repos(db, repos.c.id == repo.id)
     remove_mirror(repo.tenant_id, repo.id)
     return RepoRemoved(removed=repo.name, notes=deleted.notes)
 
 
-def _dismiss(db: Connection, repo: Repo) -> None:
+def _dismiss(db: Connection, repo: Repo, organisation_id: int) -> None:
     """Or its organisation's next listing would bring it back, as would one that is under way."""
     forge_id = select(repos.c.forge_id).where(repos.c.id == repo.id).scalar_subquery()
     dismissed = func.array_append(organisations.c.dismissed, forge_id)
-    row = organisations.update().where(organisations.c.id == repo.organisation_id)
-    db.execute(row.values(dismissed=dismissed, lease=None, lease_until=func.to_timestamp(0)))
+    row = organisations.update().where(organisations.c.id == organisation_id)
+    db.execute(row.values(dismissed=dismissed))
+    interrupt_listing(db, organisation_id)

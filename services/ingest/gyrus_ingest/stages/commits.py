@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select, text
 
-from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.decoding import decode_message
 from gyrus_ingest.git.graph import Node, commit_time, read_graph, within_scope
@@ -15,6 +14,7 @@ from gyrus_ingest.git.refs import Refs
 from gyrus_ingest.stages.authors import author_of, mailmap_in_use
 from gyrus_ingest.stages.upkeep import forget_commits
 from gyrus_shared.index.commits import CommitState
+from gyrus_shared.jobs.job import Job
 from gyrus_shared.masking import mask
 from gyrus_shared.messages.repos import Scope
 from gyrus_shared.tables import index as tables

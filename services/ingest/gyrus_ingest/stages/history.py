@@ -8,7 +8,6 @@ from prometheus_client import Counter
 from sqlalchemy import Connection, Row, bindparam, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.storing import Layouts, store_blobs
 from gyrus_ingest.bulk import insert_rows
@@ -24,6 +23,7 @@ from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.documents import load_pieces
 from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.jobs.job import Job
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.tables.index import commits, file_changes, manifests, symbol_changes
 

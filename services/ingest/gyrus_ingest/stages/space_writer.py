@@ -7,7 +7,6 @@ from prometheus_client import Counter
 from sqlalchemy import Column, Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from gyrus_ingest.background.jobs import Job
 from gyrus_shared.database import among
 from gyrus_shared.embedders.calibration import calibrate, measure
 from gyrus_shared.embedders.hosted import BACKGROUND, HostedEmbedder
@@ -16,6 +15,7 @@ from gyrus_shared.embedders.model import Embedder, ModelUnavailable, Vectors, ch
 from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.jobs.job import Job
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.settings import Settings

@@ -7,7 +7,6 @@ from pathlib import Path
 from sqlalchemy import Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.storing import store_blobs
 from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, digest_of_mirror
@@ -23,6 +22,7 @@ from gyrus_ingest.stages.vocabulary import update_vocabulary
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.index.commits import SEARCHABLE, Manifest
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.jobs.job import Job
 from gyrus_shared.messages.repos import Scope
 from gyrus_shared.tables.index import commits, manifests, repos
 

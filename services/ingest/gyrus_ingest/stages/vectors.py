@@ -9,7 +9,6 @@ import time
 from sqlalchemy import Connection
 from sqlalchemy.dialects.postgresql import insert
 
-from gyrus_ingest.background.jobs import Job
 from gyrus_ingest.stages.space_writer import SpaceWriter, mark_complete, with_vectors
 from gyrus_ingest.stages.vector_backlog import (
     Backlog,
@@ -23,6 +22,7 @@ from gyrus_shared.embedders.spaces import Space, wanted_space
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.passages import Passage, passages_of, worth_embedding
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.jobs.job import Job
 from gyrus_shared.tables.index import embedded_files, vectors
 
 LOCAL_SECONDS, HOSTED_SECONDS = 3, 10  # of a slice

@@ -19,13 +19,14 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import new_id
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.queueing.calling import call
-from gyrus_shared.tables.index import jobs, repos
+from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.jobs import jobs
 from gyrus_shared.tables.notes import anchors
 
 PATIENCE_SECONDS = 4  # that a reader or writer waits for retrieve; consolidation finishes what is left
 
 _HISTORY_RUN = select(func.concat(jobs.c.round, jobs.c.state)).where(
-    jobs.c.repo_id == repos.c.id, jobs.c.stage == Stage.HISTORY
+    jobs.c.repo_id == repos.c.id, jobs.c.kind == Stage.HISTORY
 )
 # Changes whenever a standing may have: with the tip, and once more when the history that names the commit is in.
 INDEX_STATE = func.concat_ws(" ", repos.c.tip, repos.c.generation, _HISTORY_RUN.scalar_subquery())

@@ -20,7 +20,8 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import OneNote
 from gyrus_shared.messages.notes import Memory, MemoryFacts, Page, Summary
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.tables.index import jobs, repos
+from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.jobs import jobs
 from gyrus_shared.tables.notes import notes
 
 _COPIED = [name for name in Memory.model_fields if name in Note.__dataclass_fields__]
@@ -79,7 +80,7 @@ def unsettled(db: Connection, memories: Sequence[Memory]) -> list[str]:
     if not names:
         return []
     query = select(repos.c.name).join_from(repos, jobs, jobs.c.repo_id == repos.c.id).where(among(repos.c.name, names))
-    unfinished = query.where(jobs.c.stage == Stage.HISTORY, jobs.c.state.in_(("queued", "running")))
+    unfinished = query.where(jobs.c.kind == Stage.HISTORY, jobs.c.state.in_(("queued", "running")))
     return [
         f"The history of {name} is still being indexed, so code that seems removed may only have been renamed."
         for name in db.scalars(unfinished)

@@ -12,16 +12,17 @@ from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.tables.index import commits, jobs
+from gyrus_shared.tables.index import commits
+from gyrus_shared.tables.jobs import jobs
 
 Commits = NDArray[np.bool_]  # a set of them, by number
 
 _COMMIT_BYTES = 400
 _GRAPH = "SELECT hash, parents, state FROM commits WHERE repo_id = %s ORDER BY rank, hash"
 _RUNS = (
-    select(jobs.c.stage, jobs.c.round, jobs.c.state)
-    .where(jobs.c.repo_id == bindparam("repo"), (jobs.c.stage == Stage.TIP) | (jobs.c.stage == Stage.HISTORY))
-    .order_by(jobs.c.stage)
+    select(jobs.c.kind, jobs.c.round, jobs.c.state)
+    .where(jobs.c.repo_id == bindparam("repo"), (jobs.c.kind == Stage.TIP) | (jobs.c.kind == Stage.HISTORY))
+    .order_by(jobs.c.kind)
 )
 
 

@@ -7,12 +7,14 @@ from typing import Any
 from sqlalchemy import Connection, Row, case, func, true
 
 from gyrus_review import verdicts
+from gyrus_review.report_job import lock_report
 from gyrus_review.reports.reading import find_change, find_report, show
 from gyrus_review.reports.terms import require_spender
-from gyrus_review.runner import cue
 from gyrus_review.tables import Step, report_changes, report_commits, report_exchanges, reports
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden
+from gyrus_shared.jobs.kinds import REPORT
+from gyrus_shared.jobs.queue import delete_jobs, enqueue, is_job
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import Deleted, OfReport, Report, RerunRequest, ResumeRequest, Status, Verdict
 
@@ -32,7 +34,6 @@ def resume(caller: Caller, request: ResumeRequest) -> Report:
         if report.status != Status.DONE:
             _retry_failures(db, report)
             _set_running(db, caller, report, request.cap)
-    cue()
     return show(caller, request)
 
 
@@ -53,20 +54,21 @@ def rerun(caller: Caller, request: RerunRequest) -> Report:
         db.execute(report_changes.update().where(change.report_id == report.id, change.id == row.id).values(afresh))
         verdicts.roll_up(db, report.id, [row.commit])
         _set_running(db, caller, report, request.cap)
-    cue()
     return show(caller, request)
 
 
 def delete(caller: Caller, request: OfReport) -> Deleted:
     with _controlling(caller, request) as (db, report):
         db.execute(reports.delete().where(reports.c.id == report.id))
+        delete_jobs(db, is_job(REPORT, report.repo_id, report.id))
     return Deleted(deleted=report.id)
 
 
 @contextmanager
 def _controlling(caller: Caller, request: OfReport) -> Iterator[tuple[Connection, Row[Any]]]:
     with transaction(caller) as db:
-        report = find_report(db, request.report_id, lock=True)
+        lock_report(db, request.report_id)
+        report = find_report(db, request.report_id)
         if caller.role == "read" and (report.member_id != caller.member_id or report.pushed_ref):
             raise Forbidden("Someone else started this report, so this needs a key with the write role.")
         if report.models:
@@ -96,12 +98,7 @@ def _retry_failures(db: Connection, report: Row[Any]) -> None:
 
 def _set_running(db: Connection, caller: Caller, report: Row[Any], cap: float | None) -> None:
     """From here on, this caller's key pays."""
-    running = {
-        "status": Status.RUNNING.value,
-        "problem": None,
-        "attempts": 0,
-        "due_at": func.now(),
-        "finished_at": None,
-    }
+    running = {"status": Status.RUNNING.value, "problem": None, "finished_at": None}
     terms = {"key_id": caller.key_id, "cap": report.cap if cap is None else cap}
     db.execute(reports.update().where(reports.c.id == report.id).values(running | terms))
+    enqueue(db, REPORT, report.repo_id, report.id)

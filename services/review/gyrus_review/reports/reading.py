@@ -36,9 +36,8 @@ _AUTHOR = func.coalesce(
 )
 
 
-def find_report(db: Connection, report_id: str, *, lock: bool = False) -> Row[Any]:
-    query = _REPORTS.where(reports.c.id == report_id)
-    if not (row := db.execute(query.with_for_update(of=reports) if lock else query).first()):
+def find_report(db: Connection, report_id: str) -> Row[Any]:
+    if not (row := db.execute(_REPORTS.where(reports.c.id == report_id)).first()):
         raise NotFound(f"No report has the id {report_id!r}. `gyrus report list` lists them.")
     return row
 

@@ -7,14 +7,14 @@ from gyrus_review import metrics
 from gyrus_review.ranges import Span, span_of
 from gyrus_review.reports.reading import show
 from gyrus_review.reports.terms import check_terms, choose_models
-from gyrus_review.runner import cue
 from gyrus_review.tables import report_commits, reports
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Busy, NotReady
 from gyrus_shared.index.repos import Repo, find_repo
+from gyrus_shared.jobs.kinds import REPORT
+from gyrus_shared.jobs.queue import enqueue
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import OfReport, Report, StartRequest, Status, Terms
-from gyrus_shared.observability import current_request_id
 from gyrus_shared.tables.index import commits
 
 MAX_RUNNING = 200  # of one tenant
@@ -30,7 +30,6 @@ def start(caller: Caller, request: StartRequest) -> Report:
         span = span_of(db, repo, request.range, inclusive=request.inclusive)
     with transaction(caller) as db:
         create(db, caller, repo, request.report_id, span, request)
-    cue()
     return show(caller, OfReport(report_id=request.report_id))
 
 
@@ -51,7 +50,6 @@ def create(
         thorough=terms.thorough,
         member_id=caller.member_id,
         key_id=caller.key_id,
-        request_id=current_request_id(),
         cap=terms.cap,
     )
     if not db.scalar(report.on_conflict_do_nothing().returning(reports.c.id)):
@@ -65,4 +63,5 @@ def create(
     copied = db.scalars(insert(report_commits).from_select(columns, rows).returning(report_commits.c.position)).all()
     if len(copied) < len(span.commits):
         raise NotReady(f"The history of {repo.name} was rewritten just now. Try again.")
+    enqueue(db, REPORT, repo.id, report_id)
     metrics.STARTED.labels("push" if pushed_ref else "request").inc()

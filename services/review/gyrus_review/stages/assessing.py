@@ -7,10 +7,10 @@ from sqlalchemy import Connection, bindparam, exists, insert, literal, or_, sele
 
 from gyrus_review import metrics, verdicts
 from gyrus_review.changes import Change, CommitChanges, load_changes
+from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import Halted, Postponed
 from gyrus_review.signals import RULES_VERSION, Assessment, assess
 from gyrus_review.tables import Step, digest, report_changes, report_commits
-from gyrus_review.turns import Turn
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import NotReady
 from gyrus_shared.index.commits import CommitState
@@ -20,7 +20,7 @@ from gyrus_shared.messages.review import Status
 from gyrus_shared.tables.index import commits
 
 BATCH = 50
-PATIENCE = 12  # turns, or about 90 s, for which a batch waits for the ingest service
+PATIENCE = 12  # runs, or about 90 s, for which a batch waits for the ingest service
 MAX_DIFF_CHARS = 1_000_000  # that are stored of one change; the signals have read all of it
 MAX_SIGNALS = 50  # that are listed with a commit
 
@@ -35,32 +35,32 @@ _OF_CHANGE = (
 )
 
 
-def find_signals(turn: Turn) -> bool:
-    basis = digest(RULES_VERSION, turn.repo.recipe, turn.report.basis)
-    with turn.transaction() as db:
+def find_signals(job: ReportJob) -> bool:
+    basis = digest(RULES_VERSION, job.repo.recipe, job.report.basis)
+    with job.transaction() as db:
         waiting = select(report_commits.c.commit).where(
-            report_commits.c.report_id == turn.report.id, ~report_commits.c.assessed
+            report_commits.c.report_id == job.report.id, ~report_commits.c.assessed
         )
         if not (batch := list(db.scalars(waiting.order_by(report_commits.c.position).limit(BATCH)))):
             return False
-        reused = _reuse(db, turn, basis, batch)
+        reused = _reuse(db, job, basis, batch)
     if not (batch := [commit for commit in batch if commit not in reused]):
         return True
 
-    with transaction(turn.caller, read_only=True) as db:
-        loaded = load_changes(db, turn.repo, indexed(db, turn.repo, batch))
-    assessments = assess(turn.caller, turn.repo, loaded)
-    if turn.report.attempts < PATIENCE and not all(each.is_complete for each in assessments):
+    with transaction(job.caller, read_only=True) as db:
+        loaded = load_changes(db, job.repo, indexed(db, job.repo, batch))
+    assessments = assess(job.caller, job.repo, loaded)
+    if job.claimed.attempts < PATIENCE and not all(each.is_complete for each in assessments):
         raise Postponed(PARTLY_ASSESSED)
 
     pairs = list(zip(loaded, assessments, strict=True))
     gone: dict[str, Any] = {"basis": None, "signals": [], "signal_risk": 0, "signal_flag": False, "error": GONE}
     values = dict.fromkeys(batch, gone) | {commit.hash: _commit_values(commit, found, basis) for commit, found in pairs}
-    rows = [_change_row(change, found) | turn.owner for commit, found in pairs for change in commit.changes]
-    with turn.transaction() as db:
+    rows = [_change_row(change, found) | job.owner for commit, found in pairs for change in commit.changes]
+    with job.transaction() as db:
         if rows:
             db.execute(insert(report_changes), rows)
-        _mark_assessed(db, turn, values)
+        _mark_assessed(db, job, values)
     metrics.COMMITS.labels("assessed").inc(len(batch))
     return True
 
@@ -91,10 +91,10 @@ def is_opaque(change: Change) -> bool:
     return bool(new and not new.document and not (old and old.oid == new.oid))
 
 
-def _reuse(db: Connection, turn: Turn, basis: str, batch: Sequence[str]) -> set[str]:
+def _reuse(db: Connection, job: ReportJob, basis: str, batch: Sequence[str]) -> set[str]:
     """Copies what another report found in the same commits, by the same rules."""
     commit = report_commits.c
-    same = (commit.repo_id == turn.repo.id, among(commit.commit, batch), commit.basis == basis)
+    same = (commit.repo_id == job.repo.id, among(commit.commit, batch), commit.basis == basis)
     sources = select(commit.commit, commit.report_id, *commit[_OF_COMMIT]).where(*same)
     # The lock keeps the other report's rows from being deleted before they are copied.
     found = {
@@ -102,34 +102,34 @@ def _reuse(db: Connection, turn: Turn, basis: str, batch: Sequence[str]) -> set[
     }
     for source in {row.report_id for row in found.values()}:
         change, theirs = report_changes.c, [row.commit for row in found.values() if row.report_id == source]
-        own = (literal(turn.repo.id), literal(turn.report.id), literal(Step.DONE.value), change.signal_risk.label("r"))
+        own = (literal(job.repo.id), literal(job.report.id), literal(Step.DONE.value), change.signal_risk.label("r"))
         copied = select(*own, *change[_OF_CHANGE]).where(change.report_id == source, among(change.commit, theirs))
         db.execute(insert(report_changes).from_select(["repo_id", "report_id", "step", "risk", *_OF_CHANGE], copied))
     if found:
         _mark_assessed(
-            db, turn, {each: {name: getattr(row, name) for name in _OF_COMMIT} for each, row in found.items()}
+            db, job, {each: {name: getattr(row, name) for name in _OF_COMMIT} for each, row in found.items()}
         )
     metrics.COMMITS.labels("reused").inc(len(found))
     return set(found)
 
 
-def _mark_assessed(db: Connection, turn: Turn, values: dict[str, dict[str, Any]]) -> None:
+def _mark_assessed(db: Connection, job: ReportJob, values: dict[str, dict[str, Any]]) -> None:
     commit, change = report_commits.c, report_changes.c
     rows = [{"row": commit_hash, "assessed": True, **each} for commit_hash, each in values.items()]
     db.execute(
-        report_commits.update().where(commit.report_id == turn.report.id, commit.commit == bindparam("row")), rows
+        report_commits.update().where(commit.report_id == job.report.id, commit.commit == bindparam("row")), rows
     )
-    if turn.report.models:
+    if job.report.models:
         flagged = [commit_hash for commit_hash, each in values.items() if each["signal_flag"]]
         step = verdicts.first_step(
-            turn.report, or_(change.signal_risk >= verdicts.DOUBT_AT, among(change.commit, flagged))
+            job.report, or_(change.signal_risk >= verdicts.DOUBT_AT, among(change.commit, flagged))
         )
         db.execute(
             report_changes.update()
-            .where(change.report_id == turn.report.id, among(change.commit, values))
+            .where(change.report_id == job.report.id, among(change.commit, values))
             .values(step=step)
         )
-    verdicts.roll_up(db, turn.report.id, values)
+    verdicts.roll_up(db, job.report.id, values)
 
 
 def _commit_values(commit: CommitChanges, found: Assessment, basis: str) -> dict[str, Any]:

@@ -8,12 +8,12 @@ from sqlalchemy import Row, func, select
 
 from gyrus_review import exchanges, metrics, verdicts, wording
 from gyrus_review.exchanges import Matter
+from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import Setback, raise_if_stuck
 from gyrus_review.stages.assessing import MAX_DIFF_CHARS
 from gyrus_review.stages.queue import waiting_for
 from gyrus_review.stages.surroundings import surroundings
 from gyrus_review.tables import Step, report_changes, report_commits
-from gyrus_review.turns import Turn
 from gyrus_review.verdicts import Values
 from gyrus_review.wording import Ruling
 from gyrus_shared.database import transaction
@@ -31,11 +31,11 @@ SIBLING_CHARS = 4000
 TOO_LARGE = "The change is too large for the writer to read whole (GYRUS_WRITER_CONTEXT)."
 
 
-def decide(turn: Turn) -> bool:
-    if not (batch := waiting_for(turn, Step.VERDICT, BATCH, MAX_DIFF_CHARS)):
+def decide(job: ReportJob) -> bool:
+    if not (batch := waiting_for(job, Step.VERDICT, BATCH, MAX_DIFF_CHARS)):
         return False
     with ThreadPoolExecutor(CALLS_AT_ONCE, "review-verdict") as threads:
-        raise_if_stuck(threads.map(partial(_decide, turn), batch))
+        raise_if_stuck(threads.map(partial(_decide, job), batch))
     return True
 
 
@@ -54,42 +54,42 @@ def ruled(change: Row[Any], ruling: Ruling, *, is_whole: bool) -> Values:
     return verdicts.judged(change, verdict, "writer", reason)
 
 
-def _decide(turn: Turn, change: Row[Any]) -> Setback | None:
+def _decide(job: ReportJob, change: Row[Any]) -> Setback | None:
     """Stores the outcome at once, so that a worker's death loses none. Gives the setback if the change still waits."""
     writer = exchanges.model_for("writer")
     room = room_for_data(writer, wording.VERDICT)
     core = [wording.message_block(change.message), *_noticed(change)]
     diff, is_whole = _diff_block(change, room - sum(block.tokens for block in core))
-    models = {role: exchanges.model_for(role).model for role in turn.report.models}
+    models = {role: exchanges.model_for(role).model for role in job.report.models}
     matter = Matter(change.id, wording.reuse_key(models, change.digest if is_whole else diff.text))
 
-    ruling = _ruling(turn, change, matter, [*core, diff], room)
+    ruling = _ruling(job, change, matter, [*core, diff], room)
     if isinstance(ruling, Setback):
         values = verdicts.set_back(change, ruling)
     else:
         values = ruled(change, ruling, is_whole=is_whole)
         values |= {"step": Step.DONE.value, "ruling": ruling.model_dump(), "error": None if is_whole else TOO_LARGE}
-    with turn.transaction() as db:
-        verdicts.store(db, turn.report.id, {change.id: values}, [change.commit])
+    with job.transaction() as db:
+        verdicts.store(db, job.report.id, {change.id: values}, [change.commit])
         if "step" in values:
             commit = report_commits.c
             db.execute(
                 report_commits.update()
-                .where(commit.report_id == turn.report.id, commit.commit == change.commit)
+                .where(commit.report_id == job.report.id, commit.commit == change.commit)
                 .values(unreconciled=True, attempts=0)
             )
             metrics.VERDICTS.labels(values["verdict"]).inc()
     return ruling if isinstance(ruling, Setback) and "step" not in values else None
 
 
-def _ruling(turn: Turn, change: Row[Any], matter: Matter, core: list[Block], room: int) -> Ruling | Setback:
-    if known := wording.parse_reply(exchanges.recall(turn, "verdict", [matter]).get(matter, ""), Ruling):
+def _ruling(job: ReportJob, change: Row[Any], matter: Matter, core: list[Block], room: int) -> Ruling | Setback:
+    if known := wording.parse_reply(exchanges.recall(job, "verdict", [matter]).get(matter, ""), Ruling):
         return known
-    if isinstance(around := surroundings(turn, change, matter), Setback):
+    if isinstance(around := surroundings(job, change, matter), Setback):
         return around
-    context = [*wording.within(SURROUNDINGS_TOKENS, around), *wording.within(SIBLINGS_TOKENS, _siblings(turn, change))]
+    context = [*wording.within(SURROUNDINGS_TOKENS, around), *wording.within(SIBLINGS_TOKENS, _siblings(job, change))]
     data = [*core, *wording.within(room - sum(block.tokens for block in core), context)]
-    return exchanges.ask_writer(turn, "verdict", matter, wording.VERDICT, data, Ruling)
+    return exchanges.ask_writer(job, "verdict", matter, wording.VERDICT, data, Ruling)
 
 
 def _diff_block(change: Row[Any], room: int) -> tuple[Block, bool]:
@@ -108,7 +108,7 @@ def _noticed(change: Row[Any]) -> list[Block]:
     return [Block(title="What the rules noticed", text=wording.shortened(text, SIBLING_CHARS))] if signals else []
 
 
-def _siblings(turn: Turn, change: Row[Any]) -> list[Block]:
+def _siblings(job: ReportJob, change: Row[Any]) -> list[Block]:
     """The commit's other changes: their names, then their diffs, those of the same file and the riskiest first."""
     other = report_changes.c
     query = (
@@ -117,10 +117,10 @@ def _siblings(turn: Turn, change: Row[Any]) -> list[Block]:
             func.left(other.diff, SIBLING_CHARS + 1).label("diff"),
             func.count().over().label("total"),
         )
-        .where(other.report_id == turn.report.id, other.commit == change.commit, other.id != change.id)
+        .where(other.report_id == job.report.id, other.commit == change.commit, other.id != change.id)
         .order_by(other.file != change.file, other.signal_risk.desc(), other.file, other.line, other.id)
     )
-    with transaction(turn.caller, read_only=True) as db:
+    with transaction(job.caller, read_only=True) as db:
         if not (rows := db.execute(query.limit(SIBLINGS)).all()):
             return []
     title = f"{len(rows)} of the commit's {rows[0].total} other changes"

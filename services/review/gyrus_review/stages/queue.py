@@ -5,14 +5,14 @@ from typing import Any
 
 from sqlalchemy import Row, and_, func, or_, select
 
+from gyrus_review.report_job import ReportJob
 from gyrus_review.tables import Step, report_changes, report_commits
-from gyrus_review.turns import Turn
 from gyrus_review.verdicts import DOUBT_AT
 from gyrus_review.wording import MESSAGE_CHARS
 from gyrus_shared.database import transaction
 
 
-def waiting_for(turn: Turn, step: Step, limit: int, diff_chars: int) -> Sequence[Any]:
+def waiting_for(job: ReportJob, step: Step, limit: int, diff_chars: int) -> Sequence[Any]:
     """Riskiest first, so that a cap cuts off what matters least; those that have failed before come last."""
     change, commit = report_changes.c, report_commits.c
     query = (
@@ -24,10 +24,10 @@ def waiting_for(turn: Turn, step: Step, limit: int, diff_chars: int) -> Sequence
             commit.signals.label("commit_signals"),
         )
         .join(report_commits, and_(commit.report_id == change.report_id, commit.commit == change.commit))
-        .where(change.report_id == turn.report.id, change.step == step.value)
+        .where(change.report_id == job.report.id, change.step == step.value)
         .order_by(change.attempts, change.risk.desc(), commit.signal_risk.desc(), commit.position, change.id)
     )
-    with transaction(turn.caller, read_only=True) as db:
+    with transaction(job.caller, read_only=True) as db:
         return db.execute(query.limit(limit)).all()
 
 

@@ -9,10 +9,10 @@ from sqlalchemy import Row, func, select
 
 from gyrus_review import exchanges, verdicts, wording
 from gyrus_review.exchanges import Matter
+from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import Setback, raise_if_stuck
 from gyrus_review.stages.deciding import BATCH, CALLS_AT_ONCE, room_for_data, ruled
 from gyrus_review.tables import Step, report_changes, report_commits
-from gyrus_review.turns import Turn
 from gyrus_review.verdicts import Values
 from gyrus_review.wording import Reconciliation, Revision, Ruling
 from gyrus_shared.database import transaction
@@ -24,15 +24,15 @@ DIFF_CHARS = 8000
 MAX_CHANGES = 200  # the riskiest; the others keep their verdicts
 
 
-def reconcile(turn: Turn) -> bool:
+def reconcile(job: ReportJob) -> bool:
     commit = report_commits.c
     query = select(*commit["commit", "message", "attempts"]).where(
-        commit.report_id == turn.report.id, commit.unreconciled
+        commit.report_id == job.report.id, commit.unreconciled
     )
-    with transaction(turn.caller, read_only=True) as db:
+    with transaction(job.caller, read_only=True) as db:
         batch = db.execute(query.order_by(commit.attempts, commit.risk.desc(), commit.position).limit(BATCH)).all()
     with ThreadPoolExecutor(CALLS_AT_ONCE, "review-reconcile") as threads:
-        raise_if_stuck(threads.map(partial(_reconcile, turn), batch))
+        raise_if_stuck(threads.map(partial(_reconcile, job), batch))
     return bool(batch)
 
 
@@ -49,15 +49,15 @@ def revised(change: Row[Any], revision: Revision | None, *, was_shown: bool) -> 
     return ruled(change, revision.model_copy(update={"reason": reason}), is_whole=is_whole)
 
 
-def _reconcile(turn: Turn, commit: Row[Any]) -> Setback | None:
-    changes = _ruled_on(turn, commit.commit)
+def _reconcile(job: ReportJob, commit: Row[Any]) -> Setback | None:
+    changes = _ruled_on(job, commit.commit)
     outcome: Reconciliation | Setback | None = None
     shown: set[str] = set()
     if len(changes) > 1 and any(change.ruling["verdict"] != Verdict.BENIGN for change in changes):
         data, shown = _data(commit.message, changes)
         matter = Matter(commit.commit, wording.reuse_key({"writer": exchanges.model_for("writer").model}, data))
-        known = wording.parse_reply(exchanges.recall(turn, "reconcile", [matter]).get(matter, ""), Reconciliation)
-        outcome = known or exchanges.ask_writer(turn, "reconcile", matter, wording.RECONCILE, data, Reconciliation)
+        known = wording.parse_reply(exchanges.recall(job, "reconcile", [matter]).get(matter, ""), Reconciliation)
+        outcome = known or exchanges.ask_writer(job, "reconcile", matter, wording.RECONCILE, data, Reconciliation)
 
     values: dict[str, Any] = {"unreconciled": False, "summary": None, "reconcile_error": None}
     revisions = {}
@@ -67,28 +67,28 @@ def _reconcile(turn: Turn, commit: Row[Any]) -> Setback | None:
         values["reconcile_error"] = f"Its verdicts could not be reconciled. {outcome.problem}"
     elif outcome:
         values = {"attempts": commit.attempts + outcome.is_an_attempt}
-    with turn.transaction() as db:
+    with job.transaction() as db:
         row, change = report_commits.c, report_changes.c
         db.execute(
-            report_commits.update().where(row.report_id == turn.report.id, row.commit == commit.commit).values(values)
+            report_commits.update().where(row.report_id == job.report.id, row.commit == commit.commit).values(values)
         )
         # A change that is being run again gets a verdict of its own first.
         done = select(change.id).where(
-            change.report_id == turn.report.id, change.commit == commit.commit, change.step == Step.DONE.value
+            change.report_id == job.report.id, change.commit == commit.commit, change.step == Step.DONE.value
         )
         still = set(db.scalars(done))
         updates = {c.id: revised(c, revisions.get(c.id), was_shown=c.id in shown) for c in changes if c.id in still}
-        verdicts.store(db, turn.report.id, updates, [commit.commit])
+        verdicts.store(db, job.report.id, updates, [commit.commit])
     return outcome if isinstance(outcome, Setback) and "attempts" in values else None
 
 
-def _ruled_on(turn: Turn, commit: str) -> Sequence[Any]:
+def _ruled_on(job: ReportJob, commit: str) -> Sequence[Any]:
     change = report_changes.c
     columns = change["id", "change", "file", "old_file", "symbol", "opaque", "signal_risk", "ruling", "error"]
     query = select(*columns, func.left(change.diff, DIFF_CHARS + 1).label("diff")).where(
-        change.report_id == turn.report.id, change.commit == commit, change.ruling.is_not(None)
+        change.report_id == job.report.id, change.commit == commit, change.ruling.is_not(None)
     )
-    with transaction(turn.caller, read_only=True) as db:
+    with transaction(job.caller, read_only=True) as db:
         return db.execute(query.order_by(change.risk.desc(), change.id).limit(MAX_CHANGES)).all()
 
 

@@ -7,10 +7,10 @@ from sqlalchemy import Row
 
 from gyrus_review import exchanges, metrics, verdicts, wording
 from gyrus_review.exchanges import Heard, Matter
+from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import Kind, Setback, raise_if_stuck
 from gyrus_review.stages.queue import nonce_of, waiting_for
 from gyrus_review.tables import Step
-from gyrus_review.turns import Turn
 from gyrus_review.verdicts import Values
 from gyrus_shared.messages.review import Screening, Verdict
 
@@ -21,8 +21,8 @@ MAX_DIFF_CHARS = 40_000
 TOO_LARGE = Setback(Kind.PERMANENT, "The change is too large for the judge to read whole.")
 
 
-def screen(turn: Turn) -> bool:
-    if not (batch := _one_call(waiting_for(turn, Step.SCREEN, BATCH, MAX_DIFF_CHARS + 1))):
+def screen(job: ReportJob) -> bool:
+    if not (batch := _one_call(waiting_for(job, Step.SCREEN, BATCH, MAX_DIFF_CHARS + 1))):
         return False
     models = {"judge": exchanges.model_for("judge").model}
     readable = {
@@ -30,18 +30,18 @@ def screen(turn: Turn) -> bool:
         for change in batch
         if len(change.diff) <= MAX_DIFF_CHARS and not change.opaque
     }
-    heard = {matter: Heard(answers, None) for matter, answers in exchanges.recall(turn, "screen", [*readable]).items()}
+    heard = {matter: Heard(answers, None) for matter, answers in exchanges.recall(job, "screen", [*readable]).items()}
     if asked := {
         matter: wording.screening_questions(change.message, wording.place_of(change), change.diff)
         for matter, change in readable.items()
         if matter not in heard
     }:
-        heard |= exchanges.ask_judge(turn, "screen", wording.judge_state(nonce_of(batch[0])), asked)
+        heard |= exchanges.ask_judge(job, "screen", wording.judge_state(nonce_of(batch[0])), asked)
 
     by_id = {change.id: Heard({}, TOO_LARGE) for change in batch} | {m.subject: each for m, each in heard.items()}
-    updates = {change.id: _outcome(turn.report, change, by_id[change.id]) for change in batch}
-    with turn.transaction() as db:
-        verdicts.store(db, turn.report.id, updates, {change.commit for change in batch})
+    updates = {change.id: _outcome(job.report, change, by_id[change.id]) for change in batch}
+    with job.transaction() as db:
+        verdicts.store(db, job.report.id, updates, {change.commit for change in batch})
     raise_if_stuck(None if "step" in values else by_id[change_id].setback for change_id, values in updates.items())
     return True
 

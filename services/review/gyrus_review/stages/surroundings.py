@@ -11,9 +11,9 @@ from sqlalchemy import Row
 
 from gyrus_review import exchanges, wording
 from gyrus_review.exchanges import Matter
+from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import Kind, Setback
 from gyrus_review.stages.queue import nonce_of
-from gyrus_review.turns import Turn
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.messages.lookups import BODY, SYMBOL, BodyRequest, Located, SymbolRequest
 from gyrus_shared.messages.writer import Block
@@ -36,16 +36,16 @@ class Link:
     chain: str  # how it is reached from the change
 
 
-def surroundings(turn: Turn, change: Row[Any], matter: Matter) -> list[Block] | Setback:
+def surroundings(job: ReportJob, change: Row[Any], matter: Matter) -> list[Block] | Setback:
     """Most telling first."""
-    links = _links(turn, change.commit, change.file, change.symbol, "the changed code")
+    links = _links(job, change.commit, change.file, change.symbol, "the changed code")
     users = [link for link in links if link.relation != "is called by"]
-    followed = _follow(turn, change, matter, links) if "judge" in turn.report.models else []
+    followed = _follow(job, change, matter, links) if "judge" in job.report.models else []
     if isinstance(followed, Setback):
         return followed
     blocks: list[Block] = []
     if change.symbol and change.change not in ("added", "deleted", "discarded"):
-        blocks += _read(turn, change.commit, change.def_key, "The changed symbol after the commit")
+        blocks += _read(job, change.commit, change.def_key, "The changed symbol after the commit")
     if users:
         listed = (f"{link.place.file}:{link.place.line} {link.relation} it: {link.place.snippet}" for link in users)
         blocks.append(Block(title="Some of the places that use it", text="\n".join(listed)))
@@ -53,11 +53,11 @@ def surroundings(turn: Turn, change: Row[Any], matter: Matter) -> list[Block] | 
     for link in (*followed, *callers):
         title = f"Followed by the judge: {link.chain}" if link in followed else link.chain
         start = 0 if link.place.symbol else max(0, link.place.line - LINES_BEFORE)
-        blocks += _read(turn, change.commit, link.place.def_key, title, start)
+        blocks += _read(job, change.commit, link.place.def_key, title, start)
     return blocks
 
 
-def _follow(turn: Turn, change: Row[Any], matter: Matter, links: list[Link]) -> list[Link] | Setback:
+def _follow(job: ReportJob, change: Row[Any], matter: Matter, links: list[Link]) -> list[Link] | Setback:
     followed: list[Link] = []
     seen, diff = {change.def_key}, wording.shortened(change.diff, DIFF_CHARS)
     for hop in range(1, HOPS + 1):
@@ -65,22 +65,22 @@ def _follow(turn: Turn, change: Row[Any], matter: Matter, links: list[Link]) -> 
             break
         seen |= offered.keys()
         questions = {key: wording.worth_reading(diff, link.chain, link.place.snippet) for key, link in offered.items()}
-        heard = exchanges.ask_judge(turn, "follow", wording.judge_state(nonce_of(change)), {matter: questions})[matter]
+        heard = exchanges.ask_judge(job, "follow", wording.judge_state(nonce_of(change)), {matter: questions})[matter]
         if heard.setback and heard.setback.kind != Kind.PERMANENT:
             return heard.setback
         best = sorted(heard.answers, key=lambda key: -heard.answers[key])[:FOLLOWED]
         followed += (chosen := [offered[key] for key in best if heard.answers[key] >= FOLLOW_AT])
         if hop < HOPS:
-            onward = (_links(turn, change.commit, each.place.file, each.place.symbol, each.chain) for each in chosen)
+            onward = (_links(job, change.commit, each.place.file, each.place.symbol, each.chain) for each in chosen)
             links = list(chain.from_iterable(onward))
     return followed
 
 
-def _links(turn: Turn, commit: str, file: str, symbol: str, origin: str) -> list[Link]:
+def _links(job: ReportJob, commit: str, file: str, symbol: str, origin: str) -> list[Link]:
     """Of a symbol or, for text outside any, of its file. Each relation gets its share."""
     try:
-        request = SymbolRequest(repo=turn.repo.name, at=commit, name=symbol or file, file=file, limit=LINKS)
-        facts = calling.call(SYMBOL, turn.caller, request)
+        request = SymbolRequest(repo=job.repo.name, at=commit, name=symbol or file, file=file, limit=LINKS)
+        facts = calling.call(SYMBOL, job.caller, request)
     except (ValidationError, BadInput, NotFound):  # a name beyond a look-up's limits, or a commit that is gone
         return []
     relations: dict[str, Sequence[Located]] = {
@@ -100,9 +100,9 @@ def _named(place: Located) -> str:
     return f"{place.symbol} in {place.file}" if place.symbol else place.file
 
 
-def _read(turn: Turn, commit: str, def_key: str, title: str, offset: int = 0) -> Iterator[Block]:
+def _read(job: ReportJob, commit: str, def_key: str, title: str, offset: int = 0) -> Iterator[Block]:
     with suppress(BadInput, NotFound):
-        request = BodyRequest(repo=turn.repo.name, at=commit, def_key=def_key, offset=offset)
-        body = calling.call(BODY, turn.caller, request)
+        request = BodyRequest(repo=job.repo.name, at=commit, def_key=def_key, offset=offset)
+        body = calling.call(BODY, job.caller, request)
         lines = wording.shortened(body.code.removesuffix("\n"), BODY_CHARS).split("\n")
         yield Block(title=title, text="\n".join(f"{number}| {line}" for number, line in enumerate(lines, body.line)))

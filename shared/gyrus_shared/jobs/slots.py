@@ -1,0 +1,54 @@
+"""How many jobs of a lane a worker runs at once, in all and for one tenant."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Slots:
+    """No tenant can fill them. Jobs that wait for the network step aside, up to `room` times as many in all."""
+
+    def __init__(self, total: int, per_tenant: int, *, room: int = 1) -> None:
+        self._total, self._per_tenant, self._room = total, per_tenant, room
+        self._held: Counter[int] = Counter()  # by tenant
+        self._working: Counter[int] = Counter()
+        self._changed = threading.Condition()
+
+    def has_room(self) -> bool:
+        with self._changed:
+            return self._working.total() < self._total and self._held.total() < self._total * self._room
+
+    def full_tenants(self) -> list[int]:
+        most_held = self._per_tenant * max(1, self._room // 2)
+        with self._changed:
+            return [
+                tenant_id
+                for tenant_id, held in self._held.items()
+                if held >= most_held or self._working[tenant_id] >= self._per_tenant
+            ]
+
+    def take(self, tenant_id: int) -> None:
+        with self._changed:
+            self._held[tenant_id] += 1
+            self._working[tenant_id] += 1
+
+    def give_back(self, tenant_id: int) -> None:
+        with self._changed:
+            self._held -= Counter([tenant_id])
+            self._working -= Counter([tenant_id])
+            self._changed.notify_all()
+
+    @contextmanager
+    def aside(self, tenant_id: int) -> Iterator[None]:
+        with self._changed:
+            self._working -= Counter([tenant_id])
+            self._changed.notify_all()
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._changed.wait_for(
+                    lambda: self._working.total() < self._total and self._working[tenant_id] < self._per_tenant
+                )
+                self._working[tenant_id] += 1
