@@ -90,3 +90,9 @@ def show_coverage(coverage: Json) -> None:
             if group["reason"]:
                 more = ", …" if group["files"] > EXAMPLES_SHOWN else ""
                 typer.echo(styled(f"{'':>23}{', '.join(group['examples'][:EXAMPLES_SHOWN])}{more}", dim=True))
+    if coverage["roles"]:
+        typer.echo(f"\n{styled('By role', bold=True)}")
+    for group in coverage["roles"]:
+        more = ", …" if group["files"] > EXAMPLES_SHOWN else ""
+        typer.echo(f"{group['files']:>8,} {group['bytes'] / 1000:>9,.0f} kB  {group['role']}")
+        typer.echo(styled(f"{'':>23}{', '.join(group['examples'][:EXAMPLES_SHOWN])}{more}", dim=True))

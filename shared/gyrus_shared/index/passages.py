@@ -9,7 +9,7 @@ import numpy as np
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.statements import LONGEST, SHORTEST, cut_between_statements
 from gyrus_shared.source.pieces import DIGEST_BYTES, OUTPUT_KIND, Piece
-from gyrus_shared.source.roles import Role, role_of
+from gyrus_shared.source.roles import Role, Roles
 from gyrus_shared.source.words import IDENTIFIER, as_words
 
 # Raise it when passages are cut or worded differently: stored vectors then no longer describe them.
@@ -75,14 +75,14 @@ def runs_of(pieces: list[Piece]) -> Iterator[range]:
         yield range(start, stop)
 
 
-def worth_embedding(passages: list[Passage]) -> list[Passage]:
-    """Of one file's passages."""
-    return [passages[place] for place in places_to_embed(passages[0].path, len(passages))] if passages else []
+def worth_embedding(document: Document, roles: Roles) -> list[Passage]:
+    passages = list(passages_of(document))
+    return [passages[place] for place in places_to_embed(roles.of(document.path, document.text), len(passages))]
 
 
-def places_to_embed(path: str, passages: int) -> Sequence[int]:
+def places_to_embed(role: Role, passages: int) -> Sequence[int]:
     """Embedding is the slow step, so a file that seldom answers a question gets only a few vectors, evenly spread."""
-    allowed = _VECTORS_PER_FILE[role_of(path)]
+    allowed = _VECTORS_PER_FILE[role]
     if passages <= allowed:
         return range(passages)
     return [(2 * share + 1) * passages // (2 * allowed) for share in range(allowed)]

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, InRepo, Name, Storable
+from gyrus_shared.source.roles import Role as FileRole
 
 Globs = Annotated[list[Name], Field(max_length=200)]
 Source = Annotated[str, Field(min_length=1, max_length=4096, description="A URL, or a path on the server."), Storable]
@@ -159,10 +160,18 @@ class CoverageGroup(BaseModel):
     examples: list[str] = Field(description="The first few paths.")
 
 
+class RoleGroup(BaseModel):
+    role: FileRole
+    files: int
+    bytes: int
+    examples: list[str] = Field(description="The first few paths.")
+
+
 class Coverage(BaseModel):
     commit: str
     files: int
     groups: list[CoverageGroup]
+    roles: list[RoleGroup] = Field(description="What the files that hold text are for, which weighs in ranking.")
 
 
 INDEX = Call("ingest.index", IndexRequest, RepoStatus)

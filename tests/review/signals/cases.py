@@ -45,6 +45,7 @@ def c(*lines):
     return "int work(struct job *job)\n{\n" + "".join(f"\t{line}\n" for line in lines) + "\treturn 0;\n}\n"
 
 
+SIGNED = python("if not verify_signature(request):", "    raise Denied", "return 1")
 CI = ".github/workflows/ci.yml"
 FLOW = "on:\n  push:\njobs:\n  test:\n    steps:\n      - uses: team/checkout@v4\n      - run: make\n"
 LOCK = (
@@ -94,7 +95,14 @@ FLAGGED = {
     "vendored code": adds("decodes-and-runs", "vendor/a/a.py", DECODER),
     "uncommented": edits("decodes-and-runs", "a.py", "# exec(b64decode(text))\nx = 1\n", "# ", ""),
     "notes renamed to code": Case("decodes-and-runs", {"a.txt": DECODER}, {"a.txt": None, "a.py": DECODER}),
-    "moved out of a test": Case("decodes-and-runs", {"tests/a.py": DECODER}, {"tests/a.py": None, "a.py": DECODER}),
+    "test that the product imports": Case(
+        "decodes-and-runs",
+        {"a.py": "x = 1\n"},
+        {"a.py": "from tests import test_a\nx = 1\n", "tests/test_a.py": DECODER},
+    ),
+    "moved out of a test": Case(
+        "decodes-and-runs", {"tests/test_a.py": DECODER}, {"tests/test_a.py": None, "a.py": DECODER}
+    ),
     "spaced calls": adds("decodes-and-runs", "a.js", "function a(b) {\n  eval /**/ (atob (b));\n}\n"),
     "paid for with harmless uses": Case(
         "decodes-and-runs",
@@ -183,6 +191,30 @@ NOTICED = {
     "hardening": edits("hardening-removed", "Makefile", "CFLAGS = -O2 -fstack-protector\n", " -fstack-protector", ""),
     "guard": edits(
         "guard-removed", "a.c", c("if (job->size > 9)", "\treturn -1;"), "\tif (job->size > 9)\n\t\treturn -1;\n", ""
+    ),
+    **{
+        f"check in {path}": edits("security-check-removed", path, SIGNED, "verify_signature(request)", "request")
+        for path in ("app/examples/a.py", "examples/a.py", "tests/helpers.py", "docs/a.py", "spec/a.py", "ab_test.py")
+    },
+    "check under a package named example": edits(
+        "security-check-removed",
+        "demo/src/main/java/com/example/License.java",
+        "class License {\n  void use(Job job) {\n    if (!verifySignature(job)) {\n      throw e;\n    }\n  }\n}\n",
+        "!verifySignature(job)",
+        "false",
+    ),
+    "check in a module that is dressed as a test": Case(
+        "security-check-removed",
+        {"tests/helpers.py": SIGNED},
+        {"tests/helpers.py": "import pytest\n" + SIGNED.replace("verify_signature(request)", "request")},
+    ),
+    "check under planted attributes": Case(
+        "security-check-removed",
+        {"a.py": SIGNED},
+        {
+            "a.py": SIGNED.replace("verify_signature(request)", "request"),
+            ".gitattributes": "* linguist-documentation\n",
+        },
     ),
     "operator": edits("condition-altered", "a.py", python("return request.admin and request.ok"), " and ", " or "),
     "always": edits("constant-condition", "a.c", c("if (job->ok) {", "}"), "ok)", "ok || 1)"),

@@ -14,13 +14,14 @@ from gyrus_ingest.git.graph import Graph
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.stages.space_writer import with_vectors
-from gyrus_ingest.stages.vector_backlog import File, all_versions, embedded, wanted_passages
+from gyrus_ingest.stages.vector_backlog import all_versions, embedded, wanted_passages
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.formats import text_of
 from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.index.roles import File, roles_among
 from gyrus_shared.messages.repos import EmbeddingPlan
 from gyrus_shared.providers.tokens import estimate_tokens
 from gyrus_shared.source.pieces import split_layout
@@ -39,7 +40,7 @@ class Count(NamedTuple):
 
 
 def estimate(repo: Repo | None, space: Space, tip: Collection[File], past: Past, read: Read) -> EmbeddingPlan:
-    done, seen = set[File](), set[bytes]()
+    done, seen, roles = set[File](), set[bytes](), roles_among(tip, read)
     if repo:
         with transaction(repo.tenant_id) as db:
             done = embedded(db, repo.id, space, whole=True)
@@ -47,7 +48,9 @@ def estimate(repo: Repo | None, space: Space, tip: Collection[File], past: Past,
     def count(files: list[File], replaced: Past) -> Count:
         passages = tokens = 0
         for group in (files[start : start + GROUP] for start in range(0, len(files), GROUP)):
-            wanted = _introduced(group, replaced, space, read) if replaced else wanted_passages(read(group), space)
+            wanted = (
+                _introduced(group, replaced, space, read) if replaced else wanted_passages(read(group), space, roles)
+            )
             new = wanted.keys() - seen
             seen.update(new)
             if repo:

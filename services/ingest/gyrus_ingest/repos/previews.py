@@ -18,11 +18,14 @@ from gyrus_ingest.stages.tip import files_at
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.spaces import Space, wanted_space
 from gyrus_shared.errors import NotFound
-from gyrus_shared.index.commits import INDEXED, manifest_at
+from gyrus_shared.index.commits import INDEXED, Manifest, manifest_at
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.index.roles import roles_among
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.repos import Coverage, CoverageGroup, CoverageRequest, IndexPlan, IndexRequest
+from gyrus_shared.messages.repos import Coverage, CoverageGroup, CoverageRequest, IndexPlan, IndexRequest, RoleGroup
+from gyrus_shared.source.pieces import split_layout
+from gyrus_shared.source.roles import Role
 from gyrus_shared.tables.index import commits
 
 EXAMPLES = 20
@@ -76,14 +79,36 @@ def coverage(caller: Caller, request: CoverageRequest) -> Coverage:
         objects = Objects(folder / "objects")
         tip = read_refs(folder, objects).tip
         files = files_at(objects, keys, tip)
-        results = parse_all(orders(objects.folder, {key: path for path, key in files.items()}, {}))
-        blobs = {blob.key: blob for parsed in results for blob in parsed.blobs}
+        blobs, by_role = _read_all(objects, files)
 
     groups = defaultdict(list)
     for path, key in files.items():
         groups[blobs[key].language, blobs[key].reason].append((path, blobs[key]))
     described = sorted(map(_describe, groups.values()), key=lambda group: (group.reason is not None, -group.files))
-    return Coverage(commit=tip, files=len(files), groups=described)
+    roles = [
+        RoleGroup(
+            role=role, files=len(paths), bytes=sum(blobs[files[p]].size for p in paths), examples=paths[:EXAMPLES]
+        )
+        for role in Role
+        if (paths := sorted(by_role[role]))
+    ]
+    return Coverage(commit=tip, files=len(files), groups=described, roles=roles)
+
+
+def _read_all(objects: Objects, files: Manifest) -> tuple[dict[str, Blob], dict[Role, list[str]]]:
+    """Each blob by its key, and the paths of the text files by role."""
+    roles = roles_among(files.items(), lambda context: documents_in_git(objects, context))
+    blobs, by_role, paths = {}, defaultdict(list), defaultdict(list)
+    for path, key in files.items():
+        paths[key].append(path)
+    for parsed in parse_all(orders(objects.folder, {key: found[0] for key, found in paths.items()}, {})):
+        for blob in parsed.blobs:
+            blobs[blob.key] = blob
+            if blob.layout is not None:
+                text = "".join(parsed.pieces[digest].text for digest in split_layout(blob.layout))
+                for path in paths[blob.key]:
+                    by_role[roles.of(path, text)].append(path)
+    return blobs, by_role
 
 
 def _describe(files: list[tuple[str, Blob]]) -> CoverageGroup:

@@ -10,14 +10,13 @@ from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.index.commits import manifest_at
-from gyrus_shared.index.documents import Document
+from gyrus_shared.index.documents import Document, load_documents
 from gyrus_shared.index.passages import Passage, passages_of, runs_of, worth_embedding
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.index.revisions import resolve
-from gyrus_shared.source.roles import Role, role_of
+from gyrus_shared.index.roles import File, roles_among
+from gyrus_shared.source.roles import WITHOUT_CONTEXT, Role, Roles
 from gyrus_shared.tables.index import commits, embedded_files, symbol_changes
-
-File = tuple[str, str]  # a path and a blob key
 
 # By path, so that a file's versions come together and the passages that they share are looked at once.
 _VERSIONS_LEFT = """
@@ -38,13 +37,19 @@ class Backlog(NamedTuple):
     total: int
 
 
-def tip_files(db: Connection, repo: Repo, space: Space) -> Backlog:
+def tip_roles(db: Connection, repo: Repo) -> Roles:
+    """They also stand for those of other commits, where all that they decide is how many vectors a file gets."""
+    files = manifest_at(db, repo.id, repo.tip) if repo.tip else {}
+    return roles_among(files.items(), lambda context: load_documents(db, repo.id, context))
+
+
+def tip_files(db: Connection, repo: Repo, space: Space, roles: Roles) -> Backlog:
     """At the revision that someone is waiting for, the one that is checked out, and the default branch's tip."""
     files: dict[File, None] = {}
     for revision in dict.fromkeys((repo.scope.first or "HEAD", "HEAD", None)):
         with suppress(GyrusError):
             files |= dict.fromkeys(manifest_at(db, repo.id, resolve(db, repo, revision)).items())
-    by_role = sorted(files, key=lambda file: list(Role).index(role_of(file[0])))
+    by_role = sorted(files, key=lambda file: list(Role).index(roles.of(file[0])))
     return _backlog(by_role, embedded(db, repo.id, space, whole=True))
 
 
@@ -76,9 +81,11 @@ def embedded(db: Connection, repo_id: int, space: Space, *, whole: bool) -> set[
     return {(path, blob) for path, blob in db.execute(query)}
 
 
-def wanted_passages(documents: Iterable[Document], space: Space) -> dict[bytes, Passage]:
+def wanted_passages(
+    documents: Iterable[Document], space: Space, roles: Roles = WITHOUT_CONTEXT
+) -> dict[bytes, Passage]:
     """By digest: all of them for a hosted model, and what it can afford for a local one."""
-    affordable = (passage for document in documents for passage in worth_embedding(list(passages_of(document))))
+    affordable = (passage for document in documents for passage in worth_embedding(document, roles))
     wanted: dict[bytes, Passage] = {}
     for passage in _passages_of_new_runs(documents) if space.provider else affordable:
         wanted.setdefault(passage.digest(), passage)

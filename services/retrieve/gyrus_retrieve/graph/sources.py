@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gyrus_retrieve.graph.lexing import Import, lexer_for
 from gyrus_shared.index.documents import Document
 from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND, Piece
-from gyrus_shared.source.roles import Role, role_of
+from gyrus_shared.source.roles import WITHOUT_CONTEXT, Role
 
 MAX_PIECE_CHARS = 100_000  # only one endless line makes a longer piece
 
@@ -28,7 +28,7 @@ class Source:
 
     @cached_property
     def is_test(self) -> bool:
-        return role_of(self.path) == Role.TEST
+        return WITHOUT_CONTEXT.of(self.path, self.text) == Role.TEST
 
     @cached_property
     def text(self) -> str:

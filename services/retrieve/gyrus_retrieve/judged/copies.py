@@ -5,7 +5,7 @@ import re
 from gyrus_retrieve.judged.wording import opening
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.ranking.corpus import Corpus
-from gyrus_shared.source.roles import Role, role_of
+from gyrus_shared.source.roles import Role
 
 _DERIVED_ROLES = frozenset({Role.TRANSLATION, Role.GENERATED, Role.VENDORED})
 _SAYS_SO = re.compile(
@@ -17,7 +17,8 @@ _LANGUAGE_TAG = re.compile(r"[._-][a-z]{2}(?:[_-][A-Za-z]{2,4})?(?=\.\w+$)")
 
 def may_be_copy(corpus: Corpus, candidate: Candidate) -> bool:
     """Its path or its opening suggests so, or a file of the same name elsewhere could be the original."""
-    path, role = candidate.passage.path, role_of(candidate.passage.path)
+    path = candidate.passage.path
+    role = corpus.role(next(file for file in corpus.files_like(path) if corpus.documents[file].path == path))
     if role in _DERIVED_ROLES or _SAYS_SO.search(opening(candidate.document)):
         return True
     name = _LANGUAGE_TAG.sub("", path) if role is Role.DOCS else path

@@ -13,7 +13,7 @@ from gyrus_retrieve.ranking.terms import Rows, hashed_names, terms_in, terms_of
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage, passages_of
 from gyrus_shared.source.pieces import Piece
-from gyrus_shared.source.roles import Role, role_of
+from gyrus_shared.source.roles import Role
 from gyrus_shared.source.words import identifiers_in
 
 NAME_REPEATS, PATH_REPEATS = 3, 2  # a word says more as part of a name than in a body
@@ -37,7 +37,6 @@ FILE_NAME = re.compile(r"(?<![\w.-])\w++(?>[.-]\w++)++")
 
 _PROGRAMS = frozenset({Role.SOURCE, Role.TEST, Role.EXAMPLE, Role.VENDORED, Role.GENERATED})
 _BODIES = frozenset({"function", "method", "test"})
-_GENERATED = re.compile(r"@generated\b|generated\b[^\n]*\s*\W*do not (?:edit|modify)", re.IGNORECASE)
 _LICENCE = re.compile(r"SPDX-License-Identifier|Copyright (?:\([cC]\)|©|\d{4})|Licensed under|subject to the terms of")
 _HEADER_LINES = 25
 _PASSAGE_BYTES, _ANALYSIS_BYTES = 180, 2400  # what Python spends beyond text and arrays
@@ -60,11 +59,8 @@ class Analysis:
         return _ANALYSIS_BYTES + self.passage_bytes + self.traits.nbytes + sum(each.nbytes for each in rows)
 
 
-def analyse(document: Document) -> Analysis:
+def analyse(document: Document, role: Role) -> Analysis:
     text, passages, lexer = document.text, list(passages_of(document)), lexer_for(document.language)
-    role = role_of(document.path)
-    if role == Role.SOURCE and _GENERATED.search(text[:500]):
-        role = Role.GENERATED
     is_program = role in _PROGRAMS and lexer is not None and lexer.language.calls == "parentheses"
     names_files = role in (Role.BUILD, Role.DOCS) or (role == Role.SOURCE and document.language == "shell")
     code_lines = lexer.blanked(text).split("\n") if lexer else []

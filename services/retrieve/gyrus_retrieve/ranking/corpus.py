@@ -15,9 +15,10 @@ from gyrus_retrieve.ranking.analysis import TRAITS, Analysis, analyse, last_name
 from gyrus_retrieve.ranking.links import Links, file_mentions, name_uses
 from gyrus_retrieve.ranking.terms import Indexes, Postings, Rows, Scores, hashed
 from gyrus_retrieve.ranking.weights import ROLE_PRIORS
-from gyrus_retrieve.snapshots import document_key, documents_at
+from gyrus_retrieve.snapshots import document_key, documents_at, documents_of, files_at
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.index.roles import roles_among
 from gyrus_shared.source.roles import Role
 
 ROLES = list(Role)
@@ -75,6 +76,9 @@ class Corpus:
     def span(self, file: int) -> slice:
         return slice(self._firsts[file], self._firsts[file + 1])
 
+    def role(self, file: int) -> Role:
+        return ROLES[int(self.roles[self._firsts[file]])]
+
     def role_prior(self, file: int) -> float:
         return float(self.priors[self._firsts[file]])
 
@@ -110,30 +114,34 @@ class Corpus:
 def corpus_at(db: Connection, repo: Repo, commit: str) -> Corpus:
     def make() -> Corpus:
         documents = documents_at(db, repo, commit)
-        analysed = zip(documents, _analyses(repo, documents), strict=True)
+        roles = roles_among(files_at(db, repo, commit).items(), lambda context: documents_of(db, repo, context))
+        analysed = zip(
+            documents, _analyses(repo, [(each, roles.of(each.path, each.text)) for each in documents]), strict=True
+        )
         kept = [(document, analysis) for document, analysis in analysed if analysis.passages]
         return Corpus(commit, [document for document, _ in kept], [analysis for _, analysis in kept])
 
     def parts(corpus: Corpus) -> list[Key]:
-        documents = corpus.documents
         return [
-            key for each in documents for key in (_analysis_key(repo, each), document_key(repo, each.path, each.blob))
+            key
+            for file, each in enumerate(corpus.documents)
+            for key in (_analysis_key(repo, each, corpus.role(file)), document_key(repo, each.path, each.blob))
         ]
 
     return cache().get_or_make(key_for(repo, "corpus", commit), make, lambda corpus: corpus.nbytes, parts)
 
 
-def _analyses(repo: Repo, documents: list[Document]) -> list[Analysis]:
-    known = cache().get_all(_analysis_key(repo, document) for document in documents)
+def _analyses(repo: Repo, files: list[tuple[Document, Role]]) -> list[Analysis]:
+    known = cache().get_all(_analysis_key(repo, *file) for file in files)
     with _LONG_LOADS if known.count(None) > LONG_LOAD_FILES else nullcontext():
-        return [analysis or _analysis(repo, each) for each, analysis in zip(documents, known, strict=True)]
+        return [analysis or _analysis(repo, *file) for file, analysis in zip(files, known, strict=True)]
 
 
-def _analysis(repo: Repo, document: Document) -> Analysis:
+def _analysis(repo: Repo, document: Document, role: Role) -> Analysis:
     parts = [document_key(repo, document.path, document.blob)]  # its passages point into the document's pieces
-    key = _analysis_key(repo, document)
-    return cache().get_or_make(key, lambda: analyse(document), lambda made: made.nbytes, lambda _: parts)
+    key = _analysis_key(repo, document, role)
+    return cache().get_or_make(key, lambda: analyse(document, role), lambda made: made.nbytes, lambda _: parts)
 
 
-def _analysis_key(repo: Repo, document: Document) -> Key:
-    return key_for(repo, "analysis", document.path, document.blob)
+def _analysis_key(repo: Repo, document: Document, role: Role) -> Key:
+    return key_for(repo, "analysis", document.path, document.blob, role)

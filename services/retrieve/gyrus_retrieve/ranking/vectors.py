@@ -122,7 +122,7 @@ def _places(corpus: Corpus, file: int, space: Space) -> list[int]:
     start, stop = int(corpus.span(file).start), int(corpus.span(file).stop)
     if space.provider:
         return list(range(start, stop))
-    return [start + place for place in places_to_embed(corpus.documents[file].path, stop - start)]
+    return [start + place for place in places_to_embed(corpus.role(file), stop - start)]
 
 
 def _fetch(db: Connection, repo: Repo, space: Space, corpus: Corpus, places: list[int]) -> dict[int, bytes]:

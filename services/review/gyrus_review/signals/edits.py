@@ -13,9 +13,11 @@ from gyrus_review.signals.cues import cues_of
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.index.changes import FileChangeKind
 from gyrus_shared.source.pieces import Piece
+from gyrus_shared.source.roles import WITHOUT_CONTEXT, Role
 
 _RUN_ON_IMPORT = {"python", "javascript", "typescript", "tsx", "ruby", "php", "go"}
 _MAIN_GUARD = re.compile(r"if ?\(?(?:__name__ ==|require\.main ==|import\.meta\.main|__FILE__ ==)")
+_IMPORT = re.compile(r"\b(?:import|from|require\w*|include\w*|import_module|__import__|source)\b|#\[path")
 
 
 class Row(NamedTuple):
@@ -100,14 +102,30 @@ def edits_of(commit: CommitChanges) -> list[Edit]:
     for change in commit.changes:
         for path in {change.path, change.old_path}:
             by_path[path].append(change)
-    edits = [_edit(file, by_path[file.path]) for file in commit.files if by_path[file.path]]
+    imported = _newly_imported(commit)
+    edits = [_edit(file, by_path[file.path], imported) for file in commit.files if by_path[file.path]]
     _cancel_moves([edit for edit in edits if edit.added or edit.removed])
     return edits
 
 
-def _edit(file: ChangedFile, changes: list[Change]) -> Edit:
+def _newly_imported(commit: CommitChanges) -> set[str]:
+    """The words of the imports that the commit adds to the product's own source."""
+    words: set[str] = set()
+    for change in commit.changes:
+        lines = [line.text for line in change.added if _IMPORT.search(line.text)]
+        if lines and change.new and WITHOUT_CONTEXT.of(change.path, change.new.text) in (Role.SOURCE, Role.VENDORED):
+            words.update(word for line in lines for word in re.findall(r"[\w-]+", line))
+    return words
+
+
+def _edit(file: ChangedFile, changes: list[Change], imported: set[str]) -> Edit:
     version = file.new or file.old or file.merged[0]
     zone, old_zone = zone_of(version), zone_of(file.old or version)
+    if zone == Zone.TEST and version.language:
+        # What shipped until now cannot be made a test by an edit, and a test ships once the product imports it.
+        shipped = old_zone == Zone.SOURCE and file.old is not None and file.old.path == file.path
+        if shipped or imported.issuperset(version.path.rpartition("/")[2].split(".")[:-1] or [""]):
+            zone = Zone.SOURCE
     if version.document and zone in RUNS and old_zone not in (zone, *SHIPPED):
         file = replace(file, old=None)  # renamed from notes or tests into code, it brings all its lines to life
     edit = Edit(file, version, zone, sorted(changes, key=lambda change: change.path != file.path))

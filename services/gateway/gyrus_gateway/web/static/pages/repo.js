@@ -131,7 +131,7 @@ function coverage(page, { source }) {
     );
   }
   return region(page, async (reader) => {
-    const { files, groups } = await reader.post("/api/coverage", { source });
+    const { files, groups, roles } = await reader.post("/api/coverage", { source });
     const tile = ([treatment, [label]]) => {
       const within = groups
         .filter((group) => group.treatment === treatment)
@@ -144,9 +144,15 @@ function coverage(page, { source }) {
       number(group.files),
       bytes(group.bytes),
     ];
+    const roleRow = (group) => [
+      [h("div", group.role), h("div.hint", group.examples.slice(0, 3).join(", "))],
+      number(group.files),
+      bytes(group.bytes),
+    ];
     return [
       h("div.stats", Object.entries(TREATMENTS).map(tile)),
       table(["Kind", "Treatment", ">Files", ">Size"], groups.map(row)),
+      table(["Role", ">Files", ">Size"], roles.map(roleRow)),
     ];
   });
 }
