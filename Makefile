@@ -42,10 +42,10 @@ check: $(INSTALLED_DEV) ## style, types and import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-lock: | $(BIN)/pip ## after a change of dependencies: install them, and pin what .venv then holds
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
-	{ echo '# Constraints on every dependency, direct or not. Written by `make lock`.'; \
-	  $(BIN)/python -m pip list --format=freeze --exclude-editable --exclude pip --exclude setuptools; } > requirements.lock
+lock: | $(BIN)/pip ## after a change of dependencies: pin them for every platform, keeping the pins that still fit
+	@test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet --constraint requirements.lock uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate --system-certs \
+	  --custom-compile-command "make lock" --output-file requirements.lock pyproject.toml
 
 secrets: ## write the secrets that docker-compose.yml needs into .env, keeping those that are there
 	@$(or $(PYTHON),python3) deploy/make_secrets.py .env

@@ -1,6 +1,7 @@
 """Requests that cannot be answered say why."""
 
 import json
+import socket
 
 import pytest
 
@@ -67,6 +68,12 @@ def test_a_refused_field_is_explained_in_plain_words(tenant, path, body, detail)
     reply = tenant.http.post(f"/api/{path}", json=body)
     assert reply.status_code == 422
     assert reply.json()["detail"] == detail
+
+
+def test_a_header_that_never_ends_is_refused(tenant):
+    with socket.create_connection(("127.0.0.1", tenant.http.base_url.port), timeout=60) as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\nX-Padding: ".ljust(2**16 + 1, b"x"))
+        assert b"headers are too large" in connection.recv(1000)
 
 
 def test_the_repository_must_be_named_when_there_are_several(tenant, repo):

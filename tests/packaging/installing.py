@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,14 @@ CHECKOUT = Path(__file__).parents[2]
 def git(folder, *args):
     identity = ["-c", "user.name=Test Author", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
     return subprocess.check_output(["git", *identity, *args], cwd=folder, text=True)
+
+
+def uv(*args, **variables):
+    """Runs uv as a user would, without the project's settings for `make lock`."""
+    command = [sys.executable, "-m", "uv", "--no-config", "--system-certs", *args]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def new_environment(folder, *requirements):

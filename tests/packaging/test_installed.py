@@ -5,10 +5,11 @@ import pwd
 import shutil
 import stat
 import subprocess
+import sys
 
 import pytest
 
-from tests.packaging.installing import git, new_environment
+from tests.packaging.installing import git, new_environment, uv
 from tests.stack.harness import Stack
 
 pytestmark = pytest.mark.full
@@ -20,14 +21,17 @@ DOCKER_CAPABILITIES = (
 )
 
 
-def index_and_retrieve(stack, repository):
+def index_and_retrieve(stack, repository, *, embed=False):
     try:
-        stack.json("index", ".", "--no-embed", cwd=repository)
+        status = stack.json("index", ".", *([] if embed else ["--no-embed"]), cwd=repository)
+        assert [job for job in status["jobs"] if job["error"]] == []
         reply = stack.json("retrieve", "How is an invoice refunded?", cwd=repository)
         assert (reply["evidence"][0]["file"], reply["evidence"][0]["symbol"]) == (
             "services/billing.py",
             "refund_invoice",
         )
+        if embed:
+            assert reply["warnings"] == []
         assert stack.json("down") == {"stopped": True}
         assert not stack.processes()
     finally:
@@ -39,10 +43,17 @@ def test_from_a_wheel(from_wheel, repository, tmp_path):
     assert git(repository, "status", "--porcelain", "--ignored") == ""
 
 
-@pytest.mark.long
-def test_from_a_git_url(checkout_copy, open_folder, repository, tmp_path):
+def test_with_a_plain_pip_install_and_no_lock(checkout_copy, open_folder, repository, tmp_path):
     gyrus = new_environment(open_folder / "from-git", f"git+{checkout_copy.as_uri()}")
-    index_and_retrieve(Stack(tmp_path / "home", command=[gyrus]), repository)
+    index_and_retrieve(Stack(tmp_path / "home", command=[gyrus]), repository, embed=True)
+
+
+@pytest.mark.long
+def test_with_the_oldest_dependencies_that_are_allowed(checkout_copy, open_folder, repository, tmp_path):
+    folder = open_folder / "oldest"
+    uv("venv", "--python", sys.executable, folder)
+    uv("pip", "install", "--python", folder, "--resolution", "lowest-direct", checkout_copy)
+    index_and_retrieve(Stack(tmp_path / "home", command=[folder / "bin/gyrus"]), repository, embed=True)
 
 
 @needs_root

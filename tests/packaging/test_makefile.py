@@ -4,12 +4,8 @@ import shutil
 import stat
 import subprocess
 import sys
-import tomllib
-from importlib import metadata
 
 import pytest
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from tests.packaging.installing import CHECKOUT, git
 from tests.stack.harness import Stack, clean_env
@@ -62,23 +58,6 @@ def test_secrets_are_made_once_and_kept_private(tmp_path):
     assert set(values) == set(named)
     assert len(set(values.values())) == len(values)
     assert stat.S_IMODE(env_file.stat().st_mode) == 0o600
-
-
-def test_the_lock_pins_every_dependency_direct_or_not():
-    lines = (CHECKOUT / "requirements.lock").read_text().splitlines()
-    pins = {canonicalize_name(name): pin for name, pin in (line.split("==") for line in lines if line[0] != "#")}
-    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
-    pending = [Requirement(each) for each in project["dependencies"] + project["optional-dependencies"]["dev"]]
-    seen = set()
-    while pending:
-        requirement = pending.pop()
-        name = canonicalize_name(requirement.name)
-        assert name in pins, f"{name} is not in requirements.lock: run `make lock`"
-        assert pins[name] in requirement.specifier, f"{requirement} is locked at {pins[name]}: run `make lock`"
-        for extra in {"", *requirement.extras} - {extra for seen_name, extra in seen if seen_name == name}:
-            seen.add((name, extra))
-            needs = map(Requirement, metadata.requires(name) or [])
-            pending += [need for need in needs if need.marker is None or need.marker.evaluate({"extra": extra})]
 
 
 @pytest.mark.full

@@ -10,6 +10,7 @@ from prometheus_client import REGISTRY
 
 from gyrus_gateway.access import authenticate, authenticate_operator
 from gyrus_gateway.dispatch import redis
+from gyrus_gateway.http_protocol import BoundedHttpProtocol
 from gyrus_gateway.mcp_endpoint import add_mcp
 from gyrus_gateway.middleware import RequestMiddleware
 from gyrus_gateway.pool_metrics import PoolMetrics
@@ -84,4 +85,12 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 def serve(host: str, port: int) -> None:
     observe("gateway")
     REGISTRY.register(PoolMetrics())
-    uvicorn.run(create_app(), host=host, port=port, log_config=None, access_log=False, timeout_graceful_shutdown=5)
+    uvicorn.run(
+        create_app(),
+        host=host,
+        port=port,
+        http=BoundedHttpProtocol,
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=5,
+    )
