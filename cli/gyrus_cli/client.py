@@ -12,6 +12,7 @@ from httpx_sse import EventSource
 from gyrus_cli import stack
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import BadInput, Unauthorized, Unavailable
+from gyrus_shared.outbound.clients import http_client
 from gyrus_shared.providers.retry_after import retry_after
 from gyrus_shared.rest import Json, given, reply_of
 from gyrus_shared.settings import settings
@@ -28,8 +29,7 @@ class Gateway:
     has_home_key: bool = False
 
     def __post_init__(self) -> None:
-        # A proxy named in the environment must not see the local stack's traffic. It has no certificate to verify.
-        self._http = httpx.Client(timeout=_TIMEOUT, trust_env=not self.is_local, verify=not self.is_local)
+        self._http = http_client(self.url, timeout=_TIMEOUT)
 
     @classmethod
     def connect(cls, *, as_operator: bool = False) -> "Gateway":

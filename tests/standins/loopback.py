@@ -9,11 +9,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class Standin:
     """Its handler finds it as `self.server.standin`."""
 
-    def __init__(self, handler):
+    def __init__(self, handler, tls=None):
         self._server = _Server(("127.0.0.1", 0), handler)
         self._server.standin, self._server.connections = self, set()
         self.host = f"127.0.0.1:{self._server.server_port}"
-        self.base_url = f"http://{self.host}"
+        self.base_url = f"{'https' if tls else 'http'}://{self.host}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()

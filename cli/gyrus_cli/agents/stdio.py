@@ -15,6 +15,7 @@ from gyrus_cli.checkout import Checkout, with_paths_from_top
 from gyrus_cli.client import Gateway
 from gyrus_cli.target import Target, find_target, indexed_as
 from gyrus_shared.errors import GyrusError, NotReady
+from gyrus_shared.outbound.clients import async_http_client
 from gyrus_shared.rest import Json
 from gyrus_shared.settings import settings
 from gyrus_shared.tools.context import RETRY_SECONDS, TOOL_HEADER, Aim, Context, Progress
@@ -53,12 +54,11 @@ async def _connect(names: dict[str, str], _request: Request, tool: str, progress
         progress.doing = "The local stack is starting; the first time, it downloads its servers."
     gateway = await _in_thread(Gateway.connect)
     progress.doing = Progress.doing
-    async with httpx.AsyncClient(
+    async with async_http_client(
+        gateway.url,
         base_url=gateway.url,
         headers={"Authorization": f"Bearer {gateway.api_key}", TOOL_HEADER: tool},
         timeout=httpx.Timeout(None, connect=10),
-        trust_env=not gateway.is_local,
-        verify=not gateway.is_local,
     ) as http:
         yield _InCheckout(http, progress, gateway, names)
 

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from importlib.metadata import version
-from urllib.parse import urlsplit
 
 import httpx
 
 from gyrus_judge.replies import Failure, Fault, Success, read_reply, wire_name
 from gyrus_shared.errors import BadInput
 from gyrus_shared.messages.judge import Content, Question
+from gyrus_shared.outbound.clients import async_http_client
 from gyrus_shared.providers import Provider
 
 CONNECT_SECONDS = 2
@@ -21,11 +21,11 @@ CONNECTIONS = httpx.Limits(max_connections=None, max_keepalive_connections=32, k
 class Client:
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
-        self._http = httpx.AsyncClient(
+        self._http = async_http_client(
+            provider.url,
             headers={"User-Agent": f"gyrus/{version('gyrus-server')}"},
             limits=CONNECTIONS,
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
-            trust_env=urlsplit(provider.url).hostname not in ("localhost", "127.0.0.1", "::1"),  # proxies
         )
 
     async def ask(self, state: Content, questions: Sequence[Question], seconds: float) -> Success | Failure:

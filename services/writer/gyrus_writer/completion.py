@@ -1,7 +1,6 @@
 """One answer from a chat model, as it streams in: its text, how it ended, and what it cost however it ended."""
 
 import asyncio
-import functools
 import math
 import random
 import time
@@ -14,6 +13,7 @@ from httpx_sse import EventSource, SSEError
 
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.messages.writer import Outcome, Progress
+from gyrus_shared.outbound.clients import async_http_client
 from gyrus_shared.providers import Provider
 from gyrus_shared.settings import settings
 from gyrus_writer import faults
@@ -29,8 +29,6 @@ CONNECT_SECONDS = 10
 PINGS_ONLY = 3  # times the time-out: a model that hides its reasoning sends nothing but pings meanwhile
 MOST_CHARS_PER_TOKEN = 16  # beyond which a server is ignoring the limit that it was given
 ERROR_BODY_BYTES = 16_384
-
-_tls = functools.cache(httpx.create_ssl_context)  # loading the certificates takes longer than the rest of a call
 
 
 @dataclass
@@ -110,7 +108,7 @@ class Completion:
         timeout = httpx.Timeout(silence, connect=CONNECT_SECONDS)
         try:
             async with (
-                httpx.AsyncClient(timeout=timeout, verify=_tls(), trust_env=not provider.on_this_machine) as client,
+                async_http_client(provider.url, timeout=timeout) as client,
                 client.stream("POST", provider.url + self._format.path, headers=headers, json=body) as response,
             ):
                 if response.status_code != 200:

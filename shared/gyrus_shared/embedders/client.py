@@ -19,6 +19,7 @@ from gyrus_shared.embedders.model import Vectors, check_dimensions
 from gyrus_shared.errors import BadInput
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.observability import SECONDS_BUCKETS
+from gyrus_shared.outbound.clients import http_client
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.tokens import estimate_tokens
 
@@ -55,10 +56,10 @@ class Client:
 
     def __init__(self, provider: Provider) -> None:
         self.provider, self.limits = provider, LIMITS[provider.name]
-        self._http = httpx.Client(
+        self._http = http_client(
+            provider.url,
             headers={"User-Agent": f"gyrus/{version('gyrus-server')}"},
             limits=CONNECTIONS,
-            trust_env=not provider.on_this_machine,  # proxies
         )
         self._sized = True  # until the server refuses to be told a dimension
         self._rest: tuple[float, Fault] | None = None  # until when, and why

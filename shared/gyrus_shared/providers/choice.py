@@ -1,10 +1,10 @@
 """The provider that the settings choose for each role."""
 
-import ipaddress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from gyrus_shared.errors import BadInput
+from gyrus_shared.outbound.addresses import is_loopback
 from gyrus_shared.providers.presets import LIST_PRICES, PRESETS, ROLES, ModelRole
 from gyrus_shared.settings import Settings, settings, variables
 
@@ -27,11 +27,7 @@ class Provider:
 
     @property
     def on_this_machine(self) -> bool:
-        name = urlsplit(self.url).hostname or ""
-        try:
-            return ipaddress.ip_address(name).is_loopback
-        except ValueError:
-            return name == "localhost"
+        return is_loopback(self.url)
 
     @property
     def key_variables(self) -> list[str]:

@@ -15,6 +15,7 @@ from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.messages.calls import Name
 from gyrus_shared.messages.organisations import Forge, NewOrganisation
+from gyrus_shared.outbound.clients import http_client
 from gyrus_shared.providers.retry_after import retry_after
 
 PAGE_SECONDS = 20
@@ -139,7 +140,7 @@ class ForgeApi:
         headers |= {"Authorization": f"Bearer {self.token}"} if self.token else {}
         deadline, body = time.monotonic() + PAGE_SECONDS, bytearray()
         try:
-            with httpx.stream("GET", url, headers=headers, timeout=PAGE_SECONDS, follow_redirects=False) as reply:
+            with http_client(url, timeout=PAGE_SECONDS) as client, client.stream("GET", url, headers=headers) as reply:
                 self._raise_if_refused(reply)
                 for chunk in reply.iter_raw():
                     body += chunk

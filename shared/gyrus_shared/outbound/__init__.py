@@ -1,0 +1,1 @@
+"""HTTP requests to other servers: providers, forges and the gateway."""
