@@ -14,22 +14,24 @@ from gyrus_shared.errors import NotFound, Unavailable
 from gyrus_shared.rest import Json, segment
 
 QUICKEST_POLL_SECONDS, SLOWEST_POLL_SECONDS = 0.2, 5
+HASHES_AT_ONCE = 1000
 
 
 def path_of(report_id: str, change_id: str | None = None) -> str:
     return f"/api/reports/{segment(report_id)}" + (f"/changes/{segment(change_id)}" if change_id else "")
 
 
-def locate(gateway: Gateway, name: str | None, written: str) -> Json:
-    """A request's `repo` and `range`. In a checkout the range's ends are what git makes of them there."""
+def locate(gateway: Gateway, name: str | None, written: str | None, commits: list[str]) -> Json:
+    """A request's `repo`, and its `range` or `commits`. In a checkout they are what git makes of them there."""
     checkout = Checkout.here()
     repo = checkout and indexed_as(gateway, checkout, name)
     if not checkout or (name and not repo):
-        return {"repo": name, "range": written}
-    parts = re.split(r"(\.{2,})", written.strip().removesuffix("^!"))
+        return {"repo": name, "range": written, "commits": commits}
+    parts = re.split(r"(\.{2,})", (written or "").strip().removesuffix("^!"))
     if any(parts[::2]):
         parts[::2] = [checkout.commit(end or "HEAD") or end for end in parts[::2]]
-    hashes = [end for end in parts[::2] if re.fullmatch("[0-9a-f]{40}", end)]
+    commits = [checkout.commit(revision) or revision for revision in commits]
+    hashes = [each for each in (*parts[::2], *commits) if re.fullmatch("[0-9a-f]{40}", each)]
     if not repo:
         if not gateway.is_local:
             raise not_indexed(checkout)
@@ -45,7 +47,7 @@ def locate(gateway: Gateway, name: str | None, written: str) -> Json:
                 f"The server does not have {unknown[-1][:12]}, so nothing was reviewed. "
                 "Push it and wait until it is indexed, or review it on the local stack by unsetting GYRUS_URL."
             )
-    return {"repo": repo["name"], "range": "".join(parts)}
+    return {"repo": repo["name"], "range": "".join(parts) or None, "commits": commits}
 
 
 def repo_meant(gateway: Gateway) -> str:
@@ -84,5 +86,6 @@ def follow(gateway: Gateway, report: Json, *, stop_on_interrupt: bool) -> Json:
 
 
 def _unknown(gateway: Gateway, repo: Json, hashes: list[str]) -> list[str]:
-    known = known_commits(gateway, repo, hashes)
+    batches = (hashes[start : start + HASHES_AT_ONCE] for start in range(0, len(hashes), HASHES_AT_ONCE))
+    known = {commit for batch in batches for commit in known_commits(gateway, repo, batch)}
     return [commit for commit in hashes if commit not in known]

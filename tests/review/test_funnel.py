@@ -272,19 +272,49 @@ def test_ctrl_c_stops_the_report(stack, tenant, repo, judge, writer):
 
 @pytest.mark.full
 @pytest.mark.parametrize("service", ["review", pytest.param("writer", marks=pytest.mark.long)])
-def test_a_killed_worker_loses_no_verdict_and_its_calls_count(stack, tenant, repo, judge, writer, service):
+def test_a_killed_worker_loses_no_verdict_and_is_charged_what_was_spent(stack, tenant, repo, judge, writer, service):
     indexed(tenant, repo, functions(quick="DOUBTFUL", slow="DOUBTFUL"))
     writer.improvise = replying(slow=ruling("benign", end="hold"))
     path = f"/api/reports/{(report_id := start(tenant, 'main'))}"
-    before = eventually(lambda: len(writer.received) == 2 and (now := tenant.get(path))["verdicts"]["benign"] and now)
+    eventually(lambda: len(writer.received) == 2 and tenant.get(path)["verdicts"]["benign"])
     writer.improvise = replying()
     os.kill(stack.pid(service), signal.SIGKILL)
 
     eventually(lambda: (reply := tenant.http.get(path)).is_success and reply.json()["status"] != "running")
     report = ended(tenant, report_id)
     assert (report["status"], asked(writer)) == ("done", ["quick", "slow", "slow"])
-    assert report["spend"]["cost"] > before["spend"]["cost"] > billed(tenant)
     answers = [each["answer"] for each in detail(tenant, report, "slow")["evidence"] if each["purpose"] == "verdict"]
     assert (answers[0], answers[-1]) == (None, ruling("benign").text)
     for request in writer.received:
         request.resume.set()
+    eventually(lambda: tenant.get(path)["spend"]["cost"] == pytest.approx(billed(tenant)))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("UPDATE api_keys SET revoked_at = now() WHERE id = :key", "was revoked"),
+        ("UPDATE api_keys SET expires_at = now() WHERE id = :key", "has expired"),
+        ("UPDATE api_keys SET role = 'read' WHERE id = :key", "read role"),
+        ("UPDATE api_keys SET repo_ids = '{0}' WHERE id = :key", "no longer granted"),
+        ("UPDATE members SET removed_at = now() WHERE name = 'payer'", "member who was removed"),
+    ],
+)
+def test_a_key_that_has_lost_its_rights_pays_for_no_push(tenant, repo, judge, writer, change, cause):
+    indexed(tenant, repo, functions(old="fine"))
+    payer = tenant.member("payer")
+    payer.post("/api/repos/project/push-review")
+    with tenant.db() as db:
+        db.execute(text(change), {"key": payer.key_id})
+    repo.commit(functions(new="DOUBTFUL"))
+    tenant.index(repo)
+
+    [listed] = eventually(lambda: tenant.get("/api/reports")["reports"])
+    report = ended(tenant, listed["report_id"])
+    assert report["status"] == "failed"
+    assert cause in report["problem"]
+    assert report["summary"] == "1 of 1 commit not reviewed"
+    assert judge.received + writer.received == []
+    assert cause in tenant.get("/api/repos/project/push-review")["warnings"][0]
+    tenant.post(f"/api/reports/{report['report_id']}/resume")
+    assert ended(tenant, report["report_id"])["status"] == "done"

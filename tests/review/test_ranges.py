@@ -1,5 +1,6 @@
 """A report holds the commits that git lists, or says that it does not."""
 
+import json
 import random
 
 import pytest
@@ -9,6 +10,7 @@ from gyrus_review import ranges
 from gyrus_shared.errors import BadInput
 from gyrus_shared.index.repos import find_repo
 from tests.ingest.histories import RandomHistory
+from tests.ingest.stored import rows
 from tests.review.reviewing import ended, hashes, refusal, review, start
 from tests.stack.harness import eventually
 
@@ -63,11 +65,12 @@ def test_side_branches_and_what_a_merge_adds_are_reviewed(tenant, repo, merged):
     files = {commit["commit"]: [change["file"] for change in commit["changes"]] for commit in report["commits"]}
     assert (report["status"], files) == ("done", {side: ["b.py"], merge: ["c.py"]})
 
-    backwards = review(tenant, f"main..{second}")
-    assert (backwards["commits"], "wrong way round" in backwards["warnings"][0]) == ([], True)
     for written, status, cause in [
         ("nowhere..main", 404, "Unknown revision"),
         (f"main..{'f' * 40}", 404, "Unknown revision"),
+        (f"main..{second}", 400, "wrong way round"),
+        ("side..side", 400, "The range is empty"),
+        ("main...HEAD", 400, "The range is empty"),
         ("..", 400, "not a range"),
         ("main....side", 400, "not a range"),
         ("main..side..main", 400, "not a range"),
@@ -116,3 +119,60 @@ def test_a_report_waits_for_history(tenant, repo, merged):
         db.execute(change, {"state": "done", "commit": side})
     report = ended(tenant, report_id)
     assert (report["status"], report["total_commits"], report["total_changes"]) == ("done", 3, 3)
+
+
+def test_a_list_of_commits_is_reviewed_exactly(tenant, repo, merged):
+    first, second, side, merge = merged
+    tenant.index(repo)
+    report = review(tenant, None, commits=[side.upper(), second[:8], second])
+    assert report["status"] == "done"
+    assert hashes(report) == sorted([side, second])
+    assert tenant.post("/api/report-estimate", commits=[first, merge])["commits"] == 2
+
+    done = tenant.cli("review", "--commit", f"side,{first[:9]}", "--commit", "HEAD", "--json", cwd=repo.path)
+    assert hashes(json.loads(done.stdout)) == sorted([side, first, merge])
+
+
+@pytest.mark.parametrize(
+    ("asked", "cause"),
+    [
+        ({}, "either `range` or `commits`"),
+        ({"commits": []}, "either `range` or `commits`"),
+        ({"commits": ["main"], "range": "main"}, "either `range` or `commits`"),
+        ({"commits": ["main", "f" * 40]}, "Unknown revision"),
+        ({"commits": ["side..main"]}, "Unknown revision"),
+    ],
+)
+def test_a_bad_list_starts_no_report(tenant, repo, merged, asked, cause):
+    tenant.index(repo)
+    assert cause in refusal(tenant.http.post("/api/reports", json=asked))[1]
+    assert tenant.get("/api/reports")["total"] == 0
+
+
+def test_an_empty_range_fails_in_ci(tenant, repo, merged):
+    tenant.index(repo)
+    done = tenant.cli("review", "main..", "--fail-on", "suspicious", cwd=repo.path)
+    assert done.returncode == 1
+    assert "nothing was reviewed" in done.stderr
+
+
+def test_a_stopped_report_shows_no_unread_commit_as_harmless(tenant, repo, merged):
+    tenant.index(repo)
+    rows(tenant, "UPDATE commits SET state = 'pending' WHERE hash = :commit RETURNING 1", commit=merged[2])
+    path = f"/api/reports/{(report_id := start(tenant, f'{merged[0]}..'))}"
+    assert tenant.post(f"{path}/stop")["unreviewed_commits"] == 3
+
+    commits = tenant.get(f"{path}/export")["commits"]
+    assert [commit["risk"] for commit in commits] == [None] * 3
+    assert [commit["flagged"] for commit in commits] == [None] * 3
+    assert tenant.get(f"{path}/commits", flagged=False)["total"] == 0
+    for form in ("text", "markdown", "sarif"):
+        shown = tenant.cli("report", "show", report_id, "--format", form).stdout
+        assert "3 of 3 commits not reviewed" in shown
+        assert "flagged" not in shown
+    assert "3/3 unreviewed" in tenant.cli("report", "list").stdout
+    tool = {"name": "review", "arguments": {"report_id": report_id}}
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": tool}
+    told = tenant.http.post("/mcp", json=call, headers={"Accept": "application/json, text/event-stream"}).text
+    assert told.count("NOT REVIEWED") == 3
+    assert "flagged" not in told

@@ -13,7 +13,8 @@ def describe(report: Json) -> str:
     progress = report["progress"]
     unit = "changes" if progress["stage"] in ("screening", "verdicts") else "commits"
     parts = [f"{progress['stage'] or 'finishing'} {progress['done']:,}/{progress['total']:,} {unit}"]
-    parts.append(f"{report['flagged_commits']:,} flagged")
+    if report["flagged_commits"]:
+        parts.append(f"{report['flagged_commits']:,} flagged so far")
     if report["models"]:
         parts.append(f"{dollars(report['spend']['cost'])} of {dollars(report['cap'])}")
     return ", ".join(parts) + (f". {printable(report['problem'])}" if report["problem"] else "")

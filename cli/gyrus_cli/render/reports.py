@@ -33,7 +33,7 @@ def show_report(report: Json) -> None:
     if others := [commit for commit in report["commits"] if commit not in notable and commit["risk"]][:RUNNERS_UP]:
         typer.echo(styled("Riskiest of the rest" if notable else "Riskiest, though not flagged", dim=True))
         typer.echo("\n".join(map(_heading, others)) + "\n")
-    if (unlisted := report["flagged_commits"] - sum(commit["flagged"] for commit in notable)) > 0:
+    if (unlisted := report["flagged_commits"] - sum(bool(commit["flagged"]) for commit in notable)) > 0:
         typer.echo(styled(f"… and {unlisted:,} more flagged; --limit shows them.\n", dim=True))
     _show_totals(report, notable)
 
@@ -50,13 +50,15 @@ def show_reports(page: Json) -> None:
     width = max((len(report["repo"]) for report in page["reports"]), default=0)
     for report in page["reports"]:
         found = f"{report['flagged_commits']:,}/{report['total_commits']:,} flagged"
+        if report["unreviewed_commits"] and not report["flagged_commits"]:
+            found = f"{report['unreviewed_commits']:,}/{report['total_commits']:,} unreviewed"
         pushed = f"  push to {report['pushed_ref'].split('/', 2)[-1]}" if report["pushed_ref"] else ""
         columns = (
             styled(report["report_id"], bold=True),
             styled(report["created_at"][:16].replace("T", " "), fg="blue"),
             styled(report["repo"].ljust(width)),
             _word(report["status"], 10),
-            styled(f"{found:>15}", fg="red" if report["flagged_commits"] else None),
+            styled(f"{found:>18}", fg="red" if report["flagged_commits"] else None),
             f"{dollars(report['spend']['cost']):>7}",
             styled(_short(report["range"]), fg="yellow") + styled(pushed, dim=True),
         )
@@ -133,9 +135,10 @@ def _show_commit(commit: Json) -> None:
 
 
 def _heading(commit: Json) -> str:
-    risk = styled(f"{commit['risk']:.2f}", fg="red" if commit["flagged"] else None, bold=commit["flagged"])
+    shown = "   ?" if commit["risk"] is None else f"{commit['risk']:.2f}"
+    risk = styled(shown, fg="red" if commit["flagged"] else None, bold=bool(commit["flagged"]))
     subject = commit["message"].partition("\n")[0][:200]
-    return f"{risk}  {styled(commit['commit'][:12], fg='yellow')}  {styled(subject, bold=commit['flagged'])}"
+    return f"{risk}  {styled(commit['commit'][:12], fg='yellow')}  {styled(subject, bold=bool(commit['flagged']))}"
 
 
 def _show_signal(signal: Json, indent: int) -> None:
@@ -147,7 +150,7 @@ def _show_signal(signal: Json, indent: int) -> None:
 
 
 def _show_totals(report: Json, notable: list[Json]) -> None:
-    flagged = f"{report['flagged_commits']:,} of {count(report['total_commits'], 'commit')} flagged."
+    flagged = f"{report['summary']}."
     verdicts = ", ".join(
         f"{total:,} {_word(verdict)}" for verdict, total in reversed(report["verdicts"].items()) if total
     )

@@ -9,12 +9,13 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, bindparam, insert, select, text
 
 from gyrus_review import metrics, setbacks
+from gyrus_review.lost_calls import charge_for, receipt_of
 from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import OVER_CAP, Halted, Kind, Setback
 from gyrus_review.tables import report_exchanges
 from gyrus_review.wording import parse_reply
 from gyrus_shared.database import among
-from gyrus_shared.errors import GyrusError, Unavailable
+from gyrus_shared.errors import Busy, GyrusError, Unavailable
 from gyrus_shared.messages.judge import (
     JUDGE,
     LONGEST_CALL_SECONDS,
@@ -127,6 +128,8 @@ def ask_judge(
         judged = calling.call(JUDGE, job.caller, request)
         if not workers <= _workers("judge"):  # the call was then sent twice, and the first may have been paid for
             judged.spend += Spend(cost=reserved)
+    except Busy:  # no worker started on it
+        judged = Judged(unjudged=dict.fromkeys(questions, Reason.BUSY))
     except GyrusError:
         judged = Judged(unjudged=dict.fromkeys(questions, Reason.UNAVAILABLE), spend=Spend(cost=reserved))
     heard = {matter: _heard(judged, matter, named, is_short=left < most) for matter, named in asked.items()}
@@ -147,11 +150,16 @@ def ask_writer(
             return OVER_CAP
         job.reserve(db, most)
         (id_,) = _open(db, job, purpose, writer, {matter: request.model_dump(include={"instructions", "data"})})
+    receipt = receipt_of(job, id_)
+    request.nonce = receipt.nonce
+    receipt.open(most)
     try:
         reply = calling.call(COMPLETE, job.caller, request)
     except GyrusError as error:
         lost = Setback(Kind.TRANSIENT, str(error))
-        _close(job, purpose, writer.model, most, Spend(cost=most), [(id_, None, lost)])
+        balance = receipt.read()
+        spend = charge_for(job, writer.model, balance) if balance and not balance.is_running else Spend(cost=most)
+        _close(job, purpose, writer.model, most, spend, [(id_, None, lost)])
         return lost
     outcome: Parsed | Setback
     if reply.failure:
@@ -172,7 +180,7 @@ def _workers(role: Reviewer) -> set[object]:
 
 
 def _require_workers(role: Reviewer) -> set[object]:
-    """A call that fails is charged in full, so none is made to a service that is plainly down."""
+    """A call that fails may be charged in full, so none is made to a service that is plainly down."""
     if not (workers := _workers(role)):
         raise Unavailable(f"The {role} service is down. Try `gyrus doctor`.")
     return workers

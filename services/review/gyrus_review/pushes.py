@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, func, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
+from gyrus_review.payers import why_key_cannot_pay
 from gyrus_review.ranges import Graph, Span, gap_at
 from gyrus_review.reports.starting import create
 from gyrus_review.reports.terms import check_terms
@@ -30,8 +31,11 @@ from gyrus_shared.tables.jobs import jobs
 def show_push_review(caller: Caller, request: OfRepo) -> PushReview:
     with transaction(caller, read_only=True) as db:
         repo = find_repo(db, request.repo)
-        terms = db.scalar(select(push_reviews.c.terms).where(push_reviews.c.repo_id == repo.id))
-    return PushReview(repo=repo.name, enabled=terms is not None, **terms or {})
+        if not (row := db.execute(push_reviews.select().where(push_reviews.c.repo_id == repo.id)).first()):
+            return PushReview(repo=repo.name, enabled=False)
+        why = why_key_cannot_pay(db, row.key_id, repo.id) if row.terms["models"] != [] else None
+    advice = f"The key that pays for it {why}, so no model is called. `gyrus report pushes on` makes it yours."
+    return PushReview(repo=repo.name, warnings=[advice] if why else [], **row.terms)
 
 
 def set_push_review(caller: Caller, request: PushReview) -> PushReview:

@@ -1,18 +1,22 @@
 """Which commits a range holds, as git would list them."""
 
 import re
-from collections.abc import Container, Iterable
+from bisect import bisect_left
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from gyrus_review.tables import digest
 from gyrus_shared.database import fetch_binary
-from gyrus_shared.errors import BadInput, GyrusError, NotReady
+from gyrus_shared.errors import BadInput, GyrusError, InvalidRequest, NotReady
 from gyrus_shared.index.repos import Repo, jobs_of
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.messages.review import MAX_COMMITS
+from gyrus_shared.messages.review import MAX_COMMITS, ReportRequest
+
+SHORT_HASH = 7  # a shorter word is more likely the name of a ref
+NAMED_COMMITS = 2  # of a list, in a report's title
 
 _GRAPH = "SELECT hash, parents FROM commits WHERE repo_id = %s ORDER BY rank, hash"
 
@@ -50,6 +54,45 @@ class Graph:
         """Those of `commits` whose parent is among them but is not indexed."""
         missing = commits - self.parents.keys()
         return [commit for commit in self.in_order(commits) if not missing.isdisjoint(self.parents[commit])]
+
+
+def requested_span(db: Connection, repo: Repo, request: ReportRequest) -> Span:
+    """Never an empty one: a report on nothing would pass every check."""
+    if bool(request.range) == bool(request.commits):
+        raise InvalidRequest("Give either `range` or `commits`.")
+    if not request.range:
+        return span_of_commits(db, repo, request.commits or [])
+    span = span_of(db, repo, request.range, inclusive=request.inclusive)
+    if not span.commits:
+        first, _, last = _split(request.range)
+        base, head = first or "HEAD", last or "HEAD"
+        if resolve(db, repo, base) == span.head:
+            cause = f"both its ends are {span.head[:12]}."
+        else:
+            cause = f"{base} already holds {head}. Are its ends the wrong way round?"
+        raise BadInput(f"The range is empty, so nothing was reviewed: {cause}")
+    return span
+
+
+def span_of_commits(db: Connection, repo: Repo, given: Sequence[str]) -> Span:
+    graph = Graph(db, repo)
+    hashes = sorted(graph.parents)
+
+    def find(written: str) -> str:
+        """`resolve` would do for all of them, at several queries each."""
+        prefix = written.lower()
+        at = bisect_left(hashes, prefix)
+        matches = [each for each in hashes[at : at + 2] if each.startswith(prefix)]
+        return matches[0] if len(matches) == 1 and len(prefix) >= SHORT_HASH else resolve(db, repo, written)
+
+    chosen = set(map(find, given))
+    if chosen - graph.parents.keys():
+        raise NotReady(f"The commits of {repo.name} are still being listed.")
+    commits = graph.in_order(chosen)
+    name = ", ".join(commit[:12] for commit in commits[::-1][:NAMED_COMMITS])
+    if len(commits) > NAMED_COMMITS:
+        name += f" and {len(commits) - NAMED_COMMITS:,} more"
+    return Span(name, commits[-1], commits, graph.basis, None)
 
 
 def span_of(db: Connection, repo: Repo, written: str, *, inclusive: bool = False) -> Span:

@@ -8,6 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from gyrus_review import metrics
+from gyrus_review.payers import why_key_cannot_pay
+from gyrus_review.setbacks import Halted
 from gyrus_review.tables import reports
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.jobs.job import Job, LeaseLost
@@ -36,14 +38,10 @@ class ReportJob:
 
     @classmethod
     def open(cls, claimed: Job) -> "ReportJob | None":
-        """None if the report is not running."""
+        """None if the report has been deleted."""
         with claimed.transaction() as db:
-            if not (report := lock_report(db, claimed.key)):
-                return None
-            job = cls(claimed, report, list_repos(db, repos.c.id == report.repo_id)[0])
-            if report.reserved:  # by a worker that died, whose calls may have been paid for
-                job.settle(db, report.reserved, Spend(cost=report.reserved))
-        return job if report.status == Status.RUNNING else None
+            report = lock_report(db, claimed.key)
+            return cls(claimed, report, list_repos(db, repos.c.id == report.repo_id)[0]) if report else None
 
     @property
     def caller(self) -> Caller:
@@ -79,8 +77,13 @@ class ReportJob:
             self.claimed.update(db, attempts=0)
 
     def left(self, db: Connection) -> float:
-        """What the cap leaves, beyond the calls under way."""
+        """What the cap leaves, beyond the calls under way. Raises if no call may be made at all."""
         report = self.require_running(db)
+        if report.key_id != self.report.key_id:  # someone else has resumed it, and the next run spends their money
+            raise Stopped
+        if why := why_key_cannot_pay(db, report.key_id, self.repo.id):
+            advice = " `gyrus report pushes on` names a new key for later pushes." if report.pushed_ref else ""
+            raise Halted(Status.FAILED, f"The key that pays for it {why}. Resume it with another.{advice}")
         return float(report.cap - report.cost - report.reserved)
 
     def reserve(self, db: Connection, amount: float) -> None:

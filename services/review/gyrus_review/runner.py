@@ -8,9 +8,10 @@ from sqlalchemy import Connection, exists, func, or_, select
 
 from gyrus_review import metrics
 from gyrus_review.funnel import advance
+from gyrus_review.lost_calls import settle_lost_calls
 from gyrus_review.report_job import ReportJob, Stopped
 from gyrus_review.setbacks import TRIES, Halted, Postponed
-from gyrus_review.tables import Step, report_changes, report_commits
+from gyrus_review.tables import Step, report_changes, report_commits, reports
 from gyrus_shared.errors import Busy, NotReady, Unavailable
 from gyrus_shared.jobs.job import Job, LeaseLost
 from gyrus_shared.messages.review import Status
@@ -19,19 +20,26 @@ log = structlog.get_logger()
 
 SLICE_SECONDS = 3  # after which no new batch starts
 INDEXING_WAIT = timedelta(seconds=0.5)
+SETTLING_WAIT = timedelta(seconds=5)
 LONGEST_WAIT_SECONDS = 10
 MAX_ATTEMPTS = 40  # runs in a row with no progress: about six minutes
 
 
 def run_report(claimed: Job) -> None:
     metrics.WAIT_SECONDS.observe(claimed.waited.total_seconds())
-    if job := ReportJob.open(claimed):
+    if not (job := ReportJob.open(claimed)):
+        return
+    settle_lost_calls(job)
+    if job.report.status == Status.RUNNING:
         with structlog.contextvars.bound_contextvars(report_id=job.report.id):
             try:
                 outcome = _run_slice(job)
             except Stopped:
                 outcome = "stopped"
         metrics.TURNS.labels(outcome).inc()
+    if not claimed.is_released:
+        with job.transaction() as db:
+            _finish(db, job)
 
 
 def _run_slice(job: ReportJob) -> str:
@@ -69,7 +77,7 @@ def _run_slice(job: ReportJob) -> str:
         problem_left = job.report.gap or _first_error(db, job)
         status = Status.INCOMPLETE if problem_left else Status.DONE
         _note(db, job, status=status.value, problem=problem_left, finished_at=func.now())
-        job.claimed.finish(db)
+        _finish(db, job)
     log.info("report finished", status=status)
     return status
 
@@ -84,7 +92,13 @@ def _postpone(job: ReportJob, attempts: int, problem: str) -> str:
 def _halt(job: ReportJob, status: Status, problem: str) -> None:
     with job.transaction() as db:
         _note(db, job, status=status.value, problem=problem, finished_at=func.now())
-        job.claimed.finish(db)
+        _finish(db, job)
+
+
+def _finish(db: Connection, job: ReportJob) -> None:
+    """It comes back for a call that an earlier run left under way."""
+    reserved = db.scalar(select(reports.c.reserved).where(reports.c.id == job.report.id))
+    job.claimed.finish(db, again_in=SETTLING_WAIT if round(reserved or 0, 12) else None)
 
 
 def _note(db: Connection, job: ReportJob, **values: object) -> None:

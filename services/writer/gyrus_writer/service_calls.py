@@ -7,7 +7,6 @@ from prometheus_client import Counter
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.writer import (
-    COMPLETE,
     LONGEST_COMPLETION_SECONDS,
     Completed,
     CompleteRequest,
@@ -18,8 +17,8 @@ from gyrus_shared.messages.writer import (
 )
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.local_only import withheld_repos
+from gyrus_shared.providers.receipts import UPDATE_SECONDS, Receipt
 from gyrus_shared.providers.usage import remaining_budget
-from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.seats import Seats
 from gyrus_writer.completion import Completion
 from gyrus_writer.faults import EMPTY, ENDINGS, Fault, TooLarge, log_fault
@@ -34,7 +33,8 @@ Setback = tuple[Failure, str]
 
 
 def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Completed:
-    if not queues.redis().set(f"gyrus:writer:{caller.tenant_id}:{request.nonce}", 1, nx=True, ex=COMPLETE.timeout):
+    receipt = Receipt(caller.tenant_id, request.nonce)
+    if not receipt.start():
         raise Unavailable("A writer stopped while this call was under way, and it may have been paid for.")
     longest = longest_answer(context_of(provider))
     prompt, max_tokens = service_prompt(request), min(request.max_tokens or longest, longest)
@@ -44,10 +44,11 @@ def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Co
             setback = (
                 _objection(provider, caller, request, prompt.tokens, max_tokens)
                 or (None if seated else (Failure.BUSY, "The writer is busy with other background work."))
-                or asyncio.run(_run(completion, prompt, max_tokens, request.max_cost))
+                or asyncio.run(_run(completion, prompt, max_tokens, request.max_cost, receipt))
             )
         finally:
             record_spend(caller, completion)
+            receipt.update(completion.spend, is_recorded=True)
     failure, problem = setback or (None, None)
     COMPLETIONS.labels(failure or "complete").inc()
     return Completed(
@@ -69,7 +70,16 @@ def _objection(provider: Provider, caller: Caller, request: CompleteRequest, rea
     return None
 
 
-async def _run(completion: Completion, prompt: Prompt, max_tokens: int, max_cost: float) -> Setback | None:
+async def _keep_receipt(completion: Completion, receipt: Receipt) -> None:
+    while True:
+        await asyncio.to_thread(receipt.update, completion.spend)
+        await asyncio.sleep(UPDATE_SECONDS)
+
+
+async def _run(
+    completion: Completion, prompt: Prompt, max_tokens: int, max_cost: float, receipt: Receipt
+) -> Setback | None:
+    keeping = asyncio.create_task(_keep_receipt(completion, receipt))
     try:
         async with asyncio.timeout(LONGEST_COMPLETION_SECONDS):
             outcome = await completion.run(prompt, max_tokens, max_cost)
@@ -82,6 +92,8 @@ async def _run(completion: Completion, prompt: Prompt, max_tokens: int, max_cost
         # Silence and an odd ending are not worth a retry while someone waits, but they are in the background.
         was_accepted = completion.spend.input_tokens > 0
         return Failure.UNAVAILABLE if fault.transient or was_accepted else Failure.REJECTED, str(fault)
+    finally:
+        keeping.cancel()
     if outcome is not Outcome.COMPLETE:
         return Failure(outcome), ENDINGS[outcome]
     return None if completion.text.strip() else (Failure.UNAVAILABLE, EMPTY)

@@ -60,12 +60,16 @@ class Terms(BaseModel):
 
 class ReportRequest(Terms):
     repo: Name | None = Field(None, description="May be left out when the key sees exactly one repository.")
-    range: Name = Field(description="`A..B`, `A..` or `A...B` as git reads them, or one commit.")
+    range: Name | None = Field(None, description="`A..B`, `A..` or `A...B` as git reads them, or one commit.")
     inclusive: bool = Field(False, description="With `A..B`, review A too.")
+    commits: Annotated[list[Name], Field(max_length=MAX_COMMITS)] | None = Field(
+        None, description="Instead of `range`: the hashes of exactly the commits to review."
+    )
 
 
 class StartRequest(ReportRequest):
     report_id: str = Field(default_factory=lambda: secrets.token_hex(8), description="A call sent twice starts one.")
+    warnings: list[str] = Field([], description="Of an index that may be out of date.")
 
 
 class Estimate(BaseModel):
@@ -93,8 +97,8 @@ class Report(BaseModel):
     status: Status
     problem: str | None = Field(description="Why it is not done or, while it runs, what it waits for.")
     repo: str
-    range: str
-    head: str = Field(description="The full hash at the range's end.")
+    range: str = Field(description="As it was written, or the first few of a list of `commits`.")
+    head: str = Field(description="The full hash at the range's end, or of the newest commit listed.")
     pushed_ref: str | None = Field(description="Set if a push started it.")
     models: dict[Reviewer, str]
     thorough: bool
@@ -103,7 +107,9 @@ class Report(BaseModel):
     progress: Progress
     total_commits: int
     total_changes: int
-    flagged_commits: int
+    flagged_commits: int = Field(description="So far: an unreviewed commit may yet be flagged.")
+    unreviewed_commits: int = Field(description="Those that are unread, or have a change that no model has got to.")
+    summary: str = Field(description="Those three counts, in words.")
     verdicts: dict[Verdict, int] = Field(description="How many changes have each.")
     fails_at: list[Verdict] = Field(description="The levels of `--fail-on` that it does not pass: all, unless done.")
     warnings: list[str]
@@ -139,8 +145,9 @@ class ReviewedChange(BaseModel):
 
 class ReviewedCommit(BaseModel):
     commit: str
-    risk: float
-    flagged: bool
+    reviewed: bool = Field(description="False while it is unread, or has a change that no model has got to.")
+    risk: float | None = Field(description="Null if it is not reviewed, and nothing has been found so far.")
+    flagged: bool | None = Field(description="Null if it is not reviewed, and has not been flagged so far.")
     verdict: Verdict
     signals: list[Signal] = Field(description="The heaviest, of the commit and of its changes.")
     changes: list[ReviewedChange] = Field(description="Riskiest first. In a page, only the first few.")
@@ -264,7 +271,7 @@ class PushTerms(Terms):
 
 
 class PushReview(OfRepo, PushTerms):
-    pass
+    warnings: list[str] = []
 
 
 ESTIMATE = Call("review.estimate", ReportRequest, Estimate, timeout=300)

@@ -23,7 +23,8 @@ _RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)", re.DOTALL)
 
 class Review(Arguments):
     range: Short | None = Field(None, description="FROM..TO, or one commit.")
-    report_id: Short | None = Field(None, description="Instead of `range`: follow or page a report.")
+    commits: list[Short] | None = Field(None, description="Or exactly these hashes.")
+    report_id: Short | None = Field(None, description="Or follow or page a report.")
     repo: Repo = None
     cap: float = Field(USUAL_CAP, allow_inf_nan=False, description="The most US dollars to spend on models.")
     offset: Offset = 0
@@ -32,12 +33,15 @@ class Review(Arguments):
 async def review(context: Context, arguments: Review) -> str:
     """Check commits for hidden defects or ill intent: does each change do what its message says? Lists them riskiest
     first, with reasons. A long review goes on after the reply."""
-    if bool(arguments.range) == bool(arguments.report_id):
-        raise InvalidRequest("Give `range` to start a review, or `report_id` to follow one.")
+    if sum(map(bool, (arguments.range, arguments.commits, arguments.report_id))) != 1:
+        raise InvalidRequest("Give `range` or `commits` to start a review, or `report_id` to follow one.")
     warnings: list[str] = []
     if arguments.range:
         repo, commits, warnings = await _aim_range(context, arguments.repo, arguments.range)
         report = await context.post("/api/reports", repo=repo, range=commits, cap=arguments.cap)
+    elif arguments.commits:
+        aimed = await context.aim(arguments.repo, arguments.commits[0])
+        report = await context.post("/api/reports", repo=aimed.repo, commits=arguments.commits, cap=arguments.cap)
     else:
         report = await context.get(f"/api/reports/{segment(arguments.report_id or '')}")
     report = await _follow(context, report)
@@ -86,12 +90,12 @@ def _totals(report: Json) -> list[str]:
         if report["models"]
         else "No model judged them: the risk (0 to 1) comes from signals alone, and `unjudged` does not mean benign."
     )
-    flagged = f"{count(report['total_commits'], 'commit')}, {report['flagged_commits']:,} flagged"
-    return [f"{flagged}; {changes}. `history` with `commit` shows the diffs.", judged]
+    return [f"{report['summary']}; {changes}. `history` with `commit` shows the diffs.", judged]
 
 
 def _commit(number: int, commit: Json) -> list[str]:
-    rating = f"{'FLAGGED, ' if commit['flagged'] else ''}risk {commit['risk']:.2f}, {commit['verdict']}"
+    risk = "NOT REVIEWED" if commit["risk"] is None else f"risk {commit['risk']:.2f}"
+    rating = f"{'FLAGGED, ' if commit['flagged'] else ''}{risk}, {commit['verdict']}"
     lines = [f"[{number}] {byline(commit)}: {rating}", *quoted(commit["message"].strip().partition("\n")[0])]
     lines += [f"  {name} > {inline(commit[name], 600)}" for name in ("error", "summary") if commit[name]]
     lines += map(_signal, commit["signals"][:SIGNALS_SHOWN])

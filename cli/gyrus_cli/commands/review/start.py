@@ -13,7 +13,13 @@ from gyrus_cli.render.text import note, show
 
 
 def review(
-    written: Annotated[str, typer.Argument(metavar="FROM..TO", help="Also FROM.., A...B, or one commit.")],
+    written: Annotated[
+        str | None, typer.Argument(metavar="FROM..TO", help="Also FROM.., A...B, or one commit.")
+    ] = None,
+    commits: Annotated[
+        list[str] | None,
+        typer.Option("--commit", "--commits", metavar="REV", help="Instead of a range. Repeat it, or use commas."),
+    ] = None,
     fail_on: FailOn = None,
     thorough: Thorough = False,
     cap: Cap = None,
@@ -33,9 +39,12 @@ def review(
     from gyrus_cli.indexing import when_indexed
     from gyrus_cli.render.reports import estimate_line
 
+    revisions = [revision for given in commits or () for revision in given.replace(",", " ").split()]
+    if bool(written) == bool(revisions):
+        raise typer.BadParameter("give either a range, such as origin/main.., or --commit.")
     output = choose_output(form, fail_on, as_json=as_json, waits=not (detach or estimate), limit=limit)
     gateway = connect()
-    request = reviewing.locate(gateway, repo, written) | terms(models, thorough, cap)
+    request = reviewing.locate(gateway, repo, written, revisions) | terms(models, thorough, cap)
     estimated = partial(when_indexed, partial(gateway.post, "/api/report-estimate", request))
     if estimate:
         show(estimated(), lambda reply: typer.echo(estimate_line(reply)), as_json=output.form == "json")

@@ -22,15 +22,17 @@ _EXPORTS: dict[review.Format, tuple[str, str]] = {
 @router.post("/report-estimate")
 async def estimate_report(caller: Authenticated, request: review.ReportRequest) -> review.Estimate:
     """What `POST /api/reports` would cost. Nothing is stored, and no model is called."""
-    await freshen_one(caller, request.repo)
-    return await dispatch(review.ESTIMATE, caller, request)
+    warnings = await freshen_one(caller, request.repo)
+    estimate = await dispatch(review.ESTIMATE, caller, request)
+    estimate.warnings += warnings
+    return estimate
 
 
 @router.post("/reports", status_code=202)
 async def start_report(caller: Authenticated, request: review.ReportRequest) -> review.Report:
-    """Review a range. The work goes on after the reply; `GET /api/reports/{report_id}` follows it."""
-    await freshen_one(caller, request.repo)
-    return await dispatch(review.START, caller, review.StartRequest(**vars(request)))
+    """Review a range, or a list of commits. It goes on after the reply; `GET /api/reports/{report_id}` follows it."""
+    warnings = await freshen_one(caller, request.repo)
+    return await dispatch(review.START, caller, review.StartRequest(**vars(request), warnings=warnings))
 
 
 @router.get("/reports")

@@ -18,11 +18,9 @@ def as_markdown(report: WholeReport) -> str:
         f"Judged by {models} for ${report.spend.cost:.2f}." if models else "No model was used: these are signals only."
     )
     short_range = re.sub(r"([0-9a-f]{12})[0-9a-f]{28}", r"\1", report.range)
-    commits = "1 commit" if report.total_commits == 1 else f"{report.total_commits:,} commits"
     parts = [
         f"# Review of {_code(report.repo)} {_code(short_range)}",
-        f"**{report.flagged_commits:,} of {commits} flagged**, "
-        f"with {report.total_changes:,} changes in all. {how} Report `{report.report_id}`.",
+        f"**{report.summary}**, with {report.total_changes:,} changes read. {how} Report `{report.report_id}`.",
     ]
     if report.status != Status.DONE:
         parts.append(
@@ -42,7 +40,8 @@ def as_markdown(report: WholeReport) -> str:
 def _section(commit: ReviewedCommit) -> Iterator[str]:
     subject = commit.message.partition("\n")[0]
     yield f"## `{commit.commit[:12]}` {_code(subject)}\n"
-    yield f"Risk {commit.risk:.2f}{', **flagged**' * commit.flagged}, {commit.verdict.replace('_', ' ')}.\n"
+    risk = "Not reviewed" if commit.risk is None else f"Risk {commit.risk:.2f}"
+    yield f"{risk}{', **flagged**' if commit.flagged else ''}, {commit.verdict.replace('_', ' ')}.\n"
     yield from (f"- {_code(text)}" for text in (commit.summary, commit.error) if text)
     yield from map(_verdict, [change for change in commit.changes if _is_finding(change.verdict)][:ITEMS])
     yield from map(_signal, commit.signals[:ITEMS])

@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
+from gyrus_review.exports.places import HeadPlaces, Place
 from gyrus_review.tables import digest
 from gyrus_shared.messages.review import ReviewedCommit, Status, Verdict, WholeReport
 
@@ -15,64 +16,106 @@ Json = dict[str, Any]
 SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 MAX_RESULTS = 5000  # the most that GitHub shows
 
-_LEVELS = {
-    Verdict.MALICIOUS: "error",
-    Verdict.SUSPICIOUS: "error",
-    Verdict.MAJOR_FLAW: "warning",
-    Verdict.ERROR: "warning",
-    Verdict.UNCLEAR: "note",
-    Verdict.MINOR_FLAW: "note",
+
+class Rule(NamedTuple):
+    id: str
+    level: str
+    description: str
+    severity: float | None = None  # from 0 to 10, for a rule about security
+
+
+class Finding(NamedTuple):
+    commit: ReviewedCommit
+    rule: Rule
+    text: str
+    file: str | None
+    line: int | None
+    identity: object  # tells it from the commit's other findings by the same rule
+
+
+_VERDICTS = {
+    Verdict.MALICIOUS: Rule("verdict/malicious", "error", "A model found the change to be an attack.", 9.5),
+    Verdict.SUSPICIOUS: Rule("verdict/suspicious", "error", "A model found that the change may be an attack.", 8),
+    Verdict.MAJOR_FLAW: Rule("verdict/major_flaw", "warning", "A model found a serious defect in the change."),
+    Verdict.ERROR: Rule("verdict/error", "warning", "The change should have been judged, and could not be."),
+    Verdict.UNCLEAR: Rule("verdict/unclear", "note", "No model could clear the change."),
+    Verdict.MINOR_FLAW: Rule("verdict/minor_flaw", "note", "A model found a small defect in the change."),
 }
+SIGNAL_SEVERITY = 5.5  # "medium": a signal says where to look, not that something is wrong
+HELP = "Read the diff of the commit that the alert names. `gyrus report show REPORT` has the evidence."
 
 
-def as_sarif(report: WholeReport) -> str:
-    results = [result for commit in report.commits for result in _results(commit)]
+def as_sarif(report: WholeReport, places: HeadPlaces) -> str:
+    findings = [finding for commit in report.commits for finding in _findings(commit)]
     notices = [("warning", warning) for warning in report.warnings]
     notices += [("error", f"Commit {commit.commit[:12]}: {commit.error}") for commit in report.commits if commit.error]
     if report.status != Status.DONE:
-        notices.insert(0, ("error", f"The report is {report.status}. {report.problem or ''}"))
-    if len(results) > MAX_RESULTS:
-        notices.append(("warning", f"Only the first {MAX_RESULTS:,} of {len(results):,} results are listed."))
-    rules = [
-        {"id": rule, "shortDescription": {"text": rule.replace("/", ": ").replace("_", " ")}}
-        for rule in sorted({result["ruleId"] for result in results})
-    ]
+        notices.insert(0, ("error", f"The report is {report.status}: {report.summary}. {report.problem or ''}"))
+    if len(findings) > MAX_RESULTS:
+        notices.append(("warning", f"Only the first {MAX_RESULTS:,} of {len(findings):,} results are listed."))
+    results, rules = [], set()
+    for finding in findings[:MAX_RESULTS]:
+        # GitHub refuses the whole file if one result has no location.
+        if file := finding.file or places.any_file:
+            results.append(_result(finding, places.find(finding.commit.commit, file, finding.line)))
+            rules.add(finding.rule)
+        else:
+            notices.append(("error", f"Commit {finding.commit.commit[:12]}: {finding.text}"))
     invocation = {
         "executionSuccessful": report.status == Status.DONE,
         "toolExecutionNotifications": [{"level": level, "message": _message(text)} for level, text in notices],
     }
+    driver = {"name": "Gyrus", "version": version("gyrus-server"), "rules": [_rule(rule) for rule in sorted(rules)]}
+    # An upload closes the alerts of the last one in its category, so each set of commits has a category of its own.
+    category = f"gyrus/{report.head[:12]}-{digest(*sorted(commit.commit for commit in report.commits))[:8]}/"
     run = {
-        "tool": {"driver": {"name": "Gyrus", "version": version("gyrus-server"), "rules": rules}},
+        "tool": {"driver": driver},
+        "automationDetails": {"id": category},
         "invocations": [invocation],
-        "results": results[:MAX_RESULTS],
+        "results": results,
         "properties": {"report_id": report.report_id, "repo": report.repo, "range": report.range},
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
 
 
-def _results(commit: ReviewedCommit) -> Iterator[Json]:
+def _findings(commit: ReviewedCommit) -> Iterator[Finding]:
     for change in commit.changes:
-        if level := _LEVELS.get(change.verdict):
-            text = change.error or change.reason or ""
-            yield _result(commit, f"verdict/{change.verdict}", level, text, change.file, change.line, change.change_id)
-    # Code scanning drops a result that has no place, so a signal about the whole commit goes to its riskiest file.
-    riskiest = next((change.file for change in commit.changes), None)
+        if rule := _VERDICTS.get(change.verdict):
+            yield Finding(commit, rule, change.error or change.reason or "", change.file, change.line, change.change_id)
+    riskiest = next((change.file for change in commit.changes), None)  # for a signal about the whole commit
     for signal in commit.signals if commit.flagged else ():
-        file, identity = signal.file or riskiest, (signal.file, signal.line, signal.explanation)
-        yield _result(commit, f"signal/{signal.rule}", "warning", signal.explanation, file, signal.line, identity)
+        description = f"The commit is flagged, and it tripped the rule {signal.rule}, which needs no model."
+        rule = Rule(f"signal/{signal.rule}", "warning", description, SIGNAL_SEVERITY)
+        identity = (signal.file, signal.line, signal.explanation)
+        yield Finding(commit, rule, signal.explanation, signal.file or riskiest, signal.line, identity)
 
 
-def _result(
-    commit: ReviewedCommit, rule: str, level: str, text: str, file: str | None, line: int | None, identity: object
-) -> Json:
-    place = {"artifactLocation": {"uri": quote(file or "")}, "region": {"startLine": line or 1}}
+def _rule(rule: Rule) -> Json:
+    security = {"tags": ["security"], "security-severity": str(rule.severity)}
     return {
-        "ruleId": rule,
-        "level": level,
-        "message": _message(f"{text} (commit {commit.commit[:12]})"),
-        "locations": [{"physicalLocation": place}] if file else [],
-        "partialFingerprints": {"gyrus/v1": digest(commit.commit, rule, identity)},
-        "properties": {"commit": commit.commit, "risk": commit.risk},
+        "id": rule.id,
+        "shortDescription": {"text": rule.id.replace("/", ": ").replace("_", " ")},
+        "fullDescription": {"text": rule.description},
+        "help": {"text": f"{rule.description} {HELP}"},
+        "defaultConfiguration": {"level": rule.level},
+        "properties": security if rule.severity else {},
+    }
+
+
+def _result(finding: Finding, place: Place) -> Json:
+    commit = finding.commit.commit
+    origin = f"commit {commit[:12]}"
+    if finding.line and place != (finding.file, finding.line):
+        origin += f", where it is {finding.file}:{finding.line}"
+    location = {"artifactLocation": {"uri": quote(place.file)}, "region": {"startLine": place.line}}
+    return {
+        "ruleId": finding.rule.id,
+        "level": finding.rule.level,
+        "message": _message(f"{finding.text} ({origin})"),
+        "locations": [{"physicalLocation": location}],
+        # GitHub reads no other key.
+        "partialFingerprints": {"primaryLocationLineHash": f"{digest(commit, finding.rule.id, finding.identity)}:1"},
+        "properties": {"commit": commit, "risk": finding.commit.risk},
     }
 
 

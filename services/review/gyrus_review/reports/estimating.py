@@ -9,8 +9,7 @@ from sqlalchemy import Connection
 from gyrus_review import exchanges, wording
 from gyrus_review.changes import CommitChanges, load_changes
 from gyrus_review.exchanges import Matter
-from gyrus_review.ranges import span_of
-from gyrus_review.reports.starting import EMPTY
+from gyrus_review.ranges import requested_span
 from gyrus_review.reports.terms import Models, check_terms, choose_models
 from gyrus_review.setbacks import Halted
 from gyrus_review.stages import assessing, deciding, reconciling, screening, surroundings
@@ -47,7 +46,7 @@ def estimate(caller: Caller, request: ReportRequest) -> Estimate:
         repo = find_repo(db, request.repo)
         check_terms(caller, repo, request)
         models, warnings = choose_models(caller, repo, request)
-        span = span_of(db, repo, request.range, inclusive=request.inclusive)
+        span = requested_span(db, repo, request)
         try:
             sample = assessing.indexed(db, repo, span.commits)[:: max(1, math.ceil(len(span.commits) / SAMPLE))]
         except Halted as halted:
@@ -72,7 +71,7 @@ def estimate(caller: Caller, request: ReportRequest) -> Estimate:
         expected_cost=expected,
         high_cost=round(scale * (tally.screening + tally.high_verdicts), 6),
         cap=request.cap,
-        warnings=[*warnings, *filter(None, [span.gap if span.commits else EMPTY])],
+        warnings=[*warnings, *filter(None, [span.gap])],
     )
 
 

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, and_, exists, func, or_, select
 
+from gyrus_review.stages.assessing import GONE
 from gyrus_review.tables import Step, report_changes, report_commits, report_exchanges, reports
 from gyrus_review.verdicts import failing_levels
 from gyrus_shared.database import among, transaction
@@ -33,6 +34,14 @@ _AUTHOR = func.coalesce(
     .where(index.commits.c.repo_id == commit.repo_id, index.commits.c.hash == commit.commit)
     .scalar_subquery(),
     commit.author,
+)
+_waiting = report_changes.alias("waiting").c
+_REVIEWED = and_(
+    commit.assessed,
+    commit.error.is_distinct_from(GONE),
+    ~exists().where(
+        _waiting.report_id == commit.report_id, _waiting.commit == commit.commit, _waiting.step != Step.DONE.value
+    ),
 )
 
 
@@ -66,7 +75,7 @@ def list_reports(caller: Caller, request: review.ReportsRequest) -> review.Repor
 def list_commits(caller: Caller, request: review.CommitsRequest) -> review.CommitPage:
     where = _matching(commit, request)
     if request.flagged is not None:
-        where.append(commit.flagged == request.flagged)
+        where.append(commit.flagged if request.flagged else ~commit.flagged & _REVIEWED)
     if request.text:
         where.append(or_(*(each.icontains(request.text, autoescape=True) for each in (commit.message, _AUTHOR))))
     if request.file:
@@ -97,10 +106,9 @@ def show_change(caller: Caller, request: review.OfChange) -> review.ChangeDetail
         )
 
 
-def whole_report(caller: Caller, report_id: str) -> review.WholeReport:
-    with transaction(caller, read_only=True) as db:
-        (report,) = summaries(db, [find_report(db, report_id)])
-        commits = _with_changes(db, report_id, db.execute(_commits(report_id)).all(), None)
+def whole_report(db: Connection, row: Row[Any]) -> review.WholeReport:
+    (report,) = summaries(db, [row])
+    commits = _with_changes(db, row.id, db.execute(_commits(row.id)).all(), None)
     return review.WholeReport(**vars(report), commits=commits)
 
 
@@ -110,6 +118,10 @@ def summaries(db: Connection, rows: Sequence[Row[Any]]) -> list[Report]:
     flags = (count.filter(commit[name]).label(name) for name in ("assessed", "flagged", "signal_flag", "unreconciled"))
     of_commits = select(commit.report_id, count.label("total"), *flags).where(among(commit.report_id, ids))
     commits = {row.report_id: row._asdict() for row in db.execute(of_commits.group_by(commit.report_id))}
+    unfinished = among(commit.report_id, [row.id for row in rows if row.status != Status.DONE])
+    unreviewed = select(commit.report_id, count).where(unfinished, ~_REVIEWED).group_by(commit.report_id)
+    for report_id, total in db.execute(unreviewed):
+        commits[report_id]["unreviewed"] = total
     kinds = change["report_id", "step", "verdict", "judged_by"]
     changes = defaultdict(list)
     for row in db.execute(select(*kinds, count.label("total")).where(among(change.report_id, ids)).group_by(*kinds)):
@@ -128,11 +140,21 @@ def _summary(row: Row[Any], commits: dict[str, int], changes: Sequence[Any]) -> 
         total_commits=commits["total"],
         total_changes=sum(verdicts.values()),
         flagged_commits=commits["flagged"],
+        unreviewed_commits=commits["unreviewed"],
+        summary=_in_words(commits["total"], commits["flagged"], commits["unreviewed"]),
         verdicts=verdicts,
         fails_at=failing_levels(
             Status(row.status), reached, signal_flag=commits["signal_flag"] > 0, has_writer="writer" in row.models
         ),
     )
+
+
+def _in_words(total: int, flagged: int, unreviewed: int) -> str:
+    """A report that has not read everything never says that nothing is flagged."""
+    of_all = "of 1 commit" if total == 1 else f"of {total:,} commits"
+    if not unreviewed:
+        return f"{flagged:,} {of_all} flagged"
+    return f"{unreviewed:,} {of_all} not reviewed" + (f", {flagged:,} flagged so far" if flagged else "")
 
 
 def _progress(commits: dict[str, int], changes: Sequence[Any]) -> Progress:
@@ -167,7 +189,7 @@ def _page(db: Connection, query: Select[Any], page: review.Page) -> tuple[Sequen
 
 def _commits(report_id: str) -> Select[Any]:
     columns = (column for column in report_commits.c if column is not commit.author)
-    query = select(*columns, _AUTHOR.label("author")).where(commit.report_id == report_id)
+    query = select(*columns, _AUTHOR.label("author"), _REVIEWED.label("reviewed")).where(commit.report_id == report_id)
     return query.order_by(commit.risk.desc(), commit.signal_risk.desc(), commit.position.desc())
 
 
@@ -184,9 +206,14 @@ def _with_changes(db: Connection, report_id: str, rows: Sequence[Row[Any]], most
         totals[each.commit] = each.total
     return [
         ReviewedCommit(
-            **{**row._mapping, "error": row.error or row.reconcile_error},
+            **{**row._mapping, "error": row.error or row.reconcile_error, **_unknown_of(row)},
             changes=changes[row.commit],
             total_changes=totals.get(row.commit, 0),
         )
         for row in rows
     ]
+
+
+def _unknown_of(row: Row[Any]) -> dict[str, None]:
+    """What has been found in an unreviewed commit stands, but finding nothing in it means nothing yet."""
+    return {} if row.reviewed else {name: None for name in ("risk", "flagged") if not getattr(row, name)}

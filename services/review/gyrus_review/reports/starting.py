@@ -1,10 +1,12 @@
 """A request or a push becomes a report's rows."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import Connection, func, literal, select
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_review import metrics
-from gyrus_review.ranges import Span, span_of
+from gyrus_review.ranges import Span, requested_span
 from gyrus_review.reports.reading import show
 from gyrus_review.reports.terms import check_terms, choose_models
 from gyrus_review.tables import report_commits, reports
@@ -18,7 +20,6 @@ from gyrus_shared.messages.review import OfReport, Report, StartRequest, Status,
 from gyrus_shared.tables.index import commits
 
 MAX_RUNNING = 200  # of one tenant
-EMPTY = "The range holds no commit. Are its ends the wrong way round?"
 
 
 def start(caller: Caller, request: StartRequest) -> Report:
@@ -27,16 +28,23 @@ def start(caller: Caller, request: StartRequest) -> Report:
         check_terms(caller, repo, request)
         if db.execute(select(func.count()).where(reports.c.status == Status.RUNNING.value)).scalar_one() >= MAX_RUNNING:
             raise Busy(f"{MAX_RUNNING} reports are running already. Wait for some, or stop them.")
-        span = span_of(db, repo, request.range, inclusive=request.inclusive)
+        span = requested_span(db, repo, request)
     with transaction(caller) as db:
-        create(db, caller, repo, request.report_id, span, request)
+        create(db, caller, repo, request.report_id, span, request, warnings=request.warnings)
     return show(caller, OfReport(report_id=request.report_id))
 
 
 def create(
-    db: Connection, caller: Caller, repo: Repo, report_id: str, span: Span, terms: Terms, pushed_ref: str | None = None
+    db: Connection,
+    caller: Caller,
+    repo: Repo,
+    report_id: str,
+    span: Span,
+    terms: Terms,
+    pushed_ref: str | None = None,
+    warnings: Sequence[str] = (),
 ) -> None:
-    models, warnings = choose_models(caller, repo, terms)
+    models, of_models = choose_models(caller, repo, terms)
     report = insert(reports).values(
         id=report_id,
         repo_id=repo.id,
@@ -45,7 +53,7 @@ def create(
         pushed_ref=pushed_ref,
         basis=span.basis,
         gap=span.gap,
-        warnings=warnings if span.commits else [*warnings, EMPTY],
+        warnings=[*of_models, *warnings],
         models={role: model.model for role, model in models.items()},
         thorough=terms.thorough,
         member_id=caller.member_id,

@@ -17,14 +17,14 @@ export function url(path, query = {}) {
 export function here(changes) {
   const query = new URLSearchParams(location.search);
   const current = Object.fromEntries([...query.keys()].map((name) => [name, query.getAll(name)]));
-  return url(location.pathname, { ...current, ...changes });
+  return url(location.pathname, { ...current, ...changes }) + location.hash;
 }
 
 /** `intent` reaches the next page, and only from here: a link or a reload cannot bring one. */
 export function go(address, intent) {
   history.replaceState({ scroll: scrollY }, "");
   const [path, offset] = [location.pathname, new URLSearchParams(location.search).get("offset")];
-  history[address === location.pathname + location.search ? "replaceState" : "pushState"](null, "", address);
+  history[address === location.pathname + location.search + location.hash ? "replaceState" : "pushState"](null, "", address);
   const staysPut = location.pathname === path && new URLSearchParams(location.search).get("offset") === offset;
   return render({ intent, scroll: staysPut ? scrollY : 0 });
 }
@@ -37,6 +37,11 @@ export function refine(changes) {
 /** Records a change that the page has already drawn. */
 export function remember(changes) {
   history.replaceState(history.state, "", here(changes));
+}
+
+/** For state that is too long for a query. The fragment never reaches the server, and `here` keeps it. */
+export function rememberFragment(fragment) {
+  history.replaceState(history.state, "", location.pathname + location.search + (fragment && `#${fragment}`));
 }
 
 export function refresh() {

@@ -93,7 +93,9 @@ function overview(report, address) {
     h(
       "div.stats",
       stat("Commits", number(report.total_commits)),
-      stat("Flagged", number(report.flagged_commits)),
+      report.unreviewed_commits > 0 && stat("Not reviewed", number(report.unreviewed_commits)),
+      (report.flagged_commits > 0 || !report.unreviewed_commits) &&
+        stat(report.unreviewed_commits ? "Flagged so far" : "Flagged", number(report.flagged_commits)),
       stat(
         "Changes",
         number(report.total_changes),
@@ -219,7 +221,7 @@ function commitRow(page, report, address, reviewed) {
       listed.map((change, place) =>
         changeRow(page, report, change, {
           onRerun: refresh,
-          ...opening("change", change.change_id, flagged && place === 0 && !page.query.change),
+          ...opening("change", change.change_id, Boolean(flagged) && place === 0 && !page.query.change),
         }),
       ),
       total_changes > listed.length && button(`Show more of its ${number(total_changes)} changes`, showMore, "more"),
@@ -234,7 +236,7 @@ function commitRow(page, report, address, reviewed) {
       signalList(signals.filter((signal) => !ofChanges.has(JSON.stringify(signal)))),
       changes.length > 0
         ? changeList(changes)
-        : h("p.hint", report.status === "done" ? "It changes nothing itself." : "None of its changes has been read."),
+        : h("p.hint", reviewed.reviewed ? "It changes nothing itself." : "None of its changes has been read."),
     );
   return disclosure(head, body, opening("commit", commit));
 }

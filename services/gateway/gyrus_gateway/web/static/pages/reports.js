@@ -40,7 +40,8 @@ export async function reportsPage(page) {
   return [header("Reports", { actions }), list];
 }
 
-function row({ report_id, range, repo, pushed_ref, status, total_commits, flagged_commits, spend, created_at }) {
+function row(report) {
+  const { report_id, range, repo, pushed_ref, status, total_commits, spend, created_at } = report;
   return [
     [
       h("a.symbol", { href: toReport(report_id) }, shortRange(range)),
@@ -49,10 +50,15 @@ function row({ report_id, range, repo, pushed_ref, status, total_commits, flagge
     repo,
     statusBadge(status),
     number(total_commits),
-    flagged_commits ? badge(number(flagged_commits), "bad") : "0",
+    flagged(report),
     dollars(spend.cost),
     when(created_at),
   ];
+}
+
+function flagged({ flagged_commits, unreviewed_commits }) {
+  if (flagged_commits) return badge(number(flagged_commits), "bad");
+  return unreviewed_commits ? badge(`${number(unreviewed_commits)} not reviewed`, "warn") : "0";
 }
 
 export function shortRange(range) {

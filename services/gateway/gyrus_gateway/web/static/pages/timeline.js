@@ -1,29 +1,35 @@
-// A repository's commits over time, and the choice of a range of them.
+// A repository's commits over time, and the choice of some of them.
 
 import { fill, h } from "../lib/dom.js";
-import { count, short } from "../lib/format.js";
-import { refine, remember, url } from "../lib/router.js";
+import { count, number } from "../lib/format.js";
+import { refine, remember, rememberFragment, url } from "../lib/router.js";
 import { currentRepo } from "../lib/workspace.js";
 import { activityChart } from "../ui/activity.js";
 import { commitList } from "../ui/commit-list.js";
 import { button, textFilter } from "../ui/controls.js";
 import { header } from "../ui/parts.js";
 import { repoPicker, revisionPicker } from "../ui/pickers.js";
-import { reviewRange } from "../ui/start-report.js";
-import { empty, noRepos, region, warnings } from "../ui/states.js";
+import { startReport } from "../ui/start-report.js";
+import { empty, noRepos, skeleton, toast, warnings } from "../ui/states.js";
+
+const MAX_COMMITS = 10_000; // of one report
+const PAGE_ROWS = 1000;
 
 export async function timelinePage(page) {
   const [repo, { at, file }] = [await currentRepo(page), page.query];
   page.title = "Timeline";
   if (!repo) return noRepos();
   const activity = await page.api.get("/api/activity", { repo, at, file });
-  const anew = { from: null, to: null, row: null, rows: null };
+  const startAnew = (changes) => {
+    rememberFragment("");
+    refine({ from: null, to: null, row: null, ...changes });
+  };
   const head = header("Timeline", {
     below: h("span", count(activity.total, "commit")),
     actions: [
       textFilter(page, "file", "A file, folder or glob"),
-      repoPicker(repo, (name) => refine({ ...anew, repo: name, at: null, file: null })),
-      revisionPicker(repo, at, (chosen) => refine({ ...anew, repo, at: chosen })),
+      repoPicker(repo, (name) => startAnew({ repo: name, at: null, file: null })),
+      revisionPicker(repo, at, (chosen) => startAnew({ repo, at: chosen })),
     ],
   });
   if (!activity.total)
@@ -33,42 +39,71 @@ export async function timelinePage(page) {
     ];
 
   const bar = h("div.range-bar", { "aria-live": "polite" });
-  const list = commitList(page, { repo, at: activity.commit, file }, activity.total, {
-    onRange: select,
-    onScroll: (row) => chart.showPosition(row),
+  const listed = { repo, at: activity.commit, file };
+  let selection = null;
+  const list = commitList(page, listed, activity.total, {
+    onRange: (range) => select(range, range && (range.commits ?? hashesOfRows(page, listed, range.rows))),
+    onScroll(row) {
+      chart.showPosition(row);
+      chart.showRange(selection?.rows ?? list.tickedRows());
+    },
   });
-  const chart = activityChart(activity, { onJump: list.scrollToRow, onRange: select });
+  const selectRange = (range) => select(range, range && hashesOfRange(page, listed, range));
+  const chart = activityChart(activity, { onJump: list.scrollToRow, onRange: selectRange });
 
-  /** A range is git's `from..to`. `rows` are the places of its ends in the list. */
-  function select(range) {
-    remember({ repo, from: range?.from, to: range?.to, rows: range?.rows?.join("-") });
-    list.showRange(range?.rows);
-    chart.showRange(range?.rows);
-    fill(
-      bar,
-      range
-        ? rangeSummary(page, repo, range, () => select(null))
-        : h("p.hint", "To select a range, drag across the chart or tick its first and last commits."),
-    );
+  /**
+   * The ticks are hashes, and exactly those are reviewed: with merges, no `from..to` holds just the rows between two
+   * commits. `from` and `to` serve only to compare the code at the two ends.
+   */
+  async function select(range, hashes) {
+    selection = range;
+    remember({ repo, from: range?.from, to: range?.to });
+    if (hashes instanceof Promise) {
+      showTicks([], skeleton());
+      hashes = await hashes.catch((error) => void (page.signal.aborted || toast(error.message, "bad")));
+      if (selection !== range || page.signal.aborted) return;
+      if (!hashes) return select(null);
+    }
+    const hint = h("p.hint", "To select commits, drag across the chart or tick the first and the last.");
+    showTicks(hashes ?? [], hashes?.length ? summary(repo, file, range, hashes, () => select(null)) : hint);
+  }
+
+  function showTicks(hashes, content) {
+    rememberFragment(hashes.join(","));
+    list.showTicks(hashes);
+    fill(bar, content);
   }
 
   page.onShown = () => {
-    const { from, to, rows, row } = page.query;
-    select(to && { from, to, rows: rows?.split("-").map(Number) });
+    const [{ from, to, row }, kept] = [page.query, location.hash.match(/\b[0-9a-f]{40}\b/g)];
+    if (kept) select({ from, to }, kept);
+    else selectRange(to && { from, to });
     list.scrollToRow(Number(row) || 0);
   };
   return [head, warnings(activity.warnings), chart.node, h("div.card", bar, list.node)];
 }
 
-function rangeSummary(page, repo, { from, to }, clear) {
-  const size = region(page, async (api) => {
-    const { total } = await api.get("/api/timeline", { repo, from_commit: from, at: to, limit: 1 });
-    return h("strong", count(total, "commit"));
-  });
+const hashesOfRows = (page, listed, [first, last]) => fetchHashes(page, listed, first, last + 1);
+const hashesOfRange = (page, listed, { from, to }) =>
+  fetchHashes(page, { ...listed, from_commit: from, at: to }, 0, Infinity);
+
+async function fetchHashes(page, query, start, end) {
+  const hashes = [];
+  for (let offset = start; offset < end; offset += PAGE_ROWS) {
+    const limit = Math.min(PAGE_ROWS, end - offset);
+    const { commits, total } = await page.api.get("/api/timeline", { ...query, offset, limit });
+    end = Math.min(end, total);
+    if (end - start > MAX_COMMITS) throw new Error(`Select at most ${number(MAX_COMMITS)} commits.`);
+    hashes.push(...commits.map(({ commit }) => commit));
+  }
+  return hashes;
+}
+
+function summary(repo, file, { from, to }, commits, clear) {
   return [
-    h("div.row.grow", size, h("span.hash", `${from ? short(from) : "the start"}..${short(to)}`)),
+    h("strong.grow", count(commits.length, "commit")),
     button("Clear", clear, "quiet small"),
-    h("a.button.small", { href: url("/changes", { repo, from, to, file: page.query.file }) }, "Changed symbols"),
-    button("Review", () => reviewRange(repo, from, to), "primary small"),
+    to && h("a.button.small", { href: url("/changes", { repo, from, to, file }) }, "Changed symbols"),
+    button("Review", () => startReport({ repo, commits }), "primary small"),
   ];
 }

@@ -23,7 +23,7 @@ export function commitList(page, query, total, { onRange, onScroll }) {
   const commitAt = (place) => pages.get(Math.floor(place / PAGE_ROWS))?.[place % PAGE_ROWS];
   const speed = () =>
     height < MAX_HEIGHT ? 1 : (total * ROW_HEIGHT - node.clientHeight) / (height - node.clientHeight);
-  let [range, anchor, timer] = [null, null, 0];
+  let [ticked, anchor, timer] = [new Set(), null, 0];
 
   function draw() {
     const top = node.scrollTop * speed();
@@ -42,7 +42,7 @@ export function commitList(page, query, total, { onRange, onScroll }) {
           row,
           rowContent(query.repo, commitAt(place), () => tick(place)),
         );
-      const isSelected = Boolean(range) && range[0] <= place && place <= range[1];
+      const isSelected = ticked.has(commitAt(place)?.commit);
       row.classList.toggle("selected", isSelected);
       if (row.firstChild) row.querySelector("input").checked = isSelected;
       setVariables(row, { top: `${place * ROW_HEIGHT - top + node.scrollTop}px` });
@@ -88,8 +88,16 @@ export function commitList(page, query, total, { onRange, onScroll }) {
   function tick(place) {
     if (anchor === place) return onRange(null);
     const ends = [Math.min(anchor ?? place, place), Math.max(anchor ?? place, place)];
-    onRange({ from: commitAt(ends[1]).parents[0], to: commitAt(ends[0]).commit, rows: ends });
+    const isOldest = ends[1] === total - 1 && !query.file; // its parent may not be indexed
+    const from = isOldest ? null : commitAt(ends[1]).parents[0];
+    onRange({ from, to: commitAt(ends[0]).commit, rows: ends, commits: loadedBetween(...ends) });
     if (ends[0] === ends[1]) anchor = place;
+  }
+
+  /** Their hashes, or null if some have not been fetched. */
+  function loadedBetween(first, last) {
+    const hashes = Array.from({ length: last - first + 1 }, (_, step) => commitAt(first + step)?.commit);
+    return hashes.every(Boolean) ? hashes : null;
   }
 
   function onkeydown(event) {
@@ -112,9 +120,16 @@ export function commitList(page, query, total, { onRange, onScroll }) {
       node.scrollTop = (place * ROW_HEIGHT) / speed();
       draw();
     },
-    showRange(ends) {
-      [range, anchor] = [ends, null];
+    showTicks(hashes) {
+      [ticked, anchor] = [new Set(hashes), null];
       draw();
+    },
+    /** The first and last places of the ticked commits, among those that have been fetched. */
+    tickedRows() {
+      const places = [...pages].flatMap(([page, commits]) =>
+        (commits ?? []).flatMap(({ commit }, step) => (ticked.has(commit) ? [page * PAGE_ROWS + step] : [])),
+      );
+      return places.length ? [Math.min(...places), Math.max(...places)] : null;
     },
   };
 }

@@ -2,7 +2,7 @@
 
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { dollars, number, short } from "../lib/format.js";
+import { count, dollars, number, short } from "../lib/format.js";
 import { toReport } from "../lib/links.js";
 import { go } from "../lib/router.js";
 import { may, provider } from "../lib/workspace.js";
@@ -23,16 +23,19 @@ export async function reviewRange(repo, from, to) {
   return startReport({ repo, range: `${commits[0].commit}..${to}`, inclusive: true });
 }
 
-export function startReport({ repo, range = "", inclusive = false }) {
+/** With `commits`, exactly those are reviewed. */
+export function startReport({ repo, range = "", inclusive = false, commits }) {
   const offered = Object.keys(MODELS).filter((role) => may("write") && provider(role));
   const estimate = h("div.stack.tight", { "aria-live": "polite" });
   const shown = range.replace(/\b([0-9a-f]{12})[0-9a-f]{28}\b/g, "$1");
   const fields = [
-    field(
-      "Range",
-      input("range", { value: shown, required: true, class: "mono", placeholder: "v1.0..main" }),
-      "As git reads it: `A..B`, or one commit.",
-    ),
+    commits
+      ? h("p", `The ${count(commits.length, "commit")} that you ticked.`)
+      : field(
+          "Range",
+          input("range", { value: shown, required: true, class: "mono", placeholder: "v1.0..main" }),
+          "As git reads it: `A..B`, or one commit.",
+        ),
     inclusive && checkbox("inclusive", "Review the first commit too", { checked: true }),
     offered.map((role) => checkbox(role, `${MODELS[role]} ${provider(role).model}`, { checked: true })),
     offered.length === 2 && checkbox("thorough", "Send every change to the writer, not only the doubtful ones"),
@@ -65,12 +68,13 @@ export function startReport({ repo, range = "", inclusive = false }) {
     const values = Object.fromEntries(new FormData(form));
     const models = offered.filter((role) => values[role]);
     const flags = { inclusive: Boolean(values.inclusive), thorough: Boolean(values.thorough) };
-    return { repo, range: values.range.trim(), models, cap: Number(values.cap ?? DEFAULT_CAP), ...flags };
+    const chosen = commits ? { commits } : { range: values.range.trim() };
+    return { repo, ...chosen, models, cap: Number(values.cap ?? DEFAULT_CAP), ...flags };
   }
 
   async function showEstimate() {
     const asked = JSON.stringify(terms());
-    if (!terms().range) return fill(estimate, h("p.hint", "Type a range to see its size and cost."));
+    if (!commits && !terms().range) return fill(estimate, h("p.hint", "Type a range to see its size and cost."));
     fill(estimate, skeleton());
     const reply = await api.post("/api/report-estimate", terms()).catch((error) => error);
     if (asked !== JSON.stringify(terms())) return;

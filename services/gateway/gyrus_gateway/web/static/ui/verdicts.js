@@ -36,6 +36,7 @@ export const verdictBadge = (verdict) => badge(words(verdict), VERDICTS[verdict]
 export const statusBadge = (status) => badge(status, STATUSES[status]);
 
 export function riskGauge(risk) {
+  if (risk === null) return h("span.risk", badge("not reviewed", "warn"));
   return h(
     "span.risk",
     h("strong", risk.toFixed(2)),

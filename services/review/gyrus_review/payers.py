@@ -1,0 +1,28 @@
+"""Whether the key that pays for a report still may."""
+
+from sqlalchemy import Connection, func, select
+
+from gyrus_shared.tables.tenancy import api_keys, members
+
+
+def why_key_cannot_pay(db: Connection, key_id: int | None, repo_id: int) -> str | None:
+    """The end of a sentence about the key, or None if it may pay."""
+    if key_id is None:
+        return None
+    query = select(
+        *api_keys.c["revoked_at", "role", "repo_ids"],
+        members.c.removed_at,
+        (api_keys.c.expires_at <= func.now()).label("has_expired"),
+    ).join_from(api_keys, members, members.c.id == api_keys.c.member_id)
+    key = db.execute(query.where(api_keys.c.id == key_id)).first()
+    if key and key.removed_at:
+        return "belongs to a member who was removed"
+    if not key or key.revoked_at:
+        return "was revoked"
+    if key.has_expired:
+        return "has expired"
+    if key.role == "read":
+        return "now has the read role"
+    if key.repo_ids is not None and repo_id not in key.repo_ids:
+        return "is no longer granted this repository"
+    return None
