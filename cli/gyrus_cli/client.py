@@ -21,6 +21,10 @@ _TIMEOUT = httpx.Timeout(660, connect=10)  # the gateway gives up on a worker so
 PATIENCE_SECONDS = 15  # that one request may spend waiting out a 429
 
 
+class GatewayUnreachable(Unavailable):
+    pass
+
+
 @dataclass
 class Gateway:
     url: str
@@ -117,7 +121,7 @@ class Gateway:
         except UnicodeEncodeError:
             raise BadInput("An argument is not valid text in this terminal's encoding.") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unavailable(f"Cannot reach the gateway at {self.url}: {error}") from None
+            raise GatewayUnreachable(f"Cannot reach the gateway at {self.url}: {error}") from None
 
     def _request(self, method: str, path: str, **content: Any) -> httpx.Response:
         """Sent again if it was refused for a reason that passes."""

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection
 
 from gyrus_cli import stack
-from gyrus_cli.client import Gateway
+from gyrus_cli.client import Gateway, GatewayUnreachable
 from gyrus_cli.render.progress import job_progress
 from gyrus_cli.render.repos import troubles
 from gyrus_cli.render.text import note
@@ -15,7 +15,8 @@ from gyrus_shared.rest import Json, segment
 FIRST_ANSWER_SECONDS = 16  # with a start of the stack and the question itself, about half a minute
 CATCH_UP_SECONDS = 8
 NOT_READY_SECONDS = 300
-OUTAGE_SECONDS = 60
+RESTART_SECONDS = 60  # that a gateway may be away
+OUTAGE_SECONDS = 15  # that one which is there may answer 503
 POLL_SECONDS = 0.1
 
 _UNFINISHED = ("queued", "running")
@@ -104,7 +105,7 @@ def repos_not_done(gateway: Gateway, name: str | None, organisation: str | None)
 def _follow(
     gateway: Gateway, name: str, stages: Collection[str], enough: Callable[[Json], object] = lambda _: False
 ) -> Json:
-    started = last_sign_of_life = time.monotonic()
+    started = last_sign_of_life = last_away = time.monotonic()
     try:
         with job_progress() as show:
             while True:
@@ -117,8 +118,11 @@ def _follow(
                     if time.monotonic() - last_sign_of_life > 5:
                         gateway.get("/health")  # queued jobs look the same whether or not a worker is left
                         last_sign_of_life = time.monotonic()
-                except Unavailable:
-                    if time.monotonic() - last_sign_of_life > OUTAGE_SECONDS:
+                except Unavailable as error:
+                    if isinstance(error, GatewayUnreachable):
+                        last_away = time.monotonic()
+                    refusing_for = time.monotonic() - max(last_sign_of_life, last_away)
+                    if refusing_for > OUTAGE_SECONDS or time.monotonic() - last_sign_of_life > RESTART_SECONDS:
                         raise
                     if gateway.is_local and (address := stack.running()):
                         gateway.url = address.url

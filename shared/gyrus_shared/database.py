@@ -26,9 +26,11 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
+from gyrus_shared.disk import DiskFull, require_disk_space
 from gyrus_shared.errors import BadInput, GyrusError, NotFound, Unavailable
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.settings import settings
+from gyrus_shared.watched_connections import WatchedServer
 
 SERVICE_ROLE = "gyrus_service"
 # A host that has died resets no connection, and the kernel alone would wait a quarter of an hour for it.
@@ -56,9 +58,12 @@ def _engine() -> Engine:
         pool_use_lifo=True,
         hide_parameters=True,  # errors are logged, and parameters hold source text
         # A prepared statement would keep the plan that it got while a repository's tables were still empty.
-        connect_args={"connect_timeout": 5, "prepare_threshold": None, **_NOTICING_SILENCE},
+        connect_args={"prepare_threshold": None, **_NOTICING_SILENCE},
     )
+    server = WatchedServer()
+    event.listen(engine, "do_connect", lambda _dialect, _record, _args, parameters: server.connect(parameters))
     event.listen(engine, "connect", _become_service_role)
+    event.listen(engine, "checkout", lambda *_: server.fail_if_frozen())
     return engine
 
 
@@ -141,8 +146,11 @@ def _explained() -> Iterator[None]:
             raise GyrusError.with_status(int(state.removeprefix(_REFUSAL)), cause.diag.message_primary or "") from None
         if isinstance(cause, psycopg.errors.ForeignKeyViolation) and "repo_id" in (cause.diag.constraint_name or ""):
             raise NotFound("The repository has just been removed.") from error
+        if isinstance(cause, psycopg.errors.DiskFull):
+            raise DiskFull("the database") from error
         if not _is_outage(cause):
             raise
+        require_disk_space()  # which is the usual reason for Postgres to stop
         raise Unavailable("Postgres is not answering. Try again shortly; `gyrus doctor` checks it.") from error
 
 

@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import structlog
@@ -49,6 +50,16 @@ def _private_port(environ: WSGIEnvironment, start_response: StartResponse) -> It
     return [f"{status}\n".encode()]
 
 
+class _LossyLogger(structlog.WriteLogger):
+    """Drops a line that cannot be written, as the standard library does: a full disk must not stop a reply."""
+
+    def msg(self, message: str) -> None:
+        with suppress(OSError):
+            super().msg(message)
+
+    log = debug = info = warn = warning = fatal = failure = err = error = critical = exception = msg
+
+
 def _log_as_json(service: str) -> None:
     stamps: list[structlog.typing.Processor] = [
         structlog.contextvars.merge_contextvars,
@@ -58,7 +69,7 @@ def _log_as_json(service: str) -> None:
         structlog.processors.ExceptionRenderer(lambda info: discreet_traceback(info[1])),
     ]
     render = structlog.processors.JSONRenderer()
-    structlog.configure(processors=[*stamps, render], logger_factory=structlog.WriteLoggerFactory(sys.stderr))
+    structlog.configure(processors=[*stamps, render], logger_factory=lambda *_: _LossyLogger(sys.stderr))
 
     libraries = logging.StreamHandler(sys.stderr)
     formatter = structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=[_without_messages, *stamps])

@@ -27,6 +27,23 @@ def dead(stack, victims):
         supervisor.resume()
 
 
+@contextmanager
+def frozen(stack, name):
+    """SIGSTOP for one of the stack's programs and its children, as when a container is paused."""
+    parent = psutil.Process(stack.pid(name))
+    parent.suspend()
+    family = [parent, *parent.children(recursive=True)]
+    try:
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.suspend()
+        yield
+    finally:
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
+
+
 def is_whole(stack):
     with suppress(httpx.TransportError):
         return httpx.get(f"{stack.url}/health", trust_env=False, verify=False, timeout=30).json()["status"] == "ok"

@@ -35,6 +35,12 @@ def ailing(home: Home, launch: Launch) -> list[str]:
     return essential(down) or down
 
 
+def not_answering(home: Home, launch: Launch) -> list[str]:
+    """Those of `ailing` that have not died."""
+    names, statuses = ailing(home, launch), state.load_statuses(home)
+    return [name for name in names if name not in statuses or statuses[name].pid]
+
+
 def essential(names: list[str]) -> list[str]:
     return [name for name in names if name not in OPTIONAL]
 

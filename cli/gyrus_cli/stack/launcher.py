@@ -12,6 +12,7 @@ from dataclasses import asdict
 from gyrus_cli.stack import Address, health, identity, logs, named_servers, postgres, processes, programs, state
 from gyrus_cli.stack.home import Home
 from gyrus_cli.stack.state import Launch, Program
+from gyrus_shared.disk import require_disk_space
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.providers import providers
 from gyrus_shared.settings import settings
@@ -19,9 +20,12 @@ from gyrus_shared.settings import settings
 USUAL_PORT = 8000
 START_SECS = 300  # Postgres may have a crash to recover from, and a migration tables to rewrite
 REPAIR_SECS = 30
+SERVER_WAIT_SECS = 10
 FAILURES_TO_GIVE_UP = 2
 PORT_ATTEMPTS = 3
 LOG_LINES = 10
+
+_SERVERS = {"postgres": "Postgres", "redis": "Redis"}
 
 
 def current_home() -> Home:
@@ -38,13 +42,17 @@ def running(*, exact: bool = False) -> Address | None:
 
 
 def ensure_running(*, exact: bool = False) -> Address:
+    began = time.monotonic()
     if address := running(exact=exact):
         return address
     home = current_home()
+    require_disk_space()  # a stack that was stopped now could not start again
     with explained(home):
         home.create(None if settings().database_url else postgres.server_id())
         with _turn(home):
             named_servers.check(settings())
+            if not exact:
+                _await_servers(home, began + SERVER_WAIT_SECS)
             return _await_repair(home, exact) or _start(home)
 
 
@@ -63,6 +71,17 @@ def stop() -> bool:
         was_running = bool(processes.find(home))
         _clear(home)
     return was_running
+
+
+def _await_servers(home: Home, deadline: float) -> None:
+    """A server that runs but does not answer may be recovering, or frozen. Only `gyrus up` restarts it."""
+    launch = state.load_launch(home)
+    if launch is None or identity.difference(launch, settings(), exact=False):
+        return
+    while silent := [_SERVERS[name] for name in health.not_answering(home, launch) if name in _SERVERS]:
+        if time.monotonic() > deadline:
+            raise Unavailable(f"{silent[0]} is not answering. Try again shortly, or restart it with `gyrus up`.")
+        time.sleep(0.2)
 
 
 def _await_repair(home: Home, exact: bool) -> Address | None:

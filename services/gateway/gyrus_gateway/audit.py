@@ -18,6 +18,7 @@ from starlette.types import Scope
 from gyrus_gateway.tenancy import audit_log
 from gyrus_gateway.tenancy.audit_log import Act
 from gyrus_gateway.tenancy.holders import Holder, Operator
+from gyrus_shared.disk import DiskFull, disk_is_full
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.masking import MARKER, mask
 
@@ -47,6 +48,12 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 _waiting: deque[tuple[Holder, Act]] = deque()
 _flushing = asyncio.Lock()
+_disk_full: DiskFull | None = None  # if that is why the last flush failed
+
+
+def full_disk() -> DiskFull | None:
+    """The home's or the database's. Nothing is answered then, since neither it nor its cost could be recorded."""
+    return DiskFull() if disk_is_full() else _disk_full
 
 
 async def record(scope: Scope, body: bytes, status: int, request_id: str) -> None:
@@ -70,19 +77,22 @@ async def record(scope: Scope, body: bytes, status: int, request_id: str) -> Non
 
 
 async def flush() -> None:
+    global _disk_full
     async with _flushing:
-        by_tenant = defaultdict(list)
+        by_tenant, disk_full = defaultdict(list), None
         while _waiting:
             holder, act = _waiting.popleft()
             by_tenant[holder.caller.tenant_id].append((holder, act))
         for tenant_id, acts in by_tenant.items():
             try:
                 await run_in_threadpool(audit_log.record, tenant_id, acts)
-            except Unavailable:
+            except Unavailable as error:
                 _waiting.extendleft(reversed(acts))
+                disk_full = error if isinstance(error, DiskFull) else disk_full
             except Exception:
                 LOST.inc(len(acts))
                 log.exception("audit entries lost", entries=len(acts))
+        _disk_full = disk_full
 
 
 def _act(scope: Scope, body: bytes, status: int, request_id: str) -> Act:

@@ -28,6 +28,7 @@ def redis() -> Redis:
 
 
 async def live_workers(queue: str) -> set[object]:
+    queues.fail_if_frozen()
     now, _ = await redis().time()
     return set(await redis().zrangebyscore(*queues.live_range(queue, now)))
 
@@ -59,6 +60,7 @@ async def stream(
     listener, next_look = queues.listener_key(exchange.reply_key), time.monotonic()
     try:
         with redis_explained():
+            queues.fail_if_frozen()
             while True:
                 if time.monotonic() >= next_look:
                     next_look = time.monotonic() + queues.HEARTBEAT_SECONDS
@@ -73,6 +75,7 @@ async def stream(
                     yield body
     finally:
         with anyio.CancelScope(shield=True), suppress(RedisError):
+            queues.fail_if_frozen()
             await redis().delete(listener, exchange.reply_key)
         await _withdraw(exchange)
 

@@ -12,6 +12,7 @@ from redis.commands.core import AsyncScript
 from gyrus_gateway.dispatch import redis
 from gyrus_gateway.tenancy.holders import Holder
 from gyrus_shared.errors import Busy
+from gyrus_shared.queueing import queues
 
 REFUSED = Counter("gyrus_requests_limited", "Requests refused for their rate", ["limit"])
 UNCOUNTED = Counter("gyrus_requests_uncounted", "Requests let through because Redis did not answer")
@@ -36,6 +37,7 @@ async def take_turn(holder: Holder) -> Refusal | None:
     tenant, key = f"gyrus:limit:{holder.caller.tenant_id}", holder.caller.key_id
     counters = [f"{tenant}:key:{key}", f"{tenant}:minute", f"{tenant}:day", f"{tenant}:refused:{key}"]
     try:
+        queues.fail_if_frozen()
         with anyio.fail_after(PATIENCE_SECONDS):
             which, seconds, is_first = await _script()(counters, [getattr(holder, limit) for limit in _LIMITS])
     except (RedisError, TimeoutError):

@@ -80,6 +80,9 @@ class RequestMiddleware:
         """Counted once the body is in, so that slow senders fill nothing. A full gateway is still a healthy one."""
         if self._in_flight >= MOST_IN_FLIGHT and scope["path"] != "/health":
             raise HTTPException(503, "The gateway is too busy. Try again shortly, or run more gateways.")
+        # A key must still be revocable, and a removal may be what frees the space.
+        if scope["path"] != "/health" and scope["method"] != "DELETE" and (error := audit.full_disk()):
+            raise HTTPException(error.status, str(error))
         self._in_flight += 1
         try:
             yield

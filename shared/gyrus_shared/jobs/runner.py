@@ -12,6 +12,7 @@ from prometheus_client import Counter
 from sqlalchemy import func, text
 
 from gyrus_shared.database import look_up, notifications, transaction
+from gyrus_shared.disk import disk_is_full
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.jobs.job import Job, LeaseLost
 from gyrus_shared.jobs.kinds import Kind
@@ -76,7 +77,7 @@ class LaneRunner:
                 log.warning("no job claimed", lane=self.lane, exc_info=not isinstance(error, Unavailable))
 
     def _start_next(self) -> bool:
-        if self._is_stopping or not self.slots.has_room():
+        if self._is_stopping or not self.slots.has_room() or disk_is_full():
             return False
         if not (job := Job.claim(self.lane, self.pool, self.slots.full_tenants())):
             return False

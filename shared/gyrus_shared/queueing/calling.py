@@ -12,6 +12,7 @@ from typing import Generic, NamedTuple
 from kombu.exceptions import OperationalError
 from prometheus_client import Counter
 from redis import RedisError, ResponseError
+from redis import TimeoutError as RedisTimeout
 
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Busy, GyrusError, Unavailable
@@ -65,6 +66,7 @@ class Exchange(Generic[Request, Reply]):
 
     def tend(self) -> None:
         """Sends the call, again if need be. Raises once no reply can be expected. Blocks on Redis."""
+        queues.fail_if_frozen()
         service, seen = self.call.service, self._look()
         is_lost = self._sends > 0 and not seen.is_queued  # by a worker that died, or with all that Redis held
         if seen.is_in_hand:
@@ -85,6 +87,7 @@ class Exchange(Generic[Request, Reply]):
         """Whether that came in time, so that no worker will start on it."""
         was_waiting, self.is_waiting = self.is_waiting, False
         with suppress(RedisError):
+            queues.fail_if_frozen()
             return was_waiting and backlog.take(self.queue, self.reply_key, "nobody", self.call.timeout)
         return False
 
@@ -152,6 +155,8 @@ def redis_explained() -> Iterator[None]:
     try:
         yield
     except (RedisError, OperationalError) as error:
+        if isinstance(error, RedisTimeout) or isinstance(error.__cause__, RedisTimeout):  # Celery wraps it
+            queues.breaker.open()
         raise Unavailable("Redis is not answering. Try again shortly; `gyrus doctor` checks it.") from error
 
 

@@ -4,11 +4,13 @@ Redis holds only what may be lost: calls in flight, their replies, and which wor
 """
 
 import functools
+import ssl
 from urllib.parse import parse_qs, urlsplit
 
 from celery import Celery
-from redis import Redis
+from redis import Redis, RedisError
 
+from gyrus_shared.circuit_breaker import CircuitBreaker
 from gyrus_shared.errors import BadInput
 from gyrus_shared.settings import settings
 
@@ -71,6 +73,21 @@ def redis() -> Redis:
     return Redis.from_url(redis_url(), socket_timeout=timeout, socket_connect_timeout=timeout, max_connections=2000)
 
 
+def _redis_answers() -> bool:
+    try:
+        return bool(redis().ping())
+    except RedisError:
+        return False
+
+
+breaker = CircuitBreaker(_redis_answers)
+
+
+def fail_if_frozen() -> None:
+    if breaker.is_open:
+        raise RedisError("the server has stopped answering")
+
+
 def now() -> float:
     """Redis's clock, which every host shares."""
     seconds, microseconds = redis().time()
@@ -111,4 +128,6 @@ def celery_app() -> Celery:
         worker_enable_remote_control=False,
         worker_cancel_long_running_tasks_on_connection_loss=False,
     )
+    if redis_url().startswith("rediss://"):  # Celery would accept any certificate
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
     return app

@@ -16,6 +16,7 @@ from celery.exceptions import SecurityWarning
 from prometheus_client import Counter, Histogram
 from redis import RedisError
 
+from gyrus_shared.disk import DiskFull, disk_is_full
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.repos import removal_explained
 from gyrus_shared.jobs.runner import LaneRunner, running_jobs
@@ -148,8 +149,10 @@ def _answer(handler: AnyHandler, envelope: Envelope, listener: Listener) -> tupl
             if isinstance(handler, StreamHandler):
                 return 200, handler.answer(envelope.caller, request, listener).model_dump_json()
             return 200, handler.answer(envelope.caller, request).model_dump_json()
-    except GyrusError as error:
-        return error.status, str(error)
-    except Exception:
+    except Exception as error:
+        if disk_is_full():  # git and the libraries each report that in their own way
+            return DiskFull.status, str(DiskFull())
+        if isinstance(error, GyrusError):
+            return error.status, str(error)
         log.exception("call failed")
         return 500, f"The {handler.call.service} service failed. Its log has the cause under {envelope.request_id}."

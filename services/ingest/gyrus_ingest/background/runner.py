@@ -13,6 +13,7 @@ from gyrus_ingest.git.remotes import Unreachable
 from gyrus_ingest.stages.history import index_history
 from gyrus_ingest.stages.tip import index_tip
 from gyrus_ingest.stages.vectors import embed_past, embed_tips
+from gyrus_shared.disk import require_disk_space
 from gyrus_shared.errors import GyrusError, Unavailable
 from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import Repo, list_repos
@@ -62,6 +63,7 @@ def _run_slice(job: Job, stage: Stage) -> str:
     except (Unavailable, LeaseLost):
         raise
     except Exception as error:
+        require_disk_space()  # the job then waits for space, instead of failing
         return _record_failure(job, error)
     with job.transaction() as db:
         if not finished:
