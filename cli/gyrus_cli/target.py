@@ -1,5 +1,6 @@
 """Which repository and commit a command means, given where it was run."""
 
+import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from gyrus_cli.checkout import Checkout, same_place, with_paths_from_top
 from gyrus_cli.client import Gateway
 from gyrus_cli.indexing import wait_for_first_answer, wait_to_catch_up, when_indexed
 from gyrus_cli.render.text import count
-from gyrus_shared.errors import NotFound, NotReady
+from gyrus_shared.errors import GyrusError, NotFound, NotReady
 from gyrus_shared.rest import Json, segment
 
 ANCESTORS_TRIED = 1000
@@ -75,7 +76,24 @@ def indexed_as(gateway: Gateway, checkout: Checkout, name: str | None = None) ->
         return None
     by_path = (repo for repo in repos if repo["source"] == checkout.source)
     by_url = (repo for url in remotes for repo in repos if same_place(url, repo["source"]))
-    return next(by_path, None) or next(by_url, None)
+    if found := next(by_path, None) or next(by_url, None):
+        return found
+    if not gateway.is_local or (name and not _is_missing_folder(repos[0]["source"])):
+        return None
+    moved = _follow_move(gateway, checkout)
+    return moved if moved and name in (None, moved["name"]) else None
+
+
+def _is_missing_folder(source: str) -> bool:
+    return source.startswith("/") and not os.path.isdir(source)  # noqa: PTH112 (never raises)
+
+
+def _follow_move(gateway: Gateway, checkout: Checkout) -> Json | None:
+    """A request to catch up adds no repository, but it does find one whose folder has moved here."""
+    try:
+        return gateway.post("/api/repos", {"source": checkout.source, "keep_scope": True})
+    except GyrusError:
+        return None
 
 
 def _namesakes(gateway: Gateway, *sources: str) -> list[Json]:

@@ -38,6 +38,10 @@ _NOTICING_SILENCE = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalive
 _REFUSAL = "GY"  # the SQL function `refuse` raises this class of SQLSTATE, followed by an HTTP status
 
 
+class Deadlock(Unavailable):
+    """Postgres rolled the transaction back so that another could go on."""
+
+
 def parse_database_url(url: str | None) -> URL:
     if not url:
         raise BadInput("GYRUS_DATABASE_URL is not set.")
@@ -148,6 +152,8 @@ def _explained() -> Iterator[None]:
             raise NotFound("The repository has just been removed.") from error
         if isinstance(cause, psycopg.errors.DiskFull):
             raise DiskFull("the database") from error
+        if isinstance(cause, psycopg.errors.DeadlockDetected):
+            raise Deadlock("That clashed with another change, and nothing was done. Try again.") from error
         if not _is_outage(cause):
             raise
         require_disk_space()  # which is the usual reason for Postgres to stop

@@ -67,6 +67,11 @@ AREAS = {
         Entry("DELETE /api/repos/{name}/webhook", path=NAMED_REPO, role="admin"),
         Entry("DELETE /api/repos/{name}", path=NAMED_REPO, role="admin"),
     ],
+    "removed repositories": [
+        listing("GET /api/removed-repos", role="admin"),
+        Entry("POST /api/removed-repos/{id}/attach", path={"id": "{removed}"}, body=REPO, role="admin"),
+        Entry("DELETE /api/removed-repos/{id}", path={"id": "{removed}"}, role="admin"),
+    ],
     "organisations": [
         Entry("POST /api/organisations", body={"url": "{forge}/second", "forge": "github"}, role="admin"),
         listing("GET /api/organisations"),

@@ -89,6 +89,14 @@ class Victim:
         return name
 
     @cached_property
+    def removed(self):
+        name = f"{MARK}-gone"
+        add_rows_for(self.admin, name)
+        self.admin.post("/api/memories", text=f"The {MARK} has left.", repo=name)
+        self.admin.delete(f"/api/repos/{name}")
+        return self.admin.get("/api/removed-repos")["removed_repos"][0]["id"]
+
+    @cached_property
     def credential(self):
         return self.admin.post("/api/credentials", url=f"{self.forge}/{MARK}", token="a-test-token")["id"]
 

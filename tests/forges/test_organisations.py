@@ -44,14 +44,14 @@ def test_a_small_organisation_is_indexed_and_followed(stack, tenant, forge):
     assert limited.http.get("/api/repos/api").status_code == 404
     for name, note in (("web", "It is deployed by hand."), ("web", "Its logo must stay blue."), ("api", "It is slow.")):
         tenant.post("/api/memories", text=note, repo=name)
-    assert tenant.post("/api/organisations/acme/prune") == {"deleted_repos": ["broken", "web"], "notes": 2}
+    assert tenant.post("/api/organisations/acme/prune") == {"deleted_repos": ["broken", "web"], "kept_notes": 2}
     assert tenant.post("/api/organisations/acme/prune") == {"deleted_repos": []}
 
     stored = str(rows(tenant, "SELECT t::text FROM git_credentials t")) + str(tenant.get("/api/organisations"))
     files = [*(stack.home / "logs").iterdir(), *(stack.home / "mirrors").glob("*/config")]
     assert not any(TOKEN in text or TOKEN.encode().hex() in text for text in (stored, *(f.read_text() for f in files)))
     removed = tenant.http.delete("/api/organisations/acme?delete_repos=true").json()
-    assert removed == {"removed": "acme", "deleted_repos": ["api", "gateway"], "notes": 1}
+    assert removed == {"removed": "acme", "deleted_repos": ["api", "gateway"], "kept_notes": 1}
     assert rows(tenant, "SELECT 1 FROM git_credentials UNION SELECT 1 FROM pieces") == []
 
 
@@ -146,7 +146,7 @@ def test_only_an_admin_lifts_local_only(tenant, forge):
     add_organisation(tenant, forge, local_only=True)
     settled(tenant)
     writer, vault = tenant.member("writer"), {"source": forge.clone_url("acme/vault"), "embed": False}
-    for change in ({"local_only": False}, {"name": "copy"}):
+    for change in ({"local_only": False}, {"name": "copy", "local_only": False}):
         assert writer.http.post("/api/repos", json=vault | change).status_code == 403
     assert writer.post("/api/repos", **vault)["local_only"]
     assert not tenant.index(vault["source"], local_only=False)["local_only"]

@@ -113,7 +113,7 @@ def test_a_plain_word_is_an_anchor_only_where_it_is_written_as_code(owner, first
     assert set(owner.listed(about="refund")) == set(notes[: len(as_code)])
     correction = owner.do("correct", notes[0], text="It is quick now.")
     assert [anchor["symbol"] for anchor in correction["anchors"]] == ["refund"]
-    assert owner.tenant.delete("/api/repos/project") == {"removed": "project", "notes": len(notes) + 1}
+    assert owner.tenant.delete("/api/repos/project") == {"removed": "project", "kept_notes": len(notes) + 1}
 
 
 def test_a_note_on_a_file(owner, repo, first):

@@ -87,3 +87,19 @@ def test_an_answer_is_not_written_from_a_stale_note(owner, repo, judge, writer):
     owner.tenant.index(repo)
     answered = owner.tenant.post("/api/ask", question="how often does charge_card retry", profile="local")
     assert ([note["stale"] for note in answered["notes"]], "Axolotl" in writer.received[0].prompt) == ([True], False)
+
+
+@pytest.mark.parametrize("indexed_anew", [False, True])
+def test_the_kept_notes_of_a_local_only_repository_reach_no_model(owner, repo, judge, writer, indexed_anew):
+    repo.commit({"main.py": "x = 1\n"})
+    owner.tenant.index(repo, local_only=True)
+    owner.wait()
+    owner.add_many([f"{text} Axolotl." for text in PARAPHRASES], repo="project")
+    owner.tenant.delete("/api/repos/project")
+    if indexed_anew:
+        owner.tenant.index(repo, local_only=False)
+    owner.wait(days=40)
+    owner.consolidate()
+    assert [summary["writer"] for summary in owner.summaries()] == [None]
+    assert not judge.received
+    assert not writer.received

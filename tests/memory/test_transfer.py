@@ -40,9 +40,9 @@ def test_an_export_comes_back_whole(owner, repo, tmp_path):
     assert list(other.peek("cafés")) == list(owner.peek("cafés"))
     assert other.tenant.post("/api/memories/import", memories=owner.export())["present"] == 7
 
-    # Notes go with their repository, but that is no delete.
+    # Notes that were destroyed with their repository can be imported again.
     backup = other.export()
-    other.http.delete("/api/repos/project").raise_for_status()
+    other.http.delete("/api/repos/project?delete_notes=true").raise_for_status()
     assert stale not in other.peek("send_invoice")
     other.tenant.index(repo)
     assert other.tenant.post("/api/memories/import", memories=backup)["imported"] == 1

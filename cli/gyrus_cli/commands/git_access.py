@@ -22,12 +22,13 @@ def set_credential(
     token_env: TokenEnv = None,
     token_stdin: TokenStdin = False,
     username: Annotated[str | None, typer.Option(help="If the host wants a particular one with the token.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Even if it cannot read repositories that use it.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Store a token, encrypted, in place of any that this URL had."""
     if not (token := read_secret(token_env, token_stdin)):
         raise typer.BadParameter("Give the token with --token-env VARIABLE or --token-stdin.")
-    stored = connect().post("/api/credentials", {"url": url, "token": token, "username": username})
+    stored = connect().post("/api/credentials", {"url": url, "token": token, "username": username, "force": force})
     show(stored, lambda _: print(printable(f"Stored credential {stored['id']} for {stored['url']}")), as_json=as_json)
 
 

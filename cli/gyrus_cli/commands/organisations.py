@@ -1,11 +1,13 @@
 """`gyrus org`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
+from gyrus_cli.commands.removal import DeleteNotes, Yes, send_removal
 from gyrus_cli.commands.repos import globs_given
 from gyrus_cli.commands.secret_input import TokenEnv, TokenStdin, read_secret
 from gyrus_cli.render.text import count, printable, show
@@ -75,6 +77,8 @@ def show_one(name: Name, as_json: AsJson = False) -> None:
 def sync(
     name: Name,
     prune: Annotated[bool, typer.Option("--prune", help="Then delete those missing or no longer selected.")] = False,
+    delete_notes: DeleteNotes = False,
+    yes: Yes = False,
     detach: Detach = False,
     as_json: AsJson = False,
 ) -> None:
@@ -85,12 +89,15 @@ def sync(
 
     if prune and detach:
         raise typer.BadParameter("--prune cannot be combined with --detach.")
+    if delete_notes and not prune:
+        raise typer.BadParameter("--delete-notes needs --prune.")
     gateway, path = connect(), f"/api/organisations/{segment(name)}"
     status = gateway.post(f"{path}/sync", {})
     if not detach:
         status = follow_organisation(gateway, name)
     if prune:
-        status = gateway.post(f"{path}/prune", {}) | organisation_in_full(gateway, name)
+        pruned = send_removal(partial(gateway.post, f"{path}/prune"), delete_notes=delete_notes, yes=yes or as_json)
+        status = pruned | organisation_in_full(gateway, name)
     show(status, show_organisation, as_json=as_json)
 
 
@@ -126,16 +133,28 @@ def update(
 @app.command()
 def remove(
     name: Name,
-    delete_repos: Annotated[bool, typer.Option("--delete-repos", help="Delete its repositories' data too.")] = False,
+    delete_repos: Annotated[bool, typer.Option("--delete-repos", help="Remove the repositories it added.")] = False,
+    delete_notes: DeleteNotes = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Forget it, with its token and webhook. Its repositories stay unless --delete-repos."""
-    from gyrus_cli.render.organisations import lost_notes
-    from gyrus_shared.rest import segment
+    from gyrus_cli.render.removal import show_fate
+    from gyrus_shared.rest import Json, segment
 
-    reply = connect().delete(f"/api/organisations/{segment(name)}", {"delete_repos": delete_repos})
-    rest = f" and {count(len(reply['deleted_repos']), 'repo')}" if delete_repos else "; its repositories stay"
-    show(reply, lambda _: print(printable(f"Removed {reply['removed']}{rest}{lost_notes(reply)}")), as_json=as_json)
+    if delete_notes and not delete_repos:
+        raise typer.BadParameter("--delete-notes needs --delete-repos.")
+    gateway, path = connect(), f"/api/organisations/{segment(name)}"
+
+    def send(options: Json) -> Json:
+        return gateway.delete(path, {"delete_repos": delete_repos, **options})
+
+    def describe(reply: Json) -> None:
+        rest = f" and {count(len(reply['deleted_repos']), 'repo')}" if delete_repos else "; its repositories stay"
+        print(printable(f"Removed {reply['removed']}{rest}"))
+        show_fate(reply)
+
+    show(send_removal(send, delete_notes=delete_notes, yes=yes or as_json), describe, as_json=as_json)
 
 
 def _selection(include: list[str] | None, exclude: list[str] | None, **flags: bool | None) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""`gyrus index`, `coverage` and `remove`."""
+"""`gyrus index` and `coverage`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
-from gyrus_cli.render.text import count, show
+from gyrus_cli.render.text import show
 
 Source = Annotated[str, typer.Argument(metavar="PATH_OR_URL", help="A git repository.")]
 Include = Annotated[
@@ -74,18 +74,6 @@ def coverage(source: Source = ".", include: Include = None, exclude: Exclude = N
 
     request = {"source": _absolute(source), "include": globs_given(include), "exclude": globs_given(exclude)}
     show(connect().post("/api/coverage", request), show_coverage, as_json=as_json)
-
-
-def remove(name: Annotated[str, typer.Argument(help="As `gyrus status` lists it.")], as_json: AsJson = False) -> None:
-    """Delete a repository's index, reports and notes.
-
-    `gyrus memory export` saves the notes. The repository itself is not touched.
-    """
-    from gyrus_shared.rest import segment
-
-    reply = connect().delete(f"/api/repos/{segment(name)}")
-    notes = f" and its {count(reply['notes'], 'note')}" if "notes" in reply else ""
-    show(reply, lambda removed: print(f"Removed {removed['removed']}{notes}"), as_json=as_json)
 
 
 def _absolute(source: str) -> str:

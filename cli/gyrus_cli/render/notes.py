@@ -16,7 +16,8 @@ def show_note(note: Json) -> None:
     place = styled(note["archived_as"] or note["tier"], fg=_TIER_COLOURS.get(note["tier"]))
     state = "pinned" if note["pinned"] else f"strength {note['strength']:.2f}"
     audience = {"private": "private", "tenant": "everyone"}.get(note["visibility"])
-    about = [state, note["author"], note["created_at"][:10], note["repo"], audience]
+    repo = f"{note['repo']} (removed)" if note.get("repo_removed") else note["repo"]
+    about = [state, note["author"], note["created_at"][:10], repo, audience]
     about += [f"{name} {note[name]}" for name in ("scope", "key") if note[name]] + [f"#{tag}" for tag in note["tags"]]
     stale = styled("  STALE", fg="red", bold=True) if note["stale"] else ""
     typer.echo(f"{_id(note['id'])}  {place}{stale}  {styled(', '.join(filter(None, about)), dim=True)}")

@@ -5,6 +5,7 @@ from collections import defaultdict
 import typer
 
 from gyrus_cli.render.progress import ago
+from gyrus_cli.render.removal import show_fate
 from gyrus_cli.render.repos import troubles
 from gyrus_cli.render.text import count, styled
 from gyrus_shared.rest import Json
@@ -41,13 +42,8 @@ def show_organisation(organisation: Json) -> None:
         more = f" and {len(paths) - PATHS_SHOWN:,} more" if len(paths) > PATHS_SHOWN else ""
         typer.echo(styled(f"  skipped {', '.join(paths[:PATHS_SHOWN])}{more}: {reason}"))
     if "deleted_repos" in organisation:
-        typer.echo(
-            styled(f"  deleted {', '.join(organisation['deleted_repos']) or 'nothing'}{lost_notes(organisation)}")
-        )
-
-
-def lost_notes(reply: Json) -> str:
-    return f", with {count(reply['notes'], 'note')}" if "notes" in reply else ""
+        typer.echo(styled(f"  deleted {', '.join(organisation['deleted_repos']) or 'nothing'}"))
+        show_fate(organisation)
 
 
 def _show_summary(organisation: Json) -> None:

@@ -84,3 +84,12 @@ async def _may_administer(caller: Authenticated) -> Caller:
 
 MayWrite = Annotated[Caller, Depends(_may_write)]
 MayAdminister = Annotated[Caller, Depends(_may_administer)]
+
+
+def over_every_repository(caller: MayAdminister) -> Caller:
+    if caller.repo_ids is not None:
+        raise Forbidden("This needs a key that is not limited to some repositories.")
+    return caller
+
+
+MayManage = Annotated[Caller, Depends(over_every_repository)]

@@ -7,8 +7,8 @@ from gyrus_gateway.tenancy import operating
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, NotFound, Unavailable
 from gyrus_shared.index.repos import Repo, list_repos
-from gyrus_shared.messages.calls import Caller, InRepo
-from gyrus_shared.messages.repos import REMOVE
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.removal import REMOVE, RemoveRepo
 from gyrus_shared.queueing.calling import redis_explained
 
 
@@ -19,7 +19,7 @@ async def finish_deletion(tenant_id: int) -> list[str]:
     for repo in await run_in_threadpool(_repos, tenant_id):
         if repo.pool not in obstacles:
             try:
-                await dispatch(REMOVE, caller, InRepo(repo=repo.name))
+                await dispatch(REMOVE, caller, RemoveRepo(repo=repo.name))
             except NotFound:
                 pass  # another gateway was quicker
             except GyrusError as error:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import dispatch, live_workers
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import GyrusError
+from gyrus_shared.errors import GyrusError, NotFound
 from gyrus_shared.index.repos import Repo, find_repo, jobs_of
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.calls import Call, Caller, InRepo
@@ -47,9 +48,10 @@ async def freshen_one(caller: Caller, name: str | None) -> list[str]:
 
 
 async def freshen_if_named(caller: Caller, name: str | None) -> None:
-    """For notes, which need no repository."""
+    """For notes, which need no repository, and may be those of a removed one."""
     if name is not None:
-        await freshen_one(caller, name)
+        with suppress(NotFound):
+            await freshen_one(caller, name)
 
 
 async def freshen(caller: Caller, repos: Sequence[Repo]) -> list[str]:

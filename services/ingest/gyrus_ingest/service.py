@@ -10,15 +10,17 @@ from gyrus_ingest.git.mirrors import sweep_mirrors
 from gyrus_ingest.organisations import controls as organisation_controls
 from gyrus_ingest.organisations.listing import list_organisation
 from gyrus_ingest.probe import probe
-from gyrus_ingest.repos import previews, registry
+from gyrus_ingest.repos import kept_notes, previews, registry
 from gyrus_ingest.repos.checking import check_for_question
+from gyrus_ingest.repos.removal import remove
 from gyrus_ingest.repos.resealing import reseal
+from gyrus_ingest.repos.tokens import set_credential
 from gyrus_ingest.syntax_check import check_syntax
 from gyrus_shared.errors import Busy
 from gyrus_shared.jobs.kinds import LISTING, POLL, POLL_FOLDERS, STAGES, Kind, Lane
 from gyrus_shared.jobs.runner import JobHandler, LaneRunner
 from gyrus_shared.jobs.slots import Slots
-from gyrus_shared.messages import organisations, repos
+from gyrus_shared.messages import organisations, removal, repos
 from gyrus_shared.messages.calls import Caller, Reply, Request
 from gyrus_shared.messages.checks import CHECK_EMBEDDER
 from gyrus_shared.messages.syntax import CHECK_SYNTAX
@@ -46,7 +48,11 @@ def _seated(answer: Callable[[Caller, Request], Reply]) -> Callable[[Caller, Req
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(repos.INDEX, _seated(registry.request_index)),
-    Handler(repos.REMOVE, registry.remove),
+    Handler(removal.REMOVE, remove),
+    Handler(removal.LIST_REMOVED, kept_notes.list_removed),
+    Handler(removal.ATTACH_NOTES, kept_notes.attach_by_hand),
+    Handler(removal.DELETE_KEPT_NOTES, kept_notes.delete_kept_notes),
+    Handler(organisations.SET_CREDENTIAL, _seated(set_credential)),
     Handler(repos.PLAN, _seated(previews.plan)),
     Handler(repos.COVERAGE, _seated(previews.coverage)),
     Handler(repos.CHECK_REPOS, check_for_question),

@@ -34,14 +34,6 @@ memory_scopes = Table(
     Column("merged_through", BigInteger),  # notes up to this `arrival` have been compared with those before them
 )
 
-anchor_checks = Table(
-    "anchor_checks",
-    metadata,
-    Column("tenant_id", Integer),
-    Column("repo_id", Integer, primary_key=True),
-    Column("state", Text),  # of the index, when the anchors' standings were last brought up to date
-)
-
 summaries = Table(
     "summaries",
     metadata,

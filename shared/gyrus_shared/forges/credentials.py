@@ -7,7 +7,8 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.forges.addresses import Address
-from gyrus_shared.messages.organisations import CredentialPage, CredentialRequest, StoredCredential
+from gyrus_shared.index.repos import Repo, list_repos
+from gyrus_shared.messages.organisations import IN_TRANSIT, CredentialPage, StoredCredential
 from gyrus_shared.sealing import seal, unseal
 from gyrus_shared.tables.forges import git_credentials
 from gyrus_shared.tables.index import repos
@@ -25,14 +26,42 @@ class Credential:
     token: str = field(repr=False)
 
 
-def store_credential(db: Connection, tenant_id: int, request: CredentialRequest) -> StoredCredential:
-    url = Address.on_the_web(request.url).url
+def store_credential(db: Connection, tenant_id: int, url: str, credential: Credential) -> StoredCredential:
+    url = Address.on_the_web(url).url
     if db.execute(select(func.count()).where(_SINGLE, _row.url != url)).scalar_one() >= MAX_CREDENTIALS:
         raise BadInput(f"A tenant holds at most {MAX_CREDENTIALS:,} credentials. One for a host covers all of it.")
-    values = {"username": request.username, "sealed": seal(request.token, tenant_id, url), "created_at": func.now()}
+    values = {
+        "username": credential.username,
+        "sealed": seal(credential.token, tenant_id, url),
+        "created_at": func.now(),
+    }
     row = insert(git_credentials).values(url=url, **values)
     row = row.on_conflict_do_update(index_elements=["tenant_id", "url"], index_where=_SINGLE, set_=values)
     return StoredCredential.model_validate(db.execute(row.returning(*_SHOWN)).one(), from_attributes=True)
+
+
+def would_use(db: Connection, url: str) -> list[Repo]:
+    """The repositories that would be read with a credential stored for `url`."""
+    new = Address.on_the_web(url)
+    narrower = [
+        Address.on_the_web(each)
+        for each in db.scalars(select(_row.url).where(_SINGLE, func.length(_row.url) > len(new.url)))
+    ]
+    with_own_token = set(db.scalars(select(_row.organisation_id).where(~_SINGLE)))
+    return [
+        repo
+        for repo in list_repos(db, repos.c.source.icontains(new.host, autoescape=True))
+        if (address := Address.parse(repo.source)) and new.covers(address)
+        if repo.organisation_id not in with_own_token and not any(each.covers(address) for each in narrower)
+    ]
+
+
+def sealed_for_transit(tenant_id: int, token: str) -> str:
+    return seal(token, tenant_id, IN_TRANSIT).hex()
+
+
+def token_in_transit(tenant_id: int, sealed: str) -> str:
+    return unseal(bytes.fromhex(sealed), tenant_id, IN_TRANSIT)
 
 
 def list_credentials(db: Connection, limit: int, offset: int) -> CredentialPage:

@@ -37,6 +37,7 @@ class Repo:
     refs_digest: str | None = None
     check_error: str | None = None
     check_due_at: datetime | None = None
+    root: str | None = None
 
     @property
     def is_local(self) -> bool:
@@ -82,7 +83,9 @@ def removal_explained(tenant_id: int) -> Iterator[None]:
     except Exception as error:
         if found and not isinstance(error, Unavailable):
             with transaction(tenant_id) as db:
-                present = set(db.scalars(select(repos.c.id).where(among(repos.c.id, found))))
+                # The lock waits for a removal that has yet to commit.
+                query = select(repos.c.id).where(among(repos.c.id, found)).with_for_update(read=True, key_share=True)
+                present = set(db.scalars(query))
             if removed := found.keys() - present:
                 raise NotFound(f"The repository {found[min(removed)]} has just been removed.") from error
         raise

@@ -23,6 +23,18 @@ from gyrus_shared.messages.notes import (
     Tier,
     Visibility,
 )
+from gyrus_shared.messages.repos import Source
+
+Hash = Annotated[str, Field(pattern="^[0-9a-f]{40}$")]
+
+
+class RemovedOrigin(BaseModel, frozen=True):
+    """How a removed repository is recognised, so that its notes can be imported where it is not indexed."""
+
+    source: Source
+    root: Hash | None
+    tip: Hash | None
+    local_only: bool
 
 
 class PlainRecord(BaseModel):
@@ -54,6 +66,9 @@ class Record(PlainRecord):
     """All that is kept of a note, for export and import."""
 
     sources: list[PlainRecord] = Field([], max_length=MAX_SOURCES, description="The notes that it merges.")
+    removed: RemovedOrigin | None = Field(
+        None, description="Only if `repo` was removed.", exclude_if=lambda origin: origin is None
+    )
 
 
 class ExportRequest(BaseModel):

@@ -95,6 +95,7 @@ class Memory(BaseModel):
     scope: str
     visibility: Visibility
     repo: str | None
+    repo_removed: bool = Field(description="`repo` names a removed repository, and `anchors` are as last seen in it.")
     key: str | None
     importance: float
     tags: list[str]

@@ -6,8 +6,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, Name, Storable
-from gyrus_shared.messages.repos import Globs
+from gyrus_shared.messages.removal import NoteCounts, RemovalOptions
+from gyrus_shared.messages.repos import Globs, IndexRequest
 from gyrus_shared.validation import in_the_form
+
+DEFAULT_USERNAME = "x-access-token"
 
 Forge = Literal["github", "gitlab"]
 Url = Annotated[str, Field(min_length=1, max_length=500), Storable]
@@ -63,12 +66,15 @@ class UpdateOrganisation(SelectionChanges):
     sealed_token: str | None
 
 
-class RemoveOrganisation(BaseModel):
+class PruneOrganisation(RemovalOptions):
     name: str
-    delete_repos: bool
 
 
-class InOrganisation(BaseModel):
+class OrganisationRemovalOptions(RemovalOptions):
+    delete_repos: bool = Field(False, description="Remove the repositories that it added, too.")
+
+
+class RemoveOrganisation(OrganisationRemovalOptions):
     name: str
 
 
@@ -118,10 +124,10 @@ class SkippedPage(BaseModel):
     total: int
 
 
-class Pruned(BaseModel):
+class Pruned(NoteCounts):
     deleted_repos: list[str]
-    notes: int = Field(
-        0, description="How many notes went with them. Left out if none did.", exclude_if=lambda count: not count
+    kept_repos: list[str] = Field(
+        [], description="Those that stay because they were added by hand.", exclude_if=lambda names: not names
     )
 
 
@@ -129,10 +135,22 @@ class OrganisationRemoved(Pruned):
     removed: str
 
 
-class CredentialRequest(BaseModel):
+class CredentialTerms(BaseModel):
     url: Url = Field(description="A host, or the start of repositories' URLs. The longest that fits is used.")
+    username: str = Field(DEFAULT_USERNAME, max_length=200, pattern=r"^[!-9;-~]+$")
+    force: bool = Field(False, description="Even if it cannot read a repository that can be read without it.")
+
+
+class CredentialRequest(CredentialTerms):
     token: Token
-    username: str = Field("x-access-token", max_length=200, pattern=r"^[!-9;-~]+$")
+
+
+class SetCredential(CredentialTerms):
+    sealed_token: str
+
+
+class IndexRequestWithToken(IndexRequest):
+    token: Token | None = Field(None, description="For this URL. It is stored only if the request succeeds with it.")
 
 
 class StoredCredential(BaseModel):
@@ -160,7 +178,8 @@ class Webhook(BaseModel):
 
 IN_TRANSIT = "in transit"
 
+SET_CREDENTIAL = Call("ingest.set_credential", SetCredential, StoredCredential, timeout=120)
 ADD = Call("ingest.add_organisation", AddOrganisation, OrganisationStatus)
 UPDATE = Call("ingest.update_organisation", UpdateOrganisation, OrganisationStatus)
-PRUNE = Call("ingest.prune_organisation", InOrganisation, Pruned, timeout=600)
+PRUNE = Call("ingest.prune_organisation", PruneOrganisation, Pruned, timeout=600)
 REMOVE = Call("ingest.remove_organisation", RemoveOrganisation, OrganisationRemoved, timeout=600)

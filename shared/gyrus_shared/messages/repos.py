@@ -34,6 +34,7 @@ class Scope(BaseModel):
     include: list[str] = []
     exclude: list[str] = []
     local_only: bool = False
+    local_only_lifted: bool = False  # by an admin, so it is not taken over from another index of the same code
 
 
 class IndexRequest(BaseModel):
@@ -45,7 +46,8 @@ class IndexRequest(BaseModel):
     embed: bool = True
     embed_only: bool = Field(False, description="Fetch nothing; add the vectors that are missing.")
     keep_scope: bool = Field(
-        False, description="Only catch up: keep the default branch, `embed`, and where history starts."
+        False,
+        description="Only catch up: add no repository, and keep the default branch, `embed`, and where history starts.",
     )
     include: Globs | None = Field(None, description="Gitignore-style globs; the last ones stay if left out.")
     exclude: Globs | None = None
@@ -56,6 +58,10 @@ class IndexRequest(BaseModel):
         """Whether it asks for no more than polling does by itself."""
         choices = (self.include, self.exclude, self.local_only)
         return self.keep_scope and not self.embed_only and all(choice is None for choice in choices)
+
+
+class IndexCall(IndexRequest):
+    sealed_token: str | None = None  # in hex, and sealed for the way: Redis never holds the token itself
 
 
 class Job(BaseModel):
@@ -96,10 +102,6 @@ class RepoPage(BaseModel):
 
 class Removed(BaseModel):
     removed: str
-
-
-class RepoRemoved(Removed):
-    notes: int = Field(0, description="How many of the team's notes went with it. Left out if none did.")
 
 
 class JobChoice(BaseModel):
@@ -174,9 +176,8 @@ class Coverage(BaseModel):
     roles: list[RoleGroup] = Field(description="What the files that hold text are for, which weighs in ranking.")
 
 
-INDEX = Call("ingest.index", IndexRequest, RepoStatus)
+INDEX = Call("ingest.index", IndexCall, RepoStatus)
 PLAN = Call("ingest.plan", IndexRequest, IndexPlan, timeout=600)
 COVERAGE = Call("ingest.coverage", CoverageRequest, Coverage, timeout=600)
-REMOVE = Call("ingest.remove", InRepo, RepoRemoved, timeout=600)
 CHECK_REPOS = Call("ingest.check_repos", CheckReposRequest, CheckedRepos, timeout=10)
 KNOWN_COMMITS = Call("retrieve.known_commits", KnownCommitsRequest, KnownCommits)

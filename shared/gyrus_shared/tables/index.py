@@ -29,7 +29,9 @@ repos = Table(
     Column("generation", Integer),  # rises when stored rows are replaced or removed; caches are keyed by it
     Column("vector_generation", Integer),  # rises when vectors are added
     Column("created_at", DateTime(timezone=True)),
+    Column("root", Text),  # the oldest commit that git has on the first-parent line of `tip`
     Column("organisation_id", Integer),
+    Column("adopted", Boolean),  # it was added by hand before its organisation listed it
     Column("forge_id", BigInteger),  # which outlasts a rename
     Column("listed", JSONB(none_as_null=True)),  # what its organisation's last listing said of it
     Column("upstream", Text),  # messages.repos.Upstream
@@ -40,6 +42,24 @@ repos = Table(
     Column("check_due_at", DateTime(timezone=True)),
     Column("vocabulary_of", Text),  # the generation and tip that its vocabulary was read at
     Column("mailmap", Text),  # the git object of the .mailmap that its commits' authors follow
+)
+
+# What is kept of a removed repository while it has notes or was local-only. Its notes keep its id, and so do the keys
+# that were granted it, which is why the notes keep exactly their readers.
+removed_repos = Table(
+    "removed_repos",
+    metadata,
+    Column("id", Integer, primary_key=True),  # that it had in `repos`
+    Column("tenant_id", Integer),
+    Column("name", Text),
+    Column("source", Text),
+    Column("forge_id", BigInteger),
+    Column("root", Text),
+    Column("tip", Text),
+    Column("local_only", Boolean),
+    Column("removed_at", DateTime(timezone=True)),
+    Column("holder_id", Integer),  # the repository, indexed or removed, that its notes belong to now; at first itself
+    Column("shared_with", ARRAY(Integer)),  # later repositories whose grants open its notes too
 )
 
 refs = _repo_table("refs", Column("name", Text, primary_key=True), Column("commit", Text))

@@ -16,7 +16,7 @@ notes = Table(
     Column("version", BigInteger),  # memory_states.version when the row last changed; set by a trigger
     Column("scope", Text),
     Column("visibility", Text),  # messages.notes.Visibility
-    Column("repo_id", Integer),
+    Column("repo_id", Integer),  # in `repos` or in `removed_repos`
     Column("member_id", Integer),
     Column("author", Text),
     Column("source", Text),
@@ -53,10 +53,18 @@ anchors = Table(
     Column("tenant_id", Integer),
     Column("note_id", Text, primary_key=True),
     Column("def_key", Text, primary_key=True),  # with `path` and `symbol`: as they were when the note was written
-    Column("repo_id", Integer),
+    Column("repo_id", Integer),  # the note's own, or the holder of a removed one
     Column("path", Text),
     Column("symbol", Text),  # empty for a whole file
     Column("explicit", Boolean),  # false if it was found in the note's text
     Column("versions", JSONB),  # a list of messages.anchors.Version: as written, then each confirmation
     Column("standing", JSONB),  # messages.anchors.Standing at the tip
+)
+
+anchor_checks = Table(
+    "anchor_checks",
+    metadata,
+    Column("tenant_id", Integer),
+    Column("repo_id", Integer, primary_key=True),
+    Column("state", Text),  # of the index, when the anchors' standings were last brought up to date
 )

@@ -112,6 +112,7 @@ def _vouch(note: str, action: str, at: str | None, as_json: bool, **fields: Any)
     from gyrus_cli.target import Target
 
     gateway = connect()
-    repo = gateway.get(path_of(note))["repo"]
+    found = gateway.get(path_of(note))
+    repo = None if found.get("repo_removed") else found["repo"]
     target = aim(repo, at, no_repo=False)[1] if repo else Target(None, at)
     show(target.ask(gateway.post, f"{path_of(note)}/{action}", **fields), notes.show_note, as_json=as_json)

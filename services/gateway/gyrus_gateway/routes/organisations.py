@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query
+from fastapi import APIRouter, Path, Query
 from sqlalchemy import func, select
 
 from gyrus_gateway import webhooks
-from gyrus_gateway.access import Authenticated, MayAdminister, MayWrite
+from gyrus_gateway.access import Authenticated, MayManage, MayWrite
 from gyrus_gateway.dispatch import dispatch
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import Forbidden
 from gyrus_shared.forges import credentials
 from gyrus_shared.forges.organisations import (
     find_organisation,
@@ -19,23 +18,14 @@ from gyrus_shared.forges.organisations import (
 )
 from gyrus_shared.messages import organisations as messages
 from gyrus_shared.messages.calls import Caller, Name
+from gyrus_shared.messages.removal import RemovalOptions
 from gyrus_shared.messages.repos import Removed
-from gyrus_shared.sealing import seal
 from gyrus_shared.tables import forges as tables
 
 router = APIRouter(tags=["organisations"])
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
-
-
-def _over_every_repository(caller: MayAdminister) -> Caller:
-    if caller.repo_ids is not None:
-        raise Forbidden("This needs a key that is not limited to some repositories.")
-    return caller
-
-
-MayManage = Annotated[Caller, Depends(_over_every_repository)]
 
 
 @router.get("/organisations")
@@ -91,17 +81,23 @@ def sync_organisation(caller: MayWrite, name: Name) -> messages.OrganisationStat
 
 
 @router.post("/organisations/{name}/prune")
-async def prune_organisation(caller: MayManage, name: Name) -> messages.Pruned:
-    """Delete those of its repositories that are missing from the forge, or no longer selected."""
-    return await dispatch(messages.PRUNE, caller, messages.InOrganisation(name=name))
+async def prune_organisation(
+    caller: MayManage, name: Name, query: Annotated[RemovalOptions, Query()], body: RemovalOptions | None = None
+) -> messages.Pruned:
+    """Remove those of its repositories that are missing from the forge, or no longer selected.
+
+    Their notes are kept, unless `delete_notes`. The options go in the body or, as in the other removals, the query.
+    """
+    options = query.model_dump() | (body.model_dump(exclude_defaults=True) if body else {})
+    return await dispatch(messages.PRUNE, caller, messages.PruneOrganisation(name=name, **options))
 
 
 @router.delete("/organisations/{name}")
 async def remove_organisation(
-    caller: MayManage, name: Name, delete_repos: bool = False
+    caller: MayManage, name: Name, options: Annotated[messages.OrganisationRemovalOptions, Query()]
 ) -> messages.OrganisationRemoved:
     """Forget it, with its token and webhook. Its repositories stay, as single ones, unless `delete_repos`."""
-    return await dispatch(messages.REMOVE, caller, messages.RemoveOrganisation(name=name, delete_repos=delete_repos))
+    return await dispatch(messages.REMOVE, caller, messages.RemoveOrganisation(name=name, **dict(options)))
 
 
 @router.post("/organisations/{name}/webhook")
@@ -126,10 +122,14 @@ def credential_list(caller: MayManage, limit: Limit = 200, offset: Offset = 0) -
 
 
 @router.post("/credentials")
-def set_credential(caller: MayManage, request: messages.CredentialRequest) -> messages.StoredCredential:
-    """Store a token for a host or a repository, in place of any that this URL had."""
-    with transaction(caller) as db:
-        return credentials.store_credential(db, caller.tenant_id, request)
+async def set_credential(caller: MayManage, request: messages.CredentialRequest) -> messages.StoredCredential:
+    """Store a token for a host or a repository, in place of any that this URL had.
+
+    It is first tried on repositories that would use it, and is refused if it would stop their updates.
+    """
+    sealed = credentials.sealed_for_transit(caller.tenant_id, request.token)
+    call = messages.SetCredential(**request.model_dump(exclude={"token"}), sealed_token=sealed)
+    return await dispatch(messages.SET_CREDENTIAL, caller, call)
 
 
 @router.delete("/credentials/{id}")
@@ -139,4 +139,4 @@ def remove_credential(caller: MayManage, credential_id: Annotated[int, Path(alia
 
 
 def _sealed(caller: Caller, token: str | None) -> str | None:
-    return seal(token, caller.tenant_id, messages.IN_TRANSIT).hex() if token else None
+    return credentials.sealed_for_transit(caller.tenant_id, token) if token else None

@@ -1,4 +1,4 @@
-"""Adding, inspecting and removing repositories."""
+"""Adding and inspecting repositories."""
 
 from typing import Annotated
 
@@ -6,16 +6,17 @@ from fastapi import APIRouter, Query
 from sqlalchemy import func, or_, select
 
 from gyrus_gateway import webhooks
-from gyrus_gateway.access import Authenticated, MayAdminister, MayWrite, require
+from gyrus_gateway.access import Authenticated, MayAdminister, MayWrite, over_every_repository, require
 from gyrus_gateway.dispatch import dispatch
 from gyrus_gateway.freshness import freshen_one
 from gyrus_shared.database import transaction
+from gyrus_shared.forges.credentials import sealed_for_transit
 from gyrus_shared.forges.organisations import find_organisation
 from gyrus_shared.index.jobs import cancel_jobs, retry_jobs
 from gyrus_shared.index.repos import find_repo, list_repos, statuses
 from gyrus_shared.messages import repos
-from gyrus_shared.messages.calls import InRepo, Name
-from gyrus_shared.messages.organisations import Webhook, WebhookRequest
+from gyrus_shared.messages.calls import Name
+from gyrus_shared.messages.organisations import IndexRequestWithToken, Webhook, WebhookRequest
 from gyrus_shared.tables import index as tables
 
 router = APIRouter(tags=["repositories"])
@@ -43,19 +44,18 @@ def repo_status(caller: Authenticated, name: Name) -> repos.RepoStatus:
         return statuses(db, [find_repo(db, name)])[0]
 
 
-@router.delete("/repos/{name}", response_model_exclude_defaults=True)
-async def remove(caller: MayAdminister, name: Name) -> repos.RepoRemoved:
-    """Delete a repository's index, mirror and notes. The repository itself is not touched."""
-    return await dispatch(repos.REMOVE, caller, InRepo(repo=name))
-
-
 @router.post("/repos", status_code=202)
-async def index(caller: Authenticated, request: repos.IndexRequest) -> repos.RepoStatus:
+async def index(caller: Authenticated, request: IndexRequestWithToken) -> repos.RepoStatus:
     """Add or update a repository. The work goes on after the reply; `GET /api/repos/{name}` follows it.
 
     It needs the write role, unless it only has an indexed repository catch up (`keep_scope`), as polling would.
+    A `token` needs an admin of every repository.
     """
-    return await dispatch(repos.INDEX, caller if request.only_catches_up else require(caller, "write"), request)
+    call = repos.IndexCall(**request.model_dump(exclude={"token"}))
+    if request.token:
+        over_every_repository(require(caller, "admin"))
+        call.sealed_token = sealed_for_transit(caller.tenant_id, request.token)
+    return await dispatch(repos.INDEX, caller if request.only_catches_up else require(caller, "write"), call)
 
 
 @router.post("/repos/{name}/retry", status_code=202)

@@ -88,7 +88,7 @@ class Remote:
             return ". That is a redirect, which is not followed here: give the URL that it leads to."
         if not _REFUSED.search(reason):
             return ""
-        return ". The stored token was refused." if self.credential else ". `gyrus credentials set` stores a token."
+        return ". The token was refused." if self.credential else ". `gyrus credentials set` stores a token."
 
 
 def _basic(credential: Credential) -> str:

@@ -14,7 +14,7 @@ from gyrus_ingest.repos.guards import Allowance, allowance_of
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import PORTS
-from gyrus_shared.forges.credentials import credential_for
+from gyrus_shared.forges.credentials import Credential, credential_for
 
 _URL = re.compile(r"(?P<transport>[a-z][a-z0-9+]*)://(?:(?P<user>[^/]*)@)?[^/@\s-][^/@\s]*/\S+")
 _SCP_LIKE = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]*:(?![:/]/?/|:)[^\s:]+")
@@ -32,10 +32,12 @@ def as_path_or_url(source: str) -> str:
     return source if is_local(source) else source.rstrip("/")
 
 
-def check_source(tenant_id: int, source: str) -> str:
+def check_source(tenant_id: int, source: str, credential: Credential | None = None) -> str:
     """The one spelling under which a repository is stored, once it is known to be allowed, readable and not empty."""
     source = as_path_or_url(source)
-    return check_path(Path(source), allowance_for(tenant_id)) if is_local(source) else _check_url(tenant_id, source)
+    if is_local(source):
+        return check_path(Path(source), allowance_for(tenant_id))
+    return _check_url(tenant_id, source, credential)
 
 
 def name_of(source: str) -> str:
@@ -93,13 +95,14 @@ def temporary_git_folder(tenant_id: int, source: str) -> Iterator[Path]:
         yield folder
 
 
-def _check_url(tenant_id: int, url: str) -> str:
+def _check_url(tenant_id: int, url: str, credential: Credential | None) -> str:
     parts = _URL.fullmatch(url)
     if not (parts["transport"] in PORTS if parts else _SCP_LIKE.fullmatch(url)):
         raise BadInput(f"The source must be an absolute path or a git URL ({', '.join(PORTS)}).")
     if parts and parts["user"] and (":" in parts["user"] or parts["transport"] != "ssh"):
         raise BadInput("Leave the credentials out of the URL, which is stored. `gyrus credentials set` takes a token.")
-    if not (heads := remote_for(tenant_id, url).list_refs()):
+    remote = Remote(url, allowance_for(tenant_id), credential) if credential else remote_for(tenant_id, url)
+    if not (heads := remote.list_refs()):
         raise BadInput(f"{url} is an empty repository: it has no commits yet.")
     if len(heads.split()[0]) != 40:
         raise BadInput(f"{url} names its objects by SHA-256, a repository format that Gyrus cannot read yet.")

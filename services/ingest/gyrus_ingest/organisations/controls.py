@@ -1,20 +1,21 @@
 """Adds, changes and removes organisations."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, func, literal, select
 from sqlalchemy.dialects.postgresql import JSONB
 
-from gyrus_ingest.git.mirrors import remove_mirror
 from gyrus_ingest.git.sources import allowance_for, name_of
 from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, RateLimited, locate
 from gyrus_ingest.organisations.listing import api_of
 from gyrus_ingest.organisations.selecting import Selector
 from gyrus_ingest.repos.registry import check_name, lock_names
-from gyrus_ingest.repos.removal import Deleted, delete_repos
+from gyrus_ingest.repos.removal import delete_repos, finish_removal, retrying
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import BadInput, Conflict
+from gyrus_shared.errors import BadInput, Conflict, InvalidRequest
 from gyrus_shared.forges.addresses import Address
+from gyrus_shared.forges.credentials import token_in_transit
 from gyrus_shared.forges.organisations import (
     Organisation,
     find_organisation,
@@ -31,8 +32,9 @@ from gyrus_shared.jobs.queue import delete_jobs, enqueue
 from gyrus_shared.messages import organisations as messages
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.organisations import OrganisationStatus, Selection
+from gyrus_shared.messages.removal import RemovalOptions
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.sealing import seal, unseal
+from gyrus_shared.sealing import seal
 from gyrus_shared.tables.forges import git_credentials, organisations
 from gyrus_shared.tables.index import repos
 
@@ -40,6 +42,11 @@ MAX_ORGANISATIONS = 200  # of one tenant
 
 _row = organisations.c
 _SELECTION = set(Selection.model_fields)
+
+
+class _Deleted(NamedTuple):
+    names: dict[int, str]  # by id
+    spared: list[str]
 
 
 def add(caller: Caller, request: messages.AddOrganisation) -> OrganisationStatus:
@@ -86,25 +93,33 @@ def update(caller: Caller, request: messages.UpdateOrganisation) -> Organisation
         return organisation_status(db, find_organisation(db, request.name))
 
 
-def prune(caller: Caller, request: messages.InOrganisation) -> messages.Pruned:
-    with transaction(caller) as db:
+def prune(caller: Caller, request: messages.PruneOrganisation) -> messages.Pruned:
+    def delete(db: Connection) -> _Deleted:
         organisation = find_organisation(db, request.name)
         if (state := organisation_status(db, organisation).state) != "listed":
             raise Conflict(f"Pruning needs a complete, current listing, and that of {request.name} is {state}.")
         unwanted = ["missing", "excluded", *([] if organisation.selection.archived else ["archived"])]
-        deleted = delete_repos(db, _owned_by(organisation) & repos.c.upstream.in_(unwanted))
-    return _without_mirrors(caller, deleted)
+        return _delete_listed(db, _owned_by(organisation) & repos.c.upstream.in_(unwanted), request)
+
+    return _finished(caller, retrying(caller, delete), request)
 
 
 def remove(caller: Caller, request: messages.RemoveOrganisation) -> messages.OrganisationRemoved:
-    with transaction(caller) as db:
-        organisation = _interrupt(db, request.name)
-        deleted = delete_repos(db, _owned_by(organisation)) if request.delete_repos else Deleted({}, 0)
-        single = dict.fromkeys(("organisation_id", "forge_id", "listed", "upstream"))
-        db.execute(repos.update().where(_owned_by(organisation)).values(single))
-        db.execute(organisations.delete().where(_row.id == organisation.id))
-        delete_jobs(db, listing_job(organisation.id))
-    return messages.OrganisationRemoved(removed=organisation.name, **dict(_without_mirrors(caller, deleted)))
+    if request.delete_notes and not request.delete_repos:
+        raise InvalidRequest("`delete_notes` needs `delete_repos`: repositories that stay keep their notes.")
+
+    def delete(db: Connection) -> _Deleted:
+        organisation = find_organisation(db, request.name) if request.dry_run else _interrupt(db, request.name)
+        deleted = _delete_listed(db, _owned_by(organisation), request) if request.delete_repos else _Deleted({}, [])
+        if not request.dry_run:
+            single = dict.fromkeys(("organisation_id", "forge_id", "listed", "upstream"))
+            db.execute(repos.update().where(_owned_by(organisation)).values(single))
+            db.execute(organisations.delete().where(_row.id == organisation.id))
+            delete_jobs(db, listing_job(organisation.id))
+        return deleted
+
+    pruned = _finished(caller, retrying(caller, delete), request)
+    return messages.OrganisationRemoved(removed=request.name, **dict(pruned))
 
 
 def _interrupt(db: Connection, name: str) -> Organisation:
@@ -112,11 +127,15 @@ def _interrupt(db: Connection, name: str) -> Organisation:
     return find_organisation(db, name)
 
 
-def _without_mirrors(caller: Caller, deleted: Deleted) -> messages.Pruned:
-    """Call after the commit."""
-    for repo_id in deleted.names:
-        remove_mirror(caller.tenant_id, repo_id)
-    return messages.Pruned(deleted_repos=sorted(deleted.names.values()), notes=deleted.notes)
+def _delete_listed(db: Connection, which: ColumnElement[bool], options: RemovalOptions) -> _Deleted:
+    """A repository that someone added by hand is not the organisation's to delete."""
+    spared = [repo.name for repo in list_repos(db, which, repos.c.adopted)]
+    return _Deleted(delete_repos(db, which & ~repos.c.adopted, options), spared)
+
+
+def _finished(caller: Caller, deleted: _Deleted, options: RemovalOptions) -> messages.Pruned:
+    counts = finish_removal(caller, deleted.names, options)
+    return messages.Pruned(deleted_repos=sorted(deleted.names.values()), kept_repos=deleted.spared, **dict(counts))
 
 
 def _pass_on(db: Connection, organisation: Organisation, changes: dict[str, bool]) -> None:
@@ -142,7 +161,7 @@ def _try_out(api: ForgeApi) -> None:
 
 
 def _token(caller: Caller, sealed: str | None) -> str | None:
-    return unseal(bytes.fromhex(sealed), caller.tenant_id, messages.IN_TRANSIT) if sealed else None
+    return token_in_transit(caller.tenant_id, sealed) if sealed else None
 
 
 def _owned_by(organisation: Organisation) -> ColumnElement[bool]:

@@ -102,7 +102,7 @@ def _insert_or_adopt(db: Connection, organisation: Organisation, repo: Listed, u
         raise Conflict(f"It is indexed as {twin.name}, through another organisation.")
     if twin:
         scope = twin.scope | {"local_only": True} if selection.local_only else twin.scope
-        db.execute(repos.update().where(repos.c.id == twin.id).values(scope=scope, **values))
+        db.execute(repos.update().where(repos.c.id == twin.id).values(scope=scope, adopted=True, **values))
         return int(twin.id)
     scope = Scope(embed=selection.embed, local_only=selection.local_only).model_dump()
     row = repos.insert().values(name=_free_name(db, organisation, repo.path), source=repo.url, scope=scope, **values)

@@ -13,7 +13,8 @@ from gyrus_ingest.git.graph import read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
 from gyrus_ingest.repos.estimates import documents_in_git, estimate, past_in_git, past_in_index
-from gyrus_ingest.repos.registry import admit, identify, scope_of
+from gyrus_ingest.repos.moves import moved_to
+from gyrus_ingest.repos.registry import admit, chosen_scope, identify, scope_of
 from gyrus_ingest.stages.tip import files_at
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.spaces import Space, wanted_space
@@ -33,9 +34,10 @@ EXAMPLES = 20
 
 def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
     source = admit(caller, request)
+    moved = [repo for repo in moved_to(caller, source, request.name) if request.name in (None, repo.name)]
     with transaction(caller, read_only=True) as db:
-        name, repo = identify(db, source, request.name)
-        scope = scope_of(request, repo)
+        name, repo = (moved[0].name, moved[0]) if moved else identify(db, source, request.name)
+        scope = chosen_scope(db, caller, request, source, repo)
         keys, indexed = BlobKeys(scope), set[str]()
         if repo and repo.recipe == keys.recipe:
             indexed.update(db.scalars(select(commits.c.hash).where(commits.c.repo_id == repo.id, INDEXED)))

@@ -1,4 +1,4 @@
-"""Adds and removes repositories."""
+"""Adds repositories, and takes requests to update them."""
 
 import itertools
 import re
@@ -8,27 +8,30 @@ from sqlalchemy import Connection, func, select
 
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.git import sources
-from gyrus_ingest.git.mirrors import remove_mirror
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
+from gyrus_ingest.repos import local_only
 from gyrus_ingest.repos.fetching import require_listed
-from gyrus_ingest.repos.removal import delete_repos
+from gyrus_ingest.repos.moves import moved_to
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict, Forbidden, NotFound
-from gyrus_shared.forges.organisations import interrupt_listing
+from gyrus_shared.forges.addresses import Address
+from gyrus_shared.forges.credentials import Credential, store_credential, token_in_transit
 from gyrus_shared.index.jobs import forget_cancellations, request_job
 from gyrus_shared.index.repos import Repo, find_repo, list_repos, statuses
-from gyrus_shared.messages.calls import Caller, InRepo
-from gyrus_shared.messages.repos import IndexRequest, RepoRemoved, RepoStatus, Scope, Stage
-from gyrus_shared.tables.forges import organisations
+from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.organisations import DEFAULT_USERNAME
+from gyrus_shared.messages.repos import IndexCall, IndexRequest, RepoStatus, Scope, Stage
 from gyrus_shared.tables.index import repos
 
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
-def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
+def request_index(caller: Caller, request: IndexCall) -> RepoStatus:
     """Whatever can be refused at once is refused here, before there is a repository or a job to fail."""
-    source = admit(caller, request)
+    credential = _credential(caller, request)
+    source = admit(caller, request, credential)
+    moved = moved_to(caller, source, request.name) if _may_add(caller) else []
     if caller.role == "read":  # git knows more revisions than were chosen for indexing, such as a stash
         request = request.model_copy(update={"first": None, "since": None})
     if request.since and sources.is_local(source):
@@ -37,21 +40,28 @@ def request_index(caller: Caller, request: IndexRequest) -> RepoStatus:
 
     with transaction(caller) as db:
         lock_names(db, caller.tenant_id)
+        for each in moved:
+            unchanged = (repos.c.id == each.id) & (repos.c.source == each.source)
+            db.execute(repos.update().where(unchanged).values(source=source, check_error=None))
         name, repo = identify(db, source, request.name)
         if not (repo or _may_add(caller)):
             raise _cannot_add(caller)
+        if request.keep_scope and not repo:  # it may have been removed since its caller saw it
+            raise NotFound(f"{source} is not indexed, so there is nothing to update. `gyrus index` adds it.")
         if request.embed_only and not (repo and repo.tip):
             raise NotFound(f"{source} is not indexed yet, so there is nothing to embed.")
         if repo and not request.embed_only:
             require_listed(repo)
-        scope = scope_of(request, repo)
-        if not (scope.local_only or caller.role == "admin") and _is_local_only(db, source, repo):
-            raise Forbidden(f"{source} is local-only, and only an admin's key can lift that.")
+        scope = chosen_scope(db, caller, request, source, repo)
         BlobKeys(scope)  # refuses bad globs
         values = {"name": name, "source": source, "scope": scope.model_dump()}
         db.execute(
             repos.update().where(repos.c.id == repo.id).values(values) if repo else repos.insert().values(values)
         )
+        if request.local_only:
+            local_only.make_source_local_only(db, source)
+        if credential:
+            store_credential(db, caller.tenant_id, source, credential)
         repo = find_repo(db, name)
         _request_jobs(db, repo, request)
         [status] = statuses(db, [repo])
@@ -66,10 +76,10 @@ def _request_jobs(db: Connection, repo: Repo, request: IndexRequest) -> None:
         request_job(db, repo.id, stage)
 
 
-def admit(caller: Caller, request: IndexRequest) -> str:
+def admit(caller: Caller, request: IndexRequest, credential: Credential | None = None) -> str:
     """Gives the source's one spelling. A key that cannot add repositories has no other source so much as looked at."""
     if _may_add(caller):
-        return sources.check_source(caller.tenant_id, request.source)
+        return sources.check_source(caller.tenant_id, request.source, credential)
     given = PurePath(sources.as_path_or_url(request.source))
     with transaction(caller) as db:
         named = list_repos(db, *([repos.c.name == request.name] if request.name else []))
@@ -85,11 +95,24 @@ def _current(same_source: list[Repo]) -> Repo:
     return min(same_source, key=lambda repo: repo.upstream == "missing")
 
 
-def _is_local_only(db: Connection, source: str, repo: Repo | None) -> bool:
-    """For a new repository, whether it is a copy of one that is."""
-    bare = source.lower().removesuffix(".git")
-    same = (repos.c.source == source) | func.lower(repos.c.source).in_([bare, f"{bare}.git"])
-    return any(each.scope.local_only for each in ([repo] if repo else list_repos(db, same)))
+def chosen_scope(db: Connection, caller: Caller, request: IndexRequest, source: str, repo: Repo | None) -> Scope:
+    """The request's scope. A new index of a local-only source is local-only too, and only an admin lifts that."""
+    scope = scope_of(request, repo)
+    was_local_only = repo.scope.local_only if repo else local_only.source_is_local_only(db, source)
+    if request.local_only is None:
+        return scope.model_copy(update={"local_only": was_local_only})
+    is_lifted = not request.local_only and caller.role == "admin"
+    if was_local_only and not (request.local_only or is_lifted):
+        raise Forbidden(f"{source} is local-only, and only an admin's key can lift that.")
+    return scope.model_copy(update={"local_only_lifted": is_lifted})
+
+
+def _credential(caller: Caller, request: IndexCall) -> Credential | None:
+    if not request.sealed_token:
+        return None
+    if not ((address := Address.parse(request.source)) and address.is_web):
+        raise BadInput("A token is only for an https or http URL.")
+    return Credential(DEFAULT_USERNAME, token_in_transit(caller.tenant_id, request.sealed_token))
 
 
 def _may_add(caller: Caller) -> bool:
@@ -122,7 +145,7 @@ def identify(db: Connection, source: str, name: str | None) -> tuple[str, Repo |
         return next(name for name in names if not list_repos(db, repos.c.name == name)), None
     repo = next(iter(list_repos(db, repos.c.name == check_name(name))), None)
     if repo and repo.source != source:
-        raise Conflict(f"The name {name} is taken by {repo.source}. Choose another, or run `gyrus remove {name}`.")
+        raise Conflict(f"The name {name} is taken by {repo.source}. Choose another.")
     return name, repo
 
 
@@ -138,24 +161,5 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
         include=last.include if request.include is None else request.include,
         exclude=last.exclude if request.exclude is None else request.exclude,
         local_only=last.local_only if request.local_only is None else request.local_only,
+        local_only_lifted=last.local_only_lifted,
     )
-
-
-def remove(caller: Caller, request: InRepo) -> RepoRemoved:
-    with transaction(caller) as db:
-        repo = find_repo(db, request.repo)
-    with transaction(caller.tenant_id) as db:  # a key with grants does not see the organisation
-        if repo.organisation_id and repo.upstream in ("active", "archived"):
-            _dismiss(db, repo, repo.organisation_id)
-        deleted = delete_repos(db, repos.c.id == repo.id)
-    remove_mirror(repo.tenant_id, repo.id)
-    return RepoRemoved(removed=repo.name, notes=deleted.notes)
-
-
-def _dismiss(db: Connection, repo: Repo, organisation_id: int) -> None:
-    """Or its organisation's next listing would bring it back, as would one that is under way."""
-    forge_id = select(repos.c.forge_id).where(repos.c.id == repo.id).scalar_subquery()
-    dismissed = func.array_append(organisations.c.dismissed, forge_id)
-    row = organisations.update().where(organisations.c.id == organisation_id)
-    db.execute(row.values(dismissed=dismissed))
-    interrupt_listing(db, organisation_id)

@@ -12,9 +12,11 @@ from gyrus_ingest.blobs.storing import store_blobs
 from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, digest_of_mirror
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs, find_revision, read_refs
+from gyrus_ingest.git.roots import History
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.organisations.identity import require_same_repository
 from gyrus_ingest.repos.fetching import git_folder
+from gyrus_ingest.repos.recognising import recognise
 from gyrus_ingest.stages.authors import follow_mailmap
 from gyrus_ingest.stages.commits import insert_commits, list_commits
 from gyrus_ingest.stages.upkeep import rebuild_if_outdated, retry_unreadable
@@ -56,6 +58,7 @@ def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
     keeps_default = scope.catching_up and not repo.organisation_id  # in an organisation, the forge decides
     refs = read_refs(folder, objects, repo.default_branch if keeps_default else None)
     require_same_repository(job, repo, folder, refs.tip)
+    repo = recognise(job, repo, History(folder, objects, refs.tip))
     since = find_revision(folder, refs, scope.since) if scope.since and not scope.catching_up else None
     files_at(objects, keys, refs.tip)  # a repository that cannot be read must not cost us the index we have
 

@@ -11,7 +11,9 @@ from gyrus_memory.notes.embedding import embedded
 from gyrus_memory.notes.merges import arrive_again
 from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.store import editing, load, load_ids
+from gyrus_shared.database import among
 from gyrus_shared.errors import GyrusError, NotFound, Unavailable
+from gyrus_shared.index.removed import Holder, holders_of
 from gyrus_shared.messages.anchors import LOCATE, Located, LocateRequest, Mentions
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings
@@ -44,28 +46,30 @@ def fill_vectors(sitting: Sitting, *, of_other_models: bool) -> None:
 
 def fill_anchors(sitting: Sitting) -> None:
     with sitting.reading() as db:
-        waiting = load(db, sitting.in_scope, ~notes.c.anchored, limit=10 * AT_ONCE)
+        unanchored = (sitting.in_scope, ~notes.c.anchored)
+        holders = holders_of(db, db.scalars(select(notes.c.repo_id).where(*unanchored).distinct()).all())
+        with_code = [repo_id for repo_id, holder in holders.items() if not holder.is_removed]
+        waiting = load(db, *unanchored, among(notes.c.repo_id, with_code), limit=10 * AT_ONCE)
     by_place = defaultdict(list)
     for note in waiting:
-        by_place[note.repo_id, note.commit].append(note)
-    for (repo_id, commit), group in by_place.items():
+        by_place[holders[note.repo_id], note.commit].append(note)
+    for (holder, commit), group in by_place.items():
         try:
-            if repo_id and sitting.has_time():
-                _anchor(sitting, repo_id, commit, group)
+            if sitting.has_time():
+                _anchor(sitting, holder, commit, group)
         except Unavailable:
             sitting.do_without("Some notes are not anchored yet: the retrieve service did not answer.")
         except GyrusError:
             sitting.warn("Some notes are not anchored yet: their repository could not be read.")
 
 
-def _anchor(sitting: Sitting, repo_id: int, commit: str | None, group: list[Note]) -> None:
+def _anchor(sitting: Sitting, holder: Holder, commit: str | None, group: list[Note]) -> None:
     def locate(at: str | None) -> Located:
-        request = LocateRequest(repo=repo, at=at, notes=[Mentions(about=[], text=note.text) for note in group])
+        request = LocateRequest(repo=holder.name, at=at, notes=[Mentions(about=[], text=note.text) for note in group])
         return call(LOCATE, sitting.tenant, request)
 
-    [repo] = sitting.repos_of(repo_id)
     with sitting.reading() as db:
-        state = index_state(db, repo_id)
+        state = index_state(db, holder.id)
     try:
         located = locate(commit)
     except NotFound:  # a force push has taken that commit away
@@ -73,7 +77,7 @@ def _anchor(sitting: Sitting, repo_id: int, commit: str | None, group: list[Note
     placed = dict(zip((note.id for note in group), located.anchors, strict=True))
     with editing(sitting.tenant) as editor:
         waiting = [note for note in load_ids(editor.db, placed) if not note.anchored]
-        attach(editor.db, repo_id, {note.id: placed[note.id] for note in waiting}, state)
+        attach(editor.db, holder.id, {note.id: placed[note.id] for note in waiting}, state)
         stale = {note_id for note_id, found in placed.items() if any(each.standing.stale for each in found)}
         sitting.counts["anchored"] += editor.save((n, replace(n, anchored=True, stale=n.id in stale)) for n in waiting)
         arrive_again(editor, [note.id for note in waiting])

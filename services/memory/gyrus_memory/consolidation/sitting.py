@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from gyrus_memory.notes.views import repo_names
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
+from gyrus_shared.index.removed import holders_of
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.tables.index import removed_repos
 from gyrus_shared.tables.notes import notes
 
 SLOW_SECONDS = 25  # of a pass, for models and for other services; what is left waits for the next one
@@ -56,5 +57,10 @@ class Sitting:
 
     def repos_of(self, repo_id: int | None) -> list[str]:
         """For a provider's service, which withholds a repository that is local-only or that it cannot find."""
+        if not repo_id:
+            return []
         with self.reading() as db:
-            return [repo_names(db, [repo_id]).get(repo_id, "(removed)")] if repo_id else []
+            holder = holders_of(db, [repo_id]).get(repo_id)
+            was_local_only = db.scalar(select(removed_repos.c.local_only).where(removed_repos.c.id == repo_id))
+        # Another repository may have the name of a removed one by now.
+        return [holder.name if holder and not holder.is_removed and not was_local_only else "(removed)"]

@@ -13,7 +13,7 @@ from gyrus_memory.notes.store import CURRENT
 from gyrus_memory.notes.views import brief_notes
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import NotFound
-from gyrus_shared.index.repos import find_repo
+from gyrus_shared.index.removed import note_repo_ids
 from gyrus_shared.messages.associations import Edge, Entity, EntityFacts, EntityRequest, Graph, GraphRequest, Step
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.tables.notes import notes
@@ -29,7 +29,7 @@ def graph(caller: Caller, request: GraphRequest) -> Graph:
     with transaction(caller, read_only=True) as db:
         drawn = _offered_in(request.scope, request.around)
         if request.repo:
-            drawn = drawn.where(func.coalesce(notes.c.repo_id == find_repo(db, request.repo).id, True))
+            drawn = drawn.where(notes.c.repo_id.is_(None) | among(notes.c.repo_id, note_repo_ids(db, request.repo)))
         ids = db.scalars(drawn.order_by(notes.c.created_at.desc()).limit(MAX_NOTES + 1)).all()
         named, stated = (_rows_of(db, table, ids[:MAX_NOTES]) for table in (mentions, relations))
     by_entity = defaultdict(list)

@@ -22,7 +22,7 @@ FAINT = 0.25  # a trail this light is not worth another query
 _ONE_WAY = """(
     SELECT {far}, {far}_name, subject_name, relation, object_name, note_id FROM relations
     WHERE scope = %(scope)s AND {near} = origin COLLATE "C" AND (
-        SELECT {current} AND coalesce(repo_id = %(repo)s, true) FROM notes WHERE id = note_id
+        SELECT {current} AND coalesce(repo_id = ANY (%(repos)s::integer[]), true) FROM notes WHERE id = note_id
     )
     ORDER BY written_at DESC LIMIT %(limit)s
 )"""
@@ -52,14 +52,14 @@ class _Hop(NamedTuple):
     note: str
 
 
-def walk(db: Connection, scope: str, repo_id: int | None, query: str) -> list[Trail]:
+def walk(db: Connection, scope: str, repo_ids: list[int] | None, query: str) -> list[Trail]:
     """`db` acts for the caller. Gives the likeliest trails, in order."""
     frontier = {entity: Trail(entity, (), 1 / DECAY) for entity in possible_ids(query[:MAX_QUERY_CHARS])}
     visited, trails = set[str](), list[Trail]()
     for _ in range(MAX_HOPS):
         if not frontier:
             break
-        values = {"scope": scope, "repo": repo_id, "limit": FAN_OUT, "origins": sorted(frontier)}
+        values = {"scope": scope, "repos": repo_ids, "limit": FAN_OUT, "origins": sorted(frontier)}
         hops = [
             hop for hop in map(_Hop._make, driver(db).execute(_RELATIONS.encode(), values)) if hop.entity not in visited
         ]

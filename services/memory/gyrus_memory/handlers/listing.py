@@ -11,7 +11,7 @@ from gyrus_memory.notes.store import CURRENT, in_month, load_ids, now_in
 from gyrus_memory.notes.views import memories_of, restate_at, summaries_of, unsettled
 from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
-from gyrus_shared.index.repos import find_repo
+from gyrus_shared.index.removed import note_repo_ids
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.anchors import NOTES_ABOUT, AboutRequest
 from gyrus_shared.messages.calls import Caller
@@ -65,7 +65,7 @@ def _filters(db: Connection, request: memory.ListRequest) -> Iterator[ColumnElem
     if not request.retired and request.tier != Tier.ARCHIVE:
         yield CURRENT
     if request.repo:
-        yield notes.c.repo_id.is_(None) | (notes.c.repo_id == find_repo(db, request.repo).id)
+        yield notes.c.repo_id.is_(None) | among(notes.c.repo_id, note_repo_ids(db, request.repo))
     if request.tag:
         yield notes.c.tags.contains(cast([request.tag], ARRAY(Text)))
     if request.month:

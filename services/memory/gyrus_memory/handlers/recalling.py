@@ -17,7 +17,7 @@ from gyrus_memory.recall.query import read_query
 from gyrus_memory.recall.searching import Hit, associate, shortlist, weigh
 from gyrus_memory.recall.weights import WEIGHTS, Weights
 from gyrus_memory.tables import summaries
-from gyrus_shared.database import transaction
+from gyrus_shared.database import among, transaction
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import Memory, Page, Summary, Tier
 from gyrus_shared.messages.recall import Recalled, RecalledMemory, RecallRequest
@@ -40,10 +40,10 @@ def recall(caller: Caller, request: RecallRequest, weights: Weights = WEIGHTS) -
         best, blackboard = weigh(db, listed, request.limit, now, weights)
         hits, scope = {hit.note_id: hit for hit in best}, request.scope or ""
         memories = memories_of(db, [tiers.caught_up(note, now) for note in load_ids(db, hits)], now)
-        months = _summaries(db, scope, associations.repo_id, query.period)
+        months = _summaries(db, scope, associations.repo_ids, query.period)
         warnings += unsettled(db, memories)
         if not any(hit.relevant for hit in best):
-            warnings += forgotten_warnings(db, scope, associations.repo_id, query)
+            warnings += forgotten_warnings(db, scope, associations.repo_ids, query)
     restate_at(caller, memories, request.repo, request.at)
     # A stale note is shown, but being asked about does not keep it alive.
     useful = [each.id for each in memories if request.reinforce and hits[each.id].relevant and not each.stale]
@@ -68,11 +68,11 @@ def _reinforce(caller: Caller, ids: Sequence[str], call_id: str) -> None:
         editor.mark_active(note.scope for note in notes)
 
 
-def _summaries(db: Connection, scope: str, repo_id: int | None, period: Period | None) -> list[Summary]:
+def _summaries(db: Connection, scope: str, repo_ids: list[int] | None, period: Period | None) -> list[Summary]:
     if not period or period.end - period.start < SHORTEST_MONTH:
         return []
     month = summaries.c.month
     where = [summaries.c.scope == scope, month >= period.start.date(), month < period.end.date()]
-    if repo_id:
-        where.append(summaries.c.repo_id.is_(None) | (summaries.c.repo_id == repo_id))
+    if repo_ids:
+        where.append(summaries.c.repo_id.is_(None) | among(summaries.c.repo_id, repo_ids))
     return summaries_of(db, *where, page=Page(limit=MAX_SUMMARIES))

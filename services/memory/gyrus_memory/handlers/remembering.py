@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from hashlib import blake2b
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, or_
 
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import PATIENCE_SECONDS, anchors_of, attach, index_state
@@ -17,6 +17,7 @@ from gyrus_memory.notes.store import CURRENT, Editor, deleted_among, editing, lo
 from gyrus_memory.notes.views import show
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, GyrusError
+from gyrus_shared.index.removed import held_by, holders_of
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.anchors import LOCATE, LocateRequest, Mentions, Placed
@@ -127,7 +128,11 @@ def keep(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> list[str]:
 
 
 def holder_of_key(db: Connection, note: Note) -> Note | None:
-    found = load(db, of_audience(notes, note.audience), notes.c.key == note.key, notes.c.id != note.id, CURRENT)
+    """The notes that a repository has taken over from a removed one share its keys."""
+    holder = holders_of(db, [note.repo_id]).get(note.repo_id)
+    repo_ids: Sequence[int | None] = held_by(db, [holder.id]) if holder else [note.repo_id]
+    audiences = or_(*(of_audience(notes, note.audience._replace(repo_id=repo_id)) for repo_id in repo_ids))
+    found = load(db, audiences, notes.c.key == note.key, notes.c.id != note.id, CURRENT)
     return found[-1] if found else None
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import Row
 
 from gyrus_memory.handlers.remembering import holder_of_key, id_for, keep, note_of, prepare, succeed
 from gyrus_memory.notes import tiers
-from gyrus_memory.notes.anchoring import anchors_of, check_at, distrust
+from gyrus_memory.notes.anchoring import anchors_of, as_placed, attach, check_at, distrust
 from gyrus_memory.notes.corrections import restore_superseded
 from gyrus_memory.notes.masking import masked_tags
 from gyrus_memory.notes.merges import arrive_again, dissolve, stand_in
@@ -28,9 +28,10 @@ from gyrus_memory.notes.store import (
     load_ids,
     sources_of,
 )
-from gyrus_memory.notes.views import memories_of, repo_names, show
+from gyrus_memory.notes.views import memories_of, show
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden
+from gyrus_shared.index.removed import holders_of
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.anchors import MAX_VERSIONS
 from gyrus_shared.messages.calls import Caller
@@ -93,6 +94,9 @@ def forget(caller: Caller, request: OneNote) -> MemoryFacts:
 def confirm(caller: Caller, request: memory.ConfirmRequest) -> MemoryFacts:
     """Vouches for the code as it is at a revision. Earlier versions stay vouched for, so older commits stay right."""
     note, repo, rows = _with_anchors(caller, request.id)
+    if note.stale and not repo:
+        raise Conflict(f"The repository of note {note.id} was removed, so there is no code to confirm it for.")
+    rows = rows if repo else []
     versions = check_at(caller, repo, request.at, rows).versions if repo and rows else []
 
     def change(editor: Editor, note: Note) -> Note:
@@ -116,20 +120,27 @@ def correct(caller: Caller, request: memory.CorrectRequest) -> MemoryFacts:
     old, repo, rows = _with_anchors(caller, request.id)
     about = request.about or _still_there(caller, repo, request.at, [row for row in rows if row.explicit])
     given = memory.NewNote(
-        **{name: getattr(old, name) for name in ("scope", "visibility", "key", "importance", "tags")},
+        **{name: getattr(old, name) for name in ("scope", "key", "importance", "tags")},
         **{name: getattr(request, name) for name in ("text", "source")},
         **{"repo": repo, "about": about, "at": request.at} if repo else {},
     )
     if request.about and not repo:
-        raise Conflict(f"Note {old.id} belongs to no repository, so its correction cannot be about code.")
+        raise Conflict(f"Note {old.id} belongs to no indexed repository, so its correction cannot be about code.")
     [draft], warnings = prepare(caller, [given], request.call)
     if not draft.anchors and (about := _still_there(caller, repo, request.at, rows)):  # "It now retries three times."
         [draft], warnings = prepare(caller, [given.model_copy(update={"about": about})], request.call)
+    # With its repository removed there is no code to look at, so it keeps the anchors that held.
+    inherited = [] if repo else [row for row in rows if not as_placed(row).standing.stale]
     with editing(caller) as editor:
         old = stand_in(editor.db, find(editor.db, old.id))
         if old.replaced_by != id_for(request.call, 0):
             _require_current(old)
-            keep(editor, [(draft, succeed(editor, old, note_of(editor, draft)))])
+            new = replace(note_of(editor, draft), visibility=old.visibility, repo_id=old.repo_id)
+            if old.repo_id and not repo:
+                new = replace(new, anchored=bool(inherited))
+            keep(editor, [(draft, succeed(editor, old, new))])
+            for row in inherited:
+                attach(editor.db, row.repo_id, {new.id: [as_placed(row)]}, None)
     return show(caller, OneNote(id=draft.id), warnings)
 
 
@@ -173,13 +184,13 @@ def _tend(caller: Caller, short_id: str, change: Callable[[Editor, Note], Note])
 
 
 def _with_anchors(caller: Caller, short_id: str) -> tuple[Note, str | None, Sequence[Row[Any]]]:
-    """A note or its merge, with the name of its repository."""
+    """A note or its merge, with the name of its repository unless that has been removed."""
     with transaction(caller, read_only=True) as db:
         note = stand_in(db, find(db, short_id))
-        repo = repo_names(db, [note.repo_id]).get(note.repo_id)
-        if note.repo_id and not repo:
+        holder = holders_of(db, [note.repo_id]).get(note.repo_id)
+        if note.repo_id and not holder:
             raise Forbidden(f"Note {note.id} is about a repository that this key is not granted.")
-        return note, repo, anchors_of(db, [note.id])
+        return note, holder.name if holder and not holder.is_removed else None, anchors_of(db, [note.id])
 
 
 def _still_there(caller: Caller, repo: str | None, at: str | None, rows: Sequence[Row[Any]]) -> list[str]:

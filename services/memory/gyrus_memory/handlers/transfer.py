@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from sqlalchemy import Connection, select
 
@@ -12,11 +13,12 @@ from gyrus_memory.notes.anchoring import anchors_of, attach
 from gyrus_memory.notes.embedding import embedded
 from gyrus_memory.notes.masking import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.origins import origins_of, repo_for_import
 from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, editing, load_ids, sources_of
-from gyrus_memory.notes.views import repo_names
-from gyrus_shared.database import transaction
+from gyrus_memory.notes.views import history_of
+from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import BadInput
-from gyrus_shared.index.repos import find_repo
+from gyrus_shared.index.removed import holders_of, note_repo_ids
 from gyrus_shared.messages.anchors import Anchor, Placed, Standing
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.note_transfer import Exported, ExportRequest, Imported, PlainRecord, Record, Records
@@ -31,13 +33,17 @@ def export(caller: Caller, request: ExportRequest) -> Exported:
     where = [notes.c[name] == value for name in ("scope", "tier") if (value := getattr(request, name)) is not None]
     with transaction(caller, read_only=True) as db:
         if request.repo:
-            where.append(notes.c.repo_id == find_repo(db, request.repo).id)
+            where.append(among(notes.c.repo_id, note_repo_ids(db, request.repo)))
         page = select(notes.c.id).where(*where, ~IS_SOURCE, notes.c.id > (request.after or "")).order_by(notes.c.id)
         found = load_ids(db, db.scalars(page.limit(request.limit)).all())
         sources = sources_of(db, found)
-        plain = _records_of(db, [*found, *sources])
+        plain, origins = _records_of(db, [*found, *sources]), origins_of(db, found)
     records = [
-        Record(**vars(plain[note.id]), sources=[plain[each.id] for each in sources if each.replaced_by == note.id])
+        Record(
+            **vars(plain[note.id]),
+            sources=[plain[each.id] for each in sources if each.replaced_by == note.id],
+            removed=origins.get(note.repo_id),
+        )
         for note in found
     ]
     return Exported(memories=records, next=found[-1].id if len(found) == request.limit else None)
@@ -47,7 +53,6 @@ def restore(caller: Caller, request: Records) -> Imported:
     everything = [each for record in request.memories for each in (record, *record.sources)]
     ids = [record.id for record in everything]
     with transaction(caller, read_only=True) as db:
-        repo_ids = {name: find_repo(db, name).id for name in {record.repo for record in request.memories} if name}
         here = {note.id for note in load_ids(db, ids)}
     embeddings = embedded({record.id: masked(record.text) for record in everything if record.id not in here})
     with editing(caller) as editor:
@@ -55,8 +60,12 @@ def restore(caller: Caller, request: Records) -> Imported:
         taken = deleted | {note.id for note in load_ids(editor.db, ids)}
         member_ids = dict(editor.db.execute(select(members.c.name, members.c.id)).all())
         new: list[Note] = []
+        repo_id_for = cache(lambda name, origin: repo_for_import(editor, name, origin))
         for record in request.memories:
-            family = _family(editor, record, repo_ids.get(record.repo or ""), member_ids, taken)
+            if taken.issuperset(each.id for each in (record, *record.sources)):
+                continue  # so its repository need not be here any more
+            repo_id = repo_id_for(record.repo, record.removed) if record.repo else None
+            family = _family(editor, record, repo_id, member_ids, taken)
             taken |= {note.id for note in family}
             new += family
         added = editor.add(new, embeddings)
@@ -75,15 +84,15 @@ def restore(caller: Caller, request: Records) -> Imported:
 
 
 def _records_of(db: Connection, found: Sequence[Note]) -> dict[str, PlainRecord]:
-    repos = repo_names(db, (note.repo_id for note in found))
+    holders = holders_of(db, (note.repo_id for note in found))
     names = dict(db.execute(select(members.c.id, members.c.name)).all())
     anchors = defaultdict(list)
     for row in anchors_of(db, [note.id for note in found]):
         anchors[row.note_id].append(Anchor.model_validate(row, from_attributes=True))
     return {
         note.id: PlainRecord(
-            **{name: getattr(note, name) for name in _COPIED} | {"history": note.history_for(note.repo_id in repos)},
-            repo=repos.get(note.repo_id),
+            **{name: getattr(note, name) for name in _COPIED} | {"history": history_of(note, holders)},
+            repo=holders[note.repo_id].name if note.repo_id in holders else None,
             readers=[names[reader] for reader in note.readers if reader in names],
             anchors=anchors[note.id],
         )
@@ -158,9 +167,9 @@ def _restore_anchors(db: Connection, new: Sequence[Note], anchors: Mapping[str, 
         unchecked = Standing(state="current", def_key=first.def_key, file=first.file, symbol=first.symbol)
         return Placed(**vars(anchor), standing=unchecked)
 
-    for repo_id in {note.repo_id for note in new if note.repo_id}:
+    for repo_id, holder in holders_of(db, (note.repo_id for note in new)).items():
         attach(
-            db, repo_id, {note.id: [*map(placed, anchors[note.id])] for note in new if note.repo_id == repo_id}, None
+            db, holder.id, {note.id: [*map(placed, anchors[note.id])] for note in new if note.repo_id == repo_id}, None
         )
 
 

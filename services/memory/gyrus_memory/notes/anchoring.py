@@ -10,7 +10,6 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.store import Editor, chunks, editing, load_ids
-from gyrus_memory.tables import anchor_checks
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.commits import manifest_at
@@ -21,7 +20,7 @@ from gyrus_shared.messages.repos import Stage
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.jobs import jobs
-from gyrus_shared.tables.notes import anchors
+from gyrus_shared.tables.notes import anchor_checks, anchors
 
 PATIENCE_SECONDS = 4  # that a reader or writer waits for retrieve; consolidation finishes what is left
 
@@ -54,8 +53,10 @@ def attach(db: Connection, repo_id: int, placed: Mapping[str, Sequence[Placed]],
     if not rows:
         return
     db.execute(insert(anchors).on_conflict_do_nothing(), rows)
+    if (present := index_state(db, repo_id)) is None:
+        return  # the repository has been removed, and its anchors are checked when they are attached again
     db.execute(insert(anchor_checks).values(repo_id=repo_id, state=state or "").on_conflict_do_nothing())
-    if state != index_state(db, repo_id):
+    if state != present:
         distrust(db, repo_id)
 
 

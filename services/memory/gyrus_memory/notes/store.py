@@ -17,6 +17,7 @@ from gyrus_memory.notes.tiers import CAPACITY, due_at, takes_room, within_capaci
 from gyrus_memory.tables import memory_states, summaries, tombstones
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, NotFound
+from gyrus_shared.index.removed import require_known
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import RETIRED, ArchivedAs, Tier
 from gyrus_shared.tables.notes import notes
@@ -128,6 +129,7 @@ class Editor:
 
     def add(self, new: Sequence[Note], embeddings: Mapping[str, Mapping[str, str]]) -> set[str]:
         """Gives the ids that were not there already. `embeddings` has the columns of that name, by id."""
+        require_known(self.db, (note.repo_id for note in new))
         rows = [_row(note, _FIELDS) | dict(embeddings.get(note.id, {})) for note in new]
         added: set[str] = set(self.db.scalars(text(_INSERT), {"rows": to_json(rows).decode()}))
         for note in (note for note in new if note.id in added):

@@ -1,17 +1,18 @@
 """Notes as a caller sees them. A repository outside the key's grants lends a note neither its name nor its anchors."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from gyrus_memory.notes.anchoring import anchors_of, check_at, refresh_standings
-from gyrus_memory.notes.note import Note
+from gyrus_memory.notes.note import Note, StoredEvent
 from gyrus_memory.notes.store import find, now_in, sources_of
 from gyrus_memory.notes.strength import HALF_LIFE, strength
 from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
+from gyrus_shared.index.removed import Holder, holders_of
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.anchors import Standing
@@ -33,12 +34,12 @@ def show(caller: Caller, request: OneNote, warnings: Sequence[str] = ()) -> Memo
         note = find(db, request.id)
         [memory] = memories_of(db, [note], now_in(db))
         warnings += unsettled(db, [memory])
-    history = note.history_for(memory.repo is not None)
+        history = history_of(note, holders_of(db, [note.repo_id]))
     return MemoryFacts.model_validate(vars(memory) | {"history": history, "warnings": warnings})
 
 
 def memories_of(db: Connection, shown: Sequence[Note], now: datetime) -> list[Memory]:
-    names = repo_names(db, (note.repo_id for note in shown))
+    holders = holders_of(db, (note.repo_id for note in shown))
     standings, sources = defaultdict(list), defaultdict(list)
     for row in anchors_of(db, [note.id for note in shown if note.repo_id]):
         standings[row.note_id].append(Standing.model_validate(row.standing))
@@ -49,7 +50,8 @@ def memories_of(db: Connection, shown: Sequence[Note], now: datetime) -> list[Me
             **{name: getattr(note, name) for name in _COPIED},
             strength=round(strength(note, now), 4),
             half_life_days=None if note.pinned else HALF_LIFE[note.tier] / timedelta(days=1),
-            repo=names.get(note.repo_id),
+            repo=holders[note.repo_id].name if note.repo_id in holders else None,
+            repo_removed=note.repo_id in holders and holders[note.repo_id].is_removed,
             anchors=standings[note.id],
             sources=sources[note.id],
         )
@@ -88,8 +90,12 @@ def unsettled(db: Connection, memories: Sequence[Memory]) -> list[str]:
 
 
 def repo_names(db: Connection, ids: Iterable[int | None]) -> dict[int | None, str]:
-    wanted = set(filter(None, ids))
-    return dict(db.execute(select(repos.c.id, repos.c.name).where(among(repos.c.id, wanted))).all()) if wanted else {}
+    return {repo_id: holder.name for repo_id, holder in holders_of(db, ids).items()}
+
+
+def history_of(note: Note, holders: Mapping[int | None, Holder]) -> list[StoredEvent]:
+    holder = holders.get(note.repo_id)
+    return note.history_for(sees_repo=holder is not None and holder.has_anchors)
 
 
 def restate_at(caller: Caller, memories: Sequence[Memory], repo_name: str | None, at: str | None) -> None:
@@ -99,7 +105,9 @@ def restate_at(caller: Caller, memories: Sequence[Memory], repo_name: str | None
     with transaction(caller, read_only=True) as db:
         repo = find_repo(db, repo_name)
         commit = resolve(db, repo, at)
-        rows = anchors_of(db, [memory.id for memory in memories if memory.repo == repo.name])
+        rows = anchors_of(
+            db, [memory.id for memory in memories if memory.repo == repo.name and not memory.repo_removed]
+        )
     if not rows or commit == repo.tip:
         return
     standings = defaultdict(list)

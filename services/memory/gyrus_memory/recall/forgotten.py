@@ -13,7 +13,7 @@ NAMED = 3
 _MATCHING = f"""
     SELECT id FROM (
         SELECT id, words, CASE WHEN model = %s THEN -(embedding <#> %s::real[]::halfvec) END AS cosine FROM notes
-        WHERE scope = %s AND archived_as = 'forgotten' AND coalesce(repo_id = %s, true)
+        WHERE scope = %s AND archived_as = 'forgotten' AND coalesce(repo_id = ANY (%s::integer[]), true)
         ORDER BY version DESC LIMIT {LATEST}
     ) forgotten
     WHERE cosine >= {VERY_NEAR} OR words @@ plainto_tsquery('english', %s)
@@ -21,9 +21,9 @@ _MATCHING = f"""
 """
 
 
-def forgotten_warnings(db: Connection, scope: str, repo_id: int | None, query: Query) -> list[str]:
+def forgotten_warnings(db: Connection, scope: str, repo_ids: list[int] | None, query: Query) -> list[str]:
     """`db` acts for the caller."""
     vector = None if query.vector is None else query.vector.tolist()
-    found = fetch_binary(db, _MATCHING, (settings().local_model, vector, scope, repo_id, query.text))
+    found = fetch_binary(db, _MATCHING, (settings().local_model, vector, scope, repo_ids, query.text))
     ids = ", ".join(note_id for (note_id,) in found)
     return [f"Forgotten notes that match: {ids}. `gyrus memory thaw ID` brings one back."] if ids else []

@@ -21,7 +21,7 @@ from gyrus_memory.recall.voting import blackboard
 from gyrus_memory.recall.weights import Weights
 from gyrus_memory.specialists.waking import Woken, active, record_wakes, wake
 from gyrus_shared.database import fetch_binary
-from gyrus_shared.index.repos import find_repo
+from gyrus_shared.index.removed import note_repo_ids
 from gyrus_shared.messages.associations import Finding, Step
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import RETIRED, Tier
@@ -50,7 +50,7 @@ class Hit:
 
 
 class Associations(NamedTuple):
-    repo_id: int | None  # that the query is confined to
+    repo_ids: list[int] | None  # that the query is confined to
     trails: list[Trail]
     woken: list[Woken]
 
@@ -72,19 +72,19 @@ def associate(
     db: Connection, caller: Caller, request: RecallQuery, query: Query, now: datetime, weights: Weights
 ) -> Associations:
     """Walks the graph and wakes the specialists."""
-    scope, repo_id = request.scope or "", find_repo(db, request.repo).id if request.repo else None
-    trails = walk(db, scope, repo_id, query.text) if weights.graph else []
-    woken = wake(db, caller.tenant_id, scope, repo_id, query, now) if weights.specialists else []
+    scope, repo_ids = request.scope or "", note_repo_ids(db, request.repo) if request.repo else None
+    trails = walk(db, scope, repo_ids, query.text) if weights.graph else []
+    woken = wake(db, caller.tenant_id, scope, repo_ids, query, now) if weights.specialists else []
     if request.reinforce:
         record_wakes(db, woken, now)
-    return Associations(repo_id, trails, woken)
+    return Associations(repo_ids, trails, woken)
 
 
 @RECALL_SECONDS.labels("match").time()
 def shortlist(caller: Caller, request: RecallQuery, query: Query, found: Associations, weights: Weights) -> Shortlist:
     """Waits for the scope's index, so the caller must hold no connection."""
     with active(found.woken), current_index(caller.tenant_id, request.scope or "") as index:
-        visible = index.visible(lambda audience: _is_open(audience, caller, found.repo_id))
+        visible = index.visible(lambda audience: _is_open(audience, caller, found.repo_ids))
         return _best_of(index, visible, query, found, weights, request.limit + SPARE)
 
 
@@ -100,9 +100,9 @@ def weigh(
     return hits, [finding for finding in listed.findings if finding.note in by_state]
 
 
-def _is_open(audience: Audience, caller: Caller, repo_id: int | None) -> bool:
+def _is_open(audience: Audience, caller: Caller, repo_ids: list[int] | None) -> bool:
     """Mirrors the policy on notes, so that hidden ones take no place in the shortlist. Postgres has the last word."""
-    if repo_id is not None and audience.repo_id not in (None, repo_id):
+    if repo_ids is not None and audience.repo_id not in (None, *repo_ids):
         return False
     is_granted = audience.repo_id is None or caller.repo_ids is None or audience.repo_id in caller.repo_ids
     is_own = caller.member_id in (None, audience.member_id)

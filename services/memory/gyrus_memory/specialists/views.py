@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Row, func, select
 
 from gyrus_memory.notes.store import now_in
-from gyrus_memory.notes.views import brief_notes
+from gyrus_memory.notes.views import brief_notes, repo_names
 from gyrus_memory.specialists.spawning import PRUNED_AFTER
 from gyrus_memory.specialists.tables import STIRRED_AT, placements, specialists
 from gyrus_memory.specialists.waking import state_of
@@ -20,13 +20,11 @@ from gyrus_shared.messages.associations import (
     SpecialistsRequest,
 )
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.tables.index import repos
 
 _LISTED = select(
     specialists,
     STIRRED_AT.label("stirred_at"),
     select(func.count()).where(placements.c.specialist_id == specialists.c.id).scalar_subquery().label("notes"),
-    select(repos.c.name).where(repos.c.id == specialists.c.repo_id).scalar_subquery().label("repo"),
 )
 
 
@@ -35,8 +33,9 @@ def specialist_page(caller: Caller, request: SpecialistsRequest) -> SpecialistPa
     query = _LISTED.where(*where).order_by(STIRRED_AT.desc(), specialists.c.id)
     with transaction(caller, read_only=True) as db:
         now, total = now_in(db), db.execute(select(func.count(specialists.c.id)).where(*where)).scalar_one()
-        rows = db.execute(query.limit(request.limit).offset(request.offset))
-        return SpecialistPage(specialists=[_specialist(row, now) for row in rows], total=total)
+        rows = db.execute(query.limit(request.limit).offset(request.offset)).all()
+        names = repo_names(db, (row.repo_id for row in rows))
+        return SpecialistPage(specialists=[_specialist(row, names.get(row.repo_id), now) for row in rows], total=total)
 
 
 def specialist(caller: Caller, request: SpecialistRequest) -> SpecialistFacts:
@@ -45,11 +44,12 @@ def specialist(caller: Caller, request: SpecialistRequest) -> SpecialistFacts:
             raise NotFound(f"There is no specialist {request.id}. It may have been pruned.")
         theirs = select(placements.c.note_id).where(placements.c.specialist_id == request.id)
         ids = db.scalars(theirs.order_by(placements.c.arrival.desc()).limit(request.limit).offset(request.offset)).all()
-        return SpecialistFacts(**vars(_specialist(row, now_in(db))), memories=brief_notes(db, ids))
+        repo = repo_names(db, [row.repo_id]).get(row.repo_id)
+        return SpecialistFacts(**vars(_specialist(row, repo, now_in(db))), memories=brief_notes(db, ids))
 
 
-def _specialist(row: Row[Any], now: datetime) -> Specialist:
+def _specialist(row: Row[Any], repo: str | None, now: datetime) -> Specialist:
     state, pruned_after = state_of(row.id, row.stirred_at, now), row.stirred_at + PRUNED_AFTER
     return Specialist.model_validate(
-        row._asdict() | {"state": state, "triggers": row.words, "pruned_after": pruned_after}
+        row._asdict() | {"repo": repo, "state": state, "triggers": row.words, "pruned_after": pruned_after}
     )

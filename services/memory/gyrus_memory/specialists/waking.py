@@ -31,7 +31,7 @@ MAX_LOADED = 2_000
 
 _STIRRING = """
     SELECT id, revision, name, triggers FROM specialists
-    WHERE scope = %s AND coalesce(repo_id = %s, true) AND centroid IS NOT NULL AND model = %s
+    WHERE scope = %s AND coalesce(repo_id = ANY (%s::integer[]), true) AND centroid IS NOT NULL AND model = %s
         AND (coalesce(woken_at, spawned_at) > %s OR triggers && %s::text[])
 """
 _CENTROIDS = "SELECT id, revision, centroid FROM specialists WHERE id = ANY (%s) AND centroid IS NOT NULL"
@@ -63,9 +63,11 @@ _active: list[str] = []  # once for each recall that a specialist is voting in
 _lock = threading.Lock()
 
 
-def wake(db: Connection, tenant_id: int, scope: str, repo_id: int | None, query: Query, now: datetime) -> list[Woken]:
+def wake(
+    db: Connection, tenant_id: int, scope: str, repo_ids: list[int] | None, query: Query, now: datetime
+) -> list[Woken]:
     """`db` acts for the caller, so a specialist that is hidden from them takes none of the places."""
-    rows = fetch_binary(db, _STIRRING, (scope, repo_id, settings().local_model, now - LIGHT_SLEEP, list(query.terms)))
+    rows = fetch_binary(db, _STIRRING, (scope, repo_ids, settings().local_model, now - LIGHT_SLEEP, list(query.terms)))
     loaded, terms = _load(db, tenant_id, {specialist: revision for specialist, revision, *_ in rows}), set(query.terms)
     scored = [
         (wake_score(len(terms.intersection(triggers)), loaded[specialist].centroid, query.vector), name, specialist)

@@ -4,12 +4,12 @@ import { api, route } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { bytes, number, percent } from "../lib/format.js";
 import { poll } from "../lib/poll.js";
-import { go, here, refresh, url } from "../lib/router.js";
-import { loadRepos, may } from "../lib/workspace.js";
+import { here, refresh, url } from "../lib/router.js";
+import { may } from "../lib/workspace.js";
 import { button } from "../ui/controls.js";
-import { confirmDialog } from "../ui/dialogs.js";
 import { STAGES, freshness, indexState, jobProgress } from "../ui/indexing.js";
 import { badge, commitLink, facts, header, meter, section, stat, table, when } from "../ui/parts.js";
+import { removeRepo } from "../ui/removal.js";
 import { setUpWebhook } from "../ui/repo-forms.js";
 import { notice, region, sentence, toast } from "../ui/states.js";
 
@@ -38,14 +38,6 @@ function overview(repo, address) {
     await refresh();
     toast("Looking for new commits.");
   };
-  const consequence = "Its index, its reports and its notes are deleted. The git repository itself is not touched.";
-  const remove = () =>
-    confirmDialog(`Remove ${name}?`, consequence, "Remove", () =>
-      api
-        .delete(address)
-        .then(loadRepos)
-        .then(() => go("/repos")),
-    );
   const isHalted = jobs.some(({ state }) => state === "failed" || state === "cancelled");
   const actions = [
     commit && [
@@ -55,7 +47,7 @@ function overview(repo, address) {
     !pending && button("Update now", update),
     may("write") && pending > 0 && button("Cancel indexing", act("cancel")),
     may("write") && isHalted && button("Retry", act("retry"), "primary"),
-    may("admin") && button("Remove", remove, "quiet"),
+    may("admin") && button("Remove", () => removeRepo(name), "quiet"),
   ];
   const hook = webhook_path
     ? webhook_delivered_at

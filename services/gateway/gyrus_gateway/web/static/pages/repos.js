@@ -7,11 +7,11 @@ import { toRepo } from "../lib/links.js";
 import { poll } from "../lib/poll.js";
 import { refresh, remember } from "../lib/router.js";
 import { loadRepos, may, mayEverywhere } from "../lib/workspace.js";
-import { button, checkbox, pager, paging, textFilter } from "../ui/controls.js";
-import { formDialog } from "../ui/dialogs.js";
+import { button, pager, paging, textFilter } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { freshness, indexState } from "../ui/indexing.js";
 import { badge, disclosure, header, section, table, when } from "../ui/parts.js";
+import { keptNotes, removeOrganisation } from "../ui/removal.js";
 import { addOrganisation, addRepo, setUpWebhook } from "../ui/repo-forms.js";
 import { empty, noRepos, notice, region, sentence } from "../ui/states.js";
 
@@ -56,7 +56,8 @@ export async function reposPage(page) {
   ];
   const limit =
     !mayEverywhere("write") && h("p.hint", "Adding one needs a write key that is not limited to some repositories.");
-  return [header("Repositories", { actions }), repoList, limit, organisationList];
+  const kept = mayEverywhere("admin") && (await keptNotes(page));
+  return [header("Repositories", { actions }), repoList, limit, organisationList, kept];
 }
 
 function repoRow(repo) {
@@ -75,16 +76,6 @@ function organisationCard(page, organisation) {
   const figures = Object.entries(counts)
     .filter(([, n]) => n)
     .map(([kind, n]) => h("span", `${number(n)} ${kind}`));
-  const remove = () =>
-    formDialog(
-      `Remove ${name}?`,
-      [h("p", "Its token and webhook are forgotten."), checkbox("all", "Delete its repositories' indexes too")],
-      {
-        action: "Remove",
-        look: "danger",
-        submit: ({ all }) => api.delete(address, { delete_repos: Boolean(all) }).then(refresh),
-      },
-    );
   const skippedList = async (reader) =>
     (await reader.get(`${address}/skipped`)).skipped.map(({ path, reason }) =>
       h("p", path, h("span.muted", `: ${reason}`)),
@@ -97,7 +88,7 @@ function organisationCard(page, organisation) {
       may("write") && button("List again", () => api.post(`${address}/sync`).then(refresh), "small"),
       mayEverywhere("admin") && [
         button("Webhook", () => setUpWebhook(address, webhook_path), "small"),
-        button("Remove", remove, "quiet small"),
+        button("Remove", () => removeOrganisation(name), "quiet small"),
       ],
     ),
     h(

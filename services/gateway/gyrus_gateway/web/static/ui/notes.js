@@ -54,6 +54,7 @@ export function noteCard(note, { page, brief = false, whole = false } = {}) {
     author,
     created_at,
     repo,
+    repo_removed,
     tags,
     pinned,
     stale,
@@ -63,7 +64,9 @@ export function noteCard(note, { page, brief = false, whole = false } = {}) {
     how,
     path = [],
   } = note;
-  const outdated = anchors.filter(({ state }) => state === "changed" || state === "gone");
+  const outdated = repo_removed ? [] : anchors.filter(({ state }) => state === "changed" || state === "gone");
+  const anchorLink = ({ def_key, symbol, file }) =>
+    repo_removed ? h("span.mono", symbol || file) : h("a.mono", { href: toSymbol(repo, def_key) }, symbol || file);
   const steps = path.map((step) => `${step.subject} ${words(step.relation)} ${step.object}`).join(" → ");
   return h(
     "article.card.note",
@@ -79,9 +82,8 @@ export function noteCard(note, { page, brief = false, whole = false } = {}) {
         visibility === "private" && badge("private"),
         h("span", author),
         when(created_at),
-        !brief && repo && h("span", repo),
-        !brief &&
-          anchors.map(({ def_key, symbol, file }) => h("a.mono", { href: toSymbol(repo, def_key) }, symbol || file)),
+        !brief && repo && h("span", repo_removed ? `${repo} (removed)` : repo),
+        !brief && anchors.map(anchorLink),
         tags.map((tag) => h("a.badge", { href: url("/memory", { tag, scope: note.scope }) }, tag)),
       ),
       how && h("p.hint", `Found by ${how}`, steps && `: ${steps}`),
@@ -106,7 +108,7 @@ function controls(note) {
   if (note.tier === "archive") return noteAction(note, "Thaw", "thaw", "It is back from the archive.");
   return h(
     "span",
-    note.stale && noteAction(note, "Still true", "confirm", "Confirmed for the code as it is now."),
+    note.stale && !note.repo_removed && noteAction(note, "Still true", "confirm", "Confirmed for the code as it is now."),
     button(note.pinned ? "Unpin" : "Pin", pin, "quiet small"),
     button("Correct", () => correctNote(note), "quiet small"),
     noteAction(note, "Forget", "forget", "It is in the archive, from where it can be thawed."),

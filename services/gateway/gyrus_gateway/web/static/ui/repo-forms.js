@@ -39,9 +39,9 @@ export function addRepo() {
     scopeFields(),
   ];
   async function submit({ source, name, token, embed, local_only }) {
-    if (token) await api.post("/api/credentials", { url: source.trim(), token: token.trim() });
     const scope = { embed: Boolean(embed), local_only: local_only ? true : null };
-    const added = await api.post("/api/repos", { source: source.trim(), name: name.trim() || null, ...scope });
+    const place = { source: source.trim(), name: name.trim() || null, token: token?.trim() || null };
+    const added = await api.post("/api/repos", { ...place, ...scope });
     await loadRepos();
     await go(toRepo(added.name));
   }
