@@ -13,7 +13,7 @@ from gyrus_shared.database import transaction
 from gyrus_shared.forges.credentials import sealed_for_transit
 from gyrus_shared.forges.organisations import find_organisation
 from gyrus_shared.index.jobs import cancel_jobs, retry_jobs
-from gyrus_shared.index.repos import find_repo, list_repos, statuses
+from gyrus_shared.index.repos import find_repo, list_repos, removal_explained, statuses
 from gyrus_shared.messages import repos
 from gyrus_shared.messages.calls import Name
 from gyrus_shared.messages.organisations import IndexRequestWithToken, Webhook, WebhookRequest
@@ -61,7 +61,7 @@ async def index(caller: Authenticated, request: IndexRequestWithToken) -> repos.
 @router.post("/repos/{name}/retry", status_code=202)
 def retry(caller: MayWrite, name: Name, choice: repos.JobChoice | None = None) -> repos.RepoStatus:
     """Queue its failed and cancelled jobs again. They go on from what is stored."""
-    with transaction(caller) as db:
+    with removal_explained(caller.tenant_id), transaction(caller) as db:
         repo = find_repo(db, name)
         retry_jobs(db, repo, choice.stage if choice else None)
         [status] = statuses(db, [repo])
@@ -71,7 +71,7 @@ def retry(caller: MayWrite, name: Name, choice: repos.JobChoice | None = None) -
 @router.post("/repos/{name}/cancel")
 def cancel(caller: MayWrite, name: Name, choice: repos.JobChoice | None = None) -> repos.RepoStatus:
     """Stop its unfinished jobs. What is indexed stays, and no poll or webhook starts a cancelled job again."""
-    with transaction(caller) as db:
+    with removal_explained(caller.tenant_id), transaction(caller) as db:
         repo = find_repo(db, name)
         cancel_jobs(db, repo, choice.stage if choice else None)
         return statuses(db, [repo])[0]
@@ -80,13 +80,13 @@ def cancel(caller: MayWrite, name: Name, choice: repos.JobChoice | None = None) 
 @router.post("/repos/{name}/webhook")
 def set_repo_webhook(caller: MayAdminister, name: Name, request: WebhookRequest) -> Webhook:
     """Make its webhook, or give that a new secret."""
-    with transaction(caller) as db:
+    with removal_explained(caller.tenant_id), transaction(caller) as db:
         return webhooks.set_webhook(db, caller.tenant_id, "repo_id", find_repo(db, name).id, request.secret)
 
 
 @router.delete("/repos/{name}/webhook")
 def remove_repo_webhook(caller: MayAdminister, name: Name) -> repos.Removed:
-    with transaction(caller) as db:
+    with removal_explained(caller.tenant_id), transaction(caller) as db:
         return repos.Removed(removed=webhooks.remove_webhook(db, "repo_id", find_repo(db, name).id))
 
 
