@@ -41,6 +41,13 @@ def test_a_new_key_is_on_record_before_it_is_handed_over(stack, tenant):
     assert asked == {"member": "ana", "role": "write", "key_id": str(ana.key_id)}
 
 
+def test_every_request_is_on_record_before_its_reply(tenant):
+    stored = text("SELECT count(*) FROM audit_entries WHERE request_id = :id")
+    with tenant.db() as db:
+        for _ in range(10):
+            assert db.scalar(stored, {"id": tenant.http.get("/api/me").headers["X-Request-Id"]}) == 1
+
+
 def test_it_holds_no_secret_and_no_note(tenant):
     add_rows_for(tenant, "one", "two")
     question = (

@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import structlog
 from fastapi.concurrency import run_in_threadpool
@@ -29,7 +29,8 @@ LOST = Counter("gyrus_audit_entries_lost", "Audit entries that could not be stor
 HOLDER = "gyrus.holder"  # in a request's scope: whom to record it under
 OUTCOME = "gyrus.outcome"  # in a request's scope: fields that its route adds, such as the id of what it made
 
-FLUSH_SECONDS = 0.5
+FLUSH_SECONDS = 0.5  # between tries at entries that could not be stored
+STORE_SECONDS = 5  # that a reply waits for its entry
 MAX_WAITING = 20_000
 MAX_CHARS = 500
 MAX_REPOS = 50
@@ -46,7 +47,15 @@ TELLING = frozenset(
 _URL_LOGIN = re.compile(r"(?<=://)[^\s/]+(?=@)")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
-_waiting: deque[tuple[Holder, Act]] = deque()
+
+class _Entry(NamedTuple):
+    holder: Holder
+    act: Act
+    tried: asyncio.Event  # set once it is stored, or Postgres has failed to store it
+
+
+_waiting: deque[_Entry] = deque()
+_flushes: set[asyncio.Task[None]] = set()  # the event loop keeps only weak references to its tasks
 _flushing = asyncio.Lock()
 _disk_full: DiskFull | None = None  # if that is why the last flush failed
 
@@ -56,8 +65,13 @@ def full_disk() -> DiskFull | None:
     return DiskFull() if disk_is_full() else _disk_full
 
 
+def is_backed_up() -> bool:
+    """Requests are then refused, so that no entry has to be dropped."""
+    return len(_waiting) >= MAX_WAITING
+
+
 async def record(scope: Scope, body: bytes, status: int, request_id: str) -> None:
-    """Called as the reply starts. Questions are stored in batches; a change of access, or a deletion, at once."""
+    """Called as the reply starts. The entry is stored first, so killing the gateway loses none of what it answered."""
     holder = scope.pop(HOLDER, None)
     if holder is None or (scope["route"].name == "repo_status" and status == 200):  # progress bars poll it
         return
@@ -68,12 +82,15 @@ async def record(scope: Scope, body: bytes, status: int, request_id: str) -> Non
         except Exception:
             LOST.inc()
             log.exception("audit entry lost", action=act.action)
-    elif len(_waiting) >= MAX_WAITING:
-        LOST.inc()
-    else:
-        _waiting.append((holder, act))
-        if scope["method"] == "DELETE" or (scope["method"] != "GET" and "access" in scope["route"].tags):
-            await flush()
+        return
+    _waiting.append(entry := _Entry(holder, act, asyncio.Event()))
+    if status == Unavailable.status:  # Postgres may be the cause, and the caller has waited for it once already
+        return
+    # Requests that end together share one transaction, whichever of their flushes takes them.
+    _flushes.add(task := asyncio.create_task(flush()))
+    task.add_done_callback(_flushes.discard)
+    with suppress(TimeoutError):
+        await asyncio.wait_for(entry.tried.wait(), STORE_SECONDS)
 
 
 async def flush() -> None:
@@ -81,17 +98,19 @@ async def flush() -> None:
     async with _flushing:
         by_tenant, disk_full = defaultdict(list), None
         while _waiting:
-            holder, act = _waiting.popleft()
-            by_tenant[holder.caller.tenant_id].append((holder, act))
-        for tenant_id, acts in by_tenant.items():
+            entry = _waiting.popleft()
+            by_tenant[entry.holder.caller.tenant_id].append(entry)
+        for tenant_id, entries in by_tenant.items():
             try:
-                await run_in_threadpool(audit_log.record, tenant_id, acts)
+                await run_in_threadpool(audit_log.record, tenant_id, [(each.holder, each.act) for each in entries])
             except Unavailable as error:
-                _waiting.extendleft(reversed(acts))
+                _waiting.extendleft(reversed(entries))
                 disk_full = error if isinstance(error, DiskFull) else disk_full
             except Exception:
-                LOST.inc(len(acts))
-                log.exception("audit entries lost", entries=len(acts))
+                LOST.inc(len(entries))
+                log.exception("audit entries lost", entries=len(entries))
+            for entry in entries:
+                entry.tried.set()
         _disk_full = disk_full
 
 

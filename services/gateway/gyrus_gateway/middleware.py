@@ -78,7 +78,7 @@ class RequestMiddleware:
     @contextmanager
     def _admitted(self, scope: Scope) -> Iterator[None]:
         """Counted once the body is in, so that slow senders fill nothing. A full gateway is still a healthy one."""
-        if self._in_flight >= MOST_IN_FLIGHT and scope["path"] != "/health":
+        if (self._in_flight >= MOST_IN_FLIGHT or audit.is_backed_up()) and scope["path"] != "/health":
             raise HTTPException(503, "The gateway is too busy. Try again shortly, or run more gateways.")
         # A key must still be revocable, and a removal may be what frees the space.
         if scope["path"] != "/health" and scope["method"] != "DELETE" and (error := audit.full_disk()):
