@@ -19,9 +19,9 @@ from pathlib import Path
 from gyrus_cli.client import Gateway
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.providers import required_provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.settings import settings
 from gyrus_writer.completion import Completion
-from gyrus_writer.faults import Fault
 from gyrus_writer.prompt import Prompt
 
 RULES = (
@@ -52,8 +52,8 @@ async def states(grader, question, answer, fact):
     try:
         case = json.dumps({"question": question, "answer": answer, "fact": fact}, ensure_ascii=False)
         await completion.run(Prompt(RULES, case), GRADER_TOKENS)
-    except Fault as fault:
-        print(f"grader: {fault}", file=sys.stderr)
+    except ModelUnavailable as error:
+        print(f"grader: {error}", file=sys.stderr)
         return None
     verdict = re.match(r"\W*(yes|no)\b", completion.text, re.IGNORECASE)
     return verdict and verdict[1].lower() == "yes"

@@ -13,7 +13,7 @@ from gyrus_cli import stack
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import BadInput, Unauthorized, Unavailable
 from gyrus_shared.outbound.clients import http_client
-from gyrus_shared.providers.retry_after import retry_after
+from gyrus_shared.outbound.retry_after import retry_after
 from gyrus_shared.rest import Json, given, reply_of
 from gyrus_shared.settings import settings
 

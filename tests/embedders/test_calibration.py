@@ -6,8 +6,9 @@ import pytest
 from gyrus_retrieve.ranking.vectors import FileVectors, PassageVectors
 from gyrus_shared.embedders import calibration
 from gyrus_shared.embedders.local import load_embedder
-from gyrus_shared.embedders.model import ModelUnavailable, unit
+from gyrus_shared.embedders.model import unit
 from gyrus_shared.embedders.yardstick import PASSAGES
+from gyrus_shared.providers.errors import ModelUnavailable
 from tests.standins.embedder import vector_of
 
 YARDSTICK = len(PASSAGES)

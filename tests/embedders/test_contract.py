@@ -10,11 +10,13 @@ import numpy as np
 import pytest
 
 from gyrus_shared.embedders import client as client_module
-from gyrus_shared.embedders.client import Client, Errand, Patience
-from gyrus_shared.embedders.faults import Fault
+from gyrus_shared.embedders.client import CallOptions, Client
 from gyrus_shared.embedders.model import unit
 from gyrus_shared.messages.usage import Spend
+from gyrus_shared.outbound import retrying
+from gyrus_shared.outbound.retrying import RetryPolicy
 from gyrus_shared.providers import required_provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from tests.standins.embedder import Refuse, Reply, vector_of
 
 TEXTS = [f"retry upload {word}" for word in ("first", "second", "third", "fourth", "fifth")]
@@ -24,14 +26,16 @@ class User:
     def __init__(self):
         self.client, self.spends = Client(required_provider("embedder")), []
 
-    def errand(self, *, questions=False, seconds=60):
-        return Errand(questions, Patience(seconds, tries=3, pause=10), self.spends.append)
+    def options(self, *, questions=False, seconds=60):
+        return CallOptions(
+            questions, seconds, RetryPolicy(attempts=3, first_wait=0.2, longest_wait=10), self.spends.append
+        )
 
     def embed(self, texts=TEXTS, **options):
-        return self.client.embed(texts, self.errand(**options))
+        return self.client.embed(texts, self.options(**options))
 
     def fault(self, texts=TEXTS, **options):
-        with pytest.raises(Fault) as raised:
+        with pytest.raises(ModelUnavailable) as raised:
             self.embed(texts, **options)
         return raised.value
 
@@ -46,6 +50,7 @@ def pauses(monkeypatch):
     noted, clock = [], client_module.time.monotonic
     fake = SimpleNamespace(sleep=noted.append, monotonic=lambda: clock() + sum(noted))
     monkeypatch.setattr(client_module, "time", fake)
+    monkeypatch.setattr(retrying, "time", fake)
     return noted
 
 
@@ -91,7 +96,7 @@ def test_batches_keep_within_the_limits_and_go_together(user, embedder):
     embedder.play(*[Reply(after=together.wait)] * 4)
     texts = [TEXTS[n % 5] + " " * (7900 if n < 100 else 0) for n in range(1300)]
     found = np.zeros((len(texts), 32))
-    for batch, vectors in user.client.embed_all(texts, user.errand()):
+    for batch, vectors in user.client.embed_all(texts, user.options()):
         found[batch] = vectors
     assert np.allclose(found, expected(texts, 32))
     assert {request.status for request in embedder.received} == {200}
@@ -100,9 +105,9 @@ def test_batches_keep_within_the_limits_and_go_together(user, embedder):
 
 def test_what_was_paid_for_is_given_before_a_fault(user, embedder):
     embedder.play(Reply(), Refuse(402))
-    embedded = user.client.embed_all(["text"] * 256, user.errand())
+    embedded = user.client.embed_all(["text"] * 256, user.options())
     assert len(next(embedded)[1]) == 128
-    with pytest.raises(Fault, match="out of credit"):
+    with pytest.raises(ModelUnavailable, match="out of credit"):
         next(embedded)
 
 

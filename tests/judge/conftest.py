@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from gyrus_judge import sending
@@ -20,6 +22,6 @@ def connected(stack):
 
 @pytest.fixture
 def judge(connected, tenant, standin, monkeypatch):
-    monkeypatch.setattr(sending, "FIRST_BACKOFF_SECONDS", 0.005)
+    monkeypatch.setattr(sending, "RETRIES", replace(sending.RETRIES, first_wait=0.005))
     yield (running := Judge(tenant, standin, monkeypatch))
     running.close()

@@ -4,8 +4,9 @@ import pytest
 from structlog.testing import capture_logs
 
 from gyrus_judge import breaker, link
-from gyrus_judge.sending import ATTEMPTS
-from gyrus_shared.messages.judge import Noul, Reason
+from gyrus_judge.sending import RETRIES
+from gyrus_shared.messages.judge import Noul
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.queueing import queues
 from tests.clients import Tenant
 from tests.judge.asking import EACH_TYPE, candidates
@@ -87,7 +88,7 @@ def test_retry_after_holds_for_other_workers_and_tenants(judge, stack, fault):
 def test_retries_end_and_leave_nothing_in_the_cache(judge, fault, reason):
     judge.standin.outage = fault
     judged = judge.ask(EACH_TYPE)
-    assert (set(judged.unjudged.values()), judged.spend.calls) == ({reason}, ATTEMPTS)
+    assert (set(judged.unjudged.values()), judged.spend.calls) == ({reason}, RETRIES.attempts)
     judge.standin.outage = None
     assert judge.ask(EACH_TYPE).cache_hits == 0
 

@@ -6,7 +6,8 @@ import pytest
 from sqlalchemy import text
 
 from gyrus_judge import cache, judging
-from gyrus_shared.messages.judge import Priority, Reason
+from gyrus_shared.messages.judge import Priority
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.seats import Seats
 from tests.clients import Tenant, engine_for

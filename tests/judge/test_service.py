@@ -11,7 +11,8 @@ from gyrus_judge.checking import check
 from gyrus_judge.judging import judge
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.checks import CHECK_JUDGE, CheckRequest
-from gyrus_shared.messages.judge import JUDGE, Reason
+from gyrus_shared.messages.judge import JUDGE
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings

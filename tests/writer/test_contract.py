@@ -2,14 +2,16 @@
 
 import asyncio
 import socket
+from dataclasses import replace
 
 import pytest
 
 from gyrus_shared.messages.usage import Spend
+from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_writer import completion as completion_module
 from gyrus_writer.completion import Completion
-from gyrus_writer.faults import Fault, TooLarge
 from gyrus_writer.prompt import Prompt
 from tests.standins.writer import INPUT_PRICE, OUTPUT_PRICE, Refuse, Reply
 
@@ -25,7 +27,7 @@ def name(request):
 @pytest.fixture
 def complete(writer, configure, monkeypatch):
     """Gives the outcome or the fault, the completion, and what it told."""
-    monkeypatch.setattr(completion_module, "FIRST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(completion_module, "RETRIES", replace(completion_module.RETRIES, first_wait=0))
 
     def run(name, *responses, max_tokens=100, **variables):
         configure(**writer.env(name) | variables)
@@ -34,7 +36,7 @@ def complete(writer, configure, monkeypatch):
         completion = Completion(provider("writer"), 7, told.append)
         try:
             return asyncio.run(completion.run(PROMPT, max_tokens)), completion, told
-        except Fault as fault:
+        except ModelUnavailable as fault:
             return fault, completion, told
 
     return run
@@ -161,9 +163,9 @@ def test_wrong_settings_are_named(complete, writer, name):
 
 
 def test_a_prompt_that_is_too_large_is_told_apart(complete, writer, name):
-    assert isinstance(complete(name, Refuse(413))[0], TooLarge)
+    assert complete(name, Refuse(413))[0].kind is ErrorKind.TOO_LARGE
     writer.context = 5
-    assert isinstance(complete(name)[0], TooLarge)
+    assert complete(name)[0].kind is ErrorKind.TOO_LARGE
 
 
 def test_a_reported_cost_is_believed_and_missing_counts_are_estimated(complete):

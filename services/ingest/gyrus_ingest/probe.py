@@ -2,20 +2,20 @@
 
 import time
 
-from gyrus_shared.embedders.client import Patience
-from gyrus_shared.embedders.hosted import HostedEmbedder
-from gyrus_shared.embedders.model import ModelUnavailable
+from gyrus_shared.embedders.hosted import HostedEmbedder, Timing
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.checks import CHECK_EMBEDDER, Checked, CheckRequest
+from gyrus_shared.outbound.retrying import RetryPolicy
 from gyrus_shared.providers import required_provider
+from gyrus_shared.providers.errors import ModelUnavailable
 
-PATIENCE = Patience(seconds=CHECK_EMBEDDER.timeout - 5, tries=1, pause=0)
+ONCE = Timing(CHECK_EMBEDDER.timeout - 5, RetryPolicy(attempts=1, first_wait=0, longest_wait=0))
 
 
 def probe(caller: Caller, _request: CheckRequest) -> Checked:
     provider, started = required_provider("embedder"), time.perf_counter()
     try:
-        [vector] = HostedEmbedder(provider, caller, PATIENCE).embed_questions(["Where does the program start?"])
+        [vector] = HostedEmbedder(provider, caller, ONCE).embed_questions(["Where does the program start?"])
     except ModelUnavailable as error:
         return Checked(ok=False, detail=str(error))
     seconds = time.perf_counter() - started

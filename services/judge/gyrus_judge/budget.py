@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from gyrus_judge.replies import Failure, Success
+from gyrus_judge.replies import Success, may_be_billed
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import JUDGE, Reason
+from gyrus_shared.messages.judge import JUDGE
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.usage import record_usage, remaining_budget
 from gyrus_shared.queueing import queues
 
 
 @dataclass
-class Purse:
+class CallBudget:
     """A request is charged by its estimate as it leaves, so those in flight count, and so does one never answered."""
 
     provider: Provider
@@ -41,25 +43,25 @@ class Purse:
         )
         return receipt
 
-    def settle(self, receipt: int, reply: Success | Failure) -> None:
+    def settle(self, receipt: int, reply: Success | ModelUnavailable) -> None:
         if isinstance(reply, Success):
             billed = reply.billed
             tokens = self._charges[receipt].input_tokens if billed.input_tokens is None else billed.input_tokens
             cost = self.provider.cost(tokens, billed.output_tokens) if billed.cost is None else billed.cost
             self._charges[receipt] = Spend(calls=1, input_tokens=tokens, output_tokens=billed.output_tokens, cost=cost)
-        elif not reply.may_be_billed:
+        elif not may_be_billed(reply):
             self._charges[receipt] = Spend(calls=1)
 
 
 @contextmanager
-def open_purse(caller: Caller, provider: Provider, max_cost: float, most_tokens: int) -> Iterator[Purse]:
-    """A purse within the call's cap and the month's. What it spends is recorded, however the call ends."""
+def open_budget(caller: Caller, provider: Provider, max_cost: float, most_tokens: int) -> Iterator[CallBudget]:
+    """A budget within the call's cap and the month's. What it spends is recorded, however the call ends."""
     with _hold(caller, min(max_cost, provider.cost(most_tokens))) as left:
-        purse = Purse(provider, min(max_cost, left), Reason.MONTHLY_CAP if left < max_cost else Reason.CALL_CAP)
+        budget = CallBudget(provider, min(max_cost, left), Reason.MONTHLY_CAP if left < max_cost else Reason.CALL_CAP)
         try:
-            yield purse
+            yield budget
         finally:
-            record_usage(caller, "judge", provider.model, purse.spend)
+            record_usage(caller, "judge", provider.model, budget.spend)
 
 
 @contextmanager

@@ -6,11 +6,13 @@ from importlib.metadata import version
 
 import httpx
 
-from gyrus_judge.replies import Failure, Fault, Success, read_reply, wire_name
+from gyrus_judge.replies import Success, read_reply, wire_name
 from gyrus_shared.errors import BadInput
 from gyrus_shared.messages.judge import Content, Question
 from gyrus_shared.outbound.clients import async_http_client
+from gyrus_shared.outbound.errors import ErrorKind, classify_exception, name_of
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable
 
 CONNECT_SECONDS = 2
 MAX_REPLY_BYTES = 8 << 20  # a full batch of the widest choices is answered in under 1 MiB
@@ -28,11 +30,11 @@ class Client:
             timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
         )
 
-    async def ask(self, state: Content, questions: Sequence[Question], seconds: float) -> Success | Failure:
+    async def ask(self, state: Content, questions: Sequence[Question], seconds: float) -> Success | ModelUnavailable:
         try:
             headers = {"Authorization": f"Bearer {key}"} if (key := self._provider.key()) else {}
         except BadInput as error:
-            return Failure(Fault.NO_KEY, str(error))
+            return ModelUnavailable(str(error), ErrorKind.NO_KEY)
         request = self._http.stream("POST", self._provider.url, json=self._body(state, questions), headers=headers)
         body = bytearray()
         try:
@@ -40,11 +42,9 @@ class Client:
                 async for chunk in response.aiter_bytes():
                     body += chunk
                     if len(body) > MAX_REPLY_BYTES:
-                        return Failure(Fault.MALFORMED, "an endless reply")
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            return Failure(Fault.UNREACHABLE, type(error).__name__)
+                        return ModelUnavailable("an endless reply", ErrorKind.MALFORMED)
         except (httpx.HTTPError, TimeoutError) as error:
-            return Failure(Fault.LOST, type(error).__name__)
+            return ModelUnavailable(name_of(error), classify_exception(error))
         return read_reply(response.status_code, response.headers, bytes(body), questions)
 
     async def close(self) -> None:

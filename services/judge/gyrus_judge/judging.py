@@ -7,14 +7,15 @@ from contextlib import nullcontext, suppress
 import structlog
 
 from gyrus_judge import cache, metrics
-from gyrus_judge.budget import open_purse
+from gyrus_judge.budget import open_budget
 from gyrus_judge.link import Link
 from gyrus_judge.packing import CONTROL, Item, itemize, pack
-from gyrus_judge.sending import ATTEMPTS, Sender
+from gyrus_judge.sending import RETRIES, Sender
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import Answer, Judged, JudgeRequest, Priority, Reason
+from gyrus_shared.messages.judge import Answer, Judged, JudgeRequest, Priority
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.providers.tokens import estimate_tokens
 from gyrus_shared.queueing import queues
@@ -46,8 +47,8 @@ def _answer(link: Link, caller: Caller, request: JudgeRequest) -> Judged:
         known = cache.find(db, link.endpoint, named.values())
     items = {*named.values()}.difference(known.blocked)
 
-    with open_purse(caller, link.provider, request.max_cost, _most_tokens(request, items)) as purse:
-        sender = Sender(link, caller.tenant_id, request, purse)
+    with open_budget(caller, link.provider, request.max_cost, _most_tokens(request, items)) as budget:
+        sender = Sender(link, caller.tenant_id, request, budget)
         model, cached = _current_answers(link, sender, known)
         sender.send(items - cached.keys())
         if cached and sender.model not in (None, model):  # the alias has moved, and two models' numbers do not compare
@@ -60,7 +61,7 @@ def _answer(link: Link, caller: Caller, request: JudgeRequest) -> Judged:
         answers={name: answers[item] for name, item in named.items() if item in answers},
         unjudged={name: reasons[item] for name, item in named.items() if item not in answers},
         model=sender.model or model,
-        spend=purse.spend,
+        spend=budget.spend,
         cache_hits=sum(item in cached for item in named.values()),
     )
 
@@ -71,7 +72,7 @@ def _refused(request: JudgeRequest, reason: Reason) -> Judged:
 
 def _most_tokens(request: JudgeRequest, items: Collection[Item]) -> int:
     """What the call could be billed for, if every attempt were."""
-    return ATTEMPTS * sum(batch.tokens for batch in pack([CONTROL, *items], estimate_tokens(request.state)))
+    return RETRIES.attempts * sum(batch.tokens for batch in pack([CONTROL, *items], estimate_tokens(request.state)))
 
 
 def _current_answers(link: Link, sender: Sender, known: cache.Known) -> tuple[str | None, Mapping[Item, Answer]]:

@@ -15,9 +15,11 @@ from gyrus_judge.breaker import Breaker, Circuit
 from gyrus_judge.client import Client
 from gyrus_judge.limiter import Limiter
 from gyrus_judge.packing import Batch
-from gyrus_judge.replies import Failure, Fault, Success
+from gyrus_judge.replies import Success, may_be_billed
 from gyrus_shared.messages.judge import Content
+from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.queueing import queues
 
 log = structlog.get_logger()
@@ -27,7 +29,7 @@ SHORTEST_TIMEOUT_SECONDS = 10
 PAUSE_SECONDS = (0.5, 1)  # after a 429 that names no time
 ALIAS_SECONDS = 600  # how long an alias is trusted to mean the model that last answered for it
 PINNED_SECONDS = 86_400
-_OUTAGE = (Fault.SERVER_ERROR, Fault.UNREACHABLE, Fault.LOST, Fault.MALFORMED)
+_OUTAGE = (ErrorKind.SERVER_ERROR, ErrorKind.UNREACHABLE, ErrorKind.LOST, ErrorKind.TIMED_OUT, ErrorKind.MALFORMED)
 
 
 class Link:
@@ -42,7 +44,7 @@ class Link:
         self.limiter = Limiter(self._redis, f"gyrus:judge:{self.endpoint}:rate", requests_per_second, tokens_per_second)
         self.breaker = Breaker(self._redis, f"gyrus:judge:{self.endpoint}:circuit")
         self._client = Client(provider)
-        self._exchanges: set[asyncio.Task[Success | Failure]] = set()
+        self._exchanges: set[asyncio.Task[Success | ModelUnavailable]] = set()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="judge-requests", daemon=True)
         self._thread.start()
@@ -61,7 +63,7 @@ class Link:
         metrics.CIRCUIT_OPEN.set(circuit is not Circuit.CLOSED)
         return circuit
 
-    async def exchange(self, state: Content, batch: Batch, seconds: float) -> Success | Failure:
+    async def exchange(self, state: Content, batch: Batch, seconds: float) -> Success | ModelUnavailable:
         """One request. It outlives a caller with a short deadline: only its end tells an outage from a slow moment."""
         task = asyncio.create_task(self._exchange(state, batch, max(seconds, SHORTEST_TIMEOUT_SECONDS)))
         self._exchanges.add(task)
@@ -74,7 +76,7 @@ class Link:
         self._thread.join()
         self._loop.close()
 
-    async def _exchange(self, state: Content, batch: Batch, seconds: float) -> Success | Failure:
+    async def _exchange(self, state: Content, batch: Batch, seconds: float) -> Success | ModelUnavailable:
         metrics.BATCH_SIZE.observe(len(batch.items))
         with metrics.REQUEST_SECONDS.time():
             reply = await self._client.ask(state, [item.question for item in batch.items], seconds)
@@ -89,16 +91,16 @@ class Link:
         if reply.billed.input_tokens is not None:
             await self.limiter.refund(batch.tokens - reply.billed.input_tokens)
 
-    async def _share_failure(self, batch: Batch, failure: Failure) -> None:
-        metrics.ERRORS.labels(failure.fault).inc()
-        log.warning("request failed", fault=failure.fault, cause=failure.cause, questions=len(batch.items))
-        await (self.breaker.failed() if failure.fault in _OUTAGE else self.breaker.succeeded())
-        if not failure.may_be_billed:
+    async def _share_failure(self, batch: Batch, failure: ModelUnavailable) -> None:
+        metrics.ERRORS.labels(failure.kind).inc()
+        log.warning("request failed", kind=failure.kind, cause=str(failure), questions=len(batch.items))
+        await (self.breaker.failed() if failure.kind in _OUTAGE else self.breaker.succeeded())
+        if not may_be_billed(failure):
             await self.limiter.refund(batch.tokens)
-        if failure.fault is Fault.RATE_LIMITED and failure.retry_after is None:
+        if failure.kind is ErrorKind.RATE_LIMITED and failure.wait is None:
             await self.limiter.pause(random.uniform(*PAUSE_SECONDS))
-        elif failure.fault in (Fault.RATE_LIMITED, Fault.SERVER_ERROR) and failure.retry_after is not None:
-            await self.limiter.pause(failure.retry_after)
+        elif failure.kind in (ErrorKind.RATE_LIMITED, ErrorKind.SERVER_ERROR) and failure.wait is not None:
+            await self.limiter.pause(failure.wait)
 
     async def _close(self) -> None:
         for task in self._exchanges:

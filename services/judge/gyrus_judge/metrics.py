@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from gyrus_judge.replies import Fault
-from gyrus_shared.messages.judge import Judged, Priority, Reason
+from gyrus_shared.messages.judge import Judged, Priority
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.observability import SECONDS_BUCKETS
+from gyrus_shared.outbound.errors import ErrorKind
 
 DECISIONS = Counter("gyrus_judge_decisions", "Questions answered by the provider", ["priority"])
 CACHE_HITS = Counter("gyrus_judge_cache_hits", "Questions answered from the cache", ["priority"])
@@ -27,7 +28,7 @@ _SERIES: list[tuple[Counter | Histogram, Iterable[str]]] = [
     *((each, Priority) for each in (DECISIONS, CACHE_HITS, COST)),
     (WAIT_SECONDS, Priority),
     (UNJUDGED, Reason),
-    (ERRORS, Fault),
+    (ERRORS, ErrorKind),
     (TOKENS, ("input", "output")),
 ]
 for _metric, _values in _SERIES:

@@ -35,7 +35,6 @@ class Batch:
 
     items: Sequence[Item]
     state_tokens: int
-    failures: int = 0
 
     @property
     def tokens(self) -> int:

@@ -1,49 +1,22 @@
-"""Reads what a provider sent back: answers, or a fault that has one right handling.
+"""Reads what a provider sent back: answers, or the kind of error.
 
 Nothing of an error's body is kept, since it may repeat the source text or the key.
 """
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
 from gyrus_shared.messages.judge import Answer, Choice, Noul, Question, Score
-from gyrus_shared.providers.retry_after import retry_after
+from gyrus_shared.outbound.errors import ErrorKind, classify_reply
+from gyrus_shared.outbound.retry_after import retry_after
+from gyrus_shared.providers.errors import ModelUnavailable
 
 LONGEST_RETRY_AFTER_SECONDS = 600
-_NO_SUCH_MODEL = re.compile(r"(unknown|invalid|not a valid) model|model \S* ?(not found|does not exist)")
-
-
-class Fault(StrEnum):
-    TOO_LARGE = "too_large"
-    BLOCKED = "blocked"
-    RATE_LIMITED = "rate_limited"
-    NO_KEY = "no_key"
-    BAD_KEY = "bad_key"
-    NO_CREDIT = "no_credit"
-    NOT_FOUND = "not_found"  # the URL or the model
-    INVALID = "invalid"
-    SERVER_ERROR = "server_error"
-    UNREACHABLE = "unreachable"
-    LOST = "lost"  # sent, but no whole reply came
-    MALFORMED = "malformed"
-
-
-@dataclass(frozen=True)
-class Failure:
-    fault: Fault
-    cause: str  # such as "HTTP 503" or "ConnectError"
-    retry_after: float | None = None
-
-    @property
-    def may_be_billed(self) -> bool:
-        return self.fault in (Fault.LOST, Fault.MALFORMED)
 
 
 class Billed(BaseModel):
@@ -82,15 +55,15 @@ def wire_name(position: int) -> str:
 
 def read_reply(
     status: int, headers: Mapping[str, str], body: bytes, questions: Sequence[Question]
-) -> Success | Failure:
+) -> Success | ModelUnavailable:
     if status == 200:
         with suppress(ValidationError):
             reply = _WireReply.model_validate_json(body)
             answers = [_answer(each, reply.answers.get(wire_name(n))) for n, each in enumerate(questions)]
             return Success(reply.model, answers, _billed(reply.usage))
         status = _wrapped_status(body) or status
-    wait = retry_after(headers, LONGEST_RETRY_AFTER_SECONDS)
-    return Failure(_fault(status, body.decode(errors="replace").lower(), wait), f"HTTP {status}", wait)
+    kind = classify_reply(status, headers, body.decode(errors="replace"))
+    return ModelUnavailable(f"HTTP {status}", kind, wait=retry_after(headers, LONGEST_RETRY_AFTER_SECONDS))
 
 
 def _answer(question: Question, sent: object) -> Answer | None:
@@ -124,20 +97,5 @@ def _wrapped_status(body: bytes) -> int | None:
     return None
 
 
-def _fault(status: int, body: str, wait: float | None) -> Fault:
-    # OpenRouter passes on an upstream error as text inside its own, so these look for words and not for fields.
-    if status == 413 or (status != 422 and "max_tokens_exceeded" in body):
-        return Fault.TOO_LARGE
-    if status == 403 and ("<html" in body or "<!doctype html" in body):
-        return Fault.BLOCKED
-    if status == 429 or (status == 402 and wait is not None):
-        return Fault.RATE_LIMITED
-    if status == 402 or (status == 403 and any(word in body for word in ("budget", "credit", "limit exceeded"))):
-        return Fault.NO_CREDIT
-    if status in (401, 403):
-        return Fault.BAD_KEY
-    if status in (404, 405, 501) or 300 <= status < 400 or (status == 400 and _NO_SUCH_MODEL.search(body)):
-        return Fault.NOT_FOUND
-    if status == 408 or status >= 500:
-        return Fault.SERVER_ERROR
-    return Fault.INVALID if status >= 400 else Fault.MALFORMED
+def may_be_billed(error: ModelUnavailable) -> bool:
+    return error.kind in (ErrorKind.LOST, ErrorKind.TIMED_OUT, ErrorKind.MALFORMED)

@@ -14,10 +14,11 @@ from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.hosted import WAITED_FOR, HostedEmbedder
 from gyrus_shared.embedders.local import LocalEmbedder, load_embedder
-from gyrus_shared.embedders.model import ModelUnavailable, QuestionEmbedder, Vectors, check_dimensions
+from gyrus_shared.embedders.model import QuestionEmbedder, Vectors, check_dimensions
 from gyrus_shared.embedders.spaces import Space, StoredSpace, best_first, usable_spaces, wanted_space
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.providers.errors import ModelUnavailable
 
 SEARCHES = Counter("gyrus_retrieve_searches", "Questions, by the vectors that they were searched with", ["vectors"])
 

@@ -16,16 +16,8 @@ from gyrus_review.tables import report_exchanges
 from gyrus_review.wording import parse_reply
 from gyrus_shared.database import among
 from gyrus_shared.errors import Busy, GyrusError, Unavailable
-from gyrus_shared.messages.judge import (
-    JUDGE,
-    LONGEST_CALL_SECONDS,
-    Content,
-    Judged,
-    JudgeRequest,
-    Noul,
-    Priority,
-    Reason,
-)
+from gyrus_shared.messages.judge import JUDGE, LONGEST_CALL_SECONDS, Content, Judged, JudgeRequest, Noul, Priority
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.review import Purpose, Reviewer, Status
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.messages.writer import COMPLETE, Block, CompleteRequest, context_of, longest_answer

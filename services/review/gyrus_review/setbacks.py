@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
-from gyrus_shared.messages.judge import Reason
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.review import Status
-from gyrus_shared.messages.writer import Failure
 
 TRIES = 3
 
@@ -50,23 +49,20 @@ class Postponed(Exception):
 
 
 def of_judge(reason: Reason) -> Setback:
-    kinds = {
-        **dict.fromkeys((Reason.TOO_LARGE, Reason.BLOCKED), Kind.PERMANENT),
-        Reason.MONTHLY_CAP: Kind.CAP,
-        Reason.CALL_CAP: Kind.TRANSIENT,  # its retries used up what was set aside for it
-        Reason.BUSY: Kind.BUSY,
-    }
-    kind = kinds.get(reason, Kind.TRANSIENT if reason.transient else Kind.FATAL)
+    # With the judge, the call's cap means that its retries used up what was set aside for it.
+    kind = Kind.TRANSIENT if reason == Reason.CALL_CAP else _kind_of(reason)
     return Setback(kind, f"The judge gave no answer: {reason.explanation}.")
 
 
-def of_writer(failure: Failure, problem: str | None) -> Setback:
-    kinds = {
-        **dict.fromkeys((Failure.TOO_LARGE, Failure.CUT_OFF, Failure.REFUSED), Kind.PERMANENT),
-        Failure.MONTHLY_CAP: Kind.CAP,
-        Failure.BUSY: Kind.BUSY,
-    }
-    return Setback(kinds.get(failure, Kind.TRANSIENT if failure.transient else Kind.FATAL), problem or failure)
+def of_writer(reason: Reason, problem: str | None) -> Setback:
+    return Setback(_kind_of(reason), problem or reason)
+
+
+def _kind_of(reason: Reason) -> Kind:
+    if reason.is_about_the_text:
+        return Kind.PERMANENT
+    kinds = {Reason.MONTHLY_CAP: Kind.CAP, Reason.BUSY: Kind.BUSY}
+    return kinds.get(reason, Kind.TRANSIENT if reason.transient else Kind.FATAL)
 
 
 def raise_if_stuck(outcomes: Iterable[Setback | None]) -> None:

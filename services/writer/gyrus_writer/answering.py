@@ -17,14 +17,16 @@ from gyrus_shared.messages.writer import (
     longest_answer,
 )
 from gyrus_shared.observability import SECONDS_BUCKETS
+from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.providers.usage import remaining_budget
 from gyrus_shared.queueing.worker import Listener
 from gyrus_writer.audience import Audience, Left
 from gyrus_writer.checking import check
 from gyrus_writer.completion import Completion
-from gyrus_writer.faults import EMPTY, ENDINGS, Fault, TooLarge, log_fault
+from gyrus_writer.endings import EMPTY, ENDINGS, log_failure
 from gyrus_writer.prompt import Prompt, build_prompt, fit
 from gyrus_writer.sources import Sources, repos_of, sources_of
 from gyrus_writer.spending import OVER_CAP, record_spend
@@ -88,9 +90,9 @@ class Draft:
         try:
             async with asyncio.timeout(LONGEST_ANSWER_SECONDS):
                 outcome = await self._complete()
-        except Fault as fault:
-            log_fault(fault)
-            return Outcome.FAILED, str(fault)
+        except ModelUnavailable as error:
+            log_failure(error)
+            return Outcome.FAILED, str(error)
         except TimeoutError:
             return Outcome.CUT_OFF, f"The model was still writing after {LONGEST_ANSWER_SECONDS} s."
         if outcome is Outcome.COMPLETE and not self.completion.text.strip():
@@ -101,8 +103,8 @@ class Draft:
         while True:
             try:
                 return await self.completion.run(self.prompt, self.max_tokens)
-            except TooLarge:
-                if self.completion.first_token_at:
+            except ModelUnavailable as error:
+                if error.kind is not ErrorKind.TOO_LARGE or self.completion.first_token_at:
                     raise
                 shown = self.shown
                 self._fit_into((self.prompt.tokens + self.max_tokens) * 2 // 3)

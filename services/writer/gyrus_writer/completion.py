@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import random
 import time
 from collections.abc import Callable
 from contextlib import aclosing
@@ -14,17 +13,16 @@ from httpx_sse import EventSource, SSEError
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.messages.writer import Outcome, Progress
 from gyrus_shared.outbound.clients import async_http_client
+from gyrus_shared.outbound.errors import ErrorKind, classify_exception, classify_reply
+from gyrus_shared.outbound.retrying import RetryPolicy
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable, quote, refusal
 from gyrus_shared.settings import settings
-from gyrus_writer import faults
-from gyrus_writer.faults import Fault
 from gyrus_writer.formats import OUTCOMES, Update, format_of
 from gyrus_writer.prompt import DEFUSER, Prompt, estimate_tokens
 from gyrus_writer.thinking import ThoughtFilter
 
-TRIES = 3
-FIRST_WAIT_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 10  # someone is waiting, and has the evidence already
+RETRIES = RetryPolicy(attempts=3, first_wait=0.4, longest_wait=10)  # someone is waiting, and has the evidence already
 CONNECT_SECONDS = 10
 PINGS_ONLY = 3  # times the time-out: a model that hides its reasoning sends nothing but pings meanwhile
 MOST_CHARS_PER_TOKEN = 16  # beyond which a server is ignoring the limit that it was given
@@ -83,22 +81,14 @@ class Completion:
         return any(meter.estimated for meter in self._meters)
 
     async def run(self, prompt: Prompt, max_tokens: int, max_cost: float = math.inf) -> Outcome:
-        """Raises a `Fault`. Tries again only before the first token: what was shown or paid for is not repeated."""
-        tries = 0
-        while True:
-            try:
-                return await self._request(prompt, max_tokens)
-            except Fault as fault:
-                wait = fault.wait
-                if wait is None:
-                    wait = FIRST_WAIT_SECONDS * 2**tries * random.uniform(0.75, 1.25)
-                tries += 1
-                if not fault.transient or self.first_token_at or tries == TRIES or wait > LONGEST_WAIT_SECONDS:
-                    raise
-                if self.spend.cost + self.provider.cost(prompt.tokens, max_tokens) > max_cost:
-                    raise
-            self._tell(Progress(stage="retrying"))
-            await asyncio.sleep(wait)
+        """Tries again only before the first token: what was shown or paid for is not repeated."""
+
+        def may_retry() -> bool:
+            most = self.spend.cost + self.provider.cost(prompt.tokens, max_tokens)
+            return not self.first_token_at and most <= max_cost
+
+        retrying = RETRIES.async_retrying(only_if=may_retry, before_wait=lambda: self._tell(Progress(stage="retrying")))
+        return await retrying(self._request, prompt, max_tokens)
 
     async def _request(self, prompt: Prompt, max_tokens: int) -> Outcome:
         provider, silence, meter = self.provider, settings().writer_timeout, _Meter(prompt.tokens)
@@ -114,30 +104,42 @@ class Completion:
                 if response.status_code != 200:
                     meter.billed = False
                     said = await _start_of(response)
-                    raise faults.from_response(provider, self._key, response.status_code, response.headers, said)
+                    raise refusal(provider, response.status_code, response.headers, said)
                 return await self._read(EventSource(response), meter, max_tokens)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-            meter.billed = False
-            raise Fault(f"Cannot reach {provider.host}: {str(error) or 'no answer'}.", transient=True) from None
-        except (httpx.TimeoutException, TimeoutError):
-            raise Fault(f"{provider.name} fell silent for over {silence:g} s (GYRUS_WRITER_TIMEOUT).") from None
         except SSEError:
             meter.billed = False
-            raise Fault(f"{provider.url} did not answer with a stream. Check GYRUS_WRITER_URL.") from None
-        except httpx.HTTPError:
-            raise Fault(f"The connection to {provider.host} broke.", transient=True) from None
+            no_stream = f"{provider.url} did not answer with a stream. Check GYRUS_WRITER_URL."
+            raise ModelUnavailable(no_stream, ErrorKind.MALFORMED) from None
+        except (httpx.HTTPError, TimeoutError) as error:
+            meter.billed = meter.billed and classify_exception(error) is not ErrorKind.UNREACHABLE
+            raise self._interruption(error) from None
+
+    def _interruption(self, error: httpx.HTTPError | TimeoutError) -> ModelUnavailable:
+        provider, kind = self.provider, classify_exception(error)
+        if kind is ErrorKind.UNREACHABLE:
+            return ModelUnavailable(f"Cannot reach {provider.host}: {str(error) or 'no answer'}.", kind)
+        if kind is ErrorKind.TIMED_OUT:  # the caller has waited long enough
+            silent = f"{provider.name} fell silent for over {settings().writer_timeout:g} s (GYRUS_WRITER_TIMEOUT)."
+            return ModelUnavailable(silent, kind, transient=False)
+        return ModelUnavailable(f"The connection to {provider.host} broke.", kind)
+
+    def _error_in_stream(self, error: object) -> ModelUnavailable:
+        said = quote(self.provider, error)
+        if classify_reply(500, {}, str(error)) is ErrorKind.TOO_LARGE:
+            return ModelUnavailable(f"The prompt is too large for {self.provider.model}.{said}", ErrorKind.TOO_LARGE)
+        return ModelUnavailable(f"{self.provider.name} failed while answering.{said}", ErrorKind.SERVER_ERROR)
 
     async def _read(self, source: EventSource, meter: _Meter, max_tokens: int) -> Outcome:
-        thoughts, patience = ThoughtFilter(), PINGS_ONLY * settings().writer_timeout
+        thoughts, longest_silence = ThoughtFilter(), PINGS_ONLY * settings().writer_timeout
         try:
-            async with asyncio.timeout(patience) as limit, aclosing(source.aiter_sse()) as events:
+            async with asyncio.timeout(longest_silence) as limit, aclosing(source.aiter_sse()) as events:
                 async for event in events:
                     meter.note(update := self._parse(event.data))
                     if update.text or update.reasoning:
-                        limit.reschedule(asyncio.get_running_loop().time() + patience)
+                        limit.reschedule(asyncio.get_running_loop().time() + longest_silence)
                         self._take(update, thoughts)
                     if update.error:
-                        raise faults.from_event(self.provider, self._key, update.error)
+                        raise self._error_in_stream(update.error)
                     if len(meter.produced) > MOST_CHARS_PER_TOKEN * max_tokens:
                         return Outcome.CUT_OFF
                     if update.is_last:
@@ -147,16 +149,18 @@ class Completion:
                 raise
         self._show(thoughts.flush())
         if not meter.stop_reason:
-            raise Fault(f"The stream from {self.provider.name} ended before the answer did.", transient=True)
+            raise ModelUnavailable(f"The stream from {self.provider.name} ended before the answer did.", ErrorKind.LOST)
         if meter.stop_reason not in OUTCOMES:
-            raise Fault(f"The model stopped with {meter.stop_reason[:40]!r} instead of finishing its answer.")
+            odd_ending = f"The model stopped with {meter.stop_reason[:40]!r} instead of finishing its answer."
+            raise ModelUnavailable(odd_ending, ErrorKind.MALFORMED)
         return OUTCOMES[meter.stop_reason]
 
     def _parse(self, data: str) -> Update:
         try:
             return self._format.read(data) if data else Update()
         except ValueError:  # skipping it could leave a hole in the answer
-            raise Fault(f"{self.provider.name} sent an event that cannot be read.", transient=True) from None
+            unreadable = f"{self.provider.name} sent an event that cannot be read."
+            raise ModelUnavailable(unreadable, ErrorKind.MALFORMED, transient=True) from None
 
     def _take(self, update: Update, thoughts: ThoughtFilter) -> None:
         self.last_token_at = time.perf_counter()

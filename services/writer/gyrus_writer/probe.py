@@ -6,9 +6,9 @@ import time
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.checks import CHECK_WRITER, Checked, CheckRequest
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.usage import record_usage, remaining_budget
 from gyrus_writer.completion import Completion
-from gyrus_writer.faults import Fault
 from gyrus_writer.prompt import Prompt
 
 PROMPT = Prompt("Reply with one word.", "Say yes.")
@@ -22,8 +22,8 @@ def probe(provider: Provider, caller: Caller, _request: CheckRequest) -> Checked
     completion, started = Completion(provider, caller.tenant_id, lambda _: None), time.perf_counter()
     try:
         asyncio.run(asyncio.wait_for(completion.run(PROMPT, MAX_TOKENS), SECONDS))
-    except Fault as fault:
-        return Checked(ok=False, detail=str(fault))
+    except ModelUnavailable as error:
+        return Checked(ok=False, detail=str(error))
     except TimeoutError:
         return Checked(ok=False, detail=f"{provider.host} did not answer within {SECONDS} s.")
     finally:

@@ -6,22 +6,24 @@ from prometheus_client import Counter
 
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.writer import (
     LONGEST_COMPLETION_SECONDS,
     Completed,
     CompleteRequest,
-    Failure,
     Outcome,
     context_of,
     longest_answer,
 )
+from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.providers.receipts import UPDATE_SECONDS, Receipt
 from gyrus_shared.providers.usage import remaining_budget
 from gyrus_shared.queueing.seats import Seats
 from gyrus_writer.completion import Completion
-from gyrus_writer.faults import EMPTY, ENDINGS, Fault, TooLarge, log_fault
+from gyrus_writer.endings import EMPTY, ENDINGS, log_failure
 from gyrus_writer.prompt import Prompt, service_prompt
 from gyrus_writer.spending import OVER_CAP, record_spend
 
@@ -29,7 +31,7 @@ COMPLETIONS = Counter("gyrus_writer_completions", "Other services' calls to the 
 
 SEATS = Seats(32, per_tenant=16)  # the other threads are kept for questions
 
-Setback = tuple[Failure, str]
+Failure = tuple[Reason, str]
 
 
 def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Completed:
@@ -41,32 +43,32 @@ def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Co
     completion = Completion(provider, caller.tenant_id, lambda _: None)
     with SEATS.take(caller.tenant_id) as seated:
         try:
-            setback = (
+            failed = (
                 _objection(provider, caller, request, prompt.tokens, max_tokens)
-                or (None if seated else (Failure.BUSY, "The writer is busy with other background work."))
+                or (None if seated else (Reason.BUSY, "The writer is busy with other background work."))
                 or asyncio.run(_run(completion, prompt, max_tokens, request.max_cost, receipt))
             )
         finally:
             record_spend(caller, completion)
             receipt.update(completion.spend, is_recorded=True)
-    failure, problem = setback or (None, None)
+    failure, problem = failed or (None, None)
     COMPLETIONS.labels(failure or "complete").inc()
     return Completed(
         text=completion.text.strip(), failure=failure, problem=problem, model=provider.model, spend=completion.spend
     )
 
 
-def _objection(provider: Provider, caller: Caller, request: CompleteRequest, read: int, written: int) -> Setback | None:
+def _objection(provider: Provider, caller: Caller, request: CompleteRequest, read: int, written: int) -> Failure | None:
     """Why nothing may be sent."""
     most, left = provider.cost(read, written), remaining_budget(caller)
     if withheld := withheld_repos(caller, request.repos):
-        return Failure.LOCAL_ONLY, f"{min(withheld)} is local-only, so nothing was sent to the writer."
+        return Reason.LOCAL_ONLY, f"{min(withheld)} is local-only, so nothing was sent to the writer."
     if read + written > context_of(provider):
-        return Failure.TOO_LARGE, "The text is too long for the model's context (GYRUS_WRITER_CONTEXT)."
+        return Reason.TOO_LARGE, "The text is too long for the model's context (GYRUS_WRITER_CONTEXT)."
     if left <= most:
-        return Failure.MONTHLY_CAP, OVER_CAP
+        return Reason.MONTHLY_CAP, OVER_CAP
     if most > request.max_cost:
-        return Failure.CALL_CAP, f"The call could cost ${most:.4f}, which is more than it may spend."
+        return Reason.CALL_CAP, f"The call could cost ${most:.4f}, which is more than it may spend."
     return None
 
 
@@ -78,22 +80,22 @@ async def _keep_receipt(completion: Completion, receipt: Receipt) -> None:
 
 async def _run(
     completion: Completion, prompt: Prompt, max_tokens: int, max_cost: float, receipt: Receipt
-) -> Setback | None:
+) -> Failure | None:
     keeping = asyncio.create_task(_keep_receipt(completion, receipt))
     try:
         async with asyncio.timeout(LONGEST_COMPLETION_SECONDS):
             outcome = await completion.run(prompt, max_tokens, max_cost)
     except TimeoutError:
-        return Failure.CUT_OFF, f"The model was still writing after {LONGEST_COMPLETION_SECONDS} s."
-    except TooLarge as fault:
-        return Failure.TOO_LARGE, str(fault)
-    except Fault as fault:
-        log_fault(fault)
+        return Reason.CUT_OFF, f"The model was still writing after {LONGEST_COMPLETION_SECONDS} s."
+    except ModelUnavailable as error:
+        if error.kind is ErrorKind.TOO_LARGE:
+            return Reason.TOO_LARGE, str(error)
+        log_failure(error)
         # Silence and an odd ending are not worth a retry while someone waits, but they are in the background.
         was_accepted = completion.spend.input_tokens > 0
-        return Failure.UNAVAILABLE if fault.transient or was_accepted else Failure.REJECTED, str(fault)
+        return Reason.UNAVAILABLE if error.transient or was_accepted else Reason.REJECTED, str(error)
     finally:
         keeping.cancel()
     if outcome is not Outcome.COMPLETE:
-        return Failure(outcome), ENDINGS[outcome]
-    return None if completion.text.strip() else (Failure.UNAVAILABLE, EMPTY)
+        return Reason(outcome), ENDINGS[outcome]
+    return None if completion.text.strip() else (Reason.UNAVAILABLE, EMPTY)

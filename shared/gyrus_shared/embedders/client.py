@@ -1,26 +1,27 @@
 """Requests to an embedding provider: batched, concurrent, retried, and split when it finds one too large."""
 
 import json
-import random
+import re
 import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from importlib.metadata import version
-from itertools import count
 
 import httpx
 import numpy as np
 from prometheus_client import Counter, Histogram
 
-from gyrus_shared.embedders.faults import Fault, Kind, refusal
 from gyrus_shared.embedders.formats import LIMITS, batches, request_body, tokens_counted, vectors_in
 from gyrus_shared.embedders.model import Vectors, check_dimensions
 from gyrus_shared.errors import BadInput
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.observability import SECONDS_BUCKETS
 from gyrus_shared.outbound.clients import http_client
+from gyrus_shared.outbound.errors import ErrorKind, classify_exception, name_of
+from gyrus_shared.outbound.retrying import RetryPolicy
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable, refusal
 from gyrus_shared.providers.tokens import estimate_tokens
 
 REQUESTS = Counter("gyrus_embedder_requests", "Requests to the provider, by how they ended", ["input", "outcome"])
@@ -29,26 +30,21 @@ REQUEST_SECONDS = Histogram(
 )
 
 CONNECT_SECONDS = 5
-FIRST_PAUSE_SECONDS = 0.2
 REST_SECONDS = 5  # after a time-out, so that one question waits for a slow provider and not every one
 SHORTEST_TEXT = 200  # characters; a server that finds these too many has some other trouble
 MAX_REPLY_BYTES = 64 << 20
 # Idle connections outlast the pause between two questions, which would otherwise each pay for a TLS handshake.
 CONNECTIONS = httpx.Limits(max_connections=None, keepalive_expiry=90)
 
-
-@dataclass(frozen=True)
-class Patience:
-    seconds: float  # for a batch, retries included
-    tries: int
-    pause: float  # the longest between two tries
+_ABOUT_DIMENSIONS = re.compile(r"dimension|matryoshka", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Errand:
+class CallOptions:
     questions: bool  # rather than passages
-    patience: Patience
-    tally: Callable[[Spend], None]  # told of every request, from any thread
+    seconds: float  # for a batch, retries included
+    retries: RetryPolicy
+    record: Callable[[Spend], None]  # told of every request, from any thread
 
 
 class Client:
@@ -62,99 +58,89 @@ class Client:
             limits=CONNECTIONS,
         )
         self._sized = True  # until the server refuses to be told a dimension
-        self._rest: tuple[float, Fault] | None = None  # until when, and why
+        self._rest: tuple[float, ModelUnavailable] | None = None  # until when, and why
 
-    def embed_all(self, texts: Sequence[str], errand: Errand) -> Generator[tuple[slice, Vectors], None, None]:
-        """Each batch as it comes. A fault is raised once those that were already under way have been given."""
-        fault = None
+    def embed_all(self, texts: Sequence[str], call: CallOptions) -> Generator[tuple[slice, Vectors], None, None]:
+        """Each batch as it comes. An error is raised once those that were already under way have been given."""
+        first_error = None
         with ThreadPoolExecutor(self.limits.requests, "embedder") as threads:
-            sent = {threads.submit(self.embed, texts[batch], errand): batch for batch in batches(texts, self.limits)}
+            sent = {threads.submit(self.embed, texts[batch], call): batch for batch in batches(texts, self.limits)}
             for done in as_completed(sent):
                 if done.cancelled():
                     continue
                 if error := done.exception():
-                    fault = fault or error
+                    first_error = first_error or error
                     for waiting in sent:
                         waiting.cancel()
                 else:
                     yield sent[done], done.result()
-        if fault:
-            raise fault
+        if first_error:
+            raise first_error
 
-    def embed(self, texts: Sequence[str], errand: Errand, deadline: float | None = None) -> Vectors:
-        deadline, sized = deadline or time.monotonic() + errand.patience.seconds, self._sized
+    def embed(self, texts: Sequence[str], call: CallOptions, deadline: float | None = None) -> Vectors:
+        deadline, sized = deadline or time.monotonic() + call.seconds, self._sized
         try:
-            return self._retrying(texts, errand, deadline)
-        except Fault as fault:
-            if fault.kind == Kind.DIMENSIONS and sized:
+            return call.retries.retrying(deadline=deadline)(self._attempt, texts, call, deadline)
+        except ModelUnavailable as error:
+            if error.kind is ErrorKind.INVALID and sized and _ABOUT_DIMENSIONS.search(str(error)):
                 self._sized = False
-                return self.embed(texts, errand, deadline)
-            if fault.kind != Kind.OVERSIZE or (len(texts) == 1 and len(texts[0]) <= SHORTEST_TEXT):
+                return self.embed(texts, call, deadline)
+            if error.kind is not ErrorKind.TOO_LARGE or (len(texts) == 1 and len(texts[0]) <= SHORTEST_TEXT):
                 raise
         if len(texts) == 1:
-            return self.embed([texts[0][: len(texts[0]) // 2]], errand, deadline)
-        first = self.embed(texts[: len(texts) // 2], errand, deadline)
-        second = self.embed(texts[len(texts) // 2 :], errand, deadline)
+            return self.embed([texts[0][: len(texts[0]) // 2]], call, deadline)
+        first = self.embed(texts[: len(texts) // 2], call, deadline)
+        second = self.embed(texts[len(texts) // 2 :], call, deadline)
         check_dimensions(self.provider.model, second, first.shape[1])
         return np.vstack([first, second])
 
-    def _retrying(self, texts: Sequence[str], errand: Errand, deadline: float) -> Vectors:
-        pause, tries = 0.0, count(1)
-        while True:
-            self._pause(pause, errand.patience, deadline)
-            try:
-                return self._measured(texts, errand, deadline)
-            except Fault as fault:
-                if rest := REST_SECONDS if fault.kind == Kind.SLOW else fault.wait:
-                    self._rest = time.monotonic() + rest, fault
-                pause = min(errand.patience.pause, (2 * pause or FIRST_PAUSE_SECONDS) * random.uniform(1, 1.5))
-                if not fault.transient or next(tries) == errand.patience.tries or time.monotonic() + pause > deadline:
-                    raise
-
-    def _pause(self, seconds: float, patience: Patience, deadline: float) -> None:
-        if self._rest:
-            until, why = self._rest
-            if (left := until - time.monotonic()) > 0 and (left > patience.pause or until > deadline):
-                raise Fault(why.kind, str(why), left)
-            seconds = max(seconds, left)
-        time.sleep(seconds)
-
-    def _measured(self, texts: Sequence[str], errand: Errand, deadline: float) -> Vectors:
-        label = "questions" if errand.questions else "passages"
+    def _attempt(self, texts: Sequence[str], call: CallOptions, deadline: float) -> Vectors:
+        self._wait_out_rest(call.retries.longest_wait, deadline)
+        label = "questions" if call.questions else "passages"
         try:
             with REQUEST_SECONDS.labels(label).time():
-                vectors = self._request(texts, errand, deadline)
-        except Fault as fault:
-            REQUESTS.labels(label, fault.kind).inc()
+                vectors = self._request(texts, call, deadline)
+        except ModelUnavailable as error:
+            REQUESTS.labels(label, error.kind).inc()
+            if rest := REST_SECONDS if error.kind is ErrorKind.TIMED_OUT else error.wait:
+                self._rest = time.monotonic() + rest, error
             raise
         REQUESTS.labels(label, "ok").inc()
         return vectors
 
-    def _request(self, texts: Sequence[str], errand: Errand, deadline: float) -> Vectors:
+    def _wait_out_rest(self, longest: float, deadline: float) -> None:
+        if self._rest:
+            until, why = self._rest
+            if (left := until - time.monotonic()) > 0:
+                if left > longest or until > deadline:
+                    raise ModelUnavailable(str(why), why.kind, wait=left)
+                time.sleep(left)
+
+    def _request(self, texts: Sequence[str], call: CallOptions, deadline: float) -> Vectors:
         provider = self.provider
         try:
             key = provider.key()
         except BadInput as error:
-            raise Fault(Kind.KEY, str(error)) from None
-        errand.tally(Spend(calls=1))
-        body = request_body(provider, texts, questions=errand.questions, sized=self._sized)
+            raise ModelUnavailable(str(error), ErrorKind.NO_KEY) from None
+        call.record(Spend(calls=1))
+        body = request_body(provider, texts, questions=call.questions, sized=self._sized)
         response, content = self._post(body, key, deadline)
         if not response.is_success:
-            raise refusal(provider, key, response.status_code, response.headers, content.decode(errors="replace"))
+            raise refusal(provider, response.status_code, response.headers, content.decode(errors="replace"))
         try:
             reply = json.loads(content)
         except (ValueError, RecursionError):
             reply = None
         tokens = tokens_counted(reply) or (sum(map(estimate_tokens, texts)) if reply else 0)
-        errand.tally(Spend(input_tokens=tokens, cost=provider.cost(tokens)))  # charged, whether or not it is usable
+        call.record(Spend(input_tokens=tokens, cost=provider.cost(tokens)))  # charged, whether or not it is usable
         try:
             return vectors_in(reply, len(texts))
         except ValueError as error:
-            raise Fault(Kind.MALFORMED, f"The reply of {provider.name} cannot be used: {error}.") from None
+            unusable = f"The reply of {provider.name} cannot be used: {error}."
+            raise ModelUnavailable(unusable, ErrorKind.MALFORMED) from None
 
     def _post(self, body: dict[str, object], key: str | None, deadline: float) -> tuple[httpx.Response, bytearray]:
         host, content, seconds = self.provider.host, bytearray(), max(0.001, deadline - time.monotonic())
-        slow = Fault(Kind.SLOW, f"{host} did not answer in time.")
         try:
             with self._http.stream(
                 "POST",
@@ -166,11 +152,13 @@ class Client:
                 for chunk in response.iter_bytes():
                     content += chunk
                     if len(content) > MAX_REPLY_BYTES:
-                        raise Fault(Kind.MALFORMED, f"The reply of {host} is over {MAX_REPLY_BYTES >> 20} MB.")
+                        endless = f"The reply of {host} is over {MAX_REPLY_BYTES >> 20} MB."
+                        raise ModelUnavailable(endless, ErrorKind.MALFORMED)
                     if time.monotonic() > deadline:
-                        raise slow
-        except httpx.TimeoutException:
-            raise slow from None
+                        raise TimeoutError
+        except (httpx.TimeoutException, TimeoutError):  # of connecting too: the next question must not wait as well
+            raise ModelUnavailable(f"{host} did not answer in time.", ErrorKind.TIMED_OUT) from None
         except httpx.HTTPError as error:
-            raise Fault(Kind.UNREACHABLE, f"{host} could not be reached ({type(error).__name__}).") from None
+            unreachable = f"{host} could not be reached ({name_of(error)})."
+            raise ModelUnavailable(unreachable, classify_exception(error)) from None
         return response, content

@@ -3,18 +3,27 @@
 import functools
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from typing import NamedTuple
 
-from gyrus_shared.embedders.client import Client, Errand, Patience
+from gyrus_shared.embedders.client import CallOptions, Client
 from gyrus_shared.embedders.formats import text_of
-from gyrus_shared.embedders.model import ModelUnavailable, Vectors
+from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.usage import Spend
+from gyrus_shared.outbound.retrying import RetryPolicy
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.usage import record_usage, remaining_budget
 
-WAITED_FOR = Patience(seconds=3, tries=2, pause=0.5)
-BACKGROUND = Patience(seconds=120, tries=4, pause=10)
+
+class Timing(NamedTuple):
+    seconds: float  # for a batch, retries included
+    retries: RetryPolicy
+
+
+WAITED_FOR = Timing(3, RetryPolicy(attempts=2, first_wait=0.2, longest_wait=0.5))
+BACKGROUND = Timing(120, RetryPolicy(attempts=4, first_wait=0.2, longest_wait=10))
 CAP_SECONDS = 60  # between looks at whether a cap was raised, or a new month has begun
 
 _client = functools.cache(Client)
@@ -26,8 +35,8 @@ class CapReached(ModelUnavailable):
 
 
 class HostedEmbedder:
-    def __init__(self, provider: Provider, caller: Caller, patience: Patience) -> None:
-        self._client, self._caller, self._patience = _client(provider), caller, patience
+    def __init__(self, provider: Provider, caller: Caller, timing: Timing) -> None:
+        self._client, self._caller, self._timing = _client(provider), caller, timing
         self.at_once = self._client.limits.texts * self._client.limits.requests
         self.spend = Spend()
 
@@ -35,21 +44,21 @@ class HostedEmbedder:
         return any(map(str.isalpha, question))
 
     def embed_questions(self, texts: Sequence[str]) -> Vectors:
-        with self._errand(questions=True) as errand:
-            return self._client.embed(texts, errand)
+        with self._call(questions=True) as call:
+            return self._client.embed(texts, call)
 
     def embed_passages(self, passages: Sequence[Passage]) -> Iterator[tuple[slice, Vectors]]:
         texts = [text_of(passage) for passage in passages]
-        with self._errand(questions=False) as errand, closing(self._client.embed_all(texts, errand)) as embedded:
+        with self._call(questions=False) as call, closing(self._client.embed_all(texts, call)) as embedded:
             yield from embedded
 
     @contextmanager
-    def _errand(self, *, questions: bool) -> Iterator[Errand]:
+    def _call(self, *, questions: bool) -> Iterator[CallOptions]:
         if not remaining_budget(self._caller):
             raise CapReached
         requests: list[Spend] = []
         try:
-            yield Errand(questions, self._patience, requests.append)
+            yield CallOptions(questions, self._timing.seconds, self._timing.retries, requests.append)
         finally:
             self.spend += (spend := sum(requests, Spend()))
             record_usage(self._caller, "embedder", self._client.provider.model, spend)

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gyrus_shared.embedders.model import ModelUnavailable, Vectors
+from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.index.passages import Passage
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.settings import settings
 from gyrus_shared.source.words import as_words
 

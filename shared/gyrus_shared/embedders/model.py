@@ -1,4 +1,4 @@
-"""What every embedding model offers, and how one fails."""
+"""What every embedding model offers."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -6,19 +6,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.passages import Passage
+from gyrus_shared.providers.errors import ModelUnavailable
 
 Vectors = NDArray[np.float32]  # of unit length, a row for each text
-
-
-class ModelUnavailable(GyrusError):
-    status = 503
-
-    def __init__(self, explanation: str, *, transient: bool = False, wait: float | None = None) -> None:
-        super().__init__(explanation)
-        self.transient = transient  # it may pass by itself within seconds
-        self.wait = wait  # seconds before which there is no point in trying again
 
 
 class QuestionEmbedder(Protocol):

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, FiniteFloat, JsonValue
 
 from gyrus_shared.messages.calls import Call, Name
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.usage import Spend
 
 MAX_QUESTIONS = 5_000
@@ -59,50 +60,6 @@ class Answer(BaseModel):
     choice: str | None = None
     probabilities: dict[str, float] = Field({}, description="By option or level, if the server gives them.")
     confidence: float | None = None
-
-
-class Reason(StrEnum):
-    """Why a question has no answer."""
-
-    OFF = "off"
-    LOCAL_ONLY = "local_only"
-    CALL_CAP = "call_cap"
-    MONTHLY_CAP = "monthly_cap"
-    BUSY = "busy"
-    DEADLINE = "deadline"
-    UNAVAILABLE = "unavailable"
-    MALFORMED = "malformed"
-    TOO_LARGE = "too_large"
-    BLOCKED = "blocked"
-    BAD_KEY = "bad_key"
-    NO_CREDIT = "no_credit"
-    REJECTED = "rejected"
-
-    @property
-    def transient(self) -> bool:
-        """Whether the same question may well be answered a little later."""
-        return self in (Reason.BUSY, Reason.DEADLINE, Reason.UNAVAILABLE, Reason.MALFORMED)
-
-    @property
-    def explanation(self) -> str:
-        return _EXPLANATIONS[self]
-
-
-_EXPLANATIONS = {
-    Reason.OFF: "no judge is configured",
-    Reason.LOCAL_ONLY: "the repository is local-only",
-    Reason.CALL_CAP: "the call's spending cap was reached",
-    Reason.MONTHLY_CAP: "the monthly spending cap was reached",
-    Reason.BUSY: "the wait for the judge's rate limit would pass the deadline",
-    Reason.DEADLINE: "the judge did not answer in time",
-    Reason.UNAVAILABLE: "the judge's provider is failing or cannot be reached",
-    Reason.MALFORMED: "the judge's reply held no usable answer",
-    Reason.TOO_LARGE: "the text is too long for the judge",
-    Reason.BLOCKED: "the provider's firewall blocked the text",
-    Reason.BAD_KEY: "the judge's key is missing or was refused",
-    Reason.NO_CREDIT: "the account with the judge's provider is out of credit",
-    Reason.REJECTED: "the judge's provider rejected the request",
-}
 
 
 class Judged(BaseModel):

@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, Name, StreamedCall
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.retrieve import Question, Retrieved
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
@@ -125,26 +126,9 @@ class CompleteRequest(BaseModel):
         return 160 + estimate_tokens(self.instructions) + sum(block.tokens for block in self.data)
 
 
-class Failure(StrEnum):
-    LOCAL_ONLY = "local_only"
-    CALL_CAP = "call_cap"
-    MONTHLY_CAP = "monthly_cap"
-    BUSY = "busy"
-    UNAVAILABLE = "unavailable"
-    REJECTED = "rejected"  # for its key, credit, model or address
-    TOO_LARGE = "too_large"
-    CUT_OFF = "cut_off"
-    REFUSED = "refused"
-
-    @property
-    def transient(self) -> bool:
-        """Whether the same request may well work a little later."""
-        return self in (Failure.BUSY, Failure.UNAVAILABLE)
-
-
 class Completed(BaseModel):
     text: str = Field("", description="Whole only if there is no `failure`.")
-    failure: Failure | None = None
+    failure: Reason | None = None
     problem: str | None = Field(None, description="The failure, in a sentence.")
     model: str
     spend: Spend = Spend()

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from gyrus_shared.database import transaction
-from gyrus_shared.embedders.faults import Fault, Kind
-from gyrus_shared.embedders.model import ModelUnavailable
 from gyrus_shared.embedders.spaces import wanted_space
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.job import Job
+from gyrus_shared.outbound.errors import ErrorKind
+from gyrus_shared.providers.errors import ModelUnavailable
 
 QUIET_TRIES = 3  # until then an outage is not worth anyone's attention
 RATE_TRIES, RATE_SECONDS = 5, 15  # together they outlast a limit that is counted by the minute
@@ -51,7 +51,7 @@ def delay_after(error: Exception, attempts: int) -> Delay:
         return Delay(TROUBLE_SECONDS, quiet=False)
     if not error.transient:
         return Delay(error.wait or TROUBLE_SECONDS, quiet=False)
-    limited = isinstance(error, Fault) and error.kind == Kind.RATE
+    limited = error.kind is ErrorKind.RATE_LIMITED
     seconds = error.wait or (RATE_SECONDS if limited else 2**attempts)
     if attempts < (RATE_TRIES if limited else QUIET_TRIES) and seconds <= OUTAGE_SECONDS:
         return Delay(seconds, quiet=True)

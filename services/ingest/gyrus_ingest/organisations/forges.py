@@ -16,7 +16,7 @@ from gyrus_shared.forges.addresses import Address
 from gyrus_shared.messages.calls import Name
 from gyrus_shared.messages.organisations import Forge, NewOrganisation
 from gyrus_shared.outbound.clients import http_client
-from gyrus_shared.providers.retry_after import retry_after
+from gyrus_shared.outbound.retry_after import retry_after
 
 PAGE_SECONDS = 20
 MAX_PAGE_BYTES = 16 * 2**20

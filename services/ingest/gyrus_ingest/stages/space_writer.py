@@ -11,12 +11,13 @@ from gyrus_shared.database import among
 from gyrus_shared.embedders.calibration import calibrate, measure
 from gyrus_shared.embedders.hosted import BACKGROUND, HostedEmbedder
 from gyrus_shared.embedders.local import load_embedder
-from gyrus_shared.embedders.model import Embedder, ModelUnavailable, Vectors, check_dimensions
+from gyrus_shared.embedders.model import Embedder, Vectors, check_dimensions
 from gyrus_shared.embedders.spaces import Space
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.settings import Settings
 from gyrus_shared.tables.index import repos, vector_spaces, vectors

@@ -7,8 +7,9 @@ from gyrus_memory.consolidation.sitting import Sitting
 from gyrus_memory.notes.masking import masked
 from gyrus_memory.notes.note import Note
 from gyrus_shared.errors import GyrusError
-from gyrus_shared.messages.judge import JUDGE, JudgeRequest, Noul, Priority, Reason
-from gyrus_shared.messages.writer import COMPLETE, Block, Completed, CompleteRequest, Failure
+from gyrus_shared.messages.judge import JUDGE, JudgeRequest, Noul, Priority
+from gyrus_shared.messages.reasons import Reason
+from gyrus_shared.messages.writer import COMPLETE, Block, Completed, CompleteRequest
 from gyrus_shared.providers import provider
 from gyrus_shared.queueing.calling import call
 
@@ -16,7 +17,7 @@ SAME_ABOVE = 0.9  # a missed merge costs a little room; a wrong one hides a fact
 MAX_CALL_COST = 0.25  # US dollars
 LONGEST_TEXT = 4_000
 
-_FINAL = {Reason.OFF, Reason.LOCAL_ONLY, Reason.TOO_LARGE, Reason.BLOCKED}
+_FINAL = {Reason.OFF, Reason.LOCAL_ONLY, *(reason for reason in Reason if reason.is_about_the_text)}
 _QUOTED = "The writer failed, so notes are quoted instead."
 _SAME = (
     "Do `first` and `second` state exactly the same facts, so that nothing is lost by keeping either one alone? "
@@ -65,7 +66,7 @@ def written(sitting: Sitting, instructions: str, blocks: list[Block], repo_id: i
         sitting.writer_failed = True
         sitting.do_without(f"{_QUOTED} {error}")
         return None
-    if completed.failure in (Failure.LOCAL_ONLY, Failure.TOO_LARGE, Failure.REFUSED, Failure.CUT_OFF):
+    if completed.failure in _FINAL:
         return None
     if completed.failure:
         sitting.writer_failed = True

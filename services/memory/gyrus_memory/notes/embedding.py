@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pydantic_core import to_json
 
 from gyrus_shared.embedders.local import load_embedder
-from gyrus_shared.embedders.model import ModelUnavailable, Vectors
+from gyrus_shared.embedders.model import Vectors
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.settings import settings
 
 LOAD_SECONDS = 5  # enough to read the model from disk, though not to download it

@@ -9,7 +9,8 @@ from gyrus_memory.notes.embedding import LOAD_SECONDS
 from gyrus_memory.recall.dates import Period, asks_when, period_in
 from gyrus_memory.terms import terms_of
 from gyrus_shared.embedders.local import load_embedder
-from gyrus_shared.embedders.model import ModelUnavailable, Vectors
+from gyrus_shared.embedders.model import Vectors
+from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.source.words import as_words
 
 MAX_TERMS = 128

@@ -11,7 +11,8 @@ from gyrus_retrieve.judged.wording import state_for
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import JUDGE, MAX_QUESTIONS, Answer, Judged, JudgeRequest, Priority, Question, Reason
+from gyrus_shared.messages.judge import JUDGE, MAX_QUESTIONS, Answer, Judged, JudgeRequest, Priority, Question
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.tokens import estimate_tokens
@@ -24,7 +25,7 @@ SIDE_SHARE = 0.3  # of a round, at most, for questions that read no candidate
 # A request is billed for its framing and the state, and holds about this much.
 _FRAMING_TOKENS, _REQUEST_QUESTIONS, _REQUEST_TOKENS = 280, 64, 20_000
 # These say something of one text, and nothing of how the next round would fare.
-_PARTICULAR = frozenset({Reason.BLOCKED, Reason.TOO_LARGE, Reason.MALFORMED})
+_PARTICULAR = frozenset({Reason.BLOCKED, Reason.TOO_LARGE, Reason.REFUSED, Reason.MALFORMED})
 
 
 class Kind(Enum):

@@ -19,7 +19,7 @@ from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.database import transaction
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.judge import Reason
+from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.retrieve import Profile, RetrieveRequest, profile_or_default
 from gyrus_shared.providers import Provider, provider
 from gyrus_shared.providers.usage import remaining_budget

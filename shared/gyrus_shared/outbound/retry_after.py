@@ -1,4 +1,4 @@
-"""How long a provider asks us to wait."""
+"""How long a server asks us to wait."""
 
 import math
 import time
