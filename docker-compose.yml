@@ -141,7 +141,9 @@ services:
       <<: *embedding
       GYRUS_SECRET_KEY: ${GYRUS_SECRET_KEY:-}
       GYRUS_GIT_HOSTS: ${GYRUS_GIT_HOSTS:-}
+      GYRUS_LEND_GIT_CREDENTIALS: ${GYRUS_LEND_GIT_CREDENTIALS:-}
       GYRUS_POLL_SECONDS: ${GYRUS_POLL_SECONDS:-}
+      GYRUS_POLL_BUDGET: ${GYRUS_POLL_BUDGET:-}
     cpu_shares: 256  # questions come before indexing
     volumes: ["mirrors:/var/lib/gyrus/mirrors", "models:/var/lib/gyrus/models"]
 

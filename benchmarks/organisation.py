@@ -1,6 +1,6 @@
 """Indexes an organisation from a stand-in forge, in a new home, and times how soon a change is searchable.
 
-python -m benchmarks.organisation [--repos N] [--pushes N] [--idle-secs N]
+python -m benchmarks.organisation [--repos N] [--pushes N]
 """
 
 import argparse
@@ -75,19 +75,10 @@ def time_local(tenant: Tenant, forge: Forge, folder: Path) -> dict[str, float]:
     }
 
 
-def idle_share(stack: Stack, seconds: int) -> float:
-    """Of one core, used by ingest and the git commands that it runs."""
-    ingest = psutil.Process(stack.pid("ingest"))
-    before = sum(ingest.cpu_times()[:4])
-    time.sleep(seconds)
-    return round((sum(ingest.cpu_times()[:4]) - before) / seconds, 3)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repos", type=int, default=200, help="one of them is broken")
     parser.add_argument("--pushes", type=int, default=10)
-    parser.add_argument("--idle-secs", type=int, default=60)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="gyrus-benchmark-") as name:
         folder = Path(name)
@@ -98,8 +89,6 @@ def main() -> None:
                 fill(forge.add(f"acme/{each}").git, each)
             tenant = Tenant(stack)
             figures = time_indexing(tenant, forge)
-            time.sleep(min(options.idle_secs, 25))  # the parsers leave, and their time is counted as they do
-            figures["idle_share_of_a_core"] = idle_share(stack, options.idle_secs)
             hook = tenant.post("/api/organisations/acme/webhook")
             secs = [time_push(tenant, hook, each, forge.repos[f"acme/{each}"]) for each in names[: options.pushes]]
             figures["webhook_to_searchable_secs"] = {

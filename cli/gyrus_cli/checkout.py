@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from gyrus_shared.git_options import ANY_OWNER_ON_OLD_GIT, ANY_REPOSITORY
+
 
 @dataclass(frozen=True)
 class Checkout:
@@ -103,10 +105,13 @@ def _place(url: str) -> str:
 
 
 def _git(*arguments: str) -> str | None:
-    command = ["git", "-c", "safe.directory=*", *arguments]
+    command = ["git", *ANY_REPOSITORY, *arguments]
     environment = os.environ | {"LC_ALL": "C", "GIT_ALLOW_PROTOCOL": "none"}  # a partial clone must not start fetching
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
+        if b"safe.directory" in done.stderr:  # only then, since this hides the system's own configuration
+            environment |= ANY_OWNER_ON_OLD_GIT
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
     except OSError:
         return None
     return None if done.returncode or b"ambiguous" in done.stderr else os.fsdecode(done.stdout).removesuffix("\n")

@@ -37,6 +37,8 @@ class Settings(BaseModel):
     local_roots: tuple[Path, ...] = ()  # folders whose repositories may be indexed by path
     git_hosts: str | None = None  # the hosts that may be indexed by URL, separated by commas
     poll_seconds: Annotated[int, Field(ge=10, le=86_400)] = 60  # between looks at a repository for new commits
+    poll_budget: Annotated[int, Field(ge=10)] = 1200  # looks an hour, for each host and credential
+    lend_git_credentials: bool = False  # whether the tenant `local` may use the ingest worker's own
     secret_key: str | None = None  # seals git credentials; in a rotation, the new one and the old, with a comma
     cache_mb: int = 1024  # the most that a retrieve worker keeps of commits, and a memory worker of notes
     metrics_address: str | None = None  # HOST:PORT on which this process serves Prometheus metrics

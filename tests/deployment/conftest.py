@@ -25,9 +25,10 @@ def forge(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def deployment(open_folder, from_wheel, writer):
+def deployment(open_folder, from_wheel, writer, forge):
     with StandinJudge() as judge:
-        running = Deployment(open_folder / "deployment", from_wheel, judge.env() | writer.env())
+        settings = judge.env() | writer.env() | {"GYRUS_GIT_HOSTS": forge.host}
+        running = Deployment(open_folder / "deployment", from_wheel, settings)
         try:
             running.up()
             yield running

@@ -1,7 +1,9 @@
 """What the tests of organisations do again and again."""
 
+from redis import Redis
 from sqlalchemy import text
 
+from gyrus_ingest.background.poll_budget import SERVER_KEY
 from tests.clients import engine_for
 from tests.ingest.stored import rows
 from tests.stack.harness import eventually
@@ -43,8 +45,21 @@ def poll(tenant):
     """Brings the tenant's next polls forward, and waits until they have ended."""
     polls = "lane = 'polls' AND due_at IS NOT NULL"
     eventually(lambda: not rows(tenant, f"SELECT id FROM jobs WHERE {polls} AND lease IS NOT NULL"))
+    forget(tenant, SERVER_KEY)  # which other tests' repositories have booked
     rows(tenant, f"UPDATE jobs SET due_at = now() WHERE {polls} RETURNING id")
     eventually(lambda: not rows(tenant, f"SELECT id FROM jobs WHERE {polls} AND due_at <= now()"))
+
+
+def forget(tenant, pattern):
+    with Redis.from_url(tenant.stack.redis_url) as redis:
+        for key in redis.scan_iter(pattern):
+            redis.delete(key)
+
+
+def end_pauses(tenant):
+    """As if the waits that hosts asked for had passed."""
+    forget(tenant, f"gyrus:paused:{tenant.id}:*")
+    rows(tenant, "UPDATE organisations SET limited_until = now() RETURNING id")
 
 
 def allow(tenant, *, hosts=None, roots=None):

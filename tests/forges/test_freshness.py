@@ -86,17 +86,13 @@ def test_polling_does_nothing_until_a_ref_moves_and_widens_no_scope(tenant, open
     assert "may be out of date" in tenant.retrieve("fourth")["warnings"][-1]
 
 
-def test_a_question_says_so_when_polling_has_stopped(tenant, open_forge):
-    open_forge.add("acme/api", code("walrus"))
+def test_a_new_default_branch_on_the_host_is_followed(tenant, open_forge):
+    git = open_forge.add("acme/api", code("walrus")).git
     tenant.index(open_forge.clone_url("acme/api"))
-    rows(tenant, "UPDATE repos SET check_due_at = now() + interval '1 hour' RETURNING id")
-    assert tenant.get("/api/grep", pattern="walrus")["warnings"] == []
-
-    def warned():  # a poll may get in between
-        rows(tenant, "UPDATE repos SET check_due_at = now() - interval '1 hour' RETURNING id")
-        return tenant.get("/api/grep", pattern="walrus")["warnings"]
-
-    assert "Its poll has been due since" in eventually(warned)[0]
+    git.git("checkout", "-b", "trunk")
+    pushed = git.commit(code("narwhal"))
+    poll(tenant)
+    assert tenant.settled("api")["commit"] == pushed
 
 
 def test_a_question_sees_the_last_commit_of_a_local_repository(tenant, repo):

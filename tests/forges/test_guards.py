@@ -4,18 +4,21 @@ import pytest
 
 from gyrus_ingest.git.remotes import Remote
 from gyrus_ingest.git.sources import check_path
+from gyrus_ingest.repos import guards
 from gyrus_ingest.repos.guards import Allowance
 from gyrus_shared import sealing
 from gyrus_shared.errors import BadInput, Conflict
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.forges.credentials import Credential
 from gyrus_shared.settings import Settings
+from gyrus_shared.tenancy.owner import FIRST_TENANT
+from tests.clients import engine_for
 from tests.forges.steps import TOKEN, add_organisation, allow, code, settled, skipped
 from tests.repositories import GitRepo
 
 
 def test_urls_are_judged_by_host_and_port_and_odd_ones_are_refused():
-    allowance = Allowance(hosts=["a.test", "b.test:8443", "*.c.test"], is_operators=True)
+    allowance = Allowance(hosts=["a.test", "b.test:8443", "*.c.test"], borrows_credentials=True)
     for url in (
         "https://A.test/x",
         "https://a.test:443/x",
@@ -73,10 +76,36 @@ def test_only_the_operators_tenant_borrows_the_workers_credentials(forge, tmp_pa
         ".gitconfig": f'[credential]\nhelper = "{helper}"\n',
     }.items():
         (tmp_path / name).write_text(text)
-        assert Remote(url, Allowance(["*"], is_operators=True), None).list_refs()
+        assert Remote(url, Allowance(["*"], borrows_credentials=True), None).list_refs()
         with pytest.raises(BadInput, match="gyrus credentials set"):
             Remote(url, Allowance(["*"]), None).list_refs()
         (tmp_path / name).unlink()
+
+
+def first_tenants_allowance(stack, monkeypatch, **settings):
+    monkeypatch.setattr(guards, "settings", lambda: Settings(home=stack.home, **settings))
+    with engine_for(stack.owner_database_url).begin() as db:
+        tenant_id = db.exec_driver_sql("SELECT id FROM tenants WHERE name = %s", (FIRST_TENANT,)).scalar_one()
+        db.exec_driver_sql("SET LOCAL ROLE gyrus_service")
+        db.exec_driver_sql("SELECT set_config('gyrus.tenant', %s, true)", (str(tenant_id),))
+        return guards.allowance_of(db)
+
+
+def test_on_a_server_the_first_tenant_starts_with_no_host(stack, monkeypatch):
+    with pytest.raises(BadInput, match=r"GYRUS_GIT_HOSTS.*tenant change local --git-host a\.test"):
+        first_tenants_allowance(stack, monkeypatch).require_host("https://a.test/x")
+
+
+def test_on_a_server_the_workers_credentials_are_lent_only_on_request(stack, monkeypatch):
+    with pytest.raises(BadInput, match="GYRUS_LEND_GIT_CREDENTIALS"):
+        first_tenants_allowance(stack, monkeypatch, git_hosts="*").require_host("git@a.test:x")
+    assert first_tenants_allowance(stack, monkeypatch, lend_git_credentials=True).borrows_credentials
+
+
+def test_a_url_without_its_suffix_works_with_a_token(forge, tmp_path):
+    pushed = forge.add("acme/api", code("walrus")).git.head
+    Remote(f"{forge.url}/acme/api", Allowance([forge.host]), Credential("u", TOKEN)).fetch(tmp_path / "mirror.git")
+    assert GitRepo(tmp_path / "mirror.git").head == pushed
 
 
 def test_a_redirect_is_followed_only_to_any_host_and_with_no_token(forge, open_forge):
@@ -85,7 +114,7 @@ def test_a_redirect_is_followed_only_to_any_host_and_with_no_token(forge, open_f
     forge.add("acme/moved", redirect=open_forge.clone_url("acme/api"))
     url = forge.clone_url("acme/moved")
     for allowance, credential in ((Allowance([forge.host]), None), (Allowance(["*"]), Credential("u", TOKEN))):
-        with pytest.raises(BadInput, match="redirect"):
+        with pytest.raises(BadInput, match=f"redirect.* give {open_forge.clone_url('acme/api')}"):
             Remote(url, allowance, credential).list_refs()
     assert open_forge.requests == []
     assert Remote(url, Allowance(["*"]), None).list_refs()

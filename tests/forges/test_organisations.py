@@ -7,7 +7,7 @@ import pytest
 from gyrus_shared.messages.retrieve import MAX_REPOS
 from tests.access.steps import add_rows_for, as_owner
 from tests.clients import Tenant
-from tests.forges.steps import TOKEN, add_organisation, code, poll, repos_by_name, settled, skipped, sync
+from tests.forges.steps import TOKEN, add_organisation, code, end_pauses, poll, repos_by_name, settled, skipped, sync
 from tests.ingest.stored import rows
 from tests.stack.harness import eventually
 
@@ -63,7 +63,7 @@ def test_a_gitlab_group_outlasts_a_rate_limit_and_no_bad_listing_loses_anything(
     eventually(lambda: tenant.get("/api/organisations/acme")["state"] == "rate_limited")
     assert repos_by_name(tenant) == {}
     forge.requests.clear()
-    rows(tenant, "UPDATE organisations SET limited_until = now() RETURNING id")
+    end_pauses(tenant)
     sync(tenant)
     assert "page=2" in forge.requests[0][0]
     assert sorted(repos_by_name(tenant)) == ["acme-one-api", "one-api", "two-api"]
@@ -79,6 +79,34 @@ def test_a_gitlab_group_outlasts_a_rate_limit_and_no_bad_listing_loses_anything(
     forge.faults = [(200, {})]  # as for a token that has lost its rights
     assert sync(tenant)["repos"]["missing"] == 3
     assert sync(tenant)["repos"]["missing"] == 0
+
+
+def test_githubs_secondary_limit_pauses_a_listing_and_keeps_its_pages(tenant, forge):
+    for name in ("a", "b", "c"):
+        forge.add(f"acme/{name}")
+    forge.faults = [None, None, (403, {}, b'{"message": "You have exceeded a secondary rate limit."}')]
+    add_organisation(tenant, forge)
+    eventually(lambda: tenant.get("/api/organisations/acme")["state"] == "rate_limited")
+    assert rows(tenant, "SELECT limited_until > now() + interval '30 seconds' FROM organisations") == [(True,)]
+    forge.requests.clear()
+    end_pauses(tenant)
+    assert sync(tenant)["repos"]["total"] == 3
+    assert "page=2" in forge.requests[0][0]
+
+
+def test_any_other_refusal_is_given_in_the_forges_words(tenant, forge):
+    forge.faults = [(403, {}, json.dumps({"message": f"{TOKEN} is not authorised for SAML."}).encode())]
+    reply = tenant.http.post("/api/organisations", json={"url": f"{forge.url}/acme", "forge": "github", "token": TOKEN})
+    assert reply.json()["detail"].endswith("(403): … is not authorised for SAML.")
+
+
+def test_a_listing_has_a_repository_fetched_that_was_pushed_to(tenant, forge):
+    hosted = forge.add("acme/api", code("walrus"), pushed_at="2026-01-01T00:00:00Z")
+    add_organisation(tenant, forge)
+    settled(tenant)
+    pushed, hosted.pushed_at = hosted.git.commit(code("narwhal")), "2026-01-02T00:00:00Z"
+    sync(tenant)
+    assert tenant.get("/api/repos/api")["commit"] == pushed
 
 
 def test_a_user_account_and_what_is_refused_at_once(tenant, forge):
@@ -131,12 +159,30 @@ def test_a_grant_does_not_open_the_next_repository_at_the_same_url(tenant, forge
     assert tenant.post("/api/index-plan", source=url, embed=False)["name"] == "acme-api"
 
 
+@pytest.mark.parametrize("kind", ["github", "gitlab"])
+def test_a_grant_does_not_open_a_fork_that_has_taken_the_url(tenant, forge, tmp_path, kind):
+    original = forge.add("acme/api", code("walrus")).git
+    add_organisation(tenant, forge, kind=kind)
+    settled(tenant)
+    limited, url = tenant.member("limited", "write", ["api"]), forge.clone_url("acme/api")
+    fork = forge.add("acme/api")
+    fork.git = original.clone(tmp_path / "fork")
+    fork.git.commit(code("narwhal"))
+
+    assert limited.http.post("/api/coverage", json={"source": url}).status_code == 409
+    poll(tenant)
+    eventually(lambda: repos_by_name(tenant)["api"]["upstream"] == "missing")
+    settled(tenant)
+    assert limited.get("/api/grep", pattern="narwhal", include_hist=True)["total_matched"] == 0
+
+
 @pytest.mark.full
 def test_a_history_that_was_replaced_is_indexed_once_a_listing_confirms_it(tenant, forge):
     git = forge.add("acme/api", code("walrus")).git
     add_organisation(tenant, forge)
     settled(tenant)
     git.git("commit", "--amend", "--message", "Start again")
+    forge.faults = [(500, {})]  # so that the forge does not say whose URL it is
     poll(tenant)
     eventually(lambda: tenant.get("/api/repos/api")["commit"] == git.head)
 

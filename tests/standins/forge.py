@@ -24,6 +24,8 @@ class Hosted:
     fork: bool = False
     url: str | None = None  # to list in place of the real one
     status: int | None = None  # to answer git with
+    headers: dict = field(default_factory=dict)  # that go with `status`
+    pushed_at: str | None = None
     redirect: str | None = None
     stall: threading.Event | None = None  # git gets no answer until it is set
     stalls_on: bytes = b""  # only the requests that have this in their body
@@ -32,7 +34,7 @@ class Hosted:
 
 
 class Forge(Standin):
-    """`faults` holds a (status, headers) pair, or None, for each coming request to the API."""
+    """`faults` holds a status with its headers and perhaps a body, or None, for each coming request to the API."""
 
     def __init__(self, folder, *, token=None, page_size=100, user=None):
         super().__init__(_Handler)
@@ -62,6 +64,7 @@ class Forge(Standin):
         url = repo.url or self.clone_url(path)
         facts = {"id": repo.id, "archived": repo.archived, "default_branch": "main"}
         if not gitlab:
+            facts["pushed_at"] = repo.pushed_at
             return facts | {"full_name": path, "clone_url": url, "fork": repo.fork, "url": f"{self.url}/api"}
         facts |= {"forked_from_project": {"id": 0}} if repo.fork else {}
         return facts | {"path": path.rpartition("/")[2], "path_with_namespace": path, "http_url_to_repo": url}
@@ -88,12 +91,16 @@ class _Handler(Handler):
 
     def _list(self, forge, route, query):
         if fault := forge.faults.pop(0) if forge.faults else None:
-            return self._reply(*fault, body=b"[]")
+            return self._reply(*(*fault, b"[]")[:3])
         if forge.token and self.headers.get("Authorization") != f"Bearer {forge.token}":
             return self._reply(401)
         version, kind, *rest = route.split("/")[2:]
         if (kind, rest) == ("user", []):
             return self._reply(200, body=json.dumps({"login": forge.user}).encode())
+        if kind in ("repos", "projects"):
+            if (path := unquote("/".join(rest))) not in forge.repos:
+                return self._reply(404)
+            return self._reply(200, body=json.dumps(forge.describe(path, gitlab=version == "v4")).encode())
         owner = forge.user if kind == "user" else unquote(rest[0])
         paths = [path for path in forge.repos if path.startswith(f"{owner}/")]
         if not paths or (owner == forge.user) != kind.startswith("user"):
@@ -107,13 +114,15 @@ class _Handler(Handler):
         return self._reply(200, headers, body)
 
     def _git(self, forge, url):
-        path, _, rest = url.path[1:].partition(".git/")
+        path, suffix, rest = url.path[1:].partition(".git/")
+        if not suffix:  # as GitLab does
+            return self._reply(301, {"Location": forge.url + self.path.replace("/info/refs", ".git/info/refs")})
         body = self.read_body()
         given = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
         if forge.token and given.partition(":")[2] != forge.token:
             return self._reply(401, {"WWW-Authenticate": "Basic"})
         if not (repo := forge.repos.get(path)) or repo.status:
-            return self._reply(repo.status if repo else 404)
+            return self._reply(repo.status, repo.headers) if repo else self._reply(404)
         if repo.redirect:
             return self._reply(302, {"Location": f"{repo.redirect}/{rest}?{url.query}"})
         if repo.stall and repo.stalls_on in body and not self._outlasts(repo):

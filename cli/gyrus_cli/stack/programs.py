@@ -57,10 +57,16 @@ def redis_url(home: Home) -> str:
     return f"unix://{home.for_sockets}/run/redis.sock"
 
 
+def _lends_git_credentials(settings: Settings) -> bool:
+    """They are the user's own here, so it does unless told not to."""
+    return settings.lend_git_credentials or "lend_git_credentials" not in settings.model_fields_set
+
+
 def service_env(home: Home, settings: Settings) -> dict[str, str]:
     env = inherited_env() | {"GYRUS_HOME": str(home.path), "GYRUS_REDIS_URL": settings.redis_url or redis_url(home)}
     env["GYRUS_LOCAL_ROOTS"] = os.pathsep.join(map(str, settings.local_roots)) or "/"
     env["GYRUS_GIT_HOSTS"] = settings.git_hosts or "*"
+    env["GYRUS_LEND_GIT_CREDENTIALS"] = str(_lends_git_credentials(settings))
     # The home's own key stays at the end, so that naming another key is a rotation.
     env["GYRUS_SECRET_KEY"] = ",".join(filter(None, [settings.secret_key, secret(home.path / "secret-key")]))
     if Path(settings.local_model).is_dir():

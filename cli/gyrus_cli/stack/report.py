@@ -13,6 +13,7 @@ from gyrus_cli.client import Gateway
 from gyrus_cli.stack import health, identity, named_servers, processes, state
 from gyrus_cli.stack.home import Home
 from gyrus_shared.errors import GyrusError
+from gyrus_shared.git_options import why_too_old
 from gyrus_shared.providers import Provider, providers
 from gyrus_shared.settings import Settings
 
@@ -80,7 +81,9 @@ def checks(home: Home, settings: Settings) -> Iterator[Check]:
 
 def _check_git() -> Check:
     if git := shutil.which("git"):
-        return Check("git", True, subprocess.run([git, "--version"], capture_output=True, text=True).stdout.strip())
+        version = subprocess.run([git, "--version"], capture_output=True, text=True).stdout.strip()
+        problem = why_too_old(version)
+        return Check("git", not problem, problem or version)
     return Check("git", False, "git is not on PATH, and indexing needs it")
 
 

@@ -1,15 +1,15 @@
-"""Before a question is answered, a local repository catches up with its folder, and a stale one is named."""
+"""Before a question is answered, a repository that may be behind its source catches up, or is named as stale."""
 
 import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import dispatch, live_workers
+from gyrus_gateway.late_polls import check_if_late
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, NotFound
 from gyrus_shared.index.repos import Repo, find_repo, jobs_of
@@ -26,7 +26,6 @@ Reply = TypeVar("Reply", bound=lookups.Reply | Retrieved)
 # After these the question is answered anyway, and retrieve says what is still being indexed.
 WAIT_SECONDS = {Stage.TIP: 8, Stage.HISTORY: 2}
 LOOK_SECONDS = 0.03
-OVERDUE = timedelta(minutes=15)  # a poll that is later than this is not just waiting its turn
 
 _UNCHECKED = "{repo} could not be checked for new commits, so it may be out of date. {cause}"
 _NOT_FOLLOWED = {
@@ -56,10 +55,13 @@ async def freshen_if_named(caller: Caller, name: str | None) -> None:
 
 async def freshen(caller: Caller, repos: Sequence[Repo]) -> list[str]:
     """Gives warnings. Whatever has happened to ingest, the question can still be asked."""
-    causes = {repo.id: cause for repo in repos if not repo.is_local and (cause := _why_unpolled(repo))}
-    if local := [repo for repo in repos if repo.is_local]:
-        causes |= await _catch_up(caller, local)
+    local, remote = [repo for repo in repos if repo.is_local], [repo for repo in repos if not repo.is_local]
+    causes = await _catch_up(caller, local) if local else {}
+    remote, checked, overdue = await check_if_late(caller, remote)
+    causes |= await _await_indexing(caller, checked)
+    causes |= {repo.id: repo.check_error for repo in remote if repo.check_error and repo.is_followed}
     return [
+        *overdue,
         *(_UNCHECKED.format(repo=repo.name, cause=causes[repo.id]) for repo in repos if repo.id in causes),
         *(_NOT_FOLLOWED[repo.upstream].format(repo=repo.name) for repo in repos if repo.upstream in _NOT_FOLLOWED),
     ]
@@ -70,22 +72,19 @@ def _find(caller: Caller, name: str | None) -> Repo:
         return find_repo(db, name)
 
 
-def _why_unpolled(repo: Repo) -> str | None:
-    if repo.upstream not in (None, "active"):
-        return None
-    if repo.check_due_at and repo.check_due_at < datetime.now(UTC) - OVERDUE:
-        return f"Its poll has been due since {repo.check_due_at:%Y-%m-%d %H:%M} UTC: beat or ingest is down or behind."
-    return repo.check_error
-
-
 async def _catch_up(caller: Caller, repos: Sequence[Repo]) -> dict[int, str]:
     try:
         checked = await dispatch(CHECK_REPOS, caller, CheckReposRequest(repo_ids=[repo.id for repo in repos]))
     except GyrusError as error:
         return {repo.id: str(error) for repo in repos}
-    causes, awaited = checked.errors, []
+    return checked.errors | await _await_indexing(caller, [repo for repo in repos if repo.id in checked.indexing])
+
+
+async def _await_indexing(caller: Caller, repos: Sequence[Repo]) -> dict[int, str]:
+    """Gives why some are not being indexed."""
+    causes, awaited = {}, []
     for repo in repos:
-        if repo.tip and repo.id in checked.indexing:  # a first index may take long, and its caller is told so
+        if repo.tip:  # a first index may take long, and its caller is told so
             with redis_explained():
                 is_served = await live_workers(queue_name("ingest", repo.pool))
             if is_served:

@@ -63,7 +63,7 @@ def take_delivery(hook: Hook, *, is_push: bool, forge_id: int | None) -> None:
             return
         listed = (repos.c.organisation_id == row.organisation_id) & (repos.c.forge_id == forge_id)
         found = list_repos(db, repos.c.id == row.repo_id if row.repo_id else listed)
-        repo = found[0] if found and is_push and found[0].upstream in (None, "active") else None
+        repo = found[0] if found and is_push and found[0].is_followed else None
         is_excluded = any(each.upstream == "excluded" for each in found)
         if repo:
             request_job(db, repo.id, Stage.TIP)

@@ -17,7 +17,7 @@ from gyrus_ingest.repos.resealing import reseal
 from gyrus_ingest.repos.tokens import set_credential
 from gyrus_ingest.syntax_check import check_syntax
 from gyrus_shared.errors import Busy
-from gyrus_shared.jobs.kinds import LISTING, POLL, POLL_FOLDERS, STAGES, Kind, Lane
+from gyrus_shared.jobs.kinds import CHECK, LISTING, POLL, POLL_FOLDERS, STAGES, VOCABULARY, Kind, Lane
 from gyrus_shared.jobs.runner import JobHandler, LaneRunner
 from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import organisations, removal, repos
@@ -73,8 +73,14 @@ def _lanes(pool: str) -> list[LaneRunner]:
         LaneRunner(stages_in(Lane.INDEX), Slots(total=4, per_tenant=3, room=6), pool=pool),
         LaneRunner(stages_in(Lane.VECTORS), Slots(total=1, per_tenant=1), pool=pool),  # one already uses every core
     ]
+    polls = {
+        POLL: polling.poll_remote,
+        CHECK: polling.poll_remote,
+        POLL_FOLDERS: polling.poll_folders,
+        VOCABULARY: polling.refresh_vocabulary,
+    }
     of_every_pool = [
-        LaneRunner({POLL: polling.poll_remote, POLL_FOLDERS: polling.poll_folders}, Slots(total=16, per_tenant=6)),
+        LaneRunner(polls, Slots(total=16, per_tenant=6)),
         LaneRunner({LISTING: list_organisation}, Slots(total=6, per_tenant=2)),
     ]
     return of_the_pool + of_every_pool if pool == DEFAULT_POOL else of_the_pool

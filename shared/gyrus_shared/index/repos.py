@@ -40,6 +40,11 @@ class Repo:
     root: str | None = None
 
     @property
+    def is_followed(self) -> bool:
+        """Unless its forge has archived it or no longer lists it, or it was excluded."""
+        return self.upstream in (None, "active")
+
+    @property
     def is_local(self) -> bool:
         return self.source.startswith("/")
 

@@ -33,6 +33,8 @@ STAGES = {
     Stage.OLD_VECTORS: Kind("old_vectors", Lane.VECTORS, priority=3),
 }
 POLL = Kind("poll", Lane.POLLS, priority=1)  # of a repository at a URL
+CHECK = Kind("check", Lane.POLLS)  # the same, for a question
+VOCABULARY = Kind("vocabulary", Lane.POLLS, priority=2)
 POLL_FOLDERS = Kind("poll_folders", Lane.POLLS)  # of all a tenant's local repositories
 LISTING = Kind("listing", Lane.LISTINGS)  # its key is the organisation's id
 REPORT = Kind("report", Lane.REVIEW)  # its key is the report's id

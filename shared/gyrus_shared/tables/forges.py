@@ -46,4 +46,5 @@ webhooks = Table(
     Column("repo_id", Integer),
     Column("sealed", LargeBinary),
     Column("delivered_at", DateTime(timezone=True)),
+    Column("missed_at", DateTime(timezone=True)),  # when a poll last found a push that it had not delivered
 )

@@ -39,7 +39,7 @@ repos = Table(
     Column("fetched_at", DateTime(timezone=True)),
     Column("checked_at", DateTime(timezone=True)),
     Column("check_error", Text),
-    Column("check_due_at", DateTime(timezone=True)),
+    Column("check_due_at", DateTime(timezone=True)),  # until when it counts as current. Its poll may come later
     Column("vocabulary_of", Text),  # the generation and tip that its vocabulary was read at
     Column("mailmap", Text),  # the git object of the .mailmap that its commits' authors follow
 )

@@ -23,7 +23,7 @@ from gyrus_shared.tenancy.owner import FIRST_TENANT
 
 def create_tenant(operator: Operator, request: TenantRequest) -> NewTenant:
     """The one time that an operator sees a tenant's key: while the tenant is still empty."""
-    if request.name == FIRST_TENANT:  # it borrows the server's git credentials, and so could read what they can
+    if request.name == FIRST_TENANT:  # it may borrow the server's git credentials, and so could read what they can
         raise Conflict(f"The name {FIRST_TENANT} is kept for the tenant that GYRUS_FIRST_KEY makes.")
     key = new_key()
     create = func.operator_create_tenant(operator.digest, request.name, request.admin, key_digest(key), key_prefix(key))

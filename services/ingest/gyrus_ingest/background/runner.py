@@ -5,10 +5,11 @@ from datetime import timedelta
 
 import structlog
 from prometheus_client import Counter, Histogram
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
-from gyrus_ingest.background.polling import start_polling
+from gyrus_ingest.background.polling import refresh_vocabulary_soon, start_polling
 from gyrus_ingest.background.resuming import note_space, postpone
+from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.remotes import Unreachable
 from gyrus_ingest.stages.history import index_history
 from gyrus_ingest.stages.tip import index_tip
@@ -62,6 +63,10 @@ def _run_slice(job: Job, stage: Stage) -> str:
             finished = SLICE_OF[stage](job, repo)
     except (Unavailable, LeaseLost):
         raise
+    except RateLimited as limit:
+        with job.transaction() as db:
+            job.pause(db, timedelta(seconds=limit.seconds), reason=str(limit))
+        return "rate_limited"
     except Exception as error:
         require_disk_space()  # the job then waits for space, instead of failing
         return _record_failure(job, error)
@@ -70,13 +75,19 @@ def _run_slice(job: Job, stage: Stage) -> str:
             job.pause(db)
             return "paused"
         if db.scalar(select(repos.c.tip).where(repos.c.id == repo.id)):
-            for following in _next_stages(stage, repo):
-                request_job(db, repo.id, following)
-            if stage == Stage.TIP:
-                enqueue(db, PUSH_REVIEW, repo.id)
+            _request_what_follows(db, stage, repo)
         job.finish(db)
     log.info("job finished")
     return "finished"
+
+
+def _request_what_follows(db: Connection, stage: Stage, repo: Repo) -> None:
+    for following in _next_stages(stage, repo):
+        request_job(db, repo.id, following)
+    if stage == Stage.TIP:
+        enqueue(db, PUSH_REVIEW, repo.id)
+        if repo.tip:  # a first tip has stored its vocabulary itself
+            refresh_vocabulary_soon(db, repo)
 
 
 def _embeds(stage: Stage) -> bool:

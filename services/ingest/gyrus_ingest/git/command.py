@@ -1,5 +1,6 @@
 """The git command, for what libgit2 does less well: refs in any format, and fetching."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -10,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gyrus_shared.errors import BadInput, GyrusError
+from gyrus_shared.git_options import ANY_OWNER_ON_OLD_GIT, ANY_REPOSITORY, why_too_old
 from gyrus_shared.masking import mask
 
 LOOK_SECONDS = 0.2  # between looks at whether to stop
@@ -31,8 +33,7 @@ _ENVIRONMENT = {
     "GIT_HTTP_LOW_SPEED_TIME": "120",
     "LC_ALL": "C",
 }
-# Another user's repository is safe to read, since no command used here runs its hooks or filters.
-_OPTIONS = ("-c", "safe.directory=*", "-c", "core.fsmonitor=false", "-c", "gc.autoDetach=false")
+_OPTIONS = (*ANY_REPOSITORY, "-c", "core.fsmonitor=false", "-c", "gc.autoDetach=false")
 
 
 class GitFailed(BadInput):
@@ -52,15 +53,17 @@ def git(
     environment: Mapping[str, str] | None = None,
     stop: threading.Event | None = None,
     secrets: tuple[str, ...] = (),
+    pass_fds: tuple[int, ...] = (),
 ) -> bytes:
     """`secrets` are kept out of the error, which may quote a server."""
     try:
         process = subprocess.Popen(
             ["git", "-C", str(folder), *_OPTIONS, *arguments],
-            env={**(environment or own_environment()), **_ENVIRONMENT},
+            env={**(environment or own_environment() | ANY_OWNER_ON_OLD_GIT), **_ENVIRONMENT},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
+            pass_fds=pass_fds,
             process_group=0,  # so that its transport can be killed with it
         )
     except FileNotFoundError:
@@ -75,6 +78,12 @@ def git(
             reason = reason.replace(secret, "…")
         raise GitFailed(mask(reason[:5000])[:500] or f"git {arguments[0]} failed")
     return output[0].removesuffix(b"\n")
+
+
+@functools.cache
+def require_recent_git() -> None:
+    if problem := why_too_old(git(Path("/"), "version").decode()):
+        raise GyrusError(f"Where the ingest service runs, {problem}")
 
 
 def git_or_nothing(folder: Path, *arguments: str) -> bytes:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
-from gyrus_ingest.git.command import GitFailed, git, git_or_nothing
+from gyrus_ingest.git.command import GitFailed, git, git_or_nothing, require_recent_git
 from gyrus_ingest.git.mirrors import temporary_mirror
 from gyrus_ingest.git.remotes import Remote
 from gyrus_ingest.repos.guards import Allowance, allowance_of
@@ -72,6 +72,7 @@ def check_path(path: Path, allowance: Allowance) -> str:
 def local_git_folder(path: Path, allowance: Allowance) -> Path:
     """The folder that holds `objects`."""
     allowance.require_path(path)
+    require_recent_git()
     if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a parent is closed)
         raise BadInput(f"{path} is not a git repository: there is no such folder.")
     try:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, literal, select
 from sqlalchemy.dialects.postgresql import JSONB
 
+from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.sources import allowance_for, name_of
-from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, RateLimited, locate
-from gyrus_ingest.organisations.listing import api_of
+from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, api_of, locate
 from gyrus_ingest.organisations.selecting import Selector
 from gyrus_ingest.repos.registry import check_name, lock_names
 from gyrus_ingest.repos.removal import delete_repos, finish_removal, retrying

@@ -9,27 +9,27 @@ from urllib.parse import quote
 
 import httpx
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, TypeAdapter, ValidationError
+from sqlalchemy import Connection, select
 
-from gyrus_ingest.repos.guards import Allowance
+from gyrus_ingest.git.rate_limits import Account
+from gyrus_ingest.repos.guards import Allowance, allowance_of
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import Address
+from gyrus_shared.forges.organisations import Organisation
+from gyrus_shared.masking import mask
 from gyrus_shared.messages.calls import Name
 from gyrus_shared.messages.organisations import Forge, NewOrganisation
 from gyrus_shared.outbound.clients import http_client
 from gyrus_shared.outbound.retry_after import retry_after
+from gyrus_shared.sealing import unseal
+from gyrus_shared.tables.forges import git_credentials
 
 PAGE_SECONDS = 20
 MAX_PAGE_BYTES = 16 * 2**20
-LONGEST_WAIT_SECONDS = 3600
 USERNAMES: dict[Forge, str] = {"github": "x-access-token", "gitlab": "oauth2"}  # that go with a token, for git
 
 _GITHUB_ORDER = "per_page=100&sort=created&direction=asc"  # so that what is added meanwhile shifts no page
 _GITLAB_ORDER = "per_page=100&order_by=id&sort=asc"
-
-
-class RateLimited(Exception):
-    def __init__(self, seconds: float) -> None:
-        self.seconds = min(max(seconds, 1), LONGEST_WAIT_SECONDS)
 
 
 class _NoSuchList(BadInput):
@@ -49,6 +49,7 @@ class Listed(BaseModel):
     default_branch: Name | None = None
     archived: bool = False
     fork: Annotated[bool, BeforeValidator(bool), _either("fork", "forked_from_project")] = False
+    pushed_at: Name | None = None  # GitHub only
 
 
 _PAGE = TypeAdapter(list[Listed])
@@ -98,6 +99,10 @@ class ForgeApi:
         if self.place.api_url != _usual_api(self.place.forge, Address.on_the_web(self.place.url)):
             self.allowance.require_host(self.place.api_url)
 
+    @property
+    def _account(self) -> Account:
+        return Account.at(self.place.api_url, self.allowance.tenant_id, self.token)
+
     def first_page(self) -> Page:
         api, path = self.place.api_url, quote(self.place.path, safe="")
         try:
@@ -118,6 +123,14 @@ class ForgeApi:
         except (ValidationError, httpx.InvalidURL):
             raise BadInput(f"{self.place.api_url} does not list repositories as {self.place.forge} does.") from None
 
+    def id_at(self, path: str) -> int | None:
+        """Of the repository that has this path now. None if the forge does not say."""
+        route = f"repos/{quote(path)}" if self.place.forge == "github" else f"projects/{quote(path, safe='')}"
+        try:
+            return Listed.model_validate_json(self._get(f"{self.place.api_url}/{route}")[1]).id
+        except (BadInput, ValidationError):
+            return None
+
     def _is_the_tokens_user(self) -> bool:
         try:
             login = json.loads(self._get(f"{self.place.api_url}/user")[1])["login"] if self.token else ""
@@ -136,12 +149,12 @@ class ForgeApi:
         return str(url)
 
     def _get(self, url: str) -> tuple[httpx.Response, bytes]:
+        self._account.require_unpaused(for_api=True)
         headers = {"User-Agent": "gyrus", "Accept": "application/json", "Accept-Encoding": "identity"}
         headers |= {"Authorization": f"Bearer {self.token}"} if self.token else {}
         deadline, body = time.monotonic() + PAGE_SECONDS, bytearray()
         try:
             with http_client(url, timeout=PAGE_SECONDS) as client, client.stream("GET", url, headers=headers) as reply:
-                self._raise_if_refused(reply)
                 for chunk in reply.iter_raw():
                     body += chunk
                     if len(body) > MAX_PAGE_BYTES or time.monotonic() > deadline:
@@ -150,20 +163,34 @@ class ForgeApi:
             # Only a failure to connect is quoted: any other may repeat what the server sent.
             cause = error if isinstance(error, httpx.ConnectError) else type(error).__name__
             raise BadInput(f"Cannot reach {self.place.api_url}: {cause}") from None
+        self._raise_if_refused(reply, self._explanation(body) if reply.status_code == 403 else "")
         return reply, bytes(body)
 
-    def _raise_if_refused(self, reply: httpx.Response) -> None:
-        status, asked = reply.status_code, retry_after(reply.headers)
+    def _explanation(self, body: bytearray) -> str:
+        """Both forges say why they refuse in a JSON `message`."""
+        try:
+            message = " ".join(str(json.loads(body)["message"]).split())
+        except (ValueError, LookupError, TypeError, RecursionError):
+            return ""
+        printable = "".join(filter(str.isprintable, message[:5000]))
+        return mask(printable.replace(self.token, "…") if self.token else printable)[:300]
+
+    def _raise_if_refused(self, reply: httpx.Response, explanation: str) -> None:
+        status, wait = reply.status_code, retry_after(reply.headers)
         is_spent = reply.headers.get("x-ratelimit-remaining") == "0"
-        if status == 429 or (status == 403 and (is_spent or asked is not None)):
+        # GitHub's secondary limit may be a 403 that says so only in words.
+        if status == 429 or (status == 403 and (is_spent or wait is not None or "rate limit" in explanation.lower())):
             reset = reply.headers.get("x-ratelimit-reset", "")
-            until_reset = int(reset) - time.time() if is_spent and re.fullmatch(r"[0-9]{1,12}", reset) else 60
-            raise RateLimited(until_reset if asked is None else asked)
+            if wait is None and is_spent and re.fullmatch(r"[0-9]{1,12}", reset):
+                wait = int(reset) - time.time()
+            raise self._account.pause(wait, api_only=status == 403)
         whose = "this token" if self.token else "anyone without a token"
         if status == 401:
             raise BadInput(f"{self.place.api_url} does not accept {whose} (401).")
         if status in (403, 404):
             is_absent = status == 404 or reply.url.path.endswith("/user")
+            if explanation and not is_absent:
+                raise BadInput(f"{self.place.api_url} refuses {whose} (403): {explanation}")
             kind = _NoSuchList if is_absent else BadInput
             raise kind(f"{self.place.url} does not exist, or its repositories are closed to {whose} ({status}).")
         if reply.is_redirect:
@@ -172,3 +199,10 @@ class ForgeApi:
             )
         if status != 200:
             raise BadInput(f"{self.place.api_url} answered {status}.")
+
+
+def api_of(db: Connection, organisation: Organisation, new_token: str | None = None) -> ForgeApi:
+    stored = db.execute(select(git_credentials).where(git_credentials.c.organisation_id == organisation.id)).first()
+    token = new_token or (unseal(stored.sealed, stored.tenant_id, stored.url) if stored else None)
+    place = Place(organisation.forge, organisation.url, organisation.api_url, organisation.path)
+    return ForgeApi(place, allowance_of(db), token)

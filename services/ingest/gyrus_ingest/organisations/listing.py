@@ -10,14 +10,13 @@ from prometheus_client import Counter
 from pydantic import BaseModel
 from sqlalchemy import Connection, func, select
 
-from gyrus_ingest.organisations.forges import ForgeApi, Listed, Place, RateLimited
+from gyrus_ingest.git.rate_limits import RateLimited
+from gyrus_ingest.organisations.forges import Listed, api_of
 from gyrus_ingest.organisations.matching import match_repos
-from gyrus_ingest.repos.guards import allowance_of
 from gyrus_shared.errors import BadInput, GyrusError, Unavailable
 from gyrus_shared.forges.organisations import Organisation, list_organisations, lock_organisation
 from gyrus_shared.jobs.job import Job, LeaseLost
-from gyrus_shared.sealing import unseal
-from gyrus_shared.tables.forges import git_credentials, organisations
+from gyrus_shared.tables.forges import organisations
 
 log = structlog.get_logger()
 
@@ -94,10 +93,3 @@ def _transaction(job: Job) -> Iterator[Connection]:
     with job.transaction() as db:
         lock_organisation(db, int(job.key))
         yield db
-
-
-def api_of(db: Connection, organisation: Organisation, new_token: str | None = None) -> ForgeApi:
-    stored = db.execute(select(git_credentials).where(git_credentials.c.organisation_id == organisation.id)).first()
-    token = new_token or (unseal(stored.sealed, stored.tenant_id, stored.url) if stored else None)
-    place = Place(organisation.forge, organisation.url, organisation.api_url, organisation.path)
-    return ForgeApi(place, allowance_of(db), token)

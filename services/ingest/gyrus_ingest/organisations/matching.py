@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, func, select
 
 from gyrus_ingest.organisations.forges import Listed
 from gyrus_ingest.organisations.selecting import Selector, names_for
@@ -54,8 +54,13 @@ def _update_known(db: Connection, organisation: Organisation, by_id: dict[int, L
         db.execute(
             repos.update().where(repos.c.id == row.id).values(listed=repo.model_dump(), upstream=upstream, **source)
         )
-        if upstream != "excluded":  # for a new default branch, or the last pushes before it was archived
+        # A field that an older release did not store is no news.
+        is_news = row.upstream != upstream or repo.model_dump(include=set(row.listed)) != row.listed
+        if is_news and upstream != "excluded":  # a push, a new default branch, or the last look before it is archived
             request_job(db, row.id, Stage.TIP)
+    unpushed = [row.id for row, repo in still_there if repo.pushed_at and row.listed.get("pushed_at") == repo.pushed_at]
+    as_of_now = func.greatest(repos.c.check_due_at, func.now())  # the list has vouched for them
+    db.execute(repos.update().where(among(repos.c.id, unpushed)).values(check_due_at=as_of_now))
     _rename(db, organisation, [(row, repo) for row, repo in still_there if row.listed["path"] != repo.path])
     return {row.forge_id for row in rows}
 

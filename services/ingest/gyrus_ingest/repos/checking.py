@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from prometheus_client import Counter
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, stamp_of_local
 from gyrus_ingest.git.sources import allowance_for, local_git_folder, remote_for
@@ -33,24 +33,25 @@ def check_for_question(caller: Caller, request: CheckReposRequest) -> CheckedRep
         queued = select(jobs.c.repo_id).where(among(jobs.c.repo_id, request.repo_ids), _TIP, jobs.c.state == "queued")
         indexing, errors = set(db.scalars(queued)), {}
     for repo in found:
-        digest, error = _look(repo)
+        digest, error = look(repo)
         if error:
             errors[repo.id] = error
         if (digest or repo.refs_digest, error) != (repo.refs_digest, repo.check_error):
-            _record(repo, digest, error)
+            record(repo, digest, error)
             indexing.add(repo.id)
     return CheckedRepos(indexing=sorted(indexing - errors.keys()), errors=errors)
 
 
-def check_by_the_clock(tenant_id: int, repo_id: int) -> None:
-    with transaction(tenant_id) as db:
-        at_rest = select(jobs.c.repo_id).where(jobs.c.repo_id == repo_id, _TIP, jobs.c.state.in_(["done", "failed"]))
-        found = list_repos(db, repos.c.id == at_rest.scalar_subquery())
-    for repo in found:
-        _record(repo, *_look(repo))
+def is_at_rest() -> ColumnElement[bool]:
+    """A condition on a query of `repos`: its tip is neither being indexed nor cancelled."""
+    return exists().where(jobs.c.repo_id == repos.c.id, _TIP, jobs.c.state.in_(["done", "failed"]))
 
 
-def _look(repo: Repo) -> tuple[str | None, str | None]:
+def has_failed_job() -> ColumnElement[bool]:
+    return exists().where(jobs.c.repo_id == repos.c.id, jobs.c.lane == Lane.INDEX, jobs.c.state == "failed")
+
+
+def look(repo: Repo) -> tuple[str | None, str | None]:
     """The digest of its refs, or why there is none."""
     try:
         if not repo.is_local:
@@ -61,22 +62,25 @@ def _look(repo: Repo) -> tuple[str | None, str | None]:
         return None, str(error)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=20_000)
 def _local_digest(tenant_id: int, source: str, _stamp: object) -> str:
     """The stamp is only a key for the cache. A new object matches none."""
     return digest_of_local(local_git_folder(Path(source), allowance_for(tenant_id)))
 
 
-def _record(repo: Repo, digest: str | None, error: str | None) -> None:
+def record(repo: Repo, digest: str | None, error: str | None) -> bool:
+    """Gives whether its refs have moved."""
     with transaction(repo.tenant_id) as db:
         row = repos.update().where(repos.c.id == repo.id)
         if not db.execute(row.values(checked_at=func.now(), check_error=error)).rowcount:
-            return
+            return False
         # Of several who see the same change, one asks for the job.
         changed = row.where(repos.c.refs_digest.is_distinct_from(digest)).values(refs_digest=digest)
-        if wanted := digest and (db.execute(changed).rowcount or _deserves_another_try(db, repo)):
+        has_moved = bool(digest and db.execute(changed).rowcount)
+        if wanted := digest and (has_moved or _deserves_another_try(db, repo)):
             request_job(db, repo.id, Stage.TIP)
     CHECKS.labels("failed" if error else "changed" if wanted else "unchanged").inc()
+    return has_moved
 
 
 def _deserves_another_try(db: Connection, repo: Repo) -> bool:

@@ -20,7 +20,9 @@ ANY_HOST = "*"
 class Allowance:
     hosts: Sequence[str] = ()  # HOST, HOST:PORT, *.DOMAIN or *. With no port, each transport's usual one
     roots: Sequence[Path] = ()
-    is_operators: bool = False  # only the operator's own tenant borrows the worker's git credentials
+    borrows_credentials: bool = False  # the worker's own git configuration, credentials and ssh keys
+    tenant_id: int | None = None  # whose pauses after a rate limit apply
+    tenant_name: str = "NAME"
 
     @property
     def any_host(self) -> bool:
@@ -28,16 +30,20 @@ class Allowance:
 
     def require_host(self, url: str) -> None:
         address = Address.parse(url)
-        if address and address.scheme == "ssh" and not self.is_operators:
-            raise BadInput("This server lends its ssh keys to no tenant. Use https, with `gyrus credentials set`.")
+        if address and address.scheme == "ssh" and not self.borrows_credentials:
+            raise BadInput(
+                "This server does not lend its ssh keys. Use https, with `gyrus credentials set`. Its operator can"
+                f" lend them to the tenant {FIRST_TENANT} with GYRUS_LEND_GIT_CREDENTIALS=true."
+            )
         if self.any_host:
             return
         if not address:
             raise BadInput("This server takes only plain URLs: a host, a port and a path, with no `..`, `?` or `#`.")
         if not any(_admits(entry.lower(), address) for entry in self.hosts):
             raise BadInput(
-                f"This server does not fetch from {address.authority}. Its operator can allow that host, for this"
-                " tenant or in GYRUS_GIT_HOSTS."
+                f"This server does not fetch from {address.authority}. Its operator can add that host to"
+                f" GYRUS_GIT_HOSTS, or name the tenant's hosts: `gyrus admin tenant change {self.tenant_name}"
+                f" --git-host {address.authority}`."
             )
 
     def require_path(self, path: Path) -> None:
@@ -64,14 +70,15 @@ class Allowance:
 
 def allowance_of(db: Connection) -> Allowance:
     """Of the transaction's tenant."""
-    if not (tenant := db.execute(select(*tenants.c["name", "git_hosts", "local_roots"])).first()):
+    if not (tenant := db.execute(select(*tenants.c["id", "name", "git_hosts", "local_roots"])).first()):
         return Allowance()
-    is_operators = tenant.name == FIRST_TENANT
-    usual = (settings().git_hosts or (ANY_HOST if is_operators else "")).replace(",", " ").split()
+    usual = (settings().git_hosts or "").replace(",", " ").split()
     return Allowance(
         hosts=usual if tenant.git_hosts is None else tenant.git_hosts,
         roots=settings().local_roots if tenant.local_roots is None else [*map(Path, tenant.local_roots)],
-        is_operators=is_operators,
+        borrows_credentials=tenant.name == FIRST_TENANT and settings().lend_git_credentials,
+        tenant_id=tenant.id,
+        tenant_name=tenant.name,
     )
 
 

@@ -10,6 +10,7 @@ from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.git import sources
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
+from gyrus_ingest.organisations.identity import require_own_url
 from gyrus_ingest.repos import local_only
 from gyrus_ingest.repos.fetching import require_listed
 from gyrus_ingest.repos.moves import moved_to
@@ -87,6 +88,7 @@ def admit(caller: Caller, request: IndexRequest, credential: Credential | None =
     if not (its_own := [repo for repo in named if PurePath(repo.source) == given]):
         raise _cannot_add(caller)
     require_listed(_current(its_own))
+    require_own_url(_current(its_own))
     return sources.check_source(caller.tenant_id, _current(its_own).source)
 
 

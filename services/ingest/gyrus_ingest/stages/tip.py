@@ -55,7 +55,7 @@ def index_tip(job: Job, repo: Repo) -> bool:
 def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
     scope = repo.scope
     objects, keys = Objects(folder / "objects"), BlobKeys(scope)
-    keeps_default = scope.catching_up and not repo.organisation_id  # in an organisation, the forge decides
+    keeps_default = scope.catching_up and repo.is_local  # a checkout's HEAD wanders; a host's is its default branch
     refs = read_refs(folder, objects, repo.default_branch if keeps_default else None)
     require_same_repository(job, repo, folder, refs.tip)
     repo = recognise(job, repo, History(folder, objects, refs.tip))

@@ -4,7 +4,7 @@ import math
 import threading
 from collections import Counter
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from gyrus_ingest.bulk import insert_rows
 from gyrus_shared.database import among, transaction
@@ -23,12 +23,17 @@ _STATE = func.concat(repos.c.generation, " ", repos.c.tip)
 _one_at_a_time = threading.Lock()  # many polls run side by side, and this is all CPU
 
 
+def is_outdated() -> ColumnElement[bool]:
+    """A condition on a query of `repos`."""
+    is_needed = select(func.count()).select_from(repos).correlate(None).scalar_subquery() > MAX_REPOS
+    return repos.c.tip.is_not(None) & repos.c.vocabulary_of.is_distinct_from(_STATE) & is_needed
+
+
 def update_vocabulary(tenant_id: int, repo_id: int) -> None:
     """Does nothing if it is current, or if the tenant has so few repositories that a question searches them all."""
-    is_needed = select(func.count()).select_from(repos).correlate(None).scalar_subquery() > MAX_REPOS
     row = (repos.c.id == repo_id, repos.c.tip.is_not(None), repos.c.vocabulary_of.is_distinct_from(_STATE))
     with transaction(tenant_id) as db:
-        if not db.scalar(select(is_needed).where(*row)):
+        if not db.scalar(select(is_outdated()).where(*row)):
             return
     with _one_at_a_time:
         with transaction(tenant_id, read_only=True) as db:
