@@ -14,11 +14,16 @@ from gyrus_cli.render.text import note
 from gyrus_shared.errors import BadInput, Unauthorized, Unavailable
 from gyrus_shared.outbound.clients import http_client
 from gyrus_shared.outbound.retry_after import retry_after
-from gyrus_shared.rest import Json, given, reply_of
+from gyrus_shared.rest import LOCAL_ONLY_HEADER, Json, given, reply_of
 from gyrus_shared.settings import settings
 
 _TIMEOUT = httpx.Timeout(660, connect=10)  # the gateway gives up on a worker sooner, and says why
 PATIENCE_SECONDS = 15  # that one request may spend waiting out a 429
+
+_OTHER_PROVIDER = (
+    "The local stack has another {variable} than this shell, so this command uses no provider, and a repository that"
+    " it adds is local-only. `gyrus up` restarts the stack with this shell's settings."
+)
 
 
 class GatewayUnreachable(Unavailable):
@@ -31,9 +36,14 @@ class Gateway:
     api_key: str = field(repr=False)
     is_local: bool
     has_home_key: bool = False
+    local_only: bool = False  # no request may reach a provider
 
     def __post_init__(self) -> None:
         self._http = http_client(self.url, timeout=_TIMEOUT)
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.api_key}"} | ({LOCAL_ONLY_HEADER: "1"} if self.local_only else {})
 
     @classmethod
     def connect(cls, *, as_operator: bool = False) -> "Gateway":
@@ -46,7 +56,12 @@ class Gateway:
 
             address = stack.ensure_running()
             key = key or (credentials.operator_key() if as_operator else address.api_key)
-            return cls(address.url, key, is_local=True, has_home_key=not (settings().api_key or as_operator))
+            if address.other_provider:
+                note(_OTHER_PROVIDER.format(variable=address.other_provider))
+            has_home_key = not (settings().api_key or as_operator)
+            return cls(
+                address.url, key, is_local=True, has_home_key=has_home_key, local_only=bool(address.other_provider)
+            )
         if not url.startswith(("http://", "https://")):
             raise BadInput("GYRUS_URL must start with http:// or https://.")
         if not key:
@@ -127,8 +142,7 @@ class Gateway:
         """Sent again if it was refused for a reason that passes."""
         waited, may_renew = 0.0, self.has_home_key
         while True:
-            headers = {"Authorization": f"Bearer {self.api_key}"}
-            request = self._http.build_request(method, self.url + path, headers=headers, **content)
+            request = self._http.build_request(method, self.url + path, headers=self.headers, **content)
             response = self._http.send(request, stream=True)
             wait = retry_after(response.headers) if response.status_code == 429 else None
             if response.status_code == 401 and may_renew:

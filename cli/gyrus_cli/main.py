@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 from gyrus_cli.commands import (
     admin,
     ask,
+    embedding,
     git_access,
     jobs,
     lookups,
@@ -47,6 +48,7 @@ SECTIONS: dict[str, dict[str, Command]] = {
     "Review and remember": {"review": start.review, "report": reports.app, "memory": memory.app},
     "Index": {
         "index": repos.index,
+        "embed": embedding.embed,
         "status": status.status,
         "jobs": jobs.app,
         "coverage": repos.coverage,

@@ -8,6 +8,8 @@ import httpx
 
 from gyrus_shared.errors import GyrusError, Unavailable
 
+LOCAL_ONLY_HEADER = "X-Gyrus-Local-Only"  # a request that has it reaches no provider
+
 Json = dict[str, Any]
 
 

@@ -103,6 +103,15 @@ def test_batches_keep_within_the_limits_and_go_together(user, embedder):
     assert len(embedder.embedded) == len(texts)
 
 
+def test_batches_shrink_until_a_low_rate_limit_lets_them_through(user, embedder):
+    embedder.minute_tokens = 10_000
+    texts = ["retry the upload " * 200] * 100
+    for _ in range(2):
+        with pytest.raises(ModelUnavailable, match="limiting the rate"):
+            list(user.client.embed_all(texts, user.options()))
+    assert sum(len(vectors) for _, vectors in user.client.embed_all(texts, user.options())) == 100
+
+
 def test_what_was_paid_for_is_given_before_a_fault(user, embedder):
     embedder.play(Reply(), Refuse(402))
     embedded = user.client.embed_all(["text"] * 256, user.options())

@@ -2,7 +2,7 @@
 
 from gyrus_ingest.background.resuming import delay_after
 from gyrus_ingest.background.runner import MAX_ATTEMPTS
-from gyrus_shared.embedders.hosted import CapReached
+from gyrus_shared.embedders.hosted import CAP_SECONDS
 from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers.errors import ModelUnavailable
 
@@ -25,5 +25,7 @@ def test_retry_after_is_never_cut_short():
 def test_what_does_not_pass_by_itself_shows_at_once():
     assert delay_after(ModelUnavailable("", ErrorKind.SERVER_ERROR), 1).quiet
     assert not any(
-        wait.quiet for error in (ModelUnavailable("", ErrorKind.BAD_KEY), CapReached()) for wait in delays(error)
+        wait.quiet
+        for error in (ModelUnavailable("", ErrorKind.BAD_KEY), ModelUnavailable("", wait=CAP_SECONDS))
+        for wait in delays(error)
     )

@@ -1,5 +1,6 @@
 """Indexing and questions on a real stack, whose embedder is the stand-in."""
 
+import json
 import secrets
 import subprocess
 from collections import Counter
@@ -9,6 +10,7 @@ import httpx
 import pytest
 from sqlalchemy import text
 
+from gyrus_shared.index.passages import PASSAGE_FORMAT
 from tests.clients import engine_for
 from tests.stack.harness import Stack, eventually
 from tests.standins.embedder import MODELS, Refuse, Reply
@@ -218,12 +220,19 @@ def test_a_local_only_repository_stays_local_and_its_vectors_stand_in_later(tena
     stood_in("voyage failed (500).")
 
 
-def test_another_model_in_the_settings_is_all_it_takes_to_embed_again(tenant, repo, embedder):
+def test_another_hosted_model_is_sent_nothing_until_it_is_agreed_to(tenant, repo, embedder):
     repo.commit(FILES)
     tenant.index(repo, embed=True)
     embedder.reset()
     embedder.dimensions = 512
     with workers(tenant, "ingest", "retrieve", **embedder.env("deepinfra")):
+        assert "`gyrus embed`" in failure(tenant)
+        assert embedder.received == []
+        # As `gyrus embed` would do, if the default pool had these settings too.
+        agreed = json.dumps({"agreed_space": f"deepinfra:{MODELS['openai']}#{PASSAGE_FORMAT}"})
+        with tenant.db() as db:
+            db.execute(text("UPDATE repos SET scope = scope || CAST(:agreed AS jsonb)"), {"agreed": agreed})
+        tenant.post("/api/repos/project/retry")
         eventually(lambda: len(sql(tenant, "SELECT space FROM vector_spaces WHERE tip IS NOT NULL")) == 2)
         tenant.settled("project")
         eventually(lambda: tenant.http.post("/api/retrieve", json={"question": "upload"}).is_success)
@@ -237,8 +246,22 @@ def test_another_model_in_the_settings_is_all_it_takes_to_embed_again(tenant, re
     assert embedder.received == []
 
 
+def test_one_command_estimates_the_new_vectors_and_agrees_to_them(tenant, repo, embedder):
+    repo.commit(FILES)
+    tenant.index(repo, embed=True, local_only=True)
+    sql(tenant, "UPDATE repos SET scope = scope - 'local_only'")  # as if it was indexed before the embedder was set
+    assert "`gyrus embed`" in failure(tenant)
+    tenant.post("/api/repos", source=str(repo.path), keep_scope=True)  # catching up is no agreement
+    tenant.settled("project")
+    assert f"would embed 2 passages (2 at the tip) with {MODEL}" in tenant.cli("embed").stdout
+    assert embedder.received == []
+    assert tenant.cli("embed", "--yes").returncode == 0
+    tenant.settled("project")
+    assert len(sent(embedder, "net/upload.py")) == 1
+
+
 @pytest.mark.full
-def test_so_is_another_local_model(stack, tenant, repo, tmp_path):
+def test_another_local_model_needs_no_agreement(stack, tenant, repo, tmp_path):
     repo.commit(FILES)
     said = tenant.cli("index", repo.path, "--dry-run", "--local-only").stdout
     assert ("would embed 2 passages at the tip" in said, "$0.00" in said) == (True, True)

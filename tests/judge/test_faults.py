@@ -46,7 +46,11 @@ def each_type(judge, fault):
 
 
 def test_every_fault_of_the_stand_in_is_tested():
-    assert {*RETRIED, *HARMLESS, *SPLIT, *FINAL, *LONG_PAUSES, "blocked"} == {*ERRORS, *DAMAGE, "hang_up"}
+    assert {*RETRIED, *HARMLESS, *SPLIT, *FINAL, *LONG_PAUSES, "blocked", "refusal", "own_key"} == {
+        *ERRORS,
+        *DAMAGE,
+        "hang_up",
+    }
 
 
 def test_a_passing_fault_is_retried_and_only_for_what_is_missing(either, monkeypatch):
@@ -55,6 +59,16 @@ def test_a_passing_fault_is_retried_and_only_for_what_is_missing(either, monkeyp
         judged, sizes = each_type(either, fault)
         assert (judged.unjudged, sizes, judged.spend.calls) == ({}, [3, 1 if fault == "partial" else 3], 2), fault
         assert [answer.choice or answer.value for answer in judged.answers.values()] == [1, "upload", 1], fault
+
+
+def test_a_refused_question_is_not_asked_again_and_the_others_are_answered(judge):
+    judged, sizes = each_type(judge, "refusal")
+    assert list(judged.unjudged.values()) == [Reason.REFUSED]
+    assert sizes == [3]
+
+
+def test_what_the_users_own_upstream_key_paid_is_counted(judge):
+    assert each_type(judge, "own_key")[0].spend.cost == pytest.approx(0.21)
 
 
 def test_an_unusual_reply_is_accepted(either):

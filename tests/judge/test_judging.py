@@ -147,11 +147,13 @@ def test_the_monthly_cap_holds_when_calls_run_together(judge):
     assert 0.95 * cap < recorded_cost(judge.tenant) <= cap
 
 
-def test_a_model_of_unknown_price_stops_at_the_cap_by_what_replies_say_it_cost(judge):
+def test_a_model_of_unknown_price_is_called_only_while_there_is_no_cap(judge):
     judge.start("openrouter", GYRUS_JUDGE_MODEL="jev-latest")
-    as_owner(judge.tenant, "UPDATE tenants SET monthly_cap = 1e-9 WHERE id = :tenant")
     assert judge.ask(EACH_TYPE).spend.cost > 0
-    assert judge.ask(candidates(1)).unjudged == {"c0": Reason.MONTHLY_CAP}
+    as_owner(judge.tenant, "UPDATE tenants SET monthly_cap = 100 WHERE id = :tenant")
+    assert judge.ask(candidates(1)).unjudged == {"c0": Reason.NO_PRICE}
+    assert "Set GYRUS_JUDGE_INPUT_PRICE" in judge.check().detail
+    assert len(judge.standin.received) == 1
 
 
 def test_reports_take_only_their_seats_and_questions_need_none(judge, stack, monkeypatch):

@@ -95,3 +95,31 @@ def test_the_environment_wins_and_the_working_directory_is_not_read(configure, t
     monkeypatch.chdir(tmp_path)
     configure(GYRUS_HOME=tmp_path / "another home")
     assert provider("writer") is None
+
+
+@pytest.mark.parametrize(
+    ("model", "price"),
+    [
+        ("claude-sonnet-5", 2),
+        ("claude-opus-5", 5),
+        ("claude-opus-5-5", 4),
+        ("claude-haiku-4-5-20251001", 1),
+        ("claude-opus-5-6", None),
+    ],
+)
+def test_a_list_price_is_not_lent_to_a_later_version(configure, model, price):
+    configure(GYRUS_WRITER="anthropic", GYRUS_WRITER_MODEL=model)
+    assert (None if provider("writer").lacks_price else provider("writer").input_price) == price
+
+
+@pytest.mark.parametrize(
+    ("host", "key", "lacks_price"), [("127.0.0.1", "", False), ("127.0.0.1", "key", True), ("models.example", "", True)]
+)
+def test_only_a_keyless_server_on_this_machine_needs_no_price(configure, host, key, lacks_price):
+    configure(
+        GYRUS_WRITER="openai-compatible",
+        GYRUS_WRITER_MODEL="any",
+        GYRUS_WRITER_URL=f"http://{host}/v1",
+        GYRUS_WRITER_API_KEY=key,
+    )
+    assert provider("writer").lacks_price is lacks_price

@@ -11,6 +11,7 @@ Like many real ones, it gives unrelated texts a high cosine, and vectors that ar
 
 import base64
 import json
+import math
 import re
 import zlib
 from collections import deque
@@ -86,6 +87,7 @@ class StandinEmbedder(Standin):
         self.batch_texts, self.batch_tokens, self.text_tokens = {"voyage": 1000, "openai": 1024}, 320_000, 32_000
         self.dimensions = None  # a number that it gives whatever it is asked for
         self.takes_dimensions = True
+        self.minute_tokens = math.inf  # a request with more is always over the rate limit
 
     def url(self, name):
         return f"{self.base_url}/v1{'' if name == 'voyage' else '/openai'}"
@@ -109,6 +111,8 @@ class StandinEmbedder(Standin):
         self.received.append(request)
         if response := self.outage or self._objection(request):
             return response
+        if request.tokens > self.minute_tokens:
+            return Refuse(429)
         with suppress(IndexError):
             return self.script.popleft()
         return Reply()

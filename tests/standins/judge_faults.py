@@ -75,6 +75,10 @@ DAMAGE = {
     "impossible": _each_answer(lambda each: each | {"noul": 1.7, "score": 99, "choice": "never offered"}),
     "not_a_number": _each_answer(lambda each: {"type": each["type"], each["type"]: float("nan")}),
     "other_type": _each_answer(lambda _: {"type": "box", "box": [0, 0, 1, 1]}),
+    "refusal": lambda reply: reply | {"answers": reply["answers"] | {"q0": {"type": "refusal"}}},
+    "own_key": lambda reply: (
+        reply | {"usage": {"cost": 0.01, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.2}}}
+    ),
     "no_usage": _without("usage"),
     "bare": _each_answer(_without("confidence", "probabilities", "legend")),
     "extra_fields": lambda reply: _each_answer(lambda each: each | {"new": [1]})(reply) | {"new": {}},

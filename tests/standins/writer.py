@@ -37,7 +37,7 @@ class Reply:
     reasoning: str = ""
     reasoning_field: str = "reasoning_content"
     usage: bool = True
-    cost: float | None = None
+    billing: dict = field(default_factory=dict)  # OpenRouter's further fields of `usage`
     obeys_limit: bool = True
     unknown_event: bool = True  # clients are told to expect new kinds
 
@@ -125,7 +125,7 @@ def _broken_rule(request):
             "sampling parameters are not supported": not (sampling and version == "2026-10-21"),
             "system is a top-level field": all(each["role"] != "system" for each in body.get("messages", ())),
             "extra inputs are not permitted": body.keys() - sampling
-            <= {"model", "messages", "system", "max_tokens", "stream"},
+            <= {"model", "messages", "system", "max_tokens", "stream", "output_config"},
         }
     return next((rule for rule, kept in rules.items() if not kept), None)
 

@@ -62,7 +62,7 @@ class OpenAIStream:
         if self.counts:
             usage = {"prompt_tokens": self.input_tokens, "completion_tokens": output_tokens}
             usage["total_tokens"] = self.input_tokens + output_tokens
-            yield self._chunk([], usage=usage | ({"cost": self.reply.cost} if self.reply.cost else {}))
+            yield self._chunk([], usage=usage | self.reply.billing)
         yield b"data: [DONE]\n\n"
 
 

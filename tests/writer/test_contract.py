@@ -169,7 +169,38 @@ def test_a_prompt_that_is_too_large_is_told_apart(complete, writer, name):
 
 
 def test_a_reported_cost_is_believed_and_missing_counts_are_estimated(complete):
-    assert complete("openrouter", Reply("Yes.", cost=0.25))[1].spend.cost == 0.25
+    assert complete("openrouter", Reply("Yes.", billing={"cost": 0.25}))[1].spend.cost == 0.25
     outcome, completion, _ = complete("openai-compatible", Reply("Yes, it is.", usage=False))
     assert (outcome, completion.estimated) == ("complete", True)
     assert (completion.spend.input_tokens, completion.spend.output_tokens) == (PROMPT.tokens, 4)
+
+
+@pytest.mark.parametrize(("is_byok", "cost"), [(True, 0.21), (False, 0.01), (None, 0.01)])
+def test_the_upstream_cost_is_added_only_if_the_users_own_key_paid_it(complete, is_byok, cost):
+    billing = {"cost": 0.01, "is_byok": is_byok, "cost_details": {"upstream_inference_cost": 0.2}}
+    assert complete("openrouter", Reply("Yes.", billing=billing))[1].spend.cost == pytest.approx(cost)
+
+
+def test_openrouter_is_asked_for_providers_that_keep_nothing(complete, writer):
+    complete("openrouter")
+    assert writer.received[0].body["provider"] == {"zdr": True, "data_collection": "deny"}
+
+
+@pytest.mark.parametrize(
+    ("provider_name", "model", "max_tokens", "effort"),
+    [
+        ("anthropic", "claude-sonnet-5-5", 4096, {"output_config": {"effort": "low"}}),
+        ("anthropic", "claude-sonnet-5-5", 32_000, {}),
+        ("anthropic", "claude-haiku-4-5", 4096, {}),
+        ("openai", "gpt-5-mini", 4096, {"reasoning_effort": "low"}),
+        ("openai", "gpt-5-pro", 4096, {}),
+        ("openai", "gpt-4.1", 4096, {}),
+        ("openrouter", "anthropic/claude-opus-5", 4096, {"reasoning": {"effort": "low"}}),
+    ],
+)
+def test_a_model_that_reasons_by_default_leaves_room_for_the_answer(
+    complete, writer, provider_name, model, max_tokens, effort
+):
+    complete(provider_name, max_tokens=max_tokens, GYRUS_WRITER_MODEL=model)
+    body = writer.received[0].body
+    assert {name: body[name] for name in body.keys() & {"output_config", "reasoning_effort", "reasoning"}} == effort

@@ -57,7 +57,7 @@ async def _connect(names: dict[str, str], _request: Request, tool: str, progress
     async with async_http_client(
         gateway.url,
         base_url=gateway.url,
-        headers={"Authorization": f"Bearer {gateway.api_key}", TOOL_HEADER: tool},
+        headers=gateway.headers | {TOOL_HEADER: tool},
         timeout=httpx.Timeout(None, connect=10),
     ) as http:
         yield _InCheckout(http, progress, gateway, names)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, even in a terminal.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON, and nothing else.")]
 RepoName = Annotated[
     str | None, typer.Option("--repo", metavar="NAME", help="Default: the repository of the working directory.")

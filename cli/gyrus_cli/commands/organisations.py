@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson
-from gyrus_cli.commands.removal import DeleteNotes, Yes, send_removal
+from gyrus_cli.commands.options import AsJson, Yes
+from gyrus_cli.commands.removal import DeleteNotes, send_removal
 from gyrus_cli.commands.repos import globs_given
 from gyrus_cli.commands.secret_input import TokenEnv, TokenStdin, read_secret
 from gyrus_cli.render.text import count, printable, show

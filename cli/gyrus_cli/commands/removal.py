@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson
+from gyrus_cli.commands.options import AsJson, Yes
 from gyrus_cli.render.text import note, show
 
 Json = dict[str, Any]  # not the client's, whose import would slow `--help`
@@ -17,7 +17,6 @@ app = typer.Typer(help="The notes that removed repositories have left.", no_args
 DeleteNotes = Annotated[
     bool, typer.Option("--delete-notes", help="Destroy the notes too, every member's. It first says how many.")
 ]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, even in a terminal.")]
 RemovedId = Annotated[int, typer.Argument(metavar="ID", help="As `gyrus removed list` shows it.")]
 
 

@@ -18,7 +18,8 @@ def up(as_json: AsJson = False) -> None:
     if as_json:
         from gyrus_cli.stack import report
 
-        print(json.dumps({**address._asdict(), "home": str(home.path), "processes": report.process_rows(home)}))
+        reply = {"url": address.url, "api_key": address.api_key, "home": str(home.path)}
+        print(json.dumps(reply | {"processes": report.process_rows(home)}))
     else:
         print(f"Gyrus is running at {address.url}\nIts API key is in {home.key_file}")
 

@@ -63,6 +63,19 @@ def show_plan(plan: Json) -> None:
         _show_embedding(embedding)
 
 
+def show_estimates(plans: list[Json]) -> None:
+    for plan in plans:
+        typer.echo(styled(plan["name"], bold=True))
+        _show_embedding(plan["embedding"])
+    costs = [plan["embedding"]["cost"] for plan in plans]
+    tokens = count(sum(plan["embedding"]["tokens"] for plan in plans), "token")
+    typer.echo(f"In all: about {tokens}, {_cost(None if None in costs else sum(costs))}")
+
+
+def _cost(cost: float | None) -> str:
+    return "at an unknown price" if cost is None else f"about {dollars(cost)}"
+
+
 def _show_embedding(plan: Json) -> None:
     local, tokens = plan["provider"] == "local", f"about {count(plan['tokens'], 'token')}"
     passages = f"{'about ' if plan['sampled'] else ''}{count(plan['passages'], 'passage')}"
@@ -70,9 +83,8 @@ def _show_embedding(plan: Json) -> None:
         typer.echo(styled(f"  would embed {passages} at the tip with {plan['model']}, locally: {tokens}, $0.00"))
         typer.echo(styled("  Deleted symbols follow in the background, and are not counted.", dim=True))
         return
-    cost = "at an unknown price" if plan["cost"] is None else f"about {dollars(plan['cost'])}"
     at_tip, model = f"{plan['tip_passages']:,} at the tip", f"{plan['model']} at {plan['provider']}"
-    typer.echo(styled(f"  would embed {passages} ({at_tip}) with {model}: {tokens}, {cost}"))
+    typer.echo(styled(f"  would embed {passages} ({at_tip}) with {model}: {tokens}, {_cost(plan['cost'])}"))
     sample = ", and the history's passages from a sample of it" if plan["sampled"] else ""
     typer.echo(styled(f"  Tokens are estimated from the length of the text{sample}.", dim=True))
 

@@ -25,7 +25,9 @@ def _show_providers(providers: list[Json]) -> None:
         where = f"{each['host']}{' (loopback)' if each['on_this_machine'] else ''}"
         typer.echo(styled(f"  {where} receives {each['receives']}"))
         if each["input_price"] is None:
-            typer.echo(styled("  no price is set, so caps count only a cost that it reports itself", fg="yellow"))
+            typer.echo(
+                styled("  no price is set: if it can bill you, it is not called under a spending cap", fg="yellow")
+            )
 
 
 def show_usage(usage: Json) -> None:

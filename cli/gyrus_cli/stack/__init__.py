@@ -9,6 +9,7 @@ from typing import NamedTuple
 class Address(NamedTuple):
     url: str
     api_key: str
+    other_provider: str | None = None  # a variable by which the stack has other providers than the caller names
 
 
 def ensure_running() -> Address:

@@ -4,13 +4,14 @@ import contextlib
 import hashlib
 import importlib.metadata
 import importlib.util
+import os
 import sys
 from pathlib import Path
 
 from gyrus_cli.stack.programs import OPTIONAL, SERVICES
 from gyrus_cli.stack.state import Launch
 from gyrus_shared.errors import BadInput
-from gyrus_shared.providers import providers
+from gyrus_shared.providers import ROLES, providers
 from gyrus_shared.settings import Settings
 
 _CLIENT_SETTINGS = {"home", "url", "api_key"}
@@ -39,14 +40,46 @@ def digests(settings: Settings) -> dict[str, str]:
     return {name: hashlib.sha256(ascii(value).encode()).hexdigest() for name, value in chosen.items()}
 
 
+def shell(settings: Settings) -> str:
+    """Tells two shells that disagree from one whose `.env` has been edited."""
+    names = {f"GYRUS_{name.upper()}" for name in Settings.model_fields.keys() - _CLIENT_SETTINGS}
+    names.update(name for provider in providers(settings) for name in provider.key_variables)
+    given = sorted((name, os.environ[name]) for name in names if os.environ.get(name))
+    return hashlib.sha256(ascii(given).encode()).hexdigest()
+
+
+def is_displaced(launch: Launch, settings: Settings) -> bool:
+    """Whether the stack once had this shell's settings, and a restart would undo those of the shell that came after."""
+    undoes = not launch.settings.items() <= digests(settings).items()
+    return undoes and launch.installation == installation() and shell(settings) in launch.displaced
+
+
+def other_provider(launch: Launch, settings: Settings) -> str | None:
+    """A variable by which the stack sends text elsewhere than these settings say."""
+    wanted = digests(settings)
+    roles = {*launch.roles, *(provider.role for provider in providers(settings))}
+    names = [role + ending for role in sorted(roles) for ending in ("", "_url")]
+    names += [name for role in sorted(roles) if (name := f"{role}_model") in wanted]
+    return next((f"GYRUS_{name.upper()}" for name in names if wanted.get(name) != launch.settings.get(name)), None)
+
+
 def difference(launch: Launch, settings: Settings, *, exact: bool) -> str | None:
-    """Why this stack will not do. Unless `exact`, a setting that the caller leaves unset may have any value."""
+    """Why this stack will not do.
+
+    Unless `exact`, a setting that the caller leaves unset may have any value, and so may the providers' settings of a
+    displaced shell. Where `other_provider` then names one, the caller does without providers.
+    """
     if launch.installation != installation():
         return "it was started by another version or installation of Gyrus"
     wanted = digests(settings)
-    for name in sorted(wanted | launch.settings if exact else wanted):
+    names = {*wanted, *launch.settings} if exact else {*wanted}
+    if not exact and is_displaced(launch, settings):
+        names = {name for name in names if not name.startswith(ROLES)}
+    for name in sorted(names):
         if wanted.get(name) != launch.settings.get(name):
             return f"GYRUS_{name.upper()} has changed"
+    if (variable := other_provider(launch, settings)) and launch.shell == shell(settings):  # taken out of `.env`
+        return f"{variable} has changed"
     if exact and launch.code_changed_at != code_changed_at():
         return "its code has changed"
     return None

@@ -13,7 +13,7 @@ from gyrus_cli.stack import Address, health, identity, logs, named_servers, post
 from gyrus_cli.stack.home import Home
 from gyrus_cli.stack.state import Launch, Program
 from gyrus_shared.disk import require_disk_space
-from gyrus_shared.errors import Unavailable
+from gyrus_shared.errors import Conflict, Unavailable
 from gyrus_shared.providers import providers
 from gyrus_shared.settings import settings
 
@@ -53,7 +53,7 @@ def ensure_running(*, exact: bool = False) -> Address:
             named_servers.check(settings())
             if not exact:
                 _await_servers(home, began + SERVER_WAIT_SECS)
-            return _await_repair(home, exact) or _start(home)
+            return _await_repair(home, exact) or _start(home, [] if exact else _displaced_by_restart(home))
 
 
 def join() -> None:
@@ -90,6 +90,11 @@ def _await_repair(home: Home, exact: bool) -> Address | None:
     if launch is None or not state.supervised(home):
         return None
     reason = identity.difference(launch, settings(), exact=exact)
+    if reason and not exact and identity.is_displaced(launch, settings()):
+        raise Conflict(
+            f"Another shell has restarted the local stack with its own settings ({reason}). `gyrus up` restarts it"
+            f" with this one's. Put them in {home.path / '.env'}, so that every shell agrees."
+        )
     if reason is None and (ailing := _await_health(home, launch, REPAIR_SECS)):
         reason = f"{' and '.join(ailing)} did not recover"
     if reason is None:
@@ -98,14 +103,21 @@ def _await_repair(home: Home, exact: bool) -> Address | None:
     return None
 
 
-def _start(home: Home) -> Address:
+def _displaced_by_restart(home: Home) -> list[str]:
+    launch = state.load_launch(home)
+    if launch is None or not state.supervised(home):
+        return []
+    return sorted({*launch.displaced, launch.shell} - {identity.shell(settings())})
+
+
+def _start(home: Home, displaced: list[str]) -> Address:
     for provider in providers():
         provider.key()  # a missing one must not cost the stack that is running
     _say("Starting the local stack")
     try:
         for _ in range(PORT_ATTEMPTS):
             _clear(home)
-            launch = _plan_launch(home)
+            launch = _plan_launch(home, displaced)
             spawn_supervisor(home, launch, programs.prepare(home, settings(), launch))
             ailing = _await_health(home, launch, START_SECS)
             if not health.essential(ailing) and (address := _address(home, launch)):
@@ -129,7 +141,7 @@ def _clear(home: Home) -> None:
     home.unlink()
 
 
-def _plan_launch(home: Home) -> Launch:
+def _plan_launch(home: Home, displaced: list[str]) -> Launch:
     services = programs.services(settings())
     spare, *metrics_ports = health.free_ports(1 + len(services))
     previous = state.load_launch(home)
@@ -139,6 +151,9 @@ def _plan_launch(home: Home) -> Launch:
         installation=identity.installation(),
         code_changed_at=identity.code_changed_at(),
         settings=identity.digests(settings()),
+        roles=[provider.role for provider in providers()],
+        shell=identity.shell(settings()),
+        displaced=displaced,
     )
 
 
@@ -188,7 +203,7 @@ def _failure(home: Home, ailing: list[str]) -> str:
 def _address(home: Home, launch: Launch) -> Address | None:
     with contextlib.suppress(FileNotFoundError):
         if key := home.key_file.read_text(encoding="utf-8").strip():
-            return Address(launch.url, key)
+            return Address(launch.url, key, identity.other_provider(launch, settings()))
     return None  # the next start makes a new key
 
 

@@ -35,6 +35,9 @@ class Launch:
     installation: str
     code_changed_at: float
     settings: dict[str, str]  # digests, since some values are secret
+    roles: list[str] = field(default_factory=list)  # those that have a provider
+    shell: str = ""  # a digest of the settings that came from the environment, and not from `.env`
+    displaced: list[str] = field(default_factory=list)  # the shells whose stacks a command has since replaced
 
     @property
     def url(self) -> str:

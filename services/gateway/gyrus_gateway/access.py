@@ -11,6 +11,7 @@ from gyrus_gateway.limits import take_turn
 from gyrus_gateway.tenancy.holders import Holder, Operator, find_holder
 from gyrus_shared.errors import Forbidden, Unauthorized
 from gyrus_shared.messages.calls import Caller, Role
+from gyrus_shared.rest import LOCAL_ONLY_HEADER
 from gyrus_shared.tenancy.keys import key_digest
 
 KEY_DIGEST = "gyrus.key_digest"  # in a request's scope: stands in for a bearer, for one who has signed in
@@ -43,8 +44,9 @@ async def admit(request: Request, holder: Identified) -> Holder | Operator:
 AnyKey = Annotated[Holder | Operator, Depends(admit)]
 
 
-async def authenticate(holder: AnyKey) -> Caller:
-    return _caller(holder)
+async def authenticate(request: Request, holder: AnyKey) -> Caller:
+    caller = _caller(holder)
+    return caller.model_copy(update={"local_only": True}) if LOCAL_ONLY_HEADER in request.headers else caller
 
 
 async def check_key(holder: Identified) -> Caller:

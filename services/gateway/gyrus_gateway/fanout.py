@@ -40,7 +40,7 @@ async def put_question(caller: Caller, question: Question) -> Retrieved:
     stale = await freshen(caller, repos)
     names = [repo.name for repo in repos]
     wants_judge = provider("judge") and profile_or_default(request.profile) != "local"
-    judgeable = [repo.name for repo in repos if wants_judge and not repo.scope.local_only]
+    judgeable = [repo.name for repo in repos if wants_judge and not (repo.scope.local_only or caller.local_only)]
     if len(judgeable) <= AT_ONCE:
         outcomes, caveats = await _ask_each(caller, _shared(request, names, len(judgeable))), list[str]()
     else:

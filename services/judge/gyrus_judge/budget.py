@@ -47,7 +47,7 @@ class CallBudget:
         if isinstance(reply, Success):
             billed = reply.billed
             tokens = self._charges[receipt].input_tokens if billed.input_tokens is None else billed.input_tokens
-            cost = self.provider.cost(tokens, billed.output_tokens) if billed.cost is None else billed.cost
+            cost = billed.total(self.provider.cost(tokens, billed.output_tokens))
             self._charges[receipt] = Spend(calls=1, input_tokens=tokens, output_tokens=billed.output_tokens, cost=cost)
         elif not may_be_billed(reply):
             self._charges[receipt] = Spend(calls=1)
@@ -58,6 +58,8 @@ def open_budget(caller: Caller, provider: Provider, max_cost: float, most_tokens
     """A budget within the call's cap and the month's. What it spends is recorded, however the call ends."""
     with _hold(caller, min(max_cost, provider.cost(most_tokens))) as left:
         budget = CallBudget(provider, min(max_cost, left), Reason.MONTHLY_CAP if left < max_cost else Reason.CALL_CAP)
+        if 0 < left < math.inf and provider.lacks_price:
+            budget = CallBudget(provider, 0, Reason.NO_PRICE)
         try:
             yield budget
         finally:

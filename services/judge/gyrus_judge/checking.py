@@ -5,11 +5,12 @@ from gyrus_judge.link import Link
 from gyrus_judge.packing import CONTROL, Batch
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.checks import Checked, CheckRequest
+from gyrus_shared.messages.judge import Answer
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.errors import ModelUnavailable
-from gyrus_shared.providers.usage import record_usage
+from gyrus_shared.providers.usage import budget_objection, record_usage
 
 
 def check(link: Link | None, caller: Caller, _request: CheckRequest) -> Checked:
@@ -17,6 +18,8 @@ def check(link: Link | None, caller: Caller, _request: CheckRequest) -> Checked:
     if link is None:
         return Checked(ok=False, detail="The judge service has no provider. Set GYRUS_JUDGE where it runs.")
     provider, batch = link.provider, Batch([CONTROL], state_tokens=2)
+    if objection := budget_objection(caller, provider):
+        return Checked(ok=False, detail=objection.explanation)
     budget = CallBudget(provider, allowance=0, cap=Reason.CALL_CAP)
     reply = link.wait_for(link.exchange("A check.", batch, seconds=0))
     budget.settle(budget.charge(batch.tokens), reply)
@@ -24,11 +27,11 @@ def check(link: Link | None, caller: Caller, _request: CheckRequest) -> Checked:
 
     if isinstance(reply, ModelUnavailable):
         return Checked(ok=False, detail=_diagnosis(provider, reply))
-    if not all(reply.answers):
+    if not all(isinstance(answer, Answer) for answer in reply.answers):
         return Checked(ok=False, detail=_diagnosis(provider, ModelUnavailable("no usable answer", ErrorKind.MALFORMED)))
     detail = f"{reply.model} answers at {provider.host}."
-    if not provider.priced:
-        detail += " Its price is unknown, so caps cannot be kept. Set GYRUS_JUDGE_INPUT_PRICE."
+    if provider.lacks_price:
+        detail += f" {provider.price_advice}"
     return Checked(ok=True, detail=detail)
 
 

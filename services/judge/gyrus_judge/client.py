@@ -13,6 +13,7 @@ from gyrus_shared.outbound.clients import async_http_client
 from gyrus_shared.outbound.errors import ErrorKind, classify_exception, name_of
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.errors import ModelUnavailable
+from gyrus_shared.providers.openrouter import NO_RETENTION
 
 CONNECT_SECONDS = 2
 MAX_REPLY_BYTES = 8 << 20  # a full batch of the widest choices is answered in under 1 MiB
@@ -54,5 +55,5 @@ class Client:
         named = {wire_name(n): each.model_dump(exclude_none=True) for n, each in enumerate(questions)}
         body: dict[str, object] = {"model": self._provider.model, "state": state, "questions": named}
         if self._provider.name == "openrouter":  # other servers may refuse a field that they do not know
-            body["provider"] = {"zdr": True, "data_collection": "deny"}
+            body |= NO_RETENTION
         return body

@@ -15,20 +15,24 @@ from gyrus_shared.messages.judge import Answer, Choice, Noul, Question, Score
 from gyrus_shared.outbound.errors import ErrorKind, classify_reply
 from gyrus_shared.outbound.retry_after import retry_after
 from gyrus_shared.providers.errors import ModelUnavailable
+from gyrus_shared.providers.openrouter import ReportedCost
 
 LONGEST_RETRY_AFTER_SECONDS = 600
 
 
-class Billed(BaseModel):
+class Billed(ReportedCost):
     input_tokens: int | None = Field(None, ge=0, lt=2**31)
     output_tokens: int = Field(0, ge=0, lt=2**31)
-    cost: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+
+class Refusal:
+    """The model declined one question. It would do so again."""
 
 
 @dataclass(frozen=True)
 class Success:
     model: str
-    answers: list[Answer | None]  # in the questions' order; None where the answer is missing or impossible
+    answers: list[Answer | Refusal | None]  # in the questions' order; None where the answer is missing or impossible
     billed: Billed
 
 
@@ -36,6 +40,7 @@ _Probability = Annotated[float, Field(ge=0, le=1, strict=True)]
 
 
 class _WireAnswer(BaseModel):
+    type: object = None
     noul: _Probability | None = None
     choice: str | None = None
     score: float | None = Field(None, ge=0, strict=True)
@@ -66,11 +71,13 @@ def read_reply(
     return ModelUnavailable(f"HTTP {status}", kind, wait=retry_after(headers, LONGEST_RETRY_AFTER_SECONDS))
 
 
-def _answer(question: Question, sent: object) -> Answer | None:
+def _answer(question: Question, sent: object) -> Answer | Refusal | None:
     try:
         wire = _WireAnswer.model_validate(sent)
     except ValidationError:
         return None
+    if wire.type == "refusal":
+        return Refusal()
     shares = wire.probabilities or {}
     match question:
         case Noul() if wire.noul is not None:

@@ -18,7 +18,7 @@ from gyrus_judge.cache import Known
 from gyrus_judge.limiter import Waiter
 from gyrus_judge.link import Link
 from gyrus_judge.packing import CONTROL, Batch, Item, pack
-from gyrus_judge.replies import Success
+from gyrus_judge.replies import Refusal, Success
 from gyrus_shared.messages.judge import LONGEST_CALL_SECONDS, Answer, JudgeRequest
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.outbound.errors import ErrorKind
@@ -152,13 +152,17 @@ class Sender:
         return []
 
     def _keep(self, batch: Batch, reply: Success) -> list[Item]:
-        self.model = reply.model
+        self.model, missing = reply.model, []
         for item, answer in zip(batch.items, reply.answers, strict=True):
-            if answer:
+            if answer is None:
+                missing.append(item)
+            elif isinstance(answer, Refusal):
+                self._give_up([item], Reason.REFUSED)
+            else:
                 self.answers[item] = answer
                 if item is not CONTROL:
                     self._by_model[reply.model][item] = answer
-        return [item for item in batch.items if item not in self.answers]
+        return missing
 
     def _recover(self, batch: Batch, error: ModelUnavailable) -> None:
         match error.kind:

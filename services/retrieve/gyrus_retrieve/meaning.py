@@ -36,7 +36,7 @@ class Meaning:
 
 def meaning_of(caller: Caller, repo: Repo, corpus: Corpus, question: str, watch: Stopwatch) -> Meaning:
     """In the best space whose model answers. With none, the question is left to its words."""
-    wanted, troubles = wanted_space(local_only=repo.scope.local_only), list[str]()
+    wanted, troubles = wanted_space(local_only=repo.scope.local_only or caller.local_only), list[str]()
     hosted = HostedEmbedder(wanted.provider, caller, WAITED_FOR) if wanted.provider else None
     with watch.stage("load"), transaction(caller, read_only=True) as db:
         spaces = best_first(usable_spaces(db, repo.id, wanted), wanted)

@@ -55,6 +55,8 @@ class Heard:
 def model_for(role: Reviewer) -> Provider:
     if not (found := provider(role)):
         raise Halted(Status.FAILED, f"The report needs a {role}, and GYRUS_{role.upper()} is no longer set.")
+    if found.lacks_price:
+        raise Halted(Status.FAILED, found.price_advice)
     return found
 
 
@@ -179,7 +181,7 @@ def _require_workers(role: Reviewer) -> set[object]:
 
 
 def _is_free(model: Provider) -> bool:
-    return model.priced and not model.cost(1, 1)
+    return not (model.lacks_price or model.cost(1, 1))
 
 
 def _heard(judged: Judged, matter: Matter, names: Mapping[str, Noul], *, is_short: bool) -> Heard:

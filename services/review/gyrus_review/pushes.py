@@ -13,7 +13,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, insert
 from gyrus_review.payers import why_key_cannot_pay
 from gyrus_review.ranges import Graph, Span, gap_at
 from gyrus_review.reports.starting import create
-from gyrus_review.reports.terms import check_terms
+from gyrus_review.reports.terms import check_terms, require_spender
 from gyrus_review.tables import push_reviews, pushed_commits
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import NotReady
@@ -43,6 +43,8 @@ def set_push_review(caller: Caller, request: PushReview) -> PushReview:
         repo = find_repo(db, request.repo)
         if request.enabled:
             check_terms(caller, repo, request)
+            if request.models is None:  # every model that is set when a push comes
+                require_spender(caller)
             _enable(db, caller, repo, request)
         else:
             for table in (push_reviews, pushed_commits):

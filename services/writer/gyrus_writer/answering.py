@@ -21,7 +21,7 @@ from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
-from gyrus_shared.providers.usage import remaining_budget
+from gyrus_shared.providers.usage import budget_objection
 from gyrus_shared.queueing.worker import Listener
 from gyrus_writer.audience import Audience, Left
 from gyrus_writer.checking import check
@@ -29,7 +29,7 @@ from gyrus_writer.completion import Completion
 from gyrus_writer.endings import EMPTY, ENDINGS, log_failure
 from gyrus_writer.prompt import Prompt, build_prompt, fit
 from gyrus_writer.sources import Sources, repos_of, sources_of
-from gyrus_writer.spending import OVER_CAP, record_spend
+from gyrus_writer.spending import record_spend
 
 ANSWERS = Counter("gyrus_writer_answers", "Questions put to the writer", ["outcome"])
 CLAIMS = Counter("gyrus_writer_failed_claims", "Citations and quotations that failed the check", ["kind"])
@@ -124,9 +124,9 @@ def _reason_to_skip(caller: Caller, draft: Draft) -> str | None:
         return "There is no evidence that the writer could be given."
     if not draft.shown:
         return "The model's context is too small for this question and any evidence (GYRUS_WRITER_CONTEXT)."
-    if remaining_budget(caller) <= draft.completion.provider.cost(draft.prompt.tokens):
-        return OVER_CAP
-    return None
+    provider = draft.completion.provider
+    objection = budget_objection(caller, provider, provider.cost(draft.prompt.tokens))
+    return objection.explanation if objection else None
 
 
 def _metrics(completion: Completion, started: float) -> dict[str, float]:

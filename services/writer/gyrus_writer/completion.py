@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import httpx
 from httpx_sse import EventSource, SSEError
@@ -17,6 +17,7 @@ from gyrus_shared.outbound.errors import ErrorKind, classify_exception, classify
 from gyrus_shared.outbound.retrying import RetryPolicy
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.errors import ModelUnavailable, quote, refusal
+from gyrus_shared.providers.openrouter import ReportedCost
 from gyrus_shared.settings import settings
 from gyrus_writer.formats import OUTCOMES, Update, format_of
 from gyrus_writer.prompt import DEFUSER, Prompt, estimate_tokens
@@ -39,7 +40,7 @@ class _Meter:
     stop_reason: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None  # once final
-    cost: float | None = None
+    cost: ReportedCost = field(default_factory=ReportedCost)
 
     def note(self, update: Update) -> None:
         self.produced += update.reasoning + update.text
@@ -57,7 +58,7 @@ class _Meter:
             return Spend(calls=1)
         read = self.input_tokens or self.prompt_tokens
         written = estimate_tokens(self.produced) if self.output_tokens is None else self.output_tokens
-        cost = provider.cost(read, written) if self.cost is None else self.cost
+        cost = self.cost.total(provider.cost(read, written))
         return Spend(calls=1, input_tokens=read, output_tokens=written, cost=cost)
 
 

@@ -1,16 +1,22 @@
 """The two wire formats, OpenAI's chat completions and Anthropic's messages: a request out, and updates back."""
 
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import dataclass, field
+from typing import Any
 
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationInfo, field_validator
+from pydantic import BaseModel, NonNegativeInt, ValidationInfo, field_validator
 
 from gyrus_shared.messages.writer import Outcome
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.openrouter import NO_RETENTION, ReportedCost
 from gyrus_writer.prompt import Prompt
 
 TEMPERATURE = 0.2
+
+# These reason unless told otherwise, and reasoning spends the answer's tokens. Others refuse to be given an effort.
+_REASONS_BY_DEFAULT = re.compile(r"(\w+/)?(claude-[a-z]+-[5-9]|gpt-[5-9]|o[3-9])(?!.*-(pro|chat|search|deep))")
+ROOM_TO_REASON = 16_000  # tokens; with a limit as high as this, the model's own effort is left alone
 
 # Any other reason for stopping, such as a call to a tool, is a failure.
 OUTCOMES = {
@@ -29,7 +35,7 @@ class Update:
     stop_reason: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
-    cost: float | None = None
+    cost: ReportedCost = field(default_factory=ReportedCost)
     error: object = None
     is_last: bool = False
 
@@ -55,8 +61,11 @@ def _chat_body(provider: Provider, prompt: Prompt, max_tokens: int, tenant: str)
         "stream": True,
         "stream_options": {"include_usage": True},
     }
+    body |= _effort(provider, max_tokens)
     if provider.name == "openai":  # its reasoning models refuse both `max_tokens` and a temperature
         return body | {"max_completion_tokens": max_tokens}
+    if provider.name == "openrouter":
+        body |= NO_RETENTION
     if provider.name == "fireworks":  # or it quietly shortens the answer, and shares its cache among tenants
         body |= {"context_length_exceeded_behavior": "error", "prompt_cache_isolation_key": tenant}
     return body | {"max_tokens": max_tokens, "temperature": TEMPERATURE}
@@ -65,7 +74,22 @@ def _chat_body(provider: Provider, prompt: Prompt, max_tokens: int, tenant: str)
 def _messages_body(provider: Provider, prompt: Prompt, max_tokens: int, _tenant: str) -> dict[str, Any]:
     messages = [{"role": "user", "content": prompt.user}]
     fixed = {"model": provider.model, "stream": True}  # and no temperature, which this version refuses
-    return fixed | {"system": prompt.system, "messages": messages, "max_tokens": max_tokens}
+    return (
+        fixed
+        | {"system": prompt.system, "messages": messages, "max_tokens": max_tokens}
+        | _effort(provider, max_tokens)
+    )
+
+
+def _effort(provider: Provider, max_tokens: int) -> dict[str, Any]:
+    if max_tokens >= ROOM_TO_REASON or not _REASONS_BY_DEFAULT.match(provider.model):
+        return {}
+    spellings: dict[str, dict[str, Any]] = {
+        "anthropic": {"output_config": {"effort": "low"}},
+        "openai": {"reasoning_effort": "low"},
+        "openrouter": {"reasoning": {"effort": "low"}},
+    }
+    return spellings.get(provider.name, {})
 
 
 class _Tolerant(BaseModel):
@@ -77,10 +101,9 @@ class _Tolerant(BaseModel):
         return cls.model_fields[info.field_name or ""].get_default() if value is None else value
 
 
-class _Usage(_Tolerant):
+class _Usage(_Tolerant, ReportedCost):
     prompt_tokens: NonNegativeInt | None = None
     completion_tokens: NonNegativeInt | None = None
-    cost: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None  # OpenRouter's
 
     input_tokens: NonNegativeInt | None = None
     cache_creation_input_tokens: NonNegativeInt = 0
@@ -117,7 +140,7 @@ def _read_chat(data: str) -> Update:
         stop_reason="refusal" if choice.delta.refusal else choice.finish_reason,
         input_tokens=chunk.usage.prompt_tokens,
         output_tokens=chunk.usage.completion_tokens,
-        cost=chunk.usage.cost,
+        cost=chunk.usage,
         error=chunk.error,
     )
 

@@ -7,7 +7,7 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.checks import CHECK_WRITER, Checked, CheckRequest
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.errors import ModelUnavailable
-from gyrus_shared.providers.usage import record_usage, remaining_budget
+from gyrus_shared.providers.usage import budget_objection, record_usage
 from gyrus_writer.completion import Completion
 from gyrus_writer.prompt import Prompt
 
@@ -17,8 +17,8 @@ SECONDS = CHECK_WRITER.timeout - 5
 
 
 def probe(provider: Provider, caller: Caller, _request: CheckRequest) -> Checked:
-    if not remaining_budget(caller):
-        return Checked(ok=False, detail="The monthly spending cap is reached; `gyrus usage` shows it.")
+    if objection := budget_objection(caller, provider):
+        return Checked(ok=False, detail=objection.explanation)
     completion, started = Completion(provider, caller.tenant_id, lambda _: None), time.perf_counter()
     try:
         asyncio.run(asyncio.wait_for(completion.run(PROMPT, MAX_TOKENS), SECONDS))

@@ -20,12 +20,12 @@ from gyrus_shared.providers import Provider
 from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.providers.receipts import UPDATE_SECONDS, Receipt
-from gyrus_shared.providers.usage import remaining_budget
+from gyrus_shared.providers.usage import budget_objection
 from gyrus_shared.queueing.seats import Seats
 from gyrus_writer.completion import Completion
 from gyrus_writer.endings import EMPTY, ENDINGS, log_failure
 from gyrus_writer.prompt import Prompt, service_prompt
-from gyrus_writer.spending import OVER_CAP, record_spend
+from gyrus_writer.spending import record_spend
 
 COMPLETIONS = Counter("gyrus_writer_completions", "Other services' calls to the writer", ["outcome"])
 
@@ -60,13 +60,13 @@ def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Co
 
 def _objection(provider: Provider, caller: Caller, request: CompleteRequest, read: int, written: int) -> Failure | None:
     """Why nothing may be sent."""
-    most, left = provider.cost(read, written), remaining_budget(caller)
+    most = provider.cost(read, written)
     if withheld := withheld_repos(caller, request.repos):
         return Reason.LOCAL_ONLY, f"{min(withheld)} is local-only, so nothing was sent to the writer."
     if read + written > context_of(provider):
         return Reason.TOO_LARGE, "The text is too long for the model's context (GYRUS_WRITER_CONTEXT)."
-    if left <= most:
-        return Reason.MONTHLY_CAP, OVER_CAP
+    if objection := budget_objection(caller, provider, most):
+        return objection
     if most > request.max_cost:
         return Reason.CALL_CAP, f"The call could cost ${most:.4f}, which is more than it may spend."
     return None

@@ -9,8 +9,6 @@ from gyrus_writer.completion import Completion
 
 log = structlog.get_logger()
 
-OVER_CAP = "The monthly spending cap leaves too little; `gyrus usage` shows it."
-
 
 def record_spend(caller: Caller, completion: Completion) -> list[str]:
     """Gives a warning rather than an error: an answer that was paid for is worth giving even when Postgres is away."""

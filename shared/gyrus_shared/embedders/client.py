@@ -32,6 +32,7 @@ REQUEST_SECONDS = Histogram(
 CONNECT_SECONDS = 5
 REST_SECONDS = 5  # after a time-out, so that one question waits for a slow provider and not every one
 SHORTEST_TEXT = 200  # characters; a server that finds these too many has some other trouble
+SMALLEST_BATCH_TOKENS = 3_000  # Voyage's trial allows three requests and 10,000 tokens a minute
 MAX_REPLY_BYTES = 64 << 20
 # Idle connections outlast the pause between two questions, which would otherwise each pay for a TLS handshake.
 CONNECTIONS = httpx.Limits(max_connections=None, keepalive_expiry=90)
@@ -58,13 +59,15 @@ class Client:
             limits=CONNECTIONS,
         )
         self._sized = True  # until the server refuses to be told a dimension
+        self._batch_tokens = self.limits.tokens
         self._rest: tuple[float, ModelUnavailable] | None = None  # until when, and why
 
     def embed_all(self, texts: Sequence[str], call: CallOptions) -> Generator[tuple[slice, Vectors], None, None]:
         """Each batch as it comes. An error is raised once those that were already under way have been given."""
-        first_error = None
+        first_error, answered = None, 0
+        limits = self.limits._replace(tokens=self._batch_tokens)
         with ThreadPoolExecutor(self.limits.requests, "embedder") as threads:
-            sent = {threads.submit(self.embed, texts[batch], call): batch for batch in batches(texts, self.limits)}
+            sent = {threads.submit(self.embed, texts[batch], call): batch for batch in batches(texts, limits)}
             for done in as_completed(sent):
                 if done.cancelled():
                     continue
@@ -73,9 +76,16 @@ class Client:
                     for waiting in sent:
                         waiting.cancel()
                 else:
+                    answered += 1
                     yield sent[done], done.result()
-        if first_error:
-            raise first_error
+        if not first_error:
+            self._batch_tokens = min(self.limits.tokens, 2 * limits.tokens)
+            return
+        if not answered and isinstance(first_error, ModelUnavailable) and first_error.kind is ErrorKind.RATE_LIMITED:
+            # A batch that is larger than a minute's allowance never passes, however long we wait.
+            largest = max(sum(map(estimate_tokens, texts[batch])) for batch in sent.values())
+            self._batch_tokens = max(SMALLEST_BATCH_TOKENS, largest // 4)
+        raise first_error
 
     def embed(self, texts: Sequence[str], call: CallOptions, deadline: float | None = None) -> Vectors:
         deadline, sized = deadline or time.monotonic() + call.seconds, self._sized

@@ -14,7 +14,7 @@ from gyrus_shared.messages.usage import Spend
 from gyrus_shared.outbound.retrying import RetryPolicy
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.errors import ModelUnavailable
-from gyrus_shared.providers.usage import record_usage, remaining_budget
+from gyrus_shared.providers.usage import budget_objection, record_usage
 
 
 class Timing(NamedTuple):
@@ -27,11 +27,6 @@ BACKGROUND = Timing(120, RetryPolicy(attempts=4, first_wait=0.2, longest_wait=10
 CAP_SECONDS = 60  # between looks at whether a cap was raised, or a new month has begun
 
 _client = functools.cache(Client)
-
-
-class CapReached(ModelUnavailable):
-    def __init__(self) -> None:
-        super().__init__("The monthly spending cap is reached; `gyrus usage` shows it.", wait=CAP_SECONDS)
 
 
 class HostedEmbedder:
@@ -54,8 +49,8 @@ class HostedEmbedder:
 
     @contextmanager
     def _call(self, *, questions: bool) -> Iterator[CallOptions]:
-        if not remaining_budget(self._caller):
-            raise CapReached
+        if objection := budget_objection(self._caller, self._client.provider):
+            raise ModelUnavailable(objection.explanation, wait=CAP_SECONDS)
         requests: list[Spend] = []
         try:
             yield CallOptions(questions, self._timing.seconds, self._timing.retries, requests.append)

@@ -131,6 +131,7 @@ def statuses(db: Connection, listed: Sequence[Repo]) -> list[RepoStatus]:
             name=repo.name,
             source=repo.source,
             local_only=repo.scope.local_only,
+            embed=repo.scope.embed,
             default_branch=repo.default_branch,
             commit=repo.tip,
             commits=counts.get(repo.id, 0),

@@ -37,13 +37,14 @@ Role = Literal["read", "write", "admin"]  # each may do what those before it may
 
 
 class Caller(BaseModel):
-    """Set by the gateway from the key, never from the request."""
+    """Set by the gateway from the key. A request can only give up the use of providers."""
 
     tenant_id: int
     key_id: int | None = None  # None for background work
     member_id: int | None = None
     role: Role = "read"
     repo_ids: tuple[int, ...] | None = None  # the key's grants; None for every repository
+    local_only: bool = False  # it treats every repository as local-only
 
 
 class Envelope(BaseModel):

@@ -8,6 +8,7 @@ class Reason(StrEnum):
     LOCAL_ONLY = "local_only"
     CALL_CAP = "call_cap"
     MONTHLY_CAP = "monthly_cap"
+    NO_PRICE = "no_price"
     BUSY = "busy"
     DEADLINE = "deadline"
     UNAVAILABLE = "unavailable"
@@ -41,6 +42,7 @@ _EXPLANATIONS = {
     Reason.LOCAL_ONLY: "the repository is local-only",
     Reason.CALL_CAP: "the call's spending cap was reached",
     Reason.MONTHLY_CAP: "the monthly spending cap was reached",
+    Reason.NO_PRICE: "a spending cap is set, and the judge has no known price (GYRUS_JUDGE_INPUT_PRICE)",
     Reason.BUSY: "the wait for the judge's rate limit would pass the deadline",
     Reason.DEADLINE: "the judge did not answer in time",
     Reason.UNAVAILABLE: "the judge's provider is failing or cannot be reached",

@@ -35,6 +35,7 @@ class Scope(BaseModel):
     exclude: list[str] = []
     local_only: bool = False
     local_only_lifted: bool = False  # by an admin, so it is not taken over from another index of the same code
+    agreed_space: str | None = None  # the vectors that someone last asked for; a provider is paid for no others
 
 
 class IndexRequest(BaseModel):
@@ -44,7 +45,9 @@ class IndexRequest(BaseModel):
     max_commits: int | None = Field(None, ge=1, le=2**31 - 1, description="Add only the newest commits.")
     first: Name | None = Field(None, description="A revision to make searchable along with the tip.")
     embed: bool = True
-    embed_only: bool = Field(False, description="Fetch nothing; add the vectors that are missing.")
+    embed_only: bool = Field(
+        False, description="Fetch nothing; add the vectors that are missing, also those of a new embedder."
+    )
     keep_scope: bool = Field(
         False,
         description="Only catch up: add no repository, and keep the default branch, `embed`, and where history starts.",
@@ -80,6 +83,7 @@ class RepoStatus(BaseModel):
     name: str
     source: str
     local_only: bool
+    embed: bool = Field(description="Whether it gets vectors.")
     default_branch: str | None
     commit: str | None = Field(description="The default branch's tip; null until it is searchable.")
     commits: int = Field(description="How many commits are indexed.")

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from gyrus_shared.errors import BadInput
 from gyrus_shared.outbound.addresses import is_loopback
-from gyrus_shared.providers.presets import LIST_PRICES, PRESETS, ROLES, ModelRole
+from gyrus_shared.providers.presets import PRESETS, ROLES, ModelRole, list_prices
 from gyrus_shared.settings import Settings, settings, variables
 
 
@@ -33,6 +33,20 @@ class Provider:
     def key_variables(self) -> list[str]:
         """Where the key is looked for, in order."""
         return [*filter(None, (f"GYRUS_{self.role.upper()}_API_KEY", PRESETS[self.role][self.name].key_variable))]
+
+    @property
+    def lacks_price(self) -> bool:
+        """A server on this machine that takes no key has nobody to bill, and so needs no price."""
+        if self.priced:
+            return False
+        is_self_hosted = self.on_this_machine and not PRESETS[self.role][self.name].key_variable
+        return not is_self_hosted or any(name in variables(settings().home) for name in self.key_variables)
+
+    @property
+    def price_advice(self) -> str:
+        prices = ("INPUT", "OUTPUT") if self.role == "writer" else ("INPUT",)
+        names = " and ".join(f"GYRUS_{self.role.upper()}_{price}_PRICE" for price in prices)
+        return f"{self.model} has no known price, so it is not called under a spending cap. Set {names} (0 if free)."
 
     def key(self) -> str | None:
         """None where the provider takes none. Raises if it needs one that is missing."""
@@ -65,7 +79,7 @@ def provider(role: ModelRole, chosen: Settings | None = None) -> Provider | None
     if not (model := given[f"{role}_model"] or preset.model):
         raise BadInput(f"{setting}={name} needs {setting}_MODEL.")
     _check_url(url, setting)
-    listed = next((prices for (by, start), prices in LIST_PRICES.items() if by == name and model.startswith(start)), ())
+    listed = list_prices(name, model)
     input_price, output_price = given[f"{role}_input_price"], given.get(f"{role}_output_price")
     list_input, list_output = listed or (0.0, 0.0)
     return Provider(

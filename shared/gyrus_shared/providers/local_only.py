@@ -11,5 +11,7 @@ from gyrus_shared.tables.index import repos
 def withheld_repos(caller: Caller, names: Iterable[str]) -> set[str]:
     """Those of `names` that are local-only, or that are gone and so might have been."""
     named = set(names)
+    if caller.local_only:
+        return named
     with transaction(caller) as db:
         return named - {repo.name for repo in list_repos(db, among(repos.c.name, named)) if not repo.scope.local_only}

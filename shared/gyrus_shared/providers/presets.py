@@ -1,6 +1,8 @@
 """The providers that Gyrus knows: their addresses, default models and list prices."""
 
+import re
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Literal, get_args
 
 ModelRole = Literal["judge", "writer", "embedder"]
@@ -37,16 +39,27 @@ PRESETS: dict[ModelRole, dict[str, Preset]] = {
     },
 }
 
-# US dollars per million input and output tokens in December 2026, by provider and the start of a model's name.
+# US dollars per million input and output tokens in December 2026, by provider and a glob of the model's name.
 LIST_PRICES = {
-    ("openrouter", "typesafe/jev-"): (0.042, 0.0),
-    ("openrouter", "~typesafe/jev-"): (0.042, 0.0),
-    ("typesafe", "jev-"): (0.042, 0.0),
+    ("openrouter", "typesafe/jev-*"): (0.042, 0.0),
+    ("openrouter", "~typesafe/jev-*"): (0.042, 0.0),
+    ("typesafe", "jev-*"): (0.042, 0.0),
     ("anthropic", "claude-haiku-4-5"): (1.0, 5.0),
+    ("anthropic", "claude-sonnet-5"): (2.0, 10.0),
     ("anthropic", "claude-sonnet-5-5"): (2.0, 10.0),
+    ("anthropic", "claude-opus-5"): (5.0, 25.0),
     ("anthropic", "claude-opus-5-5"): (4.0, 20.0),
-    ("ollama", ""): (0.0, 0.0),
+    ("anthropic", "claude-fable-5-1"): (10.0, 50.0),
+    ("ollama", "*"): (0.0, 0.0),
     ("deepinfra", "Qwen/Qwen3-Embedding-8B"): (0.01, 0.0),
     ("voyage", "voyage-code-4"): (0.12, 0.0),
     ("voyage", "voyage-code-3"): (0.18, 0.0),
 }
+
+
+def list_prices(provider: str, model: str) -> tuple[float, float] | None:
+    """A dated snapshot costs what its model does. A later version, whose name only starts the same, may not."""
+    undated = re.sub(r"-\d{8}$", "", model)
+    return next(
+        (cost for (by, glob), cost in LIST_PRICES.items() if by == provider and fnmatchcase(undated, glob)), None
+    )

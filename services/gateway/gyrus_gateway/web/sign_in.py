@@ -85,7 +85,9 @@ async def sign_in_by_link(link: SpentLink, request: Request, response: Response)
     holder = await run_in_threadpool(find_holder, digest) if digest else None
     if holder is None:
         raise Unauthorized("This link was used already, or has expired. Run `gyrus open` for a new one.")
-    return await run_in_threadpool(sign_in, await authenticate(await admit(request, holder)), request, response)
+    return await run_in_threadpool(
+        sign_in, await authenticate(request, await admit(request, holder)), request, response
+    )
 
 
 @browsers.delete("/session", status_code=204)

@@ -11,6 +11,7 @@ from gyrus_ingest.background.polling import refresh_vocabulary_soon, start_polli
 from gyrus_ingest.background.resuming import note_space, postpone
 from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.remotes import Unreachable
+from gyrus_ingest.repos.agreement import NOT_AGREED, awaits_agreement
 from gyrus_ingest.stages.history import index_history
 from gyrus_ingest.stages.tip import index_tip
 from gyrus_ingest.stages.vectors import embed_past, embed_tips
@@ -57,6 +58,9 @@ def _run_slice(job: Job, stage: Stage) -> str:
                 note_space(db, job, repo)
                 if job.error and not repo.scope.embed:  # embedding was switched off after it failed
                     job.fail(db, job.error)
+                    return "failed"
+                if awaits_agreement(db, repo):
+                    job.fail(db, NOT_AGREED)
                     return "failed"
         assert repo, "the lease held, so its repository exists"
         with SLICE_SECONDS.labels(stage).time():

@@ -54,6 +54,8 @@ def add(caller: Caller, request: messages.AddOrganisation) -> OrganisationStatus
     place, token = locate(request), _token(caller, request.sealed_token)
     name = check_name(request.name or name_of(place.path))
     selection = Selection(**request.model_dump(include=_SELECTION))
+    if caller.local_only:
+        selection = selection.model_copy(update={"local_only": True})
     Selector(selection, place.path)  # refuses bad globs
     _try_out(ForgeApi(place, allowance_for(caller.tenant_id), token))
     with transaction(caller) as db:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, func, select
 
 from gyrus_ingest.organisations.forges import Listed
 from gyrus_ingest.organisations.selecting import Selector, names_for
+from gyrus_ingest.repos.agreement import agreed
 from gyrus_ingest.repos.guards import Allowance, allowance_of
 from gyrus_ingest.repos.registry import lock_names
 from gyrus_shared.database import among
@@ -109,7 +110,7 @@ def _insert_or_adopt(db: Connection, organisation: Organisation, repo: Listed, u
         scope = twin.scope | {"local_only": True} if selection.local_only else twin.scope
         db.execute(repos.update().where(repos.c.id == twin.id).values(scope=scope, adopted=True, **values))
         return int(twin.id)
-    scope = Scope(embed=selection.embed, local_only=selection.local_only).model_dump()
+    scope = agreed(Scope(embed=selection.embed, local_only=selection.local_only)).model_dump()
     row = repos.insert().values(name=_free_name(db, organisation, repo.path), source=repo.url, scope=scope, **values)
     return int(db.execute(row.returning(repos.c.id)).scalar_one())
 

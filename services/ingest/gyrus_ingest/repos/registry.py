@@ -12,6 +12,7 @@ from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import find_revision, read_refs
 from gyrus_ingest.organisations.identity import require_own_url
 from gyrus_ingest.repos import local_only
+from gyrus_ingest.repos.agreement import agreed
 from gyrus_ingest.repos.fetching import require_listed
 from gyrus_ingest.repos.moves import moved_to
 from gyrus_shared.database import transaction
@@ -54,6 +55,8 @@ def request_index(caller: Caller, request: IndexCall) -> RepoStatus:
         if repo and not request.embed_only:
             require_listed(repo)
         scope = chosen_scope(db, caller, request, source, repo)
+        if scope.embed and (request.embed_only or not request.keep_scope) and not caller.local_only:
+            scope = agreed(scope)
         BlobKeys(scope)  # refuses bad globs
         values = {"name": name, "source": source, "scope": scope.model_dump()}
         db.execute(
@@ -100,7 +103,7 @@ def _current(same_source: list[Repo]) -> Repo:
 def chosen_scope(db: Connection, caller: Caller, request: IndexRequest, source: str, repo: Repo | None) -> Scope:
     """The request's scope. A new index of a local-only source is local-only too, and only an admin lifts that."""
     scope = scope_of(request, repo)
-    was_local_only = repo.scope.local_only if repo else local_only.source_is_local_only(db, source)
+    was_local_only = repo.scope.local_only if repo else caller.local_only or local_only.source_is_local_only(db, source)
     if request.local_only is None:
         return scope.model_copy(update={"local_only": was_local_only})
     is_lifted = not request.local_only and caller.role == "admin"
@@ -164,4 +167,5 @@ def scope_of(request: IndexRequest, repo: Repo | None) -> Scope:
         exclude=last.exclude if request.exclude is None else request.exclude,
         local_only=last.local_only if request.local_only is None else request.local_only,
         local_only_lifted=last.local_only_lifted,
+        agreed_space=last.agreed_space,
     )

@@ -56,7 +56,7 @@ def judged(
         return Ranked(local)
     if not judge:
         return _unjudged(repo, local, f"{Reason.OFF.explanation} (GYRUS_JUDGE)")
-    if repo.scope.local_only:
+    if repo.scope.local_only or caller.local_only:
         return _unjudged(repo, local, Reason.LOCAL_ONLY.explanation)
     if remaining_budget(caller) <= 0:
         return _unjudged(repo, local, Reason.MONTHLY_CAP.explanation)

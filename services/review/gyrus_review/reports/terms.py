@@ -16,6 +16,8 @@ ROLES: tuple[Reviewer, ...] = get_args(Reviewer)
 def require_spender(caller: Caller) -> None:
     if caller.role == "read":
         raise Forbidden("A review by a model costs money, so it needs a key with the write role. Ask an admin.")
+    if caller.local_only:
+        raise BadInput("This request is local-only, so no model may review anything for it.")
 
 
 def check_terms(caller: Caller, repo: Repo, terms: Terms) -> None:
@@ -27,22 +29,21 @@ def check_terms(caller: Caller, repo: Repo, terms: Terms) -> None:
         require_spender(caller)
         if repo.scope.local_only:
             raise BadInput(f"{repo.name} is local-only, so no model may review it.")
-        if not provider(role):
+        if not (model := provider(role)):
             raise BadInput(f"This needs a {role}, and none is configured (GYRUS_{role.upper()}).")
+        if model.lacks_price:  # every report has a cap
+            raise BadInput(model.price_advice)
 
 
 def choose_models(caller: Caller, repo: Repo, terms: Terms) -> tuple[Models, list[str]]:
     """And what the reader of the report should know of that choice."""
     models = {role: found for role in (ROLES if terms.models is None else terms.models) if (found := provider(role))}
-    if models and repo.scope.local_only:
+    if models and (repo.scope.local_only or caller.local_only):
         return {}, [f"{repo.name} is local-only, so no model saw it."]
     if models and caller.role == "read":
         return {}, ["This key has the read role, so no model was called."]
-    warnings = [
-        f"No price is known for {model.model}, so the cap counts only what its provider reports."
-        for model in models.values()
-        if not model.priced
-    ]
+    warnings = [model.price_advice for model in models.values() if model.lacks_price]
+    models = {role: model for role, model in models.items() if not model.lacks_price}
     if list(models) == ["writer"] and not terms.thorough:
         warnings.append("With no judge, the writer reads only the changes that signals point to; `thorough` sends all.")
     return models, warnings
