@@ -49,6 +49,7 @@ lock: | $(BIN)/pip ## after a change of dependencies: pin them for every platfor
 
 secrets: ## write the secrets that docker-compose.yml needs into .env, keeping those that are there
 	@$(or $(PYTHON),python3) deploy/make_secrets.py .env
+	@chmod -R a+rX deploy/grafana deploy/prometheus.yml deploy/alerts.yml  # read by other users, in containers
 
 $(INSTALLED): pyproject.toml requirements.lock | $(BIN)/pip
 	@echo "Installing Gyrus into .venv" >&2

@@ -23,6 +23,7 @@ x-environment: &environment
   GYRUS_WRITER: ${GYRUS_WRITER:-}
   GYRUS_WRITER_MODEL: ${GYRUS_WRITER_MODEL:-}
   GYRUS_WRITER_URL: ${GYRUS_WRITER_URL:-}
+  GYRUS_OLLAMA_HOST: ${GYRUS_OLLAMA_HOST:-host.docker.internal}
   GYRUS_WRITER_INPUT_PRICE: ${GYRUS_WRITER_INPUT_PRICE:-}
   GYRUS_WRITER_OUTPUT_PRICE: ${GYRUS_WRITER_OUTPUT_PRICE:-}
   GYRUS_WRITER_CONTEXT: ${GYRUS_WRITER_CONTEXT:-}
@@ -33,6 +34,7 @@ x-environment: &environment
   GYRUS_EMBEDDER_URL: ${GYRUS_EMBEDDER_URL:-}
   GYRUS_EMBEDDER_INPUT_PRICE: ${GYRUS_EMBEDDER_INPUT_PRICE:-}
   GYRUS_LOCAL_MODEL: ${GYRUS_LOCAL_MODEL:-}
+  HF_ENDPOINT: ${HF_ENDPOINT:-https://huggingface.co}
   GYRUS_CACHE_MB: ${GYRUS_CACHE_MB:-}
 
 x-embedding: &embedding
@@ -46,6 +48,7 @@ x-service: &service
   build: .
   init: true
   environment: *environment
+  extra_hosts: ["host.docker.internal:host-gateway"]  # for a model that the host serves
   stop_grace_period: 30s
   depends_on:
     migrate: {condition: service_completed_successfully}
@@ -195,8 +198,8 @@ services:
     image: prom/prometheus:v3.5.0
     user: nobody
     volumes:
-      - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro
-      - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro
+      - ./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro,z
+      - ./deploy/alerts.yml:/etc/prometheus/alerts.yml:ro,z
       - prometheus:/prometheus
     healthcheck:
       test: [CMD, wget, -Y, "off", -q, --spider, "http://127.0.0.1:9090/-/healthy"]
@@ -220,9 +223,9 @@ services:
       GF_PLUGINS_PREINSTALL_DISABLED: "true"
     ports: ["${GYRUS_GRAFANA_LISTEN:-127.0.0.1:3000}:3000"]
     volumes:
-      - ./deploy/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
-      - ./deploy/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
-      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro
+      - ./deploy/grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro,z
+      - ./deploy/grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro,z
+      - ./deploy/grafana/dashboards:/etc/grafana/dashboards:ro,z
       - grafana:/var/lib/grafana
     healthcheck:
       test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:3000/api/health"]

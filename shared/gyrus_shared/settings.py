@@ -55,6 +55,7 @@ class Settings(BaseModel):
     writer: str | None = None
     writer_model: str | None = None
     writer_url: str | None = None
+    ollama_host: str = "127.0.0.1"  # in a container, that is not the machine that runs Ollama
     writer_input_price: Price | None = None
     writer_output_price: Price | None = None
     writer_context: Annotated[int, Field(ge=1024)] | None = None  # the model's window, in tokens

@@ -169,8 +169,8 @@ class Deployment:
         given = {
             name: self._moved(value, port) for name, value in self.services[service].get("environment", {}).items()
         }
-        # The model's download may need this machine's mirror or proxy.
-        network = re.compile(r"HF_ENDPOINT|.*_proxy|SSL_CERT_.*|.*_CA_BUNDLE", re.IGNORECASE)
+        # The model's download may need this machine's proxy and authorities.
+        network = re.compile(r".*_proxy|SSL_CERT_.*|.*_CA_BUNDLE", re.IGNORECASE)
         env = {name: value for name, value in os.environ.items() if network.fullmatch(name)}
         env |= {"PATH": f"{self.gyrus.parent}{os.pathsep}{self._path}", "HOME": str(self.folder)}
         if service == "postgres":

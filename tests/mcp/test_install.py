@@ -17,7 +17,7 @@ PLACES = {
     "claude": (".mcp.json", ".claude.json", ["mcpServers"]),
     "claude-code": (".mcp.json", ".claude.json", ["mcpServers"]),
     "cursor": (".cursor/mcp.json", ".cursor/mcp.json", ["mcpServers"]),
-    "opencode": ("opencode.json", ".config/opencode/opencode.json", ["mcp", "servers"]),
+    "opencode": ("opencode.json", ".config/opencode/opencode.json", ["mcp"]),
     "vscode": (".vscode/mcp.json", "**/Code/User/mcp.json", ["servers"]),
     "codex": (".codex/config.toml", ".codex/config.toml", ["mcp_servers"]),
 }
@@ -159,6 +159,23 @@ def test_opencode_1_keeps_its_shape_and_its_file(project, repo):
     repo.write({"opencode.jsonc": '{"mcp": {"other": {"type": "local", "command": ["x"]}}}'})
     install("opencode")
     assert entry_in(project / "opencode.jsonc", ["mcp"])["type"] == "local"
+
+
+def test_opencode_2_keeps_its_shape(project, repo):
+    repo.write({"opencode.json": '{"mcp": {"servers": {"other": {"type": "local", "command": ["x"]}}}}'})
+    install("opencode")
+    assert entry_in(project / "opencode.json", ["mcp", "servers"])["type"] == "local"
+
+
+@pytest.mark.parametrize(("scope", "is_named"), [("project", True), ("user", False)])
+def test_vs_code_is_told_the_folder_only_where_it_always_has_one(scope, is_named):
+    assert ("${workspaceFolder}" in install("vscode", "--scope", scope, "--print")) is is_named
+
+
+def test_codex_passes_on_what_the_stack_needs():
+    needed = {"XDG_DATA_HOME", "https_proxy", "SSL_CERT_FILE", "HF_ENDPOINT", "SSH_AUTH_SOCK"}
+    needed |= {"GYRUS_WRITER", "GYRUS_WRITER_API_KEY", "VOYAGE_API_KEY"}
+    assert needed <= set(json.loads(install("codex", "--json"))["entry"]["env_vars"])
 
 
 def test_a_link_and_the_mode_are_kept(project, tmp_path):

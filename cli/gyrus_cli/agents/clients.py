@@ -4,18 +4,32 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import platformdirs
 
+from gyrus_shared.providers.presets import PRESETS
+from gyrus_shared.settings import Settings
+
 Entry = dict[str, Any]
+Scope = Literal["project", "user"]
 
 KEY_VARIABLE = "GYRUS_API_KEY"
 # VS Code asks for the key once, and keeps it in its own secret storage.
 VSCODE_KEY_INPUT = {"id": "gyrus-key", "type": "promptString", "description": "Gyrus API key", "password": True}
 
 # Editors start a server wherever they like, so it is told where the project is.
-_IN_WORKSPACE = ["--directory", "${workspaceFolder}"]
+IN_WORKSPACE = ["--directory", "${workspaceFolder}"]
+
+# The local stack inherits the environment of whoever starts it, and a command uses only the providers that it names.
+_VARIABLES = [
+    *(f"GYRUS_{name.upper()}" for name in Settings.model_fields),
+    *(f"GYRUS_{role.upper()}_API_KEY" for role in PRESETS),
+    *sorted({each.key_variable for presets in PRESETS.values() for each in presets.values() if each.key_variable}),
+    *(spell(f"{kind}_proxy") for kind in ("http", "https", "all", "no") for spell in (str.upper, str.lower)),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "GIT_SSH_COMMAND", "SSH_AUTH_SOCK", "HF_ENDPOINT", "HF_TOKEN"),
+    *("XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"),
+]
 
 
 @dataclass(frozen=True)
@@ -26,6 +40,7 @@ class Client:
     section: tuple[str, ...]
     stdio: Callable[[str, list[str]], Entry]  # from the program and its arguments
     http: Callable[[str], Entry]  # from the endpoint's URL
+    in_workspace: tuple[Scope, ...] = ()  # where its entry names the project's folder
 
 
 def _folder(variable: str, in_home: str) -> Path:
@@ -52,14 +67,15 @@ CLIENTS = {
         (".cursor/mcp.json",),
         lambda: (Path.home() / ".cursor/mcp.json",),
         ("mcpServers",),
-        lambda program, arguments: {"type": "stdio", "command": program, "args": [*arguments, *_IN_WORKSPACE]},
+        lambda program, arguments: {"type": "stdio", "command": program, "args": arguments},
         lambda url: {"url": url, **_bearer(f"${{env:{KEY_VARIABLE}}}")},
+        in_workspace=("project", "user"),
     ),
     "opencode": Client(
         "OpenCode",
         (*_OPENCODE_FILES, *(f".opencode/{name}" for name in _OPENCODE_FILES)),
         lambda: tuple(_folder("XDG_CONFIG_HOME", ".config") / "opencode" / name for name in _OPENCODE_FILES),
-        ("mcp", "servers"),
+        ("mcp",),  # every version reads this; `mcp.servers` stops those before 1.18.24 from starting
         lambda program, arguments: {"type": "local", "command": [program, *arguments]},
         lambda url: {"type": "remote", "url": url, "oauth": False, **_bearer(f"{{env:{KEY_VARIABLE}}}")},
     ),
@@ -68,8 +84,9 @@ CLIENTS = {
         (".vscode/mcp.json",),
         lambda: (platformdirs.user_config_path("Code", appauthor=False, roaming=True) / "User/mcp.json",),
         ("servers",),
-        lambda program, arguments: {"type": "stdio", "command": program, "args": [*arguments, *_IN_WORKSPACE]},
+        lambda program, arguments: {"type": "stdio", "command": program, "args": arguments},
         lambda url: {"type": "http", "url": url, **_bearer(f"${{input:{VSCODE_KEY_INPUT['id']}}}")},
+        in_workspace=("project",),  # in the user's file, the variable may fail to resolve and stop the server
     ),
     "codex": Client(
         "Codex",
@@ -77,11 +94,7 @@ CLIENTS = {
         lambda: (_folder("CODEX_HOME", ".codex") / "config.toml",),
         ("mcp_servers",),
         # Codex passes a server only the variables that are named.
-        lambda program, arguments: {
-            "command": program,
-            "args": arguments,
-            "env_vars": ["GYRUS_HOME", "GYRUS_URL", KEY_VARIABLE],
-        },
+        lambda program, arguments: {"command": program, "args": arguments, "env_vars": _VARIABLES},
         lambda url: {"url": url, "bearer_token_env_var": KEY_VARIABLE},
     ),
 }

@@ -24,8 +24,8 @@ def into_json(text: str, section: Sequence[str], entry: Entry) -> str:
         newline = jsonc.newline_of(text)
         text += f"{newline if text.strip() and not text.endswith(newline) else ''}{{}}{newline}"
     before = jsonc.parse(text).value
-    if tuple(section) == ("mcp", "servers") and _is_opencode_1(_at(before, ["mcp"])):
-        section = ["mcp"]
+    if tuple(section) == ("mcp",) and _is_opencode_2(_at(before, ["mcp"])):
+        section = ["mcp", "servers"]
     path = [*section, NAME]
     if (old := _at(before, path)) is None:
         text = jsonc.put(text, path, entry)
@@ -90,9 +90,9 @@ def _outdated(old: Mapping[str, Any], entry: Entry) -> list[str]:
     return [name for name in ours if name in old and name not in entry]
 
 
-def _is_opencode_1(mcp: object) -> bool:
-    """Version 1 has its servers directly under `mcp`. Version 2 reads that too."""
-    return isinstance(mcp, dict) and "servers" not in mcp and any(_at(mcp, [name, "type"]) for name in mcp)
+def _is_opencode_2(mcp: object) -> bool:
+    """Version 2 may have its servers under `servers`. In version 1, that could be one server's name."""
+    return isinstance(_at(mcp, ["servers"]), dict) and not isinstance(_at(mcp, ["servers", "type"]), str)
 
 
 def _leaves(entry: Entry) -> Iterator[tuple[list[str], object]]:

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gyrus_cli.agents.clients import Client, Entry
+from gyrus_cli.agents.clients import IN_WORKSPACE, Client, Entry
 from gyrus_cli.agents.entries import into_json, into_toml
 from gyrus_cli.checkout import worktree
 from gyrus_shared.errors import BadInput, InvalidRequest
@@ -27,12 +27,13 @@ def file_of(client: Client, *, for_user: bool) -> Path:
 def entry_for(client: Client, url: str | None, *, for_user: bool) -> Entry:
     if url:
         return client.http(_endpoint(url))
+    arguments = ["mcp", *(IN_WORKSPACE if ("user" if for_user else "project") in client.in_workspace else ())]
     # A project's file is shared with teammates, so it names no path of this machine if it can help it.
     if not for_user and shutil.which("gyrus"):
-        return client.stdio("gyrus", ["mcp"])
+        return client.stdio("gyrus", arguments)
     if (script := Path(sys.executable).with_name("gyrus")).is_file():
-        return client.stdio(str(script), ["mcp"])
-    return client.stdio(sys.executable, ["-P", "-m", "gyrus_cli", "mcp"])
+        return client.stdio(str(script), arguments)
+    return client.stdio(sys.executable, ["-P", "-m", "gyrus_cli", *arguments])
 
 
 def _endpoint(url: str) -> str:

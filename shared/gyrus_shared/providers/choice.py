@@ -74,7 +74,7 @@ def provider(role: ModelRole, chosen: Settings | None = None) -> Provider | None
     if not (preset := PRESETS[role].get(name)):
         known = ", ".join([*PRESETS[role], "local" if role == "embedder" else "off"])
         raise BadInput(f"{setting} names no known provider. Choose from {known}.")  # not quoted: it may be a key
-    if not (url := given[f"{role}_url"] or preset.url):
+    if not (url := given[f"{role}_url"] or (preset.url or "").format_map(given)):
         raise BadInput(f"{setting}={name} needs {setting}_URL.")
     if not (model := given[f"{role}_model"] or preset.model):
         raise BadInput(f"{setting}={name} needs {setting}_MODEL.")

@@ -27,7 +27,7 @@ PRESETS: dict[ModelRole, dict[str, Preset]] = {
     "writer": {
         "anthropic": Preset("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-sonnet-5-5"),
         "fireworks": Preset("https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY"),
-        "ollama": Preset("http://127.0.0.1:11434/v1"),
+        "ollama": Preset("http://{ollama_host}:11434/v1"),
         "openai": Preset("https://api.openai.com/v1", "OPENAI_API_KEY"),
         "openrouter": Preset("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
         "openai-compatible": Preset(),
