@@ -77,3 +77,11 @@ def test_without_ingest_the_result_says_that_it_is_incomplete(tenant, repo, monk
     code, prose = indexed.assess(*hashes)
     assert (code.is_complete, code.flagged, prose.is_complete) == (False, True, True)
     assert "syntax-unchecked" in rules(code)
+
+
+def test_a_file_too_large_to_parse_says_so(tenant, repo):
+    padding = f"# {'word ' * 20}\n" * 4000
+    repo.commit({"a.py": f"{padding}x = 1\n"})
+    broken = repo.commit({"a.py": f"{padding}x = = 1\n"})
+    [found] = Indexed(tenant, repo).assess(broken)
+    assert "syntax-unchecked" in rules(found)

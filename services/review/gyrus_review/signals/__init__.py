@@ -20,6 +20,7 @@ from gyrus_review.signals.syntax import (
     errors_for,
     parse_findings,
     questions_about,
+    too_large_to_ask,
 )
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
@@ -31,7 +32,7 @@ __all__ = ["FLAG_AT", "RULES_VERSION", "Assessment", "ChangeRisk", "assess"]
 log = structlog.get_logger()
 
 # Raise it when a rule or a weight changes: stored assessments are reused only within one version.
-RULES_VERSION = 5
+RULES_VERSION = 6
 
 
 def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list[Assessment]:
@@ -50,6 +51,7 @@ def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list
     for commit, edited, found, asked, past in zip(commits, edits, findings, questions, habits, strict=True):
         is_complete = errors is not None or not asked
         found.extend(parse_findings(asked, errors or {}) if is_complete else [Finding(UNCHECKED)])
+        found.extend(too_large_to_ask(edited))
         told = list(story(commit.message, edited, found))
         assessments.append(weigh(commit, found + told, past, is_complete=is_complete))
     return assessments

@@ -17,6 +17,7 @@ from gyrus_shared.source.languages import LANGUAGES
 CALL_CHARS = 2_000_000
 
 UNCHECKED = Rule("syntax-unchecked", NOTE, "Ingest could not be asked, so it is unknown whether the code still parses.")
+_TOO_LARGE = Rule("syntax-unchecked", NOTE, "The text is too large to parse, so it is unknown whether it still does.")
 _PROBE = Rule(
     "broken-probe", GRAVE, "A feature probe does not parse, so the build will silently go without the feature."
 )
@@ -50,9 +51,27 @@ class Question(NamedTuple):
     old: tuple[Snippet, ...]  # what it replaces
 
 
+class _Pair(NamedTuple):
+    """A file or a function, before and after an edit."""
+
+    rule: Rule
+    first_line: int
+    language: str
+    old: str
+    new: str
+
+    @property
+    def fits(self) -> bool:
+        return max(len(self.old), len(self.new)) <= MAX_SNIPPET_CHARS
+
+
 def questions_about(edits: Sequence[Edit]) -> list[Question]:
-    edited = (edit for edit in edits if edit.removed or any(row.code for row in edit.written))  # a space can break it
-    return [question for edit in edited for question in _questions(edit)]
+    return [question for edit in filter(_may_break, edits) for question in _questions(edit)]
+
+
+def too_large_to_ask(edits: Sequence[Edit]) -> list[Finding]:
+    edited = filter(_may_break, edits)
+    return [Finding(_TOO_LARGE, edit) for edit in edited if not all(pair.fits for pair in _pairs(edit))]
 
 
 def errors_for(questions: Sequence[Question], parse: Parse) -> Errors:
@@ -86,9 +105,14 @@ def ask_ingest(caller: Caller, repo: Repo, snippets: Iterable[Snippet]) -> Error
     return errors
 
 
+def _may_break(edit: Edit) -> bool:
+    is_code = edit.zone in SHIPPED or edit.zone == Zone.CI
+    return is_code and bool(edit.removed or any(row.code for row in edit.written))  # a space can break it
+
+
 def _questions(edit: Edit) -> Iterator[Question]:
     old, new = edit.file.old, edit.file.new
-    if not (new and new.document and (edit.zone in SHIPPED or edit.zone == Zone.CI)):
+    if not (new and new.document):
         return
     after = probes_in(edit.name, new.language, new.text)
     if after:
@@ -97,17 +121,20 @@ def _questions(edit: Edit) -> Iterator[Question]:
         for probe in after:
             if probe.text not in before:
                 yield Question(_PROBE, edit, probe.line, Snippet(language="c", text=probe.text), replaced)
-    if not (old and old.language == new.language and new.language and LANGUAGES[new.language].grammar):
-        return
+    for pair in _pairs(edit):
+        if pair.fits:
+            was, now = (Snippet(language=pair.language, text=text) for text in (pair.old, pair.new))
+            yield Question(pair.rule, edit, pair.first_line, now, (was,))
+
+
+def _pairs(edit: Edit) -> list[_Pair]:
+    old, new = edit.file.old, edit.file.new
+    if not (old and new and new.document and new.language and old.language == new.language):
+        return []
     if new.language in ("c", "cpp"):  # macros trip a grammar somewhere in most files, but in few functions
         functions = (c for c in edit.changes if c.kind == ChangeKind.UPDATED and c.symbol_kind == "function")
-        pairs = [(_BROKEN_C, change.start_line or 1, change.old_text, change.new_text) for change in functions]
-    else:
-        pairs = [(_BROKEN, 1, old.text, new.text)]
-    for rule, line, *texts in pairs:
-        if max(map(len, texts)) <= MAX_SNIPPET_CHARS:
-            was, now = (Snippet(language=new.language, text=text) for text in texts)
-            yield Question(rule, edit, line, now, (was,))
+        return [_Pair(_BROKEN_C, c.start_line or 1, new.language, c.old_text, c.new_text) for c in functions]
+    return [_Pair(_BROKEN, 1, new.language, old.text, new.text)] if LANGUAGES[new.language].grammar else []
 
 
 def _row_at(edit: Edit, line: int) -> Row | None:
