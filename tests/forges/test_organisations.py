@@ -176,6 +176,20 @@ def test_a_grant_does_not_open_a_fork_that_has_taken_the_url(tenant, forge, tmp_
     assert limited.get("/api/grep", pattern="narwhal", include_hist=True)["total_matched"] == 0
 
 
+def test_removing_an_organisation_does_not_follow_a_url_to_its_new_holder(tenant, open_forge):
+    for name in ("api", "web", "docs"):
+        open_forge.add(f"acme/{name}")
+    add_organisation(tenant, open_forge)
+    settled(tenant)
+    open_forge.add("acme/api")
+    open_forge.add("acme/web", fork=True)
+    del open_forge.repos["acme/docs"]
+    sync(tenant)
+    tenant.delete("/api/organisations/acme")
+    upstreams = {name: repo["upstream"] for name, repo in repos_by_name(tenant).items()}
+    assert upstreams == {"api": "missing", "web": "missing", "docs": None, "acme-api": None}
+
+
 @pytest.mark.full
 def test_a_history_that_was_replaced_is_indexed_once_a_listing_confirms_it(tenant, forge):
     git = forge.add("acme/api", code("walrus")).git

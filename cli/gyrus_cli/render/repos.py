@@ -38,9 +38,8 @@ def troubles(repo: Json) -> list[str]:
         if job["error"]
     ]
     if repo["upstream"] in _NOT_FOLLOWED:
-        return [
-            f"{_NOT_FOLLOWED[repo['upstream']]}, so it is not kept up to date. `gyrus org sync --prune` deletes it."
-        ]
+        command = "gyrus org sync --prune" if repo["organisation"] else "gyrus remove"
+        return [f"{_NOT_FOLLOWED[repo['upstream']]}, so it is not kept up to date. `{command}` deletes it."]
     return found or ([f"the last check for new commits failed: {repo['check_error']}"] if repo["check_error"] else [])
 
 

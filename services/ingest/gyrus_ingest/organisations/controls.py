@@ -12,7 +12,7 @@ from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, api_of, locat
 from gyrus_ingest.organisations.selecting import Selector
 from gyrus_ingest.repos.registry import check_name, lock_names
 from gyrus_ingest.repos.removal import delete_repos, finish_removal, retrying
-from gyrus_shared.database import transaction
+from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import BadInput, Conflict, InvalidRequest
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.forges.credentials import token_in_transit
@@ -114,14 +114,25 @@ def remove(caller: Caller, request: messages.RemoveOrganisation) -> messages.Org
         organisation = find_organisation(db, request.name) if request.dry_run else _interrupt(db, request.name)
         deleted = _delete_listed(db, _owned_by(organisation), request) if request.delete_repos else _Deleted({}, [])
         if not request.dry_run:
-            single = dict.fromkeys(("organisation_id", "forge_id", "listed", "upstream"))
-            db.execute(repos.update().where(_owned_by(organisation)).values(single))
+            _release_repos(db, organisation)
             db.execute(organisations.delete().where(_row.id == organisation.id))
             delete_jobs(db, listing_job(organisation.id))
         return deleted
 
     pruned = _finished(caller, retrying(caller, delete), request)
     return messages.OrganisationRemoved(removed=request.name, **dict(pruned))
+
+
+def _release_repos(db: Connection, organisation: Organisation) -> None:
+    """They are polled on their own from now on, except one whose URL the forge has given to another repository."""
+    mine = _owned_by(organisation)
+    rows = db.execute(select(*repos.c["id", "listed", "upstream"]).where(mine)).all()
+    skipped = db.scalar(select(_row.skipped).where(_row.id == organisation.id)) or []
+    on_the_forge = [*skipped, *(row.listed for row in rows if row.upstream != "missing")]
+    taken = {each["path"].lower() for each in on_the_forge}
+    replaced = [row.id for row in rows if row.upstream == "missing" and row.listed["path"].lower() in taken]
+    db.execute(repos.update().where(mine, ~among(repos.c.id, replaced)).values(forge_id=None, upstream=None))
+    db.execute(repos.update().where(mine).values(organisation_id=None, listed=None))
 
 
 def _interrupt(db: Connection, name: str) -> Organisation:
