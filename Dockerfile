@@ -13,7 +13,7 @@ RUN apt-get update \
  && apt-get install --yes --no-install-recommends ca-certificates git openssh-client \
  && rm -rf /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --create-home gyrus \
- && install -d -o gyrus -g gyrus /var/lib/gyrus /var/lib/gyrus/mirrors /var/lib/gyrus/models
+ && install -d -o gyrus -g gyrus /var/lib/gyrus /var/lib/gyrus/mirrors /var/lib/gyrus/models /var/lib/gyrus/cache
 COPY --from=build /opt/gyrus /opt/gyrus
 ENV PATH=/opt/gyrus/bin:$PATH GYRUS_HOME=/var/lib/gyrus PYTHONUNBUFFERED=1
 USER 10001:10001

@@ -36,6 +36,7 @@ x-environment: &environment
   GYRUS_LOCAL_MODEL: ${GYRUS_LOCAL_MODEL:-}
   HF_ENDPOINT: ${HF_ENDPOINT:-https://huggingface.co}
   GYRUS_CACHE_MB: ${GYRUS_CACHE_MB:-}
+  GYRUS_DISK_CACHE_MB: ${GYRUS_DISK_CACHE_MB:-}
 
 x-embedding: &embedding
   <<: *environment
@@ -148,13 +149,13 @@ services:
       GYRUS_POLL_SECONDS: ${GYRUS_POLL_SECONDS:-}
       GYRUS_POLL_BUDGET: ${GYRUS_POLL_BUDGET:-}
     cpu_shares: 256  # questions come before indexing
-    volumes: ["mirrors:/var/lib/gyrus/mirrors", "models:/var/lib/gyrus/models"]
+    volumes: ["mirrors:/var/lib/gyrus/mirrors", "models:/var/lib/gyrus/models", "cache:/var/lib/gyrus/cache"]
 
   retrieve:
     <<: *service
     command: [serve, retrieve]
     environment: *embedding
-    volumes: ["models:/var/lib/gyrus/models"]
+    volumes: ["models:/var/lib/gyrus/models", "cache:/var/lib/gyrus/cache"]
 
   review:
     <<: *service
@@ -235,6 +236,7 @@ services:
 volumes:
   postgres:
   mirrors:
+  cache:
   models:
   prometheus:
   grafana:

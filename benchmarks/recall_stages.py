@@ -13,21 +13,21 @@ from sqlalchemy import text
 
 from gyrus_cli.stack import postgres
 from gyrus_cli.stack.home import Home
+from gyrus_retrieve.context import looking_at
 from gyrus_retrieve.evidence import SPARE_CHARS
+from gyrus_retrieve.index.corpus import Corpus
+from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_retrieve.meaning import meaning_of
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_retrieve.ranking.corpus import Corpus, corpus_at
-from gyrus_retrieve.ranking.fusion import fuse
-from gyrus_retrieve.ranking.pool import best_passages
+from gyrus_retrieve.ranking.fusion import fuse, shortlist
+from gyrus_retrieve.ranking.pool import SHORTLIST, best_passages
 from gyrus_retrieve.ranking.query import Query
-from gyrus_retrieve.ranking.signals import Signals, measure
-from gyrus_retrieve.ranking.vectors import PassageVectors
+from gyrus_retrieve.ranking.signals import Signals, Survey
 from gyrus_retrieve.ranking.weights import WEIGHTS, Weights
 from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.local import load_embedder
-from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.settings import settings
 from gyrus_shared.tenancy.keys import key_digest
@@ -51,8 +51,11 @@ class Case(NamedTuple):
     repo: str
     question: Json
     corpus: Corpus
-    vectors: PassageVectors
+    vectors: CorpusVectors
     query: Query
+
+    def survey(self) -> Survey:
+        return Survey(self.corpus, self.vectors, self.query)
 
 
 def load_cases(sets: Sequence[LabelledSet], api_key: str) -> list[Case]:
@@ -63,14 +66,12 @@ def load_cases(sets: Sequence[LabelledSet], api_key: str) -> list[Case]:
     load_embedder(600)  # a question would not wait as long
     cases = []
     for labelled in sets:
-        with transaction(tenant, read_only=True) as db:
-            repo = find_repo(db, labelled.repo)
-            corpus = corpus_at(db, repo, labelled.commit)
-        for question in labelled.questions:
-            meaning = meaning_of(Caller(tenant_id=tenant), repo, corpus, question["question"], Stopwatch())
-            if meaning.warnings:
-                raise SystemExit(meaning.warnings[0])
-            cases.append(Case(repo.name, question, corpus, meaning.vectors, meaning.query))
+        with looking_at(Caller(tenant_id=tenant), labelled.repo, labelled.commit) as context:
+            for question in labelled.questions:
+                meaning = meaning_of(context, question["question"], Stopwatch())
+                if meaning.warnings:
+                    raise SystemExit(meaning.warnings[0])
+                cases.append(Case(labelled.repo, question, context.corpus, meaning.vectors, meaning.query))
     return cases
 
 
@@ -84,7 +85,7 @@ def print_ablation(cases: Sequence[Case]) -> None:
         _print_recall(f"without {stage}", cases, lambda case, weights=weights: _ranked(case, weights))
     hits = []
     for case in cases:
-        pool = [each.passage for each in best_passages(case.corpus, case.vectors, case.query, WIDE_POOL_CHARS)]
+        pool = [each.passage for each in best_passages(case.survey(), case.query, WIDE_POOL_CHARS)]
         hits += [any(covers(point, p.path, p.line, p.end_line) for p in pool) for point in case.question["points"]]
     print(f"The best {WIDE_POOL_CHARS:,} characters hold {100 * sum(hits) / len(hits):.1f}% of the points.")
 
@@ -101,7 +102,7 @@ def print_fit(cases: Sequence[Case]) -> None:
 
 
 def _ranked(case: Case, weights: Weights) -> list[Candidate]:
-    return best_passages(case.corpus, case.vectors, case.query, BUDGETS[-1] + SPARE_CHARS, weights)
+    return best_passages(case.survey(), case.query, BUDGETS[-1] + SPARE_CHARS, weights)
 
 
 def _print_recall(title: str, cases: Sequence[Case], rank: Callable[[Case], list[Candidate]]) -> None:
@@ -123,8 +124,8 @@ def _plain_bm25() -> Callable[[Case], list[Candidate]]:
 
     def index(corpus: Corpus) -> Mapping[str, list[tuple[int, int]]]:
         postings: dict[str, list[tuple[int, int]]] = {}
-        for place, passage in enumerate(corpus.passages):
-            for word, count in Counter(words(passage.text)).items():
+        for place in range(len(corpus)):
+            for word, count in Counter(words(corpus.passage(place)[1].text)).items():
                 postings.setdefault(word, []).append((place, count))
         return postings
 
@@ -137,7 +138,7 @@ def _plain_bm25() -> Callable[[Case], list[Candidate]]:
             rarity = np.log1p((len(sizes) - len(places) + 0.5) / (len(places) + 0.5))
             scores[places] += rarity * counts / (counts + damping[places])
         best = np.argsort(-scores, kind="stable")[:1000]
-        return [Candidate(corpus.documents[corpus.files.of[i]], corpus.passages[i], scores[i], "") for i in best]
+        return [Candidate(*corpus.passage(i), scores[i], "") for i in best]
 
     return rank
 
@@ -146,16 +147,19 @@ class _Example(NamedTuple):
     repo: str
     corpus: Corpus
     signals: Signals
-    points: list[list[int]]  # for each, the passages that cover it
+    points: list[list[int]]  # for each, the places on the shortlist of the passages that cover it
 
     @classmethod
     def of(cls, case: Case) -> "_Example":
         paths = {place["path"] for point in case.question["points"] for place in point["any"]}
-        near = [(index, passage) for index, passage in enumerate(case.corpus.passages) if passage.path in paths]
+        survey = case.survey()
+        signals = survey.signals(shortlist(survey, WEIGHTS, SHORTLIST))
+        listed = (case.corpus.passage(number)[1] for number in signals.passages.tolist())
+        near = [(index, passage) for index, passage in enumerate(listed) if passage.path in paths]
         points = [
             [i for i, p in near if covers(point, p.path, p.line, p.end_line)] for point in case.question["points"]
         ]
-        return cls(case.repo, case.corpus, measure(case.corpus, case.vectors, case.query), points)
+        return cls(case.repo, case.corpus, signals, points)
 
 
 def _fit(examples: Sequence[_Example]) -> Weights:

@@ -11,7 +11,5 @@ services:
   retrieve-large:
     extends: {file: docker-compose.yml, service: retrieve}
     command: [serve, retrieve, --pool, large]
-    environment:
-      GYRUS_CACHE_MB: "2048"
     networks:
       default: {aliases: [retrieve]}

@@ -57,6 +57,12 @@ class NotReady(GyrusError):
     status = 425
 
 
+class InProgress(GyrusError):
+    """What the call needs is on its way. Its caller asks again, and reports `NotReady` if time runs out."""
+
+    status = 202
+
+
 class Busy(GyrusError):
     """There is more work than room for it: the same request may work shortly."""
 

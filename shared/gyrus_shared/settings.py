@@ -40,7 +40,8 @@ class Settings(BaseModel):
     poll_budget: Annotated[int, Field(ge=10)] = 1200  # looks an hour, for each host and credential
     lend_git_credentials: bool = False  # whether the tenant `local` may use the ingest worker's own
     secret_key: str | None = None  # seals git credentials; in a rotation, the new one and the old, with a comma
-    cache_mb: int = 1024  # the most that a retrieve worker keeps of commits, and a memory worker of notes
+    cache_mb: int = 1024  # the most that a memory worker keeps of notes
+    disk_cache_mb: Annotated[int, Field(ge=0)] = 20_000  # the most that a host keeps of the search index
     metrics_address: str | None = None  # HOST:PORT on which this process serves Prometheus metrics
 
     # Providers. `providers` has their names and defaults, and reads their keys.

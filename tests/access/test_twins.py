@@ -17,7 +17,7 @@ def test_twins_share_no_row_and_no_cache(stack, tenant, repo, tmp_path):
         return (
             any("walrus" in excerpt["code"] for excerpt in client.retrieve("walrus fin", **at)["evidence"]),
             client.get("/api/grep", pattern="walrus", **at)["total_matched"] > 0,
-            "b.py" in client.http.get("/api/symbol/fin", params=at).text,
+            bool(client.http.get("/api/symbol/fin", params=at).json().get("definitions")),
             "walrus" in client.http.get(f"/api/commit/{common}", params={"diffs": True}).text,
         )
 

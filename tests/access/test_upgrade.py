@@ -13,6 +13,7 @@ from tests.stack.harness import Stack
 INDEX = ("repos", "jobs", "refs", "commits", "manifests", "blobs", "pieces", "file_changes", "symbol_changes")
 OLD_JOBS = """(SELECT tenant_id, repo_id, kind AS stage, lane, priority, state, round, attempts, claimed_at AS due_at,
     lease_until, done, total FROM jobs WHERE lane = 'index')"""
+OLD_REPOS = "(SELECT *, 0 AS vector_generation FROM repos)"
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def old_key(stack, tenant, repo, database):
             text("INSERT INTO usage VALUES (:id, date_trunc('month', now()), 1, 'writer', 'm', 1, 2, 3, 4)"), ids
         )
         for table in INDEX:
-            source = OLD_JOBS if table == "jobs" else table
+            source = {"jobs": OLD_JOBS, "repos": OLD_REPOS}.get(table, table)
             [(rows,)] = as_owner(stack, f"SELECT jsonb_agg(t)::text FROM {source} t WHERE tenant_id = :id", **ids)
             copy = f"SELECT * FROM jsonb_populate_recordset(NULL::{table}, CAST(:rows AS jsonb))"
             db.execute(text(f"INSERT INTO {table} OVERRIDING SYSTEM VALUE {copy}"), {"rows": rows})
@@ -45,7 +46,9 @@ def test_every_row_is_kept_and_the_key_becomes_an_admins(database, old_key):
     with engine_for(database).begin() as db:
         old = inspect(db)
         tables = set(old.get_table_names()) - {"alembic_version", "jobs"}  # tests/jobs follows those
-        columns = {table: ", ".join(f'"{each["name"]}"' for each in old.get_columns(table)) for table in tables}
+        names = {table: [each["name"] for each in old.get_columns(table)] for table in tables}
+        names["repos"].remove("vector_generation")  # a cache's key
+        columns = {table: ", ".join(f'"{name}"' for name in names[table]) for table in tables}
 
         def rows():
             return {

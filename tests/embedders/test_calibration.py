@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
-from gyrus_retrieve.ranking.vectors import FileVectors, PassageVectors
+from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_shared.embedders import calibration
 from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.embedders.model import unit
 from gyrus_shared.embedders.yardstick import PASSAGES
 from gyrus_shared.providers.errors import ModelUnavailable
+from gyrus_shared.search.vectors import SegmentVectors
+from tests.search.corpora import corpus_of
 from tests.standins.embedder import vector_of
 
 YARDSTICK = len(PASSAGES)
@@ -31,7 +33,9 @@ def model(common, noise, seed=0):
 def test_models_of_any_range_come_to_one_scale(common, noise):
     questions, passages = model(common, noise)
     scale = calibration.calibrate(questions[:YARDSTICK], passages[:YARDSTICK])
-    vectors = PassageVectors({0: FileVectors.of(np.arange(200), passages[YARDSTICK:], scale)}, scale)
+    corpus = corpus_of({f"{number:03}.txt": "one passage\n" for number in range(200)})
+    stored = SegmentVectors.of(np.arange(200, dtype=np.int32), scale.passages(passages[YARDSTICK:]))
+    vectors = CorpusVectors(corpus, [stored], scale)
     pairs = np.eye(200, dtype=bool)
     for cosines in vectors.cosines(scale.questions(questions[YARDSTICK:])):
         assert cosines[pairs].mean() == pytest.approx(calibration.GAP, abs=0.05)

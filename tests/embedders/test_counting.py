@@ -4,12 +4,12 @@ import random
 
 import pytest
 
+from gyrus_ingest.embedding.passages import wanted_passages
 from gyrus_ingest.repos import estimates
-from gyrus_ingest.stages.vector_backlog import wanted_passages
 from gyrus_shared.embedders.spaces import Space
-from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import passages_of
 from gyrus_shared.providers import Provider
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import OUTPUT_KIND, Piece
 
 HOSTED = Space("model", Provider("embedder", "voyage", "http://127.0.0.1", "model", 2, 0, priced=True))

@@ -31,9 +31,8 @@ def test_every_route_refuses_a_missing_or_wrong_key(stack, headers, cause):
 
 def test_keys_are_stored_as_hashes(stack):
     with engine_for(stack.owner_database_url).begin() as db:
-        query = "SELECT api_keys::text, digest = sha256(:key) FROM api_keys WHERE is_first"
-        [(row, is_its_hash)] = db.execute(text(query), {"key": stack.api_key.encode()}).all()
-    assert is_its_hash
+        query = "SELECT api_keys::text FROM api_keys WHERE digest = sha256(:key)"
+        [row] = db.scalars(text(query), {"key": stack.api_key.encode()})
     assert stack.api_key not in row
 
 

@@ -59,7 +59,7 @@ def dump(tenant):
     """Every row that indexing writes, less what names the tenant or the repository, and less manifests, which are
     only a short cut: which commits have one depends on where each run started."""
     tables = ("commits", "refs", "blobs", "pieces", "file_changes", "symbol_changes")
-    query = "SELECT (to_jsonb(t) - 'tenant_id' - 'repo_id' - 'headroom')::text FROM {} t ORDER BY 1"
+    query = "SELECT (to_jsonb(t) - 'tenant_id' - 'repo_id' - 'headroom' - 'sequence')::text FROM {} t ORDER BY 1"
     return {table: rows(tenant, query.format(table)) for table in tables}
 
 

@@ -157,11 +157,11 @@ def test_a_grammar_that_hangs_or_crashes_costs_only_its_file_the_symbols(repo, m
     repo.commit({"good.py": "def good():\n    pass\n", path: "def bad():\n    pass\n"})
     files = [(name, f"{repo.git('rev-parse', f'HEAD:{name}')}:python") for name in (path, "good.py")]
 
-    [parsed] = parser_pool.parse_all([Order(repo.path / ".git/objects", files)])
+    results = list(parser_pool.parse_all([Order(repo.path / ".git/objects", files)]))
     parser_pool.dismiss_idle_parsers()
 
-    assert [blob.reason for blob in parsed.blobs] == ["parser-failed", None]
-    assert {(piece.symbol, piece.text) for piece in parsed.pieces.values()} == {
+    assert [blob.reason for parsed in results for blob in parsed.blobs] == ["parser-failed", None]
+    assert {(piece.symbol, piece.text) for parsed in results for piece in parsed.pieces.values()} == {
         ("", "def bad():\n    pass\n"),
         ("good", "def good():\n    pass\n"),
     }

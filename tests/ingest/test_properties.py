@@ -1,6 +1,7 @@
 """Generated histories, with git as the oracle."""
 
 import os
+import random
 import signal
 
 import pytest
@@ -55,6 +56,36 @@ def test_an_incremental_index_equals_git_and_a_fresh_index(stack, tenant, repo, 
     assert_every_commit_equals_git(tenant, repo)
     assert_changes_explain_every_version(tenant)
 
+    fresh = Tenant(stack)
+    fresh.index(repo)
+    assert dump(tenant) == dump(fresh)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_catching_up_with_pushes_of_every_kind_equals_a_fresh_index(stack, tenant, repo, seed):
+    history, chance = RandomHistory(repo, seed), random.Random(seed)
+    history.grow(10)
+    tenant.index(repo)
+    for step in range(8):
+        history.grow(chance.randint(0, 4))
+        current = repo.git("branch", "--show-current")
+        branches = [name for name in repo.git("branch", "--format=%(refname:short)").split() if name != current]
+        anywhere = chance.choice(repo.git("rev-list", "--all").split()[:8])
+        if step % 3 == 0 and (others := [name for name in branches if name != "main"]):
+            repo.git("branch", "-D", chance.choice(others))
+        elif step % 3 == 1:
+            repo.git("update-ref", "refs/heads/main", anywhere)
+            repo.git("reset", "--hard")
+        else:
+            repo.git("tag", f"tag-{step}", anywhere)
+        tenant.index(repo, keep_scope=True)
+        stored = rows(tenant, "SELECT hash, mainline FROM commits")
+        assert {commit for commit, _ in stored} == set(repo.git("rev-list", "--all").split())
+        default = tenant.get("/api/repos/project")["default_branch"]
+        assert {commit for commit, on in stored if on} == set(repo.git("rev-list", "--first-parent", default).split())
+
+    repo.git("switch", default)
+    tenant.index(repo, keep_scope=True)
     fresh = Tenant(stack)
     fresh.index(repo)
     assert dump(tenant) == dump(fresh)

@@ -5,10 +5,9 @@ from textwrap import dedent
 
 import pytest
 
-from gyrus_ingest.outline import outline
-from gyrus_retrieve.graph import Graph, Source
-from gyrus_shared.index.documents import Document
+from gyrus_retrieve.graph import Graph
 from gyrus_shared.index.repos import Repo
+from tests.search.corpora import corpus_of
 
 CASES = {
     "c": {
@@ -299,17 +298,14 @@ CASES = {
 }
 
 
-def graph_of(files, name):
+def graph_of(files):
     texts = {path: re.sub("  => .*", "", dedent(text).strip()) + "\n" for path, text in files.items()}
-    outlines = {path: outline(path, text) for path, text in texts.items()}
-    sources = [Source(Document.of(path, path, found.language, found.pieces)) for path, found in outlines.items()]
-    repo = Repo(**dict.fromkeys(Repo.__dataclass_fields__, 0))
-    return Graph(repo, name, files, sources)
+    return Graph(Repo(**dict.fromkeys(Repo.__dataclass_fields__, 0)), corpus_of(texts))
 
 
 @pytest.mark.parametrize("language", CASES)
 def test_names_resolve_by_scope_then_imports(language):
-    graph, every_edge = graph_of(CASES[language], language), []
+    graph, every_edge = graph_of(CASES[language]), []
     for path, text in CASES[language].items():
         for number, line in enumerate(dedent(text).strip().split("\n"), 1):
             every_edge += (edges := graph.uses(path, number, number))
@@ -338,7 +334,6 @@ def test_files_are_mentioned_by_imports_build_rules_and_documents():
             "pkg/__init__.py": "X = 1",
             "use.py": "import pkg",
         },
-        "mentions",
     )
 
     def mentioners(path):
@@ -347,8 +342,8 @@ def test_files_are_mentioned_by_imports_build_rules_and_documents():
     assert mentioners("src/io.h") == [("src/io.c", 1, "import", 1)]
     assert mentioners("pkg/__init__.py") == [("use.py", 1, "import", 1)]
     assert mentioners("src/io.c") == [
-        ("src/main.c", 2, "path", 1),
         ("CMakeLists.txt", 2, "path", 1),
         ("README.md", 1, "path", 2),
+        ("src/main.c", 2, "path", 1),
     ]
     assert [found.paths for found in graph.mentions("CMakeLists.txt", 1, 2)] == [["src/io.c"]]

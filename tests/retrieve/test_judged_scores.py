@@ -11,9 +11,9 @@ from gyrus_retrieve.judged.wording import compact, helps
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.ranking.pool import TOP_SCORE
-from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import passages_of
 from gyrus_shared.messages.judge import Answer
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import Piece
 
 BUDGET = 4000

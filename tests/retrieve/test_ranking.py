@@ -114,3 +114,15 @@ def test_a_repository_without_text_has_no_evidence(tenant, repo):
     repo.commit({"empty.py": "", "logo.png": b"\x89PNG\0\0"})
     tenant.index(repo)
     assert tenant.retrieve("logo.png")["warnings"][-1] == NOTHING_FITS
+
+
+def test_a_reason_is_true_of_the_symbol_that_an_excerpt_is_titled_for(tenant, repo):
+    small = ["count_kegs", "weigh_kegs", "label_all_the_kegs"]
+    stock = "\n\n".join(f"def {name}(shelf):\n    return {name[:5]}(shelf)\n" for name in small)
+    repo.commit({"stock.py": stock, "app.py": "from stock import count_kegs\n\n\ndef report():\n    count_kegs([])\n"})
+    tenant.index(repo)
+    for question in ("count_kegs", "What does count_kegs return?"):
+        evidence = tenant.retrieve(question)["evidence"]
+        assert evidence[0]["symbol"] == "count_kegs"
+        assert {e["symbol"] for e in evidence if e["how"] == "named in the question"} <= {"count_kegs"}
+        assert {e["how"] for e in evidence if e["how"].startswith("uses ")} <= {"uses count_kegs"}

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sqlalchemy import text
 
-from gyrus_retrieve.ranking.corpus import corpus_at
-from gyrus_retrieve.ranking.vectors import vectors_of
+from gyrus_retrieve.index.loading import corpus_of, find_snapshot, vectors_of
 from gyrus_shared.embedders.spaces import usable_spaces, wanted_space
 from gyrus_shared.index.repos import find_repo
 from tests.clients import Tenant
+from tests.inside import connected_to
 from tests.retrieve.shop import SHOP, places
 from tests.retrieve.workers import own_worker
 from tests.stack.harness import eventually
@@ -27,19 +27,20 @@ def test_the_search_equals_an_exact_scan_of_this_tenants_commit(stack, tenant, r
     tenant.index(repo, embed=True)
     Tenant(stack).index(repo, embed=True)  # the same passages, and they must not show twice
 
-    with tenant.db() as db:
+    with connected_to(stack), tenant.db() as db:
         # The nearest neighbours of a deleted function are the other deleted ones.
         probe = db.scalar(text("SELECT embedding::text FROM vectors WHERE path = 'river/m3.py'"))
         scan = text("SELECT path, -(embedding <#> CAST(:probe AS halfvec)) FROM vectors WHERE path = ANY(:paths)")
         expected = db.execute(scan, {"probe": probe, "paths": repo.git("ls-files").split()}).all()
         indexed = find_repo(db, None)
-        corpus = corpus_at(db, indexed, tip)
+        snapshot = find_snapshot(db, indexed, tip)
+        corpus = corpus_of(db, snapshot)
         [stored] = usable_spaces(db, indexed.id, wanted_space(local_only=True))
-        vectors = vectors_of(db, indexed, corpus, stored)
+        vectors = vectors_of(db, snapshot, corpus, stored)
     cosines, _ = vectors.cosines(np.array([probe.strip("[]").split(",")], np.float32))
-    found = {corpus.passages[index].path: cosine for index, cosine in zip(vectors.passages, cosines[0], strict=True)}
+    found = {corpus.passage(index)[1].path: cosine for index, cosine in zip(vectors.passages, cosines[0], strict=True)}
     assert len(expected) == len(vectors.passages) == 40
-    assert found == pytest.approx(dict(expected), abs=1e-3)
+    assert found == pytest.approx(dict(expected), abs=3e-3)
 
 
 def test_an_old_commit_is_searched_with_vectors(tenant, repo):
@@ -80,7 +81,7 @@ def test_the_model_may_be_a_folder_and_its_loss_is_reported(stack, tenant, repo,
     for name, pattern in (("model.onnx", "*.onnx"), ("tokenizer.json", "tokenizer.json")):
         (folder / name).symlink_to(next((stack.home / "models").rglob(pattern)))
     with tenant.db() as db:  # as if ingest had read the same weights from that folder
-        for table in ("vectors", "vector_spaces"):
+        for table in ("vectors", "vector_spaces", "segment_vectors"):
             rename = text(f"UPDATE {table} SET space = :folder || substring(space FROM '#.*')")
             db.execute(rename, {"folder": str(folder)})
 

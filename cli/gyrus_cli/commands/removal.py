@@ -52,7 +52,7 @@ def attach(
     repo: Annotated[str, typer.Option(metavar="NAME", help="Keys that are granted it will read the notes.")],
     as_json: AsJson = False,
 ) -> None:
-    """Give its notes to an indexed repository, whatever that one's history."""
+    """Give its notes to any indexed repository."""
     from gyrus_cli.render.removal import show_removed_repo
 
     show(connect().post(f"/api/removed-repos/{removed}/attach", {"repo": repo}), show_removed_repo, as_json=as_json)

@@ -11,6 +11,7 @@ from redis import RedisError
 from redis.asyncio import Redis
 
 from gyrus_gateway.leaving import ClientLeft, has_left
+from gyrus_shared.errors import InProgress
 from gyrus_shared.messages.calls import Call, Caller, InRepo, Reply, Request, StreamedCall
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.calling import Exchange, redis_explained
@@ -44,7 +45,12 @@ async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request,
             while True:
                 await run_in_threadpool(exchange.tend)
                 if popped := await redis().blpop([exchange.reply_key], timeout=exchange.patience()):
-                    return exchange.reply(popped[1])
+                    try:
+                        return exchange.reply(popped[1])
+                    except InProgress as progress:
+                        await anyio.sleep(exchange.start_over(progress))
+                        if await has_left():
+                            raise ClientLeft("The client left.") from None
                 # One that has started is seen through, so that the audit log tells how it ended.
                 if exchange.is_waiting and await has_left() and await _withdraw(exchange):
                     raise ClientLeft("The client left.")

@@ -6,6 +6,7 @@ from typing import Any
 from gyrus_ingest.background import polling, runner
 from gyrus_ingest.background.resuming import resume_embedding
 from gyrus_ingest.blobs.parser_pool import dismiss_idle_parsers
+from gyrus_ingest.embedding.purging import purge_vectors
 from gyrus_ingest.git.mirrors import sweep_mirrors
 from gyrus_ingest.organisations import controls as organisation_controls
 from gyrus_ingest.organisations.listing import list_organisation
@@ -15,9 +16,26 @@ from gyrus_ingest.repos.checking import check_for_question
 from gyrus_ingest.repos.removal import remove
 from gyrus_ingest.repos.resealing import reseal
 from gyrus_ingest.repos.tokens import set_credential
+from gyrus_ingest.search.compaction import compact
+from gyrus_ingest.search.on_demand import prepare_requested
+from gyrus_ingest.stages.rebuilding import queue_outdated
+from gyrus_ingest.stages.vectors import help_embedding
 from gyrus_ingest.syntax_check import check_syntax
 from gyrus_shared.errors import Busy
-from gyrus_shared.jobs.kinds import CHECK, LISTING, POLL, POLL_FOLDERS, STAGES, VOCABULARY, Kind, Lane
+from gyrus_shared.jobs.kinds import (
+    CHECK,
+    COMPACTION,
+    EMBEDDING_HELPER,
+    LISTING,
+    POLL,
+    POLL_FOLDERS,
+    SNAPSHOT,
+    STAGES,
+    VECTOR_PURGE,
+    VOCABULARY,
+    Kind,
+    Lane,
+)
 from gyrus_shared.jobs.runner import JobHandler, LaneRunner
 from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import organisations, removal, repos
@@ -29,6 +47,7 @@ from gyrus_shared.queueing.periodic import Every
 from gyrus_shared.queueing.queues import DEFAULT_POOL
 from gyrus_shared.queueing.seats import Seats
 from gyrus_shared.queueing.worker import Handler, run_worker
+from gyrus_shared.search import disk_cache
 
 SEATS = Seats(total=32, per_tenant=16)
 CALL_THREADS = 6  # beyond the seats, so that a quick call never waits for a slow host
@@ -69,9 +88,12 @@ def _lanes(pool: str) -> list[LaneRunner]:
     def stages_in(lane: Lane) -> dict[Kind, JobHandler]:
         return {kind: runner.run_stage for kind in STAGES.values() if kind.lane == lane}
 
+    embedding = stages_in(Lane.VECTORS) | {EMBEDDING_HELPER: help_embedding}
+    searching: dict[Kind, JobHandler] = {SNAPSHOT: prepare_requested, COMPACTION: compact, VECTOR_PURGE: purge_vectors}
     of_the_pool = [
         LaneRunner(stages_in(Lane.INDEX), Slots(total=4, per_tenant=3, room=6), pool=pool),
-        LaneRunner(stages_in(Lane.VECTORS), Slots(total=1, per_tenant=1), pool=pool),  # one already uses every core
+        LaneRunner(embedding, Slots(total=1, per_tenant=1), pool=pool),  # one already uses every core
+        LaneRunner(searching, Slots(total=6, per_tenant=4), pool=pool),
     ]
     polls = {
         POLL: polling.poll_remote,
@@ -90,6 +112,10 @@ def serve(pool: str) -> None:
     def resume() -> None:
         resume_embedding(pool)
 
+    def upgrade() -> None:
+        queue_outdated(pool)
+
     observe("ingest")
     periodic = [Every(2, dismiss_idle_parsers), Every(5, resume), Every(15, sweep_mirrors), Every(30, reseal)]
+    periodic += [Every(disk_cache.SWEEP_SECONDS, disk_cache.sweep), Every(60, upgrade)]
     run_worker("ingest", pool, HANDLERS, threads=SEATS.total + CALL_THREADS, lanes=_lanes(pool), periodic=periodic)

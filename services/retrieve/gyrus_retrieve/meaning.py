@@ -6,18 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from prometheus_client import Counter
 
-from gyrus_retrieve.cache import scraps
-from gyrus_retrieve.ranking.corpus import Corpus
+from gyrus_retrieve.caches import Key, WorkerCache
+from gyrus_retrieve.context import Context
+from gyrus_retrieve.index.loading import vectors_of
+from gyrus_retrieve.index.vectors import CorpusVectors, QuestionVector
 from gyrus_retrieve.ranking.query import Query
-from gyrus_retrieve.ranking.vectors import NO_VECTORS, PassageVectors, QuestionVector, vectors_of
 from gyrus_retrieve.stopwatch import Stopwatch
-from gyrus_shared.database import transaction
 from gyrus_shared.embedders.hosted import WAITED_FOR, HostedEmbedder
 from gyrus_shared.embedders.local import LocalEmbedder, load_embedder
 from gyrus_shared.embedders.model import QuestionEmbedder, Vectors, check_dimensions
 from gyrus_shared.embedders.spaces import Space, StoredSpace, best_first, usable_spaces, wanted_space
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.messages.calls import Caller
 from gyrus_shared.providers.errors import ModelUnavailable
 
 SEARCHES = Counter("gyrus_retrieve_searches", "Questions, by the vectors that they were searched with", ["vectors"])
@@ -25,29 +24,39 @@ SEARCHES = Counter("gyrus_retrieve_searches", "Questions, by the vectors that th
 MODEL_WAIT_SECONDS = 8
 
 
+_embedded = WorkerCache[Vectors]("question", 4096)
+
+
 @dataclass(frozen=True)
 class Meaning:
     query: Query
-    vectors: PassageVectors
+    vectors: CorpusVectors | None
     question: QuestionVector | None
     warnings: list[str]
     metrics: dict[str, float]
 
 
-def meaning_of(caller: Caller, repo: Repo, corpus: Corpus, question: str, watch: Stopwatch) -> Meaning:
+def meaning_of(context: Context, question: str, watch: Stopwatch) -> Meaning:
     """In the best space whose model answers. With none, the question is left to its words."""
+    repo, caller = context.repo, context.session.caller
     wanted, troubles = wanted_space(local_only=repo.scope.local_only or caller.local_only), list[str]()
     hosted = HostedEmbedder(wanted.provider, caller, WAITED_FOR) if wanted.provider else None
-    with watch.stage("load"), transaction(caller, read_only=True) as db:
-        spaces = best_first(usable_spaces(db, repo.id, wanted), wanted)
+    with watch.stage("load"):
+        spaces = best_first(usable_spaces(context.db, repo.id, wanted), wanted)
     for stored in spaces:
-        with watch.stage("load"), transaction(caller, read_only=True) as db:
-            vectors = vectors_of(db, repo, corpus, stored)
-        if not len(vectors.passages):
+        with watch.stage("load"):
+            assert context.snapshot
+            vectors = vectors_of(context.db, context.snapshot, context.corpus, stored)
+        if not vectors:
             continue
         try:
             with watch.stage("embed"):
-                embedder = hosted if hosted and stored.space.provider else _local(stored.space)
+                embedder: QuestionEmbedder
+                if hosted and stored.space.provider:
+                    context.session.release()
+                    embedder = hosted
+                else:
+                    embedder = _local(context, stored.space)
                 query = Query.of(question, _InSpace(caller.tenant_id, stored, embedder))
         except ModelUnavailable as error:
             troubles.append(str(error))
@@ -58,7 +67,7 @@ def meaning_of(caller: Caller, repo: Repo, corpus: Corpus, question: str, watch:
         return Meaning(query, vectors, QuestionVector(stored, query.vectors[0]), warnings, _metrics(hosted))
     SEARCHES.labels("none").inc()
     why = f". {' '.join(troubles)}" if troubles else f": {repo.name} has no vectors at this commit."
-    return Meaning(Query.of(question, None), NO_VECTORS, None, [f"Answered by words alone{why}"], _metrics(hosted))
+    return Meaning(Query.of(question, None), None, None, [f"Answered by words alone{why}"], _metrics(hosted))
 
 
 @dataclass(frozen=True)
@@ -73,25 +82,28 @@ class _InSpace:
         return self.embedder.can_read(question)
 
     def embed_questions(self, texts: Sequence[str]) -> Vectors:
-        with scraps().turn((self.tenant_id, "question", self.stored.space.name, *texts)):
-            vectors = self._embed(texts)
+        vectors = _embedded.get_or_make(self._key(*texts, None), lambda: self._embed(texts))
         check_dimensions(self.stored.space.model, vectors, self.stored.dimensions)
         return self.stored.calibration.questions(vectors) if self.stored.calibration else vectors
 
     def _embed(self, texts: Sequence[str]) -> Vectors:
         """Every question brings the descriptions of roles along, so texts are remembered one by one too."""
-        keys = {text: (self.tenant_id, "text", self.stored.space.name, text) for text in texts}
-        known = {text: scraps().get(key) for text, key in keys.items()}
-        if missing := [text for text, vector in known.items() if vector is None]:
+        known = {text: vector for text in texts if (vector := _embedded.get(self._key(text))) is not None}
+        if missing := [text for text in dict.fromkeys(texts) if text not in known]:
             embedded = self.embedder.embed_questions(missing)
             check_dimensions(self.stored.space.model, embedded, self.stored.dimensions)
             for text, vector in zip(missing, embedded, strict=True):
-                known[text] = vector.copy()
-                scraps().put(keys[text], known[text], vector.nbytes + 2 * len(text))
+                known[text] = _embedded.put(self._key(text), vector.copy())
         return np.stack([known[text] for text in texts])
 
+    def _key(self, *texts: str | None) -> Key:
+        return self.tenant_id, None, self.stored.space.name, *texts
 
-def _local(space: Space) -> LocalEmbedder:
+
+def _local(context: Context, space: Space) -> LocalEmbedder:
+    if embedder := load_embedder(0, space.model):
+        return embedder
+    context.session.release()
     if embedder := load_embedder(MODEL_WAIT_SECONDS, space.model):
         return embedder
     raise ModelUnavailable("The embedding model is still being downloaded or loaded.")

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from gyrus_retrieve.ranking.candidates import Candidate
+from gyrus_retrieve.ranking.candidates import NEXT_TO_A_MATCH, Candidate
 from gyrus_retrieve.signatures import signature_lines
-from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.messages.retrieve import MAX_LEADS, Excerpt, Lead
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import Piece
 from gyrus_shared.source.words import identifiers_in
 
@@ -151,18 +151,29 @@ def _excerpts(repo: str, selection: _Selection, ordered: list[Candidate]) -> Ite
         places = sorted({selection.taken[line] for line in lines} - {_GAP})
         place, best = places[0], ordered[places[0]]
         hows = (ordered[each].how for each in places if ordered[each].passage.line <= lines[-1])
+        piece, how = best.passage.piece, next(hows, "signature")
+        if (shown := _title(selection.document, lines, piece)) is not piece:
+            piece, how = shown, how if how.startswith("matches by") else NEXT_TO_A_MATCH
         excerpt = Excerpt(
             repo=repo,
             file=best.passage.path,
-            symbol=best.passage.piece.symbol,
-            def_key=best.def_key,
+            symbol=piece.symbol,
+            def_key=piece.def_key(best.passage.path),
             line=lines[0],
             end_line=lines[-1],
             code="".join(f"{selection.lines[line]}\n" for line in lines),
             score=round(best.score, 4),
-            how=next(hows, "signature"),
+            how=how,
         )
         yield (place, best.exact and lines[-1] < best.passage.line, lines[0]), excerpt
+
+
+def _title(document: Document, lines: list[int], ranked: Piece) -> Piece:
+    """The piece that was ranked, unless another excerpt has taken it and these lines are only its neighbours'."""
+    held = [document.pieces[place] for place in document.places_of(lines[0], lines[-1])]
+    if any(piece.symbol == ranked.symbol for piece in held):
+        return ranked
+    return max(held, key=lambda piece: (piece.head, len(piece.text)))
 
 
 def _leads(repo: str, left_over: list[Candidate], selections: dict[str, _Selection]) -> list[Lead]:

@@ -19,9 +19,12 @@ _FAILED = {
 }
 
 
-def index_warnings(db: Connection, repo: Repo, *stages: Stage) -> list[str]:
-    """About those stages that the reply depends on."""
-    jobs = [job for job in jobs_of(db, [repo.id])[repo.id] if job.stage in stages and job.state != "done"]
+def undone_jobs(db: Connection, repo: Repo, *stages: Stage) -> list[Job]:
+    """Of those stages that the reply depends on."""
+    return [job for job in jobs_of(db, [repo.id])[repo.id] if job.stage in stages and job.state != "done"]
+
+
+def index_warnings(repo: Repo, jobs: list[Job]) -> list[str]:
     return [
         (_UNFINISHED if job.unfinished else _FAILED)[job.stage].format(
             repo=repo.name, progress=_progress(job), error=job.error

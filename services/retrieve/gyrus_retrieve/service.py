@@ -1,8 +1,9 @@
 """The retrieve service: what it answers."""
 
 import ctypes
-import gc
 import platform
+import resource
+from contextlib import suppress
 from typing import Any
 
 from gyrus_retrieve import lookups
@@ -16,6 +17,7 @@ from gyrus_shared.messages.retrieve import RETRIEVE
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.periodic import Every
 from gyrus_shared.queueing.worker import Handler, run_worker
+from gyrus_shared.search.disk_cache import SWEEP_SECONDS
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(RETRIEVE, retrieve),
@@ -24,16 +26,22 @@ HANDLERS: list[Handler[Any, Any]] = [
     *notes.HANDLERS,
 ]
 THREADS = 8 + SEATS.total  # however many questions wait for the judge, eight are left to work
-# The cache is millions of tuples with no cycles, which the collector would otherwise scan again and again.
-COLLECT_AFTER_OBJECTS = 50_000
+OPEN_FILES = 2**16
 _M_ARENA_MAX = -8
 
 
 def serve(pool: str) -> None:
     _share_one_heap()
     observe("retrieve")
-    gc.set_threshold(COLLECT_AFTER_OBJECTS)
-    run_worker("retrieve", pool, HANDLERS, threads=THREADS, periodic=[Every(10, forget_deleted)])
+    _allow_many_open_files()
+    run_worker("retrieve", pool, HANDLERS, threads=THREADS, periodic=[Every(SWEEP_SECONDS, forget_deleted)])
+
+
+def _allow_many_open_files() -> None:
+    """Each mapped pack keeps one open, and the usual limit is 1,024."""
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard) if hard > 0 else OPEN_FILES, hard))
 
 
 def _share_one_heap() -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gyrus_shared.index.documents import Document
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.languages import LANGUAGES, Language
 
 LINES_ABOVE = 2  # of the name: a return type, a decorator

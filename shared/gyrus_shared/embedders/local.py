@@ -22,10 +22,17 @@ _MARKERS = 2  # the tokens that open and close a text
 _TOKENS_PER_WORD = 2  # English has about 1.2
 # Quantised weights first: about twice as fast on a CPU.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _gpu_providers() -> list[str]:
+    import onnxruntime
+
+    return [name for name in _GPU_PROVIDERS if name in onnxruntime.get_available_providers()]
 
 
 class LocalEmbedder:
@@ -39,7 +46,9 @@ class LocalEmbedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            weights, options, providers=[*_gpu_providers(), "CPUExecutionProvider"]
+        )
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._tokenizer = tokenizers.Tokenizer.from_file(str(tokenizer)).compile()
         self._truncation = tokenizers.Truncation(MAX_TOKENS)
@@ -90,7 +99,8 @@ class _Loader:
     def _load(self, loading: "Future[LocalEmbedder]") -> None:
         model = self._model
         try:
-            loading.set_result(LocalEmbedder(_model_file(model, _WEIGHTS), _model_file(model, ["tokenizer.json"])))
+            weights = _WEIGHTS[::-1] if _gpu_providers() else _WEIGHTS  # a GPU has no kernels for quantised ones
+            loading.set_result(LocalEmbedder(_model_file(model, weights), _model_file(model, ["tokenizer.json"])))
         except Exception as error:  # the hub, the runtime and the tokenizer each raise types of their own
             cause = str(error).strip().partition("\n")[0]
             loading.set_exception(ModelUnavailable(f"The embedding model {model} could not be loaded: {cause}"))

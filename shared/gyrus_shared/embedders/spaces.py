@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from gyrus_shared.embedders.calibration import Calibration
 from gyrus_shared.index.passages import PASSAGE_FORMAT
 from gyrus_shared.providers import Provider, provider
 from gyrus_shared.settings import settings
-from gyrus_shared.tables.index import repos, vector_spaces
+from gyrus_shared.tables.index import vector_spaces
 
-_STORED = (
-    select(vector_spaces, repos.c.vector_generation)
-    .join(repos, repos.c.id == vector_spaces.c.repo_id)
-    .where(repos.c.id == bindparam("repo"))
-)
+_STORED = select(vector_spaces).where(vector_spaces.c.repo_id == bindparam("repo"))
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,7 @@ class StoredSpace:
     calibration: Calibration | None
     tip: str | None  # the last tip that it held in full
     completed_at: datetime | None
-    generation: int  # the repository's `vector_generation` at the moment when the above were read
+    vectors: int  # how many have ever been added
 
 
 def wanted_space(*, local_only: bool) -> Space:
@@ -51,11 +48,15 @@ def usable_spaces(db: Connection, repo_id: int, wanted: Space) -> list[StoredSpa
     for row in db.execute(_STORED, {"repo": repo_id}):
         space = wanted if row.hosted else Space(row.space.rpartition("#")[0])
         if space.name == row.space:
-            calibration = row.centres and Calibration(np.frombuffer(row.centres, "<f4").reshape(2, -1), row.gain)
             found.append(
-                StoredSpace(space, row.dimensions, calibration, row.tip, row.completed_at, row.vector_generation)
+                StoredSpace(space, row.dimensions, calibration_of(row), row.tip, row.completed_at, row.vectors)
             )
     return found
+
+
+def calibration_of(row: Row[Any]) -> Calibration | None:
+    """From a row of `vector_spaces`."""
+    return Calibration(np.frombuffer(row.centres, "<f4").reshape(2, -1), row.gain) if row.centres else None
 
 
 def best_first(spaces: list[StoredSpace], wanted: Space) -> list[StoredSpace]:

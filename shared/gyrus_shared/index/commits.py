@@ -1,5 +1,6 @@
 """Which commits can be read, and which files each holds."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from sqlalchemy import Connection, exists, text
@@ -45,8 +46,14 @@ def manifest_at(db: Connection, repo_id: int, commit: str) -> Manifest:
     base, *line = db.scalars(text(_FIRST_PARENTS_TO_MANIFEST), {"repo": repo_id, "commit": commit})
     stored = manifests.select().with_only_columns(manifests.c.files)
     files: Manifest = db.execute(stored.where(manifests.c.repo_id == repo_id, manifests.c.commit == base)).scalar_one()
-    for path, blob, renamed_from in db.execute(text(_CHANGES_IN_ORDER), {"repo": repo_id, "line": line}):
-        files.pop(renamed_from or path, None)
-        if blob:
-            files[path] = blob
-    return dict(sorted(files.items()))
+    changed = files | changes_along(db, repo_id, line)
+    return {path: blob for path, blob in sorted(changed.items()) if blob}
+
+
+def changes_along(db: Connection, repo_id: int, line: Sequence[str]) -> dict[str, str | None]:
+    """What some commits, each the first parent of the next, do to files all told. None stands for a deletion."""
+    changes: dict[str, str | None] = {}
+    for path, blob, renamed_from in db.execute(text(_CHANGES_IN_ORDER), {"repo": repo_id, "line": list(line)}):
+        changes[renamed_from or path] = None
+        changes[path] = blob
+    return changes

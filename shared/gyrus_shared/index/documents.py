@@ -1,13 +1,11 @@
 """File versions, put back together from their pieces."""
 
-from bisect import bisect_right
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from itertools import accumulate
 
 from sqlalchemy import Connection, select
 
 from gyrus_shared.database import among, fetch_binary
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import Piece, split_layout
 from gyrus_shared.tables.index import blobs
 
@@ -17,31 +15,6 @@ _PIECES = """
         FROM pieces WHERE repo_id = %s AND digest = wanted LIMIT 1
     ) piece
 """
-
-
-@dataclass(frozen=True, slots=True)
-class Document:
-    """A text file at some commit."""
-
-    path: str
-    blob: str
-    language: str | None
-    pieces: list[Piece]
-    starts: list[int]  # the line, from 1, on which each piece starts; then one past the last line
-
-    @classmethod
-    def of(cls, path: str, blob: str, language: str | None, pieces: list[Piece]) -> "Document":
-        return cls(path, blob, language, pieces, list(accumulate((p.text.count("\n") for p in pieces), initial=1)))
-
-    @property
-    def text(self) -> str:
-        return "".join(piece.text for piece in self.pieces)
-
-    def lines(self, first: int, last: int) -> str:
-        """Lines `first` to `last`, from 1 and inclusive, each with its newline."""
-        start, stop = bisect_right(self.starts, first) - 1, bisect_right(self.starts, last)
-        lines, offset = "".join(piece.text for piece in self.pieces[start:stop]).split("\n")[:-1], self.starts[start]
-        return "".join(f"{line}\n" for line in lines[first - offset : last - offset + 1])
 
 
 def load_documents(db: Connection, repo_id: int, files: Collection[tuple[str, str]]) -> list[Document]:

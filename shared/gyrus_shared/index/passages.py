@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gyrus_shared.index.documents import Document
 from gyrus_shared.index.statements import LONGEST, SHORTEST, cut_between_statements
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import DIGEST_BYTES, OUTPUT_KIND, Piece
-from gyrus_shared.source.roles import Role, Roles
+from gyrus_shared.source.roles import Role
 from gyrus_shared.source.words import IDENTIFIER, as_words
 
 # Raise it when passages are cut or worded differently: stored vectors then no longer describe them.
@@ -60,7 +60,7 @@ def passages_of(document: Document) -> Iterator[Passage]:
             line += lines
 
 
-def runs_of(pieces: list[Piece]) -> Iterator[range]:
+def runs_of(pieces: Sequence[Piece]) -> Iterator[range]:
     """A piece that is large enough stands alone, so that its passage survives changes to its neighbours."""
     start = stop = size = 0
     for index, piece in enumerate(pieces):
@@ -75,9 +75,9 @@ def runs_of(pieces: list[Piece]) -> Iterator[range]:
         yield range(start, stop)
 
 
-def worth_embedding(document: Document, roles: Roles) -> list[Passage]:
+def worth_embedding(document: Document, role: Role) -> list[Passage]:
     passages = list(passages_of(document))
-    return [passages[place] for place in places_to_embed(roles.of(document.path, document.text), len(passages))]
+    return [passages[place] for place in places_to_embed(role, len(passages))]
 
 
 def places_to_embed(role: Role, passages: int) -> Sequence[int]:

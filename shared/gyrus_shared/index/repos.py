@@ -31,7 +31,8 @@ class Repo:
     default_branch: str | None
     tip: str | None
     generation: int
-    vector_generation: int
+    heads: Sequence[str] = ()
+    formats: str | None = None
     organisation_id: int | None = None
     upstream: Upstream | None = None
     refs_digest: str | None = None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 
-from gyrus_shared.index.documents import Document
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.roles import Roles, is_context, is_context_text
 
 File = tuple[str, str]  # a path and a blob key

@@ -11,6 +11,7 @@ class Lane(StrEnum):
 
     INDEX = "index"
     VECTORS = "vectors"
+    SEARCH = "search"
     POLLS = "polls"
     LISTINGS = "listings"
     REVIEW = "review"
@@ -32,6 +33,11 @@ STAGES = {
     Stage.VECTORS: Kind("vectors", Lane.VECTORS, priority=2),
     Stage.OLD_VECTORS: Kind("old_vectors", Lane.VECTORS, priority=3),
 }
+SNAPSHOT = Kind("snapshot", Lane.SEARCH)  # its key is the commit
+COMPACTION = Kind("compaction", Lane.SEARCH)
+VECTOR_PURGE = Kind("vector_purge", Lane.SEARCH)
+# Takes a share of an embedding stage's backlog, on another worker. Its key is the stage and a number.
+EMBEDDING_HELPER = Kind("embedding_helper", Lane.VECTORS, priority=3)
 POLL = Kind("poll", Lane.POLLS, priority=1)  # of a repository at a URL
 CHECK = Kind("check", Lane.POLLS)  # the same, for a question
 VOCABULARY = Kind("vocabulary", Lane.POLLS, priority=2)

@@ -15,13 +15,15 @@ from redis import RedisError, ResponseError
 from redis import TimeoutError as RedisTimeout
 
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import Busy, GyrusError, Unavailable
+from gyrus_shared.errors import Busy, GyrusError, InProgress, NotReady, Unavailable
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages.calls import Call, Caller, Envelope, InRepo, Reply, Request, StreamedCall
 from gyrus_shared.observability import current_request_id
 from gyrus_shared.queueing import backlog, queues
 
 LOOK_SECONDS = 3  # any more often, and looking after a full queue's calls takes a core from answering them
+
+IN_PROGRESS_SHARE = 0.8  # of a call's time, during which it is sent again while what it needs is being prepared
 
 SHED = Counter("gyrus_calls_shed", "Calls refused because their queue was full or too slow", ["queue", "pool"])
 
@@ -105,6 +107,15 @@ class Exchange(Generic[Request, Reply]):
             raise GyrusError.with_status(status, body)
         return self.call.reply.model_validate_json(body)
 
+    def start_over(self, progress: InProgress) -> float:
+        """Makes it a new call, and gives how long to wait before sending it. Raises when time is nearly up."""
+        waited = self.timeout - (self._deadline - time.monotonic())
+        if waited > IN_PROGRESS_SHARE * self.timeout:
+            raise NotReady(f"{progress} Try again shortly.")
+        self.envelope = self.envelope.model_copy(update={"call_id": uuid.uuid4().hex, "sent_at": time.time()})
+        self.reply_key, self._sends = queues.reply_key(self.envelope.caller.tenant_id, self.envelope.call_id), 0
+        return min(1, 0.02 + waited / 10)
+
     def _look(self) -> Sighting:
         with queues.redis().pipeline() as look:
             look.time()
@@ -145,7 +156,10 @@ def call(what: Call[Request, Reply], caller: Caller, request: Request, *, timeou
             while True:
                 exchange.tend()
                 if popped := queues.redis().blpop([exchange.reply_key], timeout=exchange.patience()):
-                    return exchange.reply(popped[1])
+                    try:
+                        return exchange.reply(popped[1])
+                    except InProgress as progress:
+                        time.sleep(exchange.start_over(progress))
     finally:
         exchange.withdraw()
 

@@ -48,6 +48,10 @@ def live_range(queue: str, now: int) -> tuple[str, int, str]:
     return workers_key(queue), now - PRESUMED_DEAD_SECONDS, "+inf"
 
 
+def live_workers(queue: str) -> set[object]:
+    return set(redis().zrangebyscore(*live_range(queue, int(now()))))
+
+
 def reply_key(tenant_id: int, call_id: str) -> str:
     return f"gyrus:reply:{tenant_id}:{call_id}"
 

@@ -19,6 +19,11 @@ class Language:
     multiline_quotes: tuple[str, ...] = ()  # those of `quotes` whose strings may span lines
     calls: Calls = "parentheses"  # `name(...)`, or `name argument` as in a shell; documents and data have none
 
+    @property
+    def has_names(self) -> bool:
+        """Whether its text uses the names that it defines, unlike a document, data or a notebook's JSON."""
+        return self.calls != "none" and self.name != "notebook"
+
 
 _COMMENTS: dict[str, tuple[tuple[str, ...], tuple[tuple[str, str], ...]]] = {
     "//": (("//",), (("/*", "*/"),)),

@@ -26,6 +26,11 @@ class Piece(NamedTuple):
     depth: int = 0  # how many symbols enclose it
     head: bool = False
 
+    @property
+    def name(self) -> str:
+        """The symbol, unqualified."""
+        return self.symbol.rpartition(".")[2]
+
     def digest(self) -> bytes:
         fields = f"{self.symbol}\0{self.kind}\0{self.ordinal}\0{self.condition}\0{self.depth}\0{self.head}\0{self.text}"
         return blake2b(fields.encode(), digest_size=DIGEST_BYTES).digest()

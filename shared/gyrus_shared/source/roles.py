@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import StrEnum
+from hashlib import blake2b
+from typing import NamedTuple
 
 from gyrus_shared.source import conventions
 from gyrus_shared.source.attributes import Attributes
@@ -75,22 +77,17 @@ def is_context_text(path: str) -> bool:
     return path.rpartition("/")[2] in (".gitattributes", "package.json")
 
 
-class Roles:
-    def __init__(self, context: Mapping[str, str]) -> None:
-        """`context` has the commit's context files by path, with the text of those that are read."""
-        attributes = {posixpath.dirname(p): text for p, text in context.items() if p.endswith(".gitattributes")}
-        self._attributes = Attributes(attributes, _ATTRIBUTES)
-        self._layout = Layout(context)
-        self._entry_points = {  # each with its package's folder
-            entry: posixpath.dirname(path)
-            for path, text in context.items()
-            if path.endswith("package.json")
-            for entry in _entry_points(path, text)
-        }
+class Surroundings(NamedTuple):
+    """All that the context files say of one path. With the file's own name and text, that decides its role."""
 
-    def of(self, path: str, text: str = "") -> Role:
-        """Without the file's text, what its name leaves open counts as source."""
-        attributes, denied = self._attributes.of(path), set[Role]()
+    attributes: tuple[tuple[str, bool], ...]
+    hints: tuple[Hint, ...]
+
+    def digest(self) -> str:
+        return blake2b(repr(self).encode(), digest_size=6).hexdigest() if self.attributes or self.hints else ""
+
+    def role_of(self, path: str, text: str) -> Role:
+        attributes, denied = dict(self.attributes), set[Role]()
         for name, roles in _ATTRIBUTES.items():
             if attributes.get(name):
                 return roles[0]
@@ -102,14 +99,41 @@ class Roles:
     def _evidence(self, path: str, text: str) -> Iterator[Role]:
         lowered, is_code = f"/{path.lower()}", conventions.is_code(path, text)
         roles = [] if is_code else [role for role, pattern in _NAME_PATTERNS.items() if pattern.search(lowered)]
-        # An entry point is set aside only if its whole package is.
-        hints = self._layout.hints(self._entry_points.get(path, path.rpartition("/")[0]))
-        roles += [Role[hint.aside.name] for hint in hints if _holds(hint, lowered, text, is_code=is_code)]
+        roles += [Role[hint.aside.name] for hint in self.hints if _holds(hint, lowered, text, is_code=is_code)]
         if _is_test(path, text, is_code=is_code):
             roles.append(Role.TEST)
         if _GENERATED_NAME.search(lowered) or (not roles and conventions.says_generated(text)):
             yield Role.GENERATED
         yield from roles
+
+
+class Roles:
+    def __init__(self, context: Mapping[str, str]) -> None:
+        """`context` has the commit's context files by path, with the text of those that are read."""
+        attributes = {posixpath.dirname(p): text for p, text in context.items() if p.endswith(".gitattributes")}
+        self._attributes = Attributes(attributes, _ATTRIBUTES)
+        self._read = attributes, set(context)
+        self._layout = Layout(context)
+        self._entry_points = {  # each with its package's folder
+            entry: posixpath.dirname(path)
+            for path, text in context.items()
+            if path.endswith("package.json")
+            for entry in _entry_points(path, text)
+        }
+
+    def of(self, path: str, text: str = "") -> Role:
+        """Without the file's text, what its name leaves open counts as source."""
+        return self.surroundings_of(path).role_of(path, text)
+
+    def surroundings_of(self, path: str) -> Surroundings:
+        attributes = sorted((name, value) for name, value in self._attributes.of(path).items() if value is not None)
+        # An entry point is set aside only if its whole package is.
+        hints = self._layout.hints(self._entry_points.get(path, path.rpartition("/")[0]))
+        return Surroundings(tuple(attributes), tuple(hints))
+
+    def agrees_with(self, other: "Roles") -> bool:
+        """True only if every path has the same surroundings in both, as after a change of a package's version."""
+        return (self._read, self._entry_points) == (other._read, other._entry_points)
 
 
 def _is_test(path: str, text: str, *, is_code: bool) -> bool:

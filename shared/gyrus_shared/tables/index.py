@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, DOUBLE_PRECISION, JSONB
 from gyrus_shared.tables import metadata
 
 
-def _repo_table(name: str, *columns: Column[Any]) -> Table:
+def repo_table(name: str, *columns: Column[Any]) -> Table:
     """A table of one repository's rows. Postgres fills in `tenant_id` and filters on it."""
     return Table(name, metadata, Column("tenant_id", Integer), Column("repo_id", Integer, primary_key=True), *columns)
 
@@ -27,7 +27,10 @@ repos = Table(
     Column("default_branch", Text),
     Column("tip", Text),
     Column("generation", Integer),  # rises when stored rows are replaced or removed; caches are keyed by it
-    Column("vector_generation", Integer),  # rises when vectors are added
+    Column("formats", Text),  # of the index and of segments, in the release that last finished its tip's job
+    Column("is_rebuilding", Boolean),
+    Column("heads", ARRAY(Text)),  # the commits that people work on
+    Column("versions_numbered", Integer),  # the last number given to a file version
     Column("created_at", DateTime(timezone=True)),
     Column("root", Text),  # the oldest commit that git has on the first-parent line of `tip`
     Column("organisation_id", Integer),
@@ -62,9 +65,9 @@ removed_repos = Table(
     Column("shared_with", ARRAY(Integer)),  # later repositories whose grants open its notes too
 )
 
-refs = _repo_table("refs", Column("name", Text, primary_key=True), Column("commit", Text))
+refs = repo_table("refs", Column("name", Text, primary_key=True), Column("commit", Text))
 
-commits = _repo_table(
+commits = repo_table(
     "commits",
     Column("hash", Text, primary_key=True),
     Column("parents", ARRAY(Text)),
@@ -75,24 +78,28 @@ commits = _repo_table(
     Column("message", Text),
     Column("rank", BigInteger),  # the commit's time, raised where needed to lie above every parent's rank
     Column("mainline", Boolean),  # on the default branch's first-parent line
+    Column("is_placed", Boolean),  # false while the last two are provisional
     Column("state", Text),  # index.commits.CommitState
+    Column("sequence", BigInteger),  # rises in the order in which commits are indexed
+    Column("redo", Boolean),  # its rows answer until a rebuild has replaced them
     Column("headroom", Integer),  # how many more changes may follow on its line before a new manifest is due
 )
 
 # Every file of a commit, as {path: blob key}. Commits without one replay changes from the nearest that has.
-manifests = _repo_table("manifests", Column("commit", Text, primary_key=True), Column("files", JSONB))
+manifests = repo_table("manifests", Column("commit", Text, primary_key=True), Column("files", JSONB))
 
-blobs = _repo_table(
+blobs = repo_table(
     "blobs",
     Column("key", Text, primary_key=True),  # "<git object id>:<how its path says to read it>"
     Column("size", BigInteger),
     Column("language", Text),
     Column("reason", Text),  # why it is stored whole or skipped; null when split by symbol
     Column("entropy", DOUBLE_PRECISION),  # of a binary, in bits per byte
+    Column("format", SmallInteger),  # the index format that it was read with
     Column("layout", LargeBinary),  # its pieces' digests, end to end; null when skipped
 )
 
-pieces = _repo_table(
+pieces = repo_table(
     "pieces",
     Column("digest", LargeBinary, primary_key=True),
     Column("text", Text),
@@ -105,7 +112,7 @@ pieces = _repo_table(
 )
 
 # What a commit changes against its first parent. A rename is one row, under the new path.
-file_changes = _repo_table(
+file_changes = repo_table(
     "file_changes",
     Column("commit", Text, primary_key=True),
     Column("path", Text, primary_key=True),
@@ -119,7 +126,7 @@ file_changes = _repo_table(
 )
 
 # A row per version of a symbol, at the commit that wrote it. A merge has rows only for what it adds itself.
-symbol_changes = _repo_table(
+symbol_changes = repo_table(
     "symbol_changes",
     Column("commit", Text, primary_key=True),
     Column("def_key", Text, primary_key=True),
@@ -135,7 +142,7 @@ symbol_changes = _repo_table(
     Column("old_symbol", Text),
 )
 
-vector_spaces = _repo_table(
+vector_spaces = repo_table(
     "vector_spaces",
     Column("space", Text, primary_key=True),
     Column("hosted", Boolean),
@@ -144,19 +151,21 @@ vector_spaces = _repo_table(
     Column("gain", DOUBLE_PRECISION),
     Column("tip", Text),  # the last tip that it held in full
     Column("completed_at", DateTime(timezone=True)),
+    Column("vectors", Integer),  # how many have ever been added
 )
 
-vectors = _repo_table(
+vectors = repo_table(
     "vectors",
     Column("space", Text, primary_key=True),  # the model and passage format: vectors compare only within one
     Column("passage", LargeBinary, primary_key=True),
     Column("path", Text),
     Column("def_key", Text),  # with `sketch`, lets another version of the symbol borrow this vector
     Column("sketch", BigInteger),  # index.passages.Passage.sketch
+    Column("content", LargeBinary),  # a digest of the space and of what the model read
     Column("embedding", HALFVEC()),
 )
 
-embedded_files = _repo_table(
+embedded_files = repo_table(
     "embedded_files",
     Column("space", Text, primary_key=True),
     Column("path", Text, primary_key=True),
@@ -164,7 +173,7 @@ embedded_files = _repo_table(
     Column("whole", Boolean),  # false where only the symbols that had no vector at all were embedded
 )
 
-vocabulary = _repo_table(
+vocabulary = repo_table(
     "vocabulary",
     Column("term", Text, primary_key=True),
     Column("weight", SmallInteger),  # how much the repository is about it, from 1 to index.vocabulary.FULL_WEIGHT

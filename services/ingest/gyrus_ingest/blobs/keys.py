@@ -13,7 +13,7 @@ from gyrus_shared.source.globs import compile_globs
 from gyrus_shared.source.languages import language_of
 
 # Raise it when decoding, masking or outlining gives other pieces for the same bytes. Each repository is then rebuilt
-# on its next run; otherwise the first change to every file would seem to touch all its symbols.
+# in the background; otherwise the first change to every file would seem to touch all its symbols.
 INDEX_FORMAT = 2
 MAX_PATH_CHARS = 600  # of up to four bytes each, in an index row of at most 2,700
 

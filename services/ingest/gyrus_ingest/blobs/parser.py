@@ -2,7 +2,8 @@
 
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
@@ -15,34 +16,47 @@ from gyrus_shared.source.pieces import Piece, split_layout
 PARSE_CPU_SECONDS = 10
 
 
-class Order(NamedTuple):
-    objects: Path
-    files: list[tuple[str, str]]  # (path, blob key); one path's versions are best kept together, oldest first
-    stored: bytes = b""  # digests, end to end, of pieces that need not be sent back
-    parse: bool = True
-
-
 class Parsed(NamedTuple):
     blobs: list[Blob]
     pieces: dict[bytes, Piece]
 
 
-def fulfil(order: Order) -> Parsed:
-    objects, stored, parsed = Objects(order.objects), set(split_layout(order.stored)), Parsed([], {})
-    for path, key in order.files:
-        # With no handler, the signal ends the process even in the middle of C code.
-        signal.setitimer(signal.ITIMER_PROF, PARSE_CPU_SECONDS if order.parse else 0)
-        blob, pieces = read_blob(objects, path, key, parse=order.parse)
+class Order(NamedTuple):
+    """To read some blobs."""
+
+    objects: Path
+    files: list[tuple[str, str]]  # (path, blob key); one path's versions are best kept together, oldest first
+    stored: bytes = b""  # digests, end to end, of pieces that need not be sent back
+    parser: int = 0
+    parse: bool = True
+
+    def of_one(self, place: int, *, parse: bool) -> "Order":
+        return self._replace(files=[self.files[place]], parse=parse)
+
+    def fulfil(self) -> Parsed:
+        objects, stored, parsed = Objects(self.objects), set(split_layout(self.stored)), Parsed([], {})
+        for path, key in self.files:
+            with cpu_limit() if self.parse else nullcontext():
+                blob, pieces = read_blob(objects, path, key, parse=self.parse)
+            parsed.blobs.append(blob)
+            for digest in pieces.keys() - stored:
+                parsed.pieces[digest] = masked(pieces[digest])
+                stored.add(digest)
+        return parsed
+
+
+@contextmanager
+def cpu_limit() -> Iterator[None]:
+    """For one file. With no handler, the signal ends the process even in the middle of C code."""
+    signal.setitimer(signal.ITIMER_PROF, PARSE_CPU_SECONDS)
+    try:
+        yield
+    finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
-        parsed.blobs.append(blob)
-        for digest in pieces.keys() - stored:
-            parsed.pieces[digest] = masked(pieces[digest])
-            stored.add(digest)
-    return parsed
 
 
 def main() -> None:
     """Answers orders on the socket that it is given, until the worker closes it or dies."""
     with Connection(int(sys.argv[1])) as worker, suppress(EOFError, ConnectionError):
         while True:
-            worker.send(fulfil(worker.recv()))
+            worker.send(worker.recv().fulfil())

@@ -4,13 +4,13 @@ import sys
 import time
 import zlib
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Protocol, Self, TypeVar
 
 import structlog
 from prometheus_client import Counter
 
-from gyrus_ingest.blobs.parser import Order, Parsed
 from gyrus_ingest.children import Child, ChildDied
 from gyrus_shared.embedders.local import usable_cores
 
@@ -23,6 +23,25 @@ IDLE_SECONDS = 20
 PARSER_COMMAND = [sys.executable, "-P", "-c", "from gyrus_ingest.blobs.parser import main; main()"]
 
 
+Result = TypeVar("Result", covariant=True)
+
+
+class AnyOrder(Protocol[Result]):
+    """Work on some files, which is sent to a parser process and carried out there."""
+
+    @property
+    def files(self) -> Sequence[Any]: ...
+
+    @property
+    def parser(self) -> int:
+        """A place in the pool."""
+
+    def fulfil(self) -> Result: ...
+
+    def of_one(self, place: int, *, parse: bool) -> Self:
+        """The same for one of its files. Without `parse`, no grammar may run."""
+
+
 class _Parser:
     """A place in the pool. Only its own thread touches its process."""
 
@@ -31,32 +50,30 @@ class _Parser:
         self._child = Child(PARSER_COMMAND)
         self._last_used = 0.0
 
-    def parse(self, order: Order) -> Parsed:
+    def parse(self, order: AnyOrder[Result]) -> list[Result]:
         try:
-            return self._send(order)
+            return [self._send(order)]
         except ChildDied:
             # Any of the files may be to blame, or none: the process may have been killed.
-            alone = [self._parse_alone(order._replace(files=[file])) for file in order.files]
-            pieces = {digest: piece for parsed in alone for digest, piece in parsed.pieces.items()}
-            return Parsed([parsed.blobs[0] for parsed in alone], pieces)
+            return [self._parse_alone(order, place) for place in range(len(order.files))]
 
     def leave_if_idle(self) -> None:
         if time.monotonic() - self._last_used > IDLE_SECONDS:
             self._child.dismiss()
 
-    def _parse_alone(self, order: Order) -> Parsed:
+    def _parse_alone(self, order: AnyOrder[Result], place: int) -> Result:
         for _attempt in range(2):
             try:
-                return self._send(order)
+                return self._send(order.of_one(place, parse=True))
             except ChildDied as death:
-                log.warning("parser died", blob=order.files[0][1], cause=str(death))
+                log.warning("parser died", cause=str(death))
                 if death.timed_out:
                     break
-        return self._send(order._replace(parse=False))
+        return self._send(order.of_one(place, parse=False))
 
-    def _send(self, order: Order) -> Parsed:
+    def _send(self, order: AnyOrder[Result]) -> Result:
         with PARSER_DEATHS.count_exceptions(ChildDied):
-            parsed: Parsed = self._child.ask(order)
+            parsed: Result = self._child.ask(order)
         self._last_used = time.monotonic()
         return parsed
 
@@ -69,16 +86,19 @@ def parser_for(path: str) -> int:
     return zlib.crc32(path.rpartition("/")[2].encode()) % SIZE
 
 
-def parse_all(orders: Iterable[Order]) -> Iterator[Parsed]:
-    """Keeps only a few orders ahead: that bounds memory, and lets another repository's orders in between."""
-    running: deque[Future[Parsed]] = deque()
+def parse_all(orders: Iterable[AnyOrder[Result]]) -> Iterator[Result]:
+    """In order, with one result for each file where a parser died.
+
+    Keeps only a few orders ahead: that bounds memory, and lets another repository's orders in between.
+    """
+    running: deque[Future[list[Result]]] = deque()
     for order in orders:
-        parser = _pool[parser_for(order.files[0][0])]
+        parser = _pool[order.parser]
         running.append(parser.thread.submit(parser.parse, order))
         if len(running) > 6 * SIZE:
-            yield running.popleft().result()
+            yield from running.popleft().result()
     while running:
-        yield running.popleft().result()
+        yield from running.popleft().result()
 
 
 def dismiss_idle_parsers() -> None:

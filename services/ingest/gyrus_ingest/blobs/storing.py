@@ -1,12 +1,13 @@
-"""Parses and stores the blobs that the index lacks."""
+"""Parses and stores the blobs that the index lacks, or that an earlier release read."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from prometheus_client import Counter
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
+from gyrus_ingest.blobs.keys import INDEX_FORMAT
 from gyrus_ingest.blobs.parser import Order, Parsed
 from gyrus_ingest.blobs.parser_pool import parse_all, parser_for
 from gyrus_ingest.blobs.reading import UNREADABLE, Blob
@@ -14,7 +15,7 @@ from gyrus_ingest.bulk import insert_rows
 from gyrus_shared.database import among
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.source.pieces import Piece
-from gyrus_shared.tables.index import blobs, pieces
+from gyrus_shared.tables.index import blobs, embedded_files, pieces
 
 BLOBS = Counter("gyrus_ingest_blobs", "Blobs stored, by why they were not split by symbol", ["reason"])
 
@@ -37,19 +38,35 @@ def store_blobs(
     """
     paths = {key: path for path, key in files}
     with job.transaction() as db:
-        query = select(*blobs.c[Blob._fields]).where(blobs.c.repo_id == job.repo_id, among(blobs.c.key, paths))
-        stored = [Blob(*row) for row in db.execute(query)]
+        query = select(blobs.c.format, *blobs.c[Blob._fields])
+        rows = db.execute(query.where(blobs.c.repo_id == job.repo_id, among(blobs.c.key, paths))).all()
+    stored = [Blob(*fields) for index_format, *fields in rows if index_format == INDEX_FORMAT]
+    outdated = {fields[0]: Blob(*fields) for index_format, *fields in rows if index_format != INDEX_FORMAT}
     on_progress(len(stored), len(paths))
     for parsed in _gathered(parse_all(orders(objects, paths, {blob.key: blob.layout for blob in stored}))):
+        # What was read before is worth more than the news that git has lost it.
+        lost = {blob.key for blob in parsed.blobs if blob.reason == UNREADABLE and blob.key in outdated}
         with job.transaction() as db:
-            rows = ((digest, *piece) for digest, piece in parsed.pieces.items())
-            insert_rows(db, pieces, job.repo_id, ("digest", *Piece._fields), rows)
-            insert_rows(db, blobs, job.repo_id, Blob._fields, parsed.blobs)
+            _store(db, job.repo_id, parsed.pieces, [blob for blob in parsed.blobs if blob.key not in lost], outdated)
         for blob in parsed.blobs:
             BLOBS.labels(blob.reason or "none").inc()
-        stored += parsed.blobs
+        stored += [outdated[blob.key] if blob.key in lost else blob for blob in parsed.blobs]
         on_progress(len(stored), len(paths))
     return {blob.key: blob.layout for blob in stored if blob.reason != UNREADABLE}
+
+
+def _store(
+    db: Connection, repo_id: int, by_digest: Mapping[bytes, Piece], read: Sequence[Blob], outdated: Collection[str]
+) -> None:
+    """A piece's digest is of its text before masking, so a piece that is already there may need other text."""
+    rows = ((digest, *piece) for digest, piece in by_digest.items())
+    insert_rows(db, pieces, repo_id, ("digest", *Piece._fields), rows, replacing=("text", "symbol", "condition"))
+    columns = (*Blob._fields, "format")
+    insert_rows(db, blobs, repo_id, columns, ((*blob, INDEX_FORMAT) for blob in read), replacing=columns[1:])
+    if again := [blob.key for blob in read if blob.key in outdated]:
+        db.execute(
+            embedded_files.delete().where(embedded_files.c.repo_id == repo_id, among(embedded_files.c.blob, again))
+        )
 
 
 def orders(objects: Path, paths: Mapping[str, str], stored: Layouts) -> Iterator[Order]:
@@ -65,9 +82,9 @@ def orders(objects: Path, paths: Mapping[str, str], stored: Layouts) -> Iterator
             files[parser] += missing
             known[parser] += [stored.get(key) or b"" for key in keys]
             if len(files[parser]) >= ORDER_FILES:
-                yield Order(objects, files.pop(parser), b"".join(known.pop(parser)))
+                yield Order(objects, files.pop(parser), b"".join(known.pop(parser)), parser)
     for parser, rest in files.items():
-        yield Order(objects, rest, b"".join(known[parser]))
+        yield Order(objects, rest, b"".join(known[parser]), parser)
 
 
 def _gathered(results: Iterable[Parsed]) -> Iterator[Parsed]:

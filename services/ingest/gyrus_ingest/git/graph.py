@@ -1,6 +1,7 @@
 """The commit graph: what is reachable, in which order, and how much of it was asked for."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gyrus_ingest.git.objects import Objects
@@ -46,15 +47,25 @@ def commit_time(seconds: int) -> int:
 
 def read_graph(objects: Objects, refs: Refs, known: Mapping[str, Node]) -> Graph:
     """Known commits are taken from the index, so history outlives objects that git has lost."""
-    graph, unreadable = Graph({}, {}), set()
-    stack = [*refs.commits.values(), *refs.checked_out]
+    return read_ancestors(objects, refs.targets, known, lambda _: None)
+
+
+def read_ancestors(
+    objects: Objects, tips: Iterable[str], known: Mapping[str, Node], rank_of: Callable[[str], int | None]
+) -> Graph:
+    """It stops at commits that have a rank already, and leaves them out."""
+    graph, unreadable, boundary = Graph({}, {}), set(), dict[str, int]()
+    ranks = ChainMap(graph.ranks, boundary)
+    stack = list(tips)
     while stack:
         commit = stack[-1]
-        if commit in graph.ranks or commit in unreadable:
+        if commit in graph.ranks or commit in boundary or commit in unreadable:
             stack.pop()
         elif node := graph.nodes.get(commit):
-            above_parents = (graph.ranks[parent] + 1 for parent in node.parents if parent in graph.ranks)
+            above_parents = (ranks[parent] + 1 for parent in node.parents if parent in ranks)
             graph.ranks[commit] = max([node.time, *above_parents])
+        elif (rank := rank_of(commit)) is not None:
+            boundary[commit] = rank
         elif node := known.get(commit) or _read_node(objects, commit):
             graph.nodes[commit] = node
             stack.extend(node.parents)
@@ -72,7 +83,7 @@ def within_scope(graph: Graph, refs: Refs, since: str | None, max_commits: int |
     wanted = set(graph.nodes)
     if since:
         # Branches that never took in `since` are old lines of development, however recent their commits.
-        tips = graph.descendants([since]) & {*refs.commits.values(), *refs.checked_out}
+        tips = graph.descendants([since]) & set(refs.targets)
         wanted = (graph.ancestors({refs.tip, *tips}) - graph.ancestors([since]) | {since}) & wanted
     if max_commits:
         newest_first = sorted(wanted & graph.ancestors([refs.tip]), key=lambda c: (graph.ranks[c], c), reverse=True)

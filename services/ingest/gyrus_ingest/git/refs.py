@@ -22,6 +22,11 @@ class Refs:
     tip: str
     checked_out: list[str]  # the HEAD of each worktree
 
+    @property
+    def targets(self) -> list[str]:
+        """The commits that keep a history alive."""
+        return list(dict.fromkeys([*self.commits.values(), *self.checked_out]))
+
 
 def read_refs(folder: Path, objects: Objects, keep_default: str | None = None) -> Refs:
     listing = git(

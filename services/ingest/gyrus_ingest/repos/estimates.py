@@ -5,25 +5,26 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text
 
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.parser_pool import parse_all
 from gyrus_ingest.blobs.storing import orders
+from gyrus_ingest.embedding.backlog import embedded
+from gyrus_ingest.embedding.passages import wanted_passages
+from gyrus_ingest.embedding.space_writer import with_vectors
 from gyrus_ingest.git.graph import Graph
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
-from gyrus_ingest.stages.space_writer import with_vectors
-from gyrus_ingest.stages.vector_backlog import all_versions, embedded, wanted_passages
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.formats import text_of
 from gyrus_shared.embedders.spaces import Space
-from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.index.roles import File, roles_among
 from gyrus_shared.messages.repos import EmbeddingPlan
 from gyrus_shared.providers.tokens import estimate_tokens
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import split_layout
 from gyrus_shared.tables.index import file_changes, vectors
 
@@ -32,6 +33,11 @@ GROUP = 200  # files in memory at once
 
 Past = Mapping[File, str | None]  # each version, and the blob that it replaced
 Read = Callable[[Collection[File]], list[Document]]
+
+_ALL_VERSIONS = """
+    SELECT path, blob FROM file_changes WHERE repo_id = :repo AND blob IS NOT NULL
+    UNION SELECT key, value FROM manifests, jsonb_each_text(files) WHERE repo_id = :repo
+"""
 
 
 class Count(NamedTuple):
@@ -43,13 +49,13 @@ def estimate(repo: Repo | None, space: Space, tip: Collection[File], past: Past,
     done, seen, roles = set[File](), set[bytes](), roles_among(tip, read)
     if repo:
         with transaction(repo.tenant_id) as db:
-            done = embedded(db, repo.id, space, whole=True)
+            done = embedded(db, repo.id, space)
 
     def count(files: list[File], replaced: Past) -> Count:
         passages = tokens = 0
         for group in (files[start : start + GROUP] for start in range(0, len(files), GROUP)):
             wanted = (
-                _introduced(group, replaced, space, read) if replaced else wanted_passages(read(group), space, roles)
+                _introduced(group, replaced, space, read) if replaced else wanted_passages(read(group), space, roles.of)
             )
             new = wanted.keys() - seen
             seen.update(new)
@@ -96,7 +102,8 @@ def past_in_index(db: Connection, repo: Repo, space: Space) -> Past:
     )
     # A merge repeats a branch's version, over an older one than the branch replaced.
     replaced = {(path, blob): old for path, blob, old in db.execute(edits.order_by(file_changes.c.own))}
-    return {file: replaced.get(file) for file in all_versions(db, repo, space, None).files}
+    versions = set(db.execute(text(_ALL_VERSIONS), {"repo": repo.id}).tuples())
+    return {file: replaced.get(file) for file in versions - embedded(db, repo.id, space)}
 
 
 def past_in_git(objects: Objects, keys: BlobKeys, graph: Graph, commits: Collection[str]) -> Past:

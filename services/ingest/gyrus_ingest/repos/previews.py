@@ -15,7 +15,7 @@ from gyrus_ingest.git.refs import find_revision, read_refs
 from gyrus_ingest.repos.estimates import documents_in_git, estimate, past_in_git, past_in_index
 from gyrus_ingest.repos.moves import moved_to
 from gyrus_ingest.repos.registry import admit, chosen_scope, identify, scope_of
-from gyrus_ingest.stages.tip import files_at
+from gyrus_ingest.stages.heads import files_at
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.spaces import Space, wanted_space
 from gyrus_shared.errors import NotFound

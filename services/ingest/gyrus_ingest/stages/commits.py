@@ -1,66 +1,70 @@
 """Brings the stored commits and refs in line with the repository's. New commits are found by reachability."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select, text
 
 from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.decoding import decode_message
-from gyrus_ingest.git.graph import Node, commit_time, read_graph, within_scope
+from gyrus_ingest.git.graph import commit_time
 from gyrus_ingest.git.mailmap import Mailmap
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs
 from gyrus_ingest.stages.authors import author_of, mailmap_in_use
+from gyrus_ingest.stages.placing import Place, recent_difference, stored_commits, whole_difference
 from gyrus_ingest.stages.upkeep import forget_commits
+from gyrus_shared.database import among
 from gyrus_shared.index.commits import CommitState
+from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.masking import mask
-from gyrus_shared.messages.repos import Scope
 from gyrus_shared.tables import index as tables
 from gyrus_shared.tables.index import commits
 
 MAX_MESSAGE_CHARS = 100_000
 
-Place = tuple[int, bool]  # a commit's rank, and whether it is on the mainline
-
 _COLUMNS = ("hash", "parents", "author", "email", "authored_at", "committed_at", "message", "rank", "mainline", "state")
 _MOVE = """
-    UPDATE commits SET rank = moved.rank, mainline = moved.mainline
+    UPDATE commits SET rank = moved.rank, mainline = moved.mainline, is_placed = true
     FROM unnest(CAST(:hashes AS text[]), CAST(:ranks AS bigint[]), CAST(:mainline AS boolean[]))
         moved (hash, rank, mainline)
     WHERE repo_id = :repo AND commits.hash = moved.hash
 """
 
 
-def list_commits(job: Job, objects: Objects, refs: Refs, scope: Scope, since: str | None) -> None:
-    """`since` is the commit that the scope names."""
-    query = select(*commits.c["hash", "parents", "committed_at", "rank", "mainline"])
+def list_commits(job: Job, repo: Repo, objects: Objects, refs: Refs, since: str | None, *, whole: bool) -> None:
+    """`since` is the commit that the scope names. Unless `whole`, only what is near a changed ref is looked at."""
+    its_own = tables.refs.c.repo_id == repo.id
     with job.transaction() as db:
-        stored = {row.hash: row for row in db.execute(query.where(commits.c.repo_id == job.repo_id))}
-    graph = read_graph(objects, refs, {c: Node(r.parents, int(r.committed_at.timestamp())) for c, r in stored.items()})
-    mainline = graph.first_parent_line(refs.tip)
-
-    # The scope bounds what this run adds. What earlier runs stored stays for as long as it is reachable.
-    kept = stored.keys() & graph.nodes.keys()
-    if scope.catching_up and (scope.since or scope.max_commits):
-        wanted = graph.descendants(kept)
-    else:
-        wanted = kept | within_scope(graph, refs, since, scope.max_commits)
-    places = {commit: (graph.ranks[commit], commit in mainline) for commit in wanted}
-    moved = {c: places[c] for c in kept if places[c] != (stored[c].rank, stored[c].mainline)}
+        old_refs: dict[str, str] = dict(db.execute(select(*tables.refs.c["name", "commit"]).where(its_own)).all())
+        old_targets = {*old_refs.values(), *repo.heads}
+        difference = None if whole else recent_difference(db, repo.id, objects, refs, repo.scope, old_targets)
+        stored = {} if difference else stored_commits(db, repo.id)
+    added, moved, unreachable = difference or whole_difference(stored, objects, refs, repo.scope, since)
     with job.transaction() as db:
-        insert_commits(db, job.repo_id, objects, {c: place for c, place in places.items() if c not in kept})
+        insert_commits(db, repo.id, objects, added)
         if moved:
             ranks, on_mainline = map(list, zip(*moved.values(), strict=True))
-            db.execute(text(_MOVE), {"repo": job.repo_id, "hashes": [*moved], "ranks": ranks, "mainline": on_mainline})
-        db.execute(tables.refs.delete().where(tables.refs.c.repo_id == job.repo_id))
-        insert_rows(db, tables.refs, job.repo_id, ("name", "commit"), refs.commits.items())
-        forget_commits(db, job.repo_id, stored.keys() - kept)
+            db.execute(text(_MOVE), {"repo": repo.id, "hashes": [*moved], "ranks": ranks, "mainline": on_mainline})
+        outdated = (name for name, _ in old_refs.items() - refs.commits.items())
+        db.execute(tables.refs.delete().where(its_own, among(tables.refs.c.name, outdated)))
+        insert_rows(db, tables.refs, repo.id, ("name", "commit"), refs.commits.items() - old_refs.items())
+        forget_commits(db, repo.id, unreachable)
 
 
-def insert_commits(db: Connection, repo_id: int, objects: Objects, places: Mapping[str, Place]) -> None:
-    insert_rows(db, commits, repo_id, _COLUMNS, _rows(objects, places, mailmap_in_use(db, repo_id, objects)))
+def insert_commits(
+    db: Connection, repo_id: int, objects: Objects, places: Mapping[str, Place], *, is_placed: bool = True
+) -> None:
+    """Unless `is_placed`, the places are provisional, and `list_commits` gives the true ones."""
+    rows = _rows(objects, places, mailmap_in_use(db, repo_id, objects))
+    insert_rows(db, commits, repo_id, (*_COLUMNS, "is_placed"), ((*row, is_placed) for row in rows))
+
+
+def read_commits_again(db: Connection, repo_id: int, objects: Objects, hashes: Iterable[str]) -> None:
+    """Their text is masked, so a release may store it differently."""
+    rows = _rows(objects, dict.fromkeys(hashes, (0, False)), mailmap_in_use(db, repo_id, objects))
+    insert_rows(db, commits, repo_id, _COLUMNS, rows, replacing=("author", "email", "message"))
 
 
 def _rows(objects: Objects, places: Mapping[str, Place], mailmap: Mailmap) -> Iterator[tuple[object, ...]]:

@@ -1,11 +1,12 @@
 """The history stage: a batch of commits, oldest first, becomes file changes and symbol versions in one transaction."""
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from prometheus_client import Counter
-from sqlalchemy import Connection, Row, bindparam, func, select
+from sqlalchemy import Connection, bindparam, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.blobs.keys import BlobKeys
@@ -15,6 +16,9 @@ from gyrus_ingest.changes.describing import describe
 from gyrus_ingest.changes.rewrites import rewrites_of
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.repos.fetching import git_folder
+from gyrus_ingest.search.on_demand import request_heads
+from gyrus_ingest.stages.commits import read_commits_again
+from gyrus_ingest.stages.rebuilding import finish_rebuild
 from gyrus_ingest.stages.steps import Headrooms, Step, step_to
 from gyrus_ingest.stages.upkeep import outdate_caches
 from gyrus_shared.database import among
@@ -22,10 +26,10 @@ from gyrus_shared.index.changes import FileChange, SymbolChange
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.documents import load_pieces
 from gyrus_shared.index.jobs import request_job
-from gyrus_shared.index.repos import Repo
+from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.tables.index import commits, file_changes, manifests, symbol_changes
+from gyrus_shared.tables.index import commits, file_changes, manifests, repos, symbol_changes
 
 COMMITS = Counter("gyrus_ingest_commits", "Commits indexed", ["state"])
 
@@ -33,8 +37,10 @@ SLICE_COMMITS = 1000
 SLICE_SECONDS = 4
 BATCH_CHANGES = 600
 
-Pending = Sequence[Row[str, list[str]]]  # commits and their parents
+Pending = Sequence[tuple[str, list[str]]]  # commits and their parents
 Changes = tuple[list[FileChange], list[SymbolChange]]
+
+_WAITING = (commits.c.state == CommitState.PENDING) | commits.c.redo
 
 
 def index_history(job: Job, repo: Repo) -> bool:
@@ -43,37 +49,44 @@ def index_history(job: Job, repo: Repo) -> bool:
         if keys.recipe != repo.recipe:  # the index was made by another release, or the globs have just changed
             request_job(db, repo.id, Stage.TIP)
             return True
-        pending, headrooms = _next_commits(db, repo.id)
+        waiting = select(commits.c.hash, commits.c.parents).where(commits.c.repo_id == repo.id, _WAITING)
+        oldest = db.execute(waiting.order_by(commits.c.rank, commits.c.hash).limit(SLICE_COMMITS))
+        pending = [(commit, parents) for commit, parents in oldest]
+
     if pending:
-        objects = _objects_with(job, repo, pending)
-        for steps, layouts in _parsed_ahead(job, objects, _batches(objects, keys, pending, headrooms)):
-            _index_batch(job, steps, layouts)
+        index_commits(job, _objects_with(job, repo, pending), keys, pending, SLICE_SECONDS)
+
     with job.transaction() as db:
-        counts = select(func.count().filter(commits.c.state != CommitState.PENDING), func.count())
+        counts = select(func.count().filter(~_WAITING), func.count())
         done, total = db.execute(counts.where(commits.c.repo_id == repo.id)).one()
         job.report(db, done, total)
+        if done == total:
+            finish_rebuild(db, repo)
+            request_heads(db, list_repos(db, repos.c.id == repo.id)[0])
     return bool(done == total)
 
 
-def _next_commits(db: Connection, repo_id: int) -> tuple[Pending, Headrooms]:
-    """The oldest commits that are pending, and their own and their parents' headrooms."""
-    in_repo = commits.c.repo_id == repo_id
-    query = select(commits.c.hash, commits.c.parents).where(in_repo, commits.c.state == CommitState.PENDING)
-    pending = db.execute(query.order_by(commits.c.rank, commits.c.hash).limit(SLICE_COMMITS)).all()
-    related = {commit for row in pending for commit in (row.hash, *row.parents[:1])}
-    headrooms = select(commits.c.hash, commits.c.headroom).where(in_repo, among(commits.c.hash, related))
-    return pending, dict(db.execute(headrooms).all())
+def index_commits(job: Job, objects: Objects, keys: BlobKeys, pending: Pending, seconds: float = math.inf) -> None:
+    """As many as there is time for. Each must come after its first parent."""
+    related = {commit for oid, parents in pending for commit in (oid, *parents[:1])}
+    with job.transaction() as db:
+        query = select(commits.c.hash, commits.c.headroom).where(commits.c.repo_id == job.repo_id)
+        headrooms = dict(db.execute(query.where(among(commits.c.hash, related))).all())
+    for steps, layouts in _parsed_ahead(job, objects, _batches(objects, keys, pending, headrooms, seconds)):
+        _index_batch(job, objects, steps, layouts)
 
 
 def _objects_with(job: Job, repo: Repo, pending: Pending) -> Objects:
     objects = Objects(git_folder(job, repo, fetch=False) / "objects")
-    if all(objects.commit(row.hash) for row in pending):
+    if all(objects.commit(commit) for commit, _ in pending):
         return objects
     return Objects(git_folder(job, repo, fetch=True) / "objects")  # another worker's mirror listed them
 
 
-def _batches(objects: Objects, keys: BlobKeys, pending: Pending, headrooms: Headrooms) -> Iterator[list[Step]]:
-    deadline = time.monotonic() + SLICE_SECONDS
+def _batches(
+    objects: Objects, keys: BlobKeys, pending: Pending, headrooms: Headrooms, seconds: float
+) -> Iterator[list[Step]]:
+    deadline = time.monotonic() + seconds
     steps, changes = [], 0
     for commit, parents in pending:
         steps.append(step := step_to(objects, keys, commit, parents, headrooms))
@@ -103,23 +116,39 @@ def _parsed_ahead(job: Job, objects: Objects, batches: Iterator[list[Step]]) -> 
             yield last.result()
 
 
-def _index_batch(job: Job, steps: list[Step], layouts: Layouts) -> None:
+def _index_batch(job: Job, objects: Objects, steps: list[Step], layouts: Layouts) -> None:
     rewrites = {step.commit: rewrites_of(step.deltas, layouts) for step in steps}
     digests = {digest for found in rewrites.values() for rewrite in found for digest in rewrite.digests()}
     with job.transaction() as db:
         pieces = load_pieces(db, job.repo_id, digests)
         changes = {step.commit: describe(step.deltas, rewrites[step.commit], pieces) for step in steps}
-        _store(db, job.repo_id, steps, changes)
+        _store(db, job.repo_id, _ready_to_store(db, job.repo_id, objects, steps), changes)
+
+
+def _ready_to_store(db: Connection, repo_id: int, objects: Objects, steps: list[Step]) -> list[Step]:
+    """Clears the way for commits that were indexed before. One that git can no longer read as well keeps its rows."""
+    if not (redone := [step.commit for step in steps if step.is_redone]):
+        return steps
+    rebuilt = commits.update().where(commits.c.repo_id == repo_id, among(commits.c.hash, redone), commits.c.redo)
+    states: dict[str, str] = dict(
+        db.execute(rebuilt.values(redo=False).returning(commits.c.hash, commits.c.state)).all()
+    )
+    read_commits_again(db, repo_id, objects, states)
+    if len(states) < len(redone):  # a rebuild does this once, at its end
+        outdate_caches(db, repo_id)
+    steps = [step for step in steps if step.state in (CommitState.DONE, states.get(step.commit, step.state))]
+    for table in (file_changes, symbol_changes):
+        replaced = among(table.c.commit, [step.commit for step in steps if step.is_redone])
+        db.execute(table.delete().where(table.c.repo_id == repo_id, replaced))
+    return steps
 
 
 def _store(db: Connection, repo_id: int, steps: list[Step], changes: dict[str, Changes]) -> None:
-    if redone := [step.commit for step in steps if step.is_redone]:
-        for table in (file_changes, symbol_changes):
-            db.execute(table.delete().where(table.c.repo_id == repo_id, among(table.c.commit, redone)))
-        outdate_caches(db, repo_id)
-    files = ((commit, *change) for commit, (found, _) in changes.items() for change in found)
+    if not steps:
+        return
+    files = ((step.commit, *change) for step in steps for change in changes[step.commit][0])
     insert_rows(db, file_changes, repo_id, ("commit", *FileChange._fields), files)
-    symbols = ((commit, *change) for commit, (_, found) in changes.items() for change in found)
+    symbols = ((step.commit, *change) for step in steps for change in changes[step.commit][1])
     insert_rows(db, symbol_changes, repo_id, ("commit", *SymbolChange._fields), symbols)
 
     # A former tip no longer needs the manifest that made it searchable early.
@@ -128,9 +157,11 @@ def _store(db: Connection, repo_id: int, steps: list[Step], changes: dict[str, C
     for step in steps:
         if step.manifest is not None:
             row = insert(manifests).values(repo_id=repo_id, commit=step.commit, files=step.manifest)
-            db.execute(row.on_conflict_do_nothing())
+            db.execute(row.on_conflict_do_update(manifests.primary_key, set_={"files": row.excluded.files}))
         COMMITS.labels(step.state).inc()
     db.execute(
-        commits.update().where(commits.c.repo_id == repo_id, commits.c.hash == bindparam("commit")),
+        commits.update()
+        .where(commits.c.repo_id == repo_id, commits.c.hash == bindparam("commit"))
+        .values(sequence=func.nextval("commit_sequence")),
         [{"commit": step.commit, "state": step.state, "headroom": step.headroom} for step in steps],
     )

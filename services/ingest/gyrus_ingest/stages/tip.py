@@ -1,42 +1,36 @@
 """The first stage: make the tip searchable by words, then list the commits for the history stage."""
 
-import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import Connection, func, select
-from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.blobs.keys import BlobKeys
-from gyrus_ingest.blobs.storing import store_blobs
 from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, digest_of_mirror
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs, find_revision, read_refs
 from gyrus_ingest.git.roots import History
-from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.organisations.identity import require_same_repository
 from gyrus_ingest.repos.fetching import git_folder
 from gyrus_ingest.repos.recognising import recognise
 from gyrus_ingest.stages.authors import follow_mailmap
-from gyrus_ingest.stages.commits import insert_commits, list_commits
-from gyrus_ingest.stages.upkeep import rebuild_if_outdated, retry_unreadable
+from gyrus_ingest.stages.commits import list_commits
+from gyrus_ingest.stages.heads import OutOfTime, active_branches, make_searchable
+from gyrus_ingest.stages.rebuilding import FORMATS, begin_rebuild_if_outdated
+from gyrus_ingest.stages.upkeep import retry_unreadable
 from gyrus_ingest.stages.vocabulary import update_vocabulary
 from gyrus_shared.errors import BadInput, GyrusError
-from gyrus_shared.index.commits import SEARCHABLE, Manifest
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.messages.repos import Scope
-from gyrus_shared.tables.index import commits, manifests, repos
-
-SLICE_SECONDS = 10
-
-
-class _OutOfTime(Exception):
-    """The blobs that are stored stay, so the next slice goes on from there."""
+from gyrus_shared.tables.index import repos
 
 
 def index_tip(job: Job, repo: Repo) -> bool:
-    folder = git_folder(job, repo, fetch=True)
+    # One that is no longer followed comes here only after an upgrade, and its mirror will do for that.
+    is_left_as_it_is = repo.upstream in ("missing", "excluded") and repo.formats != FORMATS and repo.tip is not None
+    folder = git_folder(job, repo, fetch=not is_left_as_it_is)
     # Before the refs are read, so that a commit made in between is noticed.
     digest = digest_of_local(folder) if repo.is_local else digest_of_mirror(folder)
     with job.transaction() as db:
@@ -44,7 +38,7 @@ def index_tip(job: Job, repo: Repo) -> bool:
         db.execute(repos.update().where(repos.c.id == repo.id).values(seen))
     if repo.tip is None and digest == digest_of_listing(b""):
         return True  # an organisation may have empty repositories
-    with suppress(_OutOfTime):
+    with suppress(OutOfTime):
         _index_refs(job, repo, folder)
         if repo.tip is None or repo.upstream == "archived":  # otherwise polling sees to it
             update_vocabulary(repo.tenant_id, repo.id)
@@ -60,22 +54,28 @@ def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
     require_same_repository(job, repo, folder, refs.tip)
     repo = recognise(job, repo, History(folder, objects, refs.tip))
     since = find_revision(folder, refs, scope.since) if scope.since and not scope.catching_up else None
-    files_at(objects, keys, refs.tip)  # a repository that cannot be read must not cost us the index we have
 
     with job.transaction() as db:
-        rebuild_if_outdated(db, repo, keys)
-        retry_unreadable(db, repo, objects)
+        begin_rebuild_if_outdated(db, repo, keys)
+        is_repaired = retry_unreadable(db, repo, objects)
         follow_mailmap(db, repo.id, objects, refs.tip)
-    _store_whole(job, objects, keys, refs.tip)
+        in_use = list(dict.fromkeys([refs.tip, *_in_use(folder, refs, repo)]))
+        heads = repos.update().filter_by(id=repo.id).values(heads=list({*in_use, *repo.heads}))
+        repo = replace(repo, generation=db.execute(heads.returning(repos.c.generation)).scalar_one())
+
+    make_searchable(job, repo, objects, keys, refs.tip)
     with job.transaction() as db:
         db.execute(repos.update().where(repos.c.id == repo.id).values(tip=refs.tip, default_branch=refs.default_branch))
-    for commit in _in_use(folder, refs, repo):
+    for commit in in_use[1:]:
         with suppress(BadInput):  # the history stage records why it cannot be read
-            _store_whole(job, objects, keys, commit)
+            make_searchable(job, repo, objects, keys, commit)
 
-    list_commits(job, objects, refs, scope, since)
+    is_a_push = scope.catching_up and repo.formats == FORMATS and not is_repaired
+    list_commits(job, repo, objects, refs, since, whole=not is_a_push)
     with job.transaction() as db:
         _mark_scope_met(db, repo)
+        current = list(dict.fromkeys([*in_use, *active_branches(db, repo.id, refs)]))
+        db.execute(repos.update().filter_by(id=repo.id).values(heads=current, formats=FORMATS))
 
 
 def _mark_scope_met(db: Connection, repo: Repo) -> None:
@@ -86,13 +86,6 @@ def _mark_scope_met(db: Connection, repo: Repo) -> None:
         db.execute(repos.update().where(repos.c.id == repo.id).values(scope=met.model_dump()))
 
 
-def files_at(objects: Objects, keys: BlobKeys, commit: str) -> Manifest:
-    try:
-        return keys.manifest(objects.files(objects.tree_of(commit)))
-    except Unreadable as error:
-        raise BadInput(f"Cannot read the files of commit {commit[:12]} ({error}). `git fsck` may say why.") from None
-
-
 def _in_use(folder: Path, refs: Refs, repo: Repo) -> list[str]:
     """The commits that someone is likely to ask at before the history gets to them."""
     first = []
@@ -100,26 +93,3 @@ def _in_use(folder: Path, refs: Refs, repo: Repo) -> list[str]:
         with suppress(GyrusError):  # whoever asks at an unknown revision is told so then
             first.append(find_revision(folder, refs, repo.scope.first))
     return [*first, *refs.checked_out]
-
-
-def _store_whole(job: Job, objects: Objects, keys: BlobKeys, commit: str) -> None:
-    began, deadline = time.monotonic(), None
-
-    def report(done: int, total: int) -> None:
-        nonlocal deadline
-        with job.transaction() as db:
-            job.report(db, done, total)
-        # Each slice has to find its place again, so in a huge tree it runs for longer.
-        now = time.monotonic()
-        deadline = deadline or now + max(SLICE_SECONDS, 10 * (now - began))
-        if now > deadline and done < total:
-            raise _OutOfTime
-
-    with job.transaction() as db:
-        if db.scalar(select(SEARCHABLE).where(commits.c.repo_id == job.repo_id, commits.c.hash == commit)):
-            return
-    files = files_at(objects, keys, commit)
-    store_blobs(job, objects.folder, files.items(), report)
-    with job.transaction() as db:
-        insert_commits(db, job.repo_id, objects, {commit: (0, False)})  # `list_commits` gives it its place
-        db.execute(insert(manifests).values(repo_id=job.repo_id, commit=commit, files=files).on_conflict_do_nothing())

@@ -1,28 +1,20 @@
 """A commit's calls, references and file mentions. None is stored, so none can be stale."""
 
+import functools
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import Literal, NamedTuple
-from weakref import WeakValueDictionary
 
-from sqlalchemy import Connection
-
-from gyrus_retrieve.cache import Key, cache, key_for
 from gyrus_retrieve.graph.files import Files
 from gyrus_retrieve.graph.scopes import How, Meaning, Scopes
-from gyrus_retrieve.graph.sources import Site, Source
-from gyrus_retrieve.snapshots import documents_at, files_at
-from gyrus_shared.index.documents import Document
+from gyrus_retrieve.graph.sources import Site, Source, Sources
+from gyrus_retrieve.index.corpus import Corpus
+from gyrus_retrieve.index.scanning import files_holding
 from gyrus_shared.index.repos import Repo
 
-_PIECE_BYTES, _EDGE_BYTES = 250, 200  # what Python spends beyond the text
 _PATH = re.compile(r"(?<![\w./+-])[\w./+-]*\w")
 _PATH_START = re.compile(r"[\w./+-]*")
 _VARIABLES = frozenset({"variable", "constant"})
-
-_sources: WeakValueDictionary[Key, Source] = WeakValueDictionary()
 
 
 class Edge(NamedTuple):
@@ -53,33 +45,20 @@ class Mention(NamedTuple):
         return self.site.source.line_at(self.offset)
 
 
-def graph_at(db: Connection, repo: Repo, commit: str) -> "Graph":
-    def make() -> Graph:
-        sources = [source_of(repo, document) for document in documents_at(db, repo, commit)]
-        return Graph(repo, commit, files_at(db, repo, commit), sources)
-
-    return cache().get_or_make(key_for(repo, "graph", commit), make, lambda graph: graph.nbytes)
-
-
-def source_of(repo: Repo, document: Document) -> Source:
-    """A file version is lexed once, for as long as some commit's graph holds it."""
-    key = key_for(repo, "source", document.path, document.blob)
-    return _sources.get(key) or _sources.setdefault(key, Source(document))
-
-
 class Graph:
-    def __init__(self, repo: Repo, commit: str, paths: Iterable[str], sources: Sequence[Source]) -> None:
-        self.repo, self.commit = repo, commit
-        self.sources = {source.path: source for source in sources}
-        self.files = Files(paths, self.sources)
-        self._definitions: dict[str, list[Site]] = defaultdict(list)
-        self.nbytes = 0
-        for source in sources:
-            for place, piece in enumerate(source.pieces):
-                if piece.head:
-                    self._definitions[piece.symbol.rpartition(".")[2]].append(Site(source, place))
-            self.nbytes += len(source.text) * (2 if source.lexer else 1) + len(source.pieces) * _PIECE_BYTES
-        self._scopes = Scopes(self._definitions, self.files)
+    """For one call. It reads only the files that hold the names asked about."""
+
+    def __init__(self, repo: Repo, corpus: Corpus) -> None:
+        self.corpus, self.sources = corpus, Sources(repo, corpus)
+        self.files = Files(corpus, self.sources)
+        self._named = functools.cache(self._find_named)
+        self._scopes = Scopes(self._named, self.files)
+
+    def _find_named(self, name: str) -> list[Site]:
+        return [Site(self.sources[self.corpus.paths[file]], place) for file, place in self.corpus.definitions(name)]
+
+    def sources_holding(self, *texts: str) -> Iterator[Source]:
+        return (self.sources[self.corpus.paths[file]] for file in files_holding(self.corpus, texts))
 
     def definitions(self, name: str) -> list[Site]:
         """By full name or by its last parts, joined with dots or `::`."""
@@ -88,13 +67,13 @@ class Graph:
         return [
             site
             for spelling in spellings
-            for site in self._definitions.get(spelling.rpartition(".")[2], ())
+            for site in self._named(spelling.rpartition(".")[2])
             if f".{site.piece.symbol}".endswith(spelling)
         ]
 
     def definition(self, def_key: str) -> Site | None:
-        source = self._by_key.get(def_key)
-        return Site(source, source.keys[def_key]) if source else None
+        sources = (self.sources.get(self.corpus.paths[file]) for file in self.corpus.files_by(def_key))
+        return next((Site(each, each.keys[def_key]) for each in sources if each and def_key in each.keys), None)
 
     def uses(self, path: str, line: int, end_line: int) -> list[Edge]:
         """What those lines call and refer to, in order."""
@@ -102,7 +81,7 @@ class Graph:
         if not source.lexer:
             return []
         names = source.lexer.name.finditer(source.code, source.offset_of(line), source.offset_of(end_line + 1))
-        known = ((n.start(), n[0]) for n in names if n[0] in self._definitions or n[0] in source.bindings)
+        known = ((n.start(), n[0]) for n in names if self._named(n[0]) or n[0] in source.bindings)
         return list(self._edges(source, known))
 
     def users(self, definition: Site) -> list[Edge]:
@@ -111,33 +90,25 @@ class Graph:
 
     def users_of_name(self, definition: Site) -> list[Edge]:
         """The same for it and its namesakes in its family of languages, which costs no more."""
-        family, name = definition.source.family, definition.name
-        key = key_for(self.repo, "users", self.commit, family, name)
-        return cache().get_or_make(key, lambda: self._users(family, name), lambda found: (len(found) + 1) * _EDGE_BYTES)
+        return self._users(definition.source.family, definition.name)
 
     def mentions(self, path: str, line: int, end_line: int) -> list[Mention]:
         """The files that those lines import or name."""
         source = self.sources[path]
         start, end = source.offset_of(line), source.offset_of(end_line + 1)
         words = _PATH.finditer(source.text, start, end)
-        return self._mentions(source, (word for word in words if _file_name(word[0]) in self.files.by_name), start, end)
+        return self._mentions(source, (word for word in words if self.files.with_name(_file_name(word[0]))), start, end)
 
     def mentioners(self, path: str) -> list[Mention]:
         """The imports of a file, and the build rules, documents, comments and strings that name it."""
-        key = key_for(self.repo, "mentioners", self.commit, path)
-        return cache().get_or_make(key, lambda: [*self._mentioners(path)], lambda found: (len(found) + 1) * _EDGE_BYTES)
-
-    @cached_property
-    def _by_key(self) -> dict[str, Source]:
-        return {key: source for source in self.sources.values() for key in source.keys}
+        return list(self._mentioners(path))
 
     def _users(self, family: str | None, name: str) -> list[Edge]:
         """Lexes only the files that hold the name, or an alias that it is imported under."""
-        related = [source for source in self.sources.values() if family and name and source.family == family]
-        spellings, edges = [name], list[Edge]()
+        spellings, edges = [name] if family and name else [], list[Edge]()
         for spelling in spellings:
-            for source in related:
-                if source.lexer and spelling in source.text:
+            for source in self.sources_holding(spelling):
+                if source.lexer and source.family == family:
                     found = ((start, spelling) for start in source.lexer.occurrences(source.code, spelling))
                     edges += (edge for edge in self._edges(source, found) if edge.targets[0].name == name)
                     aliases = {found.alias for found in source.imports if found.name == spelling}
@@ -172,7 +143,7 @@ class Graph:
         name, target = _file_name(path), self.sources.get(path)
         # An import may leave out the extension, or name only the folder.
         stems = {name.partition(".")[0], _file_name(path.rpartition("/")[0])}
-        for source in self.sources.values():
+        for source in self.sources_holding(name, *filter(None, stems)):
             by_module = target and source.lexer and source.family == target.family and source.family != "c"
             if source is target or not (name in source.text or (by_module and any(s in source.text for s in stems))):
                 continue

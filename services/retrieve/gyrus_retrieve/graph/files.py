@@ -2,34 +2,45 @@
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Mapping
+from functools import cached_property
 
 from gyrus_retrieve.graph.dialects import Dialect
 from gyrus_retrieve.graph.sources import Source
+from gyrus_retrieve.index.corpus import Corpus
 
 _OWN_ROOT = re.compile(r"^(?:[@~#]|crate)/")  # the usual spellings of "this project's source folder"
 
 
 class Files:
-    def __init__(self, paths: Iterable[str], sources: Mapping[str, Source]) -> None:
-        self.sources = sources
-        self.paths = set(paths)
-        self.by_name: dict[str, list[str]] = defaultdict(list)  # files, and folders with a final slash
-        self._in_folder: dict[str, list[str]] = defaultdict(list)
-        for path in sorted(self.paths):
-            folder, _, name = path.rpartition("/")
-            self.by_name[name].append(path)
-            self._in_folder[folder].append(path)
-        for folder in self._in_folder:
-            self.by_name[f"{posixpath.basename(folder)}/"].append(f"{folder}/")
+    def __init__(self, corpus: Corpus, sources: Mapping[str, Source]) -> None:
+        self._corpus, self.sources = corpus, sources
         self._modules: dict[tuple[str, str | None, str], list[str]] = {}
         self._included: dict[str, frozenset[str]] = {}
+
+    def with_name(self, name: str) -> list[str]:
+        """Files or, for a name that ends with a slash, the folders that hold files."""
+        if name.endswith("/"):
+            return [f"{folder}/" for folder in self._folders if folder == name[:-1] or folder.endswith(f"/{name[:-1]}")]
+        return [self._corpus.paths[file] for file in self._corpus.files_named(name)]
+
+    @cached_property
+    def _folders(self) -> list[str]:
+        return list(dict.fromkeys(path.rpartition("/")[0] for path in self._corpus.paths))
+
+    def _has(self, path: str) -> bool:
+        return self._corpus.file(path) is not None
+
+    def _in_folder(self, folder: str) -> list[str]:
+        paths, prefix = self._corpus.paths, f"{folder}/" if folder else ""
+        below = paths[bisect_left(paths, prefix) : bisect_left(paths, f"{folder}0")] if folder else paths
+        return [path for path in below if "/" not in path[len(prefix) :]]
 
     def named(self, folder: str, written: str) -> list[str]:
         """A path as written in `folder`: from there, from the root, or else the nearest files that end with it."""
         for start in (folder, ""):
-            if (path := posixpath.normpath(posixpath.join(start, written.lstrip("/")))) in self.paths:
+            if self._has(path := posixpath.normpath(posixpath.join(start, written.lstrip("/")))):
                 return [path]
         return self._ending_with(folder, re.sub(r"^[./]*/", "", written))
 
@@ -78,30 +89,30 @@ class Files:
         return []
 
     def _is_package(self, folder: str) -> bool:
-        return posixpath.join(folder, "__init__.py") in self.paths
+        return self._has(posixpath.join(folder, "__init__.py"))
 
     def _exactly(self, path: str) -> list[str]:
         if path.endswith("/"):
-            return self._in_folder.get(path[:-1], [])
-        return [path] if path in self.paths else []
+            return self._in_folder(path[:-1])
+        return [path] if self._has(path) else []
 
     def _ending_with(self, folder: str, tail: str) -> list[str]:
         name = re.sub(r".*/(?=.)", "", tail)
-        found = [path for path in self.by_name.get(name, ()) if f"/{path}".endswith(f"/{tail}")]
+        found = [path for path in self.with_name(name) if f"/{path}".endswith(f"/{tail}")]
         shared = [len(posixpath.commonpath([folder, path.lstrip("/")])) for path in found]
         most = max(shared, default=0)
         return [path for path, length in zip(found, shared, strict=True) if length == most]
 
     def _under_root(self, file_name: str, pattern: str, module: str) -> list[str]:
-        roots = [self.sources[path] for path in self.by_name.get(file_name, ()) if path in self.sources]
+        roots = [self.sources[path] for path in self.with_name(file_name) if path in self.sources]
         for root in reversed(roots):
             if (name := re.search(pattern, root.text, re.MULTILINE)) and f"{module}/".startswith(f"{name[1]}/"):
                 folder = f"{root.folder}{module.removeprefix(name[1])}".strip("/")
-                if folder in self._in_folder:
-                    return self._in_folder[folder]
+                if found := self._in_folder(folder):
+                    return found
         # With no root to go by, a module's path ends with its folder's.
         tails = (module.split("/", parts)[-1] for parts in range(1, module.count("/") + 1) if not roots)
-        return next((self._in_folder[tail] for tail in tails if tail in self._in_folder), [])
+        return next(filter(None, map(self._in_folder, tails)), [])
 
 
 def _as_path(source: Source, dialect: Dialect, module: str) -> str:

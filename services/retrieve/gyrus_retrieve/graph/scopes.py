@@ -1,7 +1,7 @@
 """Which definitions a name means: by scope first, then by imports, and only then by the name alone."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from gyrus_retrieve.graph.dialects import Dialect
@@ -28,7 +28,7 @@ Step = tuple[How, Sequence[Site]]
 
 
 class Scopes:
-    def __init__(self, definitions: Mapping[str, list[Site]], files: Files) -> None:
+    def __init__(self, definitions: Callable[[str], list[Site]], files: Files) -> None:
         self._definitions, self._files = definitions, files
         self._usable: dict[tuple[str | None, str], list[Site]] = {}
         self._private: dict[tuple[str | None, str], set[Site]] = {}
@@ -61,7 +61,7 @@ class Scopes:
     def _named(self, source: Source, name: str) -> list[Site]:
         key = source.family, name
         if key not in self._usable:
-            found = [site for site in self._definitions.get(name, ()) if site.source.family == source.family]
+            found = [site for site in self._definitions(name) if site.source.family == source.family]
             self._usable[key] = [site for site in found if site.piece.kind not in _UNUSABLE]
         return self._usable[key]
 

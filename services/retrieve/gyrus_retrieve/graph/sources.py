@@ -2,12 +2,16 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from gyrus_retrieve.graph.lexing import Import, lexer_for
-from gyrus_shared.index.documents import Document
+from gyrus_retrieve.caches import WorkerCache, key_for
+from gyrus_retrieve.graph.lexing import Import, Lexer, lexer_for
+from gyrus_retrieve.index.corpus import Corpus
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND, Piece
 from gyrus_shared.source.roles import WITHOUT_CONTEXT, Role
 
@@ -21,10 +25,18 @@ class Source:
     def __init__(self, document: Document) -> None:
         self.document, self.path, self.pieces = document, document.path, document.pieces
         self.folder = document.path.rpartition("/")[0]
-        is_minified = any(len(piece.text) > MAX_PIECE_CHARS for piece in document.pieces)
-        self.lexer = None if is_minified else lexer_for(document.language)
-        self.family = self.lexer.dialect.family if self.lexer else None
         self._locals: dict[int, set[str]] = {}
+
+    @cached_property
+    def lexer(self) -> Lexer | None:
+        is_minified = len(self.text) > MAX_PIECE_CHARS and any(
+            len(piece.text) > MAX_PIECE_CHARS for piece in self.pieces
+        )
+        return None if is_minified else lexer_for(self.document.language)
+
+    @property
+    def family(self) -> str | None:
+        return self.lexer.dialect.family if self.lexer else None
 
     @cached_property
     def is_test(self) -> bool:
@@ -100,6 +112,32 @@ class Source:
                 names = self.lexer.local_names(code, site.named_at - start + len(site.name)) - {site.name}
             self._locals[index] = names
         return self._locals[index]
+
+
+_lexed = WorkerCache[Source]("source", 8_000_000, lambda source: len(source.text) + 1)  # characters
+
+
+class Sources(Mapping[str, Source]):
+    """A commit's text files by path, each read when it is first asked for."""
+
+    def __init__(self, repo: Repo, corpus: Corpus) -> None:
+        self._repo, self._corpus = repo, corpus
+        self._read: dict[str, Source] = {}
+
+    def __getitem__(self, path: str) -> Source:
+        if path not in self._read:
+            file = self._corpus.file(path)
+            if file is None or not self._corpus.is_text(file):
+                raise KeyError(path)
+            key = key_for(self._repo, path, self._corpus.info(file).blob)
+            self._read[path] = _lexed.get_or_make(key, lambda: Source(self._corpus.document(file)))
+        return self._read[path]
+
+    def __iter__(self) -> Iterator[str]:
+        return (path for file, path in enumerate(self._corpus.paths) if self._corpus.is_text(file))
+
+    def __len__(self) -> int:
+        return int(self._corpus.files["is_text"].sum())
 
 
 class Site(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, func, select
 
-from gyrus_retrieve.cache import Key, cache, key_for
+from gyrus_retrieve.caches import Key, WorkerCache, key_for
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
@@ -17,7 +17,6 @@ from gyrus_shared.tables.jobs import jobs
 
 Commits = NDArray[np.bool_]  # a set of them, by number
 
-_COMMIT_BYTES = 400
 _GRAPH = "SELECT hash, parents, state FROM commits WHERE repo_id = %s ORDER BY rank, hash"
 _RUNS = (
     select(jobs.c.kind, jobs.c.round, jobs.c.state)
@@ -43,16 +42,16 @@ class Ancestry:
         )
         self._forked_from, self._merged_into = self._mainline_bounds()
 
-    def key_for(self, kind: str, *parts: Hashable) -> Key:
+    def key_for(self, *parts: Hashable) -> Key:
         """For caching what holds until more commits are indexed."""
-        return key_for(self.repo, kind, self.version, *parts)
+        return key_for(self.repo, self.version, *parts)
 
     def everything(self) -> Commits:
         return np.ones(len(self.hashes), bool)
 
     def up_to(self, commit: str, since: str | None = None) -> Commits:
         """Git's `since..commit`: a commit and its ancestors, without `since` and its ancestors."""
-        found = cache().get_or_make(self.key_for("ancestors", commit), lambda: self._ancestors(commit), len)
+        found = _ancestors.get_or_make(self.key_for(commit), lambda: self._ancestors(commit))
         return found & ~self.up_to(since) if since else found
 
     def reaches(self, descendant: int, ancestor: int) -> bool:
@@ -94,13 +93,15 @@ class Ancestry:
         return forked_from, merged_into
 
 
+# Both are bounded in commits.
+_ancestries = WorkerCache[Ancestry]("ancestry", 1_000_000, lambda ancestry: len(ancestry.hashes))
+_ancestors = WorkerCache[Commits]("ancestors", 20_000_000, len)
+
+
 def ancestry_of(db: Connection, repo: Repo) -> Ancestry:
     version = _version(db, repo)
-    return cache().get_or_make(
-        key_for(repo, "ancestry", version),
-        lambda: Ancestry(repo, version, fetch_binary(db, _GRAPH, [repo.id])),
-        lambda ancestry: len(ancestry.hashes) * _COMMIT_BYTES,
-    )
+    key = key_for(repo, version)
+    return _ancestries.get_or_make(key, lambda: Ancestry(repo, version, fetch_binary(db, _GRAPH, [repo.id])))
 
 
 def _version(db: Connection, repo: Repo) -> Hashable:

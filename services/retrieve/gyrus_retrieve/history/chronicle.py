@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import cache, key_for
+from gyrus_retrieve.caches import WorkerCache, key_for
 from gyrus_retrieve.history.ancestry import Ancestry
-from gyrus_retrieve.history.postings import Postings
-from gyrus_retrieve.ranking.terms import terms_of
+from gyrus_retrieve.history.postings import ShortTexts
 from gyrus_shared.database import fetch_binary
+from gyrus_shared.search.terms import terms_of
 
 READ_CHARS = 4000  # of a message; beyond that it is a pasted log or a list of squashed commits
-_KEY_BYTES = 80
 
 _COMMITS = """
     SELECT found.* FROM unnest(%s::text[]) WITH ORDINALITY wanted (hash, place), LATERAL (
@@ -38,19 +37,18 @@ _GONE = """
 
 @dataclass(frozen=True)
 class Chronicle:
-    messages: Postings  # by commit number
+    messages: ShortTexts  # by commit number
     sizes: NDArray[np.int32]  # how many symbols each commit edits
-    gone_names: Postings  # deleted symbols, and names given up in a rename
+    gone_names: ShortTexts  # deleted symbols, and names given up in a rename
     gone_keys: list[str]
     gone_in: NDArray[np.int64]  # the commit that did it
 
-    @property
-    def nbytes(self) -> int:
-        return self.messages.nbytes + self.sizes.nbytes + self.gone_names.nbytes + len(self.gone_keys) * _KEY_BYTES
+
+_chronicles = WorkerCache[Chronicle]("chronicle", 2_000_000, lambda chronicle: len(chronicle.sizes))  # commits
 
 
 def chronicle_of(db: Connection, ancestry: Ancestry) -> Chronicle:
-    return cache().get_or_make(ancestry.key_for("chronicle"), lambda: _join(db, ancestry), lambda found: found.nbytes)
+    return _chronicles.get_or_make(ancestry.key_for(), lambda: _join(db, ancestry))
 
 
 def _join(db: Connection, ancestry: Ancestry) -> Chronicle:
@@ -58,12 +56,12 @@ def _join(db: Connection, ancestry: Ancestry) -> Chronicle:
     runs, parts = list(_runs(ancestry.hashes)), []
     for run in runs:
         hashes, pending = ancestry.hashes[run], ancestry.pending[run]
-        key = key_for(ancestry.repo, "chronicle run", hash(tuple(hashes)), int(pending.sum()))
-        parts.append(cache().get_or_make(key, partial(_read, db, ancestry.repo.id, hashes), lambda part: part.nbytes))
+        key = key_for(ancestry.repo, hash(tuple(hashes)), int(pending.sum()))
+        parts.append(_chronicles.get_or_make(key, partial(_read, db, ancestry.repo.id, hashes)))
     return Chronicle(
-        Postings.joined([part.messages for part in parts]),
+        ShortTexts.joined([part.messages for part in parts]),
         np.concatenate([part.sizes for part in parts]),
-        Postings.joined([part.gone_names for part in parts]),
+        ShortTexts.joined([part.gone_names for part in parts]),
         [key for part in parts for key in part.gone_keys],
         np.concatenate([part.gone_in + run.start for part, run in zip(parts, runs, strict=True)]),
     )
@@ -79,9 +77,9 @@ def _read(db: Connection, repo_id: int, hashes: list[str]) -> Chronicle:
     commits = fetch_binary(db, _COMMITS, (hashes, READ_CHARS, repo_id))
     gone = fetch_binary(db, _GONE, (hashes, repo_id))
     return Chronicle(
-        Postings.of([terms_of(message) for message, _ in commits]),
+        ShortTexts.of([terms_of(message) for message, _ in commits]),
         np.array([size for _, size in commits], np.int32),
-        Postings.of([terms_of(f"{symbol} {path.rpartition('/')[2]}") for _, _, symbol, path in gone]),
+        ShortTexts.of([terms_of(f"{symbol} {path.rpartition('/')[2]}") for _, _, symbol, path in gone]),
         [key for _, key, _, _ in gone],
         np.array([place for place, _, _, _ in gone], np.int64),
     )

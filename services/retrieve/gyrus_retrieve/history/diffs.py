@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import key_for, scraps
+from gyrus_retrieve.caches import WorkerCache, key_for
 from gyrus_shared.index.changes import SymbolChange
-from gyrus_shared.index.documents import Document, load_documents
+from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.masking import MARKER
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import Piece
 
 MAX_DIFF_CHARS = 20_000
@@ -30,14 +31,15 @@ Placed = list[tuple[int, Piece]]  # each with its first line
 Numbered = list[tuple[int, str]]
 
 
+_diffs = WorkerCache[str]("diff", 8 * 2**20, lambda diff: len(diff) + MAX_LINE_CHARS)
+
+
 def diffs_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[str]:
-    keys = {
-        change: key_for(repo, "diff", change.def_key, change.old_key, change.blob, change.old_blob)
-        for change in changes
+    keys = {change: key_for(repo, change.def_key, change.old_key, change.blob, change.old_blob) for change in changes}
+    found = {
+        change: diff for change, key in keys.items() if (diff := _diffs.get(key) if change.edited else "") is not None
     }
-    found = {change: scraps().get(key) if change.edited else "" for change, key in keys.items()}
-    missing = [change for change, diff in found.items() if diff is None]
-    # Old versions are seldom read twice, so they stay out of the cache that holds the commits in use.
+    missing = [change for change in keys if change not in found]
     blobs = {("", blob) for change in missing for blob in (change.blob, change.old_blob) if blob}
     documents = {document.blob: document for document in load_documents(db, repo.id, blobs)} if blobs else {}
     for change in missing:
@@ -46,7 +48,7 @@ def diffs_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> lis
         new = _own(documents.get(change.blob or ""), change.path, change.symbol, change.def_key)
         hunks = "".join(_hunks(list(_compare(_numbered(old), _numbered(new)))))
         found[change] = diff = clipped(_beyond_text(old, new, is_same=not hunks) + hunks, MAX_DIFF_CHARS)
-        scraps().put(keys[change], diff, len(diff) + 400)
+        _diffs.put(keys[change], diff)
     return [found[change] for change in changes]
 
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import key_for, scraps
-from gyrus_retrieve.ranking.terms import Terms, terms_of
+from gyrus_retrieve.caches import WorkerCache, key_for
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.search.terms import Terms, terms_of
 from gyrus_shared.source.pieces import DIGEST_BYTES
 
 MAX_PIECES = 100  # that differ in one version of a file; more is a sweep, or a large file coming or going
@@ -36,18 +36,16 @@ class Edit(NamedTuple):
     after: str
     terms: Terms  # of the symbol's name, and of the lines that came or went
 
-    @property
-    def nbytes(self) -> int:
-        return len(self.before) + len(self.after) + 4 * len(self.terms)
+
+_edits = WorkerCache[Edit]("edit", 16 * 2**20, lambda edit: len(edit.before) + len(edit.after) + READ_CHARS)
 
 
 def edits_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[Edit]:
-    keys = {change: key_for(repo, "edit", change.def_key, change.blob, change.old_blob) for change in changes}
-    found = {change: scraps().get(key) for change, key in keys.items()}
-    missing = [change for change, edit in found.items() if edit is None]
+    keys = {change: key_for(repo, change.def_key, change.blob, change.old_blob) for change in changes}
+    found = {change: edit for change, key in keys.items() if (edit := _edits.get(key))}
+    missing = [change for change in keys if change not in found]
     for change, edit in zip(missing, _read(db, repo, missing) if missing else [], strict=True):
-        found[change] = edit
-        scraps().put(keys[change], edit, edit.nbytes)
+        found[change] = _edits.put(keys[change], edit)
     return [found[change] for change in changes]
 
 

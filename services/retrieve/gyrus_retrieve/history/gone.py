@@ -7,20 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import cache
+from gyrus_retrieve.caches import WorkerCache
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
 from gyrus_retrieve.history.chronicle import Chronicle
-from gyrus_retrieve.ranking.terms import Scores
-from gyrus_retrieve.ranking.vectors import QuestionVector
+from gyrus_retrieve.index.vectors import QuestionVector
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedders.halfvecs import matrix_of
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.embedders.spaces import StoredSpace
 from gyrus_shared.index.repos import jobs_of
+from gyrus_shared.search.bm25 import Scores
 
 SYMBOLS = 8
 PARTS = 3  # of a long symbol's vectors
-STALE_GENERATIONS = 64  # while vectors are being added, they are read again only this often
+STALE_VECTORS = 4096  # while vectors are being added, they are read again only after so many
 
 _VECTORS = """
     SELECT wanted.place - 1, halfvec_send(embedding)
@@ -34,6 +34,9 @@ _VECTORS = """
 class GoneVectors(NamedTuple):
     owners: NDArray[np.int64]  # places in the chronicle's `gone_keys`
     matrix: Vectors
+
+
+_gone_vectors = WorkerCache[GoneVectors]("gone vectors", 128 * 2**20, lambda found: found.matrix.nbytes + 1)
 
 
 def gone_symbols(
@@ -61,15 +64,13 @@ def _best(chronicle: Chronicle, view: Commits, scores: Scores) -> list[str]:
 def _vectors(db: Connection, ancestry: Ancestry, chronicle: Chronicle, stored: StoredSpace) -> GoneVectors:
     repo = ancestry.repo
     is_growing = any(job.unfinished for job in jobs_of(db, [repo.id])[repo.id])
-    age = repo.vector_generation // (STALE_GENERATIONS if is_growing else 1)
+    age = stored.vectors // (STALE_VECTORS if is_growing else 1)
 
     def load() -> GoneVectors:
-        keys = chronicle.gone_keys if repo.vector_generation else []
-        if not (rows := fetch_binary(db, _VECTORS, (keys, repo.id, stored.space.name, PARTS))):
+        if not (rows := fetch_binary(db, _VECTORS, (chronicle.gone_keys, repo.id, stored.space.name, PARTS))):
             return GoneVectors(np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
         matrix = matrix_of(b"".join(vector for _, vector in rows), len(rows))
         matrix = stored.calibration.passages(matrix) if stored.calibration else matrix
         return GoneVectors(np.array([place for place, _ in rows]), matrix)
 
-    key = ancestry.key_for("gone vectors", stored.space.name, is_growing, age)
-    return cache().get_or_make(key, load, lambda found: found.matrix.nbytes + found.owners.nbytes)
+    return _gone_vectors.get_or_make(ancestry.key_for(stored.space.name, is_growing, age), load)

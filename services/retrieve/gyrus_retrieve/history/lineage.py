@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from gyrus_retrieve.cache import scraps
+from gyrus_retrieve.caches import WorkerCache
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 
 MAX_LINKS = 200  # renames and moves followed from one key, in a row
 
-_EVENT_BYTES = 900
 
 Turn = tuple[str, int]  # a def_key, and how many turns at it had ended before
 
@@ -148,12 +147,15 @@ def lineages_of(db: Connection, ancestry: Ancestry, keys: Collection[str]) -> Li
     return Lineages(ancestry, events)
 
 
+_stories = WorkerCache[list[Event]]("story", 30_000, lambda story: len(story) + 1)
+
+
 def stories_of(db: Connection, ancestry: Ancestry, commit: str, keys: Collection[str]) -> dict[str, list[Event]]:
     """For each key, the events of the symbol that last held it as of `commit`, on every branch and newest first."""
-    stories = {key: scraps().get(ancestry.key_for("story", commit, key)) for key in keys}
-    missing = [key for key, story in stories.items() if story is None]
+    stories = {key: story for key in keys if (story := _stories.get(ancestry.key_for(commit, key))) is not None}
+    missing = [key for key in keys if key not in stories]
     lineages, past = lineages_of(db, ancestry, missing), ancestry.up_to(commit)
     for key in missing:
-        stories[key] = story = lineages.lineage(lineages.holder(key, past))[1]
-        scraps().put(ancestry.key_for("story", commit, key), story, len(story) * _EVENT_BYTES)
-    return stories
+        story = lineages.lineage(lineages.holder(key, past))[1]
+        stories[key] = _stories.put(ancestry.key_for(commit, key), story)
+    return {key: stories[key] for key in keys}

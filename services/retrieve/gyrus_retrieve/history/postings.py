@@ -1,43 +1,45 @@
-"""A small inverted index over short texts."""
+"""BM25 over short texts, such as commit messages."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from gyrus_retrieve.ranking.terms import K1, B, Indexes, Rows, Scores, Terms, damping_of, rarity
+from gyrus_shared.search.arrays import Ragged
+from gyrus_shared.search.bm25 import B, Scores, damping_of, rarities_in, scores_of
+from gyrus_shared.search.postings import Postings
+from gyrus_shared.search.terms import Terms
 
 
 @dataclass(frozen=True)
-class Postings:
-    rows: Rows  # sorted by term; each text counts as a passage
-    lengths: Indexes  # by text
+class ShortTexts:
+    postings: Postings
+    lengths: NDArray[np.int64]
 
     @classmethod
-    def of(cls, texts: Sequence[Terms]) -> "Postings":
-        return cls(Rows.of(texts), np.array([len(terms) for terms in texts], np.int32))
+    def of(cls, texts: Sequence[Terms]) -> "ShortTexts":
+        terms = Ragged.of_buffers(texts, np.uint32)
+        return cls(Postings.of(terms), terms.lengths)
 
     @classmethod
-    def joined(cls, parts: Sequence["Postings"]) -> "Postings":
-        starts = np.cumsum([0, *(len(part.lengths) for part in parts)], dtype=np.int32)
-        rows = Rows.joined([part.rows for part in parts], starts).by_hash()
-        return cls(rows, np.concatenate([part.lengths for part in parts]))
+    def joined(cls, parts: Sequence["ShortTexts"]) -> "ShortTexts":
+        kept = [np.ones(len(part.lengths), np.bool_) for part in parts]
+        postings = Postings.merged([part.postings for part in parts], kept)
+        return cls(postings, np.concatenate([part.lengths for part in parts]))
 
     @property
     def nbytes(self) -> int:
-        return self.rows.nbytes + self.lengths.nbytes
+        return self.postings.nbytes + self.lengths.nbytes
 
     def rarities(self, terms: Sequence[int]) -> dict[int, float]:
-        spans = zip(terms, self.rows.spans(terms), strict=True)
-        return {term: rarity(span.stop - span.start, len(self.lengths)) for term, span in spans}
+        found = rarities_in(self.postings.find(terms), len(terms), len(self.lengths))
+        return dict(zip(terms, found.tolist(), strict=True))
 
     def bm25(self, rarities: Mapping[int, float], b: float = B) -> Scores:
         """A text that holds every term many times nears the sum of their rarities."""
-        scores, damping = np.zeros(len(self.lengths), np.float32), damping_of(self.lengths, K1, b)
-        for span, weight in zip(self.rows.spans(list(rarities)), rarities.values(), strict=True):
-            texts, counts = self.rows.passages[span], self.rows.counts[span]
-            scores[texts] += weight * counts / (counts + damping[texts])
-        return scores
+        weights = np.fromiter(rarities.values(), np.float32)
+        return scores_of(self.postings.find(list(rarities)), weights, damping_of(self.lengths, b=b))
 
     def best_share(self, terms: Sequence[int]) -> float:
         """How much of the terms, by rarity, the best text holds. Each term once gives about a half."""

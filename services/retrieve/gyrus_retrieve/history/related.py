@@ -14,15 +14,15 @@ from gyrus_retrieve.history.chronicle import Chronicle, chronicle_of
 from gyrus_retrieve.history.edits import edits_of
 from gyrus_retrieve.history.gone import gone_symbols
 from gyrus_retrieve.history.lineage import COLUMNS, Event, stories_of
-from gyrus_retrieve.history.postings import Postings
+from gyrus_retrieve.history.postings import ShortTexts
 from gyrus_retrieve.history.telling import Found, tell
 from gyrus_retrieve.history.wording import asks_about_the_past, telling_terms
-from gyrus_retrieve.ranking.terms import Scores
-from gyrus_retrieve.ranking.vectors import QuestionVector
+from gyrus_retrieve.index.vectors import QuestionVector
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.retrieve import RelatedCommit
+from gyrus_shared.search.bm25 import Scores
 
 MAX_COMMITS, MAX_UNASKED = 10, 3
 SYMBOLS = 24  # whose lineage is followed
@@ -121,7 +121,7 @@ def _candidates(search: Search, by_message: Scores, shares: dict[Event, float]) 
     likeliest = sorted(shares, key=lambda event: -shares[event] * (0.2 + candidates[event.commit].message))
     events = list(dict.fromkeys([*likeliest[:READ_CHANGES], *_changes_of(search, best_messages)]))
     edits = edits_of(search.db, search.ancestry.repo, [event.change for event in events])
-    by_lines = _relative(Postings.of([edit.terms for edit in edits]).bm25(search.rarities))
+    by_lines = _relative(ShortTexts.of([edit.terms for edit in edits]).bm25(search.rarities))
     for (number, change), score in zip(events, by_lines.tolist(), strict=True):
         candidate = candidates[number]
         candidate.lines = max(candidate.lines, score * _focus(search, number))

@@ -9,10 +9,10 @@ from sqlalchemy import Connection
 from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.diffs import bare_diff, clipped
 from gyrus_retrieve.history.edits import edits_of
-from gyrus_retrieve.ranking.terms import terms_of
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.retrieve import RelatedCommit
+from gyrus_shared.search.terms import terms_of
 
 SUBJECT_CHARS = 72  # a commit is listed only if this much of its message fits
 MESSAGE_CHARS, DIFF_CHARS = 2000, 3000

@@ -4,13 +4,13 @@ import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
+from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.judged import wording
 from gyrus_retrieve.judged.copies import may_be_copy
 from gyrus_retrieve.judged.findings import NEUTRAL, YES, Findings, Place, Reading, place_of
 from gyrus_retrieve.judged.links import MAX_PASSAGES, Links, Way
 from gyrus_retrieve.judged.rounds import Ask, Kind
 from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.ranking.pool import TOP_SCORE
 
 LONGEST_PASSAGE = 6000  # characters; a longer one is a minified line or a table of data, and is left to its local score

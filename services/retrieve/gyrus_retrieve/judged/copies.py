@@ -2,9 +2,9 @@
 
 import re
 
+from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.judged.wording import opening
 from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_shared.source.roles import Role
 
 _DERIVED_ROLES = frozenset({Role.TRANSLATION, Role.GENERATED, Role.VENDORED})
@@ -18,11 +18,11 @@ _LANGUAGE_TAG = re.compile(r"[._-][a-z]{2}(?:[_-][A-Za-z]{2,4})?(?=\.\w+$)")
 def may_be_copy(corpus: Corpus, candidate: Candidate) -> bool:
     """Its path or its opening suggests so, or a file of the same name elsewhere could be the original."""
     path = candidate.passage.path
-    role = corpus.role(next(file for file in corpus.files_like(path) if corpus.documents[file].path == path))
+    role = corpus.role(next(file for file in corpus.files_like(path) if corpus.paths[file] == path))
     if role in _DERIVED_ROLES or _SAYS_SO.search(opening(candidate.document)):
         return True
     name = _LANGUAGE_TAG.sub("", path) if role is Role.DOCS else path
-    namesakes = (corpus.documents[file] for file in corpus.files_like(name))
+    namesakes = (corpus.document(file) for file in corpus.files_like(name))
     symbol = candidate.passage.piece.symbol
     return any(
         other.path != path and (role is Role.DOCS or (symbol and any(piece.symbol == symbol for piece in other.pieces)))

@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from gyrus_retrieve.graph import Edge, Graph, Site
 from gyrus_retrieve.judged.wording import LONGEST_NAME
 from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.ranking.links import MAX_NAMESAKES
 from gyrus_shared.index.passages import Passage
+from gyrus_shared.search.terms import hashed
 
 MAX_NAMES = 60
 MAX_USERS = 60  # of a name that everything uses, the users say nothing, and finding them means lexing every file
@@ -24,9 +22,8 @@ class Way(NamedTuple):
 
 
 class Links:
-    def __init__(self, corpus: Corpus, graph: Graph) -> None:
-        self._corpus, self._graph = corpus, graph
-        self._files = {document.path: file for file, document in enumerate(corpus.documents)}
+    def __init__(self, graph: Graph) -> None:
+        self._corpus, self._graph = graph.corpus, graph
 
     def ways_from(self, passage: Passage) -> list[Way]:
         lines, source = (passage.path, passage.line, passage.end_line), self._graph.sources[passage.path]
@@ -59,31 +56,28 @@ class Links:
             yield from self._within(edge.site.path, edge.line, edge.line, link)
 
     def _has_few_users(self, name: str) -> bool:
-        """By the ranking's links, which go by spelling and so cost nothing."""
-        definers = self._corpus.definers(name)
-        if not 0 < len(definers) <= MAX_NAMESAKES:
+        """By spelling alone, which costs nothing."""
+        if not 0 < len(self._corpus.definers(name)) <= MAX_NAMESAKES:
             return False
-        return bool(0 < np.count_nonzero(self._corpus.uses.targets == definers[0]) <= MAX_USERS)
+        return 1 < len(self._corpus.find("used", [hashed(name)]).texts) <= MAX_USERS  # its definition spells it too
 
     def _namers(self, path: str) -> list[int]:
-        mentions = self._corpus.mentions
-        found = np.flatnonzero(mentions.targets == self._corpus.span(self._files[path]).start)
-        return list(mentions.sources[found[np.argsort(-mentions.weights[found], kind="stable")]].tolist())
+        corpus, name = self._corpus, path.rpartition("/")[2]
+        if len(corpus.files_named(name)) > MAX_NAMESAKES:
+            return []
+        namers = sorted(corpus.find("mentioned", [hashed(name)]).texts.tolist())
+        return [number for number in namers if corpus.paths[corpus.file_of[number]] != path]
 
     def _within(self, path: str, line: int, end_line: int | None, link: str) -> Iterator[Candidate]:
-        if path in self._files:
-            span, passages = self._corpus.span(self._files[path]), self._corpus.passages
-            last = end_line or passages[span.stop - 1].end_line
-            held = [
-                i for i in range(span.start, span.stop) if passages[i].line <= last and passages[i].end_line >= line
-            ]
-            yield from self._candidates(held, link)
+        if (file := self._corpus.file(path)) is not None:
+            document, first = self._corpus.document(file), self._corpus.span(file).start
+            places = document.passages_over(line, end_line or document.starts[-1])
+            yield from self._candidates([first + place for place in places], link)
 
-    def _candidates(self, indexes: list[int], link: str) -> Iterator[Candidate]:
-        corpus = self._corpus
-        for index in indexes:
-            if not corpus.traits["filler"][index]:
-                yield Candidate(corpus.documents[corpus.files.of[index]], corpus.passages[index], 0, link)
+    def _candidates(self, numbers: list[int], link: str) -> Iterator[Candidate]:
+        for number in numbers:
+            if not self._corpus.traits["filler"][number]:
+                yield Candidate(*self._corpus.passage(number), 0, link)
 
 
 def _name(site: Site) -> str:

@@ -7,18 +7,15 @@ from itertools import chain
 
 from prometheus_client import Counter
 
-from gyrus_retrieve.graph import graph_at
+from gyrus_retrieve.context import Context
 from gyrus_retrieve.judged.agenda import Agenda
 from gyrus_retrieve.judged.findings import Findings
 from gyrus_retrieve.judged.links import Links
 from gyrus_retrieve.judged.plans import PLANS, Plan
 from gyrus_retrieve.judged.rounds import Kind, Rounds
 from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.stopwatch import Stopwatch
-from gyrus_shared.database import transaction
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.retrieve import Profile, RetrieveRequest, profile_or_default
 from gyrus_shared.providers import Provider, provider
@@ -42,15 +39,14 @@ class Ranked:
 
 
 def judged(
-    caller: Caller,
+    context: Context,
     request: RetrieveRequest,
-    repo: Repo,
-    corpus: Corpus,
     local: Sequence[Candidate],
     widen: Callable[[int], Sequence[Candidate]],
     watch: Stopwatch,
 ) -> Ranked:
-    """`widen` gives that many characters of the local ranking. Call it outside any transaction: it waits."""
+    """`widen` gives that many characters of the local ranking."""
+    caller, repo = context.session.caller, context.repo
     profile, judge = profile_or_default(request.profile), provider("judge")
     if profile == "local":
         return Ranked(local)
@@ -58,6 +54,7 @@ def judged(
         return _unjudged(repo, local, f"{Reason.OFF.explanation} (GYRUS_JUDGE)")
     if repo.scope.local_only or caller.local_only:
         return _unjudged(repo, local, Reason.LOCAL_ONLY.explanation)
+    context.session.release()
     if remaining_budget(caller) <= 0:
         return _unjudged(repo, local, Reason.MONTHLY_CAP.explanation)
     if not local:
@@ -69,9 +66,8 @@ def judged(
         if not seated:
             return _unjudged(repo, local, _NO_SEAT)
         with watch.stage("pool"):
-            with transaction(caller, read_only=True) as db:
-                links = Links(corpus, graph_at(db, repo, corpus.commit))
-            agenda = Agenda(corpus, links, findings, exact, widen(plan.pool_chars))
+            links = Links(context.graph)
+            agenda = Agenda(context.corpus, links, findings, exact, widen(plan.pool_chars))
         rounds = Rounds(caller, repo.name, request.question, plan, judge)
         finished = _hold_rounds(plan, rounds, agenda, findings, watch)
 

@@ -8,9 +8,9 @@ said once in the state.
 import re
 from collections.abc import Iterable
 
-from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.messages.judge import Choice, Content, Noul
+from gyrus_shared.source.documents import Document
 
 OPENING_CHARS = 1200  # of a file: where it says that it is generated or copied
 LONGEST_NAME = 200  # a heading or a test's title can be a paragraph

@@ -5,8 +5,8 @@ import time
 import numpy as np
 from numpy.typing import NDArray
 
-from gyrus_retrieve.cache import cache
-from gyrus_retrieve.lookups.context import Context, looking_at
+from gyrus_retrieve.caches import WorkerCache
+from gyrus_retrieve.context import Context, looking_at
 from gyrus_retrieve.lookups.timeline import select_commits
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.messages.calls import Caller
@@ -28,6 +28,9 @@ _UNITS: dict[Unit, tuple[str, int]] = {
 }
 
 
+_times = WorkerCache[Numbers]("commit times", 2_000_000, len)
+
+
 def activity(caller: Caller, request: InRange) -> Activity:
     with looking_at(caller, request.repo, request.at, history=True) as context:
         numbers = select_commits(context, request.from_commit, request.file).numbers
@@ -47,7 +50,7 @@ def _commit_times(context: Context) -> Numbers:
         seconds = dict(fetch_binary(context.db, _TIMES, [context.repo.id]))
         return np.array([seconds[commit] for commit in context.ancestry.hashes], np.int64)
 
-    times = cache().get_or_make(context.ancestry.key_for("commit times"), read, lambda found: found.nbytes)
+    times = _times.get_or_make(context.ancestry.key_for(), read)
     return times.clip(0, int(time.time()) + _DAY)
 
 

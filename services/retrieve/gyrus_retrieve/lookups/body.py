@@ -1,8 +1,8 @@
 """The text of a symbol or a file at a commit."""
 
+from gyrus_retrieve.context import looking_at
 from gyrus_retrieve.graph import Site
-from gyrus_retrieve.lookups.context import looking_at
-from gyrus_retrieve.lookups.subjects import follow, key_of, why_absent
+from gyrus_retrieve.lookups.subjects import follow, why_absent
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Body, BodyRequest
@@ -13,7 +13,7 @@ MAX_CHARS = 1_000_000  # a page; a single longer line is still given whole
 
 def body(caller: Caller, request: BodyRequest) -> Body:
     with looking_at(caller, request.repo, request.at) as context:
-        followed = follow(context, key_of(context, request))
+        followed = follow(context, request)
         if not (site := followed.site):
             raise NotFound(why_absent(context, followed))
     piece = Piece("") if followed.is_file else site.piece

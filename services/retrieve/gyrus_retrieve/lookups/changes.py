@@ -1,26 +1,24 @@
 """What a range of commits does to symbols, all told: its two ends compared, with renames and moves followed."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from itertools import groupby
 from typing import NamedTuple
 
-from gyrus_retrieve.cache import cache
-from gyrus_retrieve.lookups.context import Context, looking_at, page
+from gyrus_retrieve.caches import WorkerCache
+from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.lookups.describing import described
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_retrieve.lookups.timeline import select_commits
-from gyrus_retrieve.snapshots import files_at
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.index.changes import SymbolChangeKind as Kind
-from gyrus_shared.index.commits import Manifest
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Changes, ChangesRequest
 from gyrus_shared.source.pieces import Piece
 
 _FILES_AT_ONCE = 500
-_CHANGE_BYTES = 700
 _MOVES = "SELECT commit, old_key, def_key FROM symbol_changes WHERE repo_id = %s AND old_key IS NOT NULL"
 
 
@@ -34,17 +32,17 @@ class Version(NamedTuple):
     content: int  # a hash of its own text and its condition
 
 
+_ranges = WorkerCache[list[SymbolChange]]("range", 200_000, lambda found: len(found) + 1)
+
+
 def changes(caller: Caller, request: ChangesRequest) -> Changes:
     with looking_at(caller, request.repo, request.at, history=True) as context:
         since, numbers, _ = select_commits(context, request.from_commit)
         ancestry = context.ancestry
         if since and numbers and not context.past()[ancestry.numbers[since]]:
             context.warnings.append(f"{since[:12]} is on another branch, so what only it has shows as undone.")
-        compared = cache().get_or_make(
-            ancestry.key_for("range", since, context.commit),
-            lambda: _compare(context, since, numbers) if numbers else [],
-            lambda found: (len(found) + 1) * _CHANGE_BYTES,
-        )
+        key = ancestry.key_for(since, context.commit)
+        compared = _ranges.get_or_make(key, lambda: _compare(context, since, numbers) if numbers else [])
         is_wanted = path_filter(request.file, {path for c in compared for path in (c.path, c.old_path) if path})
         wanted = [change for change in compared if is_wanted(change.path) or is_wanted(change.old_path or change.path)]
         listed = described(context, page(wanted, request.offset, request.limit), with_diffs=request.diffs)
@@ -60,8 +58,8 @@ def changes(caller: Caller, request: ChangesRequest) -> Changes:
 
 
 def _compare(context: Context, since: str | None, numbers: list[int]) -> list[SymbolChange]:
-    before = files_at(context.db, context.repo, since) if since else {}
-    after = files_at(context.db, context.repo, context.commit)
+    before = context.at(since).files.manifest if since else {}
+    after = context.files.manifest
     old, new = _versions(context, before, unless_in=after), _versions(context, after, unless_in=before)
     # A symbol that moved to an address has the first claim on its old self; only then do equal keys pair up.
     moved = {key: old.pop(origin) for key, origin in _origins(context, numbers).items() if key in new and origin in old}
@@ -73,8 +71,7 @@ def _compare(context: Context, since: str | None, numbers: list[int]) -> list[Sy
     return [change for _, change in sorted(found, key=lambda pair: (pair[0].path, pair[0].line)) if change]
 
 
-def _versions(context: Context, files: Manifest, *, unless_in: Manifest) -> dict[str, Version]:
-    """They bypass the cache of documents, which is for the commits in use."""
+def _versions(context: Context, files: Mapping[str, str], *, unless_in: Mapping[str, str]) -> dict[str, Version]:
     differing, found = [file for file in files.items() if unless_in.get(file[0]) != file[1]], {}
     for start in range(0, len(differing), _FILES_AT_ONCE):
         for document in load_documents(context.db, context.repo.id, differing[start : start + _FILES_AT_ONCE]):

@@ -5,8 +5,8 @@ from typing import Any
 
 from sqlalchemy import Row, func, select
 
+from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.history.commits import authorship
-from gyrus_retrieve.lookups.context import Context, looking_at, page
 from gyrus_retrieve.lookups.describing import described
 from gyrus_shared.errors import NotReady
 from gyrus_shared.index.changes import SymbolChange

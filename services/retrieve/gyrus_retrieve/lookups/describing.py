@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.diffs import diffs_of
-from gyrus_retrieve.lookups.context import Context
 from gyrus_shared.index.changes import SymbolChange
 from gyrus_shared.messages.lookups import Change
 

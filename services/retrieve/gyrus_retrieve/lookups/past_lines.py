@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from psycopg.errors import QueryCanceled
 
-from gyrus_retrieve.graph import Source
+from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.ancestry import Commits
-from gyrus_retrieve.lookups.context import Context
 from gyrus_retrieve.lookups.patterns import Pattern, snippet
 from gyrus_shared.database import driver, fetch_binary
 from gyrus_shared.errors import BadInput
@@ -45,18 +44,22 @@ class PastLine(NamedTuple):
 
 
 def find(
-    context: Context, view: Commits, pattern: Pattern, is_wanted: Callable[[str], bool], current: Sequence[Source]
+    context: Context,
+    view: Commits,
+    pattern: Pattern,
+    is_wanted: Callable[[str], bool],
+    current: Sequence[tuple[str, str]],
 ) -> list[PastLine]:
-    """Newest first, each at the first commit that had it."""
+    """Newest first, each at the first commit that had it. `current` has the paths and blobs that match now."""
     if not (lines := _matching_pieces(context, pattern)):
         return []
     digests = list(lines)
     holders = _holders(context, pattern, digests)
     seen = {
-        (source.path, line.identity)
-        for source in current
-        if source.document.blob in holders
-        for number in holders[source.document.blob][1].tolist()
+        (path, line.identity)
+        for path, blob in current
+        if blob in holders
+        for number in holders[blob][1].tolist()
         for line in lines[digests[number]]
     }
     met: dict[str, set[int]] = defaultdict(set)

@@ -37,6 +37,7 @@ class Pattern:
         self.ignore_case = ignore_case
         expression = written if is_regex else regex.escape(written)
         self._regex = _compile(expression, ignore_case) if is_regex or ignore_case else None
+        self._rest_of_line = re.compile(f"{re.escape(written)}().*")  # the empty group spares copying the matches
         self._tries_every_line = is_regex and bool(_SEES_PAST_LINE.search(written))
         # Every matching line holds one of these. Looking for them is many times faster than running the expression.
         self.needles = _needles(written) if is_regex else [written]
@@ -54,6 +55,10 @@ class Pattern:
                     yield Match(start, end, position - start)
                 elif found := self._search(text[start:end], 0):
                     yield Match(start, end, found.start())
+
+    def count(self, text: str) -> int:
+        """Of the matching lines. A plain text's are counted with no Python call for each."""
+        return len(self._rest_of_line.findall(text)) if not self._regex else sum(1 for _ in self.lines(text))
 
     def time_left(self) -> float:
         if (left := self._deadline - time.monotonic()) <= 0:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from sqlalchemy import select
 
-from gyrus_retrieve.lookups.context import looking_at, page
+from gyrus_retrieve.context import looking_at, page
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Ref, Refs, RefsRequest
 from gyrus_shared.tables import index as tables

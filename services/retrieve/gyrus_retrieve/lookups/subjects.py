@@ -6,18 +6,18 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from gyrus_retrieve.graph import Site, Source, source_of
+from gyrus_retrieve.context import Context
+from gyrus_retrieve.graph import Site, Source
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import Event, Lineages, Turn, lineages_of
-from gyrus_retrieve.lookups.context import Context
 from gyrus_retrieve.lookups.paths import path_filter
-from gyrus_retrieve.snapshots import documents_of, files_at
+from gyrus_retrieve.lookups.unsearched import skipped_files, unsplit_holders
 from gyrus_shared.errors import Conflict, InvalidRequest, NotFound
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.lookups import Subject
 from gyrus_shared.source.pieces import Piece
-from gyrus_shared.tables.index import blobs, symbol_changes
+from gyrus_shared.tables.index import symbol_changes
 
 CANDIDATES_SHOWN = 20
 
@@ -34,7 +34,7 @@ class Followed(NamedTuple):
     events: list[Event]  # on every branch, newest first
 
 
-def key_of(context: Context, subject: Subject) -> str:
+def _key_of(context: Context, subject: Subject) -> str:
     if not (name := subject.def_key or subject.name) or (subject.def_key and subject.name):
         raise InvalidRequest("Give either `def_key` or `name`.")
     if subject.def_key or _DEF_KEY.fullmatch(name):
@@ -42,10 +42,11 @@ def key_of(context: Context, subject: Subject) -> str:
     return _key_in_commit(context, name) or _key_in_history(context, name)
 
 
-def follow(context: Context, key: str) -> Followed:
+def follow(context: Context, subject: Subject) -> Followed:
+    key = _key_of(context, subject)
     lineages = lineages_of(context.db, context.ancestry, [key])
     commit = context.ancestry.numbers[context.commit]
-    path = lineages.path_of(key)
+    path = subject.name if subject.name and context.files.blob(subject.name) else lineages.path_of(key)
     # Nothing is recorded of a symbol that has not changed since the indexed history begins.
     site = _site(context, path, key) if path else context.graph.definition(key)
     if not (site or path):
@@ -87,13 +88,12 @@ def _site(context: Context, path: str | None, key: str) -> Site | None:
 
 
 def _source(context: Context, path: str) -> Source | None:
-    blob = files_at(context.db, context.repo, context.commit).get(path)
-    documents = documents_of(context.db, context.repo, [(path, blob)]) if blob else []
-    return source_of(context.repo, documents[0]) if documents else None
+    document = context.files.document(path)
+    return Source(document) if document else None
 
 
 def _key_in_commit(context: Context, name: str) -> str | None:
-    if name in context.graph.files.paths:
+    if context.files.blob(name):
         return _key_in_file(context, name, None)
     if sites := context.graph.definitions(name):
         return _only(name, sites).def_key
@@ -105,18 +105,14 @@ def _key_in_commit(context: Context, name: str) -> str | None:
 
 
 def _key_in_file(context: Context, path: str, what: str | None) -> str | None:
-    if not (source := context.graph.sources.get(path)):
-        blob = files_at(context.db, context.repo, context.commit)[path]
-        reason = context.db.scalar(
-            select(blobs.c.reason).where(blobs.c.repo_id == context.repo.id, blobs.c.key == blob)
-        )
-        raise NotFound(f"The index holds no text of {path}: it is skipped as {reason}.")
+    if not (source := _source(context, path)):
+        raise NotFound(f"The index holds no text of {path}: it is skipped as {context.files.why_skipped(path)}.")
     if not source.pieces:
         raise NotFound(f"{path} is empty at {context.commit[:12]}.")
     if what is None:
         return Piece("").def_key(path)
     if not (what.isascii() and what.isdigit()):
-        sites = [site for site in context.graph.definitions(what) if site.source is source]
+        sites = [site for site in context.graph.definitions(what) if site.path == path]
         return _only(what, sites).def_key if sites else None
     if not 1 <= int(what) < source.document.starts[-1]:
         raise NotFound(f"{path} has {source.document.starts[-1] - 1:,} lines at {context.commit[:12]}.")
@@ -155,7 +151,8 @@ def _key_in_history(context: Context, name: str) -> str:
     rows = [row for row in rows if past[numbers[row.commit]]] or rows
     if not rows:
         missing = f"{context.repo.name} has no symbol or file named {name!r} at {context.commit[:12]}"
-        raise NotFound(f"{missing}, nor such a symbol in any other commit. {_why_unknown(context)}".strip())
+        sentences = f"{missing}, nor such a symbol in any other commit.", _why_unknown(context)
+        raise NotFound(" ".join(filter(None, [*sentences, *_not_searched(context, name)])))
     newest_first = {row.def_key: row for row in sorted(rows, key=lambda row: -numbers[row.commit])}
     distinct = _one_key_per_symbol(context, list(newest_first), past)
     if len(distinct) > 1:
@@ -180,6 +177,13 @@ def _ambiguous(name: str, candidates: Sequence[str]) -> Conflict:
     if len(candidates) > CANDIDATES_SHOWN:
         lines.append(f"… and {len(candidates) - CANDIDATES_SHOWN:,} more")
     return Conflict("\n  ".join(lines))
+
+
+def _not_searched(context: Context, name: str) -> list[str]:
+    """A path can only be hidden by a submodule above it. A symbol can be in any file that was not split."""
+    if "/" in name:
+        return skipped_files(context.corpus, lambda path: name.startswith(f"{path}/"))
+    return unsplit_holders(context.corpus, name) + skipped_files(context.corpus, lambda _: True)
 
 
 def _why_unknown(context: Context) -> str:

@@ -1,13 +1,14 @@
 """Where a name is defined, who uses it, what it calls and which other files mention it."""
 
 import re
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Sequence, Sized
 
+from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.graph import Edge, Graph, Site
-from gyrus_retrieve.lookups.context import looking_at, page
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_retrieve.lookups.patterns import snippet_at
 from gyrus_retrieve.lookups.subjects import by_weight
+from gyrus_retrieve.lookups.unsearched import skipped_files, unsplit_holders
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Definition, Located, SymbolFacts, SymbolRequest, Use
 
@@ -20,7 +21,7 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
     window = request.offset, request.limit
     with looking_at(caller, request.repo, request.at) as context:
         graph = context.graph
-    is_wanted = path_filter(request.file, graph.files.paths)
+    is_wanted = path_filter(request.file, graph.corpus.paths)
     definitions = sorted((site for site in graph.definitions(request.name) if is_wanted(site.path)), key=by_weight)
     users = _users(graph, definitions)
     callers, referrers = ([edge for edge in users if edge.kind == kind] for kind in ("call", "reference"))
@@ -34,7 +35,7 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
     else:
         mentions = list(_mentions(graph, definitions, request.name))
         if not definitions:
-            context.warnings.append(f"Nothing named {request.name!r} is defined at {context.commit[:12]}.")
+            context.warnings += _why_undefined(context, request.name, is_wanted)
     lists: dict[str, Sized] = {"definitions": definitions, "callers": callers, "referrers": referrers, "calls": calls}
     return SymbolFacts(
         **context.reply(),
@@ -46,6 +47,13 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
         mentions=[_located(*spot) for spot in page(mentions, *window)],
         totals={name: len(found) for name, found in (lists | {"mentions": mentions}).items()},
     )
+
+
+def _why_undefined(context: Context, name: str, is_wanted: Callable[[str], bool]) -> list[str]:
+    doubts = unsplit_holders(context.corpus, name, is_wanted) + skipped_files(context.corpus, is_wanted)
+    if doubts:
+        return [f"No symbol named {name!r} was found at {context.commit[:12]}.", *doubts]
+    return [f"Nothing named {name!r} is defined at {context.commit[:12]}."]
 
 
 def _users(graph: Graph, definitions: Sequence[Site]) -> list[Edge]:
@@ -74,8 +82,8 @@ def _mentions(graph: Graph, definitions: Sequence[Site], written: str) -> Iterat
     name = definitions[0].name if definitions else written
     families, homes = {site.source.family for site in definitions} - {None}, {site.path for site in definitions}
     word = re.compile(rf"{re.escape(name)}(?<!\w{re.escape(name)})(?!\w)")
-    for source in graph.sources.values():
-        if name and source.family not in families and source.path not in homes:
+    for source in graph.sources_holding(name) if name else ():
+        if source.family not in families and source.path not in homes:
             start = source.text.find(name)
             if start >= 0 and (found := word.search(source.text, start)):
                 yield source.site_at(found.start()), found.start()

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import select
 
+from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import COLUMNS
-from gyrus_retrieve.lookups.context import Context, looking_at, page
 from gyrus_retrieve.lookups.describing import described
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_shared.database import among, fetch_binary

@@ -1,10 +1,9 @@
 """What the memory service asks about code."""
 
-from dataclasses import replace
 from typing import Any
 
-from gyrus_retrieve.lookups.context import Context, looking_at
-from gyrus_retrieve.lookups.subjects import follow, key_of, why_absent
+from gyrus_retrieve.context import Context, looking_at
+from gyrus_retrieve.lookups.subjects import follow, why_absent
 from gyrus_retrieve.notes.mentions import sites_named
 from gyrus_retrieve.notes.related import anchored_at
 from gyrus_retrieve.notes.standing import findings_at
@@ -21,7 +20,7 @@ from gyrus_shared.queueing.worker import Handler
 
 def locate(caller: Caller, request: anchors.LocateRequest) -> anchors.Located:
     with looking_at(caller, request.repo, request.at) as context:
-        tip = replace(context, commit=resolve(context.db, context.repo, None))
+        tip = context.at(resolve(context.db, context.repo, None))
         return anchors.Located(anchors=[_placed(tip, _anchors_for(context, note)) for note in request.notes])
 
 
@@ -34,7 +33,7 @@ def check(caller: Caller, request: anchors.CheckRequest) -> anchors.Checked:
 def notes_about(caller: Caller, request: anchors.AboutRequest) -> anchors.About:
     """A file's notes include those on its symbols. A symbol that is gone still has its own."""
     with looking_at(caller, request.repo, request.at) as context:
-        followed = follow(context, key_of(context, Subject(name=request.about)))
+        followed = follow(context, Subject(name=request.about))
         keys, paths = {followed.key, *(key for key, _ in followed.turns)}, []
         if followed.site and followed.is_file:
             keys, paths = set(followed.site.source.keys), [followed.site.path]
@@ -51,7 +50,7 @@ def _anchors_for(context: Context, note: anchors.Mentions) -> list[Anchor]:
 
 
 def _address_of(context: Context, name: str) -> Address:
-    followed = follow(context, key_of(context, Subject(name=name)))
+    followed = follow(context, Subject(name=name))
     if not (site := followed.site):
         raise NotFound(why_absent(context, followed))
     return Address.of_file(site.path) if followed.is_file else Address(site.path, site.def_key)

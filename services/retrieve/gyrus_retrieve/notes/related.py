@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, bindparam, exists, select
 
+from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.lineage import stories_of
-from gyrus_retrieve.lookups.context import Context
 from gyrus_retrieve.notes.standing import findings_at
 from gyrus_retrieve.notes.versions import Address
-from gyrus_retrieve.snapshots import documents_of, files_at
 from gyrus_shared.database import among
 from gyrus_shared.messages.anchors import Anchor, Standing
 from gyrus_shared.messages.notes import RETIRED
@@ -68,21 +67,17 @@ def anchored_at(
 
 def _moved(context: Context) -> ColumnElement[bool]:
     """Anchors whose file the commit lacks under that name."""
-    files = files_at(context.db, context.repo, context.commit)
     named = select(anchors.c.path).distinct().where(anchors.c.repo_id == context.repo.id, anchors.c.symbol == "")
-    return among(anchors.c.path, [path for path in context.db.scalars(named) if path not in files])
+    return among(anchors.c.path, [path for path in context.db.scalars(named) if not context.files.blob(path)])
 
 
 def _keys_in(context: Context, evidence: Sequence[Excerpt]) -> Iterator[str]:
     """Each excerpt's symbol with the members that it shows, and then the files."""
-    files = files_at(context.db, context.repo, context.commit)
-    wanted = {(excerpt.file, files[excerpt.file]) for excerpt in evidence}
-    documents = {document.path: document for document in documents_of(context.db, context.repo, wanted)}
     for excerpt in evidence:
-        document = documents[excerpt.file]
-        for piece, start, stop in zip(document.pieces, document.starts, document.starts[1:], strict=False):
-            if piece.symbol and start <= excerpt.end_line and stop > excerpt.line:
-                yield piece.def_key(excerpt.file)
+        document = context.files.document(excerpt.file)
+        assert document
+        pieces = (document.pieces[place] for place in document.places_of(excerpt.line, excerpt.end_line))
+        yield from (piece.def_key(excerpt.file) for piece in pieces if piece.symbol)
     yield from (Address.of_file(excerpt.file).def_key for excerpt in evidence)
 
 

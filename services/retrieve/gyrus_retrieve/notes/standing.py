@@ -7,11 +7,10 @@ after a squash or a rebase, and one whose code was changed and changed back hold
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.commits import authorship
-from gyrus_retrieve.lookups.context import Context
 from gyrus_retrieve.notes.trails import Step, Trail, trails_of
 from gyrus_retrieve.notes.versions import Address, version_at, version_in
-from gyrus_retrieve.snapshots import files_at
 from gyrus_shared.messages.anchors import Anchor, Change, Standing, Version
 
 STEPS_READ = 30  # versions that are opened to find the one to blame
@@ -47,6 +46,11 @@ def _follow(context: Context, anchor: Anchor, trail: Trail) -> Finding:
     since = earlier[-1].commit if earlier else known[0].commit if known else None
     unseen = context.ancestry.up_to(context.commit, since)
     steps = [step for step in trail.steps if unseen[step.commit]]
+    is_fully_known = not (unseen & (context.ancestry.pending | context.ancestry.cut)).any()
+    is_untouched = is_fully_known and not any(step.edited for step in steps)
+    if is_untouched and earlier and earlier[-1].fingerprint and version.fingerprint:
+        # The code is as it was, so its stored text differs only because a later release masks or splits it otherwise.
+        return _finding(context, "current", version)
     culprit = _culprit(context, anchor, steps, version) if known else steps[-1] if steps else None
     if known and not earlier and not culprit:
         return _finding(context, "elsewhere", version)
@@ -80,7 +84,7 @@ def _finding(
     version: Version,
     change: Change | None = None,
 ) -> Finding:
-    blob = files_at(context.db, context.repo, context.commit)[version.file] if version.fingerprint else None
+    blob = context.files.blob(version.file) if version.fingerprint else None
     standing = Standing(
         state=state, def_key=version.def_key, file=version.file, symbol=version.symbol, blob=blob, changed_by=change
     )

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from gyrus_retrieve.cache import cache
+from gyrus_retrieve.caches import WorkerCache
+from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.lineage import Lineages, lineages_of
-from gyrus_retrieve.lookups.context import Context
 from gyrus_retrieve.notes.versions import Address
 from gyrus_shared.database import among
 from gyrus_shared.index.changes import FileChangeKind
@@ -16,13 +16,12 @@ from gyrus_shared.tables.index import file_changes
 
 MAX_FILE_RENAMES = 20
 
-_STEP_BYTES = 500
-
 
 class Step(NamedTuple):
     commit: int  # its number in the ancestry
     address: Address
     blob: str | None  # None where it was deleted
+    edited: bool  # false where only its place changed
 
 
 class Trail(NamedTuple):
@@ -50,20 +49,20 @@ def _symbol_trail(context: Context, lineages: Lineages, version: Version) -> Tra
     changes = (event for event in reversed(events) if event.is_version)
     return Trail(
         [Address(lineages.path_of(other) or version.file, other) for other in held],
-        [Step(commit, Address(change.path, change.def_key), change.blob) for commit, change in changes],
+        [Step(commit, Address(change.path, change.def_key), change.blob, change.edited) for commit, change in changes],
     )
+
+
+_file_trails = WorkerCache[Trail]("file trail", 30_000, lambda trail: len(trail.steps) + 1)
 
 
 def _file_trail(context: Context, path: str) -> Trail:
-    key = context.ancestry.key_for("file trail", path)
-    return cache().get_or_make(
-        key, lambda: _follow_file(context, path), lambda trail: (len(trail.steps) + 1) * _STEP_BYTES
-    )
+    return _file_trails.get_or_make(context.ancestry.key_for(path), lambda: _follow_file(context, path))
 
 
 def _follow_file(context: Context, path: str) -> Trail:
     change, paths = file_changes.c, [path]
-    query = select(change.commit, change.path, change.old_path, change.blob).where(
+    query = select(change.commit, change.path, change.old_path, change.blob, change.old_blob).where(
         change.repo_id == context.repo.id, change.own, change.change != FileChangeKind.DISCARDED
     )
     for _ in range(MAX_FILE_RENAMES):
@@ -71,5 +70,8 @@ def _follow_file(context: Context, path: str) -> Trail:
         if not (others := {name for row in rows for name in (row.path, row.old_path) if name} - set(paths)):
             break
         paths += sorted(others)
-    steps = [Step(context.ancestry.numbers[row.commit], Address.of_file(row.path), row.blob) for row in rows]
+    steps = [
+        Step(context.ancestry.numbers[row.commit], Address.of_file(row.path), row.blob, row.blob != row.old_blob)
+        for row in rows
+    ]
     return Trail([Address.of_file(name) for name in paths], sorted(steps, key=lambda step: step.commit))

@@ -5,10 +5,11 @@ import textwrap
 from hashlib import blake2b
 from typing import NamedTuple
 
-from gyrus_retrieve.graph import source_of
-from gyrus_retrieve.lookups.context import Context
-from gyrus_retrieve.snapshots import documents_of, files_at
+from gyrus_retrieve.context import Context
+from gyrus_retrieve.graph import Source
+from gyrus_shared.index.documents import load_documents
 from gyrus_shared.messages.anchors import Version
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import Piece
 
 
@@ -27,13 +28,18 @@ class Address(NamedTuple):
 
 def version_at(context: Context, address: Address) -> Version | None:
     """What the context's commit holds at the address."""
-    return version_in(context, address, files_at(context.db, context.repo, context.commit).get(address.path))
+    return _version(context, address, context.files.document(address.path))
 
 
 def version_in(context: Context, address: Address, blob: str | None) -> Version | None:
-    if not blob or not (documents := documents_of(context.db, context.repo, [(address.path, blob)])):
+    documents = load_documents(context.db, context.repo.id, [(address.path, blob)]) if blob else []
+    return _version(context, address, next(iter(documents), None))
+
+
+def _version(context: Context, address: Address, document: Document | None) -> Version | None:
+    if document is None:
         return None
-    source, symbol = source_of(context.repo, documents[0]), ""
+    source, symbol = Source(document), ""
     if address.is_file:
         pieces = source.pieces
     elif (place := source.keys.get(address.def_key)) is None:

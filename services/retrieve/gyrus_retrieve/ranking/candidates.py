@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
+from gyrus_shared.source.documents import Document
 
+NEXT_TO_A_MATCH = "next to a match"
 BEST_CANDIDATES = 80  # whose symbols are offered to the search of history
 
 

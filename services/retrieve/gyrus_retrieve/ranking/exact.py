@@ -6,14 +6,20 @@ from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
+import numpy as np
+
+from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.ranking.quotes import Quotable
-from gyrus_retrieve.ranking.terms import Scores, best_first, terms_of
+from gyrus_retrieve.ranking.signals import Survey
 from gyrus_retrieve.ranking.traces import Frame, frames_in
+from gyrus_retrieve.ranking.weights import ROLE_PRIORS
 from gyrus_retrieve.signatures import signature_lines
-from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import Passage
+from gyrus_shared.search.bm25 import Scores, best_first
+from gyrus_shared.search.segment import ROLES
+from gyrus_shared.search.terms import terms_of
+from gyrus_shared.source.documents import Document
 
 MAX_MATCHES = 10
 WHOLE_SYMBOL_CHARS = 4000  # of a longer one, only the statements that are pointed at are an exact match
@@ -23,6 +29,7 @@ PRIOR_BASE = 1.1  # tempers the role's log-odds, so that tests cannot push the s
 FIRST_SCORE, SCORE_STEP = 1.0, 0.005  # above any score of a ranking
 
 _NAME = re.compile(r"[\w$@~./\\-]+(?:(?:::|#|->)~?[\w$]+)*[?!]?")
+_TEMPERED_PRIORS = np.array([PRIOR_BASE ** ROLE_PRIORS[role] for role in ROLES], np.float32)
 _DEFINITIONS_LAST = ("prototype", "key", "section", "test")
 
 
@@ -32,35 +39,36 @@ class _Match(NamedTuple):
     how: str
 
 
-def exact_matches(corpus: Corpus, question: str, max_chars: int) -> list[Candidate]:
-    matches = chain(_named(corpus, question), _traced(corpus, question), _quoted(corpus, question))
+def exact_matches(survey: Survey, question: str, max_chars: int) -> list[Candidate]:
+    corpus = survey.corpus
+    matches = chain(_named(survey, question), _traced(corpus, question), _quoted(survey, question))
     found: dict[tuple[str, int], Candidate] = {}
     for file, line, how in islice(matches, 4 * MAX_MATCHES):
         if len(found) < MAX_MATCHES and (passage := _around(corpus, file, line, max_chars)):
             score = FIRST_SCORE - SCORE_STEP * len(found)
-            found.setdefault((passage.path, passage.line), Candidate(corpus.documents[file], passage, score, how, True))
+            found.setdefault((passage.path, passage.line), Candidate(corpus.document(file), passage, score, how, True))
     return list(found.values())
 
 
-def _named(corpus: Corpus, question: str) -> Iterator[_Match]:
+def _named(survey: Survey, question: str) -> Iterator[_Match]:
     """A question that is only a name: the file of that name, else its definitions, else the code that spells it."""
-    name = question.strip().strip("`'\"").removesuffix("()")
+    corpus, name = survey.corpus, question.strip().strip("`'\"").removesuffix("()")
     if not _NAME.fullmatch(name):
         yield from _files(corpus, name)  # a path may hold anything, such as brackets or spaces
         return
-    yield from _files(corpus, name) or _definitions(corpus, name) or _spellings(corpus, name)
+    yield from _files(corpus, name) or _definitions(corpus, name) or _spellings(survey, name)
 
 
 def _definitions(corpus: Corpus, name: str) -> list[_Match]:
     *qualifiers, last = re.split(r"\.|::|#|->", name)
     ranked = []
     for file, index in corpus.definitions(last):
-        document = corpus.documents[file]
+        document = corpus.document(file)
         piece = document.pieces[index]
         # A qualifier may be a class, a module or a package.
         owners = {*piece.symbol.split(".")[:-1], *re.split(r"[/.]", document.path)}
         strangers = sum(qualifier not in owners for qualifier in qualifiers)
-        order = strangers, piece.kind in _DEFINITIONS_LAST, -corpus.role_prior(file), piece.symbol != name
+        order = strangers, piece.kind in _DEFINITIONS_LAST, -_prior(corpus, file), piece.symbol != name
         ranked.append((order, _Match(file, document.starts[index], f"defines {name}")))
     return [match for _, match in sorted(ranked)]
 
@@ -68,23 +76,26 @@ def _definitions(corpus: Corpus, name: str) -> list[_Match]:
 def _files(corpus: Corpus, name: str) -> list[_Match]:
     if name.isidentifier() and corpus.definitions(name):
         return []
-    starts = {file: corpus.span(file).start for file in corpus.files_ending(name)}
-    firsts = {file: start + int(corpus.traits["filler"][corpus.span(file)].argmin()) for file, start in starts.items()}
-    return [_Match(file, corpus.passages[first].line, f"the file {name}") for file, first in firsts.items()]
+    matches = []
+    for file in corpus.files_ending(name):
+        span = corpus.span(file)
+        _, first = corpus.passage(span.start + int(corpus.traits["filler"][span.start : span.stop].argmin()))
+        matches.append(_Match(file, first.line, f"the file {name}"))
+    return matches
 
 
-def _spellings(corpus: Corpus, name: str) -> list[_Match]:
+def _spellings(survey: Survey, name: str) -> list[_Match]:
     """Members, options, variables of the environment: names that are no symbols. A plain word is left to ranking."""
     if name.isalpha() and name[1:] == name[1:].lower():
         return []
     spelling = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
-    matches = []
-    for index in _best_by_words(corpus, name):
-        passage = corpus.passages[index]
+    corpus, matches = survey.corpus, []
+    for index in _best_by_words(survey):
+        _, passage = corpus.passage(index)
         if found := spelling.search(passage.text):
             line = passage.line + passage.text.count("\n", 0, found.start())
-            matches.append(_Match(int(corpus.files.of[index]), line, f"mentions {name}"))
-    return sorted(matches, key=lambda match: -corpus.role_prior(match.file))[:3]
+            matches.append(_Match(corpus.file_of.item(index), line, f"mentions {name}"))
+    return sorted(matches, key=lambda match: -_prior(corpus, match.file))[:3]
 
 
 def _traced(corpus: Corpus, question: str) -> Iterator[_Match]:
@@ -98,12 +109,12 @@ def _place_of(corpus: Corpus, frame: Frame) -> tuple[int, int] | None:
     definitions = [
         (file, index)
         for file, index in corpus.definitions(frame.function)
-        if corpus.documents[file].pieces[index].kind != "prototype"
+        if corpus.document(file).pieces[index].kind != "prototype"
     ]
     if not frame.path:
-        return next(((file, corpus.documents[file].starts[index]) for file, index in definitions), None)
+        return next(((file, corpus.document(file).starts[index]) for file, index in definitions), None)
     for file in corpus.files_like(frame.path):
-        document = corpus.documents[file]
+        document = corpus.document(file)
         in_file = [index for other, index in definitions if other == file]
         if 1 <= frame.line < document.starts[-1]:
             piece = document.pieces[bisect_right(document.starts, frame.line) - 1]
@@ -120,22 +131,27 @@ def _place_of(corpus: Corpus, frame: Frame) -> tuple[int, int] | None:
     return None
 
 
-def _quoted(corpus: Corpus, question: str) -> Iterator[_Match]:
-    quotable, ranked = Quotable.of(question), []
-    for index in _best_by_words(corpus, question):
-        passage, file = corpus.passages[index], int(corpus.files.of[index])
+def _quoted(survey: Survey, question: str) -> Iterator[_Match]:
+    corpus, quotable, ranked = survey.corpus, Quotable.of(question), []
+    for index in _best_by_words(survey):
+        (_, passage), file = corpus.passage(index), corpus.file_of.item(index)
         if words := quotable.quoted_words(passage.text[:SEARCHED_CHARS]):
-            ranked.append((-corpus.role_prior(file), -words, index, file))
+            ranked.append((-_prior(corpus, file), -words, index, file))
     if ranked:
         # Tests and documents quote a message in full, arguments included; the source is what prints it.
         best = min(ranked)
         for _, _, index, file in sorted(entry for entry in ranked if entry[:2] == best[:2])[:3]:
-            yield _Match(file, _line_most_like(corpus.passages[index], question), "holds the message")
+            yield _Match(file, _line_most_like(corpus.passage(index)[1], question), "holds the message")
 
 
-def _best_by_words(corpus: Corpus, text: str) -> list[int]:
-    scores: Scores = corpus.postings.bm25([terms_of(text)])[0] * (PRIOR_BASE**corpus.priors)
+def _best_by_words(survey: Survey) -> list[int]:
+    corpus = survey.corpus
+    scores: Scores = survey.words * _TEMPERED_PRIORS.take(corpus.files["role"]).take(corpus.file_of)
     return [index for index in best_first(scores, SEARCHED_PASSAGES).tolist() if scores[index] > 0]
+
+
+def _prior(corpus: Corpus, file: int) -> float:
+    return ROLE_PRIORS[corpus.role(file)]
 
 
 def _line_most_like(passage: Passage, question: str) -> int:
@@ -146,21 +162,21 @@ def _line_most_like(passage: Passage, question: str) -> int:
 
 def _around(corpus: Corpus, file: int, line: int, max_chars: int) -> Passage | None:
     """The symbol that holds a line if it is short enough, or else the line's passage."""
-    document = corpus.documents[file]
+    document = corpus.document(file)
     index = bisect_right(document.starts, line) - 1
     piece = document.pieces[index]
     for stop in (_end_of_members(document, index), index + 1):
         text = "".join(member.text for member in document.pieces[index:stop])
         if piece.symbol and len(text) <= min(WHOLE_SYMBOL_CHARS, max_chars):
             return Passage(document.path, document.starts[index], document.starts[stop] - 1, text, piece, 0)
-    passages = corpus.passages[corpus.span(file)]
     if line == document.starts[index] and (signature := signature_lines(document, index)):
         line = signature.start  # rather than the start of a long comment
-    passage = next((passage for passage in passages if passage.line <= line <= passage.end_line), None)
-    return passage and passage._replace(piece=piece)
+    places = document.passages_over(line, line)
+    return document.passage(places.start)._replace(piece=piece) if places else None
 
 
 def _end_of_members(document: Document, index: int) -> int:
     piece = document.pieces[index]
-    members = takewhile(lambda member: piece.head and member.depth > piece.depth, document.pieces[index + 1 :])
+    following = map(document.pieces.__getitem__, range(index + 1, len(document.pieces)))
+    members = takewhile(lambda member: piece.head and member.depth > piece.depth, following)
     return index + 1 + sum(1 for _ in members)

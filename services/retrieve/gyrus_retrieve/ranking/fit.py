@@ -2,9 +2,10 @@
 
 import math
 
-from gyrus_retrieve.ranking.corpus import Corpus
 from gyrus_retrieve.ranking.query import Query
-from gyrus_retrieve.ranking.signals import Signals
+from gyrus_retrieve.ranking.signals import Signals, Survey
+from gyrus_shared.search.segment import ROLES
+from gyrus_shared.source.roles import Role
 
 # The more passages there are, the more of any question's words occur somewhere, and the nearer the nearest vector.
 KNOWN_BY_CHANCE, MOST_KNOWN_BY_CHANCE = 0.07, 0.5  # a share of the words, per e-fold of passages; and its ceiling
@@ -16,21 +17,27 @@ TELLING_COVERAGE = 0.5  # one passage with this much of the subject overrules th
 PER_COSINE, PER_COVERAGE, EVEN_AT = 17, 14, 14
 
 
-def fits(corpus: Corpus, query: Query, signals: Signals) -> bool:
-    subject, size = query.parts[0].subject, math.log1p(len(corpus.passages))
-    coverage, cosine = float(signals.coverage.max()), float(signals.cosine.max())
+def fits(survey: Survey, query: Query, signals: Signals) -> bool:
+    corpus, subject = survey.corpus, query.parts[0].subject
+    size, coverage, cosine = math.log1p(len(corpus)), float(signals.coverage.max()), float(survey.cosine.max())
     if signals.named.any():
         return True
     if query.legible and cosine and cosine + COVERAGE_AS_COSINE * coverage >= NEAR_BY_CHANCE + NEARER_BY_CHANCE * size:
         return True
-    known = sum(len(corpus.postings.holders(term)) > 0 for term in subject)
-    sources = signals.cosine[corpus.priors == 0]
-    vectors_object = query.legible and (sources != 0).sum() > len(sources) / 2 and coverage < TELLING_COVERAGE
-    return known > len(subject) * min(MOST_KNOWN_BY_CHANCE, KNOWN_BY_CHANCE * size) and not vectors_object
+    if query.legible and coverage < TELLING_COVERAGE and _is_mostly_embedded(survey):
+        return False
+    return survey.matches.subject_terms_known() > len(subject) * min(MOST_KNOWN_BY_CHANCE, KNOWN_BY_CHANCE * size)
 
 
-def confidence(signals: Signals) -> float:
+def confidence(survey: Survey, signals: Signals) -> float:
     """From 0 to 1. It scales a repository's scores, which makes them comparable with another's."""
     coverage = float(signals.coverage.max())
-    cosine = float(signals.cosine.max()) or coverage
+    cosine = float(survey.cosine.max()) or coverage
     return 1 / (1 + math.exp(EVEN_AT - PER_COSINE * cosine - PER_COVERAGE * coverage))
+
+
+def _is_mostly_embedded(survey: Survey) -> bool:
+    """Its source, that is. Otherwise a low cosine says little."""
+    corpus = survey.corpus
+    cosines = survey.cosine[corpus.files["role"][corpus.file_of] == ROLES.index(Role.SOURCE)]
+    return bool((cosines != 0).sum() > len(cosines) / 2)

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gyrus_retrieve.ranking.corpus import Corpus, Runs
-from gyrus_retrieve.ranking.links import Links
-from gyrus_retrieve.ranking.signals import Signals
-from gyrus_retrieve.ranking.terms import Scores
+from gyrus_retrieve.index.corpus import Corpus
+from gyrus_retrieve.ranking.links import Links, file_mentions, name_uses
+from gyrus_retrieve.ranking.signals import Signals, Survey
 from gyrus_retrieve.ranking.weights import FAINT_LINK, FILLER, NAMED, Weights
+from gyrus_shared.search.arrays import Indexes
+from gyrus_shared.search.bm25 import Scores, best_in_order
+from gyrus_shared.search.segment import WHOLE
 
 EXCERPT_CHARS = 100  # what any excerpt costs its reader beyond its code: its path, name and lines
 
@@ -17,6 +19,20 @@ class Fused(NamedTuple):
     chances: Scores  # they sum to 1
     direct: Scores  # the same before links
     lent: Scores  # by links
+    uses: Links
+    mentions: Links
+
+
+def shortlist(survey: Survey, weights: Weights, size: int) -> Indexes:
+    """The passages that are likeliest by the signals that cost least."""
+    corpus = survey.corpus
+    by_file = weights.file_words * survey.file_words[0] + weights.role * survey.file_roles
+    odds = by_file.take(corpus.file_of)
+    odds += weights.words * survey.words
+    odds += (weights.meaning + weights.file_meaning) * survey.meaning
+    odds += _by_traits(corpus.traits, weights)
+    odds[survey.named] += NAMED
+    return best_in_order(odds, size)
 
 
 def fuse(corpus: Corpus, signals: Signals, weights: Weights) -> Fused:
@@ -26,36 +42,31 @@ def fuse(corpus: Corpus, signals: Signals, weights: Weights) -> Fused:
         + weights.file_words * signals.file_words
         + weights.file_meaning * signals.file_meaning
     )
-    odds = weights.clause * match + ((1 - weights.clause) * match[0] + _before_matching(corpus, signals, weights))
-    odds += weights.symbol * (corpus.symbols.best(odds) - odds)
-    odds[:, corpus.traits["filler"]] += FILLER
+    before_matching = (
+        weights.role * signals.role
+        + _by_traits(signals.traits, weights)
+        + weights.size * np.log(costs(signals))
+        + np.float32(NAMED) * signals.named
+    )
+    odds = weights.clause * match + ((1 - weights.clause) * match[0] + before_matching)
+    odds += weights.symbol * (signals.symbols.best(odds) - odds)
+    odds[:, signals.traits["filler"]] += FILLER
     # Each clause shares out the same amount, so one that matches strongly cannot take the others' room.
     direct = _shared_out(np.exp(odds - odds.max(axis=1, keepdims=True))).mean(axis=0)
-    lent = _lent(direct, corpus.uses, corpus.symbols) + weights.mentions * _lent(direct, corpus.mentions, corpus.files)
-    return Fused(_shared_out(direct * (1 + np.maximum(0, lent) / FAINT_LINK) ** weights.links), direct, lent)
+    uses, mentions = name_uses(corpus, signals), file_mentions(corpus, signals)
+    lent = uses.lent(direct) + weights.mentions * mentions.lent(direct)
+    chances = _shared_out(direct * (1 + np.maximum(0, lent) / FAINT_LINK) ** weights.links)
+    return Fused(chances, direct, lent, uses, mentions)
 
 
-def costs(corpus: Corpus) -> Scores:
-    chars: Scores = corpus.traits["chars"].astype(np.float32)
+def costs(signals: Signals) -> Scores:
+    chars: Scores = signals.traits["chars"].astype(np.float32)
     return chars + EXCERPT_CHARS
 
 
-def _before_matching(corpus: Corpus, signals: Signals, weights: Weights) -> Scores:
-    odds: Scores = (
-        weights.role * signals.role
-        + weights.code * corpus.traits["code"]
-        + weights.body * corpus.traits["body"]
-        + weights.size * np.log(costs(corpus))
-        + np.float32(NAMED) * signals.named
-    )
+def _by_traits(traits: np.ndarray, weights: Weights) -> Scores:
+    odds: Scores = np.float32(weights.code / WHOLE) * traits["code"] + np.float32(weights.body / WHOLE) * traits["body"]
     return odds
-
-
-def _lent(chances: Scores, links: Links, targets: Runs) -> Scores:
-    """Both ways: to the symbols or files that a likely passage names, and to the passages that name a likely one."""
-    onward = np.bincount(links.targets, chances[links.sources] * links.weights, len(chances)).astype(np.float32)
-    back = np.bincount(links.sources, targets.total(chances)[links.targets] * links.weights, len(chances))
-    return targets.total(onward) + back.astype(np.float32)
 
 
 def _shared_out(amounts: Scores) -> Scores:

@@ -5,23 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gyrus_retrieve.ranking.terms import terms_of
 from gyrus_shared.embedders.model import QuestionEmbedder, Vectors
+from gyrus_shared.search.terms import FUNCTION_WORDS, terms_of
 from gyrus_shared.source.roles import Role
 
 MAX_CLAUSES = 6  # with more it is a pasted text, not a list of questions
 MAX_TERMS = 300
 MAX_NAMES = 50
 
-# They are rare in code, so their rarity would make them look like the subject.
-_FUNCTION_WORDS = frozenset(
-    terms_of("""a about after again all also am an and another any are as at be because been before being between both
-    but by can cannot could did do does each either even ever for from get got had happen has have he her here him his
-    how i if in instead into is it its itself just let may me might more most much must my neither no nor not of on one
-    only onto or other our own rather really s same shall she should so some someone something sometimes still such t
-    than that the their them then there these they this those though through to too us very want was we were what when
-    where whether which while who whom whose why will with work would yet you your""")
-)
 _CLAUSE_END = re.compile(
     r"[.?!;:]\s+|[。？！；，]|,\s+(?:and|but)\s|,\s+(?:or\s)?(?=(?:how|what|when|where|why|which|who)\b)", re.IGNORECASE
 )
@@ -65,7 +56,7 @@ class Query:
 
     @classmethod
     def of(cls, question: str, embedder: QuestionEmbedder | None) -> "Query":
-        clauses = [clause for clause in _CLAUSE_END.split(question) if set(terms_of(clause)) - _FUNCTION_WORDS]
+        clauses = [clause for clause in _CLAUSE_END.split(question) if set(terms_of(clause)) - FUNCTION_WORDS]
         texts = [question, *(clauses if 1 < len(clauses) <= MAX_CLAUSES else ())]
         parts = [_part(text) for text in texts]
         if embedder is None:
@@ -77,7 +68,7 @@ class Query:
 
 def _part(text: str) -> Part:
     terms = list(dict.fromkeys(terms_of(text)))[:MAX_TERMS]
-    return Part(terms, [term for term in terms if term not in _FUNCTION_WORDS] or terms)
+    return Part(terms, [term for term in terms if term not in FUNCTION_WORDS] or terms)
 
 
 def _names(question: str) -> list[str]:

@@ -1,19 +1,28 @@
-"""What is measured of each passage for one question, before anything is weighed."""
+"""What is measured for one question: a few things of every passage, and then everything of the likeliest."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gyrus_retrieve.ranking.corpus import ROLES, Corpus
+from gyrus_retrieve.index.corpus import Corpus
+from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_retrieve.ranking.query import Query
-from gyrus_retrieve.ranking.terms import Scores
-from gyrus_retrieve.ranking.vectors import PassageVectors
+from gyrus_retrieve.ranking.runs import Runs
 from gyrus_retrieve.ranking.weights import ASKED_ROLE_PRIOR, COSINE_PER_WORDS, ROLE_PRIORS
+from gyrus_retrieve.ranking.words import WordMatches
+from gyrus_shared.search.arrays import Indexes, Mask
+from gyrus_shared.search.bm25 import Scores
+from gyrus_shared.search.segment import ROLES
 
 
 @dataclass(frozen=True)
 class Signals:
+    """Of the shortlisted passages, in order of path and line."""
+
+    passages: Indexes
+    traits: np.ndarray
+    files: Runs
+    symbols: Runs
     # A row for each part of the question, and a column for each passage.
     words: Scores
     meaning: Scores
@@ -21,64 +30,81 @@ class Signals:
     file_meaning: Scores
     # One value for each passage. The last two mean the same in any repository.
     role: Scores
-    named: NDArray[np.bool_]
+    named: Mask
     coverage: Scores  # the share of the question's subject that it spells, rare words counting more
     cosine: Scores  # 0 without a vector
 
 
-def measure(corpus: Corpus, vectors: PassageVectors, query: Query) -> Signals:
-    words = _scaled(corpus.postings.bm25([part.terms for part in query.parts]))
-    meaning, cosine = COSINE_PER_WORDS * words, np.zeros_like(words[0])
-    if query.vectors is not None and len(vectors.passages):
-        plain, centred = vectors.cosines(query.vectors)
-        cosine[vectors.passages] = plain[0]
-        meaning += _mean_of_file(corpus, vectors, centred)
-        meaning[:, vectors.passages] = centred
-    return Signals(
-        words=words,
-        meaning=meaning,
-        file_words=_scaled(corpus.postings.bm25_of_files([part.subject for part in query.parts])),
-        file_meaning=corpus.files.best(meaning),
-        role=_role_priors(query)[corpus.roles],
-        named=_named(corpus, query),
-        coverage=_coverage(corpus, query),
-        cosine=cosine,
-    )
+class Survey:
+    """Every passage of a commit, measured against the whole question."""
+
+    def __init__(self, corpus: Corpus, vectors: CorpusVectors | None, query: Query) -> None:
+        self.corpus, self.matches = corpus, WordMatches(corpus, query)
+        self.words = _scaled(self.matches.whole)
+        self.named = _named(corpus, query)
+        self.cosine = np.zeros(len(corpus), np.float32)
+        # By file; the first two with a row for each part of the question.
+        self.file_words = _scaled(self.matches.files)
+        self._file_means = np.zeros_like(self.file_words)
+        self.file_roles = _role_priors(query)[corpus.files["role"]]
+
+        self._embedded: Indexes = np.zeros(0, np.int32)
+        self._centred = np.zeros((len(query.parts), 0), np.float32)
+        if vectors and query.vectors is not None:
+            plain, self._centred = vectors.cosines(query.vectors)
+            self._embedded = vectors.passages
+            self.cosine[self._embedded] = plain[0]
+            files = Runs(corpus.file_of[self._embedded])
+            self._file_means[:, files.labels] = files.totals(self._centred) / files.lengths
+        self.meaning = COSINE_PER_WORDS * self.words + self._file_means[0].take(corpus.file_of)
+        self.meaning[self._embedded] = self._centred[0]
+
+    def signals(self, passages: Indexes) -> Signals:
+        corpus, file_of = self.corpus, self.corpus.file_of[passages]
+        scores, coverage = self.matches.of_passages(passages)
+        words, files = _scaled(scores), Runs(file_of)
+        meaning = COSINE_PER_WORDS * words + self._file_means[:, file_of]
+        columns = np.full(len(corpus), -1, np.int32)
+        columns[self._embedded] = np.arange(len(self._embedded), dtype=np.int32)
+        columns = columns[passages]
+        meaning[:, columns >= 0] = self._centred[:, columns[columns >= 0]]
+        return Signals(
+            passages=passages,
+            traits=corpus.traits.take(passages),
+            files=files,
+            symbols=Runs(corpus.symbol_firsts[passages]),
+            words=words,
+            meaning=meaning,
+            file_words=self.file_words[:, file_of],
+            file_meaning=files.best(meaning),
+            role=self.file_roles[file_of],
+            named=self.named[passages],
+            coverage=coverage,
+            cosine=self.cosine[passages],
+        )
 
 
 def _scaled(scores: Scores) -> Scores:
-    scaled: Scores = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-9)
+    scaled: Scores = scores / np.maximum(scores.max(axis=-1, keepdims=True, initial=0), np.float32(1e-9))
     return scaled
-
-
-def _mean_of_file(corpus: Corpus, vectors: PassageVectors, cosines: Scores) -> Scores:
-    files, count = corpus.files.of[vectors.passages], len(corpus.documents)
-    totals = np.stack([np.bincount(files, row, count) for row in cosines])
-    means = totals / np.maximum(1, np.bincount(files, minlength=count))
-    return np.take(means.astype(np.float32), corpus.files.of, axis=1)
 
 
 def _role_priors(query: Query) -> Scores:
     """One sign that the question is about a kind of file lifts it level with source, and both lift it above."""
-    priors = [
-        np.interp(query.roles.get(role, 0), (0, 1, 2), (ROLE_PRIORS[role], 0, ASKED_ROLE_PRIOR)) for role in ROLES
-    ]
+    priors = []
+    for role in ROLES:
+        signs = query.roles.get(role, 0)
+        priors.append(ROLE_PRIORS[role] * (1 - signs) if signs <= 1 else ASKED_ROLE_PRIOR * (signs - 1))
     return np.array(priors, np.float32)
 
 
-def _named(corpus: Corpus, query: Query) -> NDArray[np.bool_]:
-    named = np.zeros(len(corpus.passages), np.bool_)
+def _named(corpus: Corpus, query: Query) -> Mask:
+    """The passages of the files and symbols that the question spells out."""
+    named = np.zeros(len(corpus), np.bool_)
     for name in query.names:
         files = corpus.files_ending(name)
         for file in files:
-            named[corpus.span(file)] = True
-        named[corpus.definers(name.rpartition(".")[2])] |= not files
-    return named[corpus.symbols.firsts][corpus.symbols.of]
-
-
-def _coverage(corpus: Corpus, query: Query) -> Scores:
-    covered, whole = np.zeros(len(corpus.passages), np.float32), 1e-9
-    for term in query.parts[0].subject:
-        whole += (rarity := corpus.postings.rarity(term))
-        covered[corpus.postings.holders(term)] += rarity
-    return covered / whole
+            named[corpus.firsts[file] : corpus.firsts[file + 1]] = True
+        if not files:
+            named[corpus.definers(name.rpartition(".")[2])] = True
+    return named.take(corpus.symbol_firsts) if query.names else named

@@ -47,4 +47,5 @@ ASKED_ROLE_PRIOR = 5.0  # replaces a role's prior when the question is plainly a
 NAMED = 3.0  # for a symbol or a file that the question spells out
 FILLER = -6.0  # a licence header or a scrap
 COSINE_PER_WORDS = 0.2  # stands in for the meaning of a passage that has no vector
+RELATED_COSINE = 0.25  # a passage without any of the question's words needs this, or a link
 FAINT_LINK = 1e-3  # the probability below which a linked passage lends next to nothing

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from gyrus_review.changes.diffing import Hunk, Line, unified
 from gyrus_shared.index.changes import FileChangeKind
-from gyrus_shared.index.documents import Document
+from gyrus_shared.source.documents import Document
 
 EXECUTABLE_MODE = 0o100755
 SECRET_CHANGED = "A masked secret changed."

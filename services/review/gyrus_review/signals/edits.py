@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from gyrus_review.changes import Change, ChangedFile, CommitChanges, Version
-from gyrus_review.signals.comments import without_comments
 from gyrus_review.signals.cues import cues_of
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.index.changes import FileChangeKind
+from gyrus_shared.source.comments import without_comments
 from gyrus_shared.source.pieces import Piece
 from gyrus_shared.source.roles import WITHOUT_CONTEXT, Role
 
@@ -149,7 +149,7 @@ def _edit(file: ChangedFile, changes: list[Change], imported: set[str]) -> Edit:
     return edit
 
 
-def _pieces(version: Version | None) -> list[Piece]:
+def _pieces(version: Version | None) -> Sequence[Piece]:
     return version.document.pieces if version and version.document else []
 
 

@@ -1,4 +1,4 @@
-"""Blanks out comments, so that no rule about code can be set off, or talked round, by one."""
+"""Tells code from comments and strings, by a language's marks and without its grammar."""
 
 import functools
 import re
@@ -18,6 +18,11 @@ _UNKNOWN_LANGUAGE = re.compile(rf"(?m)^[ \t]*+(?P<comment>(?:#|//|-- ){_REST_OF_
 def without_comments(text: str, language: str | None) -> str:
     """Every other character keeps its line and column. Python's docstrings count as comments."""
     return (_remembered if len(text) <= REMEMBERED_CHARS else _blanked)(text, language)
+
+
+def code_only(text: str, language: str) -> str:
+    """Without comments and strings. The rest keeps its lines, but not its columns."""
+    return _tokens(language).sub(lambda token: "\n" * token[0].count("\n") or " ", text)
 
 
 def _blanked(text: str, language: str | None) -> str:

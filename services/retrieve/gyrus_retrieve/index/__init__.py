@@ -1,0 +1,1 @@
+"""Reads the search index: a commit is the live files of some mapped segments."""

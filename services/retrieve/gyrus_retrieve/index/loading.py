@@ -1,0 +1,110 @@
+"""Finds a commit's snapshot, and makes a corpus of it."""
+
+import uuid
+from collections.abc import Collection
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from gyrus_retrieve.caches import Key, WorkerCache
+from gyrus_retrieve.index.corpus import Corpus, Layer
+from gyrus_retrieve.index.mapping import mapped
+from gyrus_retrieve.index.vectors import CorpusVectors
+from gyrus_shared.database import fetch_binary
+from gyrus_shared.embedders.spaces import StoredSpace
+from gyrus_shared.index.repos import Repo
+from gyrus_shared.search.packs import Pack
+from gyrus_shared.search.segment import SEGMENT_FORMAT, Segment
+from gyrus_shared.search.snapshots import VersionSet, list_segments
+from gyrus_shared.search.vectors import SegmentVectors
+from gyrus_shared.tables.search import snapshots
+
+CORPUS_BYTES = 128 * 2**20  # about five million passages
+LEAST_BYTES = 2**17  # that any counts for, since each also keeps some files open
+
+_corpora = WorkerCache[Corpus]("corpus", CORPUS_BYTES, lambda corpus: _weight(corpus.nbytes))
+_vectors = WorkerCache[CorpusVectors]("vectors", CORPUS_BYTES // 2, lambda vectors: _weight(vectors.nbytes))
+
+_LISTING = f"""
+    SELECT snapshot.id, segment.pack, vectors.space, vectors.pack, (
+        SELECT size FROM packs WHERE repo_id = vectors.repo_id AND id = vectors.pack
+    )
+    FROM snapshots snapshot
+    LEFT JOIN segments segment ON segment.repo_id = snapshot.repo_id AND segment.format = snapshot.format
+    LEFT JOIN segment_vectors vectors ON vectors.repo_id = segment.repo_id AND vectors.segment = segment.pack
+    WHERE snapshot.repo_id = %s AND snapshot.commit = %s AND snapshot.format = {SEGMENT_FORMAT}
+"""
+
+
+class Snapshot(NamedTuple):
+    """A commit's place in the index, as one transaction sees it."""
+
+    repo: Repo
+    commit: str
+    id: uuid.UUID
+    segments: set[uuid.UUID]  # all of the repository's
+    vectors: dict[tuple[uuid.UUID, str], Pack]  # by segment and space
+
+
+def find_snapshot(db: Connection, repo: Repo, commit: str) -> Snapshot | None:
+    if not (rows := fetch_binary(db, _LISTING, (repo.id, commit))):
+        return None
+    vectors = {(segment, space): Pack(pack, size) for _, segment, space, pack, size in rows if pack}
+    return Snapshot(repo, commit, rows[0][0], {row[1] for row in rows}, vectors)
+
+
+def corpus_of(db: Connection, snapshot: Snapshot) -> Corpus:
+    key = _key(snapshot)
+    cached = _corpora.get(key)
+    if cached is not None and any(layer.pack.id not in snapshot.segments for layer in cached.layers):
+        _corpora.discard(key.__eq__)  # its segments have been merged into others
+    return _corpora.get_or_make(key, lambda: _load_corpus(db, snapshot))
+
+
+def vectors_of(db: Connection, snapshot: Snapshot, corpus: Corpus, stored: StoredSpace) -> CorpusVectors:
+    packs = [snapshot.vectors.get((layer.pack.id, stored.space.name)) for layer in corpus.layers]
+
+    def load() -> CorpusVectors:
+        opened = iter(mapped(db, snapshot.repo, list(filter(None, packs)), SegmentVectors))
+        return CorpusVectors(corpus, [next(opened) if pack else None for pack in packs], stored.calibration)
+
+    return _vectors.get_or_make((*_key(snapshot), stored.space.name, *(pack.id for pack in packs if pack)), load)
+
+
+def packs_in_use() -> dict[int, set[uuid.UUID]]:
+    """By tenant."""
+    found: dict[int, set[uuid.UUID]] = {}
+    for key, packs in _packs_by_key().items():
+        found.setdefault(key[0], set()).update(packs)
+    return found
+
+
+def unmap(packs: Collection[uuid.UUID]) -> None:
+    """Drops whatever was made from those packs."""
+    doomed = {key for key, used in _packs_by_key().items() if not used.isdisjoint(packs)}
+    _corpora.discard(doomed.__contains__)
+    _vectors.discard(doomed.__contains__)
+
+
+def _packs_by_key() -> dict[Key, set[uuid.UUID]]:
+    found = {key: {layer.pack.id for layer in corpus.layers} for key, corpus in _corpora.items()}
+    return found | {key: {part for part in key[3:] if isinstance(part, uuid.UUID)} for key, _ in _vectors.items()}
+
+
+def _key(snapshot: Snapshot) -> Key:
+    return snapshot.repo.tenant_id, snapshot.repo.id, snapshot.id
+
+
+def _weight(nbytes: int) -> int:
+    """Even the largest is kept, though alone: it would take too long to make for each question."""
+    return min(max(nbytes, LEAST_BYTES), CORPUS_BYTES // 2)
+
+
+def _load_corpus(db: Connection, snapshot: Snapshot) -> Corpus:
+    repo = snapshot.repo
+    stored = select(snapshots.c.versions).filter_by(repo_id=repo.id, commit=snapshot.commit)
+    versions = VersionSet.decode(db.execute(stored).scalar_one())
+    masks = {segment.pack: versions.holds(segment.versions) for segment in list_segments(db, repo.id)}
+    needed = [pack for pack, live in masks.items() if live.any()]
+    segments = mapped(db, repo, needed, Segment)
+    return Corpus([Layer(pack, segment, masks[pack]) for pack, segment in zip(needed, segments, strict=True)])
