@@ -21,7 +21,7 @@ import psutil
 
 from gyrus_ingest.decoding import decode
 from gyrus_shared.index.repos import find_repo
-from gyrus_shared.masking import is_env_file, mask
+from gyrus_shared.masking import kind_of, mask
 from tests.clients import Tenant
 from tests.ingest.stored import read_files, rows
 from tests.repositories import GitRepo
@@ -89,15 +89,15 @@ def compare_with_git(tenant, repo, sample):
     """Every text file of the sampled commits, rebuilt from the index, against git's after decoding and masking."""
 
     @functools.cache
-    def expected(oid, env_file):
+    def expected(oid, kind):
         text = decode(repo.run("cat-file", "blob", oid))
-        return None if text is None else hash(mask(text, env_file=env_file))
+        return None if text is None else hash(mask(text, kind))
 
     commits = sorted(repo.git("rev-list", "--all").split())
     compared, differing = 0, []
     for commit in random.Random(0).sample(commits, min(sample, len(commits))):
         entries = (entry.split(None, 3) for entry in repo.git("ls-tree", "-rz", commit).split("\0")[:-1])
-        wanted = {path: expected(oid, is_env_file(path)) for mode, _, oid, path in entries if mode.startswith("100")}
+        wanted = {path: expected(oid, kind_of(path)) for mode, _, oid, path in entries if mode.startswith("100")}
         with tenant.db() as db:
             found = {path: hash(text) for path, text in read_files(db, find_repo(db, None).id, commit).items()}
         compared += len(found)

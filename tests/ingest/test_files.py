@@ -196,3 +196,38 @@ def test_secrets_are_masked_in_every_version_and_a_changed_one_is_a_change(tenan
     assert {path: text.count("\n") for path, text in masked.items()} == {"client.py": 2, "deploy.pem": 52, ".env": 2}
     assert masked[".env"] == "PORT=8000\nDB_PASSWORD=[masked]\n"
     assert symbol_changes(tenant, rotated) == ["updated .env:", "updated client.py:connect", "updated deploy.pem:"]
+
+
+def test_settings_are_masked_however_the_file_was_saved(tenant, repo):
+    clean = "data:\n  a: b3R0ZXI=\nkind: Secret\n---\npassword: marmalade\n"
+    saved = {
+        "bom.yml": clean.encode("utf-8-sig"),
+        "crlf.yml": clean.replace("\n", "\r\n").encode(),
+        "utf16.yml": clean.encode("utf-16"),
+        "unended.yml": clean.rstrip().encode(),
+    }
+    head = repo.commit(saved)
+    tenant.index(repo)
+    masked = clean.replace("b3R0ZXI=", "[masked]").replace("marmalade", "[masked]")
+    assert files_at(tenant, head) == dict.fromkeys(saved, masked)
+
+
+def test_settings_are_masked_without_changing_their_symbols_and_grep_says_so(tenant, repo):
+    files = {
+        "app.yml": "db:\n  password: §\n  port: 1\n",
+        "app.toml": "[db]\npassword = §\nport = 1\n",
+        "app.properties": "mail.password=§\n",
+        "web.config": '<add key="MailPassword" value="§" />\n',
+        "deploy.md": "# Deploying\n\n```\ndata:\n  a: §\nkind: Secret\n```\n",
+    }
+    code = "export const selectors = {\n  password: '#password',\n};\n"
+    head = repo.commit({path: text.replace("§", "80417293") for path, text in files.items()} | {"a.ts": code})
+    tenant.index(repo)
+    assert files_at(tenant, head) == {path: text.replace("§", "[masked]") for path, text in files.items()} | {
+        "a.ts": code
+    }
+    assert {found["file"] for found in tenant.get("/api/symbol/db.port")["definitions"]} == {"app.yml", "app.toml"}
+
+    assert "masked in app.properties" in tenant.get("/api/grep", pattern="80417293")["warnings"][0]
+    assert tenant.get("/api/grep", pattern="80417293", file="a.ts")["warnings"] == []
+    assert tenant.get("/api/grep", pattern="#password")["warnings"] == []

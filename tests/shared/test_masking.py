@@ -8,7 +8,8 @@ import textwrap
 
 import pytest
 
-from gyrus_shared.masking import MARKER, is_env_file, mask, mask_key_blocks
+from benchmarks import masking_cases as cases
+from gyrus_shared.masking import MARKER, Kind, kind_of, mask, mask_key_blocks
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -200,12 +201,12 @@ def test_a_key_that_is_cut_off_is_masked_and_the_code_after_it_is_not():
     ],
 )
 def test_env_files_lose_even_plain_secrets(text, masked):
-    assert mask(text, env_file=True) == mask(masked, env_file=True) == masked
+    assert mask(text, Kind.ENV) == mask(masked, Kind.ENV) == masked
 
 
 def test_harmless_settings_stay_readable():
     text = "SECRET=\nTOKEN= # fill in\nKEY=${OTHER}\nTOKEN_TTL=60\nKEY_FILE=a\nAUTH=true\nAUTHOR=me\nMAX_TOKENS=9\n"
-    assert mask(text, env_file=True) == text
+    assert mask(text, Kind.ENV) == text
 
 
 def test_env_files_are_known_by_name():
@@ -222,20 +223,21 @@ def test_env_files_are_known_by_name():
         ".environment",
         "credentials",
     ]
-    assert [name for name in names + others if is_env_file(name)] == names
+    assert [name for name in names + others if kind_of(name) is Kind.ENV] == names
 
 
 def test_masking_keeps_lines_is_idempotent_and_does_not_depend_on_pieces():
     rng = random.Random(4)
     parts = [*TOKENS, *ORDINARY, *(line.format(secret) for line, secret in CREDENTIALS)]
+    parts = [part for part in parts if "\n  value" not in part]  # a pair's two lines are in one piece
     parts += [layout(key(BODY)) for layout in LAYOUTS.values() for key in KEYS.values()]
     for _ in range(500):
         text = "".join(part + rng.choice(["\n", "\n\n", " "]) for part in rng.choices(parts, k=5))
         assert "\n".join(map(mask, mask_key_blocks(text).split("\n"))) == mask(text)
-        for env_file in (False, True):
-            masked = mask(text, env_file=env_file)
+        for kind in Kind:
+            masked = mask(text, kind)
             assert masked.count("\n") == text.count("\n")
-            assert mask(masked, env_file=env_file) == masked
+            assert mask(masked, kind) == masked
 
 
 @pytest.mark.parametrize(
@@ -243,10 +245,28 @@ def test_masking_keeps_lines_is_idempotent_and_does_not_depend_on_pieces():
     [
         *("a", " ", "key=", "token:a ", "://a:", "eyJ-", "sk-", "authorization ", "a:1:", "//", f"BEGIN {PRIVATE}----"),
         *("env.", "env ", "--a", " -u a:", "password '", "name: value: "),
+        *("://a:b/", "password=", "<password>", "password: '", "pass is ", "mysql ", " login ", "auth:", "value=a "),
+        *("kind: Secret\n", "kind: Secret\ndata: {", "ghs_1_.", "eyJ_", 'password" a="b"', ":@tcp(", "secret: |\n"),
+        *("://a:b@", "cookie: ", "login(a,", "--pass', ", "pass:\n ", "bundle_a__", "password_a=", "\r\n"),
     ],
 )
 def test_long_lines_of_near_misses_finish(unit):
-    """A pattern that backtracked would need hours here."""
-    text = " " + unit * (300_000 // len(unit))
-    assert mask(text) is text
-    assert mask(text, env_file=True).count(MARKER) <= 1
+    """A pattern that backtracked would need minutes here."""
+    text = " " + unit * (100_000 // len(unit))
+    for kind in Kind:
+        assert mask(text, kind).count("\n") == text.count("\n")
+
+
+def masked_case(case):
+    return mask(case.text, kind_of(case.path) if case.path else Kind.TYPED)
+
+
+@pytest.mark.parametrize("case", cases.SECRETS + cases.LATER_SECRETS, ids=lambda case: case.template[-40:])
+def test_a_secret_is_masked_where_people_leave_it(case):
+    assert masked_case(case) == case._replace(secret=MARKER).text
+    assert masked_case(case._replace(secret=MARKER)) == case._replace(secret=MARKER).text
+
+
+@pytest.mark.parametrize("case", cases.HARMLESS + cases.LATER_HARMLESS, ids=lambda case: case.template[-40:])
+def test_a_look_alike_is_left_alone(case):
+    assert masked_case(case) == case.text

@@ -271,3 +271,12 @@ def test_up_follows_the_choice_of_provider_and_its_key(tmp_path, writer):
         (stack.home / ".env").unlink()
         stack.start()
         assert stack.pid("writer") is None
+
+
+def test_a_secret_in_the_question_reaches_no_provider(tenant, writer):
+    writer.play(Reply(ANSWER))
+    reply = tenant.post("/api/ask", question=f"{QUESTION}\nError: connect(password='marmalade') failed")
+    [request] = writer.received
+    assert "password='[masked]'" in request.prompt
+    assert "marmalade" not in request.prompt
+    assert "looks like a secret" in warned(reply)

@@ -20,7 +20,7 @@ from gyrus_gateway.tenancy.audit_log import Act
 from gyrus_gateway.tenancy.holders import Holder, Operator
 from gyrus_shared.disk import DiskFull, disk_is_full
 from gyrus_shared.errors import Unavailable
-from gyrus_shared.masking import MARKER, mask
+from gyrus_shared.masking import MARKER, Kind, mask
 
 log = structlog.get_logger()
 
@@ -152,5 +152,5 @@ def _json_object(body: bytes) -> Mapping[str, Any]:
 def _clean(value: object, length: int) -> str:
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict | bool | None) else str(value)
     # Masked well past the cut, so that no secret is cut to something that the patterns do not know.
-    text = mask(_URL_LOGIN.sub(MARKER, _UNSTORABLE.sub("\ufffd", text[: length + 4000])))
+    text = mask(_URL_LOGIN.sub(MARKER, _UNSTORABLE.sub("\ufffd", text[: length + 4000])), Kind.TYPED)
     return text if len(text) <= length else f"{text[: length - 1]}…"

@@ -14,9 +14,11 @@ from gyrus_shared.errors import GyrusError, InvalidRequest
 from gyrus_shared.index.repos import Repo, find_repo, list_repos
 from gyrus_shared.index.revisions import parse_moment
 from gyrus_shared.index.vocabulary import likeliest
+from gyrus_shared.masking import Kind, mask
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.retrieve import (
     LIKELIEST_REPOS,
+    MAX_QUESTION_CHARS,
     MAX_REPOS,
     RETRIEVE,
     Question,
@@ -32,6 +34,15 @@ AT_ONCE = 4  # calls in flight for one question, so that it leaves a worker's ot
 
 
 async def put_question(caller: Caller, question: Question) -> Retrieved:
+    """No service or provider sees the question as it was typed: a pasted traceback or setting may hold a secret."""
+    masked = mask(question.question, Kind.TYPED)
+    reply = await _put(caller, question.model_copy(update={"question": masked[:MAX_QUESTION_CHARS]}))
+    if masked != question.question:
+        reply.warnings.append("Something in the question looks like a secret, and was masked.")
+    return reply
+
+
+async def _put(caller: Caller, question: Question) -> Retrieved:
     request = RetrieveRequest(**question.model_dump(exclude={"repos"}))
     if question.repos is None:
         return await dispatch_fresh(RETRIEVE, caller, request)

@@ -4,8 +4,7 @@ from typing import Any
 
 from gyrus_memory.consolidation import schedule
 from gyrus_memory.graph import views as graph
-from gyrus_memory.handlers import listing, recalling, remembering, tending, transfer
-from gyrus_memory.notes import views
+from gyrus_memory.handlers import listing, originals, recalling, remembering, tending, transfer
 from gyrus_memory.specialists import views as specialists
 from gyrus_shared.jobs.kinds import CONSOLIDATION
 from gyrus_shared.jobs.runner import LaneRunner
@@ -21,7 +20,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(memory.REMEMBER, remembering.remember),
     Handler(memory.REMEMBER_MANY, remembering.remember_many),
     Handler(RECALL, recalling.recall),
-    Handler(memory.SHOW, views.show),
+    Handler(memory.SHOW, originals.show_note),
     Handler(memory.LIST, listing.list_notes),
     Handler(memory.SCOPES, listing.list_scopes),
     Handler(memory.SUMMARIES, listing.list_summaries),

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from gyrus_shared.masking.credentials import assignment_spans, stands_in
+from gyrus_shared.masking.assignments import is_credential
 from gyrus_shared.masking.spans import Span
+from gyrus_shared.masking.values import stands_in
 
 _LOOK_BACK = 300
 _VALUE = r"""(?P<secret>[^\s"'`\\]{1,500}+)"""
@@ -26,45 +27,68 @@ _SQL = (
 )
 _SQL_ACCOUNT = re.compile(r"\b(?:(?:create|alter) (?:user|role)|grant)\b")
 _LOGIN = re.compile(rf"""-u(?<![^\s-]-u)(?:ser[ =]| ?)["']?[^\s:"']{{1,100}}+:(?!["']){_WORD}""")
-_ENV_ENTRY = re.compile(
-    rf"""name: ["']?{_NAME}["']?(?:,[ ]|[ \t]*+\n[ \t]++)value: ["']?(?P<secret>[^\s"'`\\,}}]{{1,500}}+)"""
-)
+_VARIABLE_OR_OPTION = re.compile(r"\$[a-z_]++$|-")
+_IN_COMMAND = r"[^\n|;&]{0,200}?(?<= )"
+# Commands, directives and calls that take a password whatever it looks like, by a text that they all hold.
+_TAKERS = {
+    " -p": (
+        re.compile(rf"mysql(?:dump|admin)? {_IN_COMMAND}-p(?!\d++\s){_WORD}"),
+        re.compile(rf"sshpass -p ?{_WORD}"),
+        re.compile(rf" login {_IN_COMMAND}-p {_WORD}"),
+    ),
+    "redis-cli": (re.compile(rf"redis-cli {_IN_COMMAND}-a {_WORD}"),),
+    "convertto-": (re.compile(rf"""convertto-securestring (?:-string )?["']{_VALUE}["']"""),),
+    "pass": (
+        re.compile(rf"-(?:store|key)pass {_WORD}"),
+        re.compile(rf"requirepass (?<![^\n-]requirepass ){_WORD}"),
+        re.compile(rf"\.password (?=\S{{0,80}}?\d){_VALUE}$", re.MULTILINE),  # Java's properties need no `=`
+    ),
+    "pw ": (re.compile(rf"pw (?:(?<=bindpw )|(?<=rootpw ))[ \t]*+{_WORD}[\"']?[ \t]*+$", re.MULTILINE),),
+}
+_USER_AND_PASSWORD = re.compile(rf"""\(["'][^"'\n]{{1,100}}+["'], ?["']{_VALUE}["']\)""")
+_TAKES_A_LOGIN = ("auth", "auth=", "auth = ", "credential", "credentials")
+# Calls that take a user and then a password.
+_LOGIN_CALLS = [
+    (call, re.compile(rf"""{call}\((?:[^,()\n]{{1,200}}+, ?){{{before}}}["']{_VALUE}["'][,)]"""))
+    for call, before in (("login", 1), ("getconnection", 2), ("new pdo", 2), ("mysqli", 2), ("mysqli_connect", 2))
+]
 
 
 def argument_spans(text: str, lowered: str) -> Iterator[Span]:
-    for pattern in (_OPTION, *_VARIABLES) if "env" in lowered else (_OPTION,):
+    named = [_OPTION] * ("--" in lowered) + [*_VARIABLES] * ("env" in lowered)
+    for pattern in named:
         for match in pattern.finditer(lowered):
-            if _is_credential(match["name"], _secret(text, match)):
+            if is_credential(match["name"], _secret(text, match)):
                 yield match.span("secret")
+    for call, pattern in _LOGIN_CALLS:
+        if call in lowered:
+            calls = pattern.finditer(lowered)
+            yield from (each.span("secret") for each in calls if is_credential("password", _secret(text, each)))
+    for match in _taken(text, lowered):
+        if not stands_in(value := _secret(text, match)) and not _VARIABLE_OR_OPTION.match(value):
+            yield match.span("secret")
+    for match in _LOGIN.finditer(lowered):
+        before, value = _line_before(match), _secret(text, match)
+        # Other commands take `user:group`, and a continued line does not say which command it belongs to.
+        is_continued = not before.strip(" \t-") and is_credential("password", value)
+        if not stands_in(value) and ("curl " in before or is_continued):
+            yield match.span("secret")
+
+
+def _taken(text: str, lowered: str) -> Iterator[re.Match[str]]:
+    for hint, patterns in _TAKERS.items():
+        if hint in lowered:
+            for pattern in patterns:
+                yield from pattern.finditer(lowered)
+    if "auth" in lowered or "credential" in lowered:
+        calls = _USER_AND_PASSWORD.finditer(lowered)
+        yield from (call for call in calls if lowered.endswith(_TAKES_A_LOGIN, 0, call.start()))
     for hint, pattern in _SQL:
         if hint in lowered:
             for match in pattern.finditer(lowered):
                 # In lower case these words are more often prose.
-                is_sql = text[match.start() : match.start() + 8].isupper() or _SQL_ACCOUNT.search(_line_before(match))
-                if is_sql and not stands_in(_secret(text, match)):
-                    yield match.span("secret")
-    for match in _LOGIN.finditer(lowered):
-        before, value = _line_before(match), _secret(text, match)
-        # Other commands take `user:group`, and a continued line does not say which command it belongs to.
-        if not stands_in(value) and ("curl " in before or (not before.strip(" \t-") and _is_password(value))):
-            yield match.span("secret")
-
-
-def env_entry_spans(text: str) -> Iterator[Span]:
-    """The `value:` after a secret `name:`, as Kubernetes lists a container's variables."""
-    for match in _ENV_ENTRY.finditer(text):
-        if _is_credential(match["name"], match["secret"]):
-            yield match.span("secret")
-
-
-def _is_credential(name: str, value: str) -> bool:
-    """Whether the value would be masked if it were assigned to the name."""
-    assignment = f'{name}="{value}"'.replace("\u0130", "I")
-    return any(assignment_spans(assignment, assignment.lower()))
-
-
-def _is_password(value: str) -> bool:
-    return _is_credential("password", value)
+                if text[match.start() : match.start() + 8].isupper() or _SQL_ACCOUNT.search(_line_before(match)):
+                    yield match
 
 
 def _secret(text: str, match: re.Match[str]) -> str:

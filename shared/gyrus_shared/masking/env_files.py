@@ -38,6 +38,8 @@ _CREDENTIAL_LINES = (
         r"(?:^[ \t]*+|\blogin[ \t]++\S{1,200}+[ \t]++)password[ \t]++(?P<secret>[^\s=:]\S*+)", re.MULTILINE
     ),  # .netrc
     re.compile(r"^[^\s:=]++:(?:\d++|\*):[^\s:]++:[^\s:]++:(?P<secret>.++)", re.MULTILINE),  # .pgpass
+    re.compile(r"^[\w.@-]++:(?P<secret>(?:\$\w++\$|\{SHA\})\S++)", re.MULTILINE),  # .htpasswd
+    re.compile(r"\A(?P<secret>[^\s=:#]{4,}+={0,2}(?<!\w=))\s*+\Z"),  # a file that is one secret
 )
 
 

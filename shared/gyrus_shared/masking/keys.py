@@ -7,11 +7,13 @@ from gyrus_shared.masking.spans import MARKER, Span
 KEY_OPENINGS = (
     ("PRIVATE KEY", re.compile(r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?----")),
     ("Private-Lines: ", re.compile(r"Private-Lines: \d+")),  # PuTTY
+    ("OpenVPN ", re.compile(r"BEGIN OpenVPN [\w -]{0,30}key(?: V1)?----")),
 )
 _KEY_BOUNDARY = re.compile(r"---- ?(?:BEGIN|END) |BEGIN [A-Z0-9 ]{0,30}PRIVATE|Private-(?:MAC|Lines)")
 # Escapes are consumed on their own, so that the n of \n is not taken for base64.
 _BASE64_RUN = re.compile(r"\\++[nrt]|(?P<run>(?>[A-Za-z0-9+/=]|\\/|\\u00(?:3[dD]|2[bB]))++)")
 _KEY_LINE_CHARS = 32
+_HEX_LINE = re.compile(r"[0-9a-f]{32}")  # OpenVPN's
 # Room for headers such as DEK-Info before the body, and for quotes and indentation between its lines.
 _KEY_HEADER_CHARS = 400
 _KEY_GAP_CHARS = 160
@@ -29,7 +31,7 @@ def key_body(text: str, start: int) -> list[Span]:
         if match.start() > reach or (not lines and text.startswith(MARKER, match.start() - 1)):
             break
         run = match["run"] or ""
-        if len(run) >= _KEY_LINE_CHARS and (lines or _is_base64(run)):
+        if len(run) >= _KEY_LINE_CHARS and (lines or _is_base64(run) or _HEX_LINE.fullmatch(run)):
             lines.append(match.span())
             short, reach = [], match.end() + _KEY_GAP_CHARS
         elif lines and len(run) > 2 and _KEY_LINE_END.match(text, match.end()):

@@ -107,6 +107,14 @@ class OneNote(BaseModel):
     id: ShortId
 
 
+class ShowOptions(BaseModel):
+    original: bool = Field(False, description="For its author: as it was before an upgrade masked part of it.")
+
+
+class ShowRequest(OneNote, ShowOptions):
+    pass
+
+
 class Edit(BaseModel):
     pinned: bool | None = None
     importance: Importance | None = None
@@ -164,7 +172,7 @@ REMEMBER_MANY = Call("memory.remember_many", RememberManyRequest, Remembered)
 LIST = Call("memory.list", ListRequest, MemoryPage)
 SCOPES = Call("memory.scopes", Page, ScopePage)
 SUMMARIES = Call("memory.summaries", SummariesRequest, SummaryPage)
-SHOW = Call("memory.show", OneNote, MemoryFacts)
+SHOW = Call("memory.show", ShowRequest, MemoryFacts)
 EDIT = Call("memory.edit", EditRequest, MemoryFacts)
 CORRECT = Call("memory.correct", CorrectRequest, MemoryFacts)
 CONFIRM = Call("memory.confirm", ConfirmRequest, MemoryFacts)

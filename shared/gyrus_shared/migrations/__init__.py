@@ -10,6 +10,7 @@ from sqlalchemy import Connection, text
 
 from gyrus_shared.database import SERVICE_ROLE, as_owner, driver, parse_database_url
 from gyrus_shared.errors import Conflict
+from gyrus_shared.migrations.remasking import mask_stored_text
 from gyrus_shared.settings import settings
 from gyrus_shared.tenancy.owner import install_first_key
 
@@ -21,6 +22,7 @@ def migrate() -> None:
         # Give up rather than queue every query behind a migration that waits for a table.
         db.execute(text("SET LOCAL lock_timeout = '30s'"))
         upgrade(db)
+        mask_stored_text(db)
         _admit_service_login(db)
         if key := settings().first_key:
             install_first_key(db, key)

@@ -6,7 +6,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, DOUBLE_PRECISION, JSONB, TSVEC
 
 from gyrus_shared.tables import metadata
 
-# A note's text, scope and audience never change: a correction is a new note.
+# A note's text, scope and audience never change, except by masking: a correction is a new note.
 notes = Table(
     "notes",
     metadata,
@@ -45,6 +45,7 @@ notes = Table(
     Column("model", Text),  # the one that made `embedding`; both are null until it has
     Column("embedding", HALFVEC()),
     Column("words", TSVECTOR),
+    Column("original", JSONB),  # its text, tags and source before an upgrade masked them; only for its author
 )
 
 anchors = Table(

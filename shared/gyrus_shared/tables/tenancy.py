@@ -106,3 +106,6 @@ operator_entries = Table(
 
 # First keys that went with their tenant, and that migrating must not bring back.
 spent_first_keys = Table("spent_first_keys", metadata, Column("digest", LargeBinary, primary_key=True))
+
+# One row: the MASKING_VERSION that stored notes, reports and audit entries have been through.
+masking = Table("masking", metadata, Column("version", Integer, primary_key=True))

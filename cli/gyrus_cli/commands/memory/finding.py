@@ -55,6 +55,12 @@ def list_notes(
     show(reply, notes.show_page, as_json=as_json)
 
 
-def show_one(note: NoteId, as_json: AsJson = False) -> None:
+def show_one(
+    note: NoteId,
+    original: Annotated[
+        bool, typer.Option("--original", help="Your note as it was before an upgrade masked part of it.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Show a note with its history."""
-    show(connect().get(path_of(note)), notes.show_facts, as_json=as_json)
+    show(connect().get(path_of(note), {"original": original or None}), notes.show_facts, as_json=as_json)

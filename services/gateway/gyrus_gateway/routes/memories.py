@@ -76,9 +76,11 @@ async def consolidate(caller: MayWrite, request: memory.ConsolidateRequest | Non
 
 
 @router.get("/{id}")
-async def memory_show(caller: Authenticated, note: NoteId) -> MemoryFacts:
+async def memory_show(
+    caller: Authenticated, note: NoteId, options: Annotated[memory.ShowOptions, Query()]
+) -> MemoryFacts:
     """One note with its history, wherever it is."""
-    return await dispatch(memory.SHOW, caller, memory.OneNote(id=note))
+    return await dispatch(memory.SHOW, caller, memory.ShowRequest(id=note, **vars(options)))
 
 
 @router.patch("/{id}")

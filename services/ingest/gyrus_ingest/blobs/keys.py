@@ -7,7 +7,7 @@ from hashlib import blake2b
 from pygit2.enums import FileMode
 
 from gyrus_ingest.git.objects import Entry
-from gyrus_shared.masking import is_env_file
+from gyrus_shared.masking import Kind, kind_of
 from gyrus_shared.messages.repos import Scope
 from gyrus_shared.source.globs import compile_globs
 from gyrus_shared.source.languages import language_of
@@ -15,6 +15,7 @@ from gyrus_shared.source.languages import language_of
 # Raise it when decoding, masking or outlining gives other pieces for the same bytes. Each repository is then rebuilt
 # in the background; otherwise the first change to every file would seem to touch all its symbols.
 INDEX_FORMAT = 2
+SETTINGS = "+settings"  # after a language: its values are masked as settings
 MAX_PATH_CHARS = 600  # of up to four bytes each, in an index row of at most 2,700
 
 
@@ -29,10 +30,10 @@ class BlobKeys:
         def reading(path: str) -> str:
             if exclude.match_file(path) or (scope.include and not include.match_file(path)):
                 return "excluded"
-            if is_env_file(path):
+            if (kind := kind_of(path)) is Kind.ENV:
                 return "env"
-            language = language_of(path)
-            return language.name if language else "text"
+            name = language.name if (language := language_of(path)) else "text"
+            return f"{name}{SETTINGS}" if kind is Kind.SETTINGS else name
 
         self._reading = reading
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gyrus_ingest.blobs.keys import SETTINGS
 from gyrus_ingest.decoding import decode, entropy, is_lfs_pointer
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.outline import WHOLE_REASONS, Outline, outline, split_plain
-from gyrus_shared.masking import mask, mask_key_blocks
+from gyrus_shared.masking import Kind, mask, mask_file, mask_key_blocks
 from gyrus_shared.source.pieces import Piece
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -56,22 +57,33 @@ def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Bl
         return Blob(key, 0, reason=UNREADABLE), {}
     if is_lfs_pointer(data):
         return Blob(key, size, reason="lfs-pointer"), {}
-    if (original := decode(data, source=reading != "text")) is None:
+    if (original := decode(data, source=not reading.startswith("text"))) is None:
         return Blob(key, size, reason="binary", entropy=entropy(data)), {}
 
     # Secrets that only the whole file gives away. The rest are masked piece by piece, and so only once.
-    text = mask(original, env_file=True) if reading == "env" else mask_key_blocks(original)
+    text = mask(original, Kind.ENV) if reading == "env" else mask_key_blocks(original)
     if reading == "env" or not parse:
         found = Outline(split_plain(text), None, "env-file" if reading == "env" else "parser-failed")
     else:
         found = outline(path, text)
-    digests = _digests(found.pieces) if text == original else [*_masked_digests(found.pieces, original)]
+    # After parsing, since a marker in a value's place could change the symbols.
+    hidden = mask_file(text, Kind.SETTINGS if reading.endswith(SETTINGS) else Kind.CODE)
+    pieces = found.pieces if hidden is text else _with_text(found.pieces, text, hidden)
+    digests = _digests(pieces) if hidden == original else [*_masked_digests(pieces, original)]
     blob = Blob(key, size, found.language, found.whole_reason, layout=b"".join(digests))
-    return blob, dict(zip(digests, found.pieces, strict=True))
+    return blob, dict(zip(digests, pieces, strict=True))
 
 
 def masked(piece: Piece) -> Piece:
     return piece._replace(text=mask(piece.text), symbol=mask(piece.symbol), condition=mask(piece.condition))
+
+
+def _with_text(pieces: list[Piece], text: str, hidden: str) -> list[Piece]:
+    """The same pieces, each with its lines of `hidden`."""
+    if "".join(piece.text for piece in pieces) != text:  # a notebook's pieces are its cells' sources
+        return pieces
+    lines = iter(hidden.split("\n"))
+    return [piece._replace(text="".join(f"{next(lines)}\n" for _ in range(piece.text.count("\n")))) for piece in pieces]
 
 
 def _digests(pieces: list[Piece]) -> list[bytes]:

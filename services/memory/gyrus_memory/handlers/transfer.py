@@ -18,8 +18,9 @@ from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, editing, 
 from gyrus_memory.notes.views import history_of
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import BadInput
+from gyrus_shared.index.masked_names import with_masked_name
 from gyrus_shared.index.removed import holders_of, note_repo_ids
-from gyrus_shared.messages.anchors import Anchor, Placed, Standing
+from gyrus_shared.messages.anchors import Anchor, Placed, Standing, Version
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.note_transfer import Exported, ExportRequest, Imported, PlainRecord, Record, Records
 from gyrus_shared.messages.notes import ArchivedAs, Tier
@@ -162,15 +163,15 @@ def _note_of(
 def _restore_anchors(db: Connection, new: Sequence[Note], anchors: Mapping[str, Sequence[Anchor]]) -> None:
     """With no state of the index to go by, their standings are checked before the next read."""
 
-    def placed(anchor: Anchor) -> Placed:
-        first = anchor.versions[0]
+    def placed(anchor: Anchor, repo_id: int) -> Placed:
+        versions = [Version(**with_masked_name(db, repo_id, version.model_dump())) for version in anchor.versions]
+        first = versions[0]
         unchecked = Standing(state="current", def_key=first.def_key, file=first.file, symbol=first.symbol)
-        return Placed(**vars(anchor), standing=unchecked)
+        return Placed(explicit=anchor.explicit, versions=versions, standing=unchecked)
 
     for repo_id, holder in holders_of(db, (note.repo_id for note in new)).items():
-        attach(
-            db, holder.id, {note.id: [*map(placed, anchors[note.id])] for note in new if note.repo_id == repo_id}, None
-        )
+        ids = [note.id for note in new if note.repo_id == repo_id]
+        attach(db, holder.id, {each: [placed(anchor, holder.id) for anchor in anchors[each]] for each in ids}, None)
 
 
 def _settle_key(editor: Editor, note_id: str) -> None:

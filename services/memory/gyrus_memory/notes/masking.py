@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from gyrus_shared.errors import BadInput
-from gyrus_shared.masking import mask
+from gyrus_shared.masking import Kind, mask
 
 LABEL_CHARS = 200
 
 
 def masked(text: str) -> str:
-    return mask(f"{text}\n").removesuffix("\n")
+    return mask(f"{text}\n", Kind.TYPED).removesuffix("\n")
 
 
 def masked_label(label: str) -> str:
@@ -23,5 +23,5 @@ def masked_tags(tags: Iterable[str]) -> tuple[str, ...]:
 def refuse_secret_names(**names: str | None) -> None:
     """Masking a name would make two different ones the same."""
     for field, name in names.items():
-        if name and masked(name) != name:
+        if name and mask(name) != name:
             raise BadInput(f"`{field}` looks like a secret. Choose another name.")

@@ -8,7 +8,8 @@ from gyrus_retrieve.index.scanning import files_holding
 from gyrus_retrieve.lookups import past_lines
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_retrieve.lookups.patterns import SECONDS, Pattern, snippet
-from gyrus_retrieve.lookups.unsearched import skipped_files
+from gyrus_retrieve.lookups.unsearched import masked_files, skipped_files
+from gyrus_shared.masking import looks_secret
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Grepped, GrepRequest, Hit
 from gyrus_shared.source.documents import Document
@@ -44,6 +45,9 @@ def grep(caller: Caller, request: GrepRequest) -> Grepped:
             context.warnings.append(f"No text file at this commit matches {request.file!r}.")
         if not total:
             context.warnings += skipped_files(corpus, is_wanted)
+        may_be_masked = looks_secret(request.pattern)
+        if not total or may_be_masked:
+            context.warnings += masked_files(corpus, is_wanted, or_earlier=with_past and may_be_masked)
         return Grepped(**context.reply(), total_matched=total, rows=rows)
 
 

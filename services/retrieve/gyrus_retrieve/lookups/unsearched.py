@@ -8,6 +8,7 @@ import numpy as np
 
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.index.scanning import files_holding
+from gyrus_shared.masking import MARKER
 
 EXAMPLES = 3
 
@@ -29,6 +30,13 @@ def skipped_files(corpus: Corpus, is_wanted: Callable[[str], bool]) -> list[str]
             by_reason[reason].append(path)
     kinds = [f"{_SKIPPED[reason]} ({examples(paths)})" for reason, paths in by_reason.items()]
     return [f"Not searched: {'; '.join(kinds)}."] if kinds else []
+
+
+def masked_files(corpus: Corpus, is_wanted: Callable[[str], bool], *, or_earlier: bool) -> list[str]:
+    """A sentence, if any wanted file has a masked value. `or_earlier` gives one about the history otherwise."""
+    paths = list(filter(is_wanted, (corpus.paths[file] for file in files_holding(corpus, [MARKER]))))
+    where = examples(paths) or ("earlier versions too" if or_earlier else "")
+    return [f"Secrets are masked in {where}, and a match inside one is not found."] if where else []
 
 
 def unsplit_holders(corpus: Corpus, name: str, is_wanted: Callable[[str], bool] = lambda _: True) -> list[str]:
