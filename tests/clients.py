@@ -107,3 +107,8 @@ class Tenant(Client):
 def _reply(response):
     assert response.is_success, f"{response.status_code} {response.text}"
     return response.json()
+
+
+def set_cap(tenant, dollars):
+    with engine_for(tenant.stack.owner_database_url).begin() as db:
+        db.execute(text("UPDATE tenants SET monthly_cap = :cap WHERE id = :id"), {"cap": dollars, "id": tenant.id})

@@ -11,7 +11,7 @@ import pytest
 from sqlalchemy import text
 
 from gyrus_shared.index.passages import PASSAGE_FORMAT
-from tests.clients import engine_for
+from tests.clients import set_cap
 from tests.stack.harness import Stack, eventually
 from tests.standins.embedder import MODELS, Refuse, Reply
 
@@ -65,11 +65,6 @@ def let_time_pass(tenant):
         return {job(tenant)["state"], job(tenant, "old_vectors").get("state")} == {"done"}
 
     eventually(finished)
-
-
-def set_cap(tenant, dollars):
-    with engine_for(tenant.stack.owner_database_url).begin() as db:
-        db.execute(text("UPDATE tenants SET monthly_cap = :cap WHERE id = :id"), {"cap": dollars, "id": tenant.id})
 
 
 def sent(embedder, prefix):
@@ -181,6 +176,14 @@ def test_embedding_stops_at_the_cap_and_resumes_by_itself(tenant, repo, embedder
     set_cap(tenant, 1)
     let_time_pass(tenant)
     assert len(sent(embedder, "net/upload.py")) == 2
+
+
+def test_no_batch_is_sent_that_would_pass_the_cap(tenant, repo, embedder):
+    repo.commit({"app.py": "".join(function(f"f{n}", 0) for n in range(130))})
+    set_cap(tenant, cap := 8_000 * PRICE)
+    tenant.post("/api/repos", source=str(repo.path))
+    assert "monthly spending cap leaves too little" in failure(tenant)
+    assert 0 < tenant.get("/api/usage")["tenant"]["spent"] <= cap
 
 
 def test_an_outage_loses_nothing_that_was_paid_for(tenant, repo, embedder):

@@ -7,7 +7,8 @@ import pytest
 from gyrus_cli.stack import identity
 from gyrus_cli.stack.state import Launch
 from gyrus_shared.settings import settings
-from tests.embedders.test_hosted import FILES, QUESTION, set_cap
+from tests.clients import set_cap
+from tests.embedders.test_hosted import FILES, QUESTION
 from tests.stack.harness import Stack
 from tests.standins.embedder import StandinEmbedder
 from tests.standins.judge import StandinJudge

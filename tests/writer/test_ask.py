@@ -12,7 +12,7 @@ import pytest
 from httpx_sse import connect_sse
 from sqlalchemy import text
 
-from tests.clients import Tenant
+from tests.clients import Tenant, set_cap
 from tests.repositories import GitRepo
 from tests.stack.harness import Stack, eventually
 from tests.standins.writer import INPUT_PRICE, MODEL, OUTPUT_PRICE, Refuse, Reply
@@ -197,6 +197,24 @@ def test_past_a_cap_no_model_is_called(tenant, writer):
         db.execute(text("UPDATE usage SET month = month - interval '1 month'"))
     assert outcomes()[1] == "complete"
     assert tenant.get("/api/usage")["key"]["spent"] <= usage["key"]["spent"]
+
+
+def test_an_answer_ends_where_the_cap_does(tenant, writer):
+    set_cap(tenant, 0.01)
+    writer.play(Reply("word" * 4000))
+    assert "The monthly spending cap left too little" in warned(ask(tenant))
+    assert tenant.get("/api/usage")["tenant"]["spent"] <= 0.01
+
+
+def test_an_answer_under_way_counts_against_the_cap(tenant, writer):
+    set_cap(tenant, 0.03)
+    writer.play(Reply(ANSWER, end="hold"))
+    with streamed(tenant) as events:
+        until_token(events)
+        assert ask(tenant)["outcome"] == "skipped"
+        writer.received[0].resume.set()
+        list(events)
+    assert ask(tenant)["outcome"] == "complete"
 
 
 def test_the_command_shows_sources_failures_and_cost(tenant, writer):

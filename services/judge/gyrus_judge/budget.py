@@ -1,8 +1,5 @@
 """What a call may spend, and what it has spent."""
 
-import math
-import time
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,9 +10,9 @@ from gyrus_shared.messages.judge import JUDGE
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.caps import cap_objection, holding
 from gyrus_shared.providers.errors import ModelUnavailable
-from gyrus_shared.providers.usage import record_usage, remaining_budget
-from gyrus_shared.queueing import queues
+from gyrus_shared.providers.usage import record_usage
 
 
 @dataclass
@@ -56,30 +53,11 @@ class CallBudget:
 @contextmanager
 def open_budget(caller: Caller, provider: Provider, max_cost: float, most_tokens: int) -> Iterator[CallBudget]:
     """A budget within the call's cap and the month's. What it spends is recorded, however the call ends."""
-    with _hold(caller, min(max_cost, provider.cost(most_tokens))) as left:
+    with holding(caller, min(max_cost, provider.cost(most_tokens)), JUDGE.timeout) as left:
         budget = CallBudget(provider, min(max_cost, left), Reason.MONTHLY_CAP if left < max_cost else Reason.CALL_CAP)
-        if 0 < left < math.inf and provider.lacks_price:
-            budget = CallBudget(provider, 0, Reason.NO_PRICE)
+        if provider.lacks_price and (objection := cap_objection(provider, left)):
+            budget = CallBudget(provider, 0, objection.reason)
         try:
             yield budget
         finally:
             record_usage(caller, "judge", provider.model, budget.spend)
-
-
-@contextmanager
-def _hold(caller: Caller, amount: float) -> Iterator[float]:
-    """Tell the tenant's later calls that `amount` is spoken for, and give what the earlier ones leave of the month.
-
-    Holds are read before usage and dropped after it is recorded, so a cost may be seen twice but is never missed.
-    """
-    key, mine, now = f"gyrus:judge:holds:{caller.tenant_id}", f"{uuid.uuid4().hex} {amount!r}", time.time()
-    with queues.redis().pipeline() as atomically:
-        atomically.zremrangebyscore(key, 0, now - JUDGE.timeout)  # of workers that died
-        atomically.zrange(key, 0, -1)
-        atomically.zadd(key, {mine: now})
-        atomically.expire(key, JUDGE.timeout)
-        earlier = atomically.execute()[1]
-    try:
-        yield max(0, remaining_budget(caller) - math.fsum(float(hold.split()[1]) for hold in earlier))
-    finally:
-        queues.redis().zrem(key, mine)

@@ -9,8 +9,9 @@ from gyrus_shared.messages.judge import Answer
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.caps import cap_objection
 from gyrus_shared.providers.errors import ModelUnavailable
-from gyrus_shared.providers.usage import budget_objection, record_usage
+from gyrus_shared.providers.usage import record_usage, remaining_budget
 
 
 def check(link: Link | None, caller: Caller, _request: CheckRequest) -> Checked:
@@ -18,7 +19,7 @@ def check(link: Link | None, caller: Caller, _request: CheckRequest) -> Checked:
     if link is None:
         return Checked(ok=False, detail="The judge service has no provider. Set GYRUS_JUDGE where it runs.")
     provider, batch = link.provider, Batch([CONTROL], state_tokens=2)
-    if objection := budget_objection(caller, provider):
+    if objection := cap_objection(provider, remaining_budget(caller)):
         return Checked(ok=False, detail=objection.explanation)
     budget = CallBudget(provider, allowance=0, cap=Reason.CALL_CAP)
     reply = link.wait_for(link.exchange("A check.", batch, seconds=0))

@@ -19,9 +19,9 @@ from gyrus_shared.messages.writer import (
 from gyrus_shared.observability import SECONDS_BUCKETS
 from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.caps import cap_objection, holding
 from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
-from gyrus_shared.providers.usage import budget_objection
 from gyrus_shared.queueing.worker import Listener
 from gyrus_writer.audience import Audience, Left
 from gyrus_writer.checking import check
@@ -36,6 +36,8 @@ CLAIMS = Counter("gyrus_writer_failed_claims", "Citations and quotations that fa
 FIRST_TOKEN = Histogram("gyrus_writer_first_token_seconds", "Time to a model's first token", buckets=SECONDS_BUCKETS)
 SPEED = Histogram("gyrus_writer_tokens_per_second", "A model's speed", buckets=(5, 10, 20, 40, 80, 160, 320, 640))
 
+SHORTEST_ANSWER_TOKENS = 200  # a cap that pays for fewer pays for no useful answer
+
 
 def write(provider: Provider, caller: Caller, request: WriteRequest, listener: Listener) -> Written:
     withheld = withheld_repos(caller, repos_of(request.retrieved))
@@ -43,17 +45,17 @@ def write(provider: Provider, caller: Caller, request: WriteRequest, listener: L
     warnings = [f"{name} is local-only, so none of it was sent to the writer." for name in sorted(withheld)]
     audience = Audience(listener)
     draft = Draft(request, sources, Completion(provider, caller.tenant_id, audience.tell))
-    if reason := _reason_to_skip(caller, draft):
-        return _counted(labelled(Written(outcome=Outcome.SKIPPED, warnings=warnings), reason))
-
-    started = time.perf_counter()
-    try:
-        outcome, reason = asyncio.run(audience.while_present(draft.write()))
-    except Left:
-        ANSWERS.labels("abandoned").inc()
-        return labelled(Written(outcome=Outcome.FAILED), "The writer lost touch with the gateway.")
-    finally:
-        warnings += record_spend(caller, draft.completion)
+    with holding(caller, provider.cost(draft.prompt.tokens, draft.max_tokens), LONGEST_ANSWER_SECONDS) as left:
+        if reason := _reason_to_skip(draft, left):
+            return _counted(labelled(Written(outcome=Outcome.SKIPPED, warnings=warnings), reason))
+        started = time.perf_counter()
+        try:
+            outcome, reason = asyncio.run(audience.while_present(draft.write(left)))
+        except Left:
+            ANSWERS.labels("abandoned").inc()
+            return labelled(Written(outcome=Outcome.FAILED), "The writer lost touch with the gateway.")
+        finally:
+            warnings += record_spend(caller, draft.completion)
     metrics = _metrics(draft.completion, started)
 
     started = time.perf_counter()
@@ -85,11 +87,11 @@ class Draft:
     def __post_init__(self) -> None:
         self._fit_into(context_of(self.completion.provider))
 
-    async def write(self) -> tuple[Outcome, str | None]:
+    async def write(self, dollars: float) -> tuple[Outcome, str | None]:
         """How it ended and, unless it is complete, why."""
         try:
             async with asyncio.timeout(LONGEST_ANSWER_SECONDS):
-                outcome = await self._complete()
+                outcome = await self._complete(dollars)
         except ModelUnavailable as error:
             log_failure(error)
             return Outcome.FAILED, str(error)
@@ -97,12 +99,20 @@ class Draft:
             return Outcome.CUT_OFF, f"The model was still writing after {LONGEST_ANSWER_SECONDS} s."
         if outcome is Outcome.COMPLETE and not self.completion.text.strip():
             return Outcome.FAILED, EMPTY
+        if outcome is Outcome.CUT_OFF and self._affordable_tokens(dollars) < self.max_tokens:
+            return outcome, "The monthly spending cap left too little for a longer answer; `gyrus usage` shows it."
         return outcome, ENDINGS.get(outcome)
 
-    async def _complete(self) -> Outcome:
+    def _affordable_tokens(self, dollars: float) -> int:
+        provider = self.completion.provider
+        if provider.cost(self.prompt.tokens, self.max_tokens) <= dollars:
+            return self.max_tokens
+        return int((dollars - provider.cost(self.prompt.tokens)) / provider.cost(0, 1))
+
+    async def _complete(self, dollars: float) -> Outcome:
         while True:
             try:
-                return await self.completion.run(self.prompt, self.max_tokens)
+                return await self.completion.run(self.prompt, self._affordable_tokens(dollars), dollars)
             except ModelUnavailable as error:
                 if error.kind is not ErrorKind.TOO_LARGE or self.completion.first_token_at:
                     raise
@@ -119,13 +129,13 @@ class Draft:
         self.prompt = build_prompt(question, self.shown, style)
 
 
-def _reason_to_skip(caller: Caller, draft: Draft) -> str | None:
+def _reason_to_skip(draft: Draft, left: float) -> str | None:
     if not draft.sources:
         return "There is no evidence that the writer could be given."
     if not draft.shown:
         return "The model's context is too small for this question and any evidence (GYRUS_WRITER_CONTEXT)."
     provider = draft.completion.provider
-    objection = budget_objection(caller, provider, provider.cost(draft.prompt.tokens))
+    objection = cap_objection(provider, left, provider.cost(draft.prompt.tokens, SHORTEST_ANSWER_TOKENS))
     return objection.explanation if objection else None
 
 

@@ -6,8 +6,9 @@ import time
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.checks import CHECK_WRITER, Checked, CheckRequest
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.caps import cap_objection
 from gyrus_shared.providers.errors import ModelUnavailable
-from gyrus_shared.providers.usage import budget_objection, record_usage
+from gyrus_shared.providers.usage import record_usage, remaining_budget
 from gyrus_writer.completion import Completion
 from gyrus_writer.prompt import Prompt
 
@@ -17,7 +18,7 @@ SECONDS = CHECK_WRITER.timeout - 5
 
 
 def probe(provider: Provider, caller: Caller, _request: CheckRequest) -> Checked:
-    if objection := budget_objection(caller, provider):
+    if objection := cap_objection(provider, remaining_budget(caller)):
         return Checked(ok=False, detail=objection.explanation)
     completion, started = Completion(provider, caller.tenant_id, lambda _: None), time.perf_counter()
     try:

@@ -17,10 +17,10 @@ from gyrus_shared.messages.writer import (
 )
 from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.caps import cap_objection, holding
 from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.providers.receipts import UPDATE_SECONDS, Receipt
-from gyrus_shared.providers.usage import budget_objection
 from gyrus_shared.queueing.seats import Seats
 from gyrus_writer.completion import Completion
 from gyrus_writer.endings import EMPTY, ENDINGS, log_failure
@@ -41,10 +41,11 @@ def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Co
     longest = longest_answer(context_of(provider))
     prompt, max_tokens = service_prompt(request), min(request.max_tokens or longest, longest)
     completion = Completion(provider, caller.tenant_id, lambda _: None)
-    with SEATS.take(caller.tenant_id) as seated:
+    most = provider.cost(prompt.tokens, max_tokens)
+    with SEATS.take(caller.tenant_id) as seated, holding(caller, most, LONGEST_COMPLETION_SECONDS) as left:
         try:
             failed = (
-                _objection(provider, caller, request, prompt.tokens, max_tokens)
+                _objection(provider, caller, request, prompt.tokens, max_tokens, left)
                 or (None if seated else (Reason.BUSY, "The writer is busy with other background work."))
                 or asyncio.run(_run(completion, prompt, max_tokens, request.max_cost, receipt))
             )
@@ -58,14 +59,16 @@ def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Co
     )
 
 
-def _objection(provider: Provider, caller: Caller, request: CompleteRequest, read: int, written: int) -> Failure | None:
+def _objection(
+    provider: Provider, caller: Caller, request: CompleteRequest, read: int, written: int, left: float
+) -> Failure | None:
     """Why nothing may be sent."""
     most = provider.cost(read, written)
     if withheld := withheld_repos(caller, request.repos):
         return Reason.LOCAL_ONLY, f"{min(withheld)} is local-only, so nothing was sent to the writer."
     if read + written > context_of(provider):
         return Reason.TOO_LARGE, "The text is too long for the model's context (GYRUS_WRITER_CONTEXT)."
-    if objection := budget_objection(caller, provider, most):
+    if objection := cap_objection(provider, left, most):
         return objection
     if most > request.max_cost:
         return Reason.CALL_CAP, f"The call could cost ${most:.4f}, which is more than it may spend."

@@ -13,8 +13,10 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.outbound.retrying import RetryPolicy
 from gyrus_shared.providers import Provider
+from gyrus_shared.providers.caps import cap_objection, holding
 from gyrus_shared.providers.errors import ModelUnavailable
-from gyrus_shared.providers.usage import budget_objection, record_usage
+from gyrus_shared.providers.tokens import estimate_tokens
+from gyrus_shared.providers.usage import record_usage
 
 
 class Timing(NamedTuple):
@@ -39,21 +41,23 @@ class HostedEmbedder:
         return any(map(str.isalpha, question))
 
     def embed_questions(self, texts: Sequence[str]) -> Vectors:
-        with self._call(questions=True) as call:
+        with self._call(texts, questions=True) as call:
             return self._client.embed(texts, call)
 
     def embed_passages(self, passages: Sequence[Passage]) -> Iterator[tuple[slice, Vectors]]:
         texts = [text_of(passage) for passage in passages]
-        with self._call(questions=False) as call, closing(self._client.embed_all(texts, call)) as embedded:
+        with self._call(texts, questions=False) as call, closing(self._client.embed_all(texts, call)) as embedded:
             yield from embedded
 
     @contextmanager
-    def _call(self, *, questions: bool) -> Iterator[CallOptions]:
-        if objection := budget_objection(self._caller, self._client.provider):
-            raise ModelUnavailable(objection.explanation, wait=CAP_SECONDS)
-        requests: list[Spend] = []
-        try:
-            yield CallOptions(questions, self._timing.seconds, self._timing.retries, requests.append)
-        finally:
-            self.spend += (spend := sum(requests, Spend()))
-            record_usage(self._caller, "embedder", self._client.provider.model, spend)
+    def _call(self, texts: Sequence[str], *, questions: bool) -> Iterator[CallOptions]:
+        provider, requests = self._client.provider, list[Spend]()
+        most = provider.cost(sum(map(estimate_tokens, texts)))
+        with holding(self._caller, most, self._timing.seconds) as left:
+            if objection := cap_objection(provider, left, most):
+                raise ModelUnavailable(objection.explanation, wait=CAP_SECONDS)
+            try:
+                yield CallOptions(questions, self._timing.seconds, self._timing.retries, requests.append)
+            finally:
+                self.spend += (spend := sum(requests, Spend()))
+                record_usage(self._caller, "embedder", provider.model, spend)

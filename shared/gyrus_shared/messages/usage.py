@@ -1,5 +1,6 @@
 """What models have cost, and which providers see what."""
 
+import math
 from typing import Self
 
 from pydantic import BaseModel, Field
@@ -27,6 +28,10 @@ class UsageRow(Spend):
 class Budget(BaseModel):
     spent: float
     cap: float | None
+
+    @property
+    def left(self) -> float:
+        return math.inf if self.cap is None else max(0.0, self.cap - self.spent)
 
 
 class Usage(BaseModel):

@@ -1,8 +1,6 @@
 """What each tenant and key spends on models in a calendar month (UTC), and what its caps leave."""
 
-import math
 from datetime import UTC, date, datetime
-from typing import NamedTuple
 
 from prometheus_client import Counter
 from sqlalchemy import Connection, func, select
@@ -10,20 +8,14 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.usage import Budget, Spend
-from gyrus_shared.providers import ModelRole, Provider
+from gyrus_shared.providers import ModelRole
 from gyrus_shared.tables.tenancy import api_keys, tenants, usage
 
 NO_KEY = 0  # background work, in a column that cannot be null
 
 TOKENS = Counter("gyrus_model_tokens", "Tokens that providers counted", ["role", "direction"])
 DOLLARS = Counter("gyrus_model_dollars", "What providers' calls cost", ["role"])
-
-
-class Objection(NamedTuple):
-    reason: Reason
-    explanation: str
 
 
 def this_month() -> date:
@@ -48,18 +40,7 @@ def remaining_budget(caller: Caller) -> float:
     """US dollars left this month under the tighter of the tenant's and the key's cap; infinite with neither."""
     with transaction(caller) as db:
         budgets = budgets_of(db, caller, this_month())
-    return min((max(0.0, each.cap - each.spent) for each in budgets if each.cap is not None), default=math.inf)
-
-
-def budget_objection(caller: Caller, provider: Provider, cost: float = 0) -> Objection | None:
-    """Why the monthly caps do not allow a call of this cost."""
-    left = remaining_budget(caller)
-    if left <= cost:
-        state = "leaves too little" if left else "is reached"
-        return Objection(Reason.MONTHLY_CAP, f"The monthly spending cap {state}; `gyrus usage` shows it.")
-    if left < math.inf and provider.lacks_price:
-        return Objection(Reason.NO_PRICE, provider.price_advice)
-    return None
+    return min(each.left for each in budgets)
 
 
 def budgets_of(db: Connection, caller: Caller, month: date) -> tuple[Budget, Budget]:
