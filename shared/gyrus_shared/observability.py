@@ -4,10 +4,12 @@ import logging
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import chain
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 import structlog
-from prometheus_client import make_wsgi_app, start_http_server
+from prometheus_client import REGISTRY, Metric, make_wsgi_app, start_http_server
+from prometheus_client.registry import Collector
 from structlog.typing import EventDict
 
 from gyrus_shared.errors import BadInput
@@ -16,7 +18,23 @@ from gyrus_shared.tracebacks import discreet_traceback
 
 SECONDS_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.4, 1, 2.5, 5, 10, 30, 60)
 
-_metrics = make_wsgi_app()
+OtherProcesses = Callable[[], Iterable[tuple[str, list[Metric]]]]  # gives the name and the metrics of each
+
+_other_processes: list[OtherProcesses] = []
+
+
+class _AllProcesses(Collector):
+    def collect(self) -> Iterable[Metric]:
+        families = {family.name: family for family in REGISTRY.collect()}
+        for process, theirs in chain.from_iterable(others() for others in _other_processes):
+            for family in theirs:
+                samples = [each._replace(labels=each.labels | {"process": process}) for each in family.samples]
+                family.samples = []
+                families.setdefault(family.name, family).samples += samples
+        return families.values()
+
+
+_metrics = make_wsgi_app(_AllProcesses())
 _health_checks: list[Callable[[], bool]] = []
 
 
@@ -35,6 +53,10 @@ def observe(service: str) -> None:
 def check_health_with(check: Callable[[], bool]) -> None:
     """Until a process has named a check, it is still starting."""
     _health_checks.append(check)
+
+
+def include_metrics_of(others: OtherProcesses) -> None:
+    _other_processes.append(others)
 
 
 def current_request_id() -> str | None:

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from gyrus_ingest import syntax_check
-from gyrus_ingest.children import Child
 from gyrus_ingest.syntax_check import errors_in
+from gyrus_shared.children import Child
 from gyrus_shared.errors import BadInput
 from gyrus_shared.messages.syntax import Snippet
 

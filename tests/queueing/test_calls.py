@@ -10,6 +10,7 @@ from gyrus_shared.messages.calls import Call, Caller, StreamedCall
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.queueing import backlog, queues
 from gyrus_shared.queueing.calling import Exchange, call
+from gyrus_shared.queueing.fairness import PlainThreads
 from gyrus_shared.queueing.worker import Handler, StreamHandler, _as_task
 
 CALLER, QUEUE = Caller(tenant_id=1), queues.queue_name("idle", queues.DEFAULT_POOL)
@@ -64,7 +65,9 @@ def deliver(exchange, worker):
     """Whether that worker ran it."""
     ran, kind = [], StreamHandler if exchange.call is STREAM else Handler
     handler = kind(exchange.call, lambda *_: ran.append(True) or Spend())
-    _as_task(handler, worker, exchange.pool)(exchange.envelope.model_dump_json())
+    threads = PlainThreads(1)
+    _as_task(handler, worker, exchange.pool, threads)(exchange.envelope.model_dump_json())
+    threads.shutdown()
     return bool(ran)
 
 

@@ -36,6 +36,10 @@ async def live_workers(queue: str) -> set[object]:
 
 async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request, pool: str | None = None) -> Reply:
     """`pool` spares a look-up of the repository that the request names."""
+    return call.reply.model_validate_json(await dispatch_for_json(call, caller, request, pool))
+
+
+async def dispatch_for_json(call: Call[Request, Reply], caller: Caller, request: Request, pool: str | None) -> str:
     if pool or not isinstance(request, InRepo):
         exchange = Exchange(call, caller, request, pool=pool)
     else:
@@ -46,7 +50,7 @@ async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request,
                 await run_in_threadpool(exchange.tend)
                 if popped := await redis().blpop([exchange.reply_key], timeout=exchange.patience()):
                     try:
-                        return exchange.reply(popped[1])
+                        return exchange.body(popped[1])
                     except InProgress as progress:
                         await anyio.sleep(exchange.start_over(progress))
                         if await has_left():

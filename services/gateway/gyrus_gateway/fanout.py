@@ -4,10 +4,11 @@ import asyncio
 import time
 from collections.abc import Iterable, Mapping
 
+from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import dispatch
-from gyrus_gateway.freshness import dispatch_fresh, freshen
+from gyrus_gateway.freshness import dispatch_fresh, freshen, relay_fresh
 from gyrus_gateway.interleaving import interleaved
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, InvalidRequest
@@ -33,6 +34,13 @@ Outcomes = dict[str, Retrieved | GyrusError]  # by repository
 AT_ONCE = 4  # calls in flight for one question, so that it leaves a worker's other threads to other people
 
 
+async def relay_question(caller: Caller, question: Question) -> Retrieved | Response:
+    """The same as `put_question`, but a reply that needs nothing added is not parsed."""
+    if question.repos is None and mask(question.question, Kind.TYPED) == question.question:
+        return await relay_fresh(RETRIEVE, caller, _request_of(question))
+    return await put_question(caller, question)
+
+
 async def put_question(caller: Caller, question: Question) -> Retrieved:
     """No service or provider sees the question as it was typed: a pasted traceback or setting may hold a secret."""
     masked = mask(question.question, Kind.TYPED)
@@ -42,8 +50,12 @@ async def put_question(caller: Caller, question: Question) -> Retrieved:
     return reply
 
 
+def _request_of(question: Question) -> RetrieveRequest:
+    return RetrieveRequest(**question.model_dump(exclude={"repos"}))
+
+
 async def _put(caller: Caller, question: Question) -> Retrieved:
-    request = RetrieveRequest(**question.model_dump(exclude={"repos"}))
+    request = _request_of(question)
     if question.repos is None:
         return await dispatch_fresh(RETRIEVE, caller, request)
     started = time.perf_counter()

@@ -4,12 +4,15 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeVar
+from pathlib import Path
+from typing import TypeVar, cast
 
+from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
-from gyrus_gateway.dispatch import dispatch, live_workers
+from gyrus_gateway.dispatch import dispatch, dispatch_for_json, live_workers
 from gyrus_gateway.late_polls import check_if_late
+from gyrus_shared.cache import Cache
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, NotFound
 from gyrus_shared.index.repos import Repo, find_repo, jobs_of
@@ -19,13 +22,14 @@ from gyrus_shared.messages.repos import CHECK_REPOS, CheckReposRequest, Stage
 from gyrus_shared.messages.retrieve import Retrieved
 from gyrus_shared.queueing.calling import redis_explained
 from gyrus_shared.queueing.queues import queue_name
+from gyrus_shared.ref_stamps import stamp_of_local
 
 Request = TypeVar("Request", bound=InRepo)
 Reply = TypeVar("Reply", bound=lookups.Reply | Retrieved)
 
 # After these the question is answered anyway, and retrieve says what is still being indexed.
 WAIT_SECONDS = {Stage.TIP: 8, Stage.HISTORY: 2}
-LOOK_SECONDS = 0.03
+LOOK_SECONDS = 0.02
 
 _UNCHECKED = "{repo} could not be checked for new commits, so it may be out of date. {cause}"
 _NOT_FOLLOWED = {
@@ -34,16 +38,31 @@ _NOT_FOLLOWED = {
 }
 
 
+# By tenant, repository and source: the stamp with which ingest last found it up to date.
+_stamps = Cache[tuple[int, int, str], str](20_000)
+
+
 async def dispatch_fresh(call: Call[Request, Reply], caller: Caller, request: Request) -> Reply:
-    repo = await run_in_threadpool(_find, caller, request.routed_by)
-    warnings = await freshen(caller, [repo])
-    reply = await dispatch(call, caller, request, repo.pool)
+    return cast(Reply, call.reply.model_validate_json(await _json_reply(call, caller, request)))
+
+
+async def relay_fresh(call: Call[Request, Reply], caller: Caller, request: Request) -> Response:
+    """The same for a route that adds nothing, so the worker's JSON goes out as it came."""
+    return Response(await _json_reply(call, caller, request), media_type="application/json")
+
+
+async def _json_reply(call: Call[Request, Reply], caller: Caller, request: Request) -> str:
+    repo, warnings = await _freshened(caller, request.routed_by)
+    body = await dispatch_for_json(call, caller, request, repo.pool)
+    if not warnings:
+        return body
+    reply = call.reply.model_validate_json(body)
     reply.warnings.extend(warnings)
-    return reply
+    return reply.model_dump_json()
 
 
 async def freshen_one(caller: Caller, name: str | None) -> list[str]:
-    return await freshen(caller, [await run_in_threadpool(_find, caller, name)])
+    return (await _freshened(caller, name))[1]
 
 
 async def freshen_if_named(caller: Caller, name: str | None) -> None:
@@ -67,9 +86,20 @@ async def freshen(caller: Caller, repos: Sequence[Repo]) -> list[str]:
     ]
 
 
-def _find(caller: Caller, name: str | None) -> Repo:
-    with transaction(caller) as db:
-        return find_repo(db, name)
+async def _freshened(caller: Caller, name: str | None) -> tuple[Repo, list[str]]:
+    def find() -> tuple[Repo, bool]:
+        with transaction(caller) as db:
+            repo = find_repo(db, name)
+        return repo, _is_unchanged(repo)
+
+    repo, is_unchanged = await run_in_threadpool(find)
+    return repo, [] if is_unchanged else await freshen(caller, [repo])
+
+
+def _is_unchanged(repo: Repo) -> bool:
+    """Spares the call to ingest where the gateway sees the same folder, as on a laptop."""
+    stamp = _stamps.get((repo.tenant_id, repo.id, repo.source))
+    return stamp is not None and not repo.check_error and stamp == stamp_of_local(Path(repo.source))
 
 
 async def _catch_up(caller: Caller, repos: Sequence[Repo]) -> dict[int, str]:
@@ -77,6 +107,8 @@ async def _catch_up(caller: Caller, repos: Sequence[Repo]) -> dict[int, str]:
         checked = await dispatch(CHECK_REPOS, caller, CheckReposRequest(repo_ids=[repo.id for repo in repos]))
     except GyrusError as error:
         return {repo.id: str(error) for repo in repos}
+    for repo in (repo for repo in repos if repo.id in checked.stamps):
+        _stamps.put((repo.tenant_id, repo.id, repo.source), checked.stamps[repo.id])
     return checked.errors | await _await_indexing(caller, [repo for repo in repos if repo.id in checked.indexing])
 
 

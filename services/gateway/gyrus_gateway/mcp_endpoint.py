@@ -29,7 +29,7 @@ def add_mcp(app: FastAPI) -> None:
 
     @app.api_route("/mcp", methods=["GET", "POST", "DELETE"], dependencies=guards, include_in_schema=False)
     async def mcp() -> Response:
-        return _Exchange(await run_in_threadpool(_server))
+        return _Exchange(_server() if _server.cache_info().currsize else await run_in_threadpool(_server))
 
 
 async def _refuse_other_origins(request: Request) -> None:

@@ -3,6 +3,7 @@
 import ctypes
 import platform
 import resource
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -12,9 +13,11 @@ from gyrus_retrieve.forgetting import forget_deleted
 from gyrus_retrieve.judged.search import SEATS
 from gyrus_retrieve.known_commits import known_commits
 from gyrus_retrieve.notes import calls as notes
+from gyrus_retrieve.processes import LOOK_SECONDS, ExtraProcesses
 from gyrus_shared.messages.repos import KNOWN_COMMITS
 from gyrus_shared.messages.retrieve import RETRIEVE
-from gyrus_shared.observability import observe
+from gyrus_shared.observability import include_metrics_of, observe
+from gyrus_shared.queueing.fairness import FairThreads
 from gyrus_shared.queueing.periodic import Every
 from gyrus_shared.queueing.worker import Handler, run_worker
 from gyrus_shared.search.disk_cache import SWEEP_SECONDS
@@ -27,14 +30,23 @@ HANDLERS: list[Handler[Any, Any]] = [
 ]
 THREADS = 8 + SEATS.total  # however many questions wait for the judge, eight are left to work
 OPEN_FILES = 2**16
+SWITCH_SECONDS = 0.001  # beside a thread that computes, a call waits this long after each of its queries
 _M_ARENA_MAX = -8
 
 
-def serve(pool: str) -> None:
+def serve(pool: str, *, is_extra: bool = False) -> None:
     _share_one_heap()
     observe("retrieve")
     _allow_many_open_files()
-    run_worker("retrieve", pool, HANDLERS, threads=THREADS, periodic=[Every(SWEEP_SECONDS, forget_deleted)])
+    sys.setswitchinterval(SWITCH_SECONDS)
+    threads = FairThreads(THREADS)
+    extras = ExtraProcesses(pool, lambda: threads.is_behind and not is_extra)
+    include_metrics_of(extras.metrics)
+    periodic = [Every(SWEEP_SECONDS, forget_deleted), Every(LOOK_SECONDS, extras.adjust)]
+    try:
+        run_worker("retrieve", pool, HANDLERS, threads=threads, periodic=periodic)
+    finally:
+        extras.stop()
 
 
 def _allow_many_open_files() -> None:

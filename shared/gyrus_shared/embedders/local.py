@@ -1,7 +1,6 @@
 """The local embedding model: any ONNX sentence embedder, from the Hugging Face hub or a folder."""
 
 import functools
-import os
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from gyrus_shared.cores import usable_cores
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.providers.errors import ModelUnavailable
@@ -23,10 +23,6 @@ _TOKENS_PER_WORD = 2  # English has about 1.2
 # Quantised weights first: about twice as fast on a CPU.
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _GPU_PROVIDERS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _gpu_providers() -> list[str]:

@@ -119,6 +119,7 @@ class CheckReposRequest(BaseModel):
 class CheckedRepos(BaseModel):
     indexing: list[int]  # those with new refs that the tip job has yet to take in
     errors: dict[int, str]
+    stamps: dict[int, str]  # of those that are up to date. They stay so while `stamp_of_local` gives the same
 
 
 class KnownCommitsRequest(InRepo):

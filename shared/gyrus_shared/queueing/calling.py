@@ -101,11 +101,15 @@ class Exchange(Generic[Request, Reply]):
         return max(0.01, min(until_next_look, left))  # to Redis, 0 means for ever
 
     def reply(self, frame: bytes | str) -> Reply:
+        return self.call.reply.model_validate_json(self.body(frame))
+
+    def body(self, frame: bytes | str) -> str:
+        """The reply as JSON."""
         self.is_waiting = False
         status, body = queues.read_frame(frame)
         if status != 200:
             raise GyrusError.with_status(status, body)
-        return self.call.reply.model_validate_json(body)
+        return body
 
     def start_over(self, progress: InProgress) -> float:
         """Makes it a new call, and gives how long to wait before sending it. Raises when time is nearly up."""

@@ -126,8 +126,8 @@ def celery_app() -> Celery:
             "socket_timeout": REDIS_TIMEOUT_SECONDS,
             "socket_connect_timeout": REDIS_TIMEOUT_SECONDS,
         },
-        # A thread pool acknowledges only when its event loop next wakes, so any prefetch limit stalls calls for a
-        # second at a time. Nothing relies on redelivery: jobs are rows, and callers resend when a worker dies.
+        # A worker has to see every waiting call to give repositories their turns. Nothing relies on redelivery: jobs
+        # are rows, and callers resend when a worker dies.
         worker_prefetch_multiplier=0,
         worker_enable_remote_control=False,
         worker_cancel_long_running_tasks_on_connection_loss=False,

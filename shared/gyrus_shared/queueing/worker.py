@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic
 
@@ -24,6 +25,7 @@ from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request, 
 from gyrus_shared.observability import SECONDS_BUCKETS, check_health_with
 from gyrus_shared.queueing import backlog, queues
 from gyrus_shared.queueing.calling import redis_explained
+from gyrus_shared.queueing.fairness import FairThreads, PlainThreads
 from gyrus_shared.queueing.periodic import TICK, Every, repeating, run_on_tick
 from gyrus_shared.queueing.presence import Echo, Heart, PromptConsumer
 
@@ -74,15 +76,16 @@ def run_worker(
     pool: str,
     handlers: Iterable[AnyHandler],
     *,
-    threads: int,
+    threads: int | FairThreads,
     lanes: Sequence[LaneRunner] = (),
     periodic: Sequence[Every] = (),
 ) -> None:
-    """Serve until SIGTERM. Threads rather than processes, so that calls share one cache and one model.
+    """Serve until SIGTERM. Celery only receives the calls, which run on threads that share one cache and one model.
 
     Background work starts once the worker is ready: Celery sets itself up lazily, and not safely from two threads.
     """
     background = ExitStack()
+    runner = PlainThreads(threads) if isinstance(threads, int) else threads
 
     def on_ready(**_: object) -> None:
         heart.start()
@@ -93,10 +96,13 @@ def run_worker(
         with suppress(RedisError):
             run_on_tick(periodic)
 
+    def receive_tick() -> None:
+        runner.submit(None, tick)
+
     app, queue, worker = queues.celery_app(), queues.queue_name(service, pool), uuid.uuid4().hex
     for handler in handlers:
-        app.task(name=handler.call.name)(_as_task(handler, worker, pool))
-    app.task(name=TICK)(tick)
+        app.task(name=handler.call.name)(_as_task(handler, worker, pool, runner))
+    app.task(name=TICK)(receive_tick)
 
     heart, echo = Heart(worker, queue), Echo(worker)
     check_health_with(lambda: not heart.is_leaving and echo.comes_back())
@@ -110,24 +116,30 @@ def run_worker(
     with Path(os.devnull).open("wb") as nowhere:  # Celery writes plain lines there as it stops, and logs are JSON
         os.dup2(nowhere.fileno(), 1)
     log.info("starting", pool=pool)
-    options = ["--pool=threads", f"--concurrency={threads}", f"--queues={queue},{echo.queue}"]
+    options = ["--pool=solo", f"--queues={queue},{echo.queue}"]
     try:
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
     finally:
+        runner.shutdown()
         heart.stop()
         background.close()
 
 
-def _as_task(handler: AnyHandler, worker: str, pool: str) -> Callable[[str], None]:
+def _as_task(handler: AnyHandler, worker: str, pool: str, runner: FairThreads | PlainThreads) -> Callable[[str], None]:
     name, queue = handler.call.name, queues.queue_name(handler.call.service, pool)
 
     def task(message: str) -> None:
         envelope = Envelope.model_validate_json(message)
+        runner.submit((envelope.caller.tenant_id, envelope.request.get("repo")), partial(run, envelope))
+
+    def run(envelope: Envelope) -> None:
         listener = Listener(queues.reply_key(envelope.caller.tenant_id, envelope.call_id), handler.call.timeout)
         # It may have been withdrawn, or sent twice.
-        if not backlog.take(queue, listener.key, worker, listener.timeout):
-            return
-        if isinstance(handler, StreamHandler) and listener.has_left():
+        try:
+            is_ours = backlog.take(queue, listener.key, worker, listener.timeout)
+            if not is_ours or (isinstance(handler, StreamHandler) and listener.has_left()):
+                return
+        except RedisError:
             return
         QUEUE_SECONDS.labels(name, pool).observe(waited := max(0, time.time() - envelope.sent_at))
         with structlog.contextvars.bound_contextvars(request_id=envelope.request_id, call=name):

@@ -11,8 +11,8 @@ from typing import Any, Protocol, Self, TypeVar
 import structlog
 from prometheus_client import Counter
 
-from gyrus_ingest.children import Child, ChildDied
-from gyrus_shared.embedders.local import usable_cores
+from gyrus_shared.children import Child, ChildDied
+from gyrus_shared.cores import usable_cores
 
 log = structlog.get_logger()
 

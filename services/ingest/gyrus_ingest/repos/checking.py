@@ -7,7 +7,7 @@ from pathlib import Path
 from prometheus_client import Counter
 from sqlalchemy import ColumnElement, Connection, exists, func, select
 
-from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, stamp_of_local
+from gyrus_ingest.git.digests import digest_of_listing, digest_of_local
 from gyrus_ingest.git.sources import allowance_for, local_git_folder, remote_for
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import BadInput, Conflict
@@ -16,6 +16,7 @@ from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.jobs.kinds import Lane
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import CheckedRepos, CheckReposRequest, Stage
+from gyrus_shared.ref_stamps import stamp_of_local
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.jobs import jobs
 
@@ -32,6 +33,7 @@ def check_for_question(caller: Caller, request: CheckReposRequest) -> CheckedRep
         found = list_repos(db, among(repos.c.id, request.repo_ids))
         queued = select(jobs.c.repo_id).where(among(jobs.c.repo_id, request.repo_ids), _TIP, jobs.c.state == "queued")
         indexing, errors = set(db.scalars(queued)), {}
+    stamps = {repo.id: stamp_of_local(Path(repo.source)) for repo in found}  # before the refs are read
     for repo in found:
         digest, error = look(repo)
         if error:
@@ -39,7 +41,8 @@ def check_for_question(caller: Caller, request: CheckReposRequest) -> CheckedRep
         if (digest or repo.refs_digest, error) != (repo.refs_digest, repo.check_error):
             record(repo, digest, error)
             indexing.add(repo.id)
-    return CheckedRepos(indexing=sorted(indexing - errors.keys()), errors=errors)
+    current = {key: stamp for key, stamp in stamps.items() if stamp and key not in indexing and key not in errors}
+    return CheckedRepos(indexing=sorted(indexing - errors.keys()), errors=errors, stamps=current)
 
 
 def is_at_rest() -> ColumnElement[bool]:

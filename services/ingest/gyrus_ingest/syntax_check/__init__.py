@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 
-from gyrus_ingest.children import Child, ChildDied
+from gyrus_shared.children import Child, ChildDied
 from gyrus_shared.errors import BadInput, Unavailable
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.syntax import CHECK_SYNTAX, Snippet, SyntaxReply, SyntaxRequest

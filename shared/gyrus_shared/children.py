@@ -1,9 +1,9 @@
-"""Child processes for the grammars, which are C code that can hang or crash."""
+"""Child processes that answer their parent's requests, and end when it does."""
 
 import os
 import signal
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from multiprocessing import Pipe
 from typing import Any
 
@@ -11,7 +11,7 @@ from typing import Any
 class ChildDied(Exception):
     def __init__(self, status: int) -> None:
         super().__init__(f"a child process ended with status {status}")
-        self.timed_out = status == -signal.SIGPROF  # a child sets that timer before it parses
+        self.timed_out = status == -signal.SIGPROF  # a parser sets that timer before it parses
 
 
 class Child:
@@ -20,8 +20,8 @@ class Child:
     Its last argument is a socket, on which it answers each request until that is closed.
     """
 
-    def __init__(self, command: Sequence[str]) -> None:
-        self.command = command
+    def __init__(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> None:
+        self.command, self._env = command, {"OPENBLAS_NUM_THREADS": "1", **(env or {})}
         self.process: subprocess.Popen[bytes] | None = None
 
     def ask(self, request: object) -> Any:
@@ -47,5 +47,5 @@ class Child:
                 [*self.command, str(theirs.fileno())],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | self._env,
             )

@@ -1,0 +1,107 @@
+"""Runs calls that mostly compute, so that one repository's crowd cannot keep the others waiting.
+
+Threads share one interpreter, so each further call slows those that are running. Repositories therefore take turns,
+one call each, and more are started only while the running ones are waiting for something or are unusually long.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+
+AT_ONCE = 3  # calls that are not long, each of another repository
+LONG_SECONDS = 0.5
+LONG_CALLS = 3  # of one repository, after which it waits for an idle moment
+RESERVED_THREADS = 4  # that no one repository can take
+LOOK_SECONDS = 0.01
+IDLE_SHARE = 0.25  # of a core: a process that uses less has room for another call
+
+Work = Callable[[], None]
+
+
+class FairThreads:
+    def __init__(self, threads: int) -> None:
+        self._most, self._threads = threads, ThreadPoolExecutor(threads, "call")
+        self._waiting: dict[Hashable, deque[Work]] = {}  # by repository, first the one whose turn is next
+        self._started: dict[Hashable, list[float]] = {}  # when each of a repository's running calls did
+        self._changed = threading.Condition()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._waiting)
+
+    def submit(self, repo: Hashable, work: Work) -> None:
+        with self._changed:
+            self._waiting.setdefault(repo, deque()).append(work)
+            self._start_all_that_may()
+            if self._waiting:
+                self._changed.notify_all()
+
+    def shutdown(self) -> None:
+        """Returns once every call has run."""
+        with self._changed:
+            while self._waiting:
+                self._changed.wait(LOOK_SECONDS)
+        self._threads.shutdown()
+
+    def _watch(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._waiting)
+            wall, cpu = time.monotonic(), time.process_time()
+            time.sleep(LOOK_SECONDS)
+            is_idle = time.process_time() - cpu < IDLE_SHARE * (time.monotonic() - wall)
+            with self._changed:
+                self._start_all_that_may()
+                if is_idle:
+                    self._start_one(is_idle=True)
+
+    def _start_all_that_may(self) -> None:
+        while self._start_one(is_idle=False):
+            pass
+
+    def _start_one(self, *, is_idle: bool) -> bool:
+        now = time.monotonic()
+        running = [started for each in self._started.values() for started in each]
+        short = sum(now - started < LONG_SECONDS for started in running)
+        if len(running) >= self._most or (short >= AT_ONCE and not is_idle):
+            return False
+        for repo in sorted(self._waiting, key=lambda repo: len(self._started.get(repo, ()))):
+            own = self._started.get(repo, [])
+            has_turn = len(own) < LONG_CALLS and all(now - started >= LONG_SECONDS for started in own)
+            if has_turn or (is_idle and len(own) < self._most - RESERVED_THREADS):
+                self._start(repo, now)
+                return True
+        return False
+
+    def _start(self, repo: Hashable, now: float) -> None:
+        queue = self._waiting.pop(repo)
+        self._started.setdefault(repo, []).append(now)
+        self._threads.submit(self._run, repo, now, queue.popleft())
+        if queue:
+            self._waiting[repo] = queue
+
+    def _run(self, repo: Hashable, started: float, work: Work) -> None:
+        try:
+            work()
+        finally:
+            with self._changed:
+                self._started[repo].remove(started)
+                if not self._started[repo]:
+                    del self._started[repo]
+                self._start_all_that_may()
+
+
+class PlainThreads:
+    """For calls that mostly wait: first come, first served."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = ThreadPoolExecutor(threads, "call")
+
+    def submit(self, _repo: Hashable, work: Work) -> None:
+        self._threads.submit(work)
+
+    def shutdown(self) -> None:
+        self._threads.shutdown()
