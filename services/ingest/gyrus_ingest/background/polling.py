@@ -53,6 +53,8 @@ def poll_remote(job: Job) -> None:
         found = list_repos(db, repos.c.id == job.repo_id)
         state = db.execute(select(is_at_rest(), is_delivering(), is_outdated()).where(repos.c.id == job.repo_id)).all()
     (repo,), ((at_rest, has_webhook, needs_vocabulary),) = found, state  # the lease held, so it exists
+    if needs_vocabulary and at_rest and job.kind == POLL.name:  # after a rebuild, or once the tenant has grown
+        update_vocabulary(job.tenant_id, repo.id)
     if repo.is_followed and at_rest:
         try:
             if wait := _wait_for_budget(job, repo):
@@ -65,8 +67,6 @@ def poll_remote(job: Job) -> None:
         if has_changed and has_webhook:
             _distrust_webhooks(job, repo)
             has_webhook = False
-        elif needs_vocabulary:  # as when the tenant has grown to need them
-            update_vocabulary(job.tenant_id, repo.id)
     _finish_poll(job, repo, has_webhook=has_webhook)
 
 
