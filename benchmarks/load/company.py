@@ -1,5 +1,6 @@
 """The company that the load is put on: four tenants, each with five public repositories."""
 
+import itertools
 import json
 import random
 import subprocess
@@ -21,6 +22,7 @@ TENANTS, KEYS_EACH = 4, 8
 REPOSITORIES = ("xz", "flask", "hono", "zoekt", "serde")
 LARGE = "open62541"
 INDEXED_COMMITS = 1000
+_NOT_COPIED = ("packs", "pack_chunks", "segments", "segment_vectors", "snapshots", "file_versions", "backlog_marks")
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,10 @@ def company_in(home: Path, clones: Path) -> Iterator[Company]:
             saved.write_text(json.dumps(_fill(stack, forge)))
         with engine_for(stack.owner_database_url).begin() as db:  # the forge has a new port each time
             db.execute(repos.update().values(source=f"{forge.url}/" + repos.c.name + ".git"))
-        yield Company(stack, forge, json.loads(saved.read_text()))
+        company = Company(stack, forge, json.loads(saved.read_text()))
+        for admin in map(company.admin, range(TENANTS)):
+            eventually(lambda admin=admin: not any(repo["pending"] for repo in admin.get("/api/repos")["repos"]), 3600)
+        yield company
 
 
 def _fill(stack: Stack, forge: Forge) -> list[list[str]]:
@@ -82,6 +87,8 @@ def _fill(stack: Stack, forge: Forge) -> list[list[str]]:
             for tenant in others:
                 _copy(db, repo_id, tenant.id)
         db.exec_driver_sql("ANALYZE")
+    for tenant, name in itertools.product(others, REPOSITORIES):  # each builds its own search index
+        tenant.post("/api/repos", source=forge.clone_url(name), keep_scope=True)
     return [[each.key, *(each.member(f"member-{n}", "read").key for n in range(1, KEYS_EACH))] for each in tenants]
 
 
@@ -91,7 +98,7 @@ def _copy(db: Connection, repo_id: int, tenant_id: int) -> None:
     original = select(*columns.values()).where(repos.c.id == repo_id)
     new_id = db.scalar(repos.insert().from_select(list(columns), original).returning(repos.c.id))
     for table in metadata.tables.values():
-        if "repo_id" in table.c and table.c.repo_id.primary_key:
+        if "repo_id" in table.c and table.c.repo_id.primary_key and table.name not in _NOT_COPIED:
             columns = dict(table.c.items()) | {"tenant_id": literal(tenant_id), "repo_id": literal(new_id)}
             original = select(*columns.values()).where(table.c.repo_id == repo_id)
             db.execute(table.insert().from_select(list(columns), original))

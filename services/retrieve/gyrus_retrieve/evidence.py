@@ -22,7 +22,7 @@ from gyrus_shared.messages.repos import Stage
 from gyrus_shared.messages.retrieve import HISTORY_SHARE, Retrieved, RetrieveRequest, text_size, why_empty
 from gyrus_shared.messages.usage import with_totals
 
-SPARE_CHARS = 60_000  # ranked beyond the budget: to replace repeats, to fill its last gaps, and for leads
+SPARE_CHARS = 30_000  # ranked beyond the budget: to replace repeats, to fill its last gaps, and for leads
 
 
 def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:

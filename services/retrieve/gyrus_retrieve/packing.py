@@ -1,10 +1,10 @@
 """Fills the caller's budget with the best candidates, and joins neighbours into excerpts."""
 
-import functools
 import sys
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from gyrus_retrieve.ranking.candidates import NEXT_TO_A_MATCH, Candidate
@@ -21,6 +21,7 @@ COPY_WORDS = 12  # fewer recur by chance
 COPY_SHARE = 0.85  # of their words, that two passages have in common if one is a near-copy
 COPIES_TRACKED = 150  # passages; far down a large budget, a repeat crowds nothing out
 
+_SIZE = itemgetter(0)
 _GAP = sys.maxsize  # in place of a candidate's place, for lines that only join two others
 
 
@@ -66,23 +67,25 @@ class _Selection:
 
     def runs(self, ordered: Sequence[Candidate]) -> Iterator[list[int]]:
         """Neighbours are joined. An exact match, or a part of a symbol, stays apart: its label must hold."""
-        starts, pieces = self.document.starts, self.document.pieces
         exact = {place: ordered[place].passage.piece for place in set(self.taken.values()) - {_GAP}}
         exact = {place: piece for place, piece in exact.items() if ordered[place].exact}
+        for stretch in _stretches(self.taken):
+            apart = self._kept_apart(stretch, exact.values())
+            if exact:
+                apart = [exact.get(self.taken[line]) or piece for line, piece in zip(stretch, apart, strict=True)]
+            for _, run in groupby(zip(stretch, apart, strict=True), itemgetter(1)):
+                written = [line for line, _ in run if self.taken[line] != _GAP and self.lines[line].strip()]
+                if written:
+                    yield list(range(written[0], written[-1] + 1))
 
-        @functools.cache
-        def alone(index: int) -> Piece | None:
-            is_whole = all(line in self.taken for line in range(starts[index], starts[index + 1]))
-            return pieces[index] if pieces[index] in exact.values() or (pieces[index].head and not is_whole) else None
-
-        def run_of(numbered: tuple[int, int]) -> tuple[int, Piece | None]:
-            number, line = numbered
-            return line - number, exact.get(self.taken[line]) or alone(bisect_right(starts, line) - 1)
-
-        for _, run in groupby(enumerate(sorted(self.taken)), run_of):
-            written = [line for _, line in run if self.taken[line] != _GAP and self.lines[line].strip()]
-            if written:
-                yield list(range(written[0], written[-1] + 1))
+    def _kept_apart(self, stretch: range, exact: Collection[Piece]) -> list[Piece | None]:
+        """For each line, its piece if that is not to be joined to others."""
+        starts, apart = self.document.starts, list[Piece | None]()
+        for index in self.document.places_of(stretch[0], stretch[-1]):
+            piece, size = self.document.pieces[index], starts[index + 1] - starts[index]
+            held = min(starts[index + 1], stretch.stop) - max(starts[index], stretch.start)
+            apart += [piece if piece in exact or (piece.head and held < size) else None] * held
+        return apart
 
     def _signature(self, passage: Passage) -> range:
         index = bisect_right(self.document.starts, passage.line) - 1
@@ -101,11 +104,18 @@ class _Selection:
         return sum(map(len, map(self.lines.__getitem__, lines))) + len(lines)
 
 
+def _stretches(lines: Collection[int]) -> Iterator[range]:
+    """Of consecutive lines, in order."""
+    firsts = sorted(line for line in lines if line - 1 not in lines)
+    stops = sorted(line + 1 for line in lines if line + 1 not in lines)
+    return map(range, firsts, stops)
+
+
 class _Copies:
     """Recognises what another file has already contributed in nearly the same words."""
 
     def __init__(self) -> None:
-        self._seen: list[tuple[str, set[str]]] = []
+        self._seen: list[tuple[int, str, set[str]]] = []  # by their number of words
 
     def is_copy(self, passage: Passage) -> bool:
         """If it is none, it is remembered."""
@@ -113,12 +123,12 @@ class _Copies:
             return False
         words = set(identifiers_in(passage.text))
         least, most = max(COPY_WORDS, COPY_SHARE * len(words)), len(words) / COPY_SHARE
-        for path, other in self._seen:
-            if least <= len(other) <= most and path != passage.path:
-                shared = len(words & other)
-                if shared >= COPY_SHARE * (len(words) + len(other) - shared):
-                    return True
-        self._seen.append((passage.path, words))
+        start, stop = bisect_left(self._seen, least, key=_SIZE), bisect_right(self._seen, most, key=_SIZE)
+        for size, path, other in self._seen[start:stop]:
+            shared = len(words & other)
+            if shared >= COPY_SHARE * (len(words) + size - shared) and path != passage.path:
+                return True
+        insort(self._seen, (len(words), passage.path, words), key=_SIZE)
         return False
 
 

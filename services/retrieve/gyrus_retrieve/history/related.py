@@ -26,7 +26,7 @@ from gyrus_shared.search.bm25 import Scores
 
 MAX_COMMITS, MAX_UNASKED = 10, 3
 SYMBOLS = 24  # whose lineage is followed
-READ_CHANGES = 120  # of those symbols, whose lines are read
+READ_CHANGES = 60  # of those symbols, whose lines are read
 READ_COMMITS, CHANGES_PER_COMMIT = 20, 4  # and of the commits with the best messages
 
 MESSAGE_B = 0.5  # below BM25's usual: a long message is long because it explains

@@ -159,6 +159,15 @@ class Corpus:
         document = self.document(file)
         return document, document.passage(number - self.firsts.item(file))
 
+    def passage_text(self, number: int) -> str:
+        """Several times quicker than `passage`."""
+        file = self.file_of.item(number)
+        segment, row = self._home(file)
+        place = segment.passages.starts.item(row) + number - self.firsts.item(file)
+        start, stop, *_ = segment.passages.values.item(place)
+        offset = segment.text.starts.item(row)
+        return str(segment.text.values.data[offset + start : offset + stop], "utf-8")
+
     @cached_property
     def symbol_firsts(self) -> Numbers:
         """For each passage, the one in which its symbol starts."""

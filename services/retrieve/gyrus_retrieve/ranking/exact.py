@@ -134,8 +134,8 @@ def _place_of(corpus: Corpus, frame: Frame) -> tuple[int, int] | None:
 def _quoted(survey: Survey, question: str) -> Iterator[_Match]:
     corpus, quotable, ranked = survey.corpus, Quotable.of(question), []
     for index in _best_by_words(survey):
-        (_, passage), file = corpus.passage(index), corpus.file_of.item(index)
-        if words := quotable.quoted_words(passage.text[:SEARCHED_CHARS]):
+        if words := quotable.quoted_words(corpus.passage_text(index)[:SEARCHED_CHARS]):
+            file = corpus.file_of.item(index)
             ranked.append((-_prior(corpus, file), -words, index, file))
     if ranked:
         # Tests and documents quote a message in full, arguments included; the source is what prints it.

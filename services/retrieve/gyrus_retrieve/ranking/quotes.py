@@ -21,25 +21,39 @@ class Quotable(NamedTuple):
     """A question, as the words of each of its lines."""
 
     lines: list[tuple[str, int]]  # the words between spaces, and how many a reader would count
+    words: frozenset[str]
+    fewest: float  # words that any quotation of it has
 
     @classmethod
     def of(cls, question: str) -> "Quotable":
         lines = [line for line in question.splitlines() if _WORD.search(line)]
         kept = lines if len(lines) <= 8 else lines[:4] + lines[-4:]  # a trace has its message at one end
-        return cls([(_spaced(line), len(re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", line))) for line in kept])
+        spaced = [(_spaced(line), len(re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", line))) for line in kept]
+        words = frozenset(word for line, _ in spaced for word in line.split())
+        fewest = min((min(MIN_SHARE * length, _count(line)) for line, length in spaced), default=0)
+        return cls(spaced, words, min(SURE_WORDS, fewest))
 
     def quoted_words(self, code: str) -> int:
         """How many words of the best matching string literal in `code` the question repeats; 0 if too few to tell."""
-        if not any(quote in code for quote in "\"'`"):
-            return 0
+        literals = " ".join(_literals(code))
+        if not literals or sum(map(self.words.__contains__, _spaced(_without_codes(literals)).split())) < self.fewest:
+            return 0  # as for nearly all code, and quicker to tell
         # People also paste just one line of a long message.
         readings = [_messages(text) for text in {code, _CONTINUED.sub("", code)}]
         return max((_quoted(*line, messages) for line in self.lines for messages in readings), default=0)
 
 
+def _literals(code: str) -> list[str]:
+    """Those that may be sentences."""
+    return [literal for literal in map("".join, _STRING.findall(code)) if " " in literal or not literal.isascii()]
+
+
+def _without_codes(literal: str) -> str:
+    return _PLACEHOLDER.sub(" ", _ESCAPE.sub(" ", literal))
+
+
 def _messages(code: str) -> list[list[str]]:
-    literals = ("".join(groups) for groups in _STRING.findall(code))
-    return [_fragments(literal) for literal in literals if " " in literal or not literal.isascii()]
+    return list(map(_fragments, _literals(code)))
 
 
 def _quoted(line: str, length: int, messages: list[list[str]]) -> int:
