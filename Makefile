@@ -20,9 +20,9 @@ MAKEOVERRIDES :=
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
 
-run: $(INSTALLED) ## start Gyrus, index REPO=path (or this checkout) and answer Q="..."
+run: $(INSTALLED) ## start Gyrus, start indexing REPO=path (or this checkout) and answer Q="..."
 	@$(BIN)/gyrus up >/dev/null
-	@indexed=$$($(BIN)/gyrus index --json -- "$$REPO") && \
+	@indexed=$$($(BIN)/gyrus index --detach --json -- "$$REPO") && \
 	name=$$(printf %s "$$indexed" | $(BIN)/python -P -c 'import json, sys; print(json.load(sys.stdin)["name"])') && \
 	printf '\n%s\n\n' "$$Q" && $(BIN)/gyrus ask --repo="$$name" -- "$$Q"
 	@echo && $(BIN)/gyrus up && echo "Ask more with $(BIN)/gyrus ask; stop it with make down"

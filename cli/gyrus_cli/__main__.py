@@ -1,3 +1,17 @@
-from gyrus_cli.main import main
+"""The `gyrus` command."""
 
-main()
+import sys
+
+from gyrus_cli.loading import tune_for_a_command
+
+
+def main() -> None:
+    if sys.argv[1:2] != ["serve"]:
+        tune_for_a_command()
+    from gyrus_cli.main import main as run
+
+    run()
+
+
+if __name__ == "__main__":
+    main()

@@ -3,18 +3,21 @@
 import itertools
 import time
 from collections.abc import Callable, Collection
+from typing import TypeVar
 
 from gyrus_cli import stack
 from gyrus_cli.client import Gateway, GatewayUnreachable
-from gyrus_cli.render.progress import job_progress
+from gyrus_cli.render.progress import job_progress, occasional_lines
 from gyrus_cli.render.repos import troubles
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import GyrusError, NotReady, Unavailable
 from gyrus_shared.rest import Json, segment
 
-FIRST_ANSWER_SECONDS = 16  # with a start of the stack and the question itself, about half a minute
+Result = TypeVar("Result")
+
+FIRST_ANSWER_SECONDS = 6  # enough for a small repository's history and vectors
 CATCH_UP_SECONDS = 8
-NOT_READY_SECONDS = 300
+STALLED_SECONDS = 600  # that a 425 may report the same progress
 RESTART_SECONDS = 60  # that a gateway may be away
 OUTAGE_SECONDS = 15  # that one which is there may answer 503
 POLL_SECONDS = 0.1
@@ -22,19 +25,21 @@ POLL_SECONDS = 0.1
 _UNFINISHED = ("queued", "running")
 
 
-def when_indexed(send: Callable[[], Json]) -> Json:
-    """Sends again for as long as indexing has not reached the revision."""
-    deadline, told = time.monotonic() + NOT_READY_SECONDS, False
+def when_indexed(send: Callable[[], Result]) -> Result:
+    """Sends again while the index is being built or loaded, and shows how far that has got."""
+    show = occasional_lines(lambda progress: f"{progress} Waiting…", first_after=0)
+    progress, progressed_at = "", time.monotonic()
     while True:
         try:
             return send()
         except NotReady as error:
-            if time.monotonic() > deadline:
-                raise
-            if not told:
-                note(f"{error} Waiting…")
-            told = True
-            time.sleep(0.5)
+            if str(error) != progress:
+                progress, progressed_at = str(error), time.monotonic()
+            elif time.monotonic() - progressed_at > STALLED_SECONDS:
+                stalled = f"Nothing has changed for {STALLED_SECONDS // 60} minutes; `gyrus jobs list` may say why."
+                raise NotReady(f"{error} {stalled}") from None
+            show(progress)
+            time.sleep(3 * POLL_SECONDS)
 
 
 def wait_for_index(gateway: Gateway, name: str, *, embed: bool, embed_only: bool) -> Json:

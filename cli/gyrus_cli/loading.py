@@ -1,10 +1,20 @@
 """Importing much code quickly."""
 
+import atexit
 import gc
 import os
 import sys
 from importlib import import_module
 from types import ModuleType
+
+NEW_OBJECTS = 500_000  # between collections of garbage. A command's imports make fewer
+
+
+def tune_for_a_command() -> None:
+    """Most of a quick command's time goes to imports, and a third of that to looking for garbage among them."""
+    gc.set_threshold(NEW_OBJECTS)
+    atexit.register(gc.freeze)  # or Python looks several times more on its way out
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would read every installed package's metadata
 
 
 def import_for_good(name: str) -> ModuleType:

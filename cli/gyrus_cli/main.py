@@ -1,4 +1,4 @@
-"""The command's entry point. Commands import what they need when they run, so that `--help` is quick."""
+"""The tree of commands. They import what they need when they run, so that `--help` is quick."""
 
 import io
 import re

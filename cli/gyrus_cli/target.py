@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 from gyrus_cli.checkout import Checkout, same_place, with_paths_from_top
@@ -33,6 +34,11 @@ class Target:
         return reply | {"warnings": [*self.warnings, *reply.get("warnings", [])]} if self.warnings else reply
 
 
+def await_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:
+    """`find_target`, which waits while a team's server has yet to index any of the checkout's commits."""
+    return when_indexed(lambda: find_target(gateway, name, at, index_if_new=index_if_new))
+
+
 def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:
     if not (checkout := Checkout.here()):
         return Target(name, at)
@@ -56,11 +62,11 @@ def target_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None) 
     """In a checkout that is indexed as `repo`. The local stack first catches up with it."""
     commit = checkout.commit(at or "HEAD")
     if gateway.is_local and repo["source"] == checkout.source:
-        if commit and not known_commits(gateway, repo, [commit]):
+        if commit and commit != repo["commit"] and not known_commits(gateway, repo, [commit]):
             gateway.post(
                 "/api/repos", {"source": repo["source"], "name": repo["name"], "first": commit, "keep_scope": True}
             )
-            wait_to_catch_up(gateway, repo["name"])
+            (wait_to_catch_up if repo["commit"] else wait_for_first_answer)(gateway, repo["name"])
         return Target(repo["name"], commit or at, checked_out=True)
     if commit and _FROM_HEAD.fullmatch(at or "HEAD"):
         return _newest_shared(gateway, checkout, repo, commit)
@@ -69,15 +75,17 @@ def target_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None) 
 
 def indexed_as(gateway: Gateway, checkout: Checkout, name: str | None = None) -> Json | None:
     """The checkout's repository on the server, by its path or else by its remotes. With `name`, only that one."""
-    remotes = checkout.remotes()
+    namesakes = cache(partial(_namesakes, gateway))
     try:
-        repos = [gateway.get(f"/api/repos/{segment(name)}")] if name else _namesakes(gateway, checkout.source, *remotes)
+        repos = [gateway.get(f"/api/repos/{segment(name)}")] if name else namesakes(_ending(checkout.source))
     except NotFound:
         return None
-    by_path = (repo for repo in repos if repo["source"] == checkout.source)
-    by_url = (repo for url in remotes for repo in repos if same_place(url, repo["source"]))
-    if found := next(by_path, None) or next(by_url, None):
+    if found := next((repo for repo in repos if repo["source"] == checkout.source), None):
         return found
+    for url in checkout.remotes():
+        for repo in repos if name else namesakes(_ending(url)):
+            if same_place(url, repo["source"]):
+                return repo
     if not gateway.is_local or (name and not _is_missing_folder(repos[0]["source"])):
         return None
     moved = _follow_move(gateway, checkout)
@@ -96,18 +104,21 @@ def _follow_move(gateway: Gateway, checkout: Checkout) -> Json | None:
         return None
 
 
-def _namesakes(gateway: Gateway, *sources: str) -> list[Json]:
-    """A few repositories, among them any with one of these sources. The status of all would cost the server dearly."""
-    endings = {"".join(_PLAIN.findall(source.lower().rstrip("/").removesuffix(".git"))[-1:]) for source in sources}
-    pages = (gateway.every_page("/api/repos", "repos", {"search": ending or None}) for ending in sorted(endings))
+def _ending(source: str) -> str:
+    return "".join(_PLAIN.findall(source.lower().rstrip("/").removesuffix(".git"))[-1:])
+
+
+def _namesakes(gateway: Gateway, ending: str) -> list[Json]:
+    """A few repositories, among them any whose source ends so. The status of all would cost the server dearly."""
+    repos = gateway.every_page("/api/repos", "repos", {"search": ending or None})["repos"]
     # One that has gone from its forge may share its URL with a successor.
-    return sorted(
-        (repo for page in pages for repo in page["repos"]), key=lambda repo: repo.get("upstream") == "missing"
-    )
+    return sorted(repos, key=lambda repo: repo.get("upstream") == "missing")
 
 
 def _newest_shared(gateway: Gateway, checkout: Checkout, repo: Json, commit: str) -> Target:
     """Unpushed work is normal, and the server has none of it."""
+    if commit == repo["commit"]:
+        return Target(repo["name"], commit, checked_out=True)
     shared = known_commits(gateway, repo, checkout.ancestors(commit, ANCESTORS_TRIED))
     states = {job["state"] for job in repo["jobs"] if job["stage"] in ("tip", "history")}
     if not shared and states & {"queued", "running"}:

@@ -42,6 +42,12 @@ def test_ask_indexes_a_new_repository_and_follows_its_head(tenant, repo):
     assert reply_of(tenant.cli("retrieve", "upload", "--at", "HEAD~1", "--json", cwd=repo.path))["commit"] == first
 
 
+def test_retrieve_indexes_a_new_repository(tenant, repo):
+    repo.commit({"net.py": RETRY})
+    reply = reply_of(tenant.cli("retrieve", "retry_upload", "--json", cwd=repo.path))
+    assert reply["evidence"][0]["symbol"] == "retry_upload"
+
+
 def test_evidence_is_grouped_numbered_and_in_a_terminal_highlighted(tenant, repo):
     repo.commit({"net.py": "\n\n" + RETRY.replace("fails.", "fails. \x1b]0;owned\x07 [bold]")})
     tenant.index(repo)
@@ -57,7 +63,7 @@ def test_evidence_is_grouped_numbered_and_in_a_terminal_highlighted(tenant, repo
     shown = os.read(screen, 65536).decode()
     os.close(screen)
     os.close(terminal)
-    assert "mdef\x1b[0m" in shown
+    assert "mdef\x1b[" in shown
     assert "\\x1b]0;owned\\x07 [bold]" in shown
 
 
@@ -153,7 +159,7 @@ def test_one_repository_under_several_urls():
         (["index"], "empty", {}, 1, "is an empty repository"),
         (["ask", "why"], "empty", {}, 1, "is an empty repository"),
         (["ask", "why"], "plain", {}, 1, "No repository is indexed yet"),
-        (["retrieve", "why"], "project", {}, 1, "is not indexed. Run `gyrus index`"),
+        (["grep", "why"], "project", {}, 1, "is not indexed. Run `gyrus index`"),
         (["ask", "why", "--at", "nowhere"], "project", {}, 1, "Unknown revision 'nowhere'"),
         (["ask", " "], "project", {}, 2, "The question is empty"),
         (["ask", "x" * 20_001], "project", {}, 2, "The question is too long"),

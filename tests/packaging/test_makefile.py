@@ -37,7 +37,7 @@ def test_the_question_and_the_path_reach_gyrus_as_they_were_typed(tmp_path, text
 
     assert done.returncode == 0, done.stderr
     calls = {call[0]: call for call in map(json.loads, (tmp_path / "calls").read_text().splitlines())}
-    assert calls["index"][-2:] == ["--", text]
+    assert calls["index"] == ["index", "--detach", "--json", "--", text]
     assert calls["ask"] == ["ask", "--repo=it's $named", "--", text]
     assert not (tmp_path / "hit").exists()
 

@@ -30,7 +30,7 @@ def ask(
     from gyrus_cli.render.answer import follow_answer, show_answered
     from gyrus_shared.rest import Json
 
-    gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere, index_if_new=True)
+    gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere)
     if not (max_chars or as_json or any(each["role"] == "writer" for each in gateway.providers())):
         max_chars = ASK_CHARS
 

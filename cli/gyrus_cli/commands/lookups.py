@@ -104,11 +104,11 @@ def commit(
 ) -> None:
     """Show what a commit did to files and symbols."""
     from gyrus_cli.render.lookups_history import show_commit
-    from gyrus_cli.target import find_target
+    from gyrus_cli.target import await_target
     from gyrus_shared.rest import segment
 
     gateway = connect()
-    target = find_target(gateway, repo, revision)
+    target = await_target(gateway, repo, revision)
     # Outside a checkout, the timeline knows the default branch's tip.
     at = target.at or target.ask(gateway.get, "/api/timeline", limit=1)["commit"]
     reply = target.ask(gateway.get, f"/api/commit/{segment(at)}", diffs=diffs, limit=limit, offset=offset)
@@ -127,16 +127,16 @@ def timeline(
 ) -> None:
     """List a range's commits, with the symbols that each changed."""
     from gyrus_cli.render.lookups_history import show_timeline
-    from gyrus_cli.target import find_target
+    from gyrus_cli.target import await_target
     from gyrus_shared.errors import InvalidRequest
 
     if "..." in span or span.count("..") > 1:
         raise InvalidRequest("Write the range as FROM..TO, with two dots.")
     since, dots, until = span.rpartition("..")
     gateway = connect()
-    start = find_target(gateway, repo, since or "HEAD").at if dots else None
+    start = await_target(gateway, repo, since or "HEAD").at if dots else None
     paging = {"limit": _limit(limit, as_json), "offset": offset}
-    target = find_target(gateway, repo, until or None)
+    target = await_target(gateway, repo, until or None)
     reply = target.ask(gateway.get, "/api/timeline", from_commit=start, file=file, **paging)
     text.show(reply, partial(show_timeline, offset=offset), as_json=as_json)
 
@@ -146,7 +146,7 @@ def _limit(limit: int | None, as_json: bool) -> int | None:
 
 
 def _get(route: str, repo: str | None, at: str | None, /, **fields: Any) -> dict[str, Any]:
-    from gyrus_cli.target import find_target
+    from gyrus_cli.target import await_target
 
     gateway = connect()
-    return find_target(gateway, repo, at).ask(gateway.get, route, **fields)
+    return await_target(gateway, repo, at).ask(gateway.get, route, **fields)

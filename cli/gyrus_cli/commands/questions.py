@@ -39,7 +39,7 @@ def retrieve(
     profile: Profile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the source that answers a question."""
+    """Show the source that answers a question, indexing if need be."""
     from gyrus_cli.render.evidence import show_evidence
 
     gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere)
@@ -48,13 +48,13 @@ def retrieve(
 
 
 def aim(
-    question: str, at: str | None, since: str | None, repos: list[str], everywhere: bool, *, index_if_new: bool = False
+    question: str, at: str | None, since: str | None, repos: list[str], everywhere: bool
 ) -> "tuple[Gateway, Target, Json]":
     """Where to put a question, and the fields of its request."""
     from gyrus_cli.checkout import Checkout
-    from gyrus_cli.target import Target, find_target
+    from gyrus_cli.target import Target, await_target
     from gyrus_shared.errors import InvalidRequest
-    from gyrus_shared.messages.retrieve import check_question
+    from gyrus_shared.questions import check_question
 
     if everywhere and repos:
         raise typer.BadParameter("Give --all or --repo, not both.")
@@ -67,7 +67,7 @@ def aim(
     if several:
         target = Target(None, at)
     else:
-        target = find_target(gateway, repos[0] if repos else None, at, index_if_new=index_if_new)
+        target = await_target(gateway, repos[0] if repos else None, at, index_if_new=True)
         if since and since.startswith(("HEAD", "@")) and not repos and (checkout := Checkout.here()):
             since = checkout.commit(since) or since  # the server's HEAD may be another
     return gateway, target, {"question": question, "repos": several, "from_commit": since}

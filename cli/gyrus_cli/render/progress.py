@@ -64,7 +64,7 @@ def occasional_lines(describe: Callable[[State], str], *, first_after: float) ->
     def show(state: State) -> None:
         nonlocal last, due
         line = describe(state)
-        if time.monotonic() > due + (SAME_LINE_SECONDS if line == last else 0):
+        if time.monotonic() >= due + (SAME_LINE_SECONDS if line == last else 0):
             last, due = line, time.monotonic() + LINE_SECONDS
             note(line)
 

@@ -19,7 +19,6 @@ from gyrus_shared.masking import Kind, mask
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.retrieve import (
     LIKELIEST_REPOS,
-    MAX_QUESTION_CHARS,
     MAX_REPOS,
     RETRIEVE,
     Question,
@@ -28,6 +27,7 @@ from gyrus_shared.messages.retrieve import (
     profile_or_default,
 )
 from gyrus_shared.providers import provider
+from gyrus_shared.questions import MAX_QUESTION_CHARS
 
 Outcomes = dict[str, Retrieved | GyrusError]  # by repository
 

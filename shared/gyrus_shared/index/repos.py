@@ -120,6 +120,13 @@ def jobs_of(db: Connection, repo_ids: Sequence[int]) -> dict[int, list[Job]]:
     return found
 
 
+def progress_of(job: Job | None) -> str:
+    """For the end of a sentence about it."""
+    if not (job and job.total):
+        return ""
+    return f" ({job.done:,} of {job.total:,} {'commits' if job.stage == Stage.HISTORY else 'files'})"
+
+
 def statuses(db: Connection, listed: Sequence[Repo]) -> list[RepoStatus]:
     ids = [repo.id for repo in listed]
     # Jobs first: the count then holds all that a job shown as done has written.

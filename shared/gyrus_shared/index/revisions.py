@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select, text
 
 from gyrus_shared.errors import BadInput, GyrusError, NotFound, NotReady
 from gyrus_shared.index.commits import SEARCHABLE, CommitState
-from gyrus_shared.index.repos import Repo, jobs_of
+from gyrus_shared.index.repos import Repo, jobs_of, progress_of
 from gyrus_shared.messages.repos import Job, Stage
 from gyrus_shared.tables.index import commits, refs
 
@@ -37,7 +37,7 @@ def resolve(db: Connection, repo: Repo, revision: str | None) -> str:
         job = _job(db, repo, Stage.TIP)
         if job and not job.unfinished:
             raise NotFound(f"{repo.name} could not be indexed: {job.error or 'it has no commits yet.'}")
-        raise NotReady(f"{repo.name} is still being indexed; its tip is not searchable yet.")
+        raise NotReady(f"{repo.name} is still being indexed; its tip is not searchable yet{progress_of(job)}.")
     if revision is None:
         return repo.tip
     parts = _REVISION.fullmatch(revision.strip())
@@ -130,7 +130,10 @@ def _require_searchable(db: Connection, repo: Repo, revision: str, commit: str) 
     history = _job(db, repo, Stage.HISTORY)
     if history and history.state in ("failed", "cancelled"):
         raise NotFound(f"Commit {commit[:12]} of {repo.name} is not indexed: {history.error}")
-    raise NotReady(f"Commit {commit[:12]} of {repo.name} is not searchable yet: its history is still being indexed.")
+    raise NotReady(
+        f"Commit {commit[:12]} of {repo.name} is not searchable yet: "
+        f"its history is still being indexed{progress_of(history)}."
+    )
 
 
 def _unknown(db: Connection, repo: Repo, revision: str) -> GyrusError:

@@ -6,10 +6,10 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdap
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
 from gyrus_shared.providers import provider
+from gyrus_shared.questions import check_question
 
 Profile = Literal["local", "fast", "thorough"]
 
-MAX_QUESTION_CHARS = 20_000
 DEFAULT_MAX_CHARS = 40_000
 LARGEST_MAX_CHARS = 2_000_000
 MAX_REPOS = 50  # that one question may span
@@ -22,14 +22,6 @@ HISTORY_SHARE = 0.2  # of `max_chars`: what `commits` and `notes` may add
 NOTHING_FITS = "Nothing here fits the question."
 ONLY_HISTORY = "Nothing at this commit fits the question; the commits may."
 NO_ROOM = "No match fits in max_chars; see the leads."
-
-
-def check_question(question: str) -> str:
-    if not question.strip():
-        raise ValueError("is empty")
-    if len(question) > MAX_QUESTION_CHARS:
-        raise ValueError(f"is too long: {len(question):,} characters, and the limit is {MAX_QUESTION_CHARS:,}")
-    return question
 
 
 def profile_or_default(profile: Profile | None) -> Profile:

@@ -115,7 +115,7 @@ class Exchange(Generic[Request, Reply]):
         """Makes it a new call, and gives how long to wait before sending it. Raises when time is nearly up."""
         waited = self.timeout - (self._deadline - time.monotonic())
         if waited > IN_PROGRESS_SHARE * self.timeout:
-            raise NotReady(f"{progress} Try again shortly.")
+            raise NotReady(str(progress))
         self.envelope = self.envelope.model_copy(update={"call_id": uuid.uuid4().hex, "sent_at": time.time()})
         self.reply_key, self._sends = queues.reply_key(self.envelope.caller.tenant_id, self.envelope.call_id), 0
         return min(1, 0.02 + waited / 10)
