@@ -1,18 +1,20 @@
 """The index and its ranking, without a database or a model."""
 
 import random
+from array import array
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
 from gyrus_memory.notes.note import Audience
+from gyrus_memory.recall import postings
 from gyrus_memory.recall.dates import period_in
 from gyrus_memory.recall.index import Entry, Index
 from gyrus_memory.recall.matching import best_rows, match
 from gyrus_memory.recall.query import Query
 from gyrus_memory.recall.weights import WEIGHTS
-from gyrus_memory.terms import terms_of
+from gyrus_memory.wording import spellings, telling_terms
 from gyrus_shared.embedders.model import unit
 
 SHARED, PRIVATE = Audience("", "tenant", None, None), Audience("", "private", None, 7)
@@ -28,7 +30,7 @@ def index_of(entries):
 def merits(index, text, vector=None, **asked):
     """Of the shared notes that are offered, best first."""
     visible = index.visible(SHARED.__eq__)
-    matches = match(index, visible, Query(text, tuple(terms_of(text)), vector, **asked), WEIGHTS.context)
+    matches = match(index, visible, Query(text, tuple(telling_terms(text)), vector, **asked), WEIGHTS.context)
     merit = matches.merit(WEIGHTS)
     return {index.ids[row]: float(merit[row]) for row in best_rows(merit, matches.offered, 1000)}
 
@@ -68,6 +70,28 @@ def test_a_note_borrows_words_from_what_its_author_wrote_just_before(minute, aut
     ]
     found = merits(index_of(notes), "importer stalls")
     assert (found["finding"] > found["other"] + 1) == borrows
+
+
+def test_postings_that_grew_and_were_merged_hold_what_was_added(monkeypatch):
+    monkeypatch.setattr(postings, "MAX_RECENT", 4)
+    rng, grown, texts = random.Random(0), postings.GrowingPostings(), []
+    for _ in range(100):
+        texts.append(array("I", rng.choices(range(6), k=rng.randrange(5))))
+        grown.append(texts[-1])
+        if rng.random() < 0.4:
+            _, rows, counts = grown.find(term := rng.randrange(6))
+            expected = {row: text.count(term) for row, text in enumerate(texts) if term in text}
+            assert dict(zip(rows.tolist(), counts.tolist(), strict=True)) == expected
+
+
+def test_a_hash_matches_only_whole():
+    index = index_of([entry("same", "Fixed in 9f3a2b1", 0), entry("other", "Fixed in 1b2a3f9", 100)])
+    assert list(merits(index, "9f3a2b1")) == ["same"]
+
+
+@pytest.mark.parametrize("text", ["IT rotates userNames in v1.2 of PAY-142, since 9f3a2b1", "Größe der 支付服务"])
+def test_every_term_has_a_spelling(text):
+    assert set(telling_terms(text)) <= spellings(text).keys()
 
 
 def test_context_alone_does_not_offer_a_note():

@@ -10,8 +10,10 @@ from gyrus_memory.notes.note import Audience
 from gyrus_memory.recall.index import Entry, Index
 from gyrus_memory.recall.voting import blackboard
 from gyrus_memory.specialists.waking import Woken, active, state_of
+from gyrus_memory.wording import telling_terms
+from gyrus_shared import migrations
 from gyrus_shared.embedders.model import unit
-from tests.clients import Tenant
+from tests.clients import Tenant, engine_for
 from tests.memory.searching import consolidate, delete, recall, skip_days, write
 
 KAFKA = [
@@ -144,3 +146,16 @@ def test_a_specialist_is_active_only_while_it_votes():
     with active([Woken("a", "first", 0.8, [])]):
         assert state_of("a", now, now) == "active"
     assert state_of("a", now, now) == "light_sleep"
+
+
+def test_the_triggers_that_the_release_stored_still_match(database):
+    with engine_for(database).begin() as db:
+        migrations.upgrade(db, "0013")
+        db.exec_driver_sql("""
+            INSERT INTO tenants (name) VALUES ('team');
+            SET LOCAL gyrus.tenant = 1;
+            INSERT INTO specialists (id, scope, visibility, triggers, spawned_at)
+            VALUES ('one', '', 'tenant', '{certif,rotat}', now())""")
+    with engine_for(database).begin() as db:
+        migrations.upgrade(db)
+        assert db.scalar(text("SELECT triggers FROM specialists")) == list(telling_terms("certificates rotate"))

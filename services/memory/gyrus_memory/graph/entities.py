@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gyrus_memory.terms import FUNCTION_WORDS
+from gyrus_memory.wording import GRAMMAR_WORDS
 from gyrus_shared.messages.associations import Kind
 
 MAX_NAME_CHARS = 120
@@ -25,7 +25,7 @@ _TECHNOLOGY_NAMES = TECHNOLOGIES | ALIASES.keys()
 _SAME_THING = "service|project|app|module|library"  # "the billing service" is "billing"; its database is not
 PARTS = f"{_SAME_THING}|api|worker|queue|database|cluster|pipeline|gateway|team"
 _CAPITAL = r"[A-ZÀ-ÖØ-ÞА-ЯΑ-Ω][^\W\d_]+"
-_NOT_A_NAME = FUNCTION_WORDS | {"new", "old", "same", "other", "whole", "each", "every", "any", "one", "all", "both"}
+_NOT_A_NAME = GRAMMAR_WORDS | {"new", "old", "same", "other", "whole", "each", "every", "any", "one", "all", "both"}
 
 _WORD = re.compile(r"`[^`\s]{1,120}`|@?\w[\w./:@-]{0,118}\w(?:\(\))?|\w(?:\(\))?")
 _TICKET = re.compile(r"[A-Z]{2,10}(?:-\d{2,7}){1,2}")
@@ -63,7 +63,7 @@ def possible_ids(query: str) -> set[str]:
     """Every run of a few words, as an id. Postgres knows which of them are entities."""
     words = [word.strip("./:") for word in re.findall(r"[\w./:@]+", query)]
     runs = (words[start : start + length] for start in range(len(words)) for length in range(1, MAX_NAME_WORDS + 1))
-    return {entity_id(" ".join(run)) for run in runs if FUNCTION_WORDS.isdisjoint(map(str.lower, (run[0], run[-1])))}
+    return {entity_id(" ".join(run)) for run in runs if GRAMMAR_WORDS.isdisjoint(map(str.lower, (run[0], run[-1])))}
 
 
 def mentions_in(text: str, known: Known, recognised: Iterable[Mention] = ()) -> list[Mention]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gyrus_memory.graph.entities import PARTS, Mention
-from gyrus_memory.terms import FUNCTION_WORDS
+from gyrus_memory.wording import GRAMMAR_WORDS
 from gyrus_shared.messages.associations import Relation
 
 MAX_PHRASE_WORDS = 3
@@ -49,7 +49,7 @@ _CONDITIONS = frozenset({"if", "whether", "unless", "suppose", "maybe", "perhaps
 _ARTICLES = frozenset({"the", "a", "an", "our", "its", "their", "both", "only"})
 _PREPOSITIONS = frozenset({"of", "in", "on", "at", "for", "from", "with"})
 _VAGUE = frozenset({"one", "some", "something", "everything", "everyone", "thing", "code", *PARTS.split("|")})
-_BREAKS = FUNCTION_WORDS | _DENIALS | _FILLERS | {"because", "since", "while", "via", "through", "instead", "too"}
+_BREAKS = GRAMMAR_WORDS | _DENIALS | _FILLERS | {"because", "since", "while", "via", "through", "instead", "too"}
 
 
 class Statement(NamedTuple):

@@ -1,9 +1,8 @@
-"""One scope's notes in a form that is quick to search. Notes come and go one at a time; nothing is rebuilt."""
+"""One scope's notes in a form that is quick to search. Notes come and go one at a time."""
 
 import bisect
 import sys
-from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,7 +11,8 @@ from numpy.typing import NDArray
 
 from gyrus_memory.notes.note import Audience
 from gyrus_memory.recall.dates import tells_when
-from gyrus_memory.terms import label_of, terms_of
+from gyrus_memory.recall.postings import GrowingPostings
+from gyrus_memory.wording import label_of, telling_terms
 from gyrus_shared.embedders.model import Vectors
 
 Rows = NDArray[np.intp]
@@ -20,10 +20,8 @@ Mask = NDArray[np.bool_]
 
 NO_ROW = 0  # holds no note and scores nothing, so that a missing neighbour needs no special case
 CONTEXT_SECONDS = 30 * 60  # notes further apart than this were not written in one sitting
-LABEL = "^"  # marks a term of a note's label, tags or key
 
-_COUNT_BITS = 4  # a posting is a row and a count, which BM25 has all but stopped caring about at 15
-_NOTE_BYTES, _TERM_BYTES = 400, 220  # what Python spends on the dictionaries and lists
+_NOTE_BYTES = 400  # what Python spends on the dictionaries and lists
 _COLUMNS = {
     "live": np.bool_,
     "audience": np.intp,
@@ -69,8 +67,8 @@ class Index:
         self._audiences: dict[Audience, int] = {}
         # An author's notes for one audience, in order. Context stays within one, so it never comes from a hidden note.
         self._threads: defaultdict[tuple[int, str], list[_Place]] = defaultdict(list)
-        self._postings: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
-        self._posting_count = 0
+        self._terms, self._label_terms = GrowingPostings(), GrowingPostings()
+        self._add_terms("", ())  # for NO_ROW
 
     def __len__(self) -> int:
         return len(self._held)
@@ -81,7 +79,7 @@ class Index:
     @property
     def nbytes(self) -> int:
         per_row = _NOTE_BYTES + int(self.vectors[0].nbytes)
-        return len(self.ids) * per_row + len(self._postings) * _TERM_BYTES + 4 * self._posting_count
+        return len(self.ids) * per_row + self._terms.nbytes + self._label_terms.nbytes
 
     def row_of(self, note_id: str) -> int:
         return held.place.row if (held := self._held.get(note_id)) else NO_ROW
@@ -96,11 +94,15 @@ class Index:
         mask: Mask = allowed[self["audience"]] & self["live"]
         return mask
 
-    def holders(self, term: str, visible: Mask) -> tuple[Rows, NDArray[np.float32]]:
+    def holders(self, term: int, visible: Mask) -> tuple[Rows, NDArray[np.uint8]]:
         """The visible rows that hold a term, and how often each does."""
-        postings = np.array(self._postings.get(term, ()), np.intp)
-        postings = postings[visible[postings >> _COUNT_BITS]]
-        return postings >> _COUNT_BITS, (postings & (2**_COUNT_BITS - 1)).astype(np.float32)
+        _, rows, counts = self._terms.find(term)
+        return rows[visible[rows]].astype(np.intp), counts[visible[rows]]
+
+    def labelled(self, term: int, visible: Mask) -> Rows:
+        """The visible rows that have a term in their label, tags or key."""
+        rows = self._label_terms.find(term).texts
+        return rows[visible[rows]].astype(np.intp)
 
     def similarities(self, vector: Vectors) -> NDArray[np.float32]:
         if len(vector) != self.vectors.shape[1]:  # no note has a vector yet
@@ -117,16 +119,10 @@ class Index:
         if entry.vector is not None:
             self.vectors[row] = entry.vector
 
-        labels = " ".join(entry.labels)
-        terms = terms_of(f"{entry.text} {labels}")
-        counts = Counter(terms + [LABEL + term for term in terms_of(f"{label_of(entry.text)} {labels}")])
-        for term, count in counts.items():
-            self._postings[term].append(row << _COUNT_BITS | min(count, 2**_COUNT_BITS - 1))
-        self._posting_count += len(counts)
-
+        length = self._add_terms(entry.text, entry.labels)
         audience, columns = self._audiences.setdefault(entry.audience, len(self._audiences)), self._columns
         columns["live"][row], columns["audience"][row], columns["written"][row] = True, audience, entry.written
-        columns["length"][row], columns["tells_when"][row] = len(terms), tells_when(entry.text)
+        columns["length"][row], columns["tells_when"][row] = length, tells_when(entry.text)
         columns["asks"][row] = entry.text.endswith(("?", "？"))
 
         place, thread = _Place(entry.written, entry.arrival, row), self._threads[audience, sys.intern(entry.author)]
@@ -143,6 +139,13 @@ class Index:
             position = bisect.bisect_left(held.thread, held.place)
             del held.thread[position]
             self._link(held.thread, position)
+
+    def _add_terms(self, text: str, labels: tuple[str, ...]) -> int:
+        """Of the next row. Gives its length."""
+        terms = telling_terms(" ".join([text, *labels]))
+        self._terms.append(terms)
+        self._label_terms.append(telling_terms(" ".join([label_of(text), *labels])))
+        return len(terms)
 
     def _link(self, thread: list[_Place], position: int) -> None:
         """Join or part the notes on either side of `position`."""

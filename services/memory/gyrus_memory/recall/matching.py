@@ -4,15 +4,12 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gyrus_memory.recall.index import LABEL, NO_ROW, Index, Mask, Rows
+from gyrus_memory.recall.index import NO_ROW, Index, Mask, Rows
 from gyrus_memory.recall.query import Query
 from gyrus_memory.recall.weights import Weights
+from gyrus_shared.search.bm25 import Scores, damping_of, gains, rarity
 
-Scores = NDArray[np.float32]
-
-K1, B = 1.2, 0.75  # BM25's usual constants
 RANK_OFFSET, RANK_DEPTH = 60, 300  # reciprocal rank fusion's usual constant, and how far down each list counts
 UNSEEN_NOTES = 10  # added to the count, since among three notes no word would be rare
 FAIR_MATCH = 0.25  # of the highest BM25 possible. Where even the best note is below it, words count for less
@@ -91,18 +88,19 @@ def best_rows(scores: Scores, among: Mask, limit: int) -> Rows:
     return rows[np.argsort(scores[rows], kind="stable")[::-1][:limit]]
 
 
-def _by_words(index: Index, visible: Mask, terms: tuple[str, ...], context: float) -> tuple[Scores, Scores, Scores]:
+def _by_words(index: Index, visible: Mask, terms: tuple[int, ...], context: float) -> tuple[Scores, Scores, Scores]:
     """BM25 in which a note may borrow a term from its neighbours; its coverage alone; and its coverage with them."""
     bm25, coverage, context_coverage = np.zeros((3, len(visible)), np.float32)
-    count, lengths, total = int(np.count_nonzero(visible)), index["length"], 1e-9
-    mean_length = max(1.0, float(lengths.sum(where=visible)) / max(1, count))
+    notes, total = int(np.count_nonzero(visible)) + UNSEEN_NOTES, 1e-9
+    damping = np.zeros_like(bm25)
+    damping[visible] = damping_of(index["length"][visible])
     for term in terms:
         rows, counts = index.holders(term, visible)
-        rarity = math.log((count + UNSEEN_NOTES + 1) / (max(1, len(rows)) + 0.5))
-        total += rarity
+        weight = rarity(np.array([max(1, len(rows))]), notes)
+        total += weight.item()
         if not len(rows):
             continue
-        own = counts / (counts + K1 * (1 - B + B * lengths[rows] / mean_length))
+        own = gains(weight, counts, damping[rows])
         held = np.zeros_like(bm25)
         held[rows] = own
         for toward, shares in ((index["after"], FROM_BEFORE), (index["before"], FROM_AFTER)):
@@ -111,9 +109,9 @@ def _by_words(index: Index, visible: Mask, terms: tuple[str, ...], context: floa
                 borrowers = toward[borrowers]
                 held[borrowers] = np.maximum(held[borrowers], context * share * own)
         held[NO_ROW] = 0
-        bm25 += rarity * held
-        coverage[rows] += rarity
-        context_coverage += np.float32(rarity) * (held > 0)
+        bm25 += held
+        coverage[rows] += weight
+        context_coverage += weight * (held > 0)
     return bm25 / max(float(bm25.max()), FAIR_MATCH * total), coverage / total, context_coverage / total
 
 
@@ -138,8 +136,8 @@ def _reciprocal_ranks(scores: Scores) -> Scores:
     return reciprocal
 
 
-def _labelled(index: Index, visible: Mask, terms: tuple[str, ...]) -> Scores:
+def _labelled(index: Index, visible: Mask, terms: tuple[int, ...]) -> Scores:
     labelled = np.zeros(len(visible), np.float32)
     for term in terms:
-        labelled[index.holders(LABEL + term, visible)[0]] = 1
+        labelled[index.labelled(term, visible)] = 1
     return labelled

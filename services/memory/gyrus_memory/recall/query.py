@@ -7,7 +7,7 @@ from typing import Self
 
 from gyrus_memory.notes.embedding import LOAD_SECONDS
 from gyrus_memory.recall.dates import Period, asks_when, period_in
-from gyrus_memory.terms import terms_of
+from gyrus_memory.wording import telling_terms
 from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.providers.errors import ModelUnavailable
@@ -20,7 +20,7 @@ LAST_LATIN = "\u024f"
 @dataclass(frozen=True)
 class Query:
     text: str
-    terms: tuple[str, ...]
+    terms: tuple[int, ...]
     vector: Vectors | None = None  # None where the model cannot read the query, or is not there
     period: Period | None = None
     asks_when: bool = False
@@ -32,7 +32,7 @@ class Query:
 
 
 def read_query(text: str) -> Query:
-    terms, warnings = tuple(dict.fromkeys(terms_of(text))), []
+    terms, warnings = tuple(dict.fromkeys(telling_terms(text))), []
     if len(terms) > MAX_TERMS:
         warnings.append(f"Only the query's first {MAX_TERMS} distinct words were searched for.")
     try:

@@ -8,7 +8,7 @@ import numpy as np
 from gyrus_memory.graph.entities import entity_id
 from gyrus_memory.graph.walking import DECAY, MAX_HOPS, Trail
 from gyrus_memory.recall.index import Index, Mask, Rows
-from gyrus_memory.terms import terms_of
+from gyrus_memory.wording import telling_terms
 
 MAX_HOLDERS = 10  # an entity that more notes name is too common to make any of them relevant
 
@@ -24,7 +24,7 @@ def reached(trails: Sequence[Trail], index: Index, visible: Mask) -> dict[int, T
         if len(trail.path) == MAX_HOPS or trail.name in named:
             continue
         named.add(trail.name)
-        terms = terms_of(entity_id(trail.name))
+        terms = telling_terms(entity_id(trail.name))
         rows: Rows = reduce(
             np.intersect1d, [index.holders(term, visible)[0] for term in terms] or [np.empty(0, np.intp)]
         )

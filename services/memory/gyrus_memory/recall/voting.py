@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gyrus_memory.recall.index import Index, Mask, Rows
-from gyrus_memory.recall.matching import Scores
 from gyrus_memory.specialists.waking import Woken
 from gyrus_shared.messages.associations import Finding
+from gyrus_shared.search.bm25 import Scores
 
 VOTES = 3  # of each specialist
 FOLLOWS_FROM = 0.4  # the cosine between another's finding and a note that bears on it

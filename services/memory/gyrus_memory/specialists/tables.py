@@ -16,7 +16,7 @@ specialists = Table(
     Column("repo_id", Integer),
     Column("member_id", Integer),  # only of a private one
     Column("name", Text),  # Postgres blanks this and the next three when one of its notes is deleted or retired
-    Column("triggers", ARRAY(Text)),  # terms
+    Column("triggers", ARRAY(BigInteger)),  # terms
     Column("words", ARRAY(Text)),  # the triggers as they are written
     Column("centroid", LargeBinary),  # little-endian floats
     Column("model", Text),  # the one whose vectors made the centroid

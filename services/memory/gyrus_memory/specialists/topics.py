@@ -1,15 +1,14 @@
 """Finds topics among notes, and the words that tell each from the rest."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from gyrus_memory.terms import terms_of, terms_of_identifier
+from gyrus_memory.wording import spellings, telling_terms
 from gyrus_shared.embedders.model import Vectors, unit
-from gyrus_shared.source.words import identifiers_in, split_identifier
 
 MIN_NOTES = 6
 NEIGHBOURLY = 0.3  # the cosine between two notes that may share a topic
@@ -32,13 +31,13 @@ class Specimen:
     released: bool = False
 
     @cached_property
-    def terms(self) -> frozenset[str]:
-        return frozenset(terms_of(self.text))
+    def terms(self) -> frozenset[int]:
+        return frozenset(telling_terms(self.text))
 
 
 @dataclass(frozen=True)
 class Profile:
-    triggers: dict[str, str]  # term → word, the most telling first
+    triggers: dict[int, str]  # term → word, the most telling first
     centroid: Vectors
 
     @property
@@ -53,7 +52,7 @@ class Background:
         self._ids = {note.id for note in notes}
         self._holders = Counter(term for note in notes for term in note.terms)
 
-    def shares_outside(self, topic: Sequence[Specimen], terms: Sequence[str]) -> list[float]:
+    def shares_outside(self, topic: Sequence[Specimen], terms: Sequence[int]) -> list[float]:
         own = [note for note in topic if note.id in self._ids]
         others = max(1, len(self._ids) - len(own))
         return [(self._holders[term] - sum(term in note.terms for note in own)) / others for term in terms]
@@ -61,15 +60,17 @@ class Background:
 
 def profile_of(topic: Sequence[Specimen], background: Background) -> Profile:
     sample = sorted(topic, key=lambda note: note.arrival)[-SAMPLE:]
-    holders = Counter(term for note in sample for term in note.terms if len(term) > 1 and not term.isdigit())
-    common = sorted(term for term, count in holders.items() if count >= max(2, TRIGGER_SHARE * len(sample)))
+    holders = Counter(term for note in sample for term in note.terms)
+    words = ChainMap(*(spellings(note.text) for note in sample))
+    frequent = (term for term, count in holders.items() if count >= max(2, TRIGGER_SHARE * len(sample)))
+    common = sorted((term for term in frequent if _may_trigger(words[term])), key=words.__getitem__)
     merits = {
         term: holders[term] / len(sample) - outside
         for term, outside in zip(common, background.shares_outside(topic, common), strict=True)
         if holders[term] / len(sample) >= TRIGGER_LIFT * outside
     }
     triggers = sorted(merits, key=lambda term: -merits[term])[:MAX_TRIGGERS]
-    return Profile({term: _as_written(term, sample) for term in triggers}, centroid_of(sample))
+    return Profile({term: words[term] for term in triggers}, centroid_of(sample))
 
 
 def centroid_of(notes: Sequence[Specimen]) -> Vectors:
@@ -95,7 +96,5 @@ def clusters(new: Sequence[Specimen], loose: Sequence[Specimen]) -> Iterator[lis
             yield [notes[place] for place in np.flatnonzero(members)]
 
 
-def _as_written(term: str, notes: Sequence[Specimen]) -> str:
-    text = next(note.text for note in notes if term in note.terms)
-    words = (word for identifier in identifiers_in(text) for word in (identifier, *split_identifier(identifier)))
-    return next((word.lower() for word in words if terms_of_identifier(word) == (term,)), term)
+def _may_trigger(word: str) -> bool:
+    return len(word) > 1 and not word.isdigit()

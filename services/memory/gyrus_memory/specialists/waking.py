@@ -32,7 +32,7 @@ MAX_LOADED = 2_000
 _STIRRING = """
     SELECT id, revision, name, triggers FROM specialists
     WHERE scope = %s AND coalesce(repo_id = ANY (%s::integer[]), true) AND centroid IS NOT NULL AND model = %s
-        AND (coalesce(woken_at, spawned_at) > %s OR triggers && %s::text[])
+        AND (coalesce(woken_at, spawned_at) > %s OR triggers && %s::bigint[])
 """
 _CENTROIDS = "SELECT id, revision, centroid FROM specialists WHERE id = ANY (%s) AND centroid IS NOT NULL"
 _NOTES = f"SELECT note_id FROM placements WHERE specialist_id = %s ORDER BY arrival DESC LIMIT {MAX_NOTES}"
