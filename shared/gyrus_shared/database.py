@@ -1,9 +1,10 @@
 """The one way into Postgres: a transaction that can see and write one tenant's rows."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg import sql
@@ -31,6 +32,8 @@ from gyrus_shared.errors import BadInput, GyrusError, NotFound, Unavailable
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.settings import settings
 from gyrus_shared.watched_connections import WatchedServer
+
+Statement = TypeVar("Statement", bound=Executable)
 
 SERVICE_ROLE = "gyrus_service"
 # A host that has died resets no connection, and the kernel alone would wait a quarter of an hour for it.
@@ -61,14 +64,29 @@ def _engine() -> Engine:
         pool_timeout=10,
         pool_use_lifo=True,
         hide_parameters=True,  # errors are logged, and parameters hold source text
-        # A prepared statement would keep the plan that it got while a repository's tables were still empty.
-        connect_args={"prepare_threshold": None, **_NOTICING_SILENCE},
+        connect_args={"prepare_threshold": sys.maxsize, **_NOTICING_SILENCE},  # so only `prepared` ones are
     )
     server = WatchedServer()
     event.listen(engine, "do_connect", lambda _dialect, _record, _args, parameters: server.connect(parameters))
     event.listen(engine, "connect", _become_service_role)
     event.listen(engine, "checkout", lambda *_: server.fail_if_frozen())
+    event.listen(engine, "do_execute", _execute_if_prepared)
     return engine
+
+
+def prepared(statement: Statement) -> Statement:
+    """Postgres plans it once for each connection, which for a simple query is most of the work.
+
+    It is only for small tables: a plan that was made while a table was empty may stay in use when it is large.
+    """
+    return statement.execution_options(prepare=True)
+
+
+def _execute_if_prepared(cursor: psycopg.Cursor[Any], statement: str, parameters: Any, context: Any) -> bool:
+    """True tells SQLAlchemy that it has been run."""
+    if is_prepared := bool(context and context.execution_options.get("prepare")):
+        cursor.execute(statement.encode(), parameters, prepare=True)
+    return is_prepared
 
 
 def _become_service_role(connection: psycopg.Connection[Any], _record: object) -> None:
@@ -187,6 +205,6 @@ def driver(db: Connection) -> psycopg.Connection[Any]:
     return connection
 
 
-def fetch_binary(db: Connection, query: str, parameters: Sequence[object]) -> list[Any]:
+def fetch_binary(db: Connection, query: str, parameters: Sequence[object], *, prepare: bool = False) -> list[Any]:
     """Rows in Postgres's binary format and as plain tuples: several times faster for tens of thousands."""
-    return driver(db).execute(query.encode(), parameters, binary=True).fetchall()
+    return driver(db).execute(query.encode(), parameters, binary=True, prepare=prepare).fetchall()

@@ -1,6 +1,7 @@
 """The retrieve service: what it answers."""
 
 import ctypes
+import gc
 import platform
 import resource
 import sys
@@ -31,6 +32,7 @@ HANDLERS: list[Handler[Any, Any]] = [
 THREADS = 8 + SEATS.total  # however many questions wait for the judge, eight are left to work
 OPEN_FILES = 2**16
 SWITCH_SECONDS = 0.001  # beside a thread that computes, a call waits this long after each of its queries
+COLLECT_AFTER = 20_000  # new objects. A question makes thousands, and hardly any in a cycle
 _M_ARENA_MAX = -8
 
 
@@ -39,6 +41,7 @@ def serve(pool: str, *, is_extra: bool = False) -> None:
     observe("retrieve")
     _allow_many_open_files()
     sys.setswitchinterval(SWITCH_SECONDS)
+    gc.set_threshold(COLLECT_AFTER)
     threads = FairThreads(THREADS)
     extras = ExtraProcesses(pool, lambda: threads.is_behind and not is_extra)
     include_metrics_of(extras.metrics)

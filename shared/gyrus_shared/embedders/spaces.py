@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Row, bindparam, select
 
+from gyrus_shared.database import prepared
 from gyrus_shared.embedders.calibration import Calibration
 from gyrus_shared.index.passages import PASSAGE_FORMAT
 from gyrus_shared.providers import Provider, provider
 from gyrus_shared.settings import settings
 from gyrus_shared.tables.index import vector_spaces
 
-_STORED = select(vector_spaces).where(vector_spaces.c.repo_id == bindparam("repo"))
+_STORED = prepared(select(vector_spaces).where(vector_spaces.c.repo_id == bindparam("repo")))
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, Connection, Integer, Row, any_, bindparam, case, func, select
 
-from gyrus_shared.database import among, transaction
+from gyrus_shared.database import among, prepared, transaction
 from gyrus_shared.errors import BadInput, NotFound, Unavailable
 from gyrus_shared.index.commits import INDEXED
 from gyrus_shared.messages.repos import Job, RepoStatus, Scope, Stage, Upstream
@@ -54,12 +54,14 @@ _found_in_call: ContextVar[dict[int, str] | None] = ContextVar("repositories fou
 
 # Every question runs these, and building a statement takes longer than Postgres takes to answer it.
 _REPOS = select(*(repos.c[field.name] for field in fields(Repo))).order_by(repos.c.name)
-_NAMED = _REPOS.where(repos.c.name == bindparam("name"))
-_JOBS = select(
-    *jobs.c["repo_id", "done", "total", "error"],
-    jobs.c.kind.label("stage"),
-    case((jobs.c.lease_until > func.now(), "running"), else_=jobs.c.state).label("state"),
-).where(jobs.c.repo_id == any_(bindparam("ids", type_=ARRAY(Integer))), jobs.c.kind.in_(Stage))
+_NAMED = prepared(_REPOS.where(repos.c.name == bindparam("name")))
+_JOBS = prepared(
+    select(
+        *jobs.c["repo_id", "done", "total", "error"],
+        jobs.c.kind.label("stage"),
+        case((jobs.c.lease_until > func.now(), "running"), else_=jobs.c.state).label("state"),
+    ).where(jobs.c.repo_id == any_(bindparam("ids", type_=ARRAY(Integer))), among(jobs.c.kind, map(str, Stage)))
+)
 
 
 def list_repos(db: Connection, *where: ColumnElement[bool], limit: int | None = None, offset: int = 0) -> list[Repo]:

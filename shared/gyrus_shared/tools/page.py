@@ -32,6 +32,8 @@ def tokens(text: str) -> int:
 def inline(text: object, limit: int = FIELD_CHARS) -> str:
     """On one line, and clipped."""
     whole = str(text)
+    if len(whole) <= limit and whole.isprintable():
+        return whole
     escaped = _ACTIVE.sub(lambda found: found[0].encode("unicode_escape").decode(), whole[: limit + 1])
     return escaped if len(escaped) <= limit else f"{escaped[:limit]}… [clipped: {len(whole):,} characters in all]"
 

@@ -2,17 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, FromClause, func, literal, select
+from sqlalchemy import ColumnElement, Connection, FromClause, func, literal, select, text
 from sqlalchemy.dialects.postgresql import JSONB
 
 from gyrus_gateway.tenancy.holders import Holder, Operator
-from gyrus_shared.database import among, transaction
+from gyrus_shared.database import among, prepared, transaction
 from gyrus_shared.messages.access import AuditEntry, AuditPage, AuditQuery, EntryQuery
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.tables.index import repos
-from gyrus_shared.tables.tenancy import api_keys, audit_entries, operator_entries, tenants
+from gyrus_shared.tables.tenancy import audit_entries, operator_entries, tenants
+
+# Every request runs these.
+_LIVE_TENANT = prepared(select(tenants.c.id).where(tenants.c.deleted_at.is_(None)))
+_ADD = prepared(audit_entries.insert().inline())
+_MARK_USED = prepared(
+    text("""
+        UPDATE api_keys SET last_used_at = now() WHERE id IN (
+            SELECT id FROM api_keys WHERE id = ANY (:keys) AND (last_used_at > now() - interval '1 minute') IS NOT true
+            FOR NO KEY UPDATE SKIP LOCKED
+        )
+    """)
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +42,7 @@ class Act:
 
 def record(tenant_id: int, acts: Sequence[tuple[Holder, Act]]) -> None:
     with transaction(tenant_id) as db:
-        if db.scalar(select(tenants.c.id).where(tenants.c.deleted_at.is_(None))) is None:
+        if db.scalar(_LIVE_TENANT) is None:
             return
         implied = {grants: _only_repo(db, grants) for grants in {h.caller.repo_ids for h, a in acts if a.repos is None}}
         rows = [
@@ -39,8 +51,8 @@ def record(tenant_id: int, acts: Sequence[tuple[Holder, Act]]) -> None:
             | {"repos": implied[holder.caller.repo_ids] if act.repos is None else act.repos}
             for holder, act in acts
         ]
-        db.execute(audit_entries.insert(), rows)
-        _mark_used(db, {holder.caller.key_id for holder, _ in acts})
+        db.execute(_ADD, rows)
+        db.execute(_MARK_USED, {"keys": list({holder.caller.key_id for holder, _ in acts})})
 
 
 def record_operator(operator: Operator, act: Act) -> None:
@@ -86,10 +98,3 @@ def _only_repo(db: Connection, grants: tuple[int, ...] | None) -> list[str]:
     seen = select(repos.c.name) if grants is None else select(repos.c.name).where(among(repos.c.id, grants))
     names = list(db.scalars(seen.limit(2)))
     return names if len(names) == 1 else []
-
-
-def _mark_used(db: Connection, key_ids: set[int | None]) -> None:
-    fresh = func.coalesce(api_keys.c.last_used_at > func.now() - timedelta(minutes=1), False)
-    due = select(api_keys.c.id).where(among(api_keys.c.id, key_ids), ~fresh)
-    unlocked = due.with_for_update(skip_locked=True, key_share=True)
-    db.execute(api_keys.update().where(api_keys.c.id.in_(unlocked)).values(last_used_at=func.now()))

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import func, select, text
 
-from gyrus_shared.database import look_up
+from gyrus_shared.database import look_up, prepared
 from gyrus_shared.messages.access import DEFAULT_KEY_RATE
 from gyrus_shared.messages.calls import Caller
+
+_KEY = prepared(text("SELECT * FROM find_api_key(:digest)"))
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Operator:
 
 def find_holder(digest: bytes) -> Holder | Operator | None:
     """Never cached, so that a revoked key stops at once."""
-    if key := look_up(text("SELECT * FROM find_api_key(:digest)").bindparams(digest=digest)):
+    if key := look_up(_KEY.bindparams(digest=digest)):
         caller = Caller.model_validate(key, from_attributes=True)
         rate = key.key_per_minute or DEFAULT_KEY_RATE
         return Holder(caller, key.member, rate, key.tenant_per_minute, key.tenant_per_day)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, func, select
 
 from gyrus_retrieve.caches import Key, WorkerCache, key_for
-from gyrus_shared.database import fetch_binary
+from gyrus_shared.database import fetch_binary, prepared
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
@@ -18,7 +18,7 @@ from gyrus_shared.tables.jobs import jobs
 Commits = NDArray[np.bool_]  # a set of them, by number
 
 _GRAPH = "SELECT hash, parents, state FROM commits WHERE repo_id = %s ORDER BY rank, hash"
-_RUNS = (
+_RUNS = prepared(
     select(jobs.c.kind, jobs.c.round, jobs.c.state)
     .where(jobs.c.repo_id == bindparam("repo"), (jobs.c.kind == Stage.TIP) | (jobs.c.kind == Stage.HISTORY))
     .order_by(jobs.c.kind)

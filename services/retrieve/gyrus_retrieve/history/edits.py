@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -81,7 +82,5 @@ def _read(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[E
 
 def _edit(symbol: str, before: str, after: str) -> Edit:
     old, new = (dict.fromkeys(map(str.strip, text.split("\n"))) for text in (before, after))
-    changed = "\n".join(
-        [symbol, *(line for line in new if line not in old), *(line for line in old if line not in new)]
-    )
+    changed = "\n".join([symbol, *filterfalse(old.__contains__, new), *filterfalse(new.__contains__, old)])
     return Edit(before, after, terms_of(changed[:READ_CHARS]))

@@ -47,7 +47,7 @@ class Snapshot(NamedTuple):
 
 
 def find_snapshot(db: Connection, repo: Repo, commit: str) -> Snapshot | None:
-    if not (rows := fetch_binary(db, _LISTING, (repo.id, commit))):
+    if not (rows := fetch_binary(db, _LISTING, (repo.id, commit), prepare=True)):
         return None
     vectors = {(segment, space): Pack(pack, size) for _, segment, space, pack, size in rows if pack}
     return Snapshot(repo, commit, rows[0][0], {row[1] for row in rows}, vectors)

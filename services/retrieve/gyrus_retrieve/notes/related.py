@@ -9,7 +9,7 @@ from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.lineage import stories_of
 from gyrus_retrieve.notes.standing import findings_at
 from gyrus_retrieve.notes.versions import Address
-from gyrus_shared.database import among
+from gyrus_shared.database import among, prepared
 from gyrus_shared.messages.anchors import Anchor, Standing
 from gyrus_shared.messages.notes import RETIRED
 from gyrus_shared.messages.retrieve import MAX_NOTES, CodeNote, Excerpt, text_size
@@ -18,7 +18,7 @@ from gyrus_shared.tables.notes import anchors, notes
 ANCHORS_WEIGHED = 200  # for one question: those of the notes that matter most
 SHORTEST_CLIP = 80
 
-_ANY = select(exists().where(anchors.c.repo_id == bindparam("repo")))
+_ANY = prepared(select(exists().where(anchors.c.repo_id == bindparam("repo"))))
 
 
 class Anchored(NamedTuple):

@@ -23,7 +23,7 @@ from gyrus_shared.source.documents import Document
 
 MAX_MATCHES = 10
 WHOLE_SYMBOL_CHARS = 4000  # of a longer one, only the statements that are pointed at are an exact match
-SEARCHED_PASSAGES = 120  # the best by words, in which a quotation is looked for
+SEARCHED_PASSAGES = 60  # the best by words, in which a quotation is looked for
 SEARCHED_CHARS = 6000  # of each
 PRIOR_BASE = 1.1  # tempers the role's log-odds, so that tests cannot push the source out of those
 FIRST_SCORE, SCORE_STEP = 1.0, 0.005  # above any score of a ranking

@@ -12,7 +12,7 @@ from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.signals import Signals
 from gyrus_retrieve.ranking.weights import FAINT_LINK, RELATED_COSINE
 from gyrus_shared.index.passages import Passage
-from gyrus_shared.search.terms import hashed, hashed_names
+from gyrus_shared.search.terms import hashed
 from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import Piece
 from gyrus_shared.source.words import identifiers_in
@@ -66,11 +66,13 @@ class Reasons:
         source, target = self._corpus.passage(loan.source), self._corpus.passage(loan.target)
         if not loan.is_use:
             return passage, f"named in {source[1].path}" if loan.is_onward else f"names {target[1].path}"
-        users = [piece for piece in _pieces(*source) if loan.name in hashed_names(identifiers_in(piece.text))]
-        user = max(users, key=lambda piece: bool(piece.symbol), default=source[1].piece)
         defined = next(
             (piece for piece in _pieces(*target) if piece.head and hashed(piece.name) == loan.name), target[1].piece
         )
+        users = [piece for piece in _pieces(*source) if defined.name in piece.text]
+        if len(users) > 1:
+            users = [piece for piece in users if defined.name in identifiers_in(piece.text)]
+        user = max(users, key=lambda piece: bool(piece.symbol), default=source[1].piece)
         if loan.is_onward:
             return passage._replace(piece=defined), f"used by {user.symbol or source[1].path}"
         return passage._replace(piece=user), f"uses {defined.symbol or target[1].path}"
