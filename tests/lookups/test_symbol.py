@@ -53,7 +53,7 @@ def test_a_common_name_loses_no_definition_and_no_caller(tenant, repo):
     repo.commit(files | {f"use/{n}.c": f"int use{n}(void) {{ return common(); }}\n" for n in range(40)})
     tenant.index(repo)
     reply = tenant.get("/api/symbol/common")
-    assert (len(reply["definitions"]), [row["ambiguous"] for row in reply["callers"]]) == (8, [True] * 40)
+    assert (len(reply["definitions"]), len(reply["callers"]), len(reply["possible_callers"])) == (8, 0, 40)
     assert len(tenant.get("/api/symbol/common", file="impl3")["definitions"]) == 1
 
 

@@ -7,8 +7,7 @@ import typer
 from gyrus_cli.render.code import show_code
 from gyrus_cli.render.text import count, styled
 from gyrus_shared.rest import Json
-
-_GUESSES = ("name", "member")
+from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS
 
 
 def show_matches(reply: Json, offset: int) -> None:
@@ -30,9 +29,8 @@ def show_symbol(reply: Json, offset: int) -> None:
         typer.echo(f"{styled(found['kind'], fg='cyan')} {styled(found['symbol'], bold=True)}{condition}")
         typer.echo(f"  {_place(found)}  {styled(found['def_key'], dim=True)}")
         typer.echo(f"  {styled(found['snippet'])}\n")
-    titles = {"callers": "Called by", "referrers": "Referred to by", "calls": "Calls", "mentions": "Mentioned in"}
-    for name, title in titles.items():
-        if rows := reply[name]:
+    for name, title in SYMBOL_LISTS.items():
+        if rows := reply.get(name):
             typer.echo(styled(title, bold=True) + styled(f" ({totals[name]:,})", dim=True))
             width = min(60, max(len(f"{row['file']}:{row['line']}") for row in rows))
             for row in rows:
@@ -63,6 +61,4 @@ def _place(row: Json) -> str:
 
 
 def _doubt(row: Json) -> str:
-    if row.get("ambiguous"):
-        return styled("  ambiguous", fg="yellow")
-    return styled("  by name only", dim=True) if row.get("how") in _GUESSES else ""
+    return styled(f"  {DOUBTS[row['how']]}", dim=True) if row.get("how") in DOUBTS else ""

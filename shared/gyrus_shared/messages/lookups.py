@@ -83,16 +83,25 @@ class Definition(Located):
 
 
 class Use(Located):
-    how: str = Field(description="What tied the name to a definition: class, qualifier, file, import, folder or less.")
-    ambiguous: bool = Field(description="The name could as well mean another symbol.")
+    how: str = Field(
+        description="What tied the name to a definition: class, qualifier, file, import or folder; "
+        "for what is only possible, dispatch, name or member."
+    )
+    ambiguous: bool = Field(description="True in the `possible_` lists, and in no other.")
 
 
 class SymbolFacts(Reply):
     name: str
     definitions: list[Definition]
-    callers: list[Use]
-    referrers: list[Use]
-    calls: list[Use] = Field(description="The definitions that it calls.")
+    callers: list[Use] = Field(description="The calls that were resolved to it.")
+    possible_callers: list[Use] = Field(description="Calls through an interface, a base or a pointer; then guesses.")
+    implementations: list[Definition] = Field(
+        description="Overrides, implementers, subclasses, functions stored in it."
+    )
+    referrers: list[Use] = Field(description="The other uses that were resolved to it.")
+    possible_referrers: list[Use]
+    calls: list[Use] = Field(description="The definitions that its calls were resolved to.")
+    possible_calls: list[Use] = Field(description="Those that its calls may be dispatched to; then guesses.")
     mentions: list[Located] = Field(description="Other files that name it: documents, build rules, configuration.")
     totals: dict[str, int] = Field(description="The whole length of each list; `limit` and `offset` page them alike.")
 

@@ -92,6 +92,7 @@ class Segment:
     paths: Ragged
     infos: Ragged  # each an encoded FileInfo
     text: Ragged  # UTF-8
+    facts: Ragged  # each encoded `Facts`, or empty
     pieces: Ragged  # of PIECE
     passages: Ragged  # of PASSAGE
     # By piece.
@@ -106,6 +107,7 @@ class Segment:
     mentioned: Postings  # file names, in build files, scripts and documents
     # From a hash to files.
     keys: Postings  # see `file_keys`
+    links: Postings  # see `facts.Key`
 
     @classmethod
     def merged(cls, segments: Sequence["Segment"], kept: Sequence[Mask] | None = None) -> "Segment":
@@ -128,6 +130,7 @@ class Segment:
             paths=lists("paths", files),
             infos=lists("infos", files),
             text=lists("text", files),
+            facts=lists("facts", files),
             pieces=lists("pieces", files),
             passages=lists("passages", files),
             labels=lists("labels", pieces),
@@ -138,6 +141,7 @@ class Segment:
             used=postings("used", passages),
             mentioned=postings("mentioned", passages),
             keys=postings("keys", files),
+            links=postings("links", files),
         )
 
     @cached_property

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from gyrus_shared.errors import NotFound
 from gyrus_shared.rest import Json, segment
+from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
 from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
@@ -17,7 +18,7 @@ REPOS_SHOWN = 200
 SNIPPET_CHARS = 160
 
 _LINE = re.compile(r":([0-9]{1,9})$")
-_USES = {"callers": "Called by", "referrers": "Referred to by", "calls": "Calls", "mentions": "Mentioned in"}
+_QUOTED = frozenset({"callers", "possible_callers", "referrers", "possible_referrers", "mentions"})
 
 
 class Symbol(Arguments):
@@ -28,7 +29,7 @@ class Symbol(Arguments):
 
 
 async def symbol(context: Context, arguments: Symbol) -> str:
-    """The whole source of one function, class or file, with its callers, other uses and what it calls."""
+    """The whole source of one function, class or file, with its callers, implementations and what it calls."""
     aim = await context.aim(arguments.repo, arguments.at)
     body, offset = await _body(context, aim, arguments.name, arguments.offset), arguments.offset
     # A line outside every symbol stands for its file, which may be too long to show up to there.
@@ -63,19 +64,19 @@ async def _facts(context: Context, body: Json) -> Json:
 
 
 def _uses(page: Page, facts: Json) -> Page:
-    kinds = [kind for kind in _USES if facts[kind]]
+    kinds = [kind for kind in SYMBOL_LISTS if facts[kind]]
     for done, kind in enumerate(kinds):
         section, total = page.part(1 / (len(kinds) - done)), facts["totals"][kind]
-        shown = section.fill(_use(use, quote=kind != "calls") for use in facts[kind])
+        shown = section.fill(_use(use, quote=kind in _QUOTED) for use in facts[kind])
         part = f"{shown} of {total:,}; `grep` finds the rest" if shown < total else total
-        page.lines += ["", f"{_USES[kind]} ({part}):", *page.reserve(section)]
-    if not (facts["callers"] or facts["referrers"] or facts["mentions"]):
+        page.lines += ["", f"{SYMBOL_LISTS[kind]} ({part}):", *page.reserve(section)]
+    if _QUOTED.isdisjoint(kinds):
         page.add("", "No use of it was found by name.")
     return page
 
 
 def _use(use: Json, *, quote: bool) -> str:
-    doubt = " (or a namesake)" if use.get("ambiguous") else ""
+    doubt = f" ({DOUBTS[use['how']]})" if use.get("ambiguous") else ""
     snippet = f" > {inline(use['snippet'].strip(), SNIPPET_CHARS)}" if quote else ""
     return f"- {place(use['file'], use['line'], use['symbol'])}{doubt}{snippet}"
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gyrus_ingest.blobs.parser import cpu_limit
+from gyrus_ingest.facts import facts_of, keys_of
 from gyrus_shared.index.passages import Passage, passages_of
 from gyrus_shared.search.arrays import Ragged
 from gyrus_shared.search.postings import Postings
@@ -59,7 +61,7 @@ class AnalysisOrder(NamedTuple):
         return self._replace(files=[self.files[place]], parse=parse)
 
     def fulfil(self) -> Segment:
-        return analyse(self.files)
+        return analyse(self.files, parse=self.parse)
 
 
 class _AnalysedPassage(NamedTuple):
@@ -79,10 +81,12 @@ class _AnalysedFile(NamedTuple):
     labels: list[bytes]
     passages: list[_AnalysedPassage]
     keys: Terms
+    facts: bytes
+    links: Terms
 
 
-def analyse(files: Sequence[Unanalysed]) -> Segment:
-    analysed = [_analyse_file(file) for file in files]
+def analyse(files: Sequence[Unanalysed], *, parse: bool = True) -> Segment:
+    analysed = [_analyse_file(file, parse=parse) for file in files]
     passages = [passage for file in analysed for passage in file.passages]
     pieces = np.array([piece for file in analysed for piece in file.pieces], PIECE)
     places = np.array([passage.place for passage in passages], PASSAGE)
@@ -92,6 +96,7 @@ def analyse(files: Sequence[Unanalysed]) -> Segment:
         paths=Ragged.of_buffers([file.path.encode() for file in files]),
         infos=Ragged.of_buffers([file.info.encoded() for file in files]),
         text=Ragged.of_buffers([file.text for file in analysed]),
+        facts=Ragged.of_buffers([file.facts for file in analysed]),
         pieces=Ragged.of_lengths([len(file.pieces) for file in analysed], pieces),
         passages=Ragged.of_lengths([len(file.passages) for file in analysed], places),
         labels=Ragged.of_buffers([label for file in analysed for label in file.labels]),
@@ -102,6 +107,7 @@ def analyse(files: Sequence[Unanalysed]) -> Segment:
         used=Postings.of(_hashes([passage.used for passage in passages])),
         mentioned=Postings.of(_hashes([passage.mentioned for passage in passages])),
         keys=Postings.of(_hashes([file.keys for file in analysed])),
+        links=Postings.of(_hashes([file.links for file in analysed])),
     )
 
 
@@ -109,7 +115,7 @@ def _hashes(rows: Sequence[Terms]) -> Ragged:
     return Ragged.of_buffers(rows, np.uint32)
 
 
-def _analyse_file(file: Unanalysed) -> _AnalysedFile:
+def _analyse_file(file: Unanalysed, *, parse: bool) -> _AnalysedFile:
     document = file.document or Document.of(file.path, file.info.blob, None, [])
     text = document.text
     role = file.surroundings.role_of(file.path, text)
@@ -120,13 +126,16 @@ def _analyse_file(file: Unanalysed) -> _AnalysedFile:
         (offsets[line], offsets[after], after - 1, piece.ordinal, piece.depth, piece.head)
         for piece, line, after in zip(document.pieces, document.starts, document.starts[1:], strict=False)
     ]
+    with cpu_limit():
+        facts = facts_of(document, text, parse=parse and file.info.reason != "minified")
     reader, passages = _PassageReader(document, text, role, offsets), list(passages_of(document))
     analysed = [reader.read(passage, is_alone=len(passages) == 1) for passage in passages]
     length = sum(passage.length for passage in analysed)
     name = hashed(file.path.rpartition("/")[2])
     row = ROLES.index(role), file.document is not None, file.info.reason is None, name, length
     labels = [label_of(piece) for piece in document.pieces]
-    return _AnalysedFile(row, data, pieces, labels, analysed, hashed_names(file_keys(document)))
+    encoded, links = facts.encoded() if facts else b"", hashed_names(set(keys_of(document, text, facts)))
+    return _AnalysedFile(row, data, pieces, labels, analysed, hashed_names(file_keys(document)), encoded, links)
 
 
 class _PassageReader:

@@ -1,13 +1,23 @@
-"""Calls, references and file mentions, derived from a commit's text.
+"""The code graph of a commit, resolved from each file's stored facts when it is asked for.
 
-graph = Graph(repo, corpus)
-graph.uses(path, line, end_line)       # Edges out of those lines; `edge.targets` are the definitions
-graph.users(graph.definition(def_key)) # Edges into a definition; `edge.site` is the piece that uses it
-graph.mentions(path, line, end_line)   # the files that those lines import or name
-graph.mentioners(path)                 # the places that import or name a file
+graph = context.graph
+sites = graph.definitions("Router.match")    # or graph.definition(def_key), or graph.sources[path].site_on(line)
+graph.users(*sites)                          # Edges into them: calls and references, resolved or only possible
+graph.callers(*sites)                        # the resolved calls among those
+graph.uses(path, line, end_line)             # Edges out of those lines; `edge.targets` are the definitions
+graph.calls(path, line, end_line)            # the calls among those, and where they may be dispatched to
+graph.callees(site)                          # the same for a symbol
+graph.implementations(site)                  # overrides, implementers, subclasses, functions stored in it
+graph.overridden(site)                       # what it overrides or implements
+graph.imports(path)                          # each with the files that it names, or an outside package
+graph.outside_users(package, name)           # where a name of a package outside the repository is used
+graph.mentions(path, line, end_line)         # the files that those lines import or name
+graph.mentioners(path)                       # the places that import or name a file
 """
 
-from gyrus_retrieve.graph.edges import Edge, Graph, Mention
+from gyrus_retrieve.graph.edges import Edge
+from gyrus_retrieve.graph.mentions import Imported, Mention
+from gyrus_retrieve.graph.queries import Graph
 from gyrus_retrieve.graph.sources import Site, Source
 
-__all__ = ["Edge", "Graph", "Mention", "Site", "Source"]
+__all__ = ["Edge", "Graph", "Imported", "Mention", "Site", "Source"]

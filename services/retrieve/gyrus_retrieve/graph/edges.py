@@ -1,180 +1,182 @@
-"""A commit's calls, references and file mentions. None is stored, so none can be stale."""
+"""Turns a use of a name into an edge to the symbols that it means."""
 
-import functools
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from gyrus_retrieve.graph.files import Files
-from gyrus_retrieve.graph.scopes import How, Meaning, Scopes
-from gyrus_retrieve.graph.sources import Site, Source, Sources
-from gyrus_retrieve.index.corpus import Corpus
-from gyrus_retrieve.index.scanning import files_holding
-from gyrus_shared.index.repos import Repo
+from gyrus_retrieve.graph.evaluation import Evaluator
+from gyrus_retrieve.graph.sources import Site, Source
+from gyrus_retrieve.graph.values import Declaration, Form, Value, Values, declared
+from gyrus_shared.source.facts import (
+    ALIASES,
+    ANY_NUMBER,
+    CLASSES,
+    FILE,
+    FUNCTIONS,
+    INDEXED_CALL,
+    NAMING,
+    REFERENCE,
+    WHOLE_EXPORT,
+    Kind,
+    Op,
+    Use,
+)
 
-_PATH = re.compile(r"(?<![\w./+-])[\w./+-]*\w")
-_PATH_START = re.compile(r"[\w./+-]*")
-_VARIABLES = frozenset({"variable", "constant"})
+# What tied a name to its definition. The last three are only possible: "dispatch" goes through an interface, a base
+# class or a pointer, and "member" is a member of that name on a value whose type is not known.
+How = Literal["class", "qualifier", "file", "import", "folder", "dispatch", "name", "member"]
+
+MAX_ALIASES = 12
+
+_POSSIBLE = frozenset({"dispatch", "name", "member"})
+_CALLABLE = frozenset({"function", "method", "prototype", "macro", "class", "struct"})
+_MEMBERS = frozenset({"method", "property", "prototype", "function"})
+
+Namesakes = Callable[[str], Sequence[Site]]
 
 
 class Edge(NamedTuple):
     """One use of a name."""
 
-    site: Site  # the piece that holds it
-    offset: int
+    site: Site  # the symbol that holds it
+    line: int
     kind: Literal["call", "reference"]
     targets: tuple[Site, ...]
     how: How
-    ambiguous: bool
 
     @property
-    def line(self) -> int:
-        return self.site.source.line_at(self.offset)
+    def is_resolved(self) -> bool:
+        return self.how not in _POSSIBLE
 
 
-class Mention(NamedTuple):
-    """One place that names a file."""
-
-    site: Site
-    offset: int
-    kind: Literal["import", "path"]
-    paths: Sequence[str]  # several when it is ambiguous
-
-    @property
-    def line(self) -> int:
-        return self.site.source.line_at(self.offset)
+class Meaning(NamedTuple):
+    targets: tuple[Site, ...]
+    how: How
+    declarations: tuple[Declaration, ...] = ()  # also those that are no symbols
+    is_unknown: bool = False
 
 
-class Graph:
-    """For one call. It reads only the files that hold the names asked about."""
+class Edges:
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator = evaluator
+        self._meanings: dict[tuple[Source, int, int], Meaning] = {}
 
-    def __init__(self, repo: Repo, corpus: Corpus) -> None:
-        self.corpus, self.sources = corpus, Sources(repo, corpus)
-        self.files = Files(corpus, self.sources)
-        self._named = functools.cache(self._find_named)
-        self._scopes = Scopes(self._named, self.files)
+    def edge(self, source: Source, use: Use, namesakes: Namesakes) -> Edge | None:
+        """None for what is no symbol of the repository. `namesakes` gives the symbols that a guess may be among."""
+        meaning = self.meaning(source, use)
+        targets = tuple(self._guesses(source, use, namesakes)) if meaning.is_unknown else meaning.targets
+        if not targets:
+            return None
+        is_call = use.arguments >= 0
+        if use.arguments == INDEXED_CALL or source.dialect.bare_calls:  # `name[T](...)` calls only a function
+            is_call |= targets[0].kind in (_CALLABLE if use.arguments == INDEXED_CALL else ("function", "method"))
+        return Edge(source.site_on(use.line), use.line, "call" if is_call else "reference", targets, meaning.how)
 
-    def _find_named(self, name: str) -> list[Site]:
-        return [Site(self.sources[self.corpus.paths[file]], place) for file, place in self.corpus.definitions(name)]
+    def meaning(self, source: Source, use: Use) -> Meaning:
+        key = source, use.expression, use.arguments
+        if key not in self._meanings:
+            self._meanings[key] = self._meaning(source, use)
+        return self._meanings[key]
 
-    def sources_holding(self, *texts: str) -> Iterator[Source]:
-        return (self.sources[self.corpus.paths[file]] for file in files_holding(self.corpus, texts))
-
-    def definitions(self, name: str) -> list[Site]:
-        """By full name or by its last parts, joined with dots or `::`."""
-        dotted = f".{name.replace('::', '.')}"
-        spellings = dict.fromkeys((dotted, f".{name}"))  # a heading or a test may be named with `::` itself
-        return [
-            site
-            for spelling in spellings
-            for site in self._named(spelling.rpartition(".")[2])
-            if f".{site.piece.symbol}".endswith(spelling)
+    def _meaning(self, source: Source, use: Use) -> Meaning:
+        op = source.facts.expressions[use.expression][0]
+        found = self._evaluator.called(source, use.expression, use.arguments)
+        if op == Op.MEMBER and not found:
+            return Meaning((), "member", is_unknown=True)
+        if op == Op.NAME and source.dialect.guesses_names and all(each.is_outside for each in found):
+            return Meaning((), "name", is_unknown=True)
+        if guessed := [each.declaration for each in found if each.form == Form.GUESSED and each.declaration]:
+            return Meaning(_sites(guessed), "name")
+        declarations = [
+            declaration for each in found for declaration in self.behind(each, is_called=use.arguments >= 0)
         ]
+        if use.arguments != REFERENCE:
+            declarations += self._constructors(found, declarations, op, use.arguments)
+        if not declarations and use.arguments != REFERENCE:  # a function that was taken out of a table
+            held = [each.declaration for each in found if each.declaration and each.form in (Form.FUNCTION, Form.TYPE)]
+            return Meaning(_sites(held) if op != Op.THIS_CLASS else (), "dispatch")
+        targets = _sites(declarations)
+        return Meaning(targets, _how(source, use, targets), tuple(declarations))
 
-    def definition(self, def_key: str) -> Site | None:
-        sources = (self.sources.get(self.corpus.paths[file]) for file in self.corpus.files_by(def_key))
-        return next((Site(each, each.keys[def_key]) for each in sources if each and def_key in each.keys), None)
+    def behind(self, meaning: Value, *, is_called: bool = False, hops: int = MAX_ALIASES) -> Iterator[Declaration]:
+        """A declaration, and those that it is only another name for."""
+        if (declaration := meaning.declaration) is None or not hops:
+            return
+        source, definition = declaration.source, declaration.definition
+        if meaning.form == Form.MODULE and is_called and declaration.number == FILE:
+            aliased = declared(declaration.beside(source.facts.exports.get(WHOLE_EXPORT, ())))
+        elif meaning.form != Form.DECLARED:
+            return
+        else:
+            yield declaration
+            aliased = (
+                self._evaluator.meanings(source, definition.value) if self._is_alias(declaration, is_called) else ()
+            )
+        for each in aliased:
+            yield from self.behind(each, is_called=is_called, hops=hops - 1)
 
-    def uses(self, path: str, line: int, end_line: int) -> list[Edge]:
-        """What those lines call and refer to, in order."""
-        source = self.sources[path]
-        if not source.lexer:
-            return []
-        names = source.lexer.name.finditer(source.code, source.offset_of(line), source.offset_of(end_line + 1))
-        known = ((n.start(), n[0]) for n in names if self._named(n[0]) or n[0] in source.bindings)
-        return list(self._edges(source, known))
+    def _is_alias(self, declaration: Declaration, is_called: bool) -> bool:
+        """A variable is one only where it is called, and a field never: it can be given another function."""
+        definition = declaration.definition
+        if definition.kind not in ALIASES or declaration.source.facts.expressions[definition.value][0] not in NAMING:
+            return False
+        is_constant = declaration.parent.definition.kind in (Kind.MODULE, Kind.OBJECT) and not definition.type
+        return definition.kind == Kind.IMPORT or (is_called and is_constant)
 
-    def users(self, definition: Site) -> list[Edge]:
-        """The calls of a definition and the references to it, by path and line."""
-        return [edge for edge in self.users_of_name(definition) if definition in edge.targets]
+    def _constructors(self, found: Values, declarations: list[Declaration], op: Op, count: int) -> list[Declaration]:
+        made = [Value(Form.TYPE, each) for each in declarations if each.definition.kind == Kind.CLASS]
+        if op in (Op.SUPER, Op.THIS_CLASS):
+            made = [each for each in found if each.declaration]
+        elif op == Op.THIS:
+            made = [each for this in found for each in self._evaluator.members.bounds(this) if each.declaration]
+        calls = self._evaluator.calls
+        constructors = tuple(each for value in made for each in calls.constructors(value))
+        if any(each.declaration and each.declaration.source.dialect.has_overloads for each in constructors):
+            constructors = calls.fitting(constructors, ANY_NUMBER if count < 0 else count) or constructors
+        return [each.declaration for each in constructors if each.declaration]
 
-    def users_of_name(self, definition: Site) -> list[Edge]:
-        """The same for it and its namesakes in its family of languages, which costs no more."""
-        return self._users(definition.source.family, definition.name)
-
-    def mentions(self, path: str, line: int, end_line: int) -> list[Mention]:
-        """The files that those lines import or name."""
-        source = self.sources[path]
-        start, end = source.offset_of(line), source.offset_of(end_line + 1)
-        words = _PATH.finditer(source.text, start, end)
-        return self._mentions(source, (word for word in words if self.files.with_name(_file_name(word[0]))), start, end)
-
-    def mentioners(self, path: str) -> list[Mention]:
-        """The imports of a file, and the build rules, documents, comments and strings that name it."""
-        return list(self._mentioners(path))
-
-    def _users(self, family: str | None, name: str) -> list[Edge]:
-        """Lexes only the files that hold the name, or an alias that it is imported under."""
-        spellings, edges = [name] if family and name else [], list[Edge]()
-        for spelling in spellings:
-            for source in self.sources_holding(spelling):
-                if source.lexer and source.family == family:
-                    found = ((start, spelling) for start in source.lexer.occurrences(source.code, spelling))
-                    edges += (edge for edge in self._edges(source, found) if edge.targets[0].name == name)
-                    aliases = {found.alias for found in source.imports if found.name == spelling}
-                    spellings += sorted(aliases.difference(spellings))
-        return sorted(edges, key=lambda edge: (edge.site.path, edge.offset))
-
-    def _edges(self, source: Source, names: Iterable[tuple[int, str]]) -> Iterator[Edge]:
-        lexer, code = source.lexer, source.code
-        assert lexer
-        meanings: dict[tuple[int, str, str, bool], Meaning | None] = {}
-        for start, name in names:
-            site, end = source.site_at(start), start + len(name)
-            is_call = lexer.is_call(code, start, end)
-            is_own = site.piece.head and site.name == name and site.piece.kind != "impl"
-            if (is_own and (not is_call or start <= site.named_at)) or lexer.is_label(code, start, end):
+    def _guesses(self, source: Source, use: Use, namesakes: Namesakes) -> Iterator[Site]:
+        op, first, second = source.facts.expressions[use.expression]
+        is_call = use.arguments != REFERENCE or source.dialect.bare_calls
+        for site in namesakes(second if op == Op.MEMBER else first):
+            if site.source.family != source.family or (site.source.is_test and not source.is_test):
                 continue
-            key = site.place, "" if source.is_imported_at(start, name) else lexer.qualifier(code, start), name, is_call
-            if key not in meanings:
-                meanings[key] = self._scopes.meaning(site, key[1], name, is_call=is_call)
-            if not (meaning := meanings[key]):
-                continue
-            kind = meaning.targets[0].piece.kind
-            if lexer.dialect.sigil:  # a variable is used with it and never called; anything else is used without
-                if not is_call and lexer.has_sigil(code, start) != (kind in _VARIABLES):
-                    continue
-                is_call &= kind not in _VARIABLES
-            elif source.family == "ruby":  # where a call needs no parentheses
-                is_call |= kind in ("function", "method")
-            yield Edge(site, start, "call" if is_call else "reference", *meaning)
-
-    def _mentioners(self, path: str) -> Iterator[Mention]:
-        name, target = _file_name(path), self.sources.get(path)
-        # An import may leave out the extension, or name only the folder.
-        stems = {name.partition(".")[0], _file_name(path.rpartition("/")[0])}
-        for source in self.sources_holding(name, *filter(None, stems)):
-            by_module = target and source.lexer and source.family == target.family and source.family != "c"
-            if source is target or not (name in source.text or (by_module and any(s in source.text for s in stems))):
-                continue
-            found = self._mentions(source, _paths_ending(source.text, name), 0, len(source.text))
-            yield from (mention for mention in found if path in mention.paths)
-
-    def _mentions(self, source: Source, words: Iterable[re.Match[str]], start: int, end: int) -> list[Mention]:
-        found: dict[tuple[int, str], Mention] = {}
-
-        def add(offset: int, kind: Literal["import", "path"], paths: Sequence[str]) -> None:
-            if paths and source.path not in paths:
-                mention = Mention(source.site_at(offset), offset, kind, paths)
-                found.setdefault((mention.line, paths[0]), mention)
-
-        for imported in (imported for imported in source.imports if start <= imported.offset < end):
-            add(imported.offset, "import", self._scopes.files_of(source, imported))
-        quoted_only = source.lexer and not source.lexer.dialect.bare_paths
-        for word in words:
-            # A plain word such as `install` is not taken for the file of that name.
-            if re.search(r"[./]|^[A-Z]", word[0]) and not (quoted_only and source.code[word.end() - 1] != " "):
-                add(word.start(), "path", self.files.named(source.folder, word[0]))
-        return sorted(found.values(), key=lambda mention: mention.offset)
+            if op == Op.MEMBER:
+                is_member = site.owner or source.dialect.is_dynamic or source.dialect.has_extensions
+                if is_member and (site.kind in _MEMBERS or (is_call and site.kind in ("field", "variable"))):
+                    yield site
+            elif is_call and site.kind in _CALLABLE and _may_be_in_scope(source, site):
+                yield site
 
 
-def _file_name(path: str) -> str:
-    return path.rpartition("/")[2]
+def _may_be_in_scope(source: Source, site: Site) -> bool:
+    """For a name that no scope has: a member of a base that is not known, or a global of another script."""
+    if source.family == "javascript":
+        return not site.owner and not source.facts.imports
+    return bool(site.owner) or not source.dialect.headers
 
 
-def _paths_ending(text: str, name: str) -> Iterator[re.Match[str]]:
-    found = -1
-    while (found := text.find(name, found + 1)) >= 0:
-        lead = _PATH_START.match(text[max(0, found - 200) : found][::-1])
-        if lead and (word := _PATH.match(text, found - lead.end())) and _file_name(word[0]) == name:
-            yield word
+def _sites(declarations: Sequence[Declaration]) -> tuple[Site, ...]:
+    """A field that only passes on a symbol, as in `module.exports = { name }`, is left out."""
+    sites = dict.fromkeys(filter(None, (declaration.site for declaration in declarations)))
+    symbols = tuple(site for site in sites if site.field is None)
+    return symbols or tuple(sites)
+
+
+def _how(source: Source, use: Use, targets: tuple[Site, ...]) -> How:
+    op, *operands = source.facts.expressions[use.expression]
+    if op == Op.EITHER and len({source.facts.last_name(each) for each in operands}) > 1:
+        return "dispatch"  # a variable that holds one function or another
+    if op in (Op.SUPER, Op.THIS, Op.THIS_CLASS):
+        return "class"
+    if op == Op.MEMBER and source.facts.expressions[operands[0]][0] in (Op.SUPER, Op.THIS, Op.THIS_CLASS):
+        return "class"
+    if targets and targets[0].owner and targets[0].kind not in ("class", "struct", "interface", "function"):
+        return "qualifier" if op == Op.MEMBER else "class"
+    if targets and targets[0].source is source:
+        return "file"
+    is_beside = targets and targets[0].source.folder == source.folder and source.dialect.reach != "file"
+    return "folder" if is_beside else "import"
+
+
+def is_callable(declaration: Declaration) -> bool:
+    return declaration.definition.kind in FUNCTIONS or declaration.definition.kind in CLASSES

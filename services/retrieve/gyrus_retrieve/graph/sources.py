@@ -1,68 +1,56 @@
-"""One file version, as the graph reads it. Each part is worked out when first needed, and shared between commits."""
+"""One file version, as the graph reads it. Each part is worked out when first needed."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from gyrus_retrieve.caches import WorkerCache, key_for
-from gyrus_retrieve.graph.lexing import Import, Lexer, lexer_for
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.source.dialects import DIALECTS, Dialect
 from gyrus_shared.source.documents import Document
+from gyrus_shared.source.facts import NO_PIECE, Facts, Key
 from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND, Piece
-from gyrus_shared.source.roles import WITHOUT_CONTEXT, Role
+from gyrus_shared.source.roles import Role
 
-MAX_PIECE_CHARS = 100_000  # only one endless line makes a longer piece
+CACHED_FACTS = 600_000  # expressions, definitions and uses, of about 170 bytes each
 
-_HAS_LOCALS = frozenset({"function", "method", "prototype", "test"})
-_LINKED = frozenset({"function", "method", "prototype", "variable", "constant", "label"})
+_NO_DIALECT = Dialect("")
 
 
 class Source:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, role: Role | None = None, load: Callable[[], Facts] = Facts) -> None:
         self.document, self.path, self.pieces = document, document.path, document.pieces
         self.folder = document.path.rpartition("/")[0]
-        self._locals: dict[int, set[str]] = {}
+        self.dialect = DIALECTS.get(document.language or "", _NO_DIALECT)
+        self.family = self.dialect.family  # empty for documents and data, which use no names
+        self.is_test = role == Role.TEST
+        self._load = load
 
     @cached_property
-    def lexer(self) -> Lexer | None:
-        is_minified = len(self.text) > MAX_PIECE_CHARS and any(
-            len(piece.text) > MAX_PIECE_CHARS for piece in self.pieces
-        )
-        return None if is_minified else lexer_for(self.document.language)
-
-    @property
-    def family(self) -> str | None:
-        return self.lexer.dialect.family if self.lexer else None
+    def facts(self) -> Facts:
+        return self._load()
 
     @cached_property
-    def is_test(self) -> bool:
-        return WITHOUT_CONTEXT.of(self.path, self.text) == Role.TEST
+    def defined_in(self) -> dict[int, list[int]]:
+        """The numbers of the definitions in `facts`, by the place of their symbol's head."""
+        found: dict[int, list[int]] = {}
+        for number, definition in enumerate(self.facts.definitions):
+            if definition.piece != NO_PIECE:
+                found.setdefault(definition.piece, []).append(number)
+        return found
 
     @cached_property
     def text(self) -> str:
         return self.document.text
 
     @cached_property
-    def code(self) -> str:
-        """The text, with comments and strings blanked."""
-        return self.lexer.blanked(self.text) if self.lexer else self.text
-
-    @cached_property
     def offsets(self) -> list[int]:
         """Where each piece starts in the text; then the text's length."""
         return list(accumulate((len(piece.text) for piece in self.pieces), initial=0))
-
-    @cached_property
-    def imports(self) -> list[Import]:
-        return sorted(self.lexer.imports(self.text, self.code), key=lambda found: found.offset) if self.lexer else []
-
-    @cached_property
-    def bindings(self) -> dict[str, Import]:
-        return {found.alias: found for found in reversed(self.imports) if found.name != "*"}
 
     @cached_property
     def keys(self) -> dict[str, int]:
@@ -77,19 +65,13 @@ class Source:
     def is_file_key(self, key: str) -> bool:
         return key in self._file_keys
 
-    def is_imported_at(self, offset: int, name: str) -> bool:
-        """Whether this is the name in its own import statement, where a path may stand before it."""
-        binding = self.bindings.get(name)
-        return binding is not None and binding.offset <= offset < self.text.find("\n", binding.offset)
-
-    def site_at(self, offset: int) -> "Site":
-        return Site(self, bisect_right(self.offsets, offset) - 1)
-
     def site_on(self, line: int) -> "Site":
         """The innermost symbol that holds a line, or the file's own text there."""
-        index = bisect_right(self.document.starts, line) - 1
-        piece = self.pieces[index]
-        return Site(self, self.keys.get(piece.def_key(self.path), index) if piece.symbol else index)
+        place = head = min(self.document.place_of(line), len(self.pieces) - 1)
+        piece = self.pieces[place]
+        while piece.symbol and head >= 0 and not (self.pieces[head].head and self.pieces[head][1:4] == piece[1:4]):
+            head -= 1
+        return Site(self, place if head < 0 else head)
 
     def line_at(self, offset: int) -> int:
         index = bisect_right(self.offsets, offset) - 1
@@ -103,18 +85,10 @@ class Source:
         rest = self.pieces[index].text.split("\n", line - self.document.starts[index])[-1]
         return self.offsets[index + 1] - len(rest)
 
-    def local_names(self, index: int) -> set[str]:
-        """The parameters and variables that a piece declares."""
-        if index not in self._locals:
-            site, start, names = Site(self, index), self.offsets[index], set()
-            if self.lexer and site.piece.kind in _HAS_LOCALS:
-                code = self.code[start : self.offsets[index + 1]]
-                names = self.lexer.local_names(code, site.named_at - start + len(site.name)) - {site.name}
-            self._locals[index] = names
-        return self._locals[index]
 
-
-_lexed = WorkerCache[Source]("source", 8_000_000, lambda source: len(source.text) + 1)  # characters
+_decoded = WorkerCache[Facts](
+    "facts", CACHED_FACTS, lambda facts: len(facts.expressions) + 3 * len(facts.definitions) + len(facts.uses)
+)
 
 
 class Sources(Mapping[str, Source]):
@@ -122,16 +96,15 @@ class Sources(Mapping[str, Source]):
 
     def __init__(self, repo: Repo, corpus: Corpus) -> None:
         self._repo, self._corpus = repo, corpus
-        self._read: dict[str, Source] = {}
+        self._read: dict[int, Source] = {}
+        self._named: dict[str, list[Site]] = {}
+        self._linked: dict[str, list[int]] = {}
 
     def __getitem__(self, path: str) -> Source:
-        if path not in self._read:
-            file = self._corpus.file(path)
-            if file is None or not self._corpus.is_text(file):
-                raise KeyError(path)
-            key = key_for(self._repo, path, self._corpus.info(file).blob)
-            self._read[path] = _lexed.get_or_make(key, lambda: Source(self._corpus.document(file)))
-        return self._read[path]
+        file = self._corpus.file(path)
+        if file is None or not self._corpus.is_text(file):
+            raise KeyError(path)
+        return self.numbered(file)
 
     def __iter__(self) -> Iterator[str]:
         return (path for file, path in enumerate(self._corpus.paths) if self._corpus.is_text(file))
@@ -139,15 +112,47 @@ class Sources(Mapping[str, Source]):
     def __len__(self) -> int:
         return int(self._corpus.files["is_text"].sum())
 
+    def numbered(self, file: int) -> Source:
+        if file not in self._read:
+            document = self._corpus.document(file)
+            self._read[file] = Source(document, document.role, lambda: self._facts(file, document))
+        return self._read[file]
+
+    def _facts(self, file: int, document: Document) -> Facts:
+        stored = self._corpus.facts(file)
+        key = key_for(self._repo, document.path, document.blob, len(stored))
+        return _decoded.get_or_make(key, lambda: Facts.decode(stored))
+
+    def named(self, name: str) -> list["Site"]:
+        """The symbols with that unqualified name."""
+        if name not in self._named:
+            self._named[name] = [Site(self.numbered(file), place) for file, place in self._corpus.definitions(name)]
+        return self._named[name]
+
+    def paths_with(self, key: Key, name: str) -> list[str]:
+        return [self._corpus.paths[file] for file in self._files_with(key, name)]
+
+    def having(self, key: Key, name: str, family: str, where: Callable[[str], bool] | None = None) -> Iterator[Source]:
+        """The files of a family that have that key, and whose paths pass `where`."""
+        for file in self._files_with(key, name):
+            if (where is None or where(self._corpus.paths[file])) and (source := self.numbered(file)).family == family:
+                yield source
+
+    def _files_with(self, key: Key, name: str) -> list[int]:
+        if (linked := key + name) not in self._linked:
+            self._linked[linked] = self._corpus.files_linked(linked)
+        return self._linked[linked]
+
 
 class Site(NamedTuple):
     """A piece of a file at some commit. The site of a definition is its head."""
 
     source: Source
     place: int  # among the file's pieces
+    field: int | None = None  # for a member that is no symbol, such as a struct's field: its number in the facts
 
     def __repr__(self) -> str:
-        return f"{self.path}:{self.line} {self.piece.symbol}"
+        return f"{self.path}:{self.line} {self.symbol}"
 
     @property
     def piece(self) -> Piece:
@@ -158,20 +163,35 @@ class Site(NamedTuple):
         return self.source.path
 
     @property
+    def symbol(self) -> str:
+        if self.field is None:
+            return self.piece.symbol
+        facts = self.source.facts
+        field = facts.definitions[self.field]
+        owner = facts.definitions[field.parent]
+        is_named = owner.piece != NO_PIECE
+        return f"{self.source.pieces[owner.piece].symbol if is_named else self.piece.symbol}.{field.name}".lstrip(".")
+
+    @property
+    def kind(self) -> str:
+        return self.piece.kind if self.field is None else "field"
+
+    @property
     def name(self) -> str:
-        return self.piece.symbol.rpartition(".")[2]
+        return self.symbol.rpartition(".")[2]
 
     @property
     def owner(self) -> str:
-        return self.piece.symbol.rpartition(".")[0]
+        return self.symbol.rpartition(".")[0]
 
     @property
     def def_key(self) -> str:
+        """A field has that of the symbol around it."""
         return self.piece.def_key(self.path)
 
     @property
     def line(self) -> int:
-        return self.source.document.starts[self.place]
+        return self.source.document.starts[self.place] if self.field is None else self.name_line
 
     @property
     def stop(self) -> int:
@@ -183,27 +203,23 @@ class Site(NamedTuple):
 
     @property
     def end_line(self) -> int:
-        return self.source.document.starts[self.stop] - 1
+        return self.source.document.starts[self.stop] - 1 if self.field is None else self.name_line
 
     @property
-    def named_at(self) -> int:
-        """The offset of a definition's name, below its comment and decorators."""
-        source, (start, end) = self.source, self.source.offsets[self.place : self.place + 2]
-        found = start - 1
-        while self.name and (found := source.code.find(self.name, found + 1, end)) >= 0:
-            around = source.code[max(0, found - 1) : found] + source.code[found + len(self.name)]
-            if not re.search(r"[\w@]", around):
-                return found
-        return end - len(source.code[start:end].lstrip() or source.code[start:end])
+    def name_line(self) -> int:
+        """The line of a definition's name, below its comment and decorators."""
+        definitions, first = self.source.facts.definitions, self.source.document.starts[self.place]
+        if self.field is not None:
+            return definitions[self.field].line
+        after = self.source.document.starts[self.place + 1]
+        lines = (definitions[number].line for number in self.source.defined_in.get(self.place, ()))
+        return min((line for line in lines if line < after), default=0) or first + name_offset(self.piece)
 
-    @property
-    def is_private(self) -> bool:
-        """Whether only its own file, and those that include it, can use this definition."""
-        if not (lexer := self.source.lexer) or not lexer.dialect.private:
-            return False
-        if headers := lexer.dialect.headers:
-            if self.path.endswith(headers) or self.owner:
-                return False
-            if self.piece.kind not in _LINKED:
-                return True
-        return bool(re.search(lexer.dialect.private, self.source.code[self.source.offsets[self.place] : self.named_at]))
+
+def name_offset(piece: Piece) -> int:
+    """How many lines of a head come before that of its name, as far as its text tells."""
+    word = re.compile(
+        rf"^(?![ \t]*+(?:[/*@]|#(?!#| *define)|--)).*?(?<![\w@]){re.escape(piece.name)}(?!\w)", re.MULTILINE
+    )
+    found = word.search(piece.text) if piece.name else None
+    return piece.text.count("\n", 0, found.start()) if found else 0

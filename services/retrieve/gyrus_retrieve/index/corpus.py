@@ -119,6 +119,16 @@ class Corpus:
         segment, row = self._home(file)
         return segment.text.string(row)
 
+    def facts(self, file: int) -> memoryview:
+        segment, row = self._home(file)
+        return segment.facts[row].data
+
+    def files_linked(self, key: str) -> list[int]:
+        """By a `facts.Key` and a name. These are hashed too."""
+        wanted, layers = [hashed(key)], zip(self.layers, self.file_numbers, strict=True)
+        found = (numbers.take(layer.segment.links.find(wanted).texts).tolist() for layer, numbers in layers)
+        return sorted(file for files in found for file in files if file >= 0)
+
     def files_by(self, key: str) -> list[int]:
         """By a file's name or a def_key. Keys are hashed, so one of these may not have it."""
         return sorted(self.find_files([hashed(key)]).texts.tolist())

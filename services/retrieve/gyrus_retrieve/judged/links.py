@@ -12,7 +12,7 @@ from gyrus_shared.index.passages import Passage
 from gyrus_shared.search.terms import hashed
 
 MAX_NAMES = 60
-MAX_USERS = 60  # of a name that everything uses, the users say nothing, and finding them means lexing every file
+MAX_USERS = 60  # of a name that everything uses, the users say nothing, and finding them means reading every file
 MAX_PASSAGES = 16  # reached by one way
 
 
@@ -28,9 +28,11 @@ class Links:
     def ways_from(self, passage: Passage) -> list[Way]:
         lines, source = (passage.path, passage.line, passage.end_line), self._graph.sources[passage.path]
         ways: dict[str, Callable[[], Iterator[Candidate]]] = {}
-        for edge in sorted(self._graph.uses(*lines), key=lambda edge: edge.kind != "call"):
+        edges = [*self._graph.calls(*lines), *self._graph.uses(*lines)]
+        for edge in sorted(edges, key=lambda edge: (edge.kind != "call", not edge.is_resolved)):
             if len(edge.targets) <= MAX_NAMESAKES and len(ways) < MAX_NAMES:
-                ways.setdefault(f"the definition of {edge.targets[0].name}", partial(self._definitions, edge))
+                what = "the implementations" if edge.how == "dispatch" else "the definition"
+                ways.setdefault(f"{what} of {edge.targets[0].name}", partial(self._definitions, edge))
         for mention in self._graph.mentions(*lines)[:MAX_NAMES]:
             if mention.kind == "path" and len(mention.paths) == 1:
                 walk = partial(self._within, mention.paths[0], 1, None, f"named in {passage.path}")
@@ -45,14 +47,18 @@ class Links:
         return [Way(option[:LONGEST_NAME], walk) for option, walk in ways.items()]
 
     def _definitions(self, edge: Edge) -> Iterator[Candidate]:
-        link = f"{'called' if edge.kind == 'call' else 'used'} by {_name(edge.site)}"
+        verb = "called" if edge.kind == "call" else "used"
+        link = f"{verb if edge.is_resolved else f'possibly {verb}'} by {_name(edge.site)}"
         for target in edge.targets:
             yield from self._within(target.path, target.line, target.end_line, link)
 
     def _users(self, definition: Site) -> Iterator[Candidate]:
         edges = self._graph.users(definition)
-        for edge in sorted(edges, key=lambda edge: (edge.site.source.is_test, edge.kind != "call")):
-            link = f"{'calls' if edge.kind == 'call' else 'uses'} {_name(definition)}"
+        for edge in sorted(
+            edges, key=lambda edge: (edge.site.source.is_test, not edge.is_resolved, edge.kind != "call")
+        ):
+            verb = "calls" if edge.kind == "call" else "uses"
+            link = f"{verb if edge.is_resolved else f'possibly {verb}'} {_name(definition)}"
             yield from self._within(edge.site.path, edge.line, edge.line, link)
 
     def _has_few_users(self, name: str) -> bool:

@@ -79,7 +79,7 @@ def why_absent(context: Context, followed: Followed) -> str:
 
 def by_weight(site: Site) -> tuple[bool, bool, bool]:
     """What a reader most likely means comes first: code before headings, bodies before prototypes, tests last."""
-    return site.source.lexer is None, site.piece.kind in ("prototype", "impl"), site.source.is_test
+    return not site.source.family, site.piece.kind in ("prototype", "impl"), site.source.is_test
 
 
 def _site(context: Context, path: str | None, key: str) -> Site | None:
@@ -132,7 +132,7 @@ def _only(name: str, sites: list[Site]) -> Site:
 
 def _describe(site: Site) -> str:
     condition = f"  (if {site.piece.condition})" if site.piece.condition else ""
-    return f"{site.path}:{site.source.line_at(site.named_at)}  {site.piece.kind} {site.piece.symbol}{condition}"
+    return f"{site.path}:{site.name_line}  {site.piece.kind} {site.piece.symbol}{condition}"
 
 
 def _key_in_history(context: Context, name: str) -> str:

@@ -43,7 +43,7 @@ def _meant(graph: Graph, name: str, text: str) -> list[Site]:
     def doubt(site: Site) -> tuple[bool, ...]:
         return site.path.rpartition("/")[2] not in text, *by_weight(site), site.piece.symbol != name
 
-    sites = [site for site in graph.definitions(name) if site.source.lexer]
+    sites = [site for site in graph.definitions(name) if site.source.family]
     least = min(map(doubt, sites), default=None)
     likely = [site for site in sites if doubt(site) == least]
     is_one_symbol = len({(site.path, site.piece.symbol) for site in likely}) == 1

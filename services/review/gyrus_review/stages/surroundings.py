@@ -87,6 +87,9 @@ def _links(job: ReportJob, commit: str, file: str, symbol: str, origin: str) -> 
         "calls": facts.callers,
         "is called by": facts.calls,
         "refers to": facts.referrers,
+        "implements": facts.implementations,
+        "may call": facts.possible_callers,
+        "may be called by": facts.possible_calls,
         "names": facts.mentions,
     }
     by_relation = (

@@ -15,7 +15,16 @@ import { revisionPicker } from "../ui/pickers.js";
 import { sourceLink } from "../ui/source.js";
 import { noRepos, notice, region, warnings } from "../ui/states.js";
 
-const USES = { callers: "Callers", referrers: "Other uses", calls: "Calls", mentions: "Mentions" };
+const USES = {
+  callers: "Callers",
+  possible_callers: "Possible callers",
+  implementations: "Implementations",
+  referrers: "Other uses",
+  possible_referrers: "Possible other uses",
+  calls: "Calls",
+  possible_calls: "Possible calls",
+  mentions: "Mentions",
+};
 const MAX_USES = 30;
 
 export async function symbolPage(page) {
@@ -113,7 +122,7 @@ async function uses(api, { repo, commit, symbol, file }, at) {
       h(
         "div.meta",
         sourceLink({ ...use, repo, at: commit }, `${use.file}:${use.line}`, { class: "plain", title: use.snippet }),
-        use.ambiguous && badge("ambiguous"),
+        use.ambiguous && badge(use.how === "dispatch" ? "by dispatch" : "by name only"),
       ),
     );
   const hasNamesakes = facts.definitions.some((each) => each.file !== file && each.kind !== "prototype");
@@ -122,7 +131,7 @@ async function uses(api, { repo, commit, symbol, file }, at) {
     Object.entries(USES).map(([kind, title]) => {
       const [rows, total] = [facts[kind], facts.totals[kind]];
       if (!total)
-        return kind === "callers" && section(title, 0, h("p.hint", "Nothing in this repository calls it by name."));
+        return kind === "callers" && section(title, 0, h("p.hint", "No call in this repository was resolved to it."));
       return section(
         title,
         total,

@@ -1,13 +1,8 @@
-"""Each case is a few files. A line that ends in `=> X` must use exactly X, and every other line nothing."""
-
-import re
-from textwrap import dedent
+"""Names resolve by scope and then by imports. `marked.py` says how to read the cases."""
 
 import pytest
 
-from gyrus_retrieve.graph import Graph
-from gyrus_shared.index.repos import Repo
-from tests.search.corpora import corpus_of
+from tests.graph.marked import differences, graph_of, unreturned
 
 CASES = {
     "c": {
@@ -55,7 +50,7 @@ CASES = {
             }
             int use() {
                 auto text = R"(use() ")";
-                geo::Ring ring;  => a.cpp:geo a.cpp:geo.Ring
+                geo::Ring ring;  => a.cpp:geo.Ring
                 return ring.area();  => a.cpp:geo.Ring.area()
             }
         """
@@ -212,6 +207,7 @@ CASES = {
     "csharp": {
         "Util.cs": "namespace Shop.Text;\nclass Util {\n  static void Go() {}\n}",
         "Main.cs": """
+            using Shop.Text;
             namespace App;
             class Main {
               void Run() { Util.Go(); }  => Util.cs:Shop.Text.Util Util.cs:Shop.Text.Util.Go()
@@ -298,28 +294,14 @@ CASES = {
 }
 
 
-def graph_of(files):
-    texts = {path: re.sub("  => .*", "", dedent(text).strip()) + "\n" for path, text in files.items()}
-    return Graph(Repo(**dict.fromkeys(Repo.__dataclass_fields__, 0)), corpus_of(texts))
+@pytest.mark.parametrize("language", CASES)
+def test_each_line_uses_what_it_says(language):
+    assert differences(CASES[language]) == []
 
 
 @pytest.mark.parametrize("language", CASES)
-def test_names_resolve_by_scope_then_imports(language):
-    graph, every_edge = graph_of(CASES[language]), []
-    for path, text in CASES[language].items():
-        for number, line in enumerate(dedent(text).strip().split("\n"), 1):
-            every_edge += (edges := graph.uses(path, number, number))
-            found = {
-                f"{target.path}:{target.piece.symbol}{'()' * (edge.kind == 'call')}{'?' * edge.ambiguous}"
-                for edge in edges
-                for target in edge.targets
-            }
-            expected = line.partition("  => ")[2].split()
-            assert len(found) == len(expected), (line, found)
-            assert all(any(f"/{use}".endswith(f"/{one}") for use in found) for one in expected), (line, found)
-
-    for target in {target for edge in every_edge for target in edge.targets}:
-        assert set(graph.users(target)) == {edge for edge in every_edge if target in edge.targets}
+def test_users_are_the_reverse_of_uses(language):
+    assert unreturned(CASES[language]) == []
 
 
 def test_files_are_mentioned_by_imports_build_rules_and_documents():

@@ -1,0 +1,1 @@
+(_ (variable_expr) . (get_attr)) @text

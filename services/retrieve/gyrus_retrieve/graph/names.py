@@ -1,0 +1,243 @@
+"""What a name means: in the scopes around it, in a module, or in a namespace."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from gyrus_retrieve.graph.files import Files, nearest
+from gyrus_retrieve.graph.manifests import folders_above, package_of
+from gyrus_retrieve.graph.sources import Source
+from gyrus_retrieve.graph.values import Declaration, Form, Value, Values, declarations_at, declared, distinct
+from gyrus_shared.source.facts import DEFAULT_EXPORT, FILE, WHOLE_EXPORT, Key, Kind, Op, dotted
+
+if TYPE_CHECKING:
+    from gyrus_retrieve.graph.evaluation import Evaluator
+
+_LINKED = frozenset({Kind.FUNCTION, Kind.VARIABLE})
+
+
+class Names:
+    def __init__(self, evaluator: "Evaluator", files: Files) -> None:
+        self._evaluator, self._files, self._sources = evaluator, files, files.sources
+        self._definers: dict[tuple[str, str], list[Declaration]] = {}
+
+    def in_scope(self, scope: Declaration, name: str, count: int | None = None) -> Values:
+        """Outwards from a class or a module. What none of them has comes from the language or a library."""
+        source = scope.source
+        if source.family == "rust" and (found := self._rust_path(scope, name)):
+            return found
+        scopes = list(_outwards(scope))
+        for each in scopes:
+            if found := self._in_one_scope(each, name, count):
+                return found
+        for each in scopes if source.dialect.reach != "file" else ():
+            if each.definition.kind == Kind.MODULE and (found := self._opened(each, name)):
+                return found
+        outside = Value(Form.OUTSIDE, name=name, package=name if source.family == "rust" else "")
+        return self._last_resort(source, name) or (outside,)
+
+    def _last_resort(self, source: Source, name: str) -> Values:
+        if source.family == "rust":  # a crate of the workspace, or a macro, which needs no path
+            return _modules(self._files.module(source, name)) or self.in_namespace("", name, source)
+        if source.family == "javascript":  # a global of a `.d.ts` file
+            homes = self._sources.having(Key.DEFINES, name, source.family)
+            return declared(each for home in homes for each in Declaration(home, FILE).members(name))
+        if source.family == "csharp":
+            for home in self._sources.having(Key.OPENS, WHOLE_EXPORT, source.family):
+                usings = self._evaluator.held(declared(Declaration(home, n) for n in home.facts.exports[WHOLE_EXPORT]))
+                if found := _ours(self._evaluator.members.of_any(usings, name, source)):
+                    return found
+        if source.dialect.reach == "namespace" and source.dialect.guesses_names and name[:1].isupper():
+            # A class may be in scope in a way that the file does not show, so calls on it stay possible.
+            classes = (
+                site
+                for site in self._sources.named(name)
+                if site.source.family == source.family and site.kind == "class"
+            )
+            return declared((each for site in classes for each in declarations_at(site)), Form.GUESSED)
+        return ()
+
+    def _in_one_scope(self, scope: Declaration, name: str, count: int | None) -> Values:
+        source, dialect = scope.source, scope.source.dialect
+        if scope.definition.kind != Kind.MODULE:
+            if not dialect.implicit_receiver:
+                return ()
+            found = self._evaluator.members.of_any((Value(Form.PARAMETER, scope),), name, source, count)
+            # Inside a class, its own name is not that of its constructor.
+            return tuple(each for each in found if not each.is_outside and not _is_constructor(each, name))
+        if dialect.reach == "file":
+            return declared(scope.members(name)) or (self._opened(scope, name) if source.family != "javascript" else ())
+        if imported := [each for each in scope.members(name) if each.definition.kind == Kind.IMPORT]:
+            return declared(imported)
+        namespace = source.facts.qualified(scope.number)
+        while True:
+            if found := self.in_namespace(namespace, name, source):
+                return found
+            # Java's packages do not nest, and Go's are folders.
+            if scope.number == FILE or "." not in namespace or source.family in ("jvm", "php"):
+                return ()
+            namespace = namespace.rpartition(".")[0]
+
+    def _opened(self, module: Declaration, name: str) -> Values:
+        """Among the names that a module takes in wholesale."""
+        source = module.source
+        for base in module.definition.bases:
+            if source.facts.expressions[base][0] == Op.IMPORT and source.dialect.reach == "namespace":
+                continue  # an include, whose names are global anyway
+            for opened in self._evaluator.values(source, base):
+                if not opened.is_outside and (found := _ours(self._evaluator.members.of(opened, name, source))):
+                    return found
+        return ()
+
+    def _rust_path(self, scope: Declaration, name: str) -> Values:
+        if name not in ("self", "super", "crate"):
+            return ()
+        modules = [each for each in _outwards(scope) if each.definition.kind == Kind.MODULE]
+        if name == "self" or (name == "super" and len(modules) > 1):
+            return (Value(Form.MODULE, modules[name == "super"]),)
+        return _modules(self._files.module(scope.source, name))
+
+    def imported(self, source: Source, module: str) -> Values:
+        if source.family == "go":
+            if (folder := self._files.package(module)) is not None:
+                return (Value(Form.NAMESPACE, name=folder, package="go"),)
+        elif found := self._files.module(source, module):
+            return _modules(found)
+        package = {"python": module.partition(".")[0], "javascript": package_of(module)}.get(source.family, module)
+        return (Value(Form.OUTSIDE, name=module, package="" if module.startswith(".") else package),)
+
+    def in_module(self, module: Declaration, name: str) -> Values:
+        source, evaluator = module.source, self._evaluator
+        exports = source.facts.exports if module.number == FILE else {}
+        if name in exports:
+            return declared(module.beside(exports[name]))
+        if source.family == "rust" and name == "super":
+            return self._rust_path(module, name)
+        own = declared(module.members(name))
+        if source.family == "python" and source.path.endswith("__init__.py"):
+            # In `from . import name`, the package's own binding of that name is this very import.
+            submodule = _modules(self._files.module(source, f".{name}"))
+            if submodule and all(self._is_sibling_import(each, name) for each in module.members(name)):
+                return submodule
+        if own and WHOLE_EXPORT not in exports:
+            return own
+        if WHOLE_EXPORT in exports:
+            whole = declared(module.beside(exports[WHOLE_EXPORT]))
+            return (
+                whole
+                if name == DEFAULT_EXPORT
+                else evaluator.members.of_any(evaluator.held(whole), name, source) or own
+            )
+        if name == DEFAULT_EXPORT:
+            return (Value(Form.MODULE, module),)
+        found = self._opened(module, name)
+        if found or source.family != "rust":
+            return found
+        # A macro may have declared the module.
+        return _modules(self._files.module(source, f"./{name}")) or self.in_namespace("", name, source)
+
+    def _is_sibling_import(self, binding: Declaration, name: str) -> bool:
+        expressions = binding.source.facts.expressions
+        op, *operands = expressions[binding.definition.value]
+        if op != Op.MEMBER or operands[1] != name or expressions[operands[0]][0] != Op.IMPORT:
+            return False
+        return self._files.module(binding.source, expressions[operands[0]][1]) == [binding.source]
+
+    def in_folder_package(self, package: Value, name: str, source: Source) -> Values:
+        """A Python package needs no `__init__.py`, so what seemed to be outside may hold a module of ours."""
+        module = f"{package.name}{'' if package.name.endswith('.') else '.'}{name}"
+        return _modules(self._files.module(source, module)) if package.package or module.startswith(".") else ()
+
+    def in_namespace(self, namespace: str, name: str, source: Source) -> Values:
+        """As seen from `source`."""
+        qualified, dialect = dotted(namespace, name), source.dialect
+        own = [Declaration(source, number) for number in source.facts.globals.get(qualified, ())]
+        if any(not each.is_prototype for each in own):
+            return declared(own)
+        found = self.defining(qualified, source)
+        if dialect.headers:
+            return self._linked(source, qualified, found, own) or self._inner(qualified, source)
+        if (
+            dialect.reach == "folder"
+            or all(each.definition.kind == Kind.FUNCTION for each in found) * dialect.has_overloads
+        ):
+            return declared(found) or self._inner(qualified, source)
+        return self._likeliest(source, found) or self._inner(qualified, source)
+
+    def defining(self, qualified: str, source: Source) -> list[Declaration]:
+        if (source.family, qualified) not in self._definers:
+            homes = self._sources.having(Key.DEFINES, qualified, source.family)
+            found = [Declaration(home, number) for home in homes for number in home.facts.globals.get(qualified, ())]
+            self._definers[source.family, qualified] = [each for each in found if not each.definition.is_private]
+        return self._definers[source.family, qualified]
+
+    def _inner(self, qualified: str, source: Source) -> Values:
+        has_namespaces = source.dialect.reach == "namespace"
+        if has_namespaces and any(self._sources.having(Key.OPENS, qualified, source.family)):
+            return (Value(Form.NAMESPACE, name=qualified, package=source.family),)
+        return ()
+
+    def _likeliest(self, source: Source, found: list[Declaration]) -> Values:
+        paths = list(dict.fromkeys(each.source.path for each in found))
+        is_one_class = source.dialect.open_classes and all(each.definition.members is not None for each in found)
+        if len(paths) > 1 and not is_one_class:
+            included = self._files.included(source)
+            paths = [path for path in paths if path in included] or nearest(source.folder, paths)
+        form = Form.DECLARED if len(paths) == 1 or is_one_class else Form.GUESSED
+        return declared((each for each in found if each.source.path in paths), form)
+
+    def _linked(self, source: Source, qualified: str, found: list[Declaration], own: list[Declaration]) -> Values:
+        """C's rules: a name must be declared in what the file includes, and a function's body may be anywhere."""
+        has_hidden = bool(self._sources.paths_with(Key.HIDES, qualified))
+        bodies = [each for each in found if not each.is_prototype]
+        is_linked = all(each.definition.kind in _LINKED for each in found)
+        if not has_hidden and is_linked and len({each.source for each in bodies}) <= 1:
+            return declared(found)
+        included = self._files.included(source)
+        homes = self._sources.having(Key.HIDES, qualified, source.family, included.__contains__)
+        hidden = [Declaration(home, number) for home in homes for number in home.facts.globals.get(qualified, ())]
+        seen = list(dict.fromkeys([*own, *hidden, *(each for each in found if each.source.path in included)]))
+        if any(not each.is_prototype for each in seen):
+            return declared(seen)
+        if len({each.source for each in bodies}) > 1:
+            # Bodies under the same prototype are one function, for different platforms.
+            headers = {each.source.path for each in seen}
+            if promised := [each for each in bodies if not headers.isdisjoint(self._files.included(each.source))]:
+                return declared([*seen, *promised])
+            near = [each for each in bodies if each.source.folder == source.folder]
+            return (
+                declared([*seen, *near]) if len({each.source for each in near}) == 1 else declared(found, Form.GUESSED)
+            )
+        # A header may rely on what its includers have included before it.
+        is_sure = is_linked or seen or source.path.endswith(source.dialect.headers)
+        return declared(dict.fromkeys([*seen, *found]), Form.DECLARED if is_sure else Form.GUESSED)
+
+    def fixture(self, user: Declaration, name: str) -> list[Declaration]:
+        """pytest's rule: the nearest of that name in the class, the module, or a `conftest.py` above."""
+        source = user.source
+        conftests = (self._sources.get(posixpath.join(each, "conftest.py")) for each in folders_above(source.folder))
+        for scope in (*_outwards(user.parent), *(Declaration(each, FILE) for each in conftests if each)):
+            if found := [each for each in scope.members(name) if each.definition.kind == Kind.FIXTURE and each != user]:
+                return found
+        plugins = self.defining(name, source)
+        return plugins if len(plugins) == 1 and not plugins[0].source.is_test else []
+
+
+def _outwards(scope: Declaration) -> Iterator[Declaration]:
+    while scope.number != FILE:
+        yield scope
+        scope = scope.parent
+    yield scope
+
+
+def _ours(values: Values) -> Values:
+    return tuple(each for each in values if not each.is_outside)
+
+
+def _modules(sources: list[Source]) -> Values:
+    return distinct(Value(Form.MODULE, Declaration(source, FILE)) for source in sources)
+
+
+def _is_constructor(member: Value, name: str) -> bool:
+    found = member.declaration
+    return found is not None and found.definition.kind == Kind.FUNCTION and found.parent.definition.name == name
