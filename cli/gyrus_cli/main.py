@@ -42,6 +42,7 @@ SECTIONS: dict[str, dict[str, Command]] = {
         "symbol": lookups.symbol,
         "show": lookups.show,
         "history": lookups.history,
+        "blame": lookups.blame,
         "commit": lookups.commit,
         "timeline": lookups.timeline,
     },

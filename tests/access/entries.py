@@ -42,6 +42,7 @@ AREAS = {
         Entry("GET /api/symbol/{name}", path={"name": "tusk"}, query=REPO),
         Entry("GET /api/body", query=REPO | {"def_key": "{def_key}"}),
         Entry("GET /api/history", query=REPO | {"def_key": "{def_key}"}),
+        Entry("GET /api/blame", query=REPO | {"name": "tusk.py"}),
         Entry("GET /api/commit/{hash}", path={"hash": "{commit}"}, query=REPO),
         Entry("GET /api/timeline", query=REPO),
         Entry("GET /api/activity", query=REPO),
@@ -52,6 +53,7 @@ AREAS = {
         Entry("tool symbol", body=REPO | {"name": "tusk"}),
         Entry("tool grep", body=REPO | {"pattern": "return"}),
         Entry("tool history", body=REPO | {"name": "tusk"}),
+        Entry("tool blame", body=REPO | {"name": "tusk.py"}),
         listing("tool repositories", body={}),
     ],
     "repositories": [

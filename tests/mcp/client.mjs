@@ -21,6 +21,7 @@ async function useEveryTool(transport) {
   await call("symbol", { name: "retry_upload" });
   await call("grep", { pattern: "attempts" });
   await call("history", { name: "retry_upload" });
+  await call("blame", { name: "uploads.py" });
   await call("repositories", {});
   const [, id] = (await call("remember", { text: "Uploads are slow on Mondays." })).match(/note (\w+)/);
   await call("recall", { query: "slow uploads on Mondays" });

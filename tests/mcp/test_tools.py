@@ -15,7 +15,7 @@ from gyrus_shared.tools.page import tokens
 from tests.mcp.agent import over_http, over_stdio
 from tests.mcp.conftest import UPLOADS
 
-TOOLS = ["retrieve", "symbol", "grep", "history", "repositories", "recall", "remember", "forget", "review"]
+TOOLS = ["retrieve", "symbol", "grep", "history", "blame", "repositories", "recall", "remember", "forget", "review"]
 TYPESCRIPT_SDK = "@modelcontextprotocol/sdk@1.32.3"
 
 
@@ -35,7 +35,7 @@ def test_the_list_is_short_and_says_which_tools_write(agent):
     assert [*tools[0].input_schema["properties"]] == ["question", "repo", "at", "from_commit", "to_commit", "max_chars"]
     writing = {tool.name: tool.annotations.destructive_hint for tool in tools if not tool.annotations.read_only_hint}
     assert writing == {"remember": False, "forget": True, "review": False}
-    assert tokens(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 1800
+    assert tokens(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 200 * len(TOOLS)
     assert "`retrieve` first" in agent.client.instructions
 
 
@@ -64,6 +64,12 @@ def test_grep(agent, shop):
     )
     assert agent.read("grep", pattern="LEGACY_FLAG").startswith("0 matching lines")
     assert f"(gone; as of {shop.first[:12]})" in agent.read("grep", pattern="LEGACY_FLAG", include_hist=True)
+
+
+def test_blame(agent, shop):
+    text = agent.read("blame", name="uploads.py:1-3")
+    assert re.findall(r"^- (\d+-\d+) (\w+)", text, re.M) == [("1-1", shop.second[:12]), ("2-3", shop.first[:12])]
+    assert "Lines by author: Test Author 3." in text
 
 
 def test_history(agent, shop):

@@ -1,4 +1,4 @@
-"""The look-up commands: `grep`, `symbol`, `show`, `history`, `commit` and `timeline`."""
+"""The look-up commands: `grep`, `symbol`, `show`, `history`, `blame`, `commit` and `timeline`."""
 
 import re
 from functools import partial
@@ -92,6 +92,21 @@ def history(
         reply = ask(all_branches=True)
         reply["warnings"].append("This branch never had the symbol, so every branch is shown.")
     text.show(reply, partial(show_history, offset=offset), as_json=as_json)
+
+
+def blame(
+    what: Annotated[str, typer.Argument(metavar="PATH[:LINE[-LINE]]", help="Or a symbol.")],
+    limit: Limit = None,
+    offset: Offset = 0,
+    at: At = None,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the commit that last really changed each line, and who knows the file."""
+    from gyrus_cli.render.blame import show_blame
+
+    reply = _get("/api/blame", repo, at, name=what, limit=limit, offset=offset)
+    text.show(reply, partial(show_blame, offset=offset), as_json=as_json)
 
 
 def commit(

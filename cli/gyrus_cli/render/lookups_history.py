@@ -16,7 +16,7 @@ def show_history(reply: Json, offset: int) -> None:
     typer.echo(f"{styled(reply['symbol'], bold=True)}  " * bool(reply["symbol"]) + styled(reply["file"], fg="magenta"))
     typer.echo()
     for version in reply["versions"]:
-        _show_heading(version)
+        typer.echo(commit_heading(version))
         typer.echo(f"  {_change(version)}")
         show_diff(version["diff"])
         typer.echo()
@@ -54,7 +54,7 @@ def show_commit(reply: Json, offset: int) -> None:
 
 def show_timeline(reply: Json, offset: int) -> None:
     for step in reply["commits"]:
-        _show_heading(step)
+        typer.echo(commit_heading(step))
         for change in step["changes"][:CHANGES_SHOWN]:
             typer.echo(f"  {_change(change)}")
         if step["total_changes"] > CHANGES_SHOWN:
@@ -69,11 +69,9 @@ def show_diff(diff: str | None) -> None:
         typer.echo(f"    {styled(line.expandtabs(4).rstrip(), fg=_DIFF_COLOURS.get(line[:1]))}")
 
 
-def _show_heading(commit: Json) -> None:
+def commit_heading(commit: Json) -> str:
     who = styled(f"{commit['date'][:10]}  {commit['author']}", fg="blue")
-    typer.echo(
-        f"{styled(commit['commit'][:12], fg='yellow')}  {who}  {styled(commit['message'].partition(chr(10))[0])}"
-    )
+    return f"{styled(commit['commit'][:12], fg='yellow')}  {who}  {styled(commit['message'].partition(chr(10))[0])}"
 
 
 def _mark(change: str) -> str:

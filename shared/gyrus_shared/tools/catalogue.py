@@ -1,5 +1,6 @@
 """Every tool, in the order in which an agent should think of them."""
 
+from gyrus_shared.tools.blame import blame
 from gyrus_shared.tools.evidence import retrieve
 from gyrus_shared.tools.history import history
 from gyrus_shared.tools.lookups import grep, repositories, symbol
@@ -22,6 +23,7 @@ TOOLS = {
         Tool(symbol),
         Tool(grep),
         Tool(history),
+        Tool(blame),
         Tool(repositories),
         Tool(recall),
         Tool(remember, "adds"),

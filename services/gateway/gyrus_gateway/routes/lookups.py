@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Query, Response
 from gyrus_gateway.access import Authenticated
 from gyrus_gateway.freshness import relay_fresh
 from gyrus_shared.messages import lookups
+from gyrus_shared.messages.blame import BLAME, Blame, BlameRequest
 from gyrus_shared.messages.calls import Name
 
 router = APIRouter(tags=["look-ups"])
@@ -34,6 +35,12 @@ async def body(caller: Authenticated, request: Annotated[lookups.BodyRequest, Qu
 async def history(caller: Authenticated, request: Annotated[lookups.HistoryRequest, Query()]) -> Response:
     """Every version of a symbol, newest first, through renames, moves, deletion and revival."""
     return await relay_fresh(lookups.HISTORY, caller, request)
+
+
+@router.get("/blame", response_model=Blame)
+async def blame(caller: Authenticated, request: Annotated[BlameRequest, Query()]) -> Response:
+    """The commit that last changed each line, past moves, renames and white space, and who knows the file."""
+    return await relay_fresh(BLAME, caller, request)
 
 
 @router.get("/commit/{hash:path}", response_model=lookups.CommitFacts)

@@ -31,6 +31,11 @@ class Ancestry:
         self.hashes: list[str] = [commit for commit, _, _ in rows]
         self.numbers = {commit: number for number, commit in enumerate(self.hashes)}
         self.parents = [[self.numbers[p] for p in parents if p in self.numbers] for _, parents, _ in rows]
+        # What each commit's stored changes are against. None if it has none stored, or the index lacks that commit.
+        self.first_parents = [
+            self.numbers.get(parents[0]) if parents and state == CommitState.DONE else None
+            for _, parents, state in rows
+        ]
         self.pending = np.array([state == CommitState.PENDING for _, _, state in rows], bool)
         # Where the indexed history ends though git's goes on, or once did.
         self.cut = np.array(
