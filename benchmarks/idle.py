@@ -6,7 +6,6 @@ python -m benchmarks.idle [--repos N] [--organisations N] [--folders] [--secs N]
 import argparse
 import itertools
 import json
-import shutil
 import tempfile
 import time
 from contextlib import suppress
@@ -35,10 +34,10 @@ def add_urls(tenant: Tenant, forge: Forge, repos: int, organisations: int) -> No
 
 
 def add_folders(tenant: Tenant, folder: Path, repos: int) -> None:
-    original = GitRepo(folder / "original", "--template=")
-    original.commit(code("walrus"))
     for number in range(repos):
-        tenant.post("/api/repos", source=str(shutil.copytree(original.path, folder / f"r{number}")), embed=False)
+        repo = GitRepo(folder / f"r{number}", "--template=")
+        repo.commit(code(f"walrus_{number}"))
+        tenant.post("/api/repos", source=str(repo.path), embed=False)
 
 
 def cpu_secs(stack: Stack) -> float:
