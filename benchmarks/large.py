@@ -79,8 +79,13 @@ class Bench:
         return self.http.post("/api/retrieve", json={"question": question, "repo": repo, **fields})
 
     def until_answered(self, commit: str | None = None) -> float:
+        def is_answered() -> bool:
+            if (reply := self.ask()).status_code in (425, 503):
+                return False
+            return commit in (None, reply.raise_for_status().json()["commit"])
+
         began = time.monotonic()
-        eventually(lambda: (reply := self.ask()).is_success and commit in (None, reply.json()["commit"]), 3600)
+        eventually(is_answered, 3600)
         return round(time.monotonic() - began, 2)
 
     def index(self, source: Path, name: str) -> None:

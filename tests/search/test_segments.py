@@ -8,6 +8,7 @@ from tests.clients import Tenant
 from tests.ingest.stored import rows
 from tests.retrieve.shop import SHOP, places
 from tests.retrieve.workers import own_worker
+from tests.search.corpora import corpus_of
 from tests.search.steps import analysed, bytes_on_disk, compacted, copies_on_disk, stored_bytes, without_times
 from tests.stack.harness import eventually
 
@@ -125,3 +126,9 @@ def test_versions_that_no_snapshot_uses_are_collected(tenant, repo):
     assert rows(tenant, "SELECT commit FROM snapshots") == [(repo.head,)]
     assert b"monday" not in stored_bytes(tenant)
     assert tenant.retrieve("monday", at=old)["evidence"]
+
+
+def test_small_symbols_between_long_stretches_of_blank_lines_are_analysed():
+    text = "FIRST = 1\n" + "   \n" * 900 + "SECOND_AND_LONGER = 2\n"
+    corpus = corpus_of({"spaced.py": text})
+    assert "".join(corpus.passage(number)[1].text for number in range(len(corpus))) == text

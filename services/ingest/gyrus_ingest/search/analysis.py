@@ -165,7 +165,9 @@ class _PassageReader:
         length = min(MAX_LENGTH, len(own_terms) + BASE_LENGTH)
 
         start, stop = self._offsets[passage.line], self._offsets[passage.end_line + 1]
-        named_by = places.start + pieces.index(passage.piece)
+        # Blank lines can make a run of small symbols long enough to cut, and one of them names all its parts.
+        is_within = passage.piece in pieces
+        named_by = self._document.pieces.index(passage.piece, places.start if is_within else 0)
         return _AnalysedPassage(
             place=(start, stop, passage.line, passage.end_line, named_by, passage.part),
             traits=(len(passage.text), length, code_share, body_share, is_filler, passage.part > 0, self._has_names),
