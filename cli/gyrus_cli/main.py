@@ -38,6 +38,7 @@ Command = Callable[..., None] | typer.Typer
 SECTIONS: dict[str, dict[str, Command]] = {
     "Ask": {"ask": ask.ask, "retrieve": questions.retrieve, "open": web.open_app, "mcp": mcp.app},
     "Look up": {
+        "map": lookups.show_map,
         "grep": lookups.grep,
         "symbol": lookups.symbol,
         "show": lookups.show,

@@ -15,7 +15,19 @@ from gyrus_shared.tools.page import tokens
 from tests.mcp.agent import over_http, over_stdio
 from tests.mcp.conftest import UPLOADS
 
-TOOLS = ["retrieve", "symbol", "grep", "history", "blame", "repositories", "recall", "remember", "forget", "review"]
+TOOLS = [
+    "retrieve",
+    "map",
+    "symbol",
+    "grep",
+    "history",
+    "blame",
+    "repositories",
+    "recall",
+    "remember",
+    "forget",
+    "review",
+]
 TYPESCRIPT_SDK = "@modelcontextprotocol/sdk@1.32.3"
 
 
@@ -56,6 +68,16 @@ def test_symbol(agent):
     assert agent.read("symbol", name="uploads.py", offset=8).endswith(
         "\n9|def publish(send):\n10|    return retry_upload(send)"
     )
+
+
+def test_one_of_a_symbols_lists_is_paged_alone(agent):
+    assert "- uploads.py:10 publish" in agent.read("symbol", name="retry_upload", section="callers")
+    assert "past the end: there are 1" in agent.read("symbol", name="retry_upload", section="callers", offset=1)
+
+
+def test_map(agent):
+    assert "- uploads.py 10 lines, source" in agent.read("map")
+    assert "- 9-10 function publish > def publish(send):" in agent.read("map", name="uploads.py")
 
 
 def test_grep(agent, shop):
@@ -136,6 +158,15 @@ def test_every_hint_that_is_reworded_for_agents_is_still_given():
     nodes = (node for path in sources if path.name != "advice.py" for node in ast.walk(ast.parse(path.read_text())))
     said = "\0".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
     assert [hint for hint in IN_TOOLS if hint not in said] == []
+
+
+def test_notes_are_paged(tenant):
+    with over_http(tenant) as agent:
+        for day in ("Mondays", "Fridays, after the backup has run"):
+            agent.read("remember", text=f"Uploads are slow on {day}.")
+        pages = [agent.read("recall", query="slow uploads", limit=1, offset=offset) for offset in (0, 1)]
+    assert "call again with offset=1" in pages[0]
+    assert {re.search(r"slow on (\w+)", page)[1] for page in pages} == {"Mondays", "Fridays"}
 
 
 def test_an_unknown_tool_is_a_protocol_error(agent):

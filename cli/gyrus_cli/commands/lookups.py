@@ -1,4 +1,4 @@
-"""The look-up commands: `grep`, `symbol`, `show`, `history`, `blame`, `commit` and `timeline`."""
+"""The look-up commands: `map`, `grep`, `symbol`, `show`, `history`, `blame`, `commit` and `timeline`."""
 
 import re
 from functools import partial
@@ -20,6 +20,22 @@ AllBranches = Annotated[bool, typer.Option("--all-branches", help="Not just the 
 SHOWN = 20
 
 _LIKE_AN_EXPRESSION = re.compile(r"^\^|\$$|\w\|\w|\.[*+]|\\[\w.(]|\[\w-\w")
+
+
+def show_map(
+    path: Annotated[str | None, typer.Argument(help="A folder or a file. Default: the whole repository.")] = None,
+    max_chars: Annotated[int | None, typer.Option(metavar="N", help="The size of the page. Default: 6000.")] = None,
+    section: Annotated[
+        str | None, typer.Option(metavar="NAME", help="One list: folders, files, entry_points, symbols or build.")
+    ] = None,
+    offset: Offset = 0,
+    at: At = None,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a repository or folder holds, on one page, or a file's outline."""
+    reply = _get("/api/map", repo, at, name=path, max_chars=max_chars, section=section, offset=offset)
+    text.show(reply, lambda found: typer.echo(text.printable(found["text"])), as_json=as_json)
 
 
 def grep(

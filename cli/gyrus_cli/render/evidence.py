@@ -5,6 +5,7 @@ from collections import defaultdict
 import typer
 
 from gyrus_cli.render.code import show_code
+from gyrus_cli.render.columns import show_columns
 from gyrus_cli.render.notes import SHORT_ID, show_indented
 from gyrus_cli.render.text import count, dollars, styled
 from gyrus_shared.rest import Json
@@ -17,6 +18,11 @@ _DIFF_COLOURS = {"+": "green", "-": "red"}
 def show_evidence(reply: Json) -> None:
     def place(found: Json, name: str) -> str:
         return name if reply["commit"] else f"{found['repo']}: {name}"
+
+    if reply.get("folders"):
+        rows = ((f"{each['path']}/", each["files"], f"{each['lines']:,}", each["role"]) for each in reply["folders"])
+        show_columns(("Folder", "Files", "Lines", "Holds"), rows)
+        typer.echo()
 
     by_file = defaultdict(list)
     for number, excerpt in enumerate(reply["evidence"], 1):

@@ -5,9 +5,10 @@ from functools import partial
 from gyrus_retrieve.context import Context, Session
 from gyrus_retrieve.history.related import related_commits
 from gyrus_retrieve.index.requesting import request_vectors_first
-from gyrus_retrieve.judged.search import judged
-from gyrus_retrieve.meaning import meaning_of
+from gyrus_retrieve.judged.search import Ranked, judged
+from gyrus_retrieve.meaning import Meaning, meaning_of
 from gyrus_retrieve.notes.related import related_notes
+from gyrus_retrieve.overview.tour import tour_for
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import best_symbols
 from gyrus_retrieve.ranking.exact import exact_matches
@@ -34,18 +35,14 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
             stages = [Stage.TIP, Stage.HISTORY, Stage.VECTORS] if commit == repo.tip else list(Stage)
             undone = undone_jobs(session.db, repo, *stages)
             context = Context(session, repo, commit, index_warnings(repo, undone))
-            corpus = context.corpus
+            _ = context.corpus  # so that loading it counts for this stage
             since = resolve(context.db, repo, request.from_commit) if request.from_commit else None
 
         meaning = meaning_of(context, request.question, watch)
-        query = meaning.query
 
         with watch.stage("rank"):
-            survey = Survey(corpus, meaning.vectors, query)
-            candidates = exact_matches(survey, request.question, request.max_chars)
-            candidates += best_passages(survey, query, request.max_chars + SPARE_CHARS)
-
-        ranked = judged(context, request, candidates, partial(best_passages, survey, query), watch)
+            tour = tour_for(context, request.question, request.max_chars)
+        ranked = Ranked(tour.candidates) if tour else _ranked(context, request, meaning, watch)
 
         with watch.stage("pack"):
             evidence, leads = pack(repo.name, ranked.candidates, request.max_chars)
@@ -55,7 +52,10 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
             room = int(HISTORY_SHARE * request.max_chars)
             notes = related_notes(context, evidence, room)
             room -= sum(map(text_size, notes))
-            commits = related_commits(context.db, repo, commit, since, query.text, symbols, room, meaning.question)
+            commits = []
+            if not tour:
+                text = meaning.query.text
+                commits = related_commits(context.db, repo, commit, since, text, symbols, room, meaning.question)
 
     if any(job.stage == Stage.VECTORS and job.unfinished for job in undone):
         request_vectors_first(repo, [each.file for each in evidence] + [lead.file for lead in leads])
@@ -66,9 +66,18 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         commit_by_repo={repo.name: commit},
         profile=ranked.profile,
         evidence=evidence,
+        folders=tour.folders if tour else [],
         commits=commits,
         notes=notes,
         leads=leads,
         warnings=[*context.warnings, *meaning.warnings, *ranked.warnings, *why_empty(evidence, leads, commits)],
         metrics=with_totals(watch.metrics() | meaning.metrics | ranked.metrics),
     )
+
+
+def _ranked(context: Context, request: RetrieveRequest, meaning: Meaning, watch: Stopwatch) -> Ranked:
+    with watch.stage("rank"):
+        survey = Survey(context.corpus, meaning.vectors, meaning.query)
+        candidates = exact_matches(survey, request.question, request.max_chars)
+        candidates += best_passages(survey, meaning.query, request.max_chars + SPARE_CHARS)
+    return judged(context, request, candidates, partial(best_passages, survey, meaning.query), watch)

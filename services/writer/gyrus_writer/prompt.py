@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit
 from gyrus_shared.messages.writer import CompleteRequest, Style
+from gyrus_shared.tools.page import folder_line
 from gyrus_writer.sources import Sources, lines_of
 
 RULES = """\
@@ -66,7 +67,7 @@ def build_prompt(question: str, sources: Sources, style: Style) -> Prompt:
     by_file = defaultdict(list)
     for number, excerpt in sources.excerpts.items():
         by_file[excerpt.repo, excerpt.file].append((excerpt.line, number, excerpt))
-    blocks = []
+    blocks = [_folders_block(mark, sources)] if sources.folders else []
     for (repo, file), excerpts in by_file.items():
         blocks.append(_file_heading(mark, repo, file))
         blocks += (_excerpt_block(mark, number, excerpt) for _, number, excerpt in sorted(excerpts))
@@ -119,6 +120,10 @@ def _excerpt_block(mark: str, number: int, excerpt: Excerpt) -> str:
     heading = f"{mark} [{number}] {_quoted(excerpt.symbol)} " if excerpt.symbol else f"{mark} [{number}] "
     lines = (f"{line}| {text}" for line, text in enumerate(lines_of(excerpt), excerpt.line))
     return f"{heading}lines {excerpt.line}-{excerpt.end_line}\n" + _defused("\n".join(lines))
+
+
+def _folders_block(mark: str, sources: Sources) -> str:
+    return f"{mark} main folders\n" + _barred("\n".join(folder_line(**vars(each)) for each in sources.folders))
 
 
 def _commit_block(mark: str, number: int, commit: RelatedCommit) -> str:

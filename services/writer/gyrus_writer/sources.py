@@ -1,8 +1,9 @@
 """The evidence that a model is shown: numbered as in the reply, and without what must not leave."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from gyrus_shared.messages.overview import Folder
 from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit, Retrieved
 
 
@@ -12,6 +13,7 @@ class Sources:
 
     excerpts: Mapping[int, Excerpt]
     commits: Mapping[int, RelatedCommit]
+    folders: Sequence[Folder] = ()
 
     def __len__(self) -> int:
         return len(self.excerpts) + len(self.commits)
@@ -24,7 +26,7 @@ def repos_of(retrieved: Retrieved) -> set[str]:
 def sources_of(retrieved: Retrieved, withheld: Collection[str]) -> Sources:
     excerpts = {n: excerpt for n, excerpt in enumerate(retrieved.evidence, 1) if excerpt.repo not in withheld}
     commits = {n: commit for n, commit in enumerate(retrieved.commits, 1) if commit.repo not in withheld}
-    return Sources(excerpts, commits)
+    return Sources(excerpts, commits, retrieved.folders if excerpts else ())  # they are of the excerpts' repository
 
 
 def lines_of(excerpt: Excerpt) -> list[str]:

@@ -10,6 +10,7 @@ from gyrus_shared.messages.notes import Memory, QueryText, Revision, ScopeName, 
 class RecallQuery(BaseModel):
     query: QueryText
     limit: int = Field(10, ge=1, le=200)
+    offset: int = Field(0, ge=0, le=1000, description="How many of the best to skip.")
     scope: ScopeName | None = None
     repo: Name | None = Field(None, description="Leave out the notes of other repositories.")
     at: Revision = None

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
+from gyrus_shared.messages.overview import Folder
 from gyrus_shared.providers import provider
 from gyrus_shared.questions import check_question
 
@@ -123,6 +124,7 @@ class Retrieved(BaseModel):
     commit_by_repo: dict[str, str] = {}
     profile: Profile = Field("local", description="The one that ranked the evidence: `local` if nothing was judged.")
     evidence: list[Excerpt]
+    folders: list[Folder] = Field([], description="The main ones, for a question about one repository as a whole.")
     commits: list[RelatedCommit] = []
     notes: list[CodeNote] = []
     leads: list[Lead]

@@ -81,6 +81,10 @@ class Postings:
     def nbytes(self) -> int:
         return self.terms.nbytes + self.starts.nbytes + self.texts.nbytes + self.counts.nbytes
 
+    def lengths(self, wanted: Hashes) -> Indexes:
+        """How many texts hold each."""
+        return self.starts[self.terms.searchsorted(wanted, "right")] - self.starts[self.terms.searchsorted(wanted)]
+
     def find(self, wanted: Sequence[int] | Hashes) -> Matches:
         """In the order of `wanted`."""
         hashes = np.asarray(wanted, np.uint32)

@@ -7,7 +7,7 @@ from gyrus_shared.rest import Json
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.history import byline
 from gyrus_shared.tools.notes import add_notes
-from gyrus_shared.tools.page import MOST_TOKENS, USUAL_TOKENS, Page, count, inline, numbered, place, quoted
+from gyrus_shared.tools.page import MOST_TOKENS, USUAL_TOKENS, Page, count, folder_line, inline, numbered, place, quoted
 from gyrus_shared.tools.tool import Arguments, At, Short, Text
 
 # Line numbers, headings, commits and notes come on top of the source.
@@ -47,6 +47,8 @@ async def retrieve(context: Context, arguments: Question) -> str:
 
     page = Page(MOST_TOKENS if arguments.max_chars > USUAL_SOURCE_CHARS else USUAL_TOKENS)
     page.add(_heading(reply))
+    if reply.get("folders"):
+        page.add("", "Its main folders (`map` has more):", *(folder_line(**folder) for folder in reply["folders"]))
     page.lines += page.reserve(_notes(page.part(0.15), reply))
     commits = page.reserve(_commits(page.part(0.2), reply))
     leads_page = page.part(0.04)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from gyrus_shared.errors import NotFound
+from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.rest import Json, segment
 from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS
 from gyrus_shared.tools.context import Aim, Context
@@ -25,12 +25,15 @@ class Symbol(Arguments):
     name: Short = Field(description="SYMBOL, Class.method, PATH, PATH:LINE or PATH:SYMBOL.")
     repo: Repo = None
     at: At = None
+    section: Short | None = Field(None, description="One list in place of the source, such as callers.")
     offset: Offset = 0
 
 
 async def symbol(context: Context, arguments: Symbol) -> str:
     """The whole source of one function, class or file, with its callers, implementations and what it calls."""
     aim = await context.aim(arguments.repo, arguments.at)
+    if arguments.section:
+        return await _one_list(context, aim, arguments.name, arguments.section, arguments.offset)
     body, offset = await _body(context, aim, arguments.name, arguments.offset), arguments.offset
     # A line outside every symbol stands for its file, which may be too long to show up to there.
     if not (body["symbol"] or offset) and (line := _LINE.search(arguments.name)) and not body["file"].endswith(line[0]):
@@ -57,10 +60,21 @@ async def _body(context: Context, aim: Aim, name: str, offset: int) -> Json:
         raise NotFound(" ".join([str(error), *aim.warnings, advice])) from None
 
 
-async def _facts(context: Context, body: Json) -> Json:
+async def _one_list(context: Context, aim: Aim, name: str, kind: str, offset: int) -> str:
+    if kind not in SYMBOL_LISTS:
+        raise InvalidRequest(f"`section` must be one of {', '.join(SYMBOL_LISTS)}.")
+    body = await _body(context, aim, name, 0)
+    facts, page = await _facts(context, body, MATCHES_SHOWN, offset), Page()
+    where, total = place(body["file"], None, body["symbol"]), facts["totals"][kind]
+    page.add(f"{where} in {inline(body['repo'])} at {body['commit'][:12]}. {SYMBOL_LISTS[kind]} ({total:,}):")
+    shown = page.fill(_use(use, quote=kind in _QUOTED) for use in facts[kind])
+    return page.text(await context.warnings(aim, facts), *more(shown, offset, total))
+
+
+async def _facts(context: Context, body: Json, limit: int = USES_SHOWN, offset: int = 0) -> Json:
     name, file = (body["symbol"], body["file"]) if body["symbol"] else (body["file"], None)
     where = {"repo": body["repo"], "at": body["commit"], "file": file}
-    return await context.get(f"/api/symbol/{segment(name)}", **where, limit=USES_SHOWN)
+    return await context.get(f"/api/symbol/{segment(name)}", **where, limit=limit, offset=offset)
 
 
 def _uses(page: Page, facts: Json) -> Page:
@@ -68,7 +82,7 @@ def _uses(page: Page, facts: Json) -> Page:
     for done, kind in enumerate(kinds):
         section, total = page.part(1 / (len(kinds) - done)), facts["totals"][kind]
         shown = section.fill(_use(use, quote=kind in _QUOTED) for use in facts[kind])
-        part = f"{shown} of {total:,}; `grep` finds the rest" if shown < total else total
+        part = f"{shown} of {total:,}; section={kind} offset={shown} goes on" if shown < total else total
         page.lines += ["", f"{SYMBOL_LISTS[kind]} ({part}):", *page.reserve(section)]
     if _QUOTED.isdisjoint(kinds):
         page.add("", "No use of it was found by name.")

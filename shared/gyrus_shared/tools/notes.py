@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 from typing import Literal
 
 from pydantic import Field
@@ -10,7 +11,7 @@ from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.rest import Json, segment
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, place, quoted
-from gyrus_shared.tools.tool import Arguments, Short, Text
+from gyrus_shared.tools.tool import Arguments, Offset, Short, Text
 
 ANCHORS_SHOWN = 4
 NOTE_LINE_CHARS = 20_000  # a note is often one long line
@@ -74,6 +75,7 @@ class Recall(Arguments):
     repo: Short | None = Field(None, description="Default: the working directory's, or all.")
     scope: Short | None = None
     limit: int = 10
+    offset: Offset = 0
 
 
 async def recall(context: Context, arguments: Recall) -> str:
@@ -82,7 +84,9 @@ async def recall(context: Context, arguments: Recall) -> str:
     reply = await context.post("/api/memories/recall", **arguments.model_dump() | aim.fields)
     notes, page = reply["memories"], Page()
     page.add(f"{count(len(notes), 'note')}, best first." if notes else "No note fits. `retrieve` searches the code.")
-    add_notes(page, notes, _anchors)
+    shown = add_notes(page, notes, _anchors)
+    if shown and (shown < len(notes) or shown == arguments.limit):
+        page.lines.append(f"For more, call again with offset={arguments.offset + shown}.")
     for summary in reply["summaries"]:
         page.add(f"Summary of the archive for {summary['month']}:", *quoted(summary["text"], 20))
     return page.text(await context.warnings(aim, reply | {"commit": aim.at}))
@@ -106,8 +110,8 @@ async def _aim_if_known(context: Context, repo: str | None) -> Aim:
     return Aim(repo, None)
 
 
-def add_notes(page: Page, notes: list[Json], standing: Callable[[Json], list[str]]) -> None:
-    """`standing` words what a note is about, and whether it still holds."""
+def add_notes(page: Page, notes: list[Json], standing: Callable[[Json], list[str]]) -> int:
+    """`standing` words what a note is about, and whether it still holds. Gives how many fitted."""
 
     def add(note: Json) -> bool:
         date = note.get("created_at") or note["date"]
@@ -115,11 +119,12 @@ def add_notes(page: Page, notes: list[Json], standing: Callable[[Json], list[str
         whole, start = quoted(note["text"], None, NOTE_LINE_CHARS), quoted(note["text"], 3, 300)
         return page.add(*head, *whole) or page.add(*head, *start)
 
-    shown = [*filter(add, notes)]
+    shown = [*takewhile(add, notes)]
     if len(shown) < len(notes):
         page.lines.append(f"Cut: {count(len(notes) - len(shown), 'more note')}; `recall` finds them by topic.")
     if any(note["stale"] for note in shown):
         page.lines.append(STALE_ADVICE)
+    return len(shown)
 
 
 def _anchors(note: Json) -> list[str]:

@@ -60,6 +60,10 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def folder_line(path: str, files: int, lines: int, role: str) -> str:
+    return f"- {inline(path)}/ {count(files, 'file')}, {count(lines, 'line')}, {role}"
+
+
 class Page:
     """Lines, for as long as they fit."""
 

@@ -9,8 +9,15 @@ from gyrus_gateway.freshness import relay_fresh
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME, Blame, BlameRequest
 from gyrus_shared.messages.calls import Name
+from gyrus_shared.messages.overview import MAP, Map, MapRequest
 
 router = APIRouter(tags=["look-ups"])
+
+
+@router.get("/map", response_model=Map)
+async def map_of(caller: Authenticated, request: Annotated[MapRequest, Query()]) -> Response:
+    """What a repository or a folder holds, on one page, or a file's outline."""
+    return await relay_fresh(MAP, caller, request)
 
 
 @router.get("/grep", response_model=lookups.Grepped)

@@ -85,7 +85,7 @@ def shortlist(caller: Caller, request: RecallQuery, query: Query, found: Associa
     """Waits for the scope's index, so the caller must hold no connection."""
     with active(found.woken), current_index(caller.tenant_id, request.scope or "") as index:
         visible = index.visible(lambda audience: _is_open(audience, caller, found.repo_ids))
-        return _best_of(index, visible, query, found, weights, request.limit + SPARE)
+        return _best_of(index, visible, query, found, weights, request.offset + request.limit + SPARE)
 
 
 @RECALL_SECONDS.labels("weigh").time()

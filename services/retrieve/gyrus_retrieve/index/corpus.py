@@ -129,6 +129,16 @@ class Corpus:
         found = (numbers.take(layer.segment.links.find(wanted).texts).tolist() for layer, numbers in layers)
         return sorted(file for files in found for file in files if file >= 0)
 
+    @cached_property
+    def line_counts(self) -> Numbers:
+        """For each file. One that was skipped has none."""
+        counts = np.zeros(len(self.paths), np.int32)
+        for layer, numbers in zip(self.layers, self.file_numbers, strict=True):
+            pieces = layer.segment.pieces
+            rows = np.flatnonzero(layer.live & (pieces.lengths > 0))
+            counts[numbers[rows]] = pieces.values["end_line"][pieces.starts[rows + 1] - 1]
+        return counts
+
     def files_by(self, key: str) -> list[int]:
         """By a file's name or a def_key. Keys are hashed, so one of these may not have it."""
         return sorted(self.find_files([hashed(key)]).texts.tolist())

@@ -2,9 +2,22 @@
 
 from typing import Any
 
-from gyrus_retrieve.lookups import activity, blame, body, changes, commit, grep, history, refs, symbol, timeline
+from gyrus_retrieve.lookups import (
+    activity,
+    blame,
+    body,
+    changes,
+    commit,
+    grep,
+    history,
+    overview,
+    refs,
+    symbol,
+    timeline,
+)
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME
+from gyrus_shared.messages.overview import MAP
 from gyrus_shared.queueing.worker import Handler
 
 HANDLERS: list[Handler[Any, Any]] = [
@@ -13,6 +26,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(lookups.BODY, body.body),
     Handler(lookups.HISTORY, history.history),
     Handler(BLAME, blame.blame),
+    Handler(MAP, overview.map_of),
     Handler(lookups.COMMIT, commit.commit),
     Handler(lookups.TIMELINE, timeline.timeline),
     Handler(lookups.ACTIVITY, activity.activity),

@@ -31,6 +31,8 @@ def blame(caller: Caller, request: BlameRequest) -> Blame:
         traced, hashes = _traced(context, document, wanted), context.ancestry.hashes
         authored = authorship(context.db, context.repo, (hashes[each.version.commit] for each in traced))
         named_owners = code_owners(context.files, document.path)
+        if context.files.blob(IGNORED_REVISIONS) and not context.files.document(IGNORED_REVISIONS):
+            context.warnings.append(f"{IGNORED_REVISIONS} is left out of the index, so no commit was passed over.")
         if unsure := sum(len(each.lines) for each in traced if not each.is_final):
             cause = context.where_cut(context.past()) or "Not all earlier versions of them are in the index."
             context.warnings.append(f"{unsure:,} of the lines may be older than the commit shown. {cause}")

@@ -100,7 +100,7 @@ def _key_in_commit(context: Context, name: str) -> str | None:
     path, what = parts.groups() if (parts := _IN_FILE.fullmatch(name)) else (name, None)
     paths = context.graph.files.named("", path)
     if len(paths) > 1:
-        raise _ambiguous(path, paths)
+        raise ambiguous(path, paths)
     return _key_in_file(context, paths[0], what) if paths else None
 
 
@@ -127,7 +127,7 @@ def _only(name: str, sites: list[Site]) -> Site:
     likely = [site for site in sites if merit(site) == best]
     if len(likely) == 1:
         return likely[0]
-    raise _ambiguous(name, [_describe(site) for site in sorted(sites, key=merit)])
+    raise ambiguous(name, [_describe(site) for site in sorted(sites, key=merit)])
 
 
 def _describe(site: Site) -> str:
@@ -157,7 +157,7 @@ def _key_in_history(context: Context, name: str) -> str:
     distinct = _one_key_per_symbol(context, list(newest_first), past)
     if len(distinct) > 1:
         found = (newest_first[key] for key in distinct)
-        raise _ambiguous(name, [f"{row.def_key}  {row.kind} {row.symbol}, in {row.path}" for row in found])
+        raise ambiguous(name, [f"{row.def_key}  {row.kind} {row.symbol}, in {row.path}" for row in found])
     return distinct[0]
 
 
@@ -171,7 +171,7 @@ def _one_key_per_symbol(context: Context, keys: list[str], view: Commits) -> lis
     return distinct
 
 
-def _ambiguous(name: str, candidates: Sequence[str]) -> Conflict:
+def ambiguous(name: str, candidates: Sequence[str]) -> Conflict:
     lines = [f"{name!r} could be any of {len(candidates):,}. Name one as its line here begins:"]
     lines += candidates[:CANDIDATES_SHOWN]
     if len(candidates) > CANDIDATES_SHOWN:
