@@ -11,6 +11,9 @@ import pytest
 from sqlalchemy import text
 
 from gyrus_shared.index.passages import PASSAGE_FORMAT
+from gyrus_shared.messages.retrieve import MAX_REPOS
+from gyrus_shared.rest import LOCAL_ONLY_HEADER
+from tests.access.steps import add_rows_for
 from tests.clients import set_cap
 from tests.stack.harness import Stack, eventually
 from tests.standins.embedder import MODELS, Refuse, Reply
@@ -283,3 +286,19 @@ def test_doctor_tries_the_embedder(tenant, embedder):
     embedder.outage = Refuse(401)
     done = tenant.cli("doctor")
     assert (done.returncode, "voyage refused the key (401)" in done.stdout) == (1, True)
+
+
+def test_a_choice_among_many_repositories_uses_the_provider_only_where_it_may(tenant, repo, embedder):
+    def sent(question, headers):
+        tenant.http.post("/api/retrieve", json={"question": question, "repos": "*"}, headers=headers).raise_for_status()
+        return any(question in text for request in embedder.received for text in request.texts)
+
+    add_rows_for(tenant, *(f"idle{number}" for number in range(MAX_REPOS)))
+    repo.commit(FILES)
+    tenant.index(repo, embed=True)
+    sql(tenant, "UPDATE jobs SET due_at = now() WHERE kind = 'summary' AND state = 'queued'")
+    eventually(lambda: sql(tenant, "SELECT path FROM file_vectors WHERE embedding IS NOT NULL"))
+    assert sent("penguins", {})
+    assert not sent("walruses", {LOCAL_ONLY_HEADER: "1"})
+    sql(tenant, """UPDATE repos SET scope = scope || '{"local_only": true}' WHERE name = 'project'""")
+    assert not sent("otters", {})

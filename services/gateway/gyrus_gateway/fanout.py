@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
@@ -11,21 +13,23 @@ from gyrus_gateway.dispatch import dispatch
 from gyrus_gateway.freshness import dispatch_fresh, freshen, relay_fresh
 from gyrus_gateway.interleaving import interleaved
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import GyrusError, InvalidRequest
+from gyrus_shared.errors import GyrusError, InvalidRequest, Unavailable
 from gyrus_shared.index.repos import Repo, find_repo, list_repos
 from gyrus_shared.index.revisions import parse_moment
-from gyrus_shared.index.vocabulary import likeliest
 from gyrus_shared.masking import Kind, mask
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.retrieve import (
-    LIKELIEST_REPOS,
+    CHOOSE_REPOS,
     MAX_REPOS,
     RETRIEVE,
+    Choice,
+    ChoiceRequest,
     Question,
     Retrieved,
     RetrieveRequest,
     profile_or_default,
 )
+from gyrus_shared.messages.usage import with_totals
 from gyrus_shared.providers import provider
 from gyrus_shared.questions import MAX_QUESTION_CHARS
 
@@ -59,7 +63,10 @@ async def _put(caller: Caller, question: Question) -> Retrieved:
     if question.repos is None:
         return await dispatch_fresh(RETRIEVE, caller, request)
     started = time.perf_counter()
-    repos, narrowed = await run_in_threadpool(_repos, caller, question)
+    repos, choice = await run_in_threadpool(_repos, caller, question), Choice(repos=[], warnings=[], metrics={})
+    if len(repos) > MAX_REPOS:
+        choice = await _choose(caller, question.question, repos)
+        repos = [repo for name in choice.repos for repo in repos if repo.name == name]
     stale = await freshen(caller, repos)
     names = [repo.name for repo in repos]
     wants_judge = provider("judge") and profile_or_default(request.profile) != "local"
@@ -73,9 +80,22 @@ async def _put(caller: Caller, question: Question) -> Retrieved:
         raise errors[names[0]]
     reply = interleaved(request, [outcome for outcome in outcomes.values() if isinstance(outcome, Retrieved)])
     left_out = (f"{name} was left out. {error}" for name, error in errors.items())
-    reply.warnings = [*narrowed, *reply.warnings, *stale, *caveats, *left_out]
+    reply.warnings = [*choice.warnings, *reply.warnings, *stale, *caveats, *left_out]
+    if choice.metrics:
+        spent = {name: amount + reply.metrics.get(name, 0) for name, amount in choice.metrics.items()}
+        reply.metrics = with_totals(reply.metrics | spent)
     reply.metrics["total_secs"] = round(time.perf_counter() - started, 4)
     return reply
+
+
+async def _choose(caller: Caller, question: str, repos: list[Repo]) -> Choice:
+    """Any pool can choose among all the repositories, so one that is down is passed over."""
+    *pools, last = [pool for pool, _ in Counter(repo.pool for repo in repos).most_common()]
+    request = ChoiceRequest(question=question)
+    for pool in pools:
+        with suppress(Unavailable):
+            return await dispatch(CHOOSE_REPOS, caller, request, pool)
+    return await dispatch(CHOOSE_REPOS, caller, request, last)
 
 
 async def _ask_each(caller: Caller, requests: Mapping[str, RetrieveRequest]) -> Outcomes:
@@ -112,8 +132,8 @@ async def _judge_the_best(
     return outcomes | judged, [caveat] if rest else []
 
 
-def _repos(caller: Caller, question: Question) -> tuple[list[Repo], list[str]]:
-    """Those to ask, and a warning if they are fewer than were meant."""
+def _repos(caller: Caller, question: Question) -> list[Repo]:
+    """All that the question means."""
     if question.repo is not None:
         raise InvalidRequest("Give `repo` or `repos`, not both.")
     for field, revision in (("at", question.at), ("from_commit", question.from_commit)):
@@ -121,10 +141,5 @@ def _repos(caller: Caller, question: Question) -> tuple[list[Repo], list[str]]:
             raise InvalidRequest(f"With several repositories, `{field}` must be a date, such as 2024-05-31.")
     with transaction(caller, read_only=True) as db:
         if isinstance(question.repos, list) and question.repos != ["*"]:
-            return [find_repo(db, name) for name in sorted(set(question.repos))], []
-        seen = list_repos(db) or [find_repo(db, None)]
-        if len(seen) <= MAX_REPOS:
-            return seen, []
-        chosen = likeliest(db, question.question, seen, LIKELIEST_REPOS)
-    names = ", ".join(repo.name for repo in chosen) or "none"
-    return chosen, [f"Of {len(seen):,} repositories, only those whose words fit the question best were asked: {names}."]
+            return [find_repo(db, name) for name in sorted(set(question.repos))]
+        return list_repos(db) or [find_repo(db, None)]

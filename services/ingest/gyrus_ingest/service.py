@@ -20,6 +20,7 @@ from gyrus_ingest.search.compaction import compact
 from gyrus_ingest.search.on_demand import prepare_requested
 from gyrus_ingest.stages.rebuilding import queue_outdated
 from gyrus_ingest.stages.vectors import help_embedding
+from gyrus_ingest.summaries.updating import refresh_summary
 from gyrus_ingest.syntax_check import check_syntax
 from gyrus_shared.errors import Busy
 from gyrus_shared.jobs.kinds import (
@@ -31,8 +32,8 @@ from gyrus_shared.jobs.kinds import (
     POLL_FOLDERS,
     SNAPSHOT,
     STAGES,
+    SUMMARY,
     VECTOR_PURGE,
-    VOCABULARY,
     Kind,
     Lane,
 )
@@ -89,7 +90,12 @@ def _lanes(pool: str) -> list[LaneRunner]:
         return {kind: runner.run_stage for kind in STAGES.values() if kind.lane == lane}
 
     embedding = stages_in(Lane.VECTORS) | {EMBEDDING_HELPER: help_embedding}
-    searching: dict[Kind, JobHandler] = {SNAPSHOT: prepare_requested, COMPACTION: compact, VECTOR_PURGE: purge_vectors}
+    searching: dict[Kind, JobHandler] = {
+        SNAPSHOT: prepare_requested,
+        COMPACTION: compact,
+        VECTOR_PURGE: purge_vectors,
+        SUMMARY: refresh_summary,
+    }
     of_the_pool = [
         LaneRunner(stages_in(Lane.INDEX), Slots(total=4, per_tenant=3, room=6), pool=pool),
         LaneRunner(embedding, Slots(total=1, per_tenant=1), pool=pool),  # one already uses every core
@@ -99,7 +105,6 @@ def _lanes(pool: str) -> list[LaneRunner]:
         POLL: polling.poll_remote,
         CHECK: polling.poll_remote,
         POLL_FOLDERS: polling.poll_folders,
-        VOCABULARY: polling.refresh_vocabulary,
     }
     of_every_pool = [
         LaneRunner(polls, Slots(total=16, per_tenant=6)),

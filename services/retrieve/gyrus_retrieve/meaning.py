@@ -7,7 +7,7 @@ import numpy as np
 from prometheus_client import Counter
 
 from gyrus_retrieve.caches import Key, WorkerCache
-from gyrus_retrieve.context import Context
+from gyrus_retrieve.context import Context, Session
 from gyrus_retrieve.index.loading import vectors_of
 from gyrus_retrieve.index.vectors import CorpusVectors, QuestionVector
 from gyrus_retrieve.ranking.query import Query
@@ -56,7 +56,7 @@ def meaning_of(context: Context, question: str, watch: Stopwatch) -> Meaning:
                     context.session.release()
                     embedder = hosted
                 else:
-                    embedder = _local(context, stored.space)
+                    embedder = _local(context.session, stored.space)
                 query = Query.of(question, _InSpace(caller.tenant_id, stored, embedder))
         except ModelUnavailable as error:
             troubles.append(str(error))
@@ -68,6 +68,16 @@ def meaning_of(context: Context, question: str, watch: Stopwatch) -> Meaning:
     SEARCHES.labels("none").inc()
     why = f". {' '.join(troubles)}" if troubles else f": {repo.name} has no vectors at this commit."
     return Meaning(Query.of(question, None), None, None, [f"Answered by words alone{why}"], _metrics(hosted))
+
+
+def question_in(session: Session, stored: StoredSpace, question: str) -> tuple[Vectors | None, dict[str, float]]:
+    """Its vector, unless the model cannot read it, and the metrics of a provider."""
+    caller, space = session.caller, stored.space
+    if hosted := HostedEmbedder(space.provider, caller, WAITED_FOR) if space.provider else None:
+        session.release()
+    embedder = _InSpace(caller.tenant_id, stored, hosted or _local(session, space))
+    vector = embedder.embed_questions([question])[0] if embedder.can_read(question) else None
+    return vector, _metrics(hosted)
 
 
 @dataclass(frozen=True)
@@ -100,10 +110,10 @@ class _InSpace:
         return self.tenant_id, None, self.stored.space.name, *texts
 
 
-def _local(context: Context, space: Space) -> LocalEmbedder:
+def _local(session: Session, space: Space) -> LocalEmbedder:
     if embedder := load_embedder(0, space.model):
         return embedder
-    context.session.release()
+    session.release()
     if embedder := load_embedder(MODEL_WAIT_SECONDS, space.model):
         return embedder
     raise ModelUnavailable("The embedding model is still being downloaded or loaded.")

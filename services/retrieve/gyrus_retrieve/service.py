@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from gyrus_retrieve import lookups
+from gyrus_retrieve.choosing.choice import choose_repos
 from gyrus_retrieve.evidence import retrieve
 from gyrus_retrieve.forgetting import forget_deleted
 from gyrus_retrieve.judged.search import SEATS
@@ -16,7 +17,7 @@ from gyrus_retrieve.known_commits import known_commits
 from gyrus_retrieve.notes import calls as notes
 from gyrus_retrieve.processes import LOOK_SECONDS, ExtraProcesses
 from gyrus_shared.messages.repos import KNOWN_COMMITS
-from gyrus_shared.messages.retrieve import RETRIEVE
+from gyrus_shared.messages.retrieve import CHOOSE_REPOS, RETRIEVE
 from gyrus_shared.observability import include_metrics_of, observe
 from gyrus_shared.queueing.fairness import FairThreads
 from gyrus_shared.queueing.periodic import Every
@@ -25,6 +26,7 @@ from gyrus_shared.search.disk_cache import SWEEP_SECONDS
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(RETRIEVE, retrieve),
+    Handler(CHOOSE_REPOS, choose_repos),
     Handler(KNOWN_COMMITS, known_commits),
     *lookups.HANDLERS,
     *notes.HANDLERS,

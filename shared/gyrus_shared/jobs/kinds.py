@@ -36,11 +36,11 @@ STAGES = {
 SNAPSHOT = Kind("snapshot", Lane.SEARCH)  # its key is the commit
 COMPACTION = Kind("compaction", Lane.SEARCH)
 VECTOR_PURGE = Kind("vector_purge", Lane.SEARCH)
+SUMMARY = Kind("summary", Lane.SEARCH, priority=2)
 # Takes a share of an embedding stage's backlog, on another worker. Its key is the stage and a number.
 EMBEDDING_HELPER = Kind("embedding_helper", Lane.VECTORS, priority=3)
 POLL = Kind("poll", Lane.POLLS, priority=1)  # of a repository at a URL
 CHECK = Kind("check", Lane.POLLS)  # the same, for a question
-VOCABULARY = Kind("vocabulary", Lane.POLLS, priority=2)
 POLL_FOLDERS = Kind("poll_folders", Lane.POLLS)  # of all a tenant's local repositories
 LISTING = Kind("listing", Lane.LISTINGS)  # its key is the organisation's id
 REPORT = Kind("report", Lane.REVIEW)  # its key is the report's id

@@ -14,7 +14,7 @@ Profile = Literal["local", "fast", "thorough"]
 DEFAULT_MAX_CHARS = 40_000
 LARGEST_MAX_CHARS = 2_000_000
 MAX_REPOS = 50  # that one question may span
-LIKELIEST_REPOS = 10  # that are searched where "*" stands for more than that
+LIKELIEST_REPOS = 10  # at most, that are searched where "*" stands for more than that
 MAX_LEADS = 20
 MAX_COMMITS = 10
 MAX_NOTES = 20
@@ -142,4 +142,17 @@ def why_empty(evidence: list[Excerpt], leads: list[Lead], commits: list[RelatedC
     return [] if evidence else [NO_ROOM if leads else ONLY_HISTORY if commits else NOTHING_FITS]
 
 
+class ChoiceRequest(BaseModel):
+    """Which of the repositories that the caller sees a question is about."""
+
+    question: str
+
+
+class Choice(BaseModel):
+    repos: list[str]  # the likeliest first
+    warnings: list[str]
+    metrics: dict[str, float]
+
+
+CHOOSE_REPOS = Call("retrieve.choose_repos", ChoiceRequest, Choice)
 RETRIEVE = Call("retrieve.retrieve", RetrieveRequest, Retrieved)

@@ -43,7 +43,7 @@ repos = Table(
     Column("checked_at", DateTime(timezone=True)),
     Column("check_error", Text),
     Column("check_due_at", DateTime(timezone=True)),  # until when it counts as current. Its poll may come later
-    Column("vocabulary_of", Text),  # the generation and tip that its vocabulary was read at
+    Column("summary_of", Text),  # the state of its index that tables.summaries describes
     Column("mailmap", Text),  # the git object of the .mailmap that its commits' authors follow
 )
 
@@ -171,10 +171,4 @@ embedded_files = repo_table(
     Column("path", Text, primary_key=True),
     Column("blob", Text, primary_key=True),
     Column("whole", Boolean),  # false where only the symbols that had no vector at all were embedded
-)
-
-vocabulary = repo_table(
-    "vocabulary",
-    Column("term", Text, primary_key=True),
-    Column("weight", SmallInteger),  # how much the repository is about it, from 1 to index.vocabulary.FULL_WEIGHT
 )

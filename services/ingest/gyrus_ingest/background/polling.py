@@ -1,6 +1,6 @@
 """The recurring jobs that look for new commits."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import Connection, func, select
 
@@ -8,14 +8,14 @@ from gyrus_ingest.background.poll_budget import reserve_poll
 from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.sources import remote_for
 from gyrus_ingest.repos.checking import has_failed_job, is_at_rest, look, record
-from gyrus_ingest.stages.vocabulary import is_outdated, update_vocabulary
+from gyrus_ingest.summaries.updating import is_outdated, request_summary
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, Conflict
 from gyrus_shared.forges.webhooks import is_delivering, is_hook_of
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.jobs.job import Job
-from gyrus_shared.jobs.kinds import CHECK, POLL, POLL_FOLDERS, VOCABULARY
-from gyrus_shared.jobs.queue import enqueue, schedule
+from gyrus_shared.jobs.kinds import CHECK, POLL, POLL_FOLDERS
+from gyrus_shared.jobs.queue import schedule
 from gyrus_shared.settings import settings
 from gyrus_shared.tables.forges import webhooks
 from gyrus_shared.tables.index import repos
@@ -38,23 +38,13 @@ def start_polling(db: Connection, repo: Repo) -> None:
         schedule(db, POLL, repo.id, first_in=interval)
 
 
-def refresh_vocabulary_soon(db: Connection, repo: Repo) -> None:
-    """Not at once, since a question may be waiting for the history, and more pushes may follow."""
-    enqueue(db, VOCABULARY, repo.id, at=datetime.now(UTC) + _interval())
-
-
-def refresh_vocabulary(job: Job) -> None:
-    update_vocabulary(job.tenant_id, job.repo_id)
-
-
 def poll_remote(job: Job) -> None:
     """Runs both the routine poll and the check that a question asks for."""
     with job.transaction() as db:
         found = list_repos(db, repos.c.id == job.repo_id)
-        state = db.execute(select(is_at_rest(), is_delivering(), is_outdated()).where(repos.c.id == job.repo_id)).all()
-    (repo,), ((at_rest, has_webhook, needs_vocabulary),) = found, state  # the lease held, so it exists
-    if needs_vocabulary and at_rest and job.kind == POLL.name:  # after a rebuild, or once the tenant has grown
-        update_vocabulary(job.tenant_id, repo.id)
+        state = db.execute(select(is_at_rest(), is_delivering()).where(repos.c.id == job.repo_id)).all()
+        request_summary(db, job.repo_id)  # as when the tenant has grown to need them
+    (repo,), ((at_rest, has_webhook),) = found, state  # the lease held, so it exists
     if repo.is_followed and at_rest:
         try:
             if wait := _wait_for_budget(job, repo):
@@ -87,7 +77,8 @@ def poll_folders(job: Job) -> None:
     with job.transaction() as db:
         folders = list_repos(db, is_folder, is_at_rest())
         failed = set(db.scalars(select(repos.c.id).where(is_folder, has_failed_job())))
-        need_vocabulary = db.scalars(select(repos.c.id).where(is_folder, is_at_rest(), is_outdated())).all()
+        for repo_id in db.scalars(select(repos.c.id).where(is_folder, is_outdated())).all():
+            request_summary(db, repo_id)  # as when the tenant has grown to need them
     unchanged = []
     for repo in folders:
         digest, error = look(repo)
@@ -95,8 +86,6 @@ def poll_folders(job: Job) -> None:
             unchanged.append(repo.id)
         else:
             record(repo, digest, error)
-    for repo_id in need_vocabulary:
-        update_vocabulary(job.tenant_id, repo_id)
     with job.transaction() as db:
         unlocked = select(repos.c.id).where(among(repos.c.id, unchanged))
         unlocked = unlocked.with_for_update(key_share=True, skip_locked=True)

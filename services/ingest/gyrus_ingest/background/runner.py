@@ -7,7 +7,7 @@ import structlog
 from prometheus_client import Counter, Histogram
 from sqlalchemy import Connection, select
 
-from gyrus_ingest.background.polling import refresh_vocabulary_soon, start_polling
+from gyrus_ingest.background.polling import start_polling
 from gyrus_ingest.background.resuming import note_space, postpone
 from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.remotes import Unreachable
@@ -15,6 +15,7 @@ from gyrus_ingest.repos.agreement import NOT_AGREED, awaits_agreement
 from gyrus_ingest.stages.history import index_history
 from gyrus_ingest.stages.tip import index_tip
 from gyrus_ingest.stages.vectors import embed_past, embed_tips
+from gyrus_ingest.summaries.updating import request_summary
 from gyrus_shared.disk import require_disk_space
 from gyrus_shared.errors import GyrusError, Unavailable
 from gyrus_shared.index.jobs import request_job
@@ -39,6 +40,7 @@ SLICE_OF: dict[Stage, Callable[[Job, Repo], bool]] = {
     Stage.OLD_VECTORS: embed_past,
 }
 MAX_ATTEMPTS = 5
+SUMMARY_DELAY = timedelta(seconds=10)  # a question may be waiting for the history, and more pushes may follow
 
 
 def run_stage(job: Job) -> None:
@@ -90,8 +92,8 @@ def _request_what_follows(db: Connection, stage: Stage, repo: Repo) -> None:
         request_job(db, repo.id, following)
     if stage == Stage.TIP:
         enqueue(db, PUSH_REVIEW, repo.id)
-        if repo.tip:  # a first tip has stored its vocabulary itself
-            refresh_vocabulary_soon(db, repo)
+    if stage in (Stage.TIP, Stage.VECTORS):
+        request_summary(db, repo.id, SUMMARY_DELAY)
 
 
 def _embeds(stage: Stage) -> bool:

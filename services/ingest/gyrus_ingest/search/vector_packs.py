@@ -87,6 +87,11 @@ def pack_vectors(db: Connection, repo: Repo, parent: Pack, segment: Segment, spa
     delete_packs(db, repo.id, replaced)
 
 
+def own_vectors(db: Connection, repo_id: int, space: SpaceState, passages: list[Passage]) -> dict[int, bytes]:
+    """By place among `passages`."""
+    return dict(fetch_binary(db, _OWN, ([passage.digest() for passage in passages], repo_id, space.name)))
+
+
 def mark_stale(db: Connection, repo_id: int, space: str, versions: ColumnElement[bool]) -> None:
     """These `file_versions` have gained or lost vectors. Call it after changing the space's count, which locks it."""
     numbers = select(file_versions.c.number).filter_by(repo_id=repo_id).where(versions)
@@ -151,7 +156,7 @@ def _wanted(segment: Segment, space: SpaceState) -> Iterator[tuple[int, Passage]
 def _fetch(db: Connection, repo_id: int, space: SpaceState, passages: list[Passage]) -> tuple[dict[int, bytes], int]:
     """Vectors by place among `passages`, and how many of them are not borrowed."""
     within = repo_id, space.name
-    own = dict(fetch_binary(db, _OWN, ([passage.digest() for passage in passages], *within)))
+    own = own_vectors(db, repo_id, space, passages)
     keys = {place: each.piece.def_key(each.path) for place, each in enumerate(passages) if place not in own}
     lenders = {key for (key,) in fetch_binary(db, _LENDERS, (list(set(keys.values())), *within))}
     places = [place for place, key in keys.items() if key in lenders]

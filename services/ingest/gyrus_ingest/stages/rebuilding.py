@@ -19,6 +19,7 @@ from gyrus_shared.search.segment import SEGMENT_FORMAT
 from gyrus_shared.source.pieces import split_layout
 from gyrus_shared.tables.index import blobs, commits, embedded_files, pieces, repos, vectors
 from gyrus_shared.tables.search import snapshots
+from gyrus_shared.tables.summaries import file_vectors
 
 FORMATS = f"{INDEX_FORMAT}/{SEGMENT_FORMAT}"
 
@@ -44,7 +45,7 @@ def begin_rebuild_if_outdated(db: Connection, repo: Repo, keys: BlobKeys) -> Non
     db.execute(commits.update().where(commits.c.repo_id == repo.id, INDEXED).values(redo=True))
     embedded = db.scalars(select(vectors.c.path).filter_by(repo_id=repo.id).distinct())
     excluded = [path for path in embedded if keys.is_excluded(path)]
-    for table in (vectors, embedded_files):
+    for table in (vectors, embedded_files, file_vectors):
         db.execute(table.delete().where(table.c.repo_id == repo.id, among(table.c.path, excluded)))
     clear_backlog(db, repo.id)
     outdate_caches(db, repo.id)

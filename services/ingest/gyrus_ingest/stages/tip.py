@@ -19,7 +19,7 @@ from gyrus_ingest.stages.commits import list_commits
 from gyrus_ingest.stages.heads import OutOfTime, active_branches, make_searchable
 from gyrus_ingest.stages.rebuilding import FORMATS, begin_rebuild_if_outdated
 from gyrus_ingest.stages.upkeep import retry_unreadable
-from gyrus_ingest.stages.vocabulary import update_vocabulary
+from gyrus_ingest.summaries.updating import update_summary
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.job import Job
@@ -40,8 +40,8 @@ def index_tip(job: Job, repo: Repo) -> bool:
         return True  # an organisation may have empty repositories
     with suppress(OutOfTime):
         _index_refs(job, repo, folder)
-        if repo.tip is None or repo.upstream == "archived":  # otherwise polling sees to it
-            update_vocabulary(repo.tenant_id, repo.id)
+        if repo.tip is None:  # a question to all repositories can choose it as soon as it is searchable
+            update_summary(job)
         return True
     return False
 
