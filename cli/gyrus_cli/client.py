@@ -19,6 +19,7 @@ from gyrus_shared.settings import settings
 
 _TIMEOUT = httpx.Timeout(660, connect=10)  # the gateway gives up on a worker sooner, and says why
 PATIENCE_SECONDS = 15  # that one request may spend waiting out a 429
+PROGRESS_SECONDS = 2
 
 _OTHER_PROVIDER = (
     "The local stack has another {variable} than this shell, so this command uses no provider, and a repository that"
@@ -37,13 +38,15 @@ class Gateway:
     is_local: bool
     has_home_key: bool = False
     local_only: bool = False  # no request may reach a provider
+    wants_progress: bool = False  # a request that waits for an index is soon answered 425, with how far that has got
 
     def __post_init__(self) -> None:
         self._http = http_client(self.url, timeout=_TIMEOUT)
 
     @property
     def headers(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.api_key}"} | ({LOCAL_ONLY_HEADER: "1"} if self.local_only else {})
+        headers = {"Authorization": f"Bearer {self.api_key}"} | ({LOCAL_ONLY_HEADER: "1"} if self.local_only else {})
+        return headers | ({"Prefer": f"wait={PROGRESS_SECONDS}"} if self.wants_progress else {})
 
     @classmethod
     def connect(cls, *, as_operator: bool = False) -> "Gateway":

@@ -35,7 +35,8 @@ class Target:
 
 
 def await_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:
-    """`find_target`, which waits while a team's server has yet to index any of the checkout's commits."""
+    """`find_target` for a command, which shows progress whenever it waits for the index."""
+    gateway.wants_progress = True
     return when_indexed(lambda: find_target(gateway, name, at, index_if_new=index_if_new))
 
 

@@ -45,6 +45,15 @@ def test_an_old_commit_is_analysed_when_it_is_first_searched_and_not_for_reading
     assert [path for path, _ in analysed(tenant)] == ["day.py", "day.py", "kept.py"]
 
 
+def test_a_caller_that_will_not_wait_is_told_what_is_being_prepared(tenant, repo):
+    old = repo.commit({"day.py": "def monday():\n    pass\n"})
+    repo.commit({"day.py": "def tuesday():\n    pass\n"})
+    tenant.index(repo)
+    told = tenant.http.post("/api/retrieve", json={"question": "monday", "at": old}, headers={"Prefer": "wait=0"})
+    assert told.status_code == 425
+    assert told.json()["detail"] == f"Commit {old[:12]} of project is being prepared for searching."
+
+
 def test_without_ingest_the_tip_answers_and_a_new_commit_says_why_not(tenant, repo):
     old = repo.commit({"day.py": "def monday():\n    pass\n"})
     repo.commit({"day.py": "def tuesday():\n    pass\n"})

@@ -1,5 +1,6 @@
 """Turns an API key into a caller, or an operator."""
 
+import re
 from typing import Annotated, get_args
 
 from fastapi import Depends, Request
@@ -15,6 +16,7 @@ from gyrus_shared.rest import LOCAL_ONLY_HEADER
 from gyrus_shared.tenancy.keys import key_digest
 
 KEY_DIGEST = "gyrus.key_digest"  # in a request's scope: stands in for a bearer, for one who has signed in
+_WAIT = re.compile(r"\bwait=([0-9]{1,6})\b")  # RFC 7240, which has a server ignore what it cannot read
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -46,6 +48,8 @@ AnyKey = Annotated[Holder | Operator, Depends(admit)]
 
 async def authenticate(request: Request, holder: AnyKey) -> Caller:
     caller = _caller(holder)
+    if wait := _WAIT.search(request.headers.get("Prefer", "")):
+        caller = caller.model_copy(update={"patience": int(wait[1])})
     return caller.model_copy(update={"local_only": True}) if LOCAL_ONLY_HEADER in request.headers else caller
 
 

@@ -37,7 +37,7 @@ Role = Literal["read", "write", "admin"]  # each may do what those before it may
 
 
 class Caller(BaseModel):
-    """Set by the gateway from the key. A request can only give up the use of providers."""
+    """Set by the gateway from the key. A request can only give up the use of providers, or of time."""
 
     tenant_id: int
     key_id: int | None = None  # None for background work
@@ -45,6 +45,7 @@ class Caller(BaseModel):
     role: Role = "read"
     repo_ids: tuple[int, ...] | None = None  # the key's grants; None for every repository
     local_only: bool = False  # it treats every repository as local-only
+    patience: int | None = None  # seconds, after which it would rather be told how far an index has got
 
 
 class Envelope(BaseModel):

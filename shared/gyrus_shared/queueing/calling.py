@@ -114,7 +114,8 @@ class Exchange(Generic[Request, Reply]):
     def start_over(self, progress: InProgress) -> float:
         """Makes it a new call, and gives how long to wait before sending it. Raises when time is nearly up."""
         waited = self.timeout - (self._deadline - time.monotonic())
-        if waited > IN_PROGRESS_SHARE * self.timeout:
+        patience = self.envelope.caller.patience
+        if waited > IN_PROGRESS_SHARE * self.timeout or (patience is not None and waited > patience):
             raise NotReady(str(progress))
         self.envelope = self.envelope.model_copy(update={"call_id": uuid.uuid4().hex, "sent_at": time.time()})
         self.reply_key, self._sends = queues.reply_key(self.envelope.caller.tenant_id, self.envelope.call_id), 0
