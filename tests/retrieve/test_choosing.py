@@ -47,6 +47,11 @@ def test_meaning_chooses_where_no_word_is_shared_and_within_the_grants(tenant, t
     assert limited.retrieve(question, repos="*")["warnings"][0].endswith("were asked: none.")
 
 
+def test_a_repository_that_has_no_summary_yet_is_mentioned(tenant):
+    sql(tenant, "UPDATE repos SET tip = 'abc' WHERE name = 'idle0' RETURNING id")  # as just after an upgrade
+    assert "Of them, 1 could match by name alone" in tenant.retrieve("penguins", repos="*")["warnings"][1]
+
+
 def test_a_push_replaces_only_the_vectors_of_its_files(tenant, repo):
     rows = "SELECT path, xmin::text FROM file_vectors WHERE embedding IS NOT NULL"
     repo.commit(KENNEL | BANK)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from gyrus_retrieve.choosing.by_meaning import nearest_files, searchable_spaces
 from gyrus_retrieve.choosing.by_words import coverages
@@ -18,11 +18,13 @@ from gyrus_shared.tables.index import repos
 UNRELATED = 0.25  # the cosine that some file among thousands has with any question
 
 _NARROWED = "Of {seen:,} repositories, only those that fit the question best were asked: {chosen}."
+_UNSUMMARISED = select(func.count()).where(repos.c.tip.is_not(None), repos.c.summary_of.is_(None))
 
 
 def choose_repos(caller: Caller, request: ChoiceRequest) -> Choice:
     with Session(caller) as session:
         names = dict(session.db.execute(select(repos.c.id, repos.c.name).order_by(repos.c.name)).all())
+        unsummarised = session.db.scalar(_UNSUMMARISED)
         words = coverages(session.db, request.question, names)
         cosines, warnings, metrics = _cosines(session, request.question, names)
     # Either kind of match is enough to be searched. Which repository comes first is left to those searches.
@@ -30,6 +32,8 @@ def choose_repos(caller: Caller, request: ChoiceRequest) -> Choice:
     listed = list(names.values())
     chosen = [listed[row] for row in best_first(merits, LIKELIEST_REPOS) if merits[row] > 0]
     narrowed = _NARROWED.format(seen=len(names), chosen=", ".join(chosen) or "none")
+    if unsummarised:
+        warnings.append(f"Of them, {unsummarised:,} could match by name alone: their indexing is not finished.")
     return Choice(repos=chosen, warnings=[narrowed, *warnings], metrics=metrics)
 
 
