@@ -48,7 +48,8 @@ def test_meaning_chooses_where_no_word_is_shared_and_within_the_grants(tenant, t
 
 
 def test_a_repository_that_has_no_summary_yet_is_mentioned(tenant):
-    sql(tenant, "UPDATE repos SET tip = 'abc' WHERE name = 'idle0' RETURNING id")  # as just after an upgrade
+    add_rows_for(tenant, "old")
+    sql(tenant, "UPDATE repos SET tip = 'abc' WHERE name = 'old' RETURNING id")  # as just after an upgrade
     assert "Of them, 1 could match by name alone" in tenant.retrieve("penguins", repos="*")["warnings"][1]
 
 
