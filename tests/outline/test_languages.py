@@ -58,6 +58,10 @@ def test_a_script_is_known_by_its_first_line(path, line, name):
     assert outline(path, f"{line}\n").language == name
 
 
+def test_matlab_is_not_taken_for_objective_c():
+    assert outline("area.m", "% The area.\nfunction a = area(r)\n  a = pi * r^2;\nend\n").whole_reason == "no-grammar"
+
+
 def test_plain_text_loads_no_grammar():
     script = (
         "import sys; from gyrus_ingest.outline import outline; outline('a.txt', 'x\\n');"

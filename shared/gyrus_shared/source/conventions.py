@@ -7,9 +7,7 @@ from gyrus_shared.source.languages import language_of
 READ_CHARS = 20_000  # of a file's start: its imports and its first definitions
 
 _BUILD_LANGUAGES = frozenset({"cmake", "make", "automake", "m4", "dockerfile"})
-_OTHER_CODE = re.compile(
-    r"\.(?:scala|groovy|clj[sc]?|dart|exs?|erl|hs|mli?|fs|vb|lua|p[lm]|r|jl|zig|nim|mm?|vue|svelte|astro|sol|ps1|proto)$"
-)
+_OTHER_CODE = re.compile(r"\.(?:groovy|clj[sc]?|erl|hs|mli?|fs|vb|p[lm]|r|jl|nim|sol|ps1)$")
 _CAMEL_CASE_TEST = re.compile(r"(?:[a-z\d](?:Tests?|Spec|IT)|/Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs|php|swift)$")
 _TEST_NAME = re.compile(r"/(?:test_[^/]*|tests?\.\w+)$|[._](?:test|spec|unittest)\.\w+$", re.IGNORECASE)
 # Names that a compiler or a test runner reserves.

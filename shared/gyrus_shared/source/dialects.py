@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from gyrus_shared.source.languages import COMPONENTS
+
 
 @dataclass(frozen=True, slots=True)
 class Dialect:
@@ -88,6 +90,17 @@ DIALECTS: dict[str, Dialect] = {
         module_files=(".rb", ""),
     ),
     "php": Dialect("php", is_dynamic=True, constructors=("__construct",), call_method="__invoke"),
+    "scala": replace(_JAVA, bare_calls=True, constructors=("this",), call_method="apply", open_classes=True),
+    "dart": Dialect(
+        "dart", "file", implicit_receiver=True, constructors=("",), call_method="call", has_extensions=True
+    ),
+    "elixir": Dialect("elixir", guesses_names=False),
+    "lua": Dialect("lua", is_dynamic=True, guesses_names=False, module_files=(".lua", "/init.lua")),
+    "objc": replace(_C, implicit_receiver=False, constructors=(), has_extensions=True),
+    "zig": Dialect("zig", "file", implicit_receiver=True),
+    "proto": Dialect("proto", guesses_names=False, implicit_receiver=True),
+    "graphql": Dialect("graphql", guesses_names=False),
+    **dict.fromkeys(COMPONENTS, _SCRIPT),
     "shell": replace(_BUILD, family="shell"),
     "cmake": replace(_BUILD, family="cmake", module_files=("", ".cmake", "/CMakeLists.txt")),
     "make": _MAKE,

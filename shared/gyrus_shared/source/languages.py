@@ -1,9 +1,11 @@
 """The languages that are indexed by symbol: how to recognise each one, and enough of its lexis to skip comments."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 Calls = Literal["parentheses", "commands", "none"]
+COMPONENTS = ("vue", "svelte", "astro")
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +20,7 @@ class Language:
     quotes: tuple[str, ...] = ()  # each opens and closes a string; longest first
     multiline_quotes: tuple[str, ...] = ()  # those of `quotes` whose strings may span lines
     calls: Calls = "parentheses"  # `name(...)`, or `name argument` as in a shell; documents and data have none
+    checked: bool = True  # its grammar reads all that is valid, so an error in the tree is one in the file
 
     @property
     def has_names(self) -> bool:
@@ -34,6 +37,8 @@ _COMMENTS: dict[str, tuple[tuple[str, ...], tuple[tuple[str, str], ...]]] = {
     "m4": (("dnl", "#"), ()),
     "assembly": (("//", ";", "# "), (("/*", "*/"),)),
     "--": (("--",), (("/*", "*/"),)),
+    "lua": (("--",), (("--[[", "]]"),)),
+    "component": (("//",), (("/*", "*/"), ("<!--", "-->"))),
     "html": ((), (("<!--", "-->"),)),
     "": ((), ()),
 }
@@ -50,6 +55,7 @@ def _row(
     files: str = "",
     run_by: str = "",
     calls: Calls = "parentheses",
+    checked: bool = True,
 ) -> Language:
     """Builds a row from space-separated lists, which keeps the table below readable."""
     every_quote = sorted(f"{multiline} {quotes}".split(), key=len, reverse=True)
@@ -63,6 +69,7 @@ def _row(
         tuple(every_quote),
         tuple(multiline.split()),
         calls,
+        checked,
     )
 
 
@@ -86,6 +93,16 @@ _ROWS = (
     _row("ruby", "ruby", "rb rake gemspec ru", "ruby", _BOTH, files="rakefile gemfile", run_by="ruby"),
     _row("php", "php", "php phtml", "// #", multiline=_BOTH, run_by="php"),
     _row("swift", "swift", "swift", "//", '"', multiline=_TRIPLE),
+    _row("scala", "scala", "scala sc sbt", "//", '"', multiline=_TRIPLE, run_by="scala", checked=False),
+    _row("dart", "dart", "dart", "//", _BOTH, multiline=_TRIPLES, checked=False),
+    _row("elixir", "elixir", "ex exs", "#", "'", multiline=f'{_TRIPLES} "', run_by="elixir"),
+    _row("lua", "lua", "lua", "lua", _BOTH, run_by="lua luajit"),
+    _row("objc", "objc", "m mm", "//", _BOTH, checked=False),
+    _row("zig", "zig", "zig", "//", _BOTH, checked=False),
+    _row("proto", "proto", "proto", "//", _BOTH, checked=False),
+    _row("graphql", "graphql", "graphql graphqls gql", "#", '"', multiline=_TRIPLE),
+    # The grammar reads only their scripts.
+    *(_row(name, "typescript", name, "component", _BOTH, multiline="`", checked=False) for name in COMPONENTS),
     _row("shell", "bash", "sh bash zsh ksh", "#", multiline=_BOTH, run_by="sh bash dash ash ksh zsh", calls="commands"),
     _row("cmake", "cmake", "cmake", "cmake", multiline='"', files="cmakelists.txt"),
     _row("make", None, "mk mak make", "#", files="makefile gnumakefile kbuild", run_by="make", calls="commands"),
@@ -108,6 +125,8 @@ _BY_EXTENSION = {extension: row for row in _ROWS for extension in row.extensions
 _BY_FILE_NAME = {name: row for row in _ROWS for name in row.file_names}
 _BY_INTERPRETER = {name: row for row in _ROWS for name in row.interpreters}
 _NAMES_WITH_VARIANTS = ("dockerfile", "containerfile", "makefile")  # Dockerfile.dev, Makefile.inc
+_OBJC_CLASS = re.compile(r"(?m)^@(?:interface|protocol|implementation) ")
+_DIRECTIVE = re.compile(r"(?m)^[#@](?:import|include)\b")
 
 
 def language_of(path: str) -> Language | None:
@@ -118,6 +137,16 @@ def language_of(path: str) -> Language | None:
     stem, dot, extension = name.rpartition(".")
     language = _BY_FILE_NAME.get(name) or (_BY_EXTENSION.get(extension) if dot else None)
     return language or (_BY_FILE_NAME[stem] if stem in _NAMES_WITH_VARIANTS else None)
+
+
+def language_in(path: str, text: str) -> Language | None:
+    """With the text too: a `.h` file may be Objective-C, and a `.m` file may be MATLAB."""
+    language = language_of(path) or language_of_script(text)
+    if language is None or language.name not in ("c", "objc"):
+        return language
+    if _OBJC_CLASS.search(text):
+        return LANGUAGES["objc"]
+    return language if language.name == "c" or _DIRECTIVE.search(text) else None
 
 
 def language_of_script(text: str) -> Language | None:

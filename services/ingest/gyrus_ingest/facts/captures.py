@@ -6,6 +6,7 @@ Of different roles as an expression or as a scope, the first in the query holds.
 Scopes, with the parts @target (its name), @owner (the type that it is added to), @base, @type, @value, @parameters:
     @module @class @interface @literal @extension @function @macro @alias @block
     @extended     (a part) the type whose values a function can be called on, though it is not that type's own
+    @until        (a part) the node with which the scope ends, where that follows its own
     @package      a module that lasts to the end of the file
     @narrowing    within this node, @target has this @type
 

@@ -23,7 +23,7 @@ class Import(NamedTuple):
 
 def imports_of(match: Match) -> Iterator[Import]:
     if match.role in ("paths", "opened"):
-        for found in _paths(text_of(match.node), line_of(match.node)):
+        for found in _paths(_respelled(text_of(match.node)), line_of(match.node)):
             yield found._replace(alias=EVERYTHING) if match.role == "opened" else found
         return
     source, key, target = match.parts["source"][0], match.part("key"), match.part("target")
@@ -42,6 +42,11 @@ def imports_of(match: Match) -> Iterator[Import]:
         yield from (Import(line, module, (), ""), Import(0, first, (), first))
     else:
         yield Import(line, module, (), re.split(r"[/-]", _VERSION.sub("", module))[-1])
+
+
+def _respelled(text: str) -> str:
+    """Elixir's `, as:`, and Scala's `=>` and `_`."""
+    return re.sub(r"(?<=\.)_$", EVERYTHING, re.sub(r", *as:|=>", " as ", text))
 
 
 def _paths(text: str, line: int) -> Iterator[Import]:

@@ -4,7 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from gyrus_ingest.components import with_template_uses
+from gyrus_ingest.outline.rules import OBJC_MACROS
 from gyrus_shared.source.documents import Document
+from gyrus_shared.source.languages import COMPONENTS
 
 Role = Literal["call", "method", "reference", "include", "none"]
 Masks = tuple[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]], ...]
@@ -91,7 +94,16 @@ _TYPESCRIPT_MASKS: Masks = (
     (re.compile(r"export type \*"), "export *"),
 )
 
+_LUA_MODULE = re.compile(r"""\brequire[ (]*+["'][\w.-]++""")
+
+
+def _component(name: str) -> Rules:
+    as_script = (re.compile(r"(?s).+"), lambda whole: with_template_uses(whole[0], is_vue=name == "vue"))
+    return Rules("typescript", ("typescript", "ecmascript"), masks=(as_script, *_TYPESCRIPT_MASKS))
+
+
 _COMMAND = r"(?:^|[;&|`{!)\[]|(?<!\$)\(|\b(?:if|then|else|elif|do|while|until|exec)\s)[ \t@+-]*+"
+_SQL_NAME = r"\[?(?<![\w.@])(?P<name>(?<=\[)[\w ]++(?=\])|[^\W\d][\w.]*+)"
 _BUILD_WORD = r"(?<![\w$.-])(?P<name>[^\W\d][\w-]*+)"
 _MAKE = Rules(
     patterns=(
@@ -117,6 +129,15 @@ RULES: dict[str, Rules] = {
     "ruby": _queried("ruby"),
     "php": _queried("php"),
     "swift": Rules("swift", ("swift",), masks=(_CONDITIONAL,)),
+    "scala": _queried("scala"),
+    "dart": Rules("dart", ("dart",), masks=((re.compile(r"""(?<=["'])package:\w++/"""), "lib/"),)),
+    "elixir": _queried("elixir"),
+    "lua": Rules("lua", ("lua",), masks=((_LUA_MODULE, lambda found: found[0].replace(".", "/")),)),
+    "objc": Rules("objc", ("objc", "c"), _TOKENS, (*OBJC_MACROS, *_C_MASKS[:3])),
+    "zig": _queried("zig"),
+    "proto": _queried("proto"),
+    "graphql": _queried("graphql"),
+    **{name: _component(name) for name in COMPONENTS},
     "shell": Rules(
         "bash",
         ("shell",),
@@ -159,9 +180,14 @@ RULES: dict[str, Rules] = {
     ),
     "sql": Rules(
         patterns=(
-            _pattern("call", r"'[^']*+'|(?<![\w.])(?P<name>[^\W\d][\w.]*+)\s*+\("),
-            _pattern("reference", r"'[^']*+'|(?<![\w.])(?P<name>[^\W\d][\w.]*+)"),
-        )
+            _pattern("call", rf"'[^']*+'|\b(?i:exec(?:ute)?)\s++(?:@\w++ ?= ?)?{_SQL_NAME}"),
+            _pattern("call", rf"'[^']*+'|{_SQL_NAME}\]?\s*+\("),
+            _pattern("reference", rf"'[^']*+'|{_SQL_NAME}"),
+        ),
+        # T-SQL's brackets go, except around a name with spaces, which loses its schema instead.
+        masks=(
+            (re.compile(r"(?:\[\w++\]\.|\b\w++\.)?(\[\w++ [\w ]++\])|\[(\w++)\]"), lambda name: name[1] or name[2]),
+        ),
     ),
     "dockerfile": Rules(patterns=(_pattern("reference", r"\$\{?(?P<name>\w++)"),)),
 }

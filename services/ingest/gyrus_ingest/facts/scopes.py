@@ -143,7 +143,7 @@ class Scopes:
             if match.role == "package" and stack[-1].role == "package":
                 stack.pop()
             if (parent := stack[-1]).depth < MAX_DEPTH:
-                end = parent.end if match.role == "package" else match.node.end_byte
+                end = parent.end if match.role == "package" else (match.part("until") or match.node).end_byte
                 stack.append(scope := Scope(match.role, match, parent, end, parent.depth + 1))
                 self.by_node[match.node.id] = scope
                 self._starts.append(match.node.start_byte)

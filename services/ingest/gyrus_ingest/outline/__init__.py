@@ -9,7 +9,7 @@ from gyrus_ingest.outline.plain import split_plain
 from gyrus_ingest.outline.rules import RULES
 from gyrus_ingest.outline.segments import read_pieces
 from gyrus_ingest.outline.symbols import Unsplittable
-from gyrus_shared.source.languages import Language, language_of, language_of_script
+from gyrus_shared.source.languages import Language, language_in
 from gyrus_shared.source.pieces import Piece
 
 __all__ = ["WHOLE_REASONS", "Outline", "outline", "split_plain"]
@@ -34,7 +34,7 @@ class Outline(NamedTuple):
 
 def outline(path: str, text: str) -> Outline:
     """Splits `text`, which has LF line endings and is empty or ends with one. Only the path's language matters."""
-    language = language_of(path) or language_of_script(text)
+    language = language_in(path, text)
     if language is None:
         return Outline(split_plain(text), None, "no-grammar")
     try:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gyrus_ingest.outline.c_skeleton import TOP_LEVEL_START
 from gyrus_ingest.outline.patterns import LinePattern
 from gyrus_ingest.outline.symbols import MAX_NESTING
+from gyrus_shared.source.languages import COMPONENTS
 from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND
 
 Masks = tuple[tuple[re.Pattern[str], str], ...]
@@ -13,6 +14,7 @@ Masks = tuple[tuple[re.Pattern[str], str], ...]
 
 class Rules(NamedTuple):
     queries: tuple[str, ...] = ()
+    literals: tuple[str, ...] = ()  # queries that lead from a value to the literals whose functions are its members
     patterns: tuple[LinePattern, ...] = ()
     boundary: re.Pattern[str] | None = None  # matches from the newline that probably ends a top-level segment
     directive: re.Pattern[str] | None = None  # a conditional, with the groups `directive` and `test`
@@ -35,7 +37,9 @@ def _data(query: str, masks: Masks = ()) -> Rules:
 
 
 def _script(*queries: str) -> Rules:
-    return Rules(queries, boundary=_blank_line_before(r"/\*\*|(?:export|function|class|const|describe|interface)\b"))
+    literals = tuple(f"{query}_literals" for query in queries if query != "javascript")
+    boundary = _blank_line_before(r"/\*\*|(?:export|function|class|const|describe|interface)\b")
+    return Rules(queries, literals, boundary=boundary)
 
 
 _C = Rules(("cpp",), boundary=_blank_line_before(TOP_LEVEL_START), has_macros=True, max_chars=32_000_000)
@@ -44,13 +48,22 @@ _TEMPLATE_ACTIONS = (
     (re.compile(r"(?m)^[ \t]*+\{[{%].*[}%]\}[ \t]*$"), ""),
     (re.compile(r"\{\{[^{}\n]*+\}\}"), "_"),
 )
-# A macro's arguments are mere tokens to the grammar. These hold items, so they are rewritten as a function's body.
+# A macro's arguments are mere tokens to the grammar. These hold items in a syntax of their own, which is rewritten.
 _RUST_ITEM_MACROS = (
     (re.compile(r"(?m)^[ \t]*+(?:\w++::)?(?:cfg_if|lazy_static|thread_local)! ?\{"), "fn __items() {"),
     (re.compile(r"if #\["), "if ["),
     (re.compile(r"static ref "), "static "),
+    (re.compile(r"(\bstruct \w++): ?\w++ ?\{"), r"\1 {"),  # bitflags
 )
-_HASH_DIRECTIVE = re.compile(r"(?m)^[ \t]*+#[ \t]*+(?P<directive>if|elif|elseif|else|endif)\b(?P<test>[^\n/]*+).*")
+OBJC_MACROS = (
+    (re.compile(r"typedef (?:NS|CF)_(?:\w*ENUM|OPTIONS) ?\([\w ]++, ?(\w++)\)"), r"enum \1"),
+    # Those that stand for attributes.
+    (re.compile(r"\b(?:NS|API|UI)_[A-Z_]++\b(?:\((?>[^()\n]|\([^()\n]*+\))*+\))?"), ""),
+    (re.compile(r"\b(?:FOUNDATION|UIKIT|APPKIT)_EX(?:PORT|TERN)\b"), "extern"),
+)
+_HASH_DIRECTIVE = re.compile(
+    r"(?m)^[ \t]*+#[ \t]*+(?P<directive>if(?:n?def)?|elif|elseif|else|endif)\b(?P<test>[^\n/]*+).*"
+)
 _CMAKE_STRING = r'"(?>[^"\\]++|\\[\s\S])*+"'
 _CMAKE_SLOTS = ((re.compile(r"(?m)^@\w++@$"), ""),)
 _CMAKE_DIRECTIVE = re.compile(
@@ -98,17 +111,28 @@ _ASSEMBLY = (
 )
 
 
-def _sql(kind: str, objects: str) -> LinePattern:
-    modifiers = r"or\s++(?:replace|alter)|temp(?:orary)?|unique|unlogged|materialized|virtual|constraint|definer\S++"
-    hidden = (  # what may hold a semicolon that does not end the statement
-        r"'[^']*+'|--.*|/\*(?>[^*]++|\*(?!/))*+|\$\$[\s\S]*?(?:\$\$|\Z)|\$\w++\$[\s\S]*?(?:\$\w++\$|\Z)"
-        r"|(?<=[\n ])begin[ \t]*+\n(?>(?!end\b|create\b).*\n)*+"
-    )
+_SQL_MODIFIERS = (
+    r"or\s++(?:replace|alter)|temp(?:orary)?|unique|unlogged|materialized|virtual|constraint|definer\S++"
+    r"|(?:non)?clustered|columnstore"
+)
+_SQL_NAME = r"""(?>\[[^]\n]++\]|"[^"\n]++"|`[^`\n]++`|[\w$]++)"""
+_SQL_HIDDEN = (  # what may hold a semicolon that does not end the statement
+    r"'[^']*+'|--.*|/\*(?>[^*]++|\*(?!/))*+|\$\$[\s\S]*?(?:\$\$|\Z)|\$\w++\$[\s\S]*?(?:\$\w++\$|\Z)"
+    r"|(?<=[\n ])begin[ \t]*+\n(?>(?!end\b|create\b).*\n)*+"
+)
+_SQL_STATEMENT = rf"(?>{_SQL_HIDDEN}|\w++|(?!\ncreate\b|\ngo\n)[^;])*+;?"
+# A T-SQL routine is told by its parameters or their lack, and lasts to the end of its batch.
+_SQL_BATCH = (
+    r"(?=\s*+(?>--.*\s*+)*+(?:\(?\s*+(?>--.*\s*+)*+@|(?:as|on)\s|with\s++(?:exec|recompile|encryption)))"
+    r".*(?>\n(?![ \t]*+(?:go\b|/$)|create\s++(?:or\s|proc|function|trigger|view)).*)*+"
+)
+
+
+def _sql(kind: str, objects: str, rest: str = _SQL_STATEMENT) -> LinePattern:
     return LinePattern(
         kind,
-        rf"(?i:[ \t]*+create\s++(?>(?:{modifiers})\s++)*+(?:{objects})\s++(?:concurrently\s++)?"
-        r"(?:if\s++not\s++exists\s++)?(?!on\b)[\"`\[]?(?P<name>[\w$]++(?>[\"`\]]?\.[\"`\[]?[\w$]++)*+)"
-        rf"(?>{hidden}|\w++|(?!\ncreate\b|\ngo\n)[^;])*+;?)",
+        rf"(?i:[ \t]*+create\s++(?>(?:{_SQL_MODIFIERS})\s++)*+(?:{objects})\s++(?:concurrently\s++)?"
+        rf"(?:if\s++not\s++exists\s++)?(?!on\b)(?P<name>{_SQL_NAME}(?>\.{_SQL_NAME})*+){rest})",
         quotes='"`[]',
     )
 
@@ -116,7 +140,8 @@ def _sql(kind: str, objects: str) -> LinePattern:
 _SQL = (
     LinePattern(None, r"[ \t]*+/\*(?>[^*]++|\*(?!/))*+"),
     _sql("table", "table|view"),
-    _sql("function", "function|procedure|trigger|aggregate"),
+    _sql("function", "function|proc(?:edure)?|trigger", _SQL_BATCH),
+    _sql("function", "function|proc(?:edure)?|trigger|aggregate"),
     _sql("type", "type|domain"),
     _sql("module", "schema"),
     _sql("rule", "index|policy|rule"),
@@ -181,6 +206,15 @@ RULES: dict[str, Rules] = {
     "ruby": Rules(("ruby",)),
     "php": Rules(("php",)),
     "swift": Rules(("swift",), directive=_HASH_DIRECTIVE),
+    "scala": Rules(("scala",)),
+    "dart": Rules(("dart",), boundary=_blank_line_before(r"///|class |abstract |final class |enum |extension |mixin ")),
+    "elixir": Rules(("elixir",)),
+    "lua": Rules(("lua",), boundary=_blank_line_before(r"---|function |local function ")),
+    "objc": Rules(("objc",), directive=_HASH_DIRECTIVE, masks=OBJC_MACROS),
+    "zig": Rules(("zig",), boundary=_blank_line_before(r"///|pub |fn |test ")),
+    "proto": Rules(("proto",)),
+    "graphql": Rules(("graphql",)),
+    **dict.fromkeys(COMPONENTS, _script("typescript", "ecmascript")._replace(boundary=None)),
     "shell": Rules(("shell",)),
     "cmake": Rules(("cmake",), boundary=_blank_line_before(r"[#\w]"), directive=_CMAKE_DIRECTIVE, masks=_CMAKE_SLOTS),
     "make": _MAKE,

@@ -8,6 +8,7 @@ import sys
 from collections import OrderedDict
 from typing import NamedTuple
 
+from gyrus_ingest.components import scripts_of
 from gyrus_ingest.outline.c_skeleton import skeleton
 from gyrus_ingest.outline.conditions import Chain, Conditions, take_directives
 from gyrus_ingest.outline.patterns import find_symbols
@@ -15,7 +16,7 @@ from gyrus_ingest.outline.rules import RULES, Rules
 from gyrus_ingest.outline.symbols import Symbol, Unsplittable
 from gyrus_ingest.outline.syntax import load_grammar
 from gyrus_ingest.outline.tiling import Counts, tile
-from gyrus_shared.source.languages import Language
+from gyrus_shared.source.languages import COMPONENTS, Language
 from gyrus_shared.source.pieces import Piece
 
 MEMORY_BYTES = 64_000_000
@@ -119,6 +120,8 @@ def _read_segment(text: str, language: Language, chain: Chain, force: bool) -> S
         return None
     if rules.directive:
         source = take_directives(source, rules.directive, conditions)
+    if language.name in COMPONENTS:
+        source = scripts_of(source)
     for placeholder, replacement in rules.masks:
         source = placeholder.sub(replacement, source)
     if language.grammar is None:
@@ -126,7 +129,7 @@ def _read_segment(text: str, language: Language, chain: Chain, force: bool) -> S
     elif source.isspace():
         symbols = []
     else:
-        grammar = load_grammar(language.grammar, rules.queries)
+        grammar = load_grammar(language.grammar, rules.queries, rules.literals)
         root = grammar.parse(source)
         if root.has_error and not rules.has_macros:
             if not force:

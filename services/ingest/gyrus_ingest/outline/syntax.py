@@ -6,13 +6,18 @@ decides. It never sees the inside of a function unless a pattern leads there. It
     @function, @class, ...  the node is a symbol of this kind
     @name                   the symbol's name; several are joined with dots
     @body                   the node whose children are the symbol's members
+    @holder                 a value in which the language's `literals` queries find the symbol's members
+    @if_members             the node is a symbol only if it has members
+    @tokens                 no symbol, but what stands between this node's brackets is parsed for some
     @heading                the symbol's members are the nodes after it, up to the next heading
     @inside                 no symbol, but the children of this node may be
     @branch                 as @inside, but without variables, which would read as unconditional once lifted out
     @wrapper                as @inside, and the symbol in it starts where this node does
     @attached               an attribute that belongs to the symbol after it
-    @continued              an accessor that belongs to the symbol before it
+    @continued              an accessor or a body that belongs to the symbol before it
     @skip                   no symbol, whatever later patterns say
+
+In a `literals` query every pattern that matches counts: @through leads on, and the children of @members may be symbols.
 """
 
 import re
@@ -21,11 +26,12 @@ from importlib.resources import files
 from itertools import pairwise
 from typing import cast
 
-from tree_sitter import Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from gyrus_ingest.outline.symbols import KINDS, MAX_NESTING, Symbol, clean_name
 
 MAX_DESCENT = 60  # wrappers and branches take steps that are no nesting of symbols
+TOKEN_STEPS = 10  # what a macro counts for, since each level parses its text again
 _HAS_METHODS = frozenset({"class", "struct", "enum", "interface", "impl"})
 _VALUES = frozenset({"variable", "constant"})
 _QUOTES = "\"'`"
@@ -36,14 +42,12 @@ Captures = dict[str, list[Node]]
 
 
 class Grammar:
-    def __init__(self, grammar: str, queries: tuple[str, ...]) -> None:
+    def __init__(self, grammar: str, queries: tuple[str, ...], literals: tuple[str, ...]) -> None:
         from tree_sitter_language_pack import SupportedLanguage, get_language  # importing it loads grammars
 
         language = get_language(cast(SupportedLanguage, grammar))
-        source = "\n".join((files(__package__) / "queries" / f"{name}.scm").read_text("utf-8") for name in queries)
         self._parser = Parser(language)
-        self._cursor = QueryCursor(Query(language, source))
-        self._cursor.set_max_start_depth(0)
+        self._cursor, self._literals = _cursor(language, queries), _cursor(language, literals)
 
     def parse(self, text: str) -> Node:
         return self._parser.parse(text.encode(errors="replace")).root_node
@@ -88,21 +92,52 @@ class Grammar:
         if "wrapper" in captures:
             inner = self.symbols(captures["wrapper"][0], levels, owner, steps)
             return [inner[0]._replace(start=node.start_point[0]), *inner[1:]] if inner else []
+        if "tokens" in captures:
+            return self._among_tokens(captures["tokens"][0], levels, owner, steps)
         kind = next((capture for capture in captures if capture in KINDS), None)
         if kind is None or not (name := _name(captures["name"], kind)) or (owner == "test" and kind in _VALUES):
             return []
-        members = self.symbols(captures["body"][0], levels - 1, kind, steps) if "body" in captures else ()
+        members = self._members(captures, levels - 1, kind, steps)
+        if "if_members" in captures and not members:
+            return []
         if kind == "function" and owner in _HAS_METHODS:
             kind = "method"
         elif kind == "variable" and name.rpartition(".")[2].isupper():
             kind = "constant"
-        named_at = min(part.start_point[0] for part in captures["name"] + captures.get("body", []))
+        bodies = [body for body in captures.get("body", ()) if body != node]
+        named_at = min(part.start_point[0] for part in captures["name"] + bodies)
         return [Symbol(name, kind, node.start_point[0], named_at, _end_line(node), members)]
+
+    def _members(self, captures: Captures, levels: int, kind: str, steps: int) -> list[Symbol]:
+        if "holder" not in captures:
+            return self.symbols(captures["body"][0], levels, kind, steps) if "body" in captures else []
+        literals, waiting = set[Node](), captures["holder"][:1]
+        while waiting:
+            for _, found in self._literals.matches(waiting.pop()):
+                literals.update(found.get("members", ()))
+                waiting += found.get("through", ())
+        held = (symbol for literal in literals for symbol in self.symbols(literal, levels, kind, steps))
+        return sorted(
+            (each for each in held if each.kind not in _VALUES or each.members), key=lambda each: each[2:5] + each[:1]
+        )
+
+    def _among_tokens(self, node: Node, levels: int, owner: str, steps: int) -> list[Symbol]:
+        """They are parsed apart, so that a macro's own syntax costs nothing around it."""
+        inside = (node.text or b"")[1:-1].decode(errors="replace")
+        return self.symbols(self.parse("\n" * node.start_point[0] + inside), levels, owner, steps + TOKEN_STEPS)
 
 
 @cache
-def load_grammar(grammar: str, queries: tuple[str, ...]) -> Grammar:
-    return Grammar(grammar, queries)
+def load_grammar(grammar: str, queries: tuple[str, ...], literals: tuple[str, ...]) -> Grammar:
+    return Grammar(grammar, queries, literals)
+
+
+def _cursor(language: Language, queries: tuple[str, ...]) -> QueryCursor:
+    """It tries one node at a time."""
+    source = "\n".join((files(__package__) / "queries" / f"{name}.scm").read_text("utf-8") for name in queries)
+    cursor = QueryCursor(Query(language, source))
+    cursor.set_max_start_depth(0)
+    return cursor
 
 
 def _under_headings(symbols: list[Symbol], headings: list[int]) -> list[Symbol]:

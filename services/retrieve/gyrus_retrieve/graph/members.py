@@ -129,7 +129,7 @@ class Members:
         source, name, dialect = owner.source, owner.definition.name, owner.source.dialect
         if dialect.open_classes and name:
             yield from self._reopenings(owner)
-        if dialect.family == "javascript":
+        if dialect.family in ("javascript", "lua"):
             extensions = owner.beside(number for numbers in source.facts.extensions.values() for number in numbers)
         else:
             where = (lambda path: posixpath.dirname(path) == source.folder) if dialect.reach == "folder" else None

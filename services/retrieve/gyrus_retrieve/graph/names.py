@@ -74,7 +74,7 @@ class Names:
             if found := self.in_namespace(namespace, name, source):
                 return found
             # Java's packages do not nest, and Go's are folders.
-            if scope.number == FILE or "." not in namespace or source.family in ("jvm", "php"):
+            if scope.number == FILE or "." not in namespace or source.family in ("jvm", "php", "elixir"):
                 return ()
             namespace = namespace.rpartition(".")[0]
 

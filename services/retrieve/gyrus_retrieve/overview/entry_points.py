@@ -15,7 +15,7 @@ from gyrus_shared.source.roles import Role
 MAX_READ = 30  # files of each kind, the outermost first
 
 _SCRIPTS_TABLE = re.compile(r"(?m)^\[(?:project\.(?:gui-)?scripts|tool\.poetry\.scripts)\].*+\n(?>(?!\[).*+\n)*+")
-_SCRIPTS_LIST = re.compile(r"""console_scripts["']?\s*+[:=]\s*+(?:\[[^]]*+|(?:\S.*+\n\s++)*+.*+)""")
+_SCRIPTS_LIST = re.compile(r"""console_scripts["']?\s*+[:=]\s*+(?:\[[^]]*+|(?>\S.*+\n\s++)*+.*+)""")
 _SCRIPT = re.compile(r"""(?P<name>[\w.-]++)["']? *+= *+["']?(?P<module>[\w.]++):(?P<function>[\w.]++)""")
 _PACKAGE_ENTRY = re.compile(r'"(?P<field>bin|main|module|start)"\s*+:\s*+(?P<value>"[^"\n]*+"|\{[^{}]*+\})')
 _SCRIPT_FILE = re.compile(r"(?P<path>[\w@./-]+?)(?:\.[cm]?[jt]sx?)?\"")

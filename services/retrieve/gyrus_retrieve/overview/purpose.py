@@ -19,16 +19,16 @@ _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "composer.json", "
 
 _NO_PROSE = re.compile(  # front matter, comments, code, headings, link targets, directives and tables
     r"\A---\n(?s:.*?)\n---$|<!--(?s:.*?)(?:-->|\Z)|^ *+(```|~~~)(?s:.*?)(?:^ *+\1|\Z)|<h\d(?s:.{0,500}?)</h\d>"
-    r"|^.++\n *+[-=~^*]{3,}+ *+$|^ *+(?:#{1,6} |=++ |[-=~^*]{3,}+$|\[[^]\n]++\]: |\|).*+|^\.\. .*+(?:\n .*+)*+"
+    r"|^.++\n *+[-=~^*]{3,}+ *+$|^ *+(?:#{1,6} |=++ |[-=~^*]{3,}+$|\[[^]\n]++\]: |\|).*+|^\.\. .*+(?>\n .*+)*+"
     r"|(?<=\n\n)(?: {4}|\t)\s*+[\"(].*+",  # and a motto
     re.MULTILINE,
 )
-_PARAGRAPH = re.compile(r"(?m)^.*\S.*+(?:\n.*\S.*+)*+")
+_PARAGRAPH = re.compile(r"(?m)^.*\S.*+(?>\n.*\S.*+)*+")
 _PICTURE = re.compile(r"!\[[^][]*+\](?:\([^()]*+\)|\[[^][]*+\])?")
 _LINK = re.compile(r"\[([^][]*+)\](?:\([^()]*+\)|\[[^][]*+\])|<a\b[^<>]*+>([^<>]*+)</a>|`([^`<]++)(?:<[^<>]*+>)?`_")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*+>|\*\*|^ *+> ?|\[![A-Z]++\]", re.MULTILINE)
 _OWN_WORDS = re.compile(
-    r'(?m)^(?:"""|//! ?|// (?=Package )|/\*\*\n \* )(?P<text>(?:(?!"""|\*/|\n\W*\n|\n\w+ \w+$)[\s\S])++)'
+    r'(?m)^(?:"""|//! ?|// (?=Package )|/\*\*\n \* )(?P<text>(?>(?!"""|\*/|\n\W*\n|\n\w+ \w+$)[\s\S])++)'
 )
 _DESCRIPTION = re.compile(r'(?m)^\s{0,4}"?description"? ?[:=] ?"?(?P<text>[^"\n]++)')
 

@@ -134,7 +134,8 @@ def _pairs(edit: Edit) -> list[_Pair]:
     if new.language in ("c", "cpp"):  # macros trip a grammar somewhere in most files, but in few functions
         functions = (c for c in edit.changes if c.kind == ChangeKind.UPDATED and c.symbol_kind == "function")
         return [_Pair(_BROKEN_C, c.start_line or 1, new.language, c.old_text, c.new_text) for c in functions]
-    return [_Pair(_BROKEN, 1, new.language, old.text, new.text)] if LANGUAGES[new.language].grammar else []
+    language = LANGUAGES[new.language]
+    return [_Pair(_BROKEN, 1, new.language, old.text, new.text)] if language.grammar and language.checked else []
 
 
 def _row_at(edit: Edit, line: int) -> Row | None:

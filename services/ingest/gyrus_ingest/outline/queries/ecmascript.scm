@@ -3,17 +3,23 @@
 (export_statement "default" @name value: [(function_expression) (arrow_function)]) @function
 (export_statement "default" @name value: (class body: (_) @body)) @class
 (export_statement "default" @name value: (object) @body) @variable
-(export_statement "default" @name value: (call_expression)) @variable
+(export_statement "default" @name value: (call_expression) @holder) @variable
 (export_statement declaration: (_)) @wrapper
 (decorator) @attached
 
+(function_declaration name: (_) @name body: (statement_block (return_statement (object) @holder))) @function
 [(function_declaration name: (_) @name) (generator_function_declaration name: (_) @name)] @function
 (class_declaration name: (_) @name body: (_) @body) @class
 (method_definition name: (_) @name) @method
-(pair key: (_) @name value: [(function_expression) (arrow_function)]) @method
+(pair key: (_) @name value: [(function_expression) (arrow_function) (generator_function)]) @method
+(pair key: (_) @name value: (call_expression arguments: (arguments [(function_expression) (arrow_function)] @_f) (#match? @_f "\\n"))) @method
+(pair key: (_) @name value: [(object) (call_expression)] @holder) @variable @if_members
 
 [(lexical_declaration) (variable_declaration)] @wrapper
 (variable_declarator value: (call_expression function: (identifier) @_f) (#eq? @_f "require")) @skip
+(variable_declarator
+  name: (identifier) @name
+  value: (arrow_function body: [(parenthesized_expression (object) @holder) (statement_block (return_statement (object) @holder))])) @function
 (variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression) (generator_function)]) @function
 (variable_declarator name: (identifier) @name value: (class body: (_) @body)) @class
 (variable_declarator name: (identifier) @name value: (object) @body) @variable
@@ -23,7 +29,7 @@
     (call_expression function: (parenthesized_expression (_ body: (statement_block) @body)))
     (parenthesized_expression (call_expression function: (_ body: (statement_block) @body)))
   ]) @module
-(variable_declarator name: (identifier) @name) @variable
+(variable_declarator name: (identifier) @name value: (_)? @holder) @variable
 (variable_declarator name: [(object_pattern . (shorthand_property_identifier_pattern) @name) (array_pattern . (identifier) @name)]) @variable
 
 (expression_statement) @inside

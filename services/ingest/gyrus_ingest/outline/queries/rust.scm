@@ -2,6 +2,7 @@
 ; The macros that rules.py rewrites, and the branches of cfg_if!.
 (function_item name: (_) @_f body: (_) @inside (#eq? @_f "__items"))
 [(expression_statement) (if_expression) (else_clause) (block)] @inside
+((macro_invocation (token_tree) @tokens) (#match? @tokens "\\b(fn|struct|enum|trait|impl|mod|type|const|static)[ <]"))
 (function_item name: (_) @name) @function
 (function_signature_item name: (_) @name) @prototype
 [(struct_item name: (_) @name) (union_item name: (_) @name)] @struct

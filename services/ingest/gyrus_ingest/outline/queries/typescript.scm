@@ -17,3 +17,4 @@
   ]) @method
 (public_field_definition name: (_) @name type: (type_annotation (function_type))) @property
 (public_field_definition "static" "readonly" name: (_) @name) @constant
+(export_statement "default" @name value: [(as_expression) (satisfies_expression)] @holder) @variable @if_members

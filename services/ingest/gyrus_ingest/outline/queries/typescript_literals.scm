@@ -1,0 +1,1 @@
+[(as_expression . (_) @through) (satisfies_expression . (_) @through)]
