@@ -1,8 +1,13 @@
 """Other globs, or a release that reads files differently: the old index answers until the new one has replaced it."""
 
+import json
+
+import pytest
 from sqlalchemy import text
 
 from gyrus_ingest.stages.rebuilding import queue_outdated
+from gyrus_retrieve.notes.versions import fingerprint
+from gyrus_shared.source.pieces import Piece
 from tests.clients import Tenant
 from tests.ingest.histories import RandomHistory
 from tests.ingest.stored import dump, everything, rows
@@ -78,3 +83,41 @@ def test_better_masking_reaches_what_is_stored_and_changes_no_key_or_note(stack,
     assert TOKEN.encode() not in stored_bytes(tenant)
     assert [(each["id"], each["stale"]) for each in tenant.retrieve("login")["notes"]] == [(note["id"], False)]
     eventually(lambda: TOKEN.encode() not in bytes_on_disk(tenant))
+
+
+STORE = "export const useShelf = create(() => ({\n  stock() {},\n}));\n"
+ENGINE = "cfg_slow! {\n    fn start() { crawl() }\n}\nfn start() { run() }\n"
+ROUTINE = "CREATE FUNCTION [dbo].[Boat Name] (@Id INT) RETURNS INT\nAS BEGIN RETURN @Id END\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "source", "noted", "about"),
+    [
+        ("shelf.ts", STORE, Piece(STORE, "useShelf", "variable"), "useShelf"),
+        ("engine.rs", ENGINE, Piece("fn start() { run() }\n", "start", "function"), "engine.rs:4"),
+        ("dock.sql", ROUTINE, Piece(ROUTINE, "dbo.Boat", "function"), "dock.sql:1"),
+    ],
+    ids=["it has members now", "a namesake has its key now", "it has its whole name now"],
+)
+def test_a_note_keeps_its_code_when_a_release_splits_the_file_otherwise(tenant, repo, path, source, noted, about):
+    """`noted` is the piece that the release before had. The code is changed and changed back, so only text can tell."""
+    first = repo.commit({path: source})
+    tenant.index(repo)
+    note = tenant.post("/api/memories", text="Handle with care", repo="project", about=[about])
+    version = {"commit": first, "def_key": noted.def_key(path), "file": path, "symbol": noted.symbol}
+    versions = json.dumps([version | {"fingerprint": fingerprint(noted.text, noted.name)}])
+    with tenant.db() as db:
+        change = text("UPDATE anchors SET def_key = :key, versions = :versions, standing = standing || :standing")
+        standing = json.dumps({"def_key": version["def_key"]})
+        db.execute(change, {"key": version["def_key"], "versions": versions, "standing": standing})
+    edited = repo.commit(
+        {path: source.replace("create", "make").replace("run", "walk").replace("RETURN @", "RETURN -@")}
+    )
+    repo.commit({path: source})
+    tenant.index(repo, exclude=["nothing/"])  # which rebuilds it
+
+    [anchor] = tenant.get(f"/api/memories/{note['id']}")["anchors"]
+    assert (anchor["state"], anchor["def_key"]) == ("current", tenant.get("/api/body", name=about)["def_key"])
+    assert [each["id"] for each in tenant.get("/api/memories", repo="project", about=about)["memories"]] == [note["id"]]
+    [then] = tenant.post("/api/memories/recall", query="care", repo="project", at=edited)["memories"]
+    assert then["anchors"][0]["changed_by"]["commit"] == edited

@@ -108,8 +108,10 @@ def _refresh(tenant: Caller, repo: Row[Any], deadline: float) -> None:
         files = manifest_at(db, repo.id, repo.tip)
         rows = db.execute(anchors.select().where(anchors.c.repo_id == repo.id)).all()
 
+    is_rebuilt = repo.seen.split()[1:2] != repo.state.split()[1:2]  # a new generation may split the same file otherwise
+
     def is_settled(standing: dict[str, str]) -> bool:
-        return standing["state"] == "current" and files.get(standing["file"], "") == standing["blob"]
+        return standing["state"] == "current" and files.get(standing["file"], "") == standing["blob"] and not is_rebuilt
 
     for chunk in chunks([row for row in rows if not is_settled(row.standing)]):
         checked = check_at(tenant, repo.name, repo.tip, chunk, max(0.01, deadline - time.monotonic()))

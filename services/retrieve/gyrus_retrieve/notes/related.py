@@ -50,10 +50,12 @@ def anchored_at(
     stories = stories_of(context.db, context.ancestry, context.commit, keys).values()
     names = {key for story in stories for _, change in story for key in (change.def_key, change.old_key) if key}
     whole_files = (anchors.c.symbol == "") & (among(anchors.c.path, paths) | _moved(context))
+    by_key = among(anchors.c.def_key, {*keys, *names})
+    by_new_key = anchors.c.standing["def_key"].astext.in_(list(keys))  # where a rebuild has split its file otherwise
     query = (
         select(notes.c.id, notes.c.text, notes.c.author, notes.c.created_at, anchors.c.explicit, anchors.c.versions)
         .join_from(anchors, notes, notes.c.id == anchors.c.note_id)
-        .where(anchors.c.repo_id == context.repo.id, among(anchors.c.def_key, {*keys, *names}) | whole_files)
+        .where(anchors.c.repo_id == context.repo.id, by_key | by_new_key | whole_files)
         .order_by(notes.c.pinned.desc(), notes.c.importance.desc(), notes.c.created_at.desc(), notes.c.id)
     )
     if offered:

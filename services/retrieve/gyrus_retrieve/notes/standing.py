@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.commits import authorship
+from gyrus_retrieve.notes.resplitting import as_split_now
 from gyrus_retrieve.notes.trails import Step, Trail, trails_of
 from gyrus_retrieve.notes.versions import Address, version_at, version_in
 from gyrus_shared.messages.anchors import Anchor, Change, Standing, Version
@@ -29,8 +30,9 @@ def findings_at(context: Context, anchors: Sequence[Anchor]) -> list[Finding]:
         if (version := version_at(context, Address(last.file, last.def_key))) and _is_vouched(anchor, version):
             found[number] = _finding(context, "current", version)
     if rest := [number for number in range(len(anchors)) if number not in found]:
-        trails = trails_of(context, [_last_seen(anchors[number]) for number in rest])
-        found |= {number: _follow(context, anchors[number], trail) for number, trail in zip(rest, trails, strict=True)}
+        followed = [as_split_now(context, anchors[number]) for number in rest]
+        trails = trails_of(context, [_last_seen(anchor) for anchor in followed])
+        found |= {n: _follow(context, anchor, trail) for n, anchor, trail in zip(rest, followed, trails, strict=True)}
     return [found[number] for number in range(len(anchors))]
 
 

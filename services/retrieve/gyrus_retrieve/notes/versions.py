@@ -28,28 +28,31 @@ class Address(NamedTuple):
 
 def version_at(context: Context, address: Address) -> Version | None:
     """What the context's commit holds at the address."""
-    return _version(context, address, context.files.document(address.path))
+    return version_of(context, address, context.files.document(address.path))
 
 
 def version_in(context: Context, address: Address, blob: str | None) -> Version | None:
     documents = load_documents(context.db, context.repo.id, [(address.path, blob)]) if blob else []
-    return _version(context, address, next(iter(documents), None))
+    return version_of(context, address, next(iter(documents), None))
 
 
-def _version(context: Context, address: Address, document: Document | None) -> Version | None:
+def version_of(context: Context, address: Address, document: Document | None) -> Version | None:
     if document is None:
         return None
     source, symbol = Source(document), ""
     if address.is_file:
-        pieces = source.pieces
+        text = document.text
     elif (place := source.keys.get(address.def_key)) is None:
         return None
     else:
-        # Without its members, as in its history: a note on a class outlives an edit to one of its methods.
-        head = source.pieces[place]
-        symbol, pieces = head.symbol, [piece for piece in source.pieces if _owner(piece) == _owner(head)]
-    digest = fingerprint("".join(piece.text for piece in pieces), symbol.rpartition(".")[2])
+        symbol, text = source.pieces[place].symbol, own_text(source, place)
+    digest = fingerprint(text, symbol.rpartition(".")[2])
     return Version(commit=context.commit, def_key=address.def_key, file=address.path, symbol=symbol, fingerprint=digest)
+
+
+def own_text(source: Source, place: int) -> str:
+    """Without its members, as in its history: a note on a class outlives an edit to one of its methods."""
+    return "".join(piece.text for piece in source.pieces if _owner(piece) == _owner(source.pieces[place]))
 
 
 def fingerprint(text: str, name: str) -> str:
