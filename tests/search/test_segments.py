@@ -138,6 +138,6 @@ def test_versions_that_no_snapshot_uses_are_collected(tenant, repo):
 
 
 def test_small_symbols_between_long_stretches_of_blank_lines_are_analysed():
-    text = "FIRST = 1\n" + "   \n" * 900 + "SECOND_AND_LONGER = 2\n"
+    text = "# Settings\n" + "\n" * 1000 + "FIRST = 1\n" + "\n" * 1000 + "SECOND_AND_LONGER = 2\n"
     corpus = corpus_of({"spaced.py": text})
     assert "".join(corpus.passage(number)[1].text for number in range(len(corpus))) == text

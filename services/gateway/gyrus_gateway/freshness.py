@@ -116,7 +116,7 @@ async def _await_indexing(caller: Caller, repos: Sequence[Repo]) -> dict[int, st
     """Gives why some are not being indexed."""
     causes, awaited = {}, []
     for repo in repos:
-        if repo.tip:  # a first index may take long, and its caller is told so
+        if repo.tip and repo.formats:  # a first index may take long, and its caller is told so
             with redis_explained():
                 is_served = await live_workers(queue_name("ingest", repo.pool))
             if is_served:

@@ -80,6 +80,8 @@ class Context:
 
     @cached_property
     def graph(self) -> Graph:
+        if self.snapshot and not self.snapshot.has_uses:
+            self.warnings.append(f"The calls in {self.repo.name} are still being read, so no caller is known yet.")
         return Graph(self.repo, self.corpus)
 
     @cached_property

@@ -15,6 +15,8 @@ from gyrus_shared.tables.search import packs, segments
 
 Numbers = NDArray[np.int32]
 
+# In place of the generation of a snapshot whose code has yet to be parsed for its uses of names.
+WITHOUT_USES = -2
 UNNUMBERED = 0  # in place of the number of a version that another segment got first
 
 

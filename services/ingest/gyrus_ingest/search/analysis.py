@@ -58,7 +58,7 @@ class AnalysisOrder(NamedTuple):
     parse: bool = True
 
     def of_one(self, place: int, *, parse: bool) -> "AnalysisOrder":
-        return self._replace(files=[self.files[place]], parse=parse)
+        return self._replace(files=[self.files[place]], parse=parse and self.parse)
 
     def fulfil(self) -> Segment:
         return analyse(self.files, parse=self.parse)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 
+from gyrus_ingest.search.purging import purge_segments
 from gyrus_ingest.search.segments import lock_index
 from gyrus_ingest.search.versions import Report, version_numbers
 from gyrus_shared.database import among
@@ -19,7 +20,7 @@ from gyrus_shared.jobs.job import Job
 from gyrus_shared.jobs.kinds import COMPACTION
 from gyrus_shared.jobs.queue import enqueue
 from gyrus_shared.search.segment import SEGMENT_FORMAT
-from gyrus_shared.search.snapshots import VersionSet
+from gyrus_shared.search.snapshots import WITHOUT_USES, VersionSet
 from gyrus_shared.source.roles import Roles, is_context
 from gyrus_shared.tables.index import commits
 from gyrus_shared.tables.search import file_versions, snapshots
@@ -90,7 +91,16 @@ def prepare(
 ) -> bool:
     """False if it has to be tried again: time ran out, or something that it counted on has been dropped meanwhile."""
     deadline = time.monotonic() + seconds
-    numbers = version_numbers(job, repo, plan.files, plan.roles, report, is_past=is_past, deadline=deadline)
+    numbers = version_numbers(
+        job,
+        repo,
+        plan.files,
+        plan.roles,
+        report,
+        is_past=is_past,
+        with_uses=generation != WITHOUT_USES,
+        deadline=deadline,
+    )
     if numbers is None:
         return False
     plan.kept.add(numbers)
@@ -104,8 +114,11 @@ def prepare(
             "format": SEGMENT_FORMAT,
             "generation": generation,
         }
+        replaced = db.scalar(select(snapshots.c.generation).filter_by(repo_id=repo.id, commit=commit))
         row = insert(snapshots).values(repo_id=repo.id, commit=commit, **values)
         db.execute(row.on_conflict_do_update(snapshots.primary_key, set_=values | {"created_at": func.now()}))
+        if replaced == WITHOUT_USES:
+            purge_segments(db, repo.id, None)
         enqueue(db, COMPACTION, repo.id)
     return True
 

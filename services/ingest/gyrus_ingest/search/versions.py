@@ -20,6 +20,7 @@ from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.search.segment import SEGMENT_FORMAT, FileInfo, Segment
 from gyrus_shared.search.snapshots import UNNUMBERED
+from gyrus_shared.source.dialects import DIALECTS
 from gyrus_shared.source.roles import Roles, Surroundings, is_context
 from gyrus_shared.tables.search import file_versions
 
@@ -64,17 +65,28 @@ class Version(NamedTuple):
 
 
 def version_numbers(
-    job: Job, repo: Repo, files: Mapping[str, str], roles: Roles, report: Report, *, is_past: bool, deadline: float
+    job: Job,
+    repo: Repo,
+    files: Mapping[str, str],
+    roles: Roles,
+    report: Report,
+    *,
+    is_past: bool,
+    with_uses: bool,
+    deadline: float,
 ) -> list[int] | None:
     """`files` has blob keys by path. None if time ran out first; what was analysed by then is kept."""
-    versions = _versions(job, files, roles)
+    versions = _versions(job, files, roles, with_uses=with_uses)
     numbers = [version.number for version in versions if version.number is not None]
     missing = {version.path: version.info.blob for version in versions if version.number is None}
     is_long = sum(version.size for version in versions if version.number is None) > ORDER_BYTES
     with _LONG_ANALYSES[repo.id % len(_LONG_ANALYSES)] if is_long else nullcontext():
-        left = _versions(job, missing, roles) if is_long else [each for each in versions if each.number is None]
+        left = [version for version in versions if version.number is None]
+        if is_long:
+            left = _versions(job, missing, roles, with_uses=with_uses)
         numbers += [version.number for version in left if version.number is not None]
-        for group, segment in _analysed(job, [version for version in left if version.number is None], deadline):
+        left = [version for version in left if version.number is None]
+        for group, segment in _analysed(job, left, deadline, with_uses=with_uses):
             with job.transaction() as db:
                 numbers += _store(db, repo, group, segment, is_past=is_past)
                 report(db, len(numbers), len(files))
@@ -82,7 +94,7 @@ def version_numbers(
     return numbers if len(numbers) == len(files) else None
 
 
-def _versions(job: Job, files: Mapping[str, str], roles: Roles) -> list[Version]:
+def _versions(job: Job, files: Mapping[str, str], roles: Roles, *, with_uses: bool) -> list[Version]:
     with job.transaction() as db:
         rows = fetch_binary(db, _STATES, (job.repo_id, list(files), list(files.values()), job.repo_id))
     versions = []
@@ -92,12 +104,16 @@ def _versions(job: Job, files: Mapping[str, str], roles: Roles) -> list[Version]
         info = FileInfo(blob, language, UNREADABLE if size is None else reason)
         surroundings = roles.surroundings_of(path)
         variant = f"{SEGMENT_FORMAT}/{index_format}/{info.reason or ''}/{surroundings.digest()}"
+        if not with_uses and language in DIALECTS:
+            variant += "/without-uses"
         number = next((int(each.rpartition(" ")[2]) for each in analysed if each.startswith(f"{variant} ")), None)
         versions.append(Version(path, info, surroundings, variant, size if is_text else 0, number))
     return versions
 
 
-def _analysed(job: Job, versions: Sequence[Version], deadline: float) -> Iterator[tuple[Sequence[Version], Segment]]:
+def _analysed(
+    job: Job, versions: Sequence[Version], deadline: float, *, with_uses: bool
+) -> Iterator[tuple[Sequence[Version], Segment]]:
     """Some of the versions at a time, in their order."""
     parts: list[Segment] = []
     done = 0
@@ -106,7 +122,7 @@ def _analysed(job: Job, versions: Sequence[Version], deadline: float) -> Iterato
         segment = parts[0] if len(parts) == 1 else Segment.merged(parts)
         return versions[done : done + len(segment.files)], segment
 
-    for part in parser_pool.parse_all(_orders(job, versions, deadline)):
+    for part in parser_pool.parse_all(order._replace(parse=with_uses) for order in _orders(job, versions, deadline)):
         parts.append(part)
         if sum(len(each.text.values) + FILE_BYTES * len(each.files) for each in parts) >= SEGMENT_BYTES:
             yield (last := gathered())

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.blobs.keys import BlobKeys
@@ -20,11 +20,15 @@ from gyrus_shared.errors import BadInput
 from gyrus_shared.index.commits import INDEXED, CommitState, Manifest
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.job import Job
+from gyrus_shared.search.segment import SEGMENT_FORMAT
+from gyrus_shared.search.snapshots import WITHOUT_USES
 from gyrus_shared.tables.index import commits, manifests
+from gyrus_shared.tables.search import snapshots
 
 # A branch is being worked on if its last commit is this recent.
 ACTIVE_FOR, MAX_BRANCHES = timedelta(days=30), 200
 RECENT_COMMITS = 50  # up to so many new ones are indexed at once, which costs less than listing the head's files
+MANY_FILES = 1500
 SLICE_SECONDS = 20
 
 _UP_TO_DATE = INDEXED & ~commits.c.redo
@@ -41,12 +45,28 @@ def make_searchable(job: Job, repo: Repo, objects: Objects, keys: BlobKeys, comm
     _index_recent(job, objects, keys, commit)
     with job.transaction() as db:
         plan = plan_from_base(db, repo, commit)
-    plan = plan or _store_whole(job, repo, objects, keys, commit)
+    _prepare(job, repo, commit, plan or _store_whole(job, repo, objects, keys, commit), repo.generation)
 
+
+def make_words_searchable(job: Job, repo: Repo, objects: Objects, keys: BlobKeys, commit: str) -> bool:
+    """Reading the uses of names takes two thirds of the time, so a large repository's first snapshot goes without.
+
+    False if it is small, or has a snapshot already.
+    """
+    with job.transaction() as db:
+        if db.scalar(select(exists().where(snapshots.c.repo_id == repo.id, snapshots.c.format == SEGMENT_FORMAT))):
+            return False
+    if len(files_at(objects, keys, commit)) < MANY_FILES:
+        return False
+    _prepare(job, repo, commit, _store_whole(job, repo, objects, keys, commit), WITHOUT_USES)
+    return True
+
+
+def _prepare(job: Job, repo: Repo, commit: str, plan: Plan, generation: int) -> None:
     def report(db: Connection, done: int, total: int) -> None:
         job.report(db, (total + done) // 2, total)  # reading the files was the first half
 
-    if not prepare(job, repo, commit, plan, report, is_past=False, generation=repo.generation, seconds=SLICE_SECONDS):
+    if not prepare(job, repo, commit, plan, report, is_past=False, generation=generation, seconds=SLICE_SECONDS):
         raise OutOfTime
 
 

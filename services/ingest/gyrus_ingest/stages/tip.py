@@ -16,7 +16,7 @@ from gyrus_ingest.repos.fetching import git_folder
 from gyrus_ingest.repos.recognising import recognise
 from gyrus_ingest.stages.authors import follow_mailmap
 from gyrus_ingest.stages.commits import list_commits
-from gyrus_ingest.stages.heads import OutOfTime, active_branches, make_searchable
+from gyrus_ingest.stages.heads import OutOfTime, active_branches, make_searchable, make_words_searchable
 from gyrus_ingest.stages.rebuilding import FORMATS, begin_rebuild_if_outdated
 from gyrus_ingest.stages.upkeep import retry_unreadable
 from gyrus_ingest.summaries.updating import update_summary
@@ -63,9 +63,10 @@ def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
         heads = repos.update().filter_by(id=repo.id).values(heads=list({*in_use, *repo.heads}))
         repo = replace(repo, generation=db.execute(heads.returning(repos.c.generation)).scalar_one())
 
+    if make_words_searchable(job, repo, objects, keys, refs.tip):
+        _publish_tip(job, refs)
     make_searchable(job, repo, objects, keys, refs.tip)
-    with job.transaction() as db:
-        db.execute(repos.update().where(repos.c.id == repo.id).values(tip=refs.tip, default_branch=refs.default_branch))
+    _publish_tip(job, refs)
     for commit in in_use[1:]:
         with suppress(BadInput):  # the history stage records why it cannot be read
             make_searchable(job, repo, objects, keys, commit)
@@ -76,6 +77,11 @@ def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
         _mark_scope_met(db, repo)
         current = list(dict.fromkeys([*in_use, *active_branches(db, repo.id, refs)]))
         db.execute(repos.update().filter_by(id=repo.id).values(heads=current, formats=FORMATS))
+
+
+def _publish_tip(job: Job, refs: Refs) -> None:
+    with job.transaction() as db:
+        db.execute(repos.update().filter_by(id=job.repo_id).values(tip=refs.tip, default_branch=refs.default_branch))
 
 
 def _mark_scope_met(db: Connection, repo: Repo) -> None:

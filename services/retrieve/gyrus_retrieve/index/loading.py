@@ -15,7 +15,7 @@ from gyrus_shared.embedders.spaces import StoredSpace
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.search.packs import Pack
 from gyrus_shared.search.segment import SEGMENT_FORMAT, Segment
-from gyrus_shared.search.snapshots import VersionSet, list_segments
+from gyrus_shared.search.snapshots import WITHOUT_USES, VersionSet, list_segments
 from gyrus_shared.search.vectors import SegmentVectors
 from gyrus_shared.tables.search import snapshots
 
@@ -26,7 +26,7 @@ _corpora = WorkerCache[Corpus]("corpus", CORPUS_BYTES, lambda corpus: _weight(co
 _vectors = WorkerCache[CorpusVectors]("vectors", CORPUS_BYTES // 2, lambda vectors: _weight(vectors.nbytes))
 
 _LISTING = f"""
-    SELECT snapshot.id, segment.pack, vectors.space, vectors.pack, (
+    SELECT snapshot.id, snapshot.generation, segment.pack, vectors.space, vectors.pack, (
         SELECT size FROM packs WHERE repo_id = vectors.repo_id AND id = vectors.pack
     )
     FROM snapshots snapshot
@@ -42,6 +42,7 @@ class Snapshot(NamedTuple):
     repo: Repo
     commit: str
     id: uuid.UUID
+    has_uses: bool
     segments: set[uuid.UUID]  # all of the repository's
     vectors: dict[tuple[uuid.UUID, str], Pack]  # by segment and space
 
@@ -49,8 +50,9 @@ class Snapshot(NamedTuple):
 def find_snapshot(db: Connection, repo: Repo, commit: str) -> Snapshot | None:
     if not (rows := fetch_binary(db, _LISTING, (repo.id, commit), prepare=True)):
         return None
-    vectors = {(segment, space): Pack(pack, size) for _, segment, space, pack, size in rows if pack}
-    return Snapshot(repo, commit, rows[0][0], {row[1] for row in rows}, vectors)
+    vectors = {(segment, space): Pack(pack, size) for _, _, segment, space, pack, size in rows if pack}
+    snapshot_id, generation, *_ = rows[0]
+    return Snapshot(repo, commit, snapshot_id, generation != WITHOUT_USES, {row[2] for row in rows}, vectors)
 
 
 def corpus_of(db: Connection, snapshot: Snapshot) -> Corpus:
