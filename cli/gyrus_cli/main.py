@@ -41,6 +41,7 @@ SECTIONS: dict[str, dict[str, Command]] = {
         "map": lookups.show_map,
         "grep": lookups.grep,
         "symbol": lookups.symbol,
+        "impact": lookups.impact,
         "show": lookups.show,
         "history": lookups.history,
         "blame": lookups.blame,

@@ -1,4 +1,7 @@
-"""How the command and the MCP tools title the lists in a reply about a symbol."""
+"""How the command and the MCP tools title the lists in a reply about a symbol or a change."""
+
+from collections.abc import Mapping
+from typing import Any
 
 SYMBOL_LISTS = {
     "callers": "Called by",
@@ -10,5 +13,29 @@ SYMBOL_LISTS = {
     "possible_calls": "Possibly calls",
     "mentions": "Mentioned in",
 }
+IMPACT_LISTS = {
+    "changed": "Changed",
+    "notes": "The team's notes",
+    "callers": "Used by",
+    "possible_callers": "Possibly used by",
+    "implementations": "Implemented by",
+    "tests": "Tests to run",
+    "possible_tests": "Tests that may also run it",
+}
 # Why a use is only possible, by its `how`.
-DOUBTS = {"dispatch": "by dispatch", "name": "by name only", "member": "by name only"}
+DOUBTS = {
+    "dispatch": "by dispatch",
+    "name": "by name only",
+    "member": "by name only",
+    "callback": "as a callback",
+    "implicit": "by the language or a library",
+    "module": "by its file",
+}
+
+
+def about_affected(row: Mapping[str, Any]) -> str:
+    """How a row of `impact` comes to be listed."""
+    if not row.get("depth"):
+        return str(row.get("change") or "")
+    doubt = f", {DOUBTS[row['how']]}" if row["how"] in DOUBTS else ""
+    return f"depth {row['depth']}, uses {row['via']}{doubt}"

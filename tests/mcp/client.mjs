@@ -20,6 +20,7 @@ async function useEveryTool(transport) {
   await call("retrieve", { question: "Why is an upload retried?" });
   await call("map", {});
   await call("symbol", { name: "retry_upload" });
+  await call("impact", { name: "retry_upload" });
   await call("grep", { pattern: "attempts" });
   await call("history", { name: "retry_upload" });
   await call("blame", { name: "uploads.py" });

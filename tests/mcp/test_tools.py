@@ -19,6 +19,7 @@ TOOLS = [
     "retrieve",
     "map",
     "symbol",
+    "impact",
     "grep",
     "history",
     "blame",
@@ -86,6 +87,11 @@ def test_grep(agent, shop):
     )
     assert agent.read("grep", pattern="LEGACY_FLAG").startswith("0 matching lines")
     assert f"(gone; as of {shop.first[:12]})" in agent.read("grep", pattern="LEGACY_FLAG", include_hist=True)
+
+
+def test_impact(agent, shop):
+    assert "- uploads.py:10 publish (depth 1, uses retry_upload)" in agent.read("impact", name="retry_upload")
+    assert "- old.py:1 LEGACY_FLAG (deleted)" in agent.read("impact", name="HEAD~1..HEAD", section="changed")
 
 
 def test_blame(agent, shop):

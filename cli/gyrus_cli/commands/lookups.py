@@ -1,4 +1,4 @@
-"""The look-up commands: `map`, `grep`, `symbol`, `show`, `history`, `blame`, `commit` and `timeline`."""
+"""The look-up commands: `map`, `grep`, `symbol`, `impact`, `show`, `history`, `blame`, `commit` and `timeline`."""
 
 import re
 from functools import partial
@@ -79,6 +79,36 @@ def symbol(
 
     reply = _get(f"/api/symbol/{segment(name)}", repo, at, file=file, limit=_limit(limit, as_json), offset=offset)
     text.show(reply, partial(show_symbol, offset=offset), as_json=as_json)
+
+
+def impact(
+    what: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[WHAT or FROM..TO]",
+            help="A symbol, a file, a range or a branch. Default: this branch, since it left the default one.",
+        ),
+    ] = None,
+    depth: Annotated[int | None, typer.Option(metavar="N", min=1, help="How many calls away to look.")] = None,
+    file: File = None,
+    limit: Limit = None,
+    offset: Offset = 0,
+    at: At = None,
+    repo: RepoName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a change reaches: callers, implementations, tests and notes."""
+    from gyrus_cli.render.impact import show_impact
+    from gyrus_cli.target import await_target
+    from gyrus_shared.ranges import ends_of
+
+    gateway, since = connect(), None
+    if ends := ends_of(what, at):
+        since, at, what = await_target(gateway, repo, ends[0]).at, ends[1], None
+    fields = {"name": what, "from_commit": since, "file": file, "depth": depth}
+    target = await_target(gateway, repo, at)
+    reply = target.ask(gateway.get, "/api/impact", **fields, limit=_limit(limit, as_json), offset=offset)
+    text.show(reply, partial(show_impact, offset=offset), as_json=as_json)
 
 
 def show(what: Subject, offset: Offset = 0, at: At = None, repo: RepoName = None, as_json: AsJson = False) -> None:

@@ -35,7 +35,7 @@ def show_evidence(reply: Json) -> None:
     if reply.get("notes"):
         typer.echo(styled("Notes", bold=True))
         for note in reply["notes"]:
-            _show_note(place(note, note["symbol"] or note["file"]), note)
+            show_note(place(note, note["symbol"] or note["file"]), note)
     if reply["commits"]:
         typer.echo(styled("Commits", bold=True))
         for commit in reply["commits"]:
@@ -76,7 +76,7 @@ def _show_excerpt(number: int, excerpt: Json) -> None:
     typer.echo()
 
 
-def _show_note(code: str, note: Json) -> None:
+def show_note(code: str, note: Json) -> None:
     about = styled(f"{note['date']}, {note['author']},", dim=True)
     how = styled(note["how"], fg="red") if note["stale"] else styled(note["how"], dim=True)
     typer.echo(f"{styled(note['id'][:SHORT_ID], fg='yellow')}  {styled(code, bold=True)}  {about} {how}")

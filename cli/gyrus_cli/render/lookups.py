@@ -27,7 +27,7 @@ def show_symbol(reply: Json, offset: int) -> None:
     for found in reply["definitions"]:
         condition = styled(f"  if {found['condition']}", fg="yellow") if found["condition"] else ""
         typer.echo(f"{styled(found['kind'], fg='cyan')} {styled(found['symbol'], bold=True)}{condition}")
-        typer.echo(f"  {_place(found)}  {styled(found['def_key'], dim=True)}")
+        typer.echo(f"  {place_of(found)}  {styled(found['def_key'], dim=True)}")
         typer.echo(f"  {styled(found['snippet'])}\n")
     for name, title in SYMBOL_LISTS.items():
         if rows := reply.get(name):
@@ -36,7 +36,7 @@ def show_symbol(reply: Json, offset: int) -> None:
             for row in rows:
                 padding = " " * (width - len(f"{row['file']}:{row['line']}"))
                 what = row["snippet"][:100] if name == "mentions" or not row["symbol"] else row["symbol"]
-                typer.echo(f"  {_place(row)}{padding}  {styled(what)}{_doubt(row)}")
+                typer.echo(f"  {place_of(row)}{padding}  {styled(what)}{_doubt(row)}")
             typer.echo()
     shown = offset + max(len(reply[name]) for name in totals)
     footer(reply, count(totals["definitions"], "definition"), shown, max(totals.values()))
@@ -56,7 +56,7 @@ def footer(reply: Json, summary: str, shown: int, total: int) -> None:
     typer.echo(styled(f"{summary} in {reply['repo']} at {reply['commit'][:12]}{more}", dim=True))
 
 
-def _place(row: Json) -> str:
+def place_of(row: Json) -> str:
     return f"{styled(row['file'], fg='magenta')}:{styled(row['line'], fg='green')}"
 
 

@@ -89,11 +89,11 @@ def _add_evidence(page: Page, reply: Json) -> tuple[list[Json], list[Json]]:
 def _notes(page: Page, reply: Json) -> Page:
     if reply["notes"]:
         page.add("", "The team's notes:")
-        add_notes(page, reply["notes"], _standing)
+        add_notes(page, reply["notes"], standing_of)
     return page
 
 
-def _standing(note: Json) -> list[str]:
+def standing_of(note: Json) -> list[str]:
     where = place(note["file"], None, note["symbol"])
     return [f"  {'STALE, on' if note['stale'] else 'on'} {where} ({inline(note['how'].removeprefix('stale: '))})"]
 

@@ -9,6 +9,7 @@ from gyrus_gateway.freshness import relay_fresh
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME, Blame, BlameRequest
 from gyrus_shared.messages.calls import Name
+from gyrus_shared.messages.impact import IMPACT, Impact, ImpactRequest
 from gyrus_shared.messages.overview import MAP, Map, MapRequest
 
 router = APIRouter(tags=["look-ups"])
@@ -30,6 +31,12 @@ async def grep(caller: Authenticated, request: Annotated[lookups.GrepRequest, Qu
 async def symbol(caller: Authenticated, name: Name, options: Annotated[lookups.SymbolOptions, Query()]) -> Response:
     """A name's definitions, callers and referrers, what it calls, and the files that mention it."""
     return await relay_fresh(lookups.SYMBOL, caller, lookups.SymbolRequest(name=name, **vars(options)))
+
+
+@router.get("/impact", response_model=Impact)
+async def impact(caller: Authenticated, request: Annotated[ImpactRequest, Query()]) -> Response:
+    """What a symbol, a range or a branch reaches: callers at each depth, implementations, tests and notes."""
+    return await relay_fresh(IMPACT, caller, request)
 
 
 @router.get("/body", response_model=lookups.Body)

@@ -8,6 +8,7 @@ from gyrus_retrieve.graph.edges import Edge, Edges, Namesakes
 from gyrus_retrieve.graph.evaluation import Evaluator
 from gyrus_retrieve.graph.files import Files
 from gyrus_retrieve.graph.hierarchy import Hierarchy
+from gyrus_retrieve.graph.implicit import Implicit
 from gyrus_retrieve.graph.mentions import Imported, Mention, Mentions
 from gyrus_retrieve.graph.pointers import Pointers
 from gyrus_retrieve.graph.sources import Site, Source, Sources
@@ -29,6 +30,7 @@ class Graph:
         self.corpus, self.sources = corpus, Sources(repo, corpus)
         self.files = Files(corpus, self.sources)
         self._evaluator = Evaluator(self.files)
+        self.implicit = Implicit(self._evaluator, self.sources)
         self._edges = Edges(self._evaluator)
         self._spellings = Spellings(self._edges, self.files)
         self._hierarchy = Hierarchy(self._evaluator, self.sources, self._spellings)

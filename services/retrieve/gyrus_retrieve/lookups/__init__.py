@@ -10,6 +10,7 @@ from gyrus_retrieve.lookups import (
     commit,
     grep,
     history,
+    impact,
     overview,
     refs,
     symbol,
@@ -17,6 +18,7 @@ from gyrus_retrieve.lookups import (
 )
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME
+from gyrus_shared.messages.impact import IMPACT
 from gyrus_shared.messages.overview import MAP
 from gyrus_shared.queueing.worker import Handler
 
@@ -26,6 +28,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(lookups.BODY, body.body),
     Handler(lookups.HISTORY, history.history),
     Handler(BLAME, blame.blame),
+    Handler(IMPACT, impact.impact),
     Handler(MAP, overview.map_of),
     Handler(lookups.COMMIT, commit.commit),
     Handler(lookups.TIMELINE, timeline.timeline),

@@ -41,10 +41,9 @@ def changes(caller: Caller, request: ChangesRequest) -> Changes:
         ancestry = context.ancestry
         if since and numbers and not context.past()[ancestry.numbers[since]]:
             context.warnings.append(f"{since[:12]} is on another branch, so what only it has shows as undone.")
-        key = ancestry.key_for(since, context.commit)
-        compared = _ranges.get_or_make(key, lambda: _compare(context, since, numbers) if numbers else [])
-        is_wanted = path_filter(request.file, {path for c in compared for path in (c.path, c.old_path) if path})
-        wanted = [change for change in compared if is_wanted(change.path) or is_wanted(change.old_path or change.path)]
+        found = compared(context, since, numbers)
+        is_wanted = path_filter(request.file, {path for c in found for path in (c.path, c.old_path) if path})
+        wanted = [change for change in found if is_wanted(change.path) or is_wanted(change.old_path or change.path)]
         listed = described(context, page(wanted, request.offset, request.limit), with_diffs=request.diffs)
         return Changes(
             **context.reply(),
@@ -55,6 +54,12 @@ def changes(caller: Caller, request: ChangesRequest) -> Changes:
             counts=Counter(change.change for change in wanted),
             total=len(wanted),
         )
+
+
+def compared(context: Context, since: str | None, numbers: list[int]) -> list[SymbolChange]:
+    """`numbers` are the commits of the range."""
+    key = context.ancestry.key_for(since, context.commit)
+    return _ranges.get_or_make(key, lambda: _compare(context, since, numbers) if numbers else [])
 
 
 def _compare(context: Context, since: str | None, numbers: list[int]) -> list[SymbolChange]:

@@ -1,13 +1,13 @@
 """Turns what a caller named into one symbol, and follows that symbol to the commit asked about."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import select
 
 from gyrus_retrieve.context import Context
-from gyrus_retrieve.graph import Site, Source
+from gyrus_retrieve.graph import Graph, Site, Source
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import Event, Lineages, Turn, lineages_of
@@ -75,6 +75,14 @@ def why_absent(context: Context, followed: Followed) -> str:
         cause = f"it was {verb} in {when}, which is not an ancestor of that commit"
     name = f"{change.symbol} in {change.path}" if change.symbol else change.path
     return f"{name} does not exist at {context.commit[:12]}: {cause}."
+
+
+def definitions_of(graph: Graph, name: str, is_wanted: Callable[[str], bool]) -> list[Site]:
+    """A field is no symbol, and is looked for only if no code has a symbol of that name."""
+    found = [site for site in graph.definitions(name) if is_wanted(site.path)]
+    if not any(site.source.family for site in found):
+        found += [site for site in graph.fields(name) if is_wanted(site.path)]
+    return sorted(found, key=by_weight)
 
 
 def by_weight(site: Site) -> tuple[bool, bool, bool]:

@@ -8,7 +8,7 @@ from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.graph import Edge, Graph, Site
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_retrieve.lookups.patterns import snippet_at
-from gyrus_retrieve.lookups.subjects import by_weight
+from gyrus_retrieve.lookups.subjects import by_weight, definitions_of
 from gyrus_retrieve.lookups.unsearched import skipped_files, unsplit_holders
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Definition, Located, SymbolFacts, SymbolRequest, Use
@@ -27,7 +27,7 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
     with looking_at(caller, request.repo, request.at) as context:
         graph = context.graph
     is_wanted = path_filter(request.file, graph.corpus.paths)
-    definitions = _definitions(graph, request.name, is_wanted)
+    definitions = definitions_of(graph, request.name, is_wanted)
     uses = _users(graph, definitions) | _calls(graph, definitions[:MAX_EXPANDED])
     if len(definitions) > MAX_EXPANDED:
         context.warnings.append(f"`calls` covers only the first {MAX_EXPANDED} definitions. Narrow them with `file`.")
@@ -50,14 +50,6 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
         totals=totals | {title: len(spots) for title, spots in uses.items()},
         **{title: [_use(spot) for spot in page(spots, *window)] for title, spots in uses.items()},
     )
-
-
-def _definitions(graph: Graph, name: str, is_wanted: Callable[[str], bool]) -> list[Site]:
-    """A field is no symbol, and is looked for only if no code has a symbol of that name."""
-    found = [site for site in graph.definitions(name) if is_wanted(site.path)]
-    if not any(site.source.family for site in found):
-        found += [site for site in graph.fields(name) if is_wanted(site.path)]
-    return sorted(found, key=by_weight)
 
 
 def _why_undefined(context: Context, name: str, is_wanted: Callable[[str], bool]) -> list[str]:

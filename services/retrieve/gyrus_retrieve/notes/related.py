@@ -1,6 +1,6 @@
 """The notes that come back with the evidence. They are read from Postgres, under the caller's policies."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Row, bindparam, exists, select
@@ -27,20 +27,28 @@ class Anchored(NamedTuple):
 
 
 def related_notes(context: Context, evidence: Sequence[Excerpt], room: int) -> list[CodeNote]:
-    """Those that still hold come first, then those about the better evidence."""
-    if not evidence or not context.db.scalar(_ANY, {"repo": context.repo.id}):
+    if not evidence:
         return []
-    ranks = {key: rank for rank, key in enumerate(dict.fromkeys(_keys_in(context, evidence)))}
-    found = anchored_at(context, ranks, {excerpt.file for excerpt in evidence}, offered=ANCHORS_WEIGHED)
+    wanted = notes_on(context, _keys_in(context, evidence), {excerpt.file for excerpt in evidence})
+    kept = list(_fitting(wanted[:MAX_NOTES], room))
+    if left := len(wanted) - len(kept):
+        context.warnings.append(f"Notes about this code that did not fit: {left}. `gyrus memory list --about` has all.")
+    return kept
+
+
+def notes_on(
+    context: Context, keys: Iterable[str], paths: Collection[str], offered: int = ANCHORS_WEIGHED
+) -> list[CodeNote]:
+    """On these symbols and files. Those that still hold come first, then those about the earlier keys."""
+    if not context.db.scalar(_ANY, {"repo": context.repo.id}):
+        return []
+    ranks = {key: rank for rank, key in enumerate(dict.fromkeys(keys))}
+    found = anchored_at(context, ranks, paths, offered=offered)
     found.sort(key=lambda each: ranks.get(each.standing.def_key, len(ranks)))
     best = list({each.note.id: each for each in reversed(found)}.values())[::-1]
     stale = _stale_anchors(context, [each.note.id for each in best])
     best.sort(key=lambda each: (each.note.id in stale, ranks.get(each.standing.def_key, len(ranks))))
-    wanted = [_code_note(context, each.note, each.standing, stale.get(each.note.id)) for each in best[:MAX_NOTES]]
-    kept = list(_fitting(wanted, room))
-    if left := len(best) - len(kept):
-        context.warnings.append(f"Notes about this code that did not fit: {left}. `gyrus memory list --about` has all.")
-    return kept
+    return [_code_note(context, each.note, each.standing, stale.get(each.note.id)) for each in best]
 
 
 def anchored_at(

@@ -1,0 +1,121 @@
+"""Where the walk starts: the symbols that a caller named, or those that a range changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from gyrus_retrieve.context import Context
+from gyrus_retrieve.graph import Graph, Site
+from gyrus_retrieve.impact.links import Budget, Links
+from gyrus_retrieve.impact.walk import Step
+from gyrus_retrieve.lookups.changes import compared
+from gyrus_retrieve.lookups.paths import path_filter
+from gyrus_retrieve.lookups.subjects import definitions_of, follow, why_absent
+from gyrus_shared.errors import BadInput, NotFound
+from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
+from gyrus_shared.index.revisions import resolve
+from gyrus_shared.messages.lookups import Subject
+
+
+class Changed(NamedTuple):
+    site: Site  # a deleted symbol's is in the commit before the change
+    how: SymbolChangeKind | None = None
+
+
+@dataclass
+class Change:
+    context: Context  # after it
+    changed: list[Changed] = field(default_factory=list)
+    since: str | None = None
+    gone: list[Site] = field(default_factory=list)  # as they were at `since`: deleted, renamed or moved
+    before: Graph | None = None  # which those belong to
+
+    @property
+    def present(self) -> list[Site]:
+        return [each.site for each in self.changed if each.how != SymbolChangeKind.DELETED]
+
+
+def by_name(context: Context, name: str, file: str | None) -> Change:
+    """Every definition of that name, which may be none."""
+    sites = definitions_of(context.graph, name, path_filter(file, context.corpus.paths))
+    return _of_sites(context, [site for site in sites if site.source.family] or sites)
+
+
+def by_subject(context: Context, subject: Subject) -> Change:
+    """One symbol or file, as `show` takes it."""
+    followed = follow(context, subject)
+    if not followed.site:
+        raise NotFound(why_absent(context, followed))
+    source = context.graph.sources[followed.site.path]
+    if not followed.is_file:
+        return _of_sites(context, [Site(source, followed.site.place)])
+    own = next((place for place, piece in enumerate(source.pieces) if not piece.symbol), None)
+    heads = (place for place, piece in enumerate(source.pieces) if piece.head or place == own)
+    return Change(context, [Changed(Site(source, place)) for place in heads])
+
+
+def _of_sites(context: Context, sites: Sequence[Site]) -> Change:
+    """A class stands for its members too."""
+    members = (member for site in sites for member in (site, *_members(site)))
+    return Change(context, list(map(Changed, dict.fromkeys(members))))
+
+
+def _members(site: Site) -> Iterator[Site]:
+    places = range(site.place + 1, site.stop) if site.field is None else ()
+    return (Site(site.source, place) for place in places if site.source.pieces[place].head)
+
+
+def by_range(context: Context, from_commit: str | None, file: str | None) -> Change:
+    """What the commit did since it left `from_commit`, or else the default branch."""
+    ancestry, other = context.ancestry, resolve(context.db, context.repo, from_commit)
+    shared = (context.past() & ancestry.up_to(other)).nonzero()[0]
+    if not len(shared):
+        apart = f"{other[:12]} and {context.commit[:12]} have no indexed commit in common."
+        raise BadInput(" ".join(filter(None, [apart, context.where_cut(context.past())])))
+    since = ancestry.hashes[shared[-1]]
+    if since == context.commit:
+        holder = other[:12] if from_commit else f"the default branch, {context.repo.default_branch or 'HEAD'},"
+        context.warnings.append(f"Nothing changed: {holder} already holds {since[:12]}. Name a symbol or FROM..TO.")
+        return Change(context, since=since)
+    changes = compared(context, since, ancestry.up_to(context.commit, since).nonzero()[0][::-1].tolist())
+    is_wanted = path_filter(file, {change.path for change in changes})
+    found = Change(context, since=since)
+    before = context.at(since)
+    for change in (change for change in changes if is_wanted(change.path)):
+        is_deleted = change.change == SymbolChangeKind.DELETED
+        old = _old_site(before.graph, change) if is_deleted or change.old_key else None
+        found.gone += filter(None, [old])
+        if site := old if is_deleted else _site(context.graph, change.path, change.def_key):
+            found.changed.append(Changed(site, change.change))
+    found.before = before.graph if found.gone else None
+    return found
+
+
+def _old_site(graph: Graph, change: SymbolChange) -> Site | None:
+    return _site(graph, change.old_path or change.path, change.old_key or change.def_key)
+
+
+def _site(graph: Graph, path: str, key: str) -> Site | None:
+    if not (source := graph.sources.get(path)) or key not in source.keys:
+        return None
+    if source.is_file_key(key):
+        return next((Site(source, place) for place, piece in enumerate(source.pieces) if not piece.symbol), None)
+    return Site(source, source.keys[key])
+
+
+def left_behind(change: Change, budget: Budget) -> tuple[list[Step], list[Step]]:
+    """The users of what is gone that are still as they were; and what there was no budget to look into."""
+    found, unfollowed = list[Step](), list[Step]()
+    if change.before is None:
+        return found, unfollowed
+    before, sources = Links(change.before, budget), change.context.graph.sources
+    for start in (Step(site, site.line) for site in change.gone):
+        if (links := before.into(start.site)) is None:
+            unfollowed.append(start)
+        for link in links or ():
+            old, source = link.site.source, sources.get(link.site.path)
+            place = old.document.place_of(link.line)
+            if source and (piece := old.pieces[place]) in source.pieces:
+                line = link.line - old.document.starts[place] + source.document.starts[source.pieces.index(piece)]
+                found.append(start.followed(link._replace(site=source.site_on(line), line=line)))
+    return found, unfollowed

@@ -1,0 +1,118 @@
+"""One step of the walk: the symbols that use a symbol, or may make it run."""
+
+import time
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from gyrus_retrieve.graph import Edge, Graph, Site, Source
+from gyrus_retrieve.impact.testing import is_test_file
+from gyrus_retrieve.index.scanning import files_holding
+from gyrus_shared.source.facts import Key
+
+# Work is counted in files looked into, so that each page of a reply is cut at the same place.
+MAX_VISITS = 4_000
+SCAN_VISITS = 25  # what a search of all the text counts for
+MAX_SECONDS = 15  # of processor time, should those files be huge
+
+_RUNNABLE = frozenset({"function", "method", "prototype"})
+
+
+class Link(NamedTuple):
+    site: Site  # the user
+    line: int
+    kind: Literal["call", "reference"]
+    how: str
+    is_resolved: bool
+
+
+class Budget:
+    def __init__(self, visits: int = MAX_VISITS) -> None:
+        self._visits, self._deadline = visits, time.thread_time() + MAX_SECONDS
+
+    def allows(self, visits: int) -> bool:
+        """Takes them, if so many are left."""
+        if visits > self._visits or time.thread_time() > self._deadline:
+            return False
+        self._visits -= visits
+        return True
+
+
+class Links:
+    def __init__(self, graph: Graph, budget: Budget) -> None:
+        self._graph, self._budget = graph, budget
+        self._users: dict[Site, list[Edge]] = {}
+
+    def into(self, site: Site) -> list[Link] | None:
+        """None if that would take more work than is left."""
+        if not site.symbol:
+            return self._into_file(site.path)
+        if self._graph.implicit.is_fixture(site):
+            return self._into_fixture(site)
+        if (edges := self._edges_into(site)) is None:
+            return None
+        links = [link_of(edge, site) for edge in edges if not is_import(edge)]
+        for holder in self._graph.implicit.classes_run_through(site):
+            if (makers := self._makers(holder)) is None:
+                return None
+            links += makers
+        return links
+
+    def _edges_into(self, site: Site) -> list[Edge] | None:
+        if site not in self._users:
+            graph = self._graph
+            names = {site.name}
+            if site.name in site.source.dialect.constructors:
+                names = {site.owner.rpartition(".")[2]}
+            if not self._budget.allows(1 + sum(len(graph.sources.paths_with(Key.USES, name)) for name in names)):
+                return None
+            self._users[site] = graph.users(site)
+        return self._users[site]
+
+    def _makers(self, holder: Site) -> list[Link] | None:
+        """Whoever makes an instance of the class, or hands the class on, may have its methods called."""
+        links = []
+        for made in (holder, *self._graph.implementations(holder)):
+            if (edges := self._edges_into(made)) is None:
+                return None
+            links += [Link(each.site, each.line, "call", "implicit", False) for each in edges if each.kind == "call"]
+        return links
+
+    def _into_fixture(self, fixture: Site) -> list[Link] | None:
+        graph = self._graph
+        if not self._budget.allows(SCAN_VISITS):
+            return None
+        if graph.implicit.is_automatic(fixture):
+            paths = graph.corpus.paths if fixture.path.endswith("conftest.py") else [fixture.path]
+        else:
+            paths = [graph.corpus.paths[file] for file in files_holding(graph.corpus, [fixture.name])]
+        folder = fixture.path.rpartition("/")[0] if fixture.source.is_test else ""
+        paths = [path for path in paths if path.endswith(".py") and (not folder or path.startswith(f"{folder}/"))]
+        if not self._budget.allows(len(paths)):
+            return None
+        return [link for source in filter(None, map(graph.sources.get, paths)) for link in self._asks(fixture, source)]
+
+    def _asks(self, fixture: Site, source: Source) -> Iterator[Link]:
+        if not self._graph.implicit.is_automatic(fixture):
+            for line in self._graph.implicit.requests(fixture, source):
+                yield Link(source.site_on(line), line, "call", "fixture", True)
+        elif is_test_file(source) and source.pieces:
+            yield Link(Site(source, 0), 1, "call", "fixture", True)
+
+    def _into_file(self, path: str) -> list[Link] | None:
+        """For the text outside a file's symbols, which bears on any code that imports the file or names it."""
+        if not self._budget.allows(SCAN_VISITS):
+            return None
+        mentions = (each for each in self._graph.mentioners(path) if each.site.source.family)
+        return [Link(each.site, each.line, "reference", "module", False) for each in mentions]
+
+
+def link_of(edge: Edge, target: Site) -> Link:
+    """To hand a function on is not yet to run it."""
+    if edge.kind == "reference" and edge.is_resolved and target.kind in _RUNNABLE:
+        return Link(edge.site, edge.line, edge.kind, "callback", False)
+    return Link(edge.site, edge.line, edge.kind, edge.how, edge.is_resolved)
+
+
+def is_import(edge: Edge) -> bool:
+    """The uses of what is imported have edges of their own."""
+    return edge.kind == "reference" and any(line == edge.line for line, _ in edge.site.source.facts.imports)

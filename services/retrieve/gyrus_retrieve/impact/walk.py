@@ -1,0 +1,93 @@
+"""Follows links outwards from what changed, nearest first."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from gyrus_retrieve.graph import Site, Source
+from gyrus_retrieve.impact.links import Link
+from gyrus_retrieve.impact.testing import is_test, is_test_file
+
+_GUESSES = ("name", "member")
+
+
+class Step(NamedTuple):
+    """How a symbol was reached."""
+
+    site: Site
+    line: int
+    depth: int = 0
+    via: str = ""
+    kind: Literal["call", "reference"] = "reference"
+    how: str = "changed"  # or, if it is only possible, the first doubt on the way
+    is_resolved: bool = True
+    guesses: int = 0  # the links on the way that rest on a name alone
+
+    def followed(self, link: Link) -> "Step":
+        return Step(
+            link.site,
+            link.line,
+            self.depth + 1,
+            self.site.symbol or self.site.path,
+            link.kind,
+            link.how if self.is_resolved else self.how,
+            self.is_resolved and link.is_resolved,
+            self.guesses + (link.how in _GUESSES),
+        )
+
+    @property
+    def doubt(self) -> tuple[bool, int]:
+        return not self.is_resolved, self.guesses
+
+
+@dataclass
+class Reach:
+    callers: list[Step] = field(default_factory=list)
+    tests: list[Step] = field(default_factory=list)
+    unfollowed: list[Step] = field(default_factory=list)  # for want of budget
+    too_deep: list[Step] = field(default_factory=list)
+
+
+MAX_GUESSES = 1  # on one way; with more, nearly everything reaches everything
+
+
+def walk(links_into: Callable[[Site], Sequence[Link] | None], starts: Iterable[Step], depth: int) -> Reach:
+    """A symbol is given once, by its least doubtful way and then its shortest. `starts` may be at depth 0 or 1."""
+    reach, best = Reach(), dict[Site, Step]()
+    known: dict[Site, Sequence[Link] | None] = {}
+    waiting = list(starts)
+    while waiting:
+        level, waiting = sorted(waiting, key=lambda step: (step.depth, step.doubt)), []
+        for step in level:
+            if (step.site in best and best[step.site].doubt <= step.doubt) or step.guesses > MAX_GUESSES:
+                continue
+            best[step.site] = step
+            if _is_end(step):
+                continue
+            if step.depth >= depth:
+                reach.too_deep.append(step)
+                continue
+            if step.site not in known:
+                known[step.site] = links_into(step.site)
+                if known[step.site] is None:
+                    reach.unfollowed.append(step)
+            waiting += map(step.followed, known[step.site] or ())
+    steps = sorted(best.values(), key=lambda step: (step.depth, step.site.path, step.line))
+    reach.callers = [step for step in steps if step.depth and not is_test(step.site)]
+    reach.tests = _tests(steps, {site for site, links in known.items() if links})
+    return reach
+
+
+def _is_end(step: Step) -> bool:
+    """Nothing calls a test, nor the code outside a file's symbols."""
+    return is_test(step.site) or (step.depth > 0 and not step.site.symbol)
+
+
+def _tests(steps: list[Step], used: set[Site]) -> list[Step]:
+    """What nothing uses in a file of tests, such as a set-up method, stands for the whole file."""
+    whole: dict[Source, Step] = {}
+    for step in sorted(steps, key=lambda step: step.doubt):
+        if step.site not in used and not is_test(step.site) and is_test_file(step.site.source):
+            whole.setdefault(step.site.source, step)
+    wanted = set(whole.values())
+    return [step for step in steps if is_test(step.site) or step in wanted]
