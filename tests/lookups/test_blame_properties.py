@@ -1,9 +1,13 @@
 """On random histories, blame agrees with git's."""
 
+import random
 import re
+from itertools import pairwise
 
 import pytest
 
+from gyrus_retrieve.blame.matching import kept_blocks
+from gyrus_retrieve.blame.texts import HashedPiece, Text
 from tests.ingest.histories import RandomHistory
 
 
@@ -43,3 +47,14 @@ def test_blame_is_git_blame(tenant, repo, seed):
             assert [(ours[int(line)], line) for _, line in written] == written, (commit, path)
             compared += len(written)
     assert compared > 50
+
+
+def test_kept_lines_are_equal_and_in_order():
+    rng = random.Random(1)
+    for _ in range(500):
+        old, new = (
+            rng.choices([b"\n", b"}\n", b" a\n", b"b\n", b"%d\n" % side], k=rng.randrange(30)) for side in (1, 2)
+        )
+        blocks = kept_blocks(*(Text([HashedPiece.of(b"".join(lines))]) for lines in (old, new)))
+        assert all(old[at : at + size] == new[to : to + size] for at, to, size in blocks)
+        assert all(a.old + a.size <= b.old and a.new + a.size <= b.new for a, b in pairwise(blocks))

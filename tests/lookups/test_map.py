@@ -119,6 +119,16 @@ def test_a_question_about_the_whole_gets_a_tour_of_real_source(harbour, question
         assert each["code"] == "".join(FILES[each["file"]].splitlines(True)[each["line"] - 1 : each["end_line"]])
 
 
+def test_a_question_about_the_start_also_gets_what_is_called_first(harbour):
+    evidence = harbour.retrieve("Where does the program start?")["evidence"]
+    assert ("Berth", "called by serve") in [(each["symbol"], each["how"]) for each in evidence]
+
+
+def test_a_project_with_nothing_but_one_file_is_toured_too(harbour):
+    evidence = harbour.retrieve("Where do I start?", at="main~1")["evidence"]
+    assert [each["symbol"] for each in evidence] == ["moor"]
+
+
 def test_a_tour_names_the_folders(harbour):
     folders = harbour.retrieve("Explain the architecture")["folders"]
     assert [each["path"] for each in folders] == ["src/harbour", "src/harbour/bills", "tests"]

@@ -21,9 +21,11 @@ In a `literals` query every pattern that matches counts: @through leads on, and 
 """
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
+from operator import attrgetter
 from typing import cast
 
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
@@ -118,13 +120,13 @@ class Grammar:
                 waiting += found.get("through", ())
         held = (symbol for literal in literals for symbol in self.symbols(literal, levels, kind, steps))
         return sorted(
-            (each for each in held if each.kind not in _VALUES or each.members), key=lambda each: each[2:5] + each[:1]
+            (each for each in held if each.kind not in _VALUES or each.members), key=attrgetter("start", "name")
         )
 
     def _among_tokens(self, node: Node, levels: int, owner: str, steps: int) -> list[Symbol]:
         """They are parsed apart, so that a macro's own syntax costs nothing around it."""
         inside = (node.text or b"")[1:-1].decode(errors="replace")
-        return self.symbols(self.parse("\n" * node.start_point[0] + inside), levels, owner, steps + TOKEN_STEPS)
+        return _shifted(self.symbols(self.parse(inside), levels, owner, steps + TOKEN_STEPS), node.start_point[0])
 
 
 @cache
@@ -138,6 +140,13 @@ def _cursor(language: Language, queries: tuple[str, ...]) -> QueryCursor:
     cursor = QueryCursor(Query(language, source))
     cursor.set_max_start_depth(0)
     return cursor
+
+
+def _shifted(symbols: Sequence[Symbol], lines: int) -> list[Symbol]:
+    return [
+        Symbol(name, kind, start + lines, named_at + lines, end + lines, _shifted(members, lines))
+        for name, kind, start, named_at, end, members in symbols
+    ]
 
 
 def _under_headings(symbols: list[Symbol], headings: list[int]) -> list[Symbol]:

@@ -12,6 +12,7 @@ from gyrus_retrieve.blame.matching import Block
 from gyrus_retrieve.blame.texts import Hashes, Text
 
 MAX_PLACES = 50  # tried for one line
+MAX_STEPS = 500_000  # lines compared in one search, which only a text that repeats itself reaches
 NEARBY_LINES = 10  # how far from its expected place a reformatted line is looked for
 
 _FREE = re.compile(b"\0+")
@@ -51,7 +52,7 @@ class Haystack:
     def _longest(self, lines: list[int], weights: Sequence[int]) -> Iterator[tuple[int, int, int]]:
         """Each stretch that cannot be made longer: its first line, the one after its last, and how far away it lies."""
         ends: dict[int, int] = {}
-        held = self._lines.item
+        held, steps = self._lines.item, 0
         for seed, line in enumerate(lines):
             for place in self._places.get(line, ())[-MAX_PLACES:] if weights[seed + 1] > weights[seed] else ():
                 if ends.get(shift := place - seed, 0) > seed:
@@ -63,6 +64,8 @@ class Haystack:
                     last += 1
                 ends[shift] = last
                 yield first, last, shift
+                if (steps := steps + last - first) > MAX_STEPS:
+                    return
 
 
 def reformatted(old: Text, new: Text, kept: Sequence[Block]) -> list[Block]:

@@ -26,15 +26,20 @@ _PIECES = """
 """
 
 
-class _Piece(NamedTuple):
+class HashedPiece(NamedTuple):
     text: bytes
-    hashes: bytes
+    hashes: bytes  # of its lines, end to end
+
+    @classmethod
+    def of(cls, text: bytes) -> "HashedPiece":
+        lines = text.translate(None, _SPACE).split(b"\n")[:-1]
+        return cls(text, np.fromiter(map(hash, lines), np.int64, len(lines)).tobytes())
 
 
 class Text:
     """Lines that differ only in white space have the same hash."""
 
-    def __init__(self, pieces: list[_Piece]) -> None:
+    def __init__(self, pieces: list[HashedPiece]) -> None:
         self._pieces = pieces
         self.hashes: Hashes = np.frombuffer(b"".join([piece.hashes for piece in pieces]), np.int64)
 
@@ -52,7 +57,7 @@ class Texts:
     def __init__(self, db: Connection, repo_id: int) -> None:
         self._db, self._repo_id = db, repo_id
         self._layouts: dict[str, bytes | None] = {}
-        self._pieces: dict[bytes, _Piece] = {}
+        self._pieces: dict[bytes, HashedPiece] = {}
         self.bytes_read = 0
 
     def __contains__(self, blob: str) -> bool:
@@ -66,8 +71,7 @@ class Texts:
         self._layouts |= layouts
         digests = set(split_layout(b"".join(filter(None, layouts.values())))) - self._pieces.keys()
         for digest, text in fetch_binary(self._db, _PIECES, (list(digests), self._repo_id)) if digests else ():
-            lines = text.translate(None, _SPACE).split(b"\n")[:-1]
-            self._pieces[digest] = _Piece(text, np.fromiter(map(hash, lines), np.int64, len(lines)).tobytes())
+            self._pieces[digest] = HashedPiece.of(text)
             self.bytes_read += len(text)
 
     def get(self, blob: str) -> Text | None:

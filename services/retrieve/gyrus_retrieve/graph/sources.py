@@ -19,6 +19,8 @@ from gyrus_shared.source.roles import Role
 CACHED_FACTS = 600_000  # expressions, definitions and uses, of about 170 bytes each
 
 _NO_DIALECT = Dialect("")
+_NO_WORD_BEFORE, _NO_WORD_AFTER = re.compile(r"(?<![\w@])"), re.compile(r"(?!\w)")
+_ASIDE = re.compile(r"[ \t]*+(?:[/*@]|#(?!#| *define)|--)")  # starts a comment or a decorator
 
 
 class Source:
@@ -218,8 +220,11 @@ class Site(NamedTuple):
 
 def name_offset(piece: Piece) -> int:
     """How many lines of a head come before that of its name, as far as its text tells."""
-    word = re.compile(
-        rf"^(?![ \t]*+(?:[/*@]|#(?!#| *define)|--)).*?(?<![\w@]){re.escape(piece.name)}(?!\w)", re.MULTILINE
-    )
-    found = word.search(piece.text) if piece.name else None
-    return piece.text.count("\n", 0, found.start()) if found else 0
+    text, name = piece.text, piece.name
+    start = text.find(name) if name else -1
+    while start >= 0:  # compiling an expression for each name would take ten times as long
+        stands_alone = _NO_WORD_BEFORE.match(text, start) and _NO_WORD_AFTER.match(text, start + len(name))
+        if stands_alone and not _ASIDE.match(text, text.rfind("\n", 0, start) + 1):
+            return text.count("\n", 0, start)
+        start = text.find(name, start + 1)
+    return 0

@@ -14,7 +14,9 @@ from gyrus_shared.source.roles import Role
 
 MAX_READ = 30  # files of each kind, the outermost first
 
-_SCRIPTS_TABLE = re.compile(r"(?m)^\[(?:project\.(?:gui-)?scripts|tool\.poetry\.scripts)\].*+\n(?>(?!\[).*+\n)*+")
+_SCRIPTS_TABLE = re.compile(
+    r"(?m)(?<=^scripts\.).*+|^\[(?:project\.(?:gui-)?scripts|tool\.poetry\.scripts)\].*+\n(?>(?!\[).*+\n)*+"
+)
 _SCRIPTS_LIST = re.compile(r"""console_scripts["']?\s*+[:=]\s*+(?:\[[^]]*+|(?>\S.*+\n\s++)*+.*+)""")
 _SCRIPT = re.compile(r"""(?P<name>[\w.-]++)["']? *+= *+["']?(?P<module>[\w.]++):(?P<function>[\w.]++)""")
 _PACKAGE_ENTRY = re.compile(r'"(?P<field>bin|main|module|start)"\s*+:\s*+(?P<value>"[^"\n]*+"|\{[^{}]*+\})')
@@ -48,7 +50,8 @@ def _python_commands(tree: Tree, graph: Graph) -> Iterator[EntryPoint]:
             files = corpus.files_ending(f"{module}.py") or corpus.files_ending(f"{module}/__init__.py")
             if path := next((corpus.paths[file] for file in files if file in tree.span), None):
                 how = f"the command {script['name']}"
-                sites = (site for site in graph.definitions(script["function"]) if site.path == path)
+                source = graph.sources[path]
+                sites = (Site(source, n) for n, piece in enumerate(source.pieces) if piece.symbol == script["function"])
                 yield next((_at(site, how) for site in sites), EntryPoint(file=path, line=1, how=how))
 
 

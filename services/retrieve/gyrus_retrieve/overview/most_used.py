@@ -88,12 +88,16 @@ def _users(corpus: Corpus, path: str, name: str, homes: set[int]) -> set[int]:
     """The files that use the name and can see it there. `homes` are those that define it."""
     users = set(corpus.files_linked(Key.USES + name)) - homes
     dialect, folder = DIALECTS[corpus.info(min(homes)).language or ""], posixpath.dirname(path)
-    is_word = name.isalpha() and name.islower()
+    is_word = name.isalpha() and name.islower()  # such as `bool` or `io`, which most likely is a library's
     if dialect.reach == "folder":
         importers = set(corpus.files_linked(Key.IMPORTS + posixpath.basename(folder))) if folder else users
         return {file for file in users if file in importers or posixpath.dirname(corpus.paths[file]) == folder}
     if dialect.reach == "namespace":
         is_also_a_member = name[0].islower() and set(corpus.files_linked(Key.MEMBER + name)) - homes
-        return set() if is_also_a_member else users
-    modules = () if is_word or dialect.family == "javascript" else (module_stem(path), posixpath.basename(folder))
-    return users & {file for each in (name, *modules) for file in corpus.files_linked(Key.IMPORTS + each)}
+        return set() if is_word or is_also_a_member else users
+    by_name = users.intersection(corpus.files_linked(Key.IMPORTS + name))
+    if dialect.family == "javascript":
+        return by_name
+    modules = module_stem(path), posixpath.basename(folder)
+    by_module = users & {file for module in modules for file in corpus.files_linked(Key.IMPORTS + module)}
+    return by_name & by_module if is_word else by_name | by_module

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
+import numpy as np
+
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.overview import Overview, overview_of
@@ -13,6 +15,7 @@ from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.messages.overview import Folder
 from gyrus_shared.search.terms import FUNCTION_WORDS, terms_of
+from gyrus_shared.tools.page import count
 
 MAX_QUESTION_CHARS = 300
 MAX_FOLDERS = 20
@@ -53,15 +56,14 @@ def tour_for(context: Context, question: str, max_chars: int) -> Tour | None:
     overview, corpus = overview_of(context, folder), context.corpus
     purpose = [(row.file, row.line, "says what this is for") for row in overview.purpose[:1]]
     starts = [(row.file, row.line, f"entry point: {row.how}") for row in overview.entry_points[:STOPS]]
-    used = [
-        (row.file, row.line, f"its name is used in {row.used_by:,} other files") for row in overview.symbols[:STOPS]
-    ]
+    used = [(row.file, row.line, f"used in {count(row.used_by, 'other file')}") for row in overview.symbols[:STOPS]]
     building = [(row.file, row.line, "how it is built and tested") for row in overview.build[:STOPS]]
-    is_about_starting = words & _START and not words & (_LAYOUT | _PURPOSE)
-    first = (
-        [*starts[:1], *purpose] if is_about_starting else [*purpose, *_layout(corpus, folder, overview), *starts[:1]]
-    )
-    others = (stop for turn in zip_longest(used, building, starts[1:]) for stop in turn if stop)
+    if words & _START and not words & (_LAYOUT | _PURPOSE):
+        first, used = [*starts[:1], *purpose], [*_called_first(context, overview), *used]
+    else:
+        first = [*purpose, *_layout(corpus, folder, overview), *starts[:1]]
+    largest = [] if used else _largest(Tree(corpus, folder))
+    others = (stop for turn in zip_longest(used or largest, building, starts[1:]) for stop in turn if stop)
     candidates: dict[tuple[str, int], Candidate] = {}
     for number, (path, line, how) in enumerate([*first, *others]):
         room = min(OPENING_CHARS, max_chars // 3) if number < len(first) else STOP_CHARS
@@ -99,6 +101,22 @@ def _asked(context: Context, question: str) -> tuple[str, frozenset[int]] | None
     return ("".join(folders[:1]).strip("/"), words) if is_wanted else None
 
 
+def _largest(tree: Tree) -> list[tuple[str, int, str]]:
+    """For a project whose files do not use each other."""
+    files = np.flatnonzero(tree.is_subject)
+    longest = files[np.argsort(-tree.corpus.line_counts[files], kind="stable")[:STOPS]]
+    return [(tree.corpus.paths[file], 1, "among the longest files") for file in longest.tolist()]
+
+
+def _called_first(context: Context, overview: Overview) -> list[tuple[str, int, str]]:
+    """What the main entry point calls, in its order."""
+    if not overview.entry_points or not (entry := overview.entry_points[0]).symbol:
+        return []
+    calls = context.graph.callees(context.graph.sources[entry.file].site_on(entry.line))
+    called = (site for edge in calls if edge.is_resolved for site in edge.targets if site.kind != "prototype")
+    return [(site.path, site.name_line, f"called by {entry.symbol}") for site in list(dict.fromkeys(called))[:STOPS]]
+
+
 def _layout(corpus: Corpus, folder: str, overview: Overview) -> Iterator[tuple[str, int, str]]:
     """Where the project describes its own layout: under a heading of its README, or in a page of that name."""
     pages = (Tree(corpus, each).own_files.items() for each in (folder, f"{folder}/docs".lstrip("/")))
@@ -112,7 +130,7 @@ def _layout(corpus: Corpus, folder: str, overview: Overview) -> Iterator[tuple[s
 
 
 def _from_line(corpus: Corpus, file: int, line: int, room: int) -> Passage | None:
-    """As many whole lines as fit, up to the end of the symbol. Text outside symbols goes on, past a licence."""
+    """As many whole lines as fit, up to the end of the symbol. Settings and other text go on, past a licence."""
     document, span = corpus.document(file), corpus.span(file)
     if not span:
         return None
@@ -120,7 +138,10 @@ def _from_line(corpus: Corpus, file: int, line: int, room: int) -> Passage | Non
         line = corpus.passage(span.start + int(corpus.traits["filler"][span.start : span.stop].argmin()))[1].line
     place = document.place_of(line)
     piece = document.pieces[place]
-    last = document.starts[place + 1] - 1 if piece.symbol else min(line + room, document.starts[-1] - 1)
+    is_symbol = piece.symbol and piece.kind != "key"
+    last = document.starts[place + 1] - 1 if is_symbol else min(line + room, document.starts[-1] - 1)
+    if is_symbol and (len(piece.text) <= room or line == last):  # C names a type at its end
+        line = document.starts[place]
     text = document.lines(line, last)
     text = text[: text.rfind("\n", 0, room) + 1]
     return Passage(document.path, line, line + text.count("\n") - 1, text, piece, 0) if text.strip() else None
