@@ -98,7 +98,7 @@ class Bench:
         self.stack.stop()
         if losing_the_cache:
             shutil.rmtree(self.stack.home / "cache", ignore_errors=True)
-        self.stack.start()
+        self.http.base_url = self.stack.start().url
 
     def processes(self, service: str) -> list[psutil.Process]:
         parent = psutil.Process(self.stack.pid(service))

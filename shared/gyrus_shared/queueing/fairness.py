@@ -4,6 +4,7 @@ Threads share one interpreter, so each further call slows those that are running
 one call each, and more are started only while the running ones are waiting for something or are unusually long.
 """
 
+import math
 import threading
 import time
 from collections import deque
@@ -13,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 AT_ONCE = 3  # calls that are not long, each of another repository
 LONG_SECONDS = 0.5
 LONG_CALLS = 3  # of one repository, after which it waits for an idle moment
+YIELD_SECONDS = 0.1  # for which a repository with a queue holds back while one without is being answered
 RESERVED_THREADS = 4  # that no one repository can take
 LOOK_SECONDS = 0.01
 IDLE_SHARE = 0.25  # of a core: a process that uses less has room for another call
@@ -25,6 +27,7 @@ class FairThreads:
         self._most, self._threads = threads, ThreadPoolExecutor(threads, "call")
         self._waiting: dict[Hashable, deque[Work]] = {}  # by repository, first the one whose turn is next
         self._started: dict[Hashable, list[float]] = {}  # when each of a repository's running calls did
+        self._served_at: dict[Hashable, float] = {}  # of those that had more calls waiting when one started
         self._changed = threading.Condition()
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -68,9 +71,12 @@ class FairThreads:
         short = sum(now - started < LONG_SECONDS for started in running)
         if len(running) >= self._most or (short >= AT_ONCE and not is_idle):
             return False
+        is_anyone_alone = not self._started.keys() <= self._served_at.keys()
         for repo in sorted(self._waiting, key=lambda repo: len(self._started.get(repo, ()))):
             own = self._started.get(repo, [])
             has_turn = len(own) < LONG_CALLS and all(now - started >= LONG_SECONDS for started in own)
+            if is_anyone_alone and now - self._served_at.get(repo, -math.inf) < YIELD_SECONDS:
+                has_turn = False
             if has_turn or (is_idle and len(own) < self._most - RESERVED_THREADS):
                 self._start(repo, now)
                 return True
@@ -81,7 +87,9 @@ class FairThreads:
         self._started.setdefault(repo, []).append(now)
         self._threads.submit(self._run, repo, now, queue.popleft())
         if queue:
-            self._waiting[repo] = queue
+            self._waiting[repo], self._served_at[repo] = queue, now
+        else:
+            self._served_at.pop(repo, None)
 
     def _run(self, repo: Hashable, started: float, work: Work) -> None:
         try:

@@ -19,7 +19,7 @@ log = structlog.get_logger()
 PARSER_DEATHS = Counter("gyrus_ingest_parser_deaths", "Parser processes that crashed or ran out of time")
 
 SIZE = min(usable_cores(), 6)  # past that, the worker's own thread cannot store what they deliver
-IDLE_SECONDS = 20
+IDLE_SECONDS = 300  # starting one, with its grammars' queries, adds seconds to a push
 PARSER_COMMAND = [sys.executable, "-P", "-c", "from gyrus_ingest.blobs.parser import main; main()"]
 
 

@@ -17,6 +17,7 @@ from gyrus_shared.source.pieces import DIGEST_BYTES
 
 MAX_PIECES = 100  # that differ in one version of a file; more is a sweep, or a large file coming or going
 READ_CHARS = 3000  # of the changed lines
+ENTRY_BYTES = 700  # that a cached edit takes beyond its text
 
 _LAYOUTS = """
     SELECT wanted, found.* FROM unnest(%b::text[]) wanted, LATERAL (
@@ -38,7 +39,9 @@ class Edit(NamedTuple):
     terms: Terms  # of the symbol's name, and of the lines that came or went
 
 
-_edits = WorkerCache[Edit]("edit", 16 * 2**20, lambda edit: len(edit.before) + len(edit.after) + READ_CHARS)
+_edits = WorkerCache[Edit](
+    "edit", 48 * 2**20, lambda edit: len(edit.before) + len(edit.after) + 4 * len(edit.terms) + ENTRY_BYTES
+)
 
 
 def edits_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[Edit]:

@@ -147,7 +147,7 @@ def lineages_of(db: Connection, ancestry: Ancestry, keys: Collection[str]) -> Li
     return Lineages(ancestry, events)
 
 
-_stories = WorkerCache[list[Event]]("story", 30_000, lambda story: len(story) + 1)
+_stories = WorkerCache[list[Event]]("story", 100_000, lambda story: len(story) + 1)
 
 
 def stories_of(db: Connection, ancestry: Ancestry, commit: str, keys: Collection[str]) -> dict[str, list[Event]]:
