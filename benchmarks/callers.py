@@ -24,7 +24,6 @@ from gyrus_ingest.outline import outline
 from gyrus_ingest.search.analysis import Unanalysed, analyse
 from gyrus_retrieve.graph import Graph, Site
 from gyrus_retrieve.index.corpus import Corpus, Layer
-from gyrus_shared.index.repos import Repo
 from gyrus_shared.search.packs import Pack
 from gyrus_shared.search.segment import FileInfo
 from gyrus_shared.source.documents import Document
@@ -39,7 +38,6 @@ COMMANDS = {
 }
 SCORED = {"function", "method", "prototype", "class"}
 MAX_BYTES = 2_000_000
-REPO = Repo(**dict.fromkeys(Repo.__dataclass_fields__, 0))
 
 Line = tuple[str, int]
 Symbol = tuple[str, str]
@@ -91,7 +89,7 @@ def symbols_in(graph: Graph, paths: set[str]) -> dict[Symbol, list[Site]]:
 
 
 def scores(corpus: Corpus, calls: list[dict]) -> dict[Symbol, Score]:
-    graph, true = Graph(REPO, corpus), defaultdict(set)
+    graph, true = Graph(corpus), defaultdict(set)
     for call in calls:
         for path, line, name in call["targets"] or ():
             if path in graph.sources and (site := graph.sources[path].site_on(line)).name == name:
@@ -103,7 +101,7 @@ def scores(corpus: Corpus, calls: list[dict]) -> dict[Symbol, Score]:
     for symbol, sites in symbols_in(graph, read | {path for path, _ in true}).items():
         if sites[0].source.family == "c" and all(site.kind == "prototype" for site in sites):
             continue  # its body is scored
-        started, fresh = time.process_time(), Graph(REPO, corpus)
+        started, fresh = time.process_time(), Graph(corpus)
         edges = fresh.users(*(Site(fresh.sources[site.path], site.place) for site in sites))
         seconds = time.process_time() - started
         edges = [edge for edge in edges if edge.kind == "call" and edge.site.path in read]
@@ -154,7 +152,7 @@ def main() -> None:
     corpus = corpus_of(options.checkout)
     found = scores(corpus, calls)
     if options.misses:
-        show_misses(Graph(REPO, corpus), found)
+        show_misses(Graph(corpus), found)
     report(list(found.values()))
 
 

@@ -20,7 +20,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import NamedTuple
 
-from callers import REPO, corpus_of
+from callers import corpus_of
 
 from gyrus_retrieve.graph import Graph
 from gyrus_retrieve.impact.links import Budget, Links
@@ -77,7 +77,7 @@ def functions_in(corpus: Corpus, coverage: Path) -> list[Function]:
 
 
 def score(corpus: Corpus, function: Function) -> Score:
-    started, graph = time.process_time(), Graph(REPO, corpus)
+    started, graph = time.process_time(), Graph(corpus)
     start = Step(graph.sources[function.path].site_on(function.line), function.line)
     reach = walk(Links(graph, Budget()).into, [start], MAX_DEPTH)
     resolved = {step.site.path for step in reach.tests if step.is_resolved}

@@ -8,13 +8,12 @@ import re
 from textwrap import dedent
 
 from gyrus_retrieve.graph import Graph
-from gyrus_shared.index.repos import Repo
 from tests.search.corpora import corpus_of
 
 
 def graph_of(files):
     texts = {path: re.sub("  => .*", "", dedent(text).strip()) + "\n" for path, text in files.items()}
-    return Graph(Repo(**dict.fromkeys(Repo.__dataclass_fields__, 0)), corpus_of(texts))
+    return Graph(corpus_of(texts))
 
 
 def differences(files):

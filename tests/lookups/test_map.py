@@ -10,7 +10,6 @@ from gyrus_retrieve.overview.entry_points import entry_points
 from gyrus_retrieve.overview.most_used import most_used
 from gyrus_retrieve.overview.purpose import purpose_of
 from gyrus_retrieve.overview.tree import Tree
-from gyrus_shared.index.repos import Repo
 from tests.clients import Tenant
 from tests.repositories import GitRepo
 from tests.search.corpora import corpus_of
@@ -165,7 +164,7 @@ def test_a_package_of_scripts():
             "src/boats.ts": "interface Response {}\nexport function moor(boat) {}\n",
         }
     )
-    tree, graph = Tree(corpus, ""), Graph(Repo(**dict.fromkeys(Repo.__dataclass_fields__, 0)), corpus)
+    tree, graph = Tree(corpus, ""), Graph(corpus)
     assert [each.file for each in entry_points(tree, graph)] == ["src/cli.ts"]
     assert [(each.command, each.how) for each in build_steps(tree)] == [("pnpm run test", "vitest")]
     assert [each.symbol for each in most_used(tree)] == ["moor"]

@@ -82,7 +82,7 @@ class Context:
     def graph(self) -> Graph:
         if self.snapshot and not self.snapshot.has_uses:
             self.warnings.append(f"The calls in {self.repo.name} are still being read, so no caller is known yet.")
-        return Graph(self.repo, self.corpus)
+        return Graph(self.corpus)
 
     @cached_property
     def ancestry(self) -> Ancestry:

@@ -19,7 +19,7 @@ from gyrus_shared.source.roles import Role
 
 # Raise it when these arrays change, or when analysis gives others for the same pieces. Segments are then made again
 # from the stored pieces, without git.
-SEGMENT_FORMAT = 1
+SEGMENT_FORMAT = 2
 
 ROLES = list(Role)
 
@@ -92,7 +92,7 @@ class Segment:
     paths: Ragged
     infos: Ragged  # each an encoded FileInfo
     text: Ragged  # UTF-8
-    facts: Ragged  # each encoded `Facts`, or empty
+    facts: Ragged  # see `stored_facts`; empty for documents and data
     pieces: Ragged  # of PIECE
     passages: Ragged  # of PASSAGE
     # By piece.

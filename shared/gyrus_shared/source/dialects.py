@@ -26,6 +26,7 @@ class Dialect:
     call_method: str = ""  # what runs when an instance is called
     open_classes: bool = False  # classes of one qualified name are one class
     has_extensions: bool = False  # a library's types can be given members
+    extends_objects: bool = False  # members are added to objects, which have no names, in the file that makes them
     implicit_interfaces: bool = False  # to have an interface's methods is to implement it
     loops_over_keys: bool = False  # of a map, and not over its entries
 
@@ -49,6 +50,7 @@ _SCRIPT = Dialect(
     "file",
     is_dynamic=True,
     constructors=("constructor",),
+    extends_objects=True,
     module_files=(*_SCRIPT_ENDINGS, "", *(f"/index{ending}" for ending in _SCRIPT_ENDINGS)),
 )
 _JAVA = replace(_CLASS_BASED, family="jvm", variables_hide_calls=False)
@@ -95,7 +97,9 @@ DIALECTS: dict[str, Dialect] = {
         "dart", "file", implicit_receiver=True, constructors=("",), call_method="call", has_extensions=True
     ),
     "elixir": Dialect("elixir", guesses_names=False),
-    "lua": Dialect("lua", is_dynamic=True, guesses_names=False, module_files=(".lua", "/init.lua")),
+    "lua": Dialect(
+        "lua", is_dynamic=True, extends_objects=True, guesses_names=False, module_files=(".lua", "/init.lua")
+    ),
     "objc": replace(_C, implicit_receiver=False, constructors=(), has_extensions=True),
     "zig": Dialect("zig", "file", implicit_receiver=True),
     "proto": Dialect("proto", guesses_names=False, implicit_receiver=True),

@@ -5,16 +5,11 @@ after `x = Box()`, the use `x.area()` is stored as "member `area` of the result 
 """
 
 import re
-import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from functools import cached_property
 from typing import Any, NamedTuple
-
-from pydantic_core import from_json, to_json
-
-from gyrus_shared.source.dialects import Dialect
 
 
 class Op(IntEnum):
@@ -66,14 +61,13 @@ CLASSES = frozenset({Kind.CLASS, Kind.INTERFACE, Kind.OBJECT})
 FUNCTIONS = frozenset({Kind.FUNCTION, Kind.PROPERTY, Kind.FIXTURE})
 
 ALIASES = frozenset({Kind.IMPORT, Kind.VARIABLE, Kind.ALIAS})  # where their value is one of NAMING
-NAMING = frozenset({Op.NAME, Op.MEMBER, Op.DEFINED, Op.IMPORT, Op.EITHER})
+NAMING = frozenset({Op.NAME, Op.MEMBER, Op.DEFINED, Op.IMPORT})
 
 Expression = tuple[Any, ...] | list[Any]
 UNKNOWN = FILE = 0  # the first expression, and the first definition
 NO_PIECE = -1
 REFERENCE, INDEXED_CALL = -1, -2  # in place of a number of arguments; the second is `name[key](...)`
 ANY_NUMBER = 99  # of arguments, where they were not counted
-MAX_ALIASES = 4  # that lead from one name to the next within a file
 WHOLE_EXPORT, DEFAULT_EXPORT = "exports", "default"
 OWN_CONSTRUCTOR = "super"  # the spelling of a call that names no class, such as `super(...)` or `cls(...)`
 
@@ -90,7 +84,7 @@ class Definition(NamedTuple):
     is_private: bool = False  # to its file, and to the files that include that
     members: dict[str, list[int]] | None = None
     bases: tuple[int, ...] = ()  # for a module, those whose names it takes in wholesale
-    parameters: tuple[int, ...] = ()
+    parameters: tuple[int, ...] | None = ()  # None if they could not be read
     type_parameters: tuple[int, ...] = ()
 
 
@@ -102,17 +96,24 @@ class Use(NamedTuple):
 
 
 class Key(StrEnum):
-    """What a file can be found by. Each is followed by a name."""
+    """Followed by a name, it finds some of a file's uses or definitions. Most also find the file in its segment."""
 
-    USES = "use "
-    STORES = "store "  # puts something in a variable or field of that name, or passes it to that function
-    DEFINES = "define "  # a name that other files need no import for, with its namespace
+    # Uses.
+    USES = "use "  # also those under an alias
+    STORES = "store "  # those that are put in a variable or field of that name
+    PASSES = "pass "  # those that are passed to a function of that name
+    # Definitions.
+    DEFINES = "define "  # what other files need no import for, by its name after that of its namespace
     HIDES = "hide "  # the same, but private
-    OPENS = "namespace "
     MEMBER = "member "  # of a class or an extension
     EXTENDS = "extend "
     INHERITS = "inherit "
     RENAMES = "rename "
+    # Definitions, which only their own file is asked for.
+    EXPORTS = "export "
+    SYMBOL = "symbol "  # followed by the place of a head
+    # Only the file.
+    OPENS = "namespace "
     IMPORTS = "import "  # any part of a module's name
     MODULE = "module "  # see `module_stem`
     PUBLISHES = "package "  # a manifest
@@ -120,24 +121,20 @@ class Key(StrEnum):
 
 @dataclass(frozen=True)
 class Facts:
-    expressions: list[Expression] = field(default_factory=lambda: [(Op.UNKNOWN,)])
-    definitions: list[Definition] = field(default_factory=lambda: [Definition("", Kind.MODULE, 1, FILE)])
-    uses: list[Use] = field(default_factory=list)  # by line
-    spellings: dict[str, list[int]] = field(default_factory=dict)  # the uses of each name, also those under an alias
-    stores: dict[str, list[int]] = field(default_factory=dict)  # the uses by the name of their slot
-    exports: dict[str, list[int]] = field(default_factory=dict)  # definitions that only other files see
-    imports: list[tuple[int, int]] = field(default_factory=list)  # each a line and an expression
+    expressions: Sequence[Expression]
+    definitions: Sequence[Definition]
+    uses: Sequence[Use]  # by line
+    imports: Sequence[tuple[int, int]]  # each a line and an expression
+    index: Mapping[str, list[int]]  # by a Key and a name
 
-    def encoded(self) -> bytes:
-        parts = self.expressions, self.definitions, self.uses, self.spellings, self.stores, self.exports, self.imports
-        return zlib.compress(to_json(parts), 1)
+    def find(self, key: Key, name: object) -> list[int]:
+        return self.index.get(f"{key}{name}") or []
 
-    @classmethod
-    def decode(cls, data: bytes | memoryview) -> "Facts":
-        if not data:
-            return cls()
-        expressions, definitions, uses, *rest = from_json(zlib.decompress(data))
-        return cls(expressions, list(map(Definition._make, definitions)), list(map(Use._make, uses)), *rest)
+    def uses_of(self, key: Key, name: str) -> list[Use]:
+        return [self.uses[place] for place in self.find(key, name)]
+
+    def uses_within(self, line: int, end_line: int) -> Sequence[Use]:
+        return self.uses[bisect_left(self.uses, (line,)) : bisect_left(self.uses, (end_line + 1,))]
 
     def qualified(self, number: int) -> str:
         """A definition's name, after those of the namespaces and classes around it."""
@@ -154,59 +151,6 @@ class Facts:
         is_wrapper = op in (Op.INSTANCE, Op.INDEX, Op.EITHER, Op.ARGUMENT, Op.ITEM, Op.CALL, Op.NEW)
         return self.last_name(operands[0]) if is_wrapper else ""
 
-    def names_of(self, number: int, hops: int = MAX_ALIASES) -> set[str]:
-        """The names that an expression may stand for: as it is written, and behind this file's aliases."""
-        op, *operands = self.expressions[number]
-        names, aliases, behind = set[str](), list[int](), list[int]()
-        if op == Op.NAME:
-            names = {operands[0].rpartition(".")[2]}
-            homes = (self.definitions[home].members or {} for home in {operands[1], FILE})
-            aliases = [each for members in homes for each in members.get(operands[0], ())]
-        elif op == Op.DEFINED:
-            names, aliases = {self.definitions[operands[0]].name}, operands
-        elif op == Op.MEMBER and operands[1] != DEFAULT_EXPORT:
-            return {operands[1]}
-        elif op == Op.IMPORT:
-            return {module_spelling(operands[0])}
-        elif op in (Op.SUPER, Op.THIS, Op.THIS_CLASS):
-            return {OWN_CONSTRUCTOR}
-        elif op in (Op.EITHER, Op.MEMBER, Op.INDEX, Op.EACH, Op.UNWRAP, Op.INSTANCE):
-            names = {operands[1]} if op == Op.MEMBER else names
-            behind = operands if op == Op.EITHER else operands[:1]
-        behind += [self.definitions[each].value for each in aliases if self.definitions[each].kind in ALIASES]
-        return names.union(*(self.names_of(each, hops - 1) for each in behind[:8] if hops)) - {""}
-
-    @cached_property
-    def renames(self) -> dict[str, list[int]]:
-        """The definitions that give a name another one, by the first."""
-        found: dict[str, list[int]] = {}
-        for number, definition in enumerate(self.definitions):
-            if definition.kind in ALIASES and self.expressions[definition.value][0] in NAMING:
-                for name in self.names_of(definition.value) - {definition.name}:
-                    found.setdefault(name, []).append(number)
-        return found
-
-    @cached_property
-    def globals(self) -> dict[str, list[int]]:
-        """What the file and its namespaces define, by qualified name."""
-        found: dict[str, list[int]] = {}
-        for number, module in enumerate(self.definitions):
-            if module.kind == Kind.MODULE and module.members:
-                prefix = self.qualified(number)
-                for name, members in module.members.items():
-                    if own := [each for each in members if self.definitions[each].kind not in _NO_GLOBALS]:
-                        found.setdefault(dotted(prefix, name), []).extend(own)
-        return found
-
-    @cached_property
-    def extensions(self) -> dict[str, list[int]]:
-        """By the name of what they extend."""
-        found: dict[str, list[int]] = {}
-        for number, definition in enumerate(self.definitions):
-            if definition.kind == Kind.EXTENSION:
-                found.setdefault(definition.name, []).append(number)
-        return found
-
     def bases_of(self, definition: Definition) -> tuple[int, ...]:
         """A literal implements the type that its variable or function is declared with."""
         if definition.kind != Kind.OBJECT or not definition.slot:
@@ -215,36 +159,7 @@ class Facts:
         declared = self.definitions[operands[0]].type if op in (Op.DEFINED, Op.RESULT) else definition.slot
         return (*definition.bases, declared) if self.expressions[declared][0] == Op.INSTANCE else definition.bases
 
-    def _parts_of(self, imported: int) -> Iterator[str]:
-        while (expression := self.expressions[imported])[0] == Op.MEMBER:
-            imported = expression[1]
-            yield expression[2]
-        if expression[0] in (Op.IMPORT, Op.NAME):
-            yield from re.split(r"[./]", expression[1])
 
-    def keys(self, dialect: Dialect) -> Iterator[str]:
-        yield from (Key.USES + name for name in self.spellings)
-        yield from (Key.STORES + name for name in self.stores)
-        yield from (Key.EXTENDS + name for name in self.extensions)
-        yield from (Key.RENAMES + name for name in self.renames)
-        yield from (Key.IMPORTS + name for _, imported in self.imports for name in self._parts_of(imported))
-        if self.exports and dialect.reach != "file":  # C#'s `global using`
-            yield Key.OPENS + WHOLE_EXPORT
-        for name, numbers in self.globals.items():
-            for definition in map(self.definitions.__getitem__, numbers):
-                if dialect.reach != "file" or definition.kind in (Kind.MACRO, Kind.FIXTURE):
-                    yield (Key.HIDES if definition.is_private else Key.DEFINES) + name
-        for number, definition in enumerate(self.definitions):
-            if definition.kind != Kind.MODULE:
-                yield from (Key.MEMBER + name for name in definition.members or ())
-                for base in self.bases_of(definition):
-                    yield from (Key.INHERITS + name for name in self.names_of(base))
-            elif dialect.reach != "file":
-                parts = self.qualified(number).split(".")
-                yield from (Key.OPENS + ".".join(parts[: end + 1]) for end in range(len(parts)))
-
-
-_NO_GLOBALS = frozenset({Kind.IMPORT, Kind.MODULE})
 _MODULE_ENDING = re.compile(r"(?:/(?:index|__init__|mod))?(?:\.d)?(?:\.(?:[cm]?[jt]sx?|pyi?|rs))?/?$")
 
 

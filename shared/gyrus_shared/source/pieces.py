@@ -1,5 +1,6 @@
 """The unit of storage. A file version is a list of pieces that tile its text exactly."""
 
+import re
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -7,6 +8,9 @@ NUL_SIGN = "\u2400"  # stands for a NUL, which Postgres cannot store
 DIGEST_BYTES = 16
 FILE_KIND = "file"
 OUTPUT_KIND = "output"  # a notebook's results and metadata, which search passes over
+
+_NO_WORD_BEFORE, _NO_WORD_AFTER = re.compile(r"(?<![\w@])"), re.compile(r"(?!\w)")
+_ASIDE = re.compile(r"[ \t]*+(?:[/*@]|#(?!#| *define)|--)")  # starts a comment or a decorator
 
 
 class Piece(NamedTuple):
@@ -30,6 +34,17 @@ class Piece(NamedTuple):
     def name(self) -> str:
         """The symbol, unqualified."""
         return self.symbol.rpartition(".")[2]
+
+    def lines_before_name(self) -> int:
+        """How many lines of a head are its comment and decorators, as far as its text tells."""
+        text, name = self.text, self.name
+        start = text.find(name) if name else -1
+        while start >= 0:  # compiling an expression for each name would take ten times as long
+            stands_alone = _NO_WORD_BEFORE.match(text, start) and _NO_WORD_AFTER.match(text, start + len(name))
+            if stands_alone and not _ASIDE.match(text, text.rfind("\n", 0, start) + 1):
+                return text.count("\n", 0, start)
+            start = text.find(name, start + 1)
+        return 0
 
     def digest(self) -> bytes:
         fields = f"{self.symbol}\0{self.kind}\0{self.ordinal}\0{self.condition}\0{self.depth}\0{self.head}\0{self.text}"

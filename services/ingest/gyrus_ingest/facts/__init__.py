@@ -3,18 +3,21 @@
 Parsers are shared within a process, so call `facts_of` from one thread at a time.
 """
 
+import gc
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gyrus_ingest.facts.captures import Captured, load_query
 from gyrus_ingest.facts.expressions import Expressions
+from gyrus_ingest.facts.indexing import file_keys, index_of
 from gyrus_ingest.facts.rules import Rules, rules_for
 from gyrus_ingest.facts.scopes import Scopes
 from gyrus_ingest.facts.uses import Uses
 from gyrus_shared.source.comments import without_comments
-from gyrus_shared.source.dialects import DIALECTS, published_name
+from gyrus_shared.source.dialects import DIALECTS, Dialect, published_name
 from gyrus_shared.source.documents import Document
-from gyrus_shared.source.facts import FILE, Facts, Key, module_stem
+from gyrus_shared.source.facts import Facts, Key, module_stem
 
 __all__ = ["MAX_CHARS", "facts_of", "keys_of"]
 
@@ -29,6 +32,15 @@ def facts_of(document: Document, text: str, *, parse: bool = True) -> Facts | No
         return None
     dialect = DIALECTS[document.language]
     rules = rules_for(document, text) if parse and len(text) <= MAX_CHARS else Rules()
+    # A file makes many small objects, and none is garbage before the end. To look for some would double the time.
+    gc.disable()
+    try:
+        return _read(document, text, dialect, rules)
+    finally:
+        gc.enable()
+
+
+def _read(document: Document, text: str, dialect: Dialect, rules: Rules) -> Facts:
     for hidden, replacement in rules.masks:
         text = hidden.sub(replacement, text)
     captured = load_query(rules.grammar, rules.queries).run(text) if rules.grammar else Captured()
@@ -37,15 +49,16 @@ def facts_of(document: Document, text: str, *, parse: bool = True) -> Facts | No
     uses.read_tree()
     if rules.patterns and not rules.grammar:
         uses.read_text(without_comments(text, document.language), 1, expressions.scopes.file)
-    return uses.finished()
+    facts = uses.finished()
+    # A `.d.ts` file that is no module declares globals.
+    has_globals = document.path.endswith(".d.ts") and not _MODULE_SYNTAX.search(text)
+    return replace(facts, index={**facts.index, **index_of(facts, dialect, has_globals=has_globals)})
 
 
 def keys_of(document: Document, text: str, facts: Facts | None) -> Iterator[str]:
-    """What the graph can find the file by. A `.d.ts` file that is no module declares globals."""
+    """What the graph can find the file by."""
     if package := published_name(document.path, text):
         yield Key.PUBLISHES + package
     if document.language in DIALECTS:
         yield Key.MODULE + module_stem(document.path)
-        yield from facts.keys(DIALECTS[document.language]) if facts else ()
-    if facts and document.path.endswith(".d.ts") and not _MODULE_SYNTAX.search(text):
-        yield from (Key.DEFINES + name for name in facts.definitions[FILE].members or ())
+        yield from file_keys(facts, DIALECTS[document.language]) if facts else ()

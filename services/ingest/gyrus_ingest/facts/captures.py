@@ -15,7 +15,9 @@ Bindings of a @target, with a @type and a @value, or a value that is @each, @ind
     @comprehension   a variable that is used before it is written
     @attribute       a member of the enclosing class, declared elsewhere than in its body
     @assignment      to what is declared elsewhere
-    @pattern         a target that holds others: the @whole value, an @item of it, its @inner value, or a @key's @part
+    @pattern         a target that holds others: the @whole value, an @item of it, its @inner value, or a @key's @part.
+                     It may say the @type of the value
+    @positional      a field that is named by its position
     @return @yield   a function's @value
 
 Imports, of a @source module:
@@ -47,7 +49,8 @@ MAX_OPEN_MATCHES = 2048  # bounds the time that a node with thousands of childre
 _GROUPS = {
     "names": "name type_name",
     "scopes": "module package class interface literal extension function macro alias block narrowing",
-    "bindings": "variable parameter rest type_parameter typedef export comprehension attribute assignment return yield",
+    "bindings": "variable parameter rest type_parameter typedef export comprehension positional attribute assignment "
+    "return yield",
     "imports": "import reexport wildcard load paths opened",
     "patterns": "pattern",
     "texts": "text",
@@ -98,6 +101,21 @@ class Captured:
         else:
             getattr(self, group).append(match)
 
+    def nest_leftwards(self) -> None:
+        """Some grammars give `a::b<T>::c` as `a::(b<T>::c)`. The qualifier belongs to the first name after it."""
+        expressions = self.expressions
+        members = (each for each in expressions.values() if "field" in each.parts and "object" in each.parts)
+        nested = [each for each in members if each.parts["field"][0].id in expressions]
+        for member in sorted(nested, key=lambda each: each.node.start_byte):
+            first = rest = member.parts["field"][0]
+            while (
+                (inner := expressions.get(first.id)) and inner.role in ("member", "generic") and "object" in inner.parts
+            ):
+                first = inner.parts["object"][0]
+            if first != rest:
+                expressions[first.id] = member._replace(node=first, parts={"object": member.parts["object"]})
+                expressions[member.node.id] = member._replace(role="either", parts={"value": [rest]})
+
 
 def _merge(matches: dict[int, Match], node: int, match: Match) -> None:
     known = matches.setdefault(node, match)
@@ -133,6 +151,7 @@ class FactsQuery:
                     captured.type_names.add(node.id)
             else:
                 captured.add(group, Match(role, node, parts, pattern))
+        captured.nest_leftwards()
         return captured
 
 

@@ -10,14 +10,16 @@ from gyrus_ingest.facts.captures import Captured, Match, children_of, name_of
 from gyrus_ingest.facts.imports import MAX_PATH, Import
 from gyrus_ingest.facts.scopes import CONTAINERS, MAX_DEPTH, TYPES, Binding, Scope, Scopes
 from gyrus_ingest.facts.symbols import Symbols
+from gyrus_shared.search.stored_facts import NO_FACTS
 from gyrus_shared.source.dialects import Dialect
 from gyrus_shared.source.documents import Document
 from gyrus_shared.source.facts import FILE, UNKNOWN, Definition, Facts, Kind, Op
 
 MAX_OPERANDS = 8
 
-_LITERAL = re.compile(r"string|number|integer|float|regex|primitive|predefined|^(?:true|false)$")
+_LITERAL = re.compile(r"string|number|integer|float|regex|primitive|predefined|class_literal|^(?:true|false)$")
 _SEPARATOR = re.compile(r"\.|::|\\")
+_QUOTED_TOKEN = re.compile(r"[\w.\\]+|[\[\],|]")
 _KINDS = {
     **dict.fromkeys(("module", "package"), Kind.MODULE),
     "class": Kind.CLASS,
@@ -44,8 +46,9 @@ _LINKED = frozenset({Kind.FUNCTION, Kind.VARIABLE, Kind.MODULE, Kind.EXTENSION})
 class Expressions:
     def __init__(self, document: Document, dialect: Dialect, captured: Captured, scopes: Scopes) -> None:
         self.dialect, self.captured, self.scopes = dialect, captured, scopes
-        self.facts = Facts()
-        self.symbols = Symbols(document, dialect, self.facts)
+        self._expressions, self._rows = list(NO_FACTS.expressions), list(NO_FACTS.definitions)
+        self.facts = Facts(self._expressions, self._rows, [], [], {})  # as far as they have been made
+        self.symbols = Symbols(document, dialect, self._rows)
         self._numbers: dict[tuple[Any, ...], int] = {(Op.UNKNOWN,): UNKNOWN}
         self._of_nodes: dict[int, int] = {}
         self._of_bindings: dict[Binding, int] = {}
@@ -58,8 +61,8 @@ class Expressions:
 
     def add(self, *expression: Any) -> int:
         if (number := self._numbers.get(expression)) is None:
-            number = self._numbers[expression] = len(self.facts.expressions)
-            self.facts.expressions.append(expression)
+            number = self._numbers[expression] = len(self._expressions)
+            self._expressions.append(expression)
         return number
 
     def _step(self, op: Op, operand: int, *others: Any) -> int:
@@ -110,13 +113,31 @@ class Expressions:
             return self.add(Op.IMPORT, name_of(match.parts["source"][0])) if role == "require" else self.add(Op.ROOT)
         scope = self.scopes.at(node.start_byte)
         if role == "quoted":
-            first, *rest = _SEPARATOR.split(name_of(node).partition("[")[0])
-            return self._path(self.named(first, scope, node.start_byte) if first else self.add(Op.ROOT), rest)
+            return self._quoted(_QUOTED_TOKEN.findall(name_of(node))[MAX_DEPTH::-1], scope, node.start_byte)
         this = self._this(scope, _OF_THE_CLASS.get(role, Op.THIS))
         return self.add(Op.MEMBER, this, name_of(node)) if role == "own" else this
 
+    def _quoted(self, tokens: list[str], scope: Scope, position: int) -> int:
+        """A type such as `a.B[C, D] | E`, whose tokens are taken from the end of the list."""
+        if not tokens:
+            return UNKNOWN
+        first, *rest = _SEPARATOR.split(tokens.pop())
+        found = self._path(self.named(first, scope, position) if first else self.add(Op.ROOT), rest)
+        if tokens[-1:] == ["["]:
+            arguments = []
+            while tokens and tokens.pop() != "]":
+                arguments.append(self._quoted(tokens, scope, position))
+            found = self.add(Op.INDEX, found, *arguments)
+        if tokens[-1:] == ["|"]:
+            tokens.pop()
+            return self.either([found, self._quoted(tokens, scope, position)])
+        return found
+
     def _read_collection(self, match: Match) -> int:
-        values = [self.of(each) for each in (match.parts.get("value") or children_of(match.node))[:MAX_OPERANDS]]
+        nodes = (match.parts.get("value") or children_of(match.node))[:MAX_OPERANDS]
+        if match.role == "tuple" and self.dialect.family == "go":  # the results `(a, b int)` are two
+            nodes = [node for node in nodes for _ in node.children_by_field_name("name") or [node]]
+        values = [self.of(each) for each in nodes]
         if match.role == "tuple" and len(values) != 1:
             return self.add(Op.BUILT_IN, "tuple", *values)
         if match.role == "map":
@@ -178,7 +199,7 @@ class Expressions:
 
     def _follow(self, value: int, binding: Binding) -> int:
         for op, *operands in binding.steps:
-            value = self._step(op, value, *operands)
+            value = self._step(op, self.of(operands[0])) if op == Op.INSTANCE else self._step(op, value, *operands)
         return value
 
     def imported(self, found: Import, scope: Scope) -> int:
@@ -229,9 +250,9 @@ class Expressions:
         match = self.captured.expressions.get(listed.id)
         if match is None and (outer := listed.parent):
             match = self.captured.expressions.get(outer.id)
-        if match is None or match.role not in ("call", "new", "initializer", "map"):
+        if match is None or match.role not in ("call", "new", "initializer", "list", "map"):
             return UNKNOWN
-        if match.role == "map":
+        if match.role in ("list", "map"):
             return self._step(Op.INDEX, self.slot_of(match.node, depth + 1))
         if match.role == "initializer":
             whole = self.of(match.node) or self.slot_of(match.node, depth + 1)
@@ -282,22 +303,22 @@ class Expressions:
     def _extension(self, owner: Node, parent: int, line: int) -> int:
         key = self.of(owner), parent
         if key not in self._extensions:
-            self._extensions[key] = len(self.facts.definitions)
+            self._extensions[key] = len(self._rows)
             name = self.facts.last_name(key[0])
-            self.facts.definitions.append(Definition(name, Kind.EXTENSION, line, parent, value=key[0], members={}))
+            self._rows.append(Definition(name, Kind.EXTENSION, line, parent, value=key[0], members={}))
         return self._extensions[key]
 
     def defined(self, what: Scope | Binding) -> int:
         """Its number. The rest is filled in later, so that definitions can refer to each other at any depth."""
         what = what.opens or what if isinstance(what, Binding) else what
         if (number := self._definitions.get(what)) is None:
-            number = self._definitions[what] = len(self.facts.definitions)
-            self.facts.definitions.append(Definition(what.name, _KINDS.get(what.role, Kind.VARIABLE), what.line, FILE))
+            number = self._definitions[what] = len(self._rows)
+            self._rows.append(Definition(what.name, _KINDS.get(what.role, Kind.VARIABLE), what.line, FILE))
             self._unfilled.append(what)
         return number
 
     def fill_definitions(self) -> None:
-        definitions = self.facts.definitions
+        definitions = self._rows
         while self._unfilled:
             what = self._unfilled.pop()
             begun = definitions[number := self._definitions[what]]
@@ -320,9 +341,9 @@ class Expressions:
         )
 
     def _is_import(self, number: int) -> bool:
-        expression = self.facts.expressions[number]
+        expression = self._expressions[number]
         while expression[0] in (Op.MEMBER, Op.UNWRAP):
-            expression = self.facts.expressions[expression[1]]
+            expression = self._expressions[expression[1]]
         return bool(expression[0] == Op.IMPORT)
 
     def _scope_filled(self, scope: Scope, begun: Definition) -> Definition:
@@ -355,7 +376,7 @@ class Expressions:
         if owner is None or scope.role == "extension":
             return parent
         extension = self._extension(owner, self.container(scope.parent), scope.line)
-        members = self.facts.definitions[extension].members
+        members = self._rows[extension].members
         assert members is not None
         members.setdefault(scope.name, []).append(self.defined(scope))
         return extension if scope.owner else parent

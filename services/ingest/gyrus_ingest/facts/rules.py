@@ -42,7 +42,7 @@ _STRING = r'"(?>[^"\\\n]++|\\.)*+"'
 _WORD = r"(?<![\w$#])(?P<name>[^\W\d]\w*+)"
 _NO_STRINGS = rf"{_STRING}|/\*(?>[^*]++|\*(?!/))*+|"
 _TOKENS = (  # of a macro's body
-    _pattern("method", rf"{_NO_STRINGS}(?:\.|->){_WORD}\s*+\("),
+    _pattern("method", rf"{_NO_STRINGS}(?:\.|->|::){_WORD}\s*+\("),
     _pattern("none", rf"(?:\.|->){_WORD}"),
     _pattern("call", rf"{_NO_STRINGS}{_WORD}!?\s*+\("),
     _pattern("reference", _NO_STRINGS + _WORD),
@@ -80,7 +80,7 @@ _RUST_ITEMS = (
     ),
     r"\n\g<items>",
 )
-_RUST_MASKS: Masks = (_RUST_ITEMS, _RUST_ITEMS, (re.compile(r"(?<=\w)!(?=\()|(?<=\bvec)!(?=\[)"), ""))
+_RUST_MASKS: Masks = (_RUST_ITEMS, _RUST_ITEMS, (re.compile(r"!(?<=\w!)(?=\()|\bvec!(?=\[)"), ""))
 
 _TYPESCRIPT_MASKS: Masks = (
     # Without a semicolon, the grammar takes a generic call signature for more of the type before it.
@@ -174,7 +174,8 @@ RULES: dict[str, Rules] = {
     "assembly": Rules(
         patterns=(
             _pattern("include", r'^[ \t]*+#[ \t]*+include[ \t]*+[<"](?P<name>[^>"\n]++)'),
-            _pattern("call", rf"(?:^[ \t]*+|\b(?:callq?|bl|jmp)[ \t]++){_WORD}(?!:)"),
+            _pattern("call", rf"\b(?:callq?|bl|jmp)[ \t]++{_WORD}"),
+            _pattern("call", rf"^[ \t]*+{_WORD}(?!:)"),
             *_TOKENS[2:],
         )
     ),

@@ -173,9 +173,11 @@ class Scopes:
     def _declarator(self, target: Node, owner: Node | None) -> tuple[Node, Node | None]:
         """The name inside `*Box::area(int)`, and its owner."""
         target = next((node for node, _ in self._targets(target, ())), target)
-        while (member := self._captured.expressions.get(target.id)) and "field" in member.parts:
+        while (outer := self._captured.expressions.get(target.id)) and outer.role in ("either", "generic"):
+            target = outer.part("object") or outer.part("value") or target.children[-1]
+        if outer and outer.role == "member":
             self._captured.labels.add(target.id)
-            target, owner = member.parts["field"][0], member.part("object") or owner
+            return outer.part("field") or target, outer.part("object")
         return target, owner
 
     def _label(self, node: Node) -> None:
@@ -223,6 +225,8 @@ class Scopes:
             self._declared[(target or match.node).id] = binding
             if target and target != value:
                 self._captured.labels.add(target.id)
+        elif role == "positional":
+            scope.bind(Binding(str(len(scope.names)), line_of(match.node), "variable", scope, match))
         else:
             self._bind_targets(match, target, _home(scope))
 
@@ -299,15 +303,19 @@ _NAMES_WITH_CHILDREN = frozenset({"string", "destructor_name"})
 
 
 def _parts_of(pattern: Match) -> Iterator[tuple[Node, Steps]]:
+    named = pattern.part("type")
+    start: Steps = ((Op.INSTANCE, named),) if named else ()
     if whole := pattern.part("whole"):
-        yield whole, ()
+        yield whole, start
     elif inner := pattern.part("inner"):
         yield inner, ((Op.UNWRAP,),)
     elif key := pattern.part("key"):
         yield pattern.part("part") or key, ((Op.MEMBER, name_of(key)),)
     elif item := pattern.part("item"):
         items = children_of(pattern.node)
-        if item in items:
+        if named and item in items:
+            yield item, (*start, (Op.MEMBER, str(items.index(item) - 1)))
+        elif item in items:
             yield item, ((Op.ITEM, items.index(item)),) if len(items) > 1 else ()
 
 

@@ -1,10 +1,13 @@
 """Ties a file's definitions to the symbols of its outline."""
 
+import re
+
 from gyrus_shared.source.dialects import Dialect
 from gyrus_shared.source.documents import Document
-from gyrus_shared.source.facts import FILE, NO_PIECE, Definition, Facts, Kind
+from gyrus_shared.source.facts import FILE, NO_PIECE, Definition, Kind
 
 _NEVER_SYMBOLS = frozenset({Kind.PARAMETER, Kind.REST, Kind.ASSIGNED, Kind.EXTENSION})
+_STATIC = re.compile(r"(?m)^\s*static\b")
 _KINDS = {
     **dict.fromkeys(("function", "method", "prototype", "label", "rule"), Kind.FUNCTION),
     **dict.fromkeys(("constant", "variable", "property", "key", "block", "table", "type"), Kind.VARIABLE),
@@ -15,8 +18,8 @@ _KINDS = {
 
 
 class Symbols:
-    def __init__(self, document: Document, dialect: Dialect, facts: Facts) -> None:
-        self._document, self._dialect, self._facts = document, dialect, facts
+    def __init__(self, document: Document, dialect: Dialect, definitions: list[Definition]) -> None:
+        self._document, self._dialect, self._definitions = document, dialect, definitions
         self.hides_types = bool(dialect.headers) and not document.path.endswith(dialect.headers)
 
     def place_named(self, name: str, line: int) -> int | None:
@@ -37,10 +40,13 @@ class Symbols:
 
     def add_missing(self) -> None:
         """The outline also reads languages that have no grammar, and C whose macros defeat it."""
-        definitions = self._facts.definitions
+        definitions = self._definitions
         folder = self._document.path.rpartition("/")[0] if self._dialect.reach == "folder" else ""
         definitions[FILE] = definitions[FILE]._replace(name=folder)
-        by_piece = {definition.piece: number for number, definition in enumerate(definitions)}
+        # A syntax error can make a function seem to lie inside another, and so to be no member of anything.
+        listed = (number for each in definitions for numbers in (each.members or {}).values() for number in numbers)
+        known = listed if self._dialect.headers else range(len(definitions))
+        by_piece = {definitions[number].piece: number for number in known}
         owners = {"": FILE}
         for place, piece in enumerate(self._document.pieces):
             if not piece.head:
@@ -49,17 +55,19 @@ class Symbols:
             parent = owners.get(owner)
             members = None if parent is None else definitions[parent].members
             if place not in by_piece and piece.kind in _KINDS and parent is not None and members is not None:
-                kind, line = _KINDS[piece.kind], self._document.starts[place]
-                is_private = self.hides_types and (kind == Kind.MACRO or "static " in piece.text.partition("(")[0])
-                by_piece[place] = len(definitions)
-                own: dict[str, list[int]] | None = {} if kind in (Kind.CLASS, Kind.INTERFACE) else None
-                definitions.append(
-                    Definition(piece.name, kind, line, parent, place, is_private=is_private, members=own)
-                )
+                by_piece[place] = self._add(place, parent)
                 for name in self._spellings(piece.symbol.removeprefix(f"{owner}.")):
                     members.setdefault(name, []).append(by_piece[place])
             if place in by_piece:
                 owners[piece.symbol] = by_piece[place]
+
+    def _add(self, place: int, parent: int) -> int:
+        piece, definitions = self._document.pieces[place], self._definitions
+        kind, line = _KINDS[piece.kind], self._document.starts[place] + piece.lines_before_name()
+        is_private = self.hides_types and (kind == Kind.MACRO or bool(_STATIC.search(piece.text.partition("{")[0])))
+        added = Definition(piece.name, kind, line, parent, place, is_private=is_private, parameters=None)
+        definitions.append(added._replace(members={}) if kind in (Kind.CLASS, Kind.INTERFACE) else added)
+        return len(definitions) - 1
 
     def _spellings(self, name: str) -> set[str]:
         """A table is also named without its schema."""

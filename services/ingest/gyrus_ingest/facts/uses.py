@@ -1,6 +1,7 @@
-"""Collects a file's uses of names, and files each under the names that it may stand for."""
+"""Collects a file's imports, and its uses of names."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -15,6 +16,7 @@ from gyrus_shared.source.facts import (
     REFERENCE,
     UNKNOWN,
     Facts,
+    Key,
     Op,
     Use,
 )
@@ -27,6 +29,7 @@ class Uses:
         self._expressions, self._patterns = expressions, patterns
         self._captured, self._scopes, self._facts = expressions.captured, expressions.scopes, expressions.facts
         self._found: set[Use] = set()
+        self._imports: list[tuple[int, int]] = []
         self._called: dict[int, int] = {}  # the number of arguments, by the id of the callee
         self._operands: set[int] = set()  # the ids of nodes that are part of a longer name, and so go in no slot
 
@@ -86,7 +89,7 @@ class Uses:
         node, expressions = match.node, self._expressions
         arguments = self._called.get(node.id, REFERENCE)
         if match.role == "require":
-            self._facts.imports.append((line_of(node), expressions.of(node)))
+            self._imports.append((line_of(node), expressions.of(node)))
         elif match.role in ("member", "quoted") or (match.role in ("super", "this", "this_class") and arguments >= 0):
             number, named = expressions.of(node), match.part("field") or node
             may_be_function = arguments == REFERENCE and node.id not in self._operands and self._is_path(number)
@@ -125,32 +128,23 @@ class Uses:
             self._found.add(Use(line, number, ANY_NUMBER if role == "call" else REFERENCE, UNKNOWN))
 
     def finished(self) -> Facts:
-        expressions, facts = self._expressions, self._facts
+        expressions, exports = self._expressions, dict[str, list[int]]()
         self._read_imports()
         for scope in self._scopes.by_node.values():
             if scope.role in _ALWAYS_DEFINED or scope.owner is not None:
                 expressions.defined(scope)
         for binding in self._scopes.exports:
-            facts.exports.setdefault(binding.name, []).append(expressions.defined(binding))
+            exports.setdefault(Key.EXPORTS + binding.name, []).append(expressions.defined(binding))
         expressions.fill_definitions()
         expressions.symbols.add_missing()
         self._drop_own_names()
-        facts.uses.extend(sorted(self._found))
-        spellings: dict[int, set[str]] = {}
-        for place, use in enumerate(facts.uses):
-            if use.expression not in spellings:
-                spellings[use.expression] = facts.names_of(use.expression)
-            for name in sorted(spellings[use.expression]):
-                facts.spellings.setdefault(name, []).append(place)
-            for name in self._slot_names(use.slot) if use.slot else ():
-                facts.stores.setdefault(name, []).append(place)
-        return facts
+        return replace(self._facts, uses=sorted(self._found), imports=self._imports, index=exports)
 
     def _read_imports(self) -> None:
         for found, scope, binding in self._scopes.imports:
             number = self._expressions.imported(found, scope)
             if found.line:
-                self._facts.imports.append((found.line, number))
+                self._imports.append((found.line, number))
             if found.path and binding:
                 self._found.add(Use(found.line, number, REFERENCE, UNKNOWN))
 
@@ -164,13 +158,3 @@ class Uses:
                 if place is not None and place not in seen:
                     seen.add(place)
                     self._found.remove(use)
-
-    def _slot_names(self, slot: int) -> set[str]:
-        """Also that of the table around it, which may be the only name that it has."""
-        names, expressions = {self._facts.last_name(slot)}, self._facts.expressions
-        while expressions[slot][0] in (Op.MEMBER, Op.ITEM, Op.INDEX):
-            slot = expressions[slot][1]
-        if expressions[slot][0] == Op.DEFINED:
-            definition = self._facts.definitions[expressions[slot][1]]
-            names |= {definition.name, self._facts.last_name(definition.type)}
-        return names - {""}

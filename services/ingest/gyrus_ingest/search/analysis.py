@@ -24,6 +24,7 @@ from gyrus_shared.search.segment import (
     file_keys,
     label_of,
 )
+from gyrus_shared.search.stored_facts import encode_facts
 from gyrus_shared.search.terms import Terms, hashed, hashed_names, terms_in, terms_of
 from gyrus_shared.source.comments import code_only
 from gyrus_shared.source.documents import Document
@@ -134,7 +135,7 @@ def _analyse_file(file: Unanalysed, *, parse: bool) -> _AnalysedFile:
     name = hashed(file.path.rpartition("/")[2])
     row = ROLES.index(role), file.document is not None, file.info.reason is None, name, length
     labels = [label_of(piece) for piece in document.pieces]
-    encoded, links = facts.encoded() if facts else b"", hashed_names(set(keys_of(document, text, facts)))
+    encoded, links = encode_facts(facts) if facts else b"", hashed_names(set(keys_of(document, text, facts)))
     return _AnalysedFile(row, data, pieces, labels, analysed, hashed_names(file_keys(document)), encoded, links)
 
 

@@ -16,8 +16,9 @@ from gyrus_retrieve.graph.values import (
     distinct,
     parameters_in,
     substituted,
+    whole_export,
 )
-from gyrus_shared.source.facts import ANY_NUMBER, CLASSES, FILE, FUNCTIONS, WHOLE_EXPORT, Kind
+from gyrus_shared.source.facts import ANY_NUMBER, CLASSES, FUNCTIONS, Kind
 
 if TYPE_CHECKING:
     from gyrus_retrieve.graph.evaluation import Evaluator
@@ -29,6 +30,7 @@ class Calls:
 
     def outcome(self, callees: Values, source: Source, arguments: Sequence[int], *, is_new: bool = False) -> Values:
         found: list[Value] = []
+        callees = tuple(each for callee in callees for each in self._evaluator.held(whole_export(callee)) or (callee,))
         for callee in callees:
             if callee.form == Form.TYPE:
                 found += library.instances_of((self._inferred_class(callee, source, arguments),))
@@ -65,14 +67,13 @@ class Calls:
         return distinct(function for callee in callees for function in self._signatures(callee, source))
 
     def _signatures(self, callee: Value, source: Source) -> Iterator[Value]:
-        evaluator, declaration = self._evaluator, callee.declaration
+        evaluator = self._evaluator
         if callee.form == Form.FUNCTION:
             yield callee
         elif callee.form in (Form.TYPE, Form.SUPER):
             yield from evaluator.held(self.constructors(callee))
-        elif callee.form == Form.MODULE and declaration and declaration.number == FILE:
-            whole = declared(declaration.beside(declaration.source.facts.exports.get(WHOLE_EXPORT, ())))
-            yield from (each for each in evaluator.held(whole) if each.form == Form.FUNCTION)
+        elif callee.form == Form.MODULE:
+            yield from (each for each in evaluator.held(whole_export(callee)) if each.form == Form.FUNCTION)
         elif callee.form == Form.PARAMETER:
             yield from self.signatures(evaluator.members.bounds(callee), source)
         elif callee.form == Form.INSTANCE:
@@ -188,9 +189,10 @@ class Calls:
             return distinct(
                 value for each in fixtures for result in self.result(each) for value in library.yielded(result)
             )
-        if parameter.number not in function.definition.parameters:
+        listed = function.definition.parameters or ()
+        if parameter.number not in listed:
             return ()
-        position, expected = function.definition.parameters.index(parameter.number), self.expected(function)
+        position, expected = listed.index(parameter.number), self.expected(function)
         found = [
             value
             for callback in expected
@@ -212,7 +214,7 @@ class Calls:
 
 def parameters_of(function: Declaration) -> list[Declaration]:
     """Without the one that takes the receiver."""
-    parameters = function.beside(function.definition.parameters)
+    parameters = function.beside(function.definition.parameters or ())
     has_receiver = parameters and parameters[0].definition.name in function.source.dialect.receivers
     return parameters[1:] if has_receiver else parameters
 
@@ -225,6 +227,8 @@ def _spare_parameters(function: Declaration, count: int) -> int:
     """Negative if it cannot take that many arguments. What is no function takes any number."""
     if function.definition.kind not in FUNCTIONS:
         return 1
+    if function.definition.parameters is None:
+        return 0
     parameters = parameters_of(function)
     if parameters and _is_rest(parameters[-1]):
         return 1

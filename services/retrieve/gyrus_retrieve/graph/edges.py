@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from gyrus_retrieve.graph.evaluation import Evaluator
 from gyrus_retrieve.graph.sources import Site, Source
-from gyrus_retrieve.graph.values import Declaration, Form, Value, Values, declared
+from gyrus_retrieve.graph.values import Declaration, Form, Value, Values, whole_export
 from gyrus_shared.source.facts import (
     ALIASES,
     ANY_NUMBER,
@@ -15,7 +15,6 @@ from gyrus_shared.source.facts import (
     INDEXED_CALL,
     NAMING,
     REFERENCE,
-    WHOLE_EXPORT,
     Kind,
     Op,
     Use,
@@ -94,6 +93,9 @@ class Edges:
         if not declarations and use.arguments != REFERENCE:  # a function that was taken out of a table
             held = [each.declaration for each in found if each.declaration and each.form in (Form.FUNCTION, Form.TYPE)]
             return Meaning(_sites(held) if op != Op.THIS_CLASS else (), "dispatch")
+        is_imported = declarations and all(each.definition.kind == Kind.IMPORT for each in declarations)
+        if is_imported and op in (Op.NAME, Op.MEMBER) and not any(each.site for each in declarations):
+            return Meaning((), "name", is_unknown=not self._evaluator.held(found))
         targets = _sites(declarations)
         return Meaning(targets, _how(source, use, targets), tuple(declarations))
 
@@ -102,8 +104,8 @@ class Edges:
         if (declaration := meaning.declaration) is None or not hops:
             return
         source, definition = declaration.source, declaration.definition
-        if meaning.form == Form.MODULE and is_called and declaration.number == FILE:
-            aliased = declared(declaration.beside(source.facts.exports.get(WHOLE_EXPORT, ())))
+        if meaning.form == Form.MODULE and is_called:
+            aliased = whole_export(meaning)
         elif meaning.form != Form.DECLARED:
             return
         else:
@@ -120,6 +122,7 @@ class Edges:
         if definition.kind not in ALIASES or declaration.source.facts.expressions[definition.value][0] not in NAMING:
             return False
         is_constant = declaration.parent.definition.kind in (Kind.MODULE, Kind.OBJECT) and not definition.type
+        is_constant &= definition.kind == Kind.ALIAS or declaration.source.dialect.is_dynamic
         return definition.kind == Kind.IMPORT or (is_called and is_constant)
 
     def _constructors(self, found: Values, declarations: list[Declaration], op: Op, count: int) -> list[Declaration]:
@@ -150,8 +153,9 @@ class Edges:
 
 def _may_be_in_scope(source: Source, site: Site) -> bool:
     """For a name that no scope has: a member of a base that is not known, or a global of another script."""
-    if source.family == "javascript":
-        return not site.owner and not source.facts.imports
+    if source.dialect.reach == "file":
+        is_imported = any(each.definition.kind == Kind.IMPORT for each in Declaration(source, FILE).members(site.name))
+        return not site.owner and (is_imported or not source.facts.imports or source.family == "rust")
     return bool(site.owner) or not source.dialect.headers
 
 

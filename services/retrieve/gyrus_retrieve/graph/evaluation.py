@@ -78,7 +78,7 @@ class Evaluator:
 
     def called(self, source: Source, number: int, count: int) -> Values:
         """The meanings of a callee, where its number of arguments chooses among overloads."""
-        if not source.dialect.has_overloads or count < 0:
+        if not source.dialect.has_overloads or count < 0 or source.path.endswith(".c"):
             return self.meanings(source, number)
         return self.once((source, number, count), self._called, source, number, count)
 

@@ -51,6 +51,11 @@ class Files:
         found = (self.sources.get(path) for path in self._modules[key])
         return [each for each in found if each and each.family == source.family]
 
+    def may_have(self, source: Source, module: str) -> bool:
+        """Whether an import that leads nowhere may yet mean a file here, by a bundler's alias or a generated file."""
+        tail = module.partition("/")[2]
+        return module.startswith(".") or bool(tail and any(self._by_tail(source, tail)))
+
     def package(self, module: str) -> str | None:
         """The folder of one of Go's packages."""
         parts = module.split("/")

@@ -6,14 +6,17 @@ from gyrus_retrieve.graph.calls import parameters_of
 from gyrus_retrieve.graph.evaluation import Evaluator
 from gyrus_retrieve.graph.sources import Sources
 from gyrus_retrieve.graph.spellings import Spellings
-from gyrus_retrieve.graph.values import Declaration, Form, Value, Values
+from gyrus_retrieve.graph.values import Declaration, Form, Value, Values, declarations_by
 from gyrus_shared.source.facts import CLASSES, NO_PIECE, Key, Kind
+
+FEW_FILES = 150  # with a member of some name. To ask those for their bases is quicker than to find all subtypes
 
 
 class Hierarchy:
     def __init__(self, evaluator: Evaluator, sources: Sources, spellings: Spellings) -> None:
         self._evaluator, self._members = evaluator, evaluator.members
         self._sources, self._spellings = sources, spellings
+        self._known_children: dict[Declaration, list[Declaration]] = {}
         self._subtypes: dict[Declaration, list[Declaration]] = {}
 
     def subtypes(self, base: Declaration) -> list[Declaration]:
@@ -22,58 +25,66 @@ class Hierarchy:
             if base.source.dialect.implicit_interfaces:
                 self._subtypes[base] = list(self._satisfying(base)) if base.definition.kind == Kind.INTERFACE else []
             else:
-                found = [base]
-                for parent in found:
-                    found += [each for each in dict.fromkeys(self._children(parent)) if each not in found]
-                self._subtypes[base] = found[1:]
+                self._subtypes[base] = self._descendants([base])[1:]
         return self._subtypes[base]
 
-    def _children(self, base: Declaration) -> Iterator[Declaration]:
-        parts = self._members.parts(base)
-        names = self._spellings.of([base]) if base.definition.name else self._spellings.of_anonymous(base)
-        for source in dict.fromkeys(
-            s for name in names for s in self._sources.having(Key.INHERITS, name, base.source.family)
-        ):
-            for number, definition in enumerate(source.facts.definitions):
-                if definition.kind == Kind.MODULE:
-                    continue
-                bases = (
-                    each
-                    for each in source.facts.bases_of(definition)
-                    if not source.facts.names_of(each).isdisjoint(names)
-                )
-                if any(value.declaration in parts for each in bases for value in self._evaluator.values(source, each)):
-                    child = Declaration(source, number)
-                    extended = self._members.extended(child) if definition.kind == Kind.EXTENSION else ()
-                    yield from [
-                        each.declaration for each in extended if each.declaration and each.form == Form.TYPE
-                    ] or [child]
+    def _descendants(self, bases: list[Declaration]) -> list[Declaration]:
+        """The bases themselves come first."""
+        found, seen = list(bases), set(bases)
+        for parent in found:
+            found += [each for each in self._children(parent) if each not in seen]
+            seen.update(found[len(seen) :])
+        return found
 
-    def overrides(self, member: Declaration) -> Iterator[Declaration]:
-        name = member.definition.name
-        if name.startswith("#") or name in member.source.dialect.constructors:
+    def _children(self, base: Declaration) -> list[Declaration]:
+        if base not in self._known_children:
+            parts, family = self._members.parts(base), base.source.family
+            names = self._spellings.of([base]) if base.definition.name else self._spellings.of_anonymous(base)
+            heirs = (each for name in names for each in declarations_by(self._sources, Key.INHERITS, name, family))
+            ours = (heir for heir in heirs if any(each.declaration in parts for each in self._members.own_bases(heir)))
+            self._known_children[base] = list(dict.fromkeys(each for heir in ours for each in self._types(heir)))
+        return self._known_children[base]
+
+    def _types(self, part: Declaration) -> list[Declaration]:
+        extended = self._members.extended(part) if part.definition.kind == Kind.EXTENSION else ()
+        return [each.declaration for each in extended if each.declaration and each.form == Form.TYPE] or [part]
+
+    def is_subtype(self, child: Declaration, base: Declaration) -> bool:
+        if base.source.dialect.implicit_interfaces:
+            return base.definition.kind == Kind.INTERFACE and self._satisfies(child, base)
+        parts = self._members.parts(base)
+        return any(each.declaration in parts for each in self._lineage(child)[1:])
+
+    def overrides(self, member: Declaration, base: Declaration) -> Iterator[Declaration]:
+        """In the subtypes of `base`, which has the member itself or inherits it."""
+        name, dialect = member.definition.name, member.source.dialect
+        if name.startswith("#") or name in dialect.constructors:
             return
-        for holder in self._members.holders(member):
-            for subtype in self.subtypes(holder):
-                if member.source.dialect.implicit_interfaces:
-                    own = self._declarations(subtype, name)  # it may be that of an embedded field
-                else:
-                    own = self._members.own(subtype, name)
-                yield from (each for each in own if each != member and _can_override(each, member))
+        if dialect.implicit_interfaces:  # the method may be that of an embedded field
+            found = [each for subtype in self.subtypes(base) for each in self._declarations(subtype, name)]
+        elif len(self._sources.paths_with(Key.MEMBER, name)) > FEW_FILES:
+            found = [each for subtype in self.subtypes(base) for each in self._members.own(subtype, name)]
+        else:
+            namesakes = declarations_by(self._sources, Key.MEMBER, name, dialect.family)
+            found = [each for each in namesakes if any(self.is_subtype(one, base) for one in self.owners(each))]
+        yield from (each for each in found if each != member and _can_override(each, member))
 
     def overridden(self, member: Declaration) -> Iterator[Declaration]:
-        name, source = member.definition.name, member.source
-        if name.startswith("#") or name in source.dialect.constructors:
+        name, dialect = member.definition.name, member.source.dialect
+        if name.startswith("#") or name in dialect.constructors:
             return
-        for holder in (
-            self._members.holders(member) or [member.parent][: member.parent.definition.kind == Kind.EXTENSION]
-        ):
-            if source.dialect.implicit_interfaces:
-                ancestors = [each for each in self._declaring(name, Kind.INTERFACE) if self._satisfies(holder, each)]
+        for owner in self.owners(member):
+            if dialect.implicit_interfaces:
+                namesakes = declarations_by(self._sources, Key.MEMBER, name, dialect.family)
+                found = [each for each in namesakes if self.is_subtype(owner, each.parent)]
             else:
-                ancestors = [each.declaration for each in self._lineage(holder)[1:] if each.declaration]
-            own = (each for ancestor in ancestors for each in self._members.own(ancestor, name))
-            yield from (each for each in own if each != member and _can_override(member, each))
+                ancestors = (each.declaration for each in self._lineage(owner)[1:] if each.declaration)
+                found = [each for ancestor in ancestors for each in self._members.own(ancestor, name)]
+            yield from (each for each in found if each != member and _can_override(member, each))
+
+    def owners(self, member: Declaration) -> list[Declaration]:
+        parent = member.parent
+        return self._types(parent) if parent.definition.kind in (*CLASSES, Kind.EXTENSION) else []
 
     def _lineage(self, owner: Declaration) -> Values:
         return self._members.lineage(Value(Form.INSTANCE, owner))
@@ -84,12 +95,6 @@ class Hierarchy:
 
     # Go's interfaces.
 
-    def _declaring(self, method: str, *kinds: Kind) -> Iterator[Declaration]:
-        for source in self._sources.having(Key.MEMBER, method, "go"):
-            for number, definition in enumerate(source.facts.definitions):
-                if definition.kind in kinds and method in (definition.members or ()):
-                    yield Declaration(source, number)
-
     def _methods(self, interface: Declaration) -> list[Declaration]:
         owners = (each.declaration for each in self._lineage(interface) if each.declaration)
         return [method for owner in owners for name in owner.definition.members or () for method in owner.members(name)]
@@ -99,23 +104,27 @@ class Hierarchy:
         if not names:
             return
         rarest = min(names, key=lambda name: len(self._sources.paths_with(Key.MEMBER, name)))
-        found = [interface]
-        for part in self._declaring(rarest, Kind.EXTENSION):
-            found += [each.declaration for each in self._members.extended(part) if each.declaration]
-        for embedded in (found := list(dict.fromkeys(found))):
-            found += [each for each in dict.fromkeys(self._children(embedded)) if each not in found]
-        yield from (
-            each for each in found[1:] if each.definition.piece != NO_PIECE and self._satisfies(each, interface)
+        owners = (
+            each for method in declarations_by(self._sources, Key.MEMBER, rarest, "go") for each in self.owners(method)
         )
+        found = self._descendants(list(dict.fromkeys(owners)))
+        yield from (each for each in found if each.definition.piece != NO_PIECE and self._satisfies(each, interface))
 
     def _satisfies(self, owner: Declaration, interface: Declaration) -> bool:
-        return owner != interface and all(
-            any(self._shape(own) == self._shape(method) for own in self._declarations(owner, method.definition.name))
-            for method in self._methods(interface)
+        names = [method.definition.name for method in self._methods(interface)]
+        return (
+            owner != interface
+            and all(self._declarations(owner, name) for name in names)
+            and all(
+                any(
+                    self._shape(own) == self._shape(method) for own in self._declarations(owner, method.definition.name)
+                )
+                for method in self._methods(interface)
+            )
         )
 
     def _shape(self, method: Declaration) -> tuple[object, ...] | None:
-        """Its parameters' and results' types. A generic one's only count."""
+        """Its parameters' and results' types."""
         if method.definition.kind != Kind.FUNCTION:
             return None
         types = [each.definition.type for each in parameters_of(method)] + [method.definition.type]
@@ -134,6 +143,5 @@ def _outline(values: Values) -> object:
 def _can_override(member: Declaration, base: Declaration) -> bool:
     if member.definition.kind in CLASSES or member.definition.kind == Kind.ASSIGNED:
         return False
-    return not member.source.dialect.has_overloads or len(member.definition.parameters) == len(
-        base.definition.parameters
-    )
+    own, inherited = member.definition.parameters, base.definition.parameters
+    return not member.source.dialect.has_overloads or own is None or inherited is None or len(own) == len(inherited)

@@ -21,13 +21,13 @@ _TRANSPARENT = _names(
 )
 _WRAPPERS = _names("Promise PromiseLike Awaitable Task ValueTask Future Option Optional optional Result Poll")
 _GENERATORS = _names("Generator AsyncGenerator Iterator AsyncIterator Iterable ContextManager AbstractContextManager")
-_MAP = re.compile(r"(?i:map(?:ping)?|dict(?:ionary)?)$|^Record$")
+_MAP = re.compile(r"(?i:map(?:ping)?|dict(?:ionary)?)$|^(?:Record|Seq2)$")
 
 # Methods of a collection or a wrapper, by what they give: an item, the same items, or a wrapped item.
 _GIVE_ITEM = _names(
-    """get pop find at shift setdefault popleft unwrap expect unwrap_or unwrap_or_else Load value front back top peek
-    poll next first last orElse orElseThrow computeIfAbsent getOrDefault borrow borrow_mut First FirstOrDefault Single
-    Last Find Dequeue Pop Peek"""
+    """get pop find at shift setdefault popleft unwrap expect unwrap_or unwrap_or_else Load Swap value front back top
+    peek poll next first last orElse orElseThrow computeIfAbsent getOrDefault borrow borrow_mut First FirstOrDefault
+    Single Last Find Dequeue Pop Peek"""
 )
 _GIVE_SAME = _names(
     """filter slice concat sort reverse toSorted copy clone cloned iter iter_mut into_iter iterator stream rev as_ref

@@ -6,7 +6,19 @@ from typing import TYPE_CHECKING
 
 from gyrus_retrieve.graph.library import instances_of
 from gyrus_retrieve.graph.sources import Source, Sources
-from gyrus_retrieve.graph.values import Bindings, Declaration, Form, Value, Values, declared, distinct, substituted
+from gyrus_retrieve.graph.values import (
+    Bindings,
+    Declaration,
+    Form,
+    Value,
+    Values,
+    declarations_by,
+    declarations_in,
+    declared,
+    distinct,
+    substituted,
+    whole_export,
+)
 from gyrus_shared.source.facts import CLASSES, Key, Kind, dotted
 
 if TYPE_CHECKING:
@@ -65,6 +77,8 @@ class Members:
                 return found
         elif source.dialect.has_extensions and (found := self._added_to(owner, name, source)):
             return found
+        if source.family == "c" and owner.form == Form.OUTSIDE and not owner.name.startswith("std"):
+            return ()  # it may be a namespace that a macro opens
         if name in ("Value", "Result") and owner.arguments and source.family == "csharp":
             return owner.arguments[-1]
         return (owner._replace(name=f"{owner.name}.{name}"[-200:]),)
@@ -77,8 +91,7 @@ class Members:
         definers = (
             set(self._sources.paths_with(Key.MEMBER, name)) if self._sources.paths_with(Key.EXTENDS, extended) else ()
         )
-        homes = self._sources.having(Key.EXTENDS, extended, source.family, definers.__contains__)
-        extensions = (Declaration(home, number) for home in homes for number in home.facts.extensions.get(extended, ()))
+        extensions = declarations_by(self._sources, Key.EXTENDS, extended, source.family, definers.__contains__)
         foreign = (each for each in extensions if not any(one.declaration for one in self.extended(each)))
         return declared(member for each in foreign for member in each.members(name))
 
@@ -102,9 +115,15 @@ class Members:
             elif all(each.definition.kind == Kind.ASSIGNED for each in own):
                 found += members  # an assignment in a subclass declares nothing that a base has declared
             else:
-                is_untyped = all(each.definition.kind in _FIELDS and not each.definition.type for each in own)
-                return tuple(members + found if is_untyped else [each for each in members if not _is_assigned(each)])
+                is_open = all(map(self._takes_any_of_ours, own))
+                return tuple(members + found if is_open else [each for each in members if not _is_assigned(each)])
         return tuple(found) or (self.of(outside, name, source) if outside else ())
+
+    def _takes_any_of_ours(self, member: Declaration) -> bool:
+        """Whether it is a field whose declared type says less than what is assigned to it."""
+        if member.definition.kind not in _FIELDS:
+            return False
+        return all(each.is_outside for each in self._evaluator.values(member.source, member.definition.type))
 
     def _bindings(self, ancestor: Value, member: Declaration, this: Values) -> Bindings:
         holder = member.parent
@@ -125,18 +144,16 @@ class Members:
         return self._evaluator.once(("parts", owner), lambda: tuple(dict.fromkeys(self._parts(owner)))) or (owner,)
 
     def _parts(self, owner: Declaration) -> Iterator[Declaration]:
-        yield owner
         source, name, dialect = owner.source, owner.definition.name, owner.source.dialect
-        if dialect.open_classes and name:
-            yield from self._reopenings(owner)
-        if dialect.family in ("javascript", "lua"):
-            extensions = owner.beside(number for numbers in source.facts.extensions.values() for number in numbers)
+        openings = [owner, *(self._reopenings(owner) if dialect.open_classes and name else ())]
+        yield from openings
+        if dialect.extends_objects:
+            extensions = declarations_in(source, Key.EXTENDS, "")
         else:
             where = (lambda path: posixpath.dirname(path) == source.folder) if dialect.reach == "folder" else None
-            homes = self._sources.having(Key.EXTENDS, name, source.family, where) if name else ()
-            extensions = [Declaration(home, number) for home in homes for number in home.facts.extensions.get(name, ())]
+            extensions = declarations_by(self._sources, Key.EXTENDS, name, source.family, where) if name else []
         for extension in extensions:
-            if any(each.declaration == owner for each in self.extended(extension)):
+            if any(each.declaration in openings for each in self.extended(extension)):
                 yield extension
 
     def _reopenings(self, owner: Declaration) -> Iterator[Declaration]:
@@ -182,10 +199,14 @@ class Members:
         return tuple(found.values())[:MAX_ANCESTORS]
 
     def bases(self, owner: Declaration) -> Iterator[Value]:
-        for part in self.parts(owner):
-            for base in part.source.facts.bases_of(part.definition):
-                for value in instances_of(self._evaluator.values(part.source, base)):
-                    yield from self.bounds(value) if value.form == Form.PARAMETER else (value,)
+        return (base for part in self.parts(owner) for base in self.own_bases(part))
+
+    def own_bases(self, part: Declaration) -> Iterator[Value]:
+        evaluator = self._evaluator
+        for base in part.source.facts.bases_of(part.definition):
+            for value in evaluator.values(part.source, base):
+                for each in instances_of(evaluator.held(whole_export(value)) or (value,)):
+                    yield from self.bounds(each) if each.form == Form.PARAMETER else (each,)
 
 
 _FIELDS = frozenset({Kind.VARIABLE, Kind.ASSIGNED})

@@ -1,18 +1,34 @@
 """What a name means: in the scopes around it, in a module, or in a namespace."""
 
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gyrus_retrieve.graph.files import Files, nearest
 from gyrus_retrieve.graph.manifests import folders_above, package_of
 from gyrus_retrieve.graph.sources import Source
-from gyrus_retrieve.graph.values import Declaration, Form, Value, Values, declarations_at, declared, distinct
+from gyrus_retrieve.graph.values import (
+    Declaration,
+    Form,
+    Value,
+    Values,
+    declarations_at,
+    declarations_by,
+    declarations_in,
+    declared,
+    distinct,
+    whole_export,
+)
 from gyrus_shared.source.facts import DEFAULT_EXPORT, FILE, WHOLE_EXPORT, Key, Kind, Op, dotted
 
 if TYPE_CHECKING:
     from gyrus_retrieve.graph.evaluation import Evaluator
 
+MAX_INCLUDERS = 8
+
+_GO_TEST_PACKAGE = re.compile(r"(?m)^package \w+_test\b")
+_RUST_PRELUDE = frozenset({"Some", "None", "Ok", "Err", "std", "core", "alloc"})
 _LINKED = frozenset({Kind.FUNCTION, Kind.VARIABLE})
 
 
@@ -37,14 +53,15 @@ class Names:
         return self._last_resort(source, name) or (outside,)
 
     def _last_resort(self, source: Source, name: str) -> Values:
-        if source.family == "rust":  # a crate of the workspace, or a macro, which needs no path
+        if (
+            source.family == "rust" and name not in _RUST_PRELUDE
+        ):  # a crate of the workspace, or a macro, which needs no path
             return _modules(self._files.module(source, name)) or self.in_namespace("", name, source)
         if source.family == "javascript":  # a global of a `.d.ts` file
-            homes = self._sources.having(Key.DEFINES, name, source.family)
-            return declared(each for home in homes for each in Declaration(home, FILE).members(name))
+            return declared(declarations_by(self._sources, Key.DEFINES, name, source.family))
         if source.family == "csharp":
             for home in self._sources.having(Key.OPENS, WHOLE_EXPORT, source.family):
-                usings = self._evaluator.held(declared(Declaration(home, n) for n in home.facts.exports[WHOLE_EXPORT]))
+                usings = self._evaluator.held(declared(declarations_in(home, Key.EXPORTS, WHOLE_EXPORT)))
                 if found := _ours(self._evaluator.members.of_any(usings, name, source)):
                     return found
         if source.dialect.reach == "namespace" and source.dialect.guesses_names and name[:1].isupper():
@@ -103,14 +120,17 @@ class Names:
                 return (Value(Form.NAMESPACE, name=folder, package="go"),)
         elif found := self._files.module(source, module):
             return _modules(found)
+        elif source.family == "javascript" and self._files.may_have(source, module):
+            return ()
         package = {"python": module.partition(".")[0], "javascript": package_of(module)}.get(source.family, module)
         return (Value(Form.OUTSIDE, name=module, package="" if module.startswith(".") else package),)
 
     def in_module(self, module: Declaration, name: str) -> Values:
         source, evaluator = module.source, self._evaluator
-        exports = source.facts.exports if module.number == FILE else {}
-        if name in exports:
-            return declared(module.beside(exports[name]))
+        has_exports = module.number == FILE
+        if has_exports and (exported := declarations_in(source, Key.EXPORTS, name)):
+            return declared(exported)
+        whole = whole_export(Value(Form.MODULE, module)) if has_exports else ()
         if source.family == "rust" and name == "super":
             return self._rust_path(module, name)
         own = declared(module.members(name))
@@ -119,10 +139,11 @@ class Names:
             submodule = _modules(self._files.module(source, f".{name}"))
             if submodule and all(self._is_sibling_import(each, name) for each in module.members(name)):
                 return submodule
-        if own and WHOLE_EXPORT not in exports:
-            return own
-        if WHOLE_EXPORT in exports:
-            whole = declared(module.beside(exports[WHOLE_EXPORT]))
+        if own and not whole:
+            # A script's import is mostly for its own use, and hides nothing that it exports from elsewhere.
+            is_private = source.family == "javascript" and module.members(name)[0].definition.kind == Kind.IMPORT
+            return (self._opened(module, name) if is_private else ()) or own
+        if whole:
             return (
                 whole
                 if name == DEFAULT_EXPORT
@@ -151,10 +172,12 @@ class Names:
     def in_namespace(self, namespace: str, name: str, source: Source) -> Values:
         """As seen from `source`."""
         qualified, dialect = dotted(namespace, name), source.dialect
-        own = [Declaration(source, number) for number in source.facts.globals.get(qualified, ())]
+        own = declarations_in(source, Key.DEFINES, qualified) + declarations_in(source, Key.HIDES, qualified)
         if any(not each.is_prototype for each in own):
             return declared(own)
         found = self.defining(qualified, source)
+        if dialect.family == "go" and len(found) > 1:
+            found = _in_go_package(found, source, is_own=namespace == source.folder) or found
         if dialect.headers:
             return self._linked(source, qualified, found, own) or self._inner(qualified, source)
         if (
@@ -166,9 +189,9 @@ class Names:
 
     def defining(self, qualified: str, source: Source) -> list[Declaration]:
         if (source.family, qualified) not in self._definers:
-            homes = self._sources.having(Key.DEFINES, qualified, source.family)
-            found = [Declaration(home, number) for home in homes for number in home.facts.globals.get(qualified, ())]
-            self._definers[source.family, qualified] = [each for each in found if not each.definition.is_private]
+            self._definers[source.family, qualified] = declarations_by(
+                self._sources, Key.DEFINES, qualified, source.family
+            )
         return self._definers[source.family, qualified]
 
     def _inner(self, qualified: str, source: Source) -> Values:
@@ -194,9 +217,10 @@ class Names:
         if not has_hidden and is_linked and len({each.source for each in bodies}) <= 1:
             return declared(found)
         included = self._files.included(source)
-        homes = self._sources.having(Key.HIDES, qualified, source.family, included.__contains__)
-        hidden = [Declaration(home, number) for home in homes for number in home.facts.globals.get(qualified, ())]
+        hidden = declarations_by(self._sources, Key.HIDES, qualified, source.family, included.__contains__)
         seen = list(dict.fromkeys([*own, *hidden, *(each for each in found if each.source.path in included)]))
+        if not seen and not found:
+            return declared(self._hidden_in_includers(source, qualified), Form.GUESSED)
         if any(not each.is_prototype for each in seen):
             return declared(seen)
         if len({each.source for each in bodies}) > 1:
@@ -211,6 +235,13 @@ class Names:
         # A header may rely on what its includers have included before it.
         is_sure = is_linked or seen or source.path.endswith(source.dialect.headers)
         return declared(dict.fromkeys([*seen, *found]), Form.DECLARED if is_sure else Form.GUESSED)
+
+    def _hidden_in_includers(self, source: Source, qualified: str) -> Iterator[Declaration]:
+        """A file that is itself included sees what its includers have."""
+        stem = posixpath.basename(source.path).partition(".")[0]
+        for path in self._sources.paths_with(Key.IMPORTS, stem)[:MAX_INCLUDERS]:
+            if source.path in (included := self._files.included(self._sources[path])):
+                yield from declarations_by(self._sources, Key.HIDES, qualified, source.family, included.__contains__)
 
     def fixture(self, user: Declaration, name: str) -> list[Declaration]:
         """pytest's rule: the nearest of that name in the class, the module, or a `conftest.py` above."""
@@ -228,6 +259,15 @@ def _outwards(scope: Declaration) -> Iterator[Declaration]:
         yield scope
         scope = scope.parent
     yield scope
+
+
+def _in_go_package(found: list[Declaration], source: Source, *, is_own: bool) -> list[Declaration]:
+    """A folder may hold a second package, of tests, whose name ends with `_test`."""
+
+    def is_outer_test(file: Source) -> bool:
+        return file.path.endswith("_test.go") and bool(_GO_TEST_PACKAGE.search(file.text))
+
+    return [each for each in found if is_outer_test(each.source) == (is_own and is_outer_test(source))]
 
 
 def _ours(values: Values) -> Values:

@@ -33,17 +33,20 @@ class Pointers:
         if holder.definition.kind not in _HOLDERS:
             return
         for source, use in self._stores(holder):
-            if holder in self.holders_of(source, use):
-                for stored in self._edges.meaning(source, use).declarations:
-                    if self._is_function(stored):
-                        yield stored
-                    elif hops and stored != holder:
-                        yield from self.stored_in(stored, hops - 1)
+            for stored in self._edges.meaning(source, use).declarations:
+                is_function = self._is_function(stored)
+                is_followed = hops and stored != holder and stored.definition.kind in _HOLDERS
+                # Of a function's arguments, most are data. To follow each would read half the repository.
+                is_followed = is_followed and holder.definition.kind != Kind.PARAMETER
+                if (is_function or is_followed) and holder in self.holders_of(source, use):
+                    yield from [stored] if is_function else self.stored_in(stored, hops - 1)
 
     def passed_on(self, parameter: Declaration) -> list[Declaration]:
         """The fields that a function puts its parameter in."""
+        if parameter.definition.kind != Kind.PARAMETER:
+            return []
         source = parameter.source
-        uses = (source.facts.uses[each] for each in source.facts.spellings.get(parameter.definition.name, ()))
+        uses = source.facts.uses_of(Key.USES, parameter.definition.name)
         own = (use for use in uses if use.slot and parameter in self._edges.meaning(source, use).declarations)
         return [holder for use in own for holder in self.holders_of(source, use)]
 
@@ -59,7 +62,7 @@ class Pointers:
     def _stores(self, holder: Declaration) -> Iterator[tuple[Source, Use]]:
         """The references that may be put in it, by the names that its slot can have."""
         source, definition, owner = holder.source, holder.definition, holder.parent
-        names = [definition.name]
+        key, names = Key.PASSES if definition.kind == Kind.PARAMETER else Key.STORES, [definition.name]
         if definition.kind == Kind.PARAMETER:
             is_constructor = owner.definition.name in source.dialect.constructors
             names = [owner.parent.definition.name if is_constructor else owner.definition.name]
@@ -71,5 +74,5 @@ class Pointers:
             )
             names += [owner.definition.name, *(each.name for each in same)]
         for name in dict.fromkeys(filter(None, names)):
-            for home in self._sources.having(Key.STORES, name, source.family):
-                yield from ((home, home.facts.uses[each]) for each in home.facts.stores.get(name, ()))
+            for home in self._sources.having(key, name, source.family):
+                yield from ((home, use) for use in home.facts.uses_of(key, name))

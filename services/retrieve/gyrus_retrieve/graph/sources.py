@@ -1,49 +1,34 @@
 """One file version, as the graph reads it. Each part is worked out when first needed."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from gyrus_retrieve.caches import WorkerCache, key_for
 from gyrus_retrieve.index.corpus import Corpus
-from gyrus_shared.index.repos import Repo
+from gyrus_shared.search.stored_facts import decode_facts
 from gyrus_shared.source.dialects import DIALECTS, Dialect
 from gyrus_shared.source.documents import Document
 from gyrus_shared.source.facts import NO_PIECE, Facts, Key
 from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND, Piece
 from gyrus_shared.source.roles import Role
 
-CACHED_FACTS = 600_000  # expressions, definitions and uses, of about 170 bytes each
-
 _NO_DIALECT = Dialect("")
-_NO_WORD_BEFORE, _NO_WORD_AFTER = re.compile(r"(?<![\w@])"), re.compile(r"(?!\w)")
-_ASIDE = re.compile(r"[ \t]*+(?:[/*@]|#(?!#| *define)|--)")  # starts a comment or a decorator
 
 
 class Source:
-    def __init__(self, document: Document, role: Role | None = None, load: Callable[[], Facts] = Facts) -> None:
+    def __init__(self, document: Document, role: Role | None = None, stored: bytes | memoryview = b"") -> None:
         self.document, self.path, self.pieces = document, document.path, document.pieces
         self.folder = document.path.rpartition("/")[0]
         self.dialect = DIALECTS.get(document.language or "", _NO_DIALECT)
         self.family = self.dialect.family  # empty for documents and data, which use no names
         self.is_test = role == Role.TEST
-        self._load = load
+        self._stored = stored
 
     @cached_property
     def facts(self) -> Facts:
-        return self._load()
-
-    @cached_property
-    def defined_in(self) -> dict[int, list[int]]:
-        """The numbers of the definitions in `facts`, by the place of their symbol's head."""
-        found: dict[int, list[int]] = {}
-        for number, definition in enumerate(self.facts.definitions):
-            if definition.piece != NO_PIECE:
-                found.setdefault(definition.piece, []).append(number)
-        return found
+        return decode_facts(self._stored)
 
     @cached_property
     def text(self) -> str:
@@ -88,16 +73,11 @@ class Source:
         return self.offsets[index + 1] - len(rest)
 
 
-_decoded = WorkerCache[Facts](
-    "facts", CACHED_FACTS, lambda facts: len(facts.expressions) + 3 * len(facts.definitions) + len(facts.uses)
-)
-
-
 class Sources(Mapping[str, Source]):
     """A commit's text files by path, each read when it is first asked for."""
 
-    def __init__(self, repo: Repo, corpus: Corpus) -> None:
-        self._repo, self._corpus = repo, corpus
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
         self._read: dict[int, Source] = {}
         self._named: dict[str, list[Site]] = {}
         self._linked: dict[str, list[int]] = {}
@@ -117,13 +97,8 @@ class Sources(Mapping[str, Source]):
     def numbered(self, file: int) -> Source:
         if file not in self._read:
             document = self._corpus.document(file)
-            self._read[file] = Source(document, document.role, lambda: self._facts(file, document))
+            self._read[file] = Source(document, document.role, self._corpus.facts(file))
         return self._read[file]
-
-    def _facts(self, file: int, document: Document) -> Facts:
-        stored = self._corpus.facts(file)
-        key = key_for(self._repo, document.path, document.blob, len(stored))
-        return _decoded.get_or_make(key, lambda: Facts.decode(stored))
 
     def named(self, name: str) -> list["Site"]:
         """The symbols with that unqualified name."""
@@ -214,17 +189,5 @@ class Site(NamedTuple):
         if self.field is not None:
             return definitions[self.field].line
         after = self.source.document.starts[self.place + 1]
-        lines = (definitions[number].line for number in self.source.defined_in.get(self.place, ()))
-        return min((line for line in lines if line < after), default=0) or first + name_offset(self.piece)
-
-
-def name_offset(piece: Piece) -> int:
-    """How many lines of a head come before that of its name, as far as its text tells."""
-    text, name = piece.text, piece.name
-    start = text.find(name) if name else -1
-    while start >= 0:  # compiling an expression for each name would take ten times as long
-        stands_alone = _NO_WORD_BEFORE.match(text, start) and _NO_WORD_AFTER.match(text, start + len(name))
-        if stands_alone and not _ASIDE.match(text, text.rfind("\n", 0, start) + 1):
-            return text.count("\n", 0, start)
-        start = text.find(name, start + 1)
-    return 0
+        lines = (definitions[number].line for number in self.source.facts.find(Key.SYMBOL, self.place))
+        return min((line for line in lines if line < after), default=0) or first + self.piece.lines_before_name()

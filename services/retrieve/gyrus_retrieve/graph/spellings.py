@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gyrus_retrieve.graph.edges import Edges
 from gyrus_retrieve.graph.files import Files
 from gyrus_retrieve.graph.sources import Source
-from gyrus_retrieve.graph.values import Declaration, Form, Value
+from gyrus_retrieve.graph.values import Declaration, Form, Value, declarations_at, declarations_by
 from gyrus_shared.source.facts import DEFAULT_EXPORT, WHOLE_EXPORT, Key, module_spelling
 
 MAX_SPELLINGS = 50
@@ -21,8 +21,9 @@ class Spellings:
         names = list(dict.fromkeys(name for each in declarations for name in self._own(each)))
         families = dict.fromkeys(each.source.family for each in declarations)
         for name in names:
-            homes = (home for family in families for home in self._files.sources.having(Key.RENAMES, name, family))
-            for alias in (Declaration(home, number) for home in homes for number in home.facts.renames.get(name, ())):
+            for alias in (
+                each for family in families for each in declarations_by(self._files.sources, Key.RENAMES, name, family)
+            ):
                 new = [each for each in self._own(alias) if each not in names]
                 is_ours = new and not wanted.isdisjoint(self._edges.behind(Value(Form.DECLARED, alias), is_called=True))
                 if is_ours and len(names) < MAX_SPELLINGS:
@@ -32,7 +33,7 @@ class Spellings:
     def of_anonymous(self, anonymous: Declaration) -> list[str]:
         """A class or a type without a name goes by that of the symbol around it."""
         site = anonymous.source.site_on(anonymous.definition.line)
-        return self.of(anonymous.beside(anonymous.source.defined_in.get(site.place, ())))
+        return self.of(declarations_at(site))
 
     def _own(self, declaration: Declaration) -> list[str]:
         name = declaration.definition.name

@@ -1,11 +1,11 @@
 """What an expression can stand for, as far as names and types tell without running anything."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from gyrus_retrieve.graph.sources import Site, Source
-from gyrus_shared.source.facts import CLASSES, NO_PIECE, Definition, Kind
+from gyrus_retrieve.graph.sources import Site, Source, Sources
+from gyrus_shared.source.facts import CLASSES, FILE, NO_PIECE, WHOLE_EXPORT, Definition, Key, Kind
 
 MAX_ALTERNATIVES = 12
 MAX_SIZE = 60  # of a type with all its arguments; a larger one loses them
@@ -48,8 +48,19 @@ class Declaration(NamedTuple):
 
 
 def declarations_at(site: Site) -> list[Declaration]:
-    numbers = site.source.defined_in.get(site.place, []) if site.field is None else [site.field]
+    numbers = site.source.facts.find(Key.SYMBOL, site.place) if site.field is None else [site.field]
     return [Declaration(site.source, number) for number in numbers]
+
+
+def declarations_in(source: Source, key: Key, name: str) -> list[Declaration]:
+    return [Declaration(source, number) for number in source.facts.find(key, name)]
+
+
+def declarations_by(
+    sources: Sources, key: Key, name: str, family: str, where: Callable[[str], bool] | None = None
+) -> list[Declaration]:
+    """In all files of that family whose paths pass `where`."""
+    return [each for source in sources.having(key, name, family, where) for each in declarations_in(source, key, name)]
 
 
 class Form(IntEnum):
@@ -103,6 +114,13 @@ def distinct(values: Iterable[Value]) -> Values:
 
 def declared(declarations: Iterable[Declaration], form: Form = Form.DECLARED) -> Values:
     return tuple(Value(form, declaration) for declaration in declarations)
+
+
+def whole_export(module: Value) -> Values:
+    """What `module.exports` is set to, which stands for the module where that is called or extended."""
+    if module.form != Form.MODULE or not (declaration := module.declaration) or declaration.number != FILE:
+        return ()
+    return declared(declarations_in(declaration.source, Key.EXPORTS, WHOLE_EXPORT))
 
 
 def built_in(name: str, *arguments: Values) -> Values:

@@ -4,7 +4,6 @@ import posixpath
 
 import numpy as np
 
-from gyrus_retrieve.graph.sources import name_offset
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.overview.tree import Tree
 from gyrus_shared.messages.overview import UsedSymbol
@@ -79,7 +78,7 @@ def _symbol(corpus: Corpus, name: int, passages: list[int]) -> UsedSymbol | None
         symbol=piece.symbol,
         def_key=piece.def_key(path),
         kind=piece.kind,
-        line=line + name_offset(piece),
+        line=line + piece.lines_before_name(),
         used_by=len(_users(corpus, path, piece.name, set(corpus.file_of[passages].tolist()))),
     )
 

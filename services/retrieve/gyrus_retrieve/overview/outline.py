@@ -1,7 +1,6 @@
 """A file's symbols, from its top."""
 
 from gyrus_retrieve.graph import Site, Source
-from gyrus_retrieve.graph.sources import name_offset
 from gyrus_shared.messages.overview import OutlineRow
 from gyrus_shared.source.documents import Document
 
@@ -12,7 +11,7 @@ def outline_of(document: Document) -> list[OutlineRow]:
     source, rows = Source(document), []
     for site in (Site(source, place) for place, piece in enumerate(document.pieces) if piece.head):
         piece = site.piece
-        signature = " ".join(piece.text.split("\n")[name_offset(piece)][: 2 * SIGNATURE_CHARS].split())
+        signature = " ".join(piece.text.split("\n")[piece.lines_before_name()][: 2 * SIGNATURE_CHARS].split())
         rows.append(
             OutlineRow(
                 file=document.path,

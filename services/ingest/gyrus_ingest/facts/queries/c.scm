@@ -42,6 +42,7 @@
 (cast_expression type: (_) @type) @cast
 (compound_literal_expression type: (_) @type) @cast
 (compound_literal_expression type: (_) @type value: (_) @initializer)
+(init_declarator declarator: (array_declarator) value: (initializer_list) @list)
 (initializer_list) @initializer
 (initializer_pair designator: (field_designator (_) @key) value: (_) @value) @entry
 (initializer_pair value: (_) @value) @entry

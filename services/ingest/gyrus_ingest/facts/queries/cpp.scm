@@ -25,6 +25,7 @@
 (template_declaration parameters: (_ (type_parameter_declaration (type_identifier) @label)))
 (optional_parameter_declaration type: (_) @type declarator: (_)? @target) @parameter
 (variadic_parameter_declaration declarator: (_) @target) @rest
+(parameter_list "..." @rest)
 (for_range_loop type: (_) @type declarator: (_) @target right: (_) @each) @variable
 [(reference_declarator (_) @whole) (variadic_declarator (_) @whole) (structured_binding_declarator (_) @item)] @pattern
 [(template_type name: (_) @whole) (template_function name: (_) @whole)] @pattern

@@ -25,6 +25,7 @@
 (assignment_expression
   left: (member_expression object: [(identifier) (member_expression)] @owner property: (_) @target)
   right: (function_expression) @function)
+(assignment_expression left: (member_expression object: (member_expression)) @label right: (function_expression))
 (method_definition ["get" "set"] name: (_)) @is_property
 [(statement_block) (for_statement) (for_in_statement) (catch_clause)] @block
 (if_statement

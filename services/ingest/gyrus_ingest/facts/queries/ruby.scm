@@ -26,4 +26,4 @@
 (call method: (_) @callee arguments: (_)? @arguments) @call
 (element_reference object: (_) @object) @index
 (array) @list
-[(parenthesized_statements) (operator_assignment right: (_) @value)] @either
+[(parenthesized_statements) (assignment right: (_) @value) (operator_assignment right: (_) @value)] @either

@@ -26,10 +26,13 @@
 (match_arm pattern: (match_pattern . [(tuple_struct_pattern) (struct_pattern) (tuple_pattern)] @target)) @variable
 (match_expression value: (_) @value body: (_ (match_arm pattern: (match_pattern . (tuple_struct_pattern) @target)))) @variable
 [(field_declaration name: (_) @target type: (_) @type) (const_item name: (_) @target type: (_) @type) (static_item name: (_) @target type: (_) @type)] @variable
+(ordered_field_declaration_list type: (_) @type @positional)
 (enum_item name: (_) @type body: (_ (enum_variant name: (_) @target !body) @variable))
 (assignment_expression left: (_) @target right: (_) @value) @assignment
 [(tuple_pattern (_) @item) (reference_pattern (_) @whole) (ref_pattern (_) @whole) (mut_pattern (identifier) @whole)] @pattern
-[(tuple_struct_pattern type: (_) (_) @inner) (struct_pattern (field_pattern) @whole) (field_pattern name: (_) @key pattern: (_)? @part)] @pattern
+(tuple_struct_pattern type: (_) @_name (_) @inner (#any-of? @_name "Some" "Ok" "Poll::Ready" "Ready")) @pattern
+(tuple_struct_pattern type: (_) @type (_) @item (#not-any-of? @type "Some" "Ok" "Poll::Ready" "Ready")) @pattern
+[(struct_pattern type: (_) @type (field_pattern) @whole) (field_pattern name: (_) @key pattern: (_)? @part)] @pattern
 
 ((type_identifier) @this_class (#eq? @this_class "Self"))
 (scoped_identifier path: (identifier) @this_class (#eq? @this_class "Self"))
