@@ -67,7 +67,7 @@ def worktree() -> Path | None:
 
 def with_paths_from_top(fields: Mapping[str, Any]) -> dict[str, Any]:
     """A request's fields. The server knows nothing of the working directory, or of where the checkout lies."""
-    paths = {name: fields[name] for name in ("name", "file", "about") if fields.get(name)}
+    paths = {name: fields[name] for name in ("name", "names", "file", "about") if fields.get(name)}
     return {**fields} | {
         name: from_top(value) if isinstance(value, str) else list(map(from_top, value)) for name, value in paths.items()
     }

@@ -43,6 +43,7 @@ SECTIONS: dict[str, dict[str, Command]] = {
         "symbol": lookups.symbol,
         "impact": lookups.impact,
         "show": lookups.show,
+        "read": questions.read,
         "history": lookups.history,
         "blame": lookups.blame,
         "commit": lookups.commit,

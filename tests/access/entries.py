@@ -36,6 +36,7 @@ AREAS = {
     "questions": [
         Entry("POST /api/retrieve", body=REPO | {"question": "tusk"}),
         listing("POST /api/retrieve", body={"repos": "*", "question": "tusk"}),
+        Entry("POST /api/read", body=REPO | {"names": ["tusk"]}),
         Entry("POST /api/ask", body=REPO | {"question": "tusk"}),
         Entry("POST /api/ask", body={"repos": ["{repo}"], "question": "tusk", "stream": True}),
         Entry("GET /api/grep", query=REPO | {"pattern": "return"}),
@@ -52,6 +53,7 @@ AREAS = {
         Entry("GET /api/refs", query=REPO),
         Entry("POST /api/known-commits", body=REPO | {"commits": ["{commit}"]}),
         Entry("tool retrieve", body=REPO | {"question": "tusk"}),
+        Entry("tool read", body=REPO | {"names": ["tusk"]}),
         Entry("tool symbol", body=REPO | {"name": "tusk"}),
         Entry("tool impact", body=REPO | {"name": "tusk"}),
         Entry("tool grep", body=REPO | {"pattern": "return"}),

@@ -6,6 +6,7 @@ import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import Implementation
 
 
 class Agent:
@@ -43,13 +44,16 @@ def _agent(connecting):
     raise failure
 
 
-def over_http(tenant, mode="auto"):
+def over_http(tenant, mode="auto", name="test"):
     @asynccontextmanager
     async def connecting():
-        headers = {"Authorization": f"Bearer {tenant.key}"}
+        headers = {"Authorization": f"Bearer {tenant.key}", "User-Agent": name if mode == "legacy" else "test"}
+        info = Implementation(name=name, version="1")
         async with (
             httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False, verify=False) as http,
-            Client(streamable_http_client(f"{tenant.stack.url}/mcp", http_client=http), mode=mode) as client,
+            Client(
+                streamable_http_client(f"{tenant.stack.url}/mcp", http_client=http), mode=mode, client_info=info
+            ) as client,
         ):
             yield client
 

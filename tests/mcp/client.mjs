@@ -18,6 +18,7 @@ async function useEveryTool(transport) {
 
   const { tools } = await client.listTools();
   await call("retrieve", { question: "Why is an upload retried?" });
+  await call("read", { names: ["retry_upload"] });
   await call("map", {});
   await call("symbol", { name: "retry_upload" });
   await call("impact", { name: "retry_upload" });

@@ -30,7 +30,7 @@ def test_a_filler_counts_as_not_given(tool, filler):
 
 
 def test_zero_is_a_filler_only_for_a_count():
-    assert TOOLS["retrieve"].parse({"question": "Why?", "max_chars": 0}).max_chars == 20_000
+    assert TOOLS["retrieve"].parse({"question": "Why?", "max_chars": 0}).max_chars is None
     assert TOOLS["recall"].parse({"query": "Why?", "limit": "0"}).limit == 10
     assert TOOLS["review"].parse({"range": "main", "cap": 0}).cap == 0
     assert TOOLS["grep"].parse({"pattern": 0}).pattern == "0"

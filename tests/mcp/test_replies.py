@@ -20,7 +20,7 @@ BREAKS = ["\n", "\r", "\u2028", "\x85", "\x0c"]
 
 
 @pytest.fixture(scope="module")
-def agent(stack, tmp_path_factory):
+def tenant(stack, tmp_path_factory):
     rng, repo, tenant = random.Random(1), GitRepo(tmp_path_factory.mktemp("replies") / "big"), Tenant(stack)
 
     def function(name, lines):
@@ -34,6 +34,11 @@ def agent(stack, tmp_path_factory):
     repo.commit(files | {"wide.txt": "walrus " * 20_000, "script.py": "print(1)\n" * 3000}, "Add a walrus")
     repo.commit({f"narwhal\n{FORGERY}.txt": forged, "narwhal.py": f'def narwhal():\n    """{forged}"""\n'}, forged)
     tenant.index(repo)
+    return tenant
+
+
+@pytest.fixture(scope="module")
+def agent(tenant):
     with over_http(tenant) as connected:
         yield connected
 
@@ -42,6 +47,7 @@ def agent(stack, tmp_path_factory):
     ("tool", "arguments"),
     [
         ("retrieve", {"question": "walrus"}),
+        ("read", {"names": ["long", "walrus_1"]}),
         ("symbol", {"name": "long"}),
         ("symbol", {"name": "wide.txt"}),
         ("grep", {"pattern": "walrus"}),
@@ -51,7 +57,7 @@ def agent(stack, tmp_path_factory):
 def test_a_reply_fits_and_says_what_was_cut(agent, tool, arguments):
     text = agent.read(tool, **arguments)
     assert tokens(text) <= 10_000
-    assert re.search(r"Cut|Did not fit|clipped", text)
+    assert re.search(r"Cut|Did not fit|Also likely|clipped", text)
 
 
 def test_no_budget_takes_a_reply_past_the_clients_caps(agent):
@@ -59,6 +65,21 @@ def test_no_budget_takes_a_reply_past_the_clients_caps(agent):
     assert 10_000 < tokens(text) < 20_000
     assert len(text) < 50_000
     assert "`max_chars` was lowered" in text
+
+
+@pytest.mark.parametrize(
+    ("client", "mode", "most"), [("Visual Studio Code", "auto", 8192), ("codex-mcp-client/0.1", "legacy", 10_000)]
+)
+def test_a_reply_stays_within_what_its_client_shows_inline(tenant, client, mode, most):
+    with over_http(tenant, mode, client) as agent:
+        replies = [
+            agent.read("retrieve", question="walrus"),
+            agent.read("retrieve", question="walrus", max_chars=30_000),
+            agent.read("read", names=["long", "wide.txt", *(f"absent_{n}" for n in range(12))]),
+            agent.read("symbol", name="long"),
+            agent.read("grep", pattern="walrus"),
+        ]
+    assert max(len(reply.encode()) for reply in replies) <= most
 
 
 def test_a_line_outside_every_symbol_is_shown_however_long_its_file(agent):
@@ -69,6 +90,19 @@ def pages(agent, tool, **arguments):
     text = agent.read(tool, **arguments)
     following = re.search(r"^Cut: .* offset=(\d+)", text, re.M)
     return [text, *(pages(agent, tool, **arguments | {"offset": int(following[1])}) if following else [])]
+
+
+def test_an_outline_is_paged_and_read_takes_its_names(stack, repo):
+    tenant, body = Tenant(stack), "(self):\n" + "        self.count_the_seals()\n" * 9
+    names = [f"count_the_seals_that_lie_on_the_beach_number_{n}" for n in range(200)]
+    repo.commit({"seals.py": "class Census:\n" + "".join(f"    def {name}{body}" for name in names)})
+    tenant.index(repo)
+    with over_http(tenant, name="Visual Studio Code") as agent:
+        replies = pages(agent, "retrieve", question="How are seals counted?")
+        listed = re.search(r"^- (\S+): .*?(\w+)\.\{(\w+)", replies[-1], re.M)
+        assert f"def {listed[3]}(" in agent.read("read", names=[f"{listed[1]}:{listed[2]}.{listed[3]}"])
+    assert len(replies) > 1
+    assert set(re.findall(r"count_the_seals_that\w+", "".join(replies))) == set(names)
 
 
 def test_following_the_offsets_gives_everything_once(agent):
@@ -82,6 +116,7 @@ def test_following_the_offsets_gives_everything_once(agent):
     ("tool", "arguments"),
     [
         ("retrieve", {"question": "narwhal"}),
+        ("read", {"names": ["narwhal"]}),
         ("symbol", {"name": "narwhal"}),
         ("grep", {"pattern": "narwhal"}),
         ("history", {"name": "narwhal"}),

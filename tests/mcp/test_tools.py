@@ -17,6 +17,7 @@ from tests.mcp.conftest import UPLOADS
 
 TOOLS = [
     "retrieve",
+    "read",
     "map",
     "symbol",
     "impact",
@@ -45,7 +46,7 @@ def agent(request, stack, shop):
 def test_the_list_is_short_and_says_which_tools_write(agent):
     tools = agent.tools()
     assert [tool.name for tool in tools] == TOOLS
-    assert [*tools[0].input_schema["properties"]] == ["question", "repo", "at", "from_commit", "to_commit", "max_chars"]
+    assert " ".join(tools[0].input_schema["properties"]) == "question repo at from_commit to_commit max_chars offset"
     writing = {tool.name: tool.annotations.destructive_hint for tool in tools if not tool.annotations.read_only_hint}
     assert writing == {"remember": False, "forget": True, "review": False}
     assert tokens(json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])) < 200 * len(TOOLS)
@@ -61,6 +62,11 @@ def test_retrieve(agent, shop):
     assert shop.second[:12] in ranged.partition("Related commits")[2]
     assert shop.first[:12] not in ranged
     assert "[1] shop: uploads.py" in agent.read("retrieve", question="retry_upload", repo="*")
+
+
+def test_read(agent):
+    text = agent.read("read", names=["uploads.py:publish", "uploads.py:3-4"])
+    assert re.findall(r"^(\d+)\|", text, re.M) == ["9", "10", "3", "4"]
 
 
 def test_symbol(agent):

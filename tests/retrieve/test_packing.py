@@ -5,6 +5,8 @@ import random
 import re
 import textwrap
 
+import pytest
+
 from gyrus_shared.index.statements import cut_between_statements
 from gyrus_shared.messages.retrieve import NO_ROOM
 from tests.retrieve.shop import SHOP
@@ -21,7 +23,8 @@ def test_any_question_and_budget_give_verbatim_excerpts_without_overlap(shop):
         assert len(lines) == len(set(lines))
         assert sum(len(e["code"]) for e in evidence) <= budget
         assert [e["score"] for e in evidence] == sorted((e["score"] for e in evidence), reverse=True)
-        assert not {(lead["file"], lead["line"]) for lead in reply["leads"]} & set(lines)
+        for lead in reply["leads"]:
+            assert not {(lead["file"], line) for line in range(lead["line"], lead["end_line"] + 1)} <= set(lines)
         for e in evidence:
             assert e["code"] == "".join(SHOP[e["file"]].splitlines(keepends=True)[e["line"] - 1 : e["end_line"]])
         excerpts += len(evidence)
@@ -47,7 +50,14 @@ def test_neighbours_are_one_excerpt(shop):
 def test_what_does_not_fit_is_a_lead(shop):
     reply = shop.retrieve("apply_discount", max_chars=10)
     assert (reply["evidence"], reply["warnings"]) == ([], [NO_ROOM])
-    assert reply["leads"][0] == {"repo": "shop", "file": "shop/pricing.py", "symbol": "apply_discount", "line": 1}
+    place = {"repo": "shop", "file": "shop/pricing.py", "line": 1, "end_line": 6, "whole": True}
+    key = shop.get("/api/body", name="apply_discount")["def_key"]
+    assert reply["leads"][0] == place | {"symbol": "apply_discount", "kind": "function", "def_key": key}
+
+
+@pytest.mark.parametrize("most", [0, 2])
+def test_the_caller_says_how_many_leads(shop, most):
+    assert len(shop.retrieve("discount of a coupon", max_chars=10, max_leads=most)["leads"]) == most
 
 
 def test_long_text_is_cut_between_statements():

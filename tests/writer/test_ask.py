@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import signal
 from contextlib import contextmanager
 from functools import partial
@@ -79,6 +80,41 @@ def test_an_answer_is_cited_measured_and_billed(tenant, writer):
     exported = httpx.get(tenant.stack.metrics_url("writer"), trust_env=False).text
     assert 'gyrus_writer_answers_total{outcome="complete"}' in exported
     assert 'gyrus_model_dollars_total{role="writer"}' in exported
+
+
+@pytest.fixture
+def crowded(stack, repo, writer):
+    """More matches than fit in 1,500 characters. By its words, `give_up` is the least of them."""
+    tenant = Tenant(stack)
+    retries = {f"retry_{n}.py": UPLOAD.replace("retry_upload", f"retry_upload_{n}") * 3 for n in range(9)}
+    repo.commit(retries | {"limits.py": "def give_up(job):\n" + "    job.wait()\n" * 30 + "    job.upload = None\n"})
+    tenant.index(repo)
+    return tenant
+
+
+def test_the_writer_picks_from_an_outline_and_both_calls_are_billed(crowded, writer):
+    def improvise(request):
+        offered = re.search(r"\[(\d+)\] give_up", request.prompt)
+        return Reply(f"{offered[1]}, 9999" if offered else "Three times [1].")
+
+    writer.improvise = improvise
+    reply = ask(crowded, max_chars=1500, max_leads=3)
+    picking, answering = writer.received
+    assert "job.wait()" not in picking.prompt
+    assert "job.wait()" in answering.prompt
+    assert {each["symbol"]: each["how"] for each in reply["evidence"]}["give_up"] == "picked by the writer"
+    assert len(reply["leads"]) == 3
+    assert reply["metrics"]["calls"] == 2
+    assert reply["metrics"]["cost"] == pytest.approx(crowded.get("/api/usage")["rows"][0]["cost"])
+
+
+def test_if_picking_fails_the_local_ranking_stands(crowded, writer):
+    local = crowded.retrieve(QUESTION, max_chars=1500)["evidence"]
+    for failure in (Refuse(400), Reply("I would read the 2 or 3 that retry."), Reply("1, 2", end="drop")):
+        writer.play(failure, Reply("Three times [1]."))
+        reply = ask(crowded, max_chars=1500)
+        assert (reply["evidence"], reply["outcome"]) == (local, "complete")
+        assert "the local ranking stands" in warned(reply)
 
 
 def test_evidence_and_tokens_arrive_before_the_model_has_finished(tenant, writer):

@@ -1,11 +1,11 @@
-"""`gyrus retrieve`, and the options that `gyrus ask` shares with it."""
+"""`gyrus retrieve` and `gyrus read`, and the options that `gyrus ask` shares with them."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson, At
+from gyrus_cli.commands.options import AsJson, At, RepoName
 from gyrus_cli.render.text import show
 
 if TYPE_CHECKING:
@@ -36,6 +36,9 @@ def retrieve(
     repos: Repos = None,
     everywhere: Everywhere = False,
     max_chars: MaxChars = 40_000,
+    max_leads: Annotated[
+        int | None, typer.Option(metavar="N", help="How many other symbols to name. Default: 20.")
+    ] = None,
     profile: Profile = None,
     as_json: AsJson = False,
 ) -> None:
@@ -43,8 +46,29 @@ def retrieve(
     from gyrus_cli.render.evidence import show_evidence
 
     gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere)
-    reply = target.ask(gateway.post, "/api/retrieve", **fields, max_chars=max_chars, profile=profile)
-    show(reply, show_evidence, as_json=as_json)
+    fields |= {"max_chars": max_chars, "max_leads": max_leads, "profile": profile}
+    show(target.ask(gateway.post, "/api/retrieve", **fields), show_evidence, as_json=as_json)
+
+
+def read(
+    names: Annotated[
+        list[str], typer.Argument(metavar="WHAT...", help="SYMBOL, PATH, PATH:LINE[-LINE], PATH:SYMBOL or a def_key.")
+    ],
+    question: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What is too long is cut to the parts that this needs.")
+    ] = None,
+    at: At = None,
+    repo: RepoName = None,
+    max_chars: MaxChars = 40_000,
+    as_json: AsJson = False,
+) -> None:
+    """Show the source of several symbols at once."""
+    from gyrus_cli.render.evidence import show_read
+    from gyrus_cli.target import await_target
+
+    gateway = connect()
+    fields = {"names": names, "question": question, "max_chars": max_chars}
+    show(await_target(gateway, repo, at).ask(gateway.post, "/api/read", **fields), show_read, as_json=as_json)
 
 
 def aim(

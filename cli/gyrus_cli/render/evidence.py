@@ -1,6 +1,7 @@
 """Evidence, grouped by file: files by their best excerpt, and a file's excerpts by line. Then the rest."""
 
 from collections import defaultdict
+from itertools import groupby
 
 import typer
 
@@ -9,8 +10,8 @@ from gyrus_cli.render.columns import show_columns
 from gyrus_cli.render.notes import SHORT_ID, show_indented
 from gyrus_cli.render.text import count, dollars, styled
 from gyrus_shared.rest import Json
+from gyrus_shared.tools.outline import outline
 
-LEADS_SHOWN = 8
 _STAGES = ("load", "embed", "rank", "pool", "judge", "follow", "pack", "history")
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 
@@ -40,17 +41,29 @@ def show_evidence(reply: Json) -> None:
         typer.echo(styled("Commits", bold=True))
         for commit in reply["commits"]:
             _show_commit(place(commit, commit["commit"][:12]), commit)
-    if reply["leads"]:
-        typer.echo(styled("Did not fit", bold=True))
-        for lead in reply["leads"][:LEADS_SHOWN]:
-            typer.echo(styled(f"  {place(lead, lead['file'])}:{lead['line']}  {lead['symbol']}".rstrip()))
-        typer.echo()
+    _show_leads(reply)
 
     size = sum(len(excerpt["code"]) for excerpt in reply["evidence"])
     summary = f"{count(len(reply['evidence']), 'excerpt')} from {count(len(by_file), 'file')}, {size:,} characters"
     commits = ", ".join(f"{repo} {commit[:12]}" for repo, commit in reply["commit_by_repo"].items())
     at = reply["commit"][:12] if reply["commit"] else commits
     typer.echo(styled(f"{summary}, at {at}, in {_effort(reply['metrics'])}", dim=True))
+
+
+def show_read(reply: Json) -> None:
+    for path, excerpts in groupby(enumerate(reply["evidence"], 1), lambda numbered: numbered[1]["file"]):
+        typer.echo(styled(path, fg="magenta", bold=True))
+        for number, excerpt in excerpts:
+            _show_excerpt(number, excerpt)
+    _show_leads(reply)
+
+
+def _show_leads(reply: Json) -> None:
+    if reply["leads"]:
+        typer.echo(styled("Did not fit", bold=True) + styled("  `gyrus read PATH:NAME ...` shows them", dim=True))
+        for line in outline(reply["leads"], with_repos=not reply["commit"]):
+            typer.echo(styled(f"  {line.removeprefix('- ')}"))
+        typer.echo()
 
 
 def judging(metrics: Json) -> str:

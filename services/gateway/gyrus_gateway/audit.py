@@ -39,7 +39,7 @@ MAX_REPOS = 50
 TELLING = frozenset(
     (
         *("question", "pattern", "query", "def_key", "file", "at", "to_commit", "from_commit", "commit", "range"),
-        *("name", "source", "url", "search", "scope", "visibility", "delete_repos", "delete_notes", "dry_run"),
+        *("name", "names", "source", "url", "search", "scope", "visibility", "delete_repos", "delete_notes", "dry_run"),
         *("member", "role", "label", "expires_at", "reinstate", "force", "admin", "pool", "git_hosts", "local_roots"),
         *("monthly_cap", "requests_per_minute", "requests_per_day", "max_repos", "max_keys", "audit_days"),
     )

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from fastapi import Response
@@ -24,6 +24,7 @@ from gyrus_shared.messages.retrieve import (
     RETRIEVE,
     Choice,
     ChoiceRequest,
+    Lead,
     Question,
     Retrieved,
     RetrieveRequest,
@@ -40,15 +41,19 @@ AT_ONCE = 4  # calls in flight for one question, so that it leaves a worker's ot
 
 async def relay_question(caller: Caller, question: Question) -> Retrieved | Response:
     """The same as `put_question`, but a reply that needs nothing added is not parsed."""
-    if question.repos is None and mask(question.question, Kind.TYPED) == question.question:
+    if question.repos is None and masked_question(question.question) == question.question:
         return await relay_fresh(RETRIEVE, caller, _request_of(question))
     return await put_question(caller, question)
 
 
-async def put_question(caller: Caller, question: Question) -> Retrieved:
-    """No service or provider sees the question as it was typed: a pasted traceback or setting may hold a secret."""
-    masked = mask(question.question, Kind.TYPED)
-    reply = await _put(caller, question.model_copy(update={"question": masked[:MAX_QUESTION_CHARS]}))
+def masked_question(question: str) -> str:
+    """No service or provider sees a question as it was typed: a pasted traceback or setting may hold a secret."""
+    return mask(question, Kind.TYPED)[:MAX_QUESTION_CHARS]
+
+
+async def put_question(caller: Caller, question: Question, picked: Sequence[Lead] = ()) -> Retrieved:
+    masked = masked_question(question.question)
+    reply = await _put(caller, question.model_copy(update={"question": masked}), picked)
     if masked != question.question:
         reply.warnings.append("Something in the question looks like a secret, and was masked.")
     return reply
@@ -58,8 +63,8 @@ def _request_of(question: Question) -> RetrieveRequest:
     return RetrieveRequest(**question.model_dump(exclude={"repos"}))
 
 
-async def _put(caller: Caller, question: Question) -> Retrieved:
-    request = _request_of(question)
+async def _put(caller: Caller, question: Question, picked: Sequence[Lead]) -> Retrieved:
+    request = _request_of(question).model_copy(update={"picked": list(picked)})
     if question.repos is None:
         return await dispatch_fresh(RETRIEVE, caller, request)
     started = time.perf_counter()

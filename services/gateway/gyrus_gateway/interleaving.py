@@ -7,7 +7,6 @@ from typing import TypeVar
 from gyrus_shared.messages.retrieve import (
     HISTORY_SHARE,
     MAX_COMMITS,
-    MAX_LEADS,
     MAX_NOTES,
     NO_ROOM,
     NOTHING_FITS,
@@ -31,7 +30,7 @@ def interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieved
     evidence, left_over = _best_excerpts(replies, request.max_chars)
     quoted = {excerpt.repo for excerpt in evidence}
     relevant = [reply for reply in replies if not reply.evidence or reply.evidence[0].repo in quoted] or replies
-    leads = [*left_over, *_in_turns(reply.leads for reply in relevant)][:MAX_LEADS]
+    leads = [*left_over, *_in_turns(reply.leads for reply in relevant)][: request.max_leads]
 
     room = int(HISTORY_SHARE * request.max_chars)
     shown = {(excerpt.repo, excerpt.file) for excerpt in evidence}
@@ -74,7 +73,7 @@ def _best_excerpts(replies: list[Retrieved], room: int) -> tuple[list[Excerpt], 
             evidence.append(excerpt)
             room -= len(excerpt.code)
         else:
-            left_over.append(Lead(repo=excerpt.repo, file=excerpt.file, symbol=excerpt.symbol, line=excerpt.line))
+            left_over.append(excerpt.as_lead())
     return evidence, left_over
 
 

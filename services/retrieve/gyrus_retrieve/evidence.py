@@ -12,6 +12,7 @@ from gyrus_retrieve.overview.tour import tour_for
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import best_symbols
 from gyrus_retrieve.ranking.exact import exact_matches
+from gyrus_retrieve.ranking.picks import with_picks
 from gyrus_retrieve.ranking.pool import best_passages
 from gyrus_retrieve.ranking.signals import Survey
 from gyrus_retrieve.readiness import index_warnings, undone_jobs
@@ -24,6 +25,7 @@ from gyrus_shared.messages.retrieve import HISTORY_SHARE, Retrieved, RetrieveReq
 from gyrus_shared.messages.usage import with_totals
 
 SPARE_CHARS = 30_000  # ranked beyond the budget: to replace repeats, to fill its last gaps, and for leads
+CHARS_PER_LEAD = 1000
 
 
 def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
@@ -45,7 +47,7 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         ranked = Ranked(tour.candidates) if tour else _ranked(context, request, meaning, watch)
 
         with watch.stage("pack"):
-            evidence, leads = pack(repo.name, ranked.candidates, request.max_chars)
+            evidence, leads = pack(repo.name, ranked.candidates, request.max_chars, request.max_leads)
 
         with watch.stage("history"):
             symbols = best_symbols(ranked.candidates)
@@ -79,5 +81,8 @@ def _ranked(context: Context, request: RetrieveRequest, meaning: Meaning, watch:
     with watch.stage("rank"):
         survey = Survey(context.corpus, meaning.vectors, meaning.query)
         candidates = exact_matches(survey, request.question, request.max_chars)
-        candidates += best_passages(survey, meaning.query, request.max_chars + SPARE_CHARS)
+        spare = max(SPARE_CHARS, CHARS_PER_LEAD * request.max_leads)
+        candidates += best_passages(survey, meaning.query, request.max_chars + spare)
+        if picked := [lead for lead in request.picked if lead.repo == context.repo.name]:
+            candidates = with_picks(context.corpus, candidates, picked, request.max_chars)
     return judged(context, request, candidates, partial(best_passages, survey, meaning.query), watch)

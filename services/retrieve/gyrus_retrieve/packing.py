@@ -7,10 +7,11 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+from gyrus_retrieve.leads import leads_of
 from gyrus_retrieve.ranking.candidates import NEXT_TO_A_MATCH, Candidate
 from gyrus_retrieve.signatures import signature_lines
 from gyrus_shared.index.passages import Passage
-from gyrus_shared.messages.retrieve import MAX_LEADS, Excerpt, Lead
+from gyrus_shared.messages.retrieve import DEFAULT_LEADS, Excerpt, Lead
 from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import Piece
 from gyrus_shared.source.words import identifiers_in
@@ -132,7 +133,7 @@ class _Copies:
         return False
 
 
-def pack(repo: str, candidates: Sequence[Candidate], max_chars: int) -> Packed:
+def pack(repo: str, candidates: Sequence[Candidate], max_chars: int, max_leads: int = DEFAULT_LEADS) -> Packed:
     """Greedy by score, which is value per character. Exact matches come first, in the order given."""
     ordered = sorted(candidates, key=lambda candidate: (not candidate.exact, -candidate.score))
     selections: dict[str, _Selection] = {}
@@ -152,7 +153,11 @@ def pack(repo: str, candidates: Sequence[Candidate], max_chars: int) -> Packed:
         room -= cost or 0
     excerpts = [keyed for selection in selections.values() for keyed in _excerpts(repo, selection, ordered)]
     evidence = [excerpt for _, excerpt in sorted(excerpts, key=lambda keyed: keyed[0])]
-    return Packed(evidence, _leads(repo, left_over, selections))
+
+    def is_shown(path: str, line: int) -> bool:
+        return path in selections and line in selections[path].taken
+
+    return Packed(evidence, leads_of(repo, left_over, is_shown, max_leads))
 
 
 def _excerpts(repo: str, selection: _Selection, ordered: list[Candidate]) -> Iterator[tuple[tuple[int, ...], Excerpt]]:
@@ -168,6 +173,7 @@ def _excerpts(repo: str, selection: _Selection, ordered: list[Candidate]) -> Ite
             repo=repo,
             file=best.passage.path,
             symbol=piece.symbol,
+            kind=piece.kind,
             def_key=piece.def_key(best.passage.path),
             line=lines[0],
             end_line=lines[-1],
@@ -184,15 +190,3 @@ def _title(document: Document, lines: list[int], ranked: Piece) -> Piece:
     if any(piece.symbol == ranked.symbol for piece in held):
         return ranked
     return max(held, key=lambda piece: (piece.head, len(piece.text)))
-
-
-def _leads(repo: str, left_over: list[Candidate], selections: dict[str, _Selection]) -> list[Lead]:
-    """One for each symbol, at its best statements that are not in the evidence."""
-    leads: dict[tuple[str, str], Lead] = {}
-    for candidate in left_over:
-        path, line, symbol = candidate.passage.path, candidate.passage.line, candidate.passage.piece.symbol
-        if not (path in selections and line in selections[path].taken):
-            leads.setdefault((path, symbol), Lead(repo=repo, file=path, symbol=symbol, line=line))
-        if len(leads) == MAX_LEADS:
-            break
-    return list(leads.values())

@@ -3,11 +3,12 @@
 from functools import partial
 
 from gyrus_shared.messages.checks import CHECK_WRITER
-from gyrus_shared.messages.writer import COMPLETE, WRITE
+from gyrus_shared.messages.writer import COMPLETE, PICK, WRITE
 from gyrus_shared.observability import observe
 from gyrus_shared.providers import required_provider
 from gyrus_shared.queueing.worker import AnyHandler, Handler, StreamHandler, run_worker
 from gyrus_writer.answering import write
+from gyrus_writer.picking import pick
 from gyrus_writer.probe import probe
 from gyrus_writer.service_calls import complete
 
@@ -20,6 +21,7 @@ def serve(pool: str) -> None:
     handlers: list[AnyHandler] = [
         StreamHandler(WRITE, partial(write, provider)),
         Handler(COMPLETE, partial(complete, provider)),
+        Handler(PICK, partial(pick, provider)),
         Handler(CHECK_WRITER, partial(probe, provider)),
     ]
     run_worker("writer", pool, handlers, threads=THREADS)

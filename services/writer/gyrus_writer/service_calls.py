@@ -34,7 +34,9 @@ SEATS = Seats(32, per_tenant=16)  # the other threads are kept for questions
 Failure = tuple[Reason, str]
 
 
-def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Completed:
+def complete(
+    provider: Provider, caller: Caller, request: CompleteRequest, seconds: int = LONGEST_COMPLETION_SECONDS
+) -> Completed:
     receipt = Receipt(caller.tenant_id, request.nonce)
     if not receipt.start():
         raise Unavailable("A writer stopped while this call was under way, and it may have been paid for.")
@@ -42,12 +44,12 @@ def complete(provider: Provider, caller: Caller, request: CompleteRequest) -> Co
     prompt, max_tokens = service_prompt(request), min(request.max_tokens or longest, longest)
     completion = Completion(provider, caller.tenant_id, lambda _: None)
     most = provider.cost(prompt.tokens, max_tokens)
-    with SEATS.take(caller.tenant_id) as seated, holding(caller, most, LONGEST_COMPLETION_SECONDS) as left:
+    with SEATS.take(caller.tenant_id) as seated, holding(caller, most, seconds) as left:
         try:
             failed = (
                 _objection(provider, caller, request, prompt.tokens, max_tokens, left)
                 or (None if seated else (Reason.BUSY, "The writer is busy with other background work."))
-                or asyncio.run(_run(completion, prompt, max_tokens, request.max_cost, receipt))
+                or asyncio.run(_run(completion, prompt, max_tokens, request.max_cost, receipt, seconds))
             )
         finally:
             record_spend(caller, completion)
@@ -82,14 +84,14 @@ async def _keep_receipt(completion: Completion, receipt: Receipt) -> None:
 
 
 async def _run(
-    completion: Completion, prompt: Prompt, max_tokens: int, max_cost: float, receipt: Receipt
+    completion: Completion, prompt: Prompt, max_tokens: int, max_cost: float, receipt: Receipt, seconds: int
 ) -> Failure | None:
     keeping = asyncio.create_task(_keep_receipt(completion, receipt))
     try:
-        async with asyncio.timeout(LONGEST_COMPLETION_SECONDS):
+        async with asyncio.timeout(seconds):
             outcome = await completion.run(prompt, max_tokens, max_cost)
     except TimeoutError:
-        return Reason.CUT_OFF, f"The model was still writing after {LONGEST_COMPLETION_SECONDS} s."
+        return Reason.CUT_OFF, f"The model was still writing after {seconds} s."
     except ModelUnavailable as error:
         if error.kind is ErrorKind.TOO_LARGE:
             return Reason.TOO_LARGE, str(error)

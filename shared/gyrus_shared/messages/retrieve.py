@@ -5,17 +5,21 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
+from gyrus_shared.messages.lookups import Reply
 from gyrus_shared.messages.overview import Folder
 from gyrus_shared.providers import provider
 from gyrus_shared.questions import check_question
 
 Profile = Literal["local", "fast", "thorough"]
+QuestionText = Annotated[str, AfterValidator(check_question), Storable]
 
 DEFAULT_MAX_CHARS = 40_000
 LARGEST_MAX_CHARS = 2_000_000
 MAX_REPOS = 50  # that one question may span
 LIKELIEST_REPOS = 10  # at most, that are searched where "*" stands for more than that
-MAX_LEADS = 20
+DEFAULT_LEADS, MAX_LEADS = 20, 400
+OUTLINE_LEADS = 260  # what a model is given to choose from
+MAX_NAMES = 100  # to read in one call
 MAX_COMMITS = 10
 MAX_NOTES = 20
 HISTORY_SHARE = 0.2  # of `max_chars`: what `commits` and `notes` may add
@@ -30,18 +34,33 @@ def profile_or_default(profile: Profile | None) -> Profile:
 
 
 class _Asking(AtRevision):
-    question: Annotated[str, AfterValidator(check_question), Storable]
+    question: QuestionText
     max_chars: int = Field(DEFAULT_MAX_CHARS, ge=1, le=LARGEST_MAX_CHARS, description="The budget for all `code`.")
+    max_leads: int = Field(DEFAULT_LEADS, ge=0, le=MAX_LEADS)
     from_commit: Name | None = Field(None, description="A revision: `commits` then holds only later ones.")
     profile: Profile | None = Field(
         None, description="How much the judge reads. Default: `fast` if one is configured, else `local`."
     )
 
 
+class Lead(BaseModel):
+    """A symbol that matched but is not wholly in the evidence, or a short stretch of what is no function."""
+
+    repo: str
+    file: str
+    symbol: str
+    kind: str
+    def_key: str
+    line: int
+    end_line: int
+    whole: bool = Field(description="Whether these lines are all of the symbol.")
+
+
 class RetrieveRequest(_Asking):
     """A question to one repository."""
 
     judged_repos: int = Field(1, ge=1, description="How many repositories share the profile's tokens.")
+    picked: list[Lead] = Field([], description="The leads of an earlier reply that the writer chose, best first.")
 
 
 RepoNames = Annotated[list[Name], Field(min_length=1, max_length=MAX_REPOS)]
@@ -73,6 +92,7 @@ class Excerpt(BaseModel):
     repo: str
     file: str
     symbol: str
+    kind: str = "file"
     def_key: str
     line: int
     end_line: int
@@ -80,14 +100,8 @@ class Excerpt(BaseModel):
     score: float = Field(description="From 0 to 1, and comparable between repositories.")
     how: str
 
-
-class Lead(BaseModel):
-    """A place that matched but did not fit the budget."""
-
-    repo: str
-    file: str
-    symbol: str
-    line: int
+    def as_lead(self) -> Lead:
+        return Lead(**self.model_dump(include=set(Lead.model_fields)), whole=False)
 
 
 class RelatedCommit(BaseModel):
@@ -142,6 +156,21 @@ def why_empty(evidence: list[Excerpt], leads: list[Lead], commits: list[RelatedC
     return [] if evidence else [NO_ROOM if leads else ONLY_HISTORY if commits else NOTHING_FITS]
 
 
+class ReadRequest(AtRevision):
+    names: list[Name] = Field(
+        min_length=1,
+        max_length=MAX_NAMES,
+        description="Each a SYMBOL, PATH, PATH:LINE, PATH:LINE-LINE, PATH:SYMBOL or def_key.",
+    )
+    question: QuestionText | None = Field(None, description="What is too long is cut to the parts that this needs.")
+    max_chars: int = Field(DEFAULT_MAX_CHARS, ge=1, le=LARGEST_MAX_CHARS, description="The budget for all `code`.")
+
+
+class Read(Reply):
+    evidence: list[Excerpt] = Field(description="In the order of `names`.")
+    leads: list[Lead] = Field(description="What was asked for and did not fit.")
+
+
 class ChoiceRequest(BaseModel):
     """Which of the repositories that the caller sees a question is about."""
 
@@ -155,4 +184,5 @@ class Choice(BaseModel):
 
 
 CHOOSE_REPOS = Call("retrieve.choose_repos", ChoiceRequest, Choice)
+READ = Call("retrieve.read", ReadRequest, Read)
 RETRIEVE = Call("retrieve.retrieve", RetrieveRequest, Retrieved)

@@ -61,3 +61,8 @@ def with_totals(metrics: dict[str, float]) -> dict[str, float]:
     """Adds `calls`, `tokens` and `cost`, each the sum of the roles' own, such as `judge_calls` and `writer_calls`."""
     names = ("calls", "tokens", "cost")
     return metrics | {name: round(sum(metrics.get(f"{role}_{name}", 0) for role in ROLES), 8) for name in names}
+
+
+def added(first: dict[str, float], second: dict[str, float]) -> dict[str, float]:
+    """The metrics of two steps, one after the other."""
+    return with_totals({name: round(first.get(name, 0) + second.get(name, 0), 8) for name in first | second})

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from gyrus_shared.messages.calls import Call, Name, StreamedCall
 from gyrus_shared.messages.reasons import Reason
-from gyrus_shared.messages.retrieve import Question, Retrieved
+from gyrus_shared.messages.retrieve import Lead, Question, Retrieved
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.providers import Provider
 from gyrus_shared.providers.tokens import estimate_tokens
@@ -19,6 +19,7 @@ Stage = Literal["waiting", "retrying", "thinking", "writing", "checking"]
 
 LONGEST_ANSWER_SECONDS = 600
 LONGEST_COMPLETION_SECONDS = 240
+LONGEST_PICK_SECONDS = 20
 INCOMPLETE = "[incomplete]"
 
 # A server that finds a prompt too large says so. Ollama cuts it silently instead.
@@ -134,5 +135,24 @@ class Completed(BaseModel):
     spend: Spend = Spend()
 
 
+class PickRequest(BaseModel):
+    question: str
+    offered: list[Lead] = Field(description="Best first.")
+    nonce: str = Field(default_factory=lambda: uuid.uuid4().hex)
+
+    @classmethod
+    def of(cls, retrieved: Retrieved) -> "PickRequest":
+        """The evidence is offered too, since the picks may push it out."""
+        places = [excerpt.as_lead() for excerpt in retrieved.evidence]
+        return cls(question=retrieved.question, offered=[*places, *retrieved.leads])
+
+
+class Picked(BaseModel):
+    leads: list[Lead] = []
+    problem: str | None = None
+    metrics: dict[str, float] = {}
+
+
+PICK = Call("writer.pick", PickRequest, Picked, timeout=LONGEST_PICK_SECONDS + 10)
 COMPLETE = Call("writer.complete", CompleteRequest, Completed, timeout=LONGEST_COMPLETION_SECONDS + 15)
 WRITE = StreamedCall("writer.write", WriteRequest, Written, timeout=LONGEST_ANSWER_SECONDS + 30)

@@ -2,7 +2,7 @@
 
 from gyrus_shared.tools import overview
 from gyrus_shared.tools.blame import blame
-from gyrus_shared.tools.evidence import retrieve
+from gyrus_shared.tools.evidence import read, retrieve
 from gyrus_shared.tools.history import history
 from gyrus_shared.tools.impact import impact
 from gyrus_shared.tools.lookups import grep, repositories, symbol
@@ -13,7 +13,8 @@ from gyrus_shared.tools.tool import Tool
 INSTRUCTIONS = """\
 Gyrus is the team's memory of its code: every commit of its repositories, and notes on what people have learnt.
 To learn where something is, how it works or why it changed, call `retrieve` first, before you search or open files: \
-one call returns the relevant source from across the repository, with related commits and notes.
+it returns the best excerpts, related commits and notes, and an outline of other likely symbols. \
+Then call `read` once, with every name in the outline that may bear on the question.
 In a repository that is new to you, `map` gives the layout. Follow up with `symbol`, `grep`, `history` and `blame`. \
 Before you change a symbol, `impact` names its callers and tests. \
 Save what the code does not say with `remember`.
@@ -24,6 +25,7 @@ TOOLS = {
     tool.name: tool
     for tool in (
         Tool(retrieve),
+        Tool(read),
         Tool(overview.map),
         Tool(symbol),
         Tool(impact),

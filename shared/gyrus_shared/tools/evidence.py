@@ -1,20 +1,35 @@
-"""The `retrieve` tool."""
+"""The `retrieve` and `read` tools: the best excerpts with an outline, and then what the caller chose from it."""
 
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest
+from gyrus_shared.messages.retrieve import OUTLINE_LEADS
 from gyrus_shared.rest import Json
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.history import byline
 from gyrus_shared.tools.notes import add_notes
-from gyrus_shared.tools.page import MOST_TOKENS, USUAL_TOKENS, Page, count, folder_line, inline, numbered, place, quoted
-from gyrus_shared.tools.tool import Arguments, At, Short, Text
+from gyrus_shared.tools.outline import add_outline
+from gyrus_shared.tools.page import (
+    MOST_TOKENS,
+    USUAL_TOKENS,
+    Page,
+    count,
+    folder_line,
+    inline,
+    more,
+    numbered,
+    place,
+    quoted,
+)
+from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short, Text
 
-# Line numbers, headings, commits and notes come on top of the source.
-USUAL_SOURCE_CHARS = 20_000
+# Line numbers, headings, commits, notes and the outline come on top of the source.
+FIRST_SOURCE_CHARS = 12_000
+USUAL_SOURCE_CHARS = 24_000
 MOST_SOURCE_CHARS = 32_000
+FIRST_SOURCE_SHARE, SOURCE_SHARE = 0.35, 0.75  # of a page, where the client shows little
+EXCERPTS_SHARE = 0.9  # of what is left, so that the outline always starts
 COMMITS_SHOWN = 5
-LEADS_SHOWN = 10
 
 
 class Question(Arguments):
@@ -23,41 +38,78 @@ class Question(Arguments):
     at: At = None
     from_commit: Short | None = Field(None, description="List only commits after this revision.")
     to_commit: Short | None = Field(None, description="The same as `at`.")
-    max_chars: int = Field(USUAL_SOURCE_CHARS, ge=1, description=f"Of source; up to {MOST_SOURCE_CHARS}.")
+    max_chars: int | None = Field(None, ge=1, description=f"Of source; up to {MOST_SOURCE_CHARS}.")
+    offset: Offset = 0
 
 
 async def retrieve(context: Context, arguments: Question) -> str:
     """Use this first for any question about a codebase: where something is, how it works, what a change must touch,
-    why or when it changed. Returns the source that answers it, ranked and with line numbers, plus related commits and
-    the team's notes. One call replaces many searches and file reads, at any commit."""
+    why or when it changed. Returns the best excerpts, related commits and notes, and an outline of other likely
+    symbols. Then pass all that you need from the outline to one `read`."""
     if arguments.at and arguments.to_commit and arguments.at != arguments.to_commit:
         raise InvalidRequest("`at` and `to_commit` mean the same. Give one; a range starts at `from_commit`.")
     at, since, everywhere = arguments.at or arguments.to_commit, arguments.from_commit, arguments.repo == "*"
     aim = Aim(None, at) if everywhere else await context.aim(arguments.repo, at)
     if since and not everywhere:
         since = (await context.aim(aim.repo, since)).at
+    page, max_chars, lowered = _sized(arguments.max_chars, FIRST_SOURCE_CHARS, FIRST_SOURCE_SHARE)
     reply = await context.post(
         "/api/retrieve",
         **aim.fields,
         question=arguments.question,
         repos="*" if everywhere else None,
         from_commit=since,
-        max_chars=min(arguments.max_chars, MOST_SOURCE_CHARS),
+        max_chars=max_chars,
+        max_leads=OUTLINE_LEADS,
     )
 
-    page = Page(MOST_TOKENS if arguments.max_chars > USUAL_SOURCE_CHARS else USUAL_TOKENS)
     page.add(_heading(reply))
     if reply.get("folders"):
         page.add("", "Its main folders (`map` has more):", *(folder_line(**folder) for folder in reply["folders"]))
     page.lines += page.reserve(_notes(page.part(0.15), reply))
     commits = page.reserve(_commits(page.part(0.2), reply))
-    leads_page = page.part(0.04)
     shown, cut = _add_evidence(page, reply)
-    leads = _leads(leads_page, reply, [*cut, *reply["leads"]], arguments.max_chars)
+    page.lines += commits
+    if arguments.offset:  # the first page was laid out all the same, since what it cuts heads the outline
+        page, shown = Page(), []
+        page.add(_heading(reply))
+    closing = _add_leads(page, reply, [*cut, *reply["leads"]], arguments.offset)
     warnings = await context.warnings(aim, reply, (excerpt["file"] for excerpt in shown))
-    if arguments.max_chars > MOST_SOURCE_CHARS:
-        warnings.append(f"`max_chars` was lowered to {MOST_SOURCE_CHARS}: clients cut longer replies.")
-    return page.text(warnings, *commits, *leads)
+    return page.text([*warnings, *lowered], *closing)
+
+
+class Names(Arguments):
+    names: list[Short] = Field(description="Each PATH:SYMBOL, PATH:LINE-LINE, SYMBOL or PATH.")
+    question: Text | None = Field(None, description="What is too long is cut to the parts that this needs.")
+    repo: Repo = None
+    at: At = None
+    max_chars: int | None = Field(None, ge=1)
+
+
+async def read(context: Context, arguments: Names) -> str:
+    """The source of many symbols in one call. After `retrieve`, name everything in its outline that may bear on the
+    question, often 10 to 25, and give the same question."""
+    aim = await context.aim(arguments.repo, arguments.at)
+    page, max_chars, lowered = _sized(arguments.max_chars, USUAL_SOURCE_CHARS, SOURCE_SHARE)
+    reply = await context.post("/api/read", **arguments.model_dump() | aim.fields | {"max_chars": max_chars})
+    page.add(f"Source from {inline(reply['repo'])} at {reply['commit'][:12]}.")
+    shown, cut = _add_evidence(page, reply)
+    if leads := [*cut, *reply["leads"]]:
+        page.lines += ["", "Did not fit. Call `read` again for those that you need:"]
+        if left := len(leads) - add_outline(page, leads):
+            page.lines.append(f"({left:,} more)")
+    warnings = await context.warnings(aim, reply, (excerpt["file"] for excerpt in shown))
+    return page.text([*warnings, *lowered])
+
+
+def _sized(asked: int | None, usual: int, usual_share: float) -> tuple[Page, int, list[str]]:
+    """A page, the characters of source to ask for, and a warning if that is fewer than the caller wanted."""
+    page = Page(MOST_TOKENS if asked and asked > usual else USUAL_TOKENS)
+    if not asked:
+        return page, min(usual, int(usual_share * page.bytes_left)), []
+    most = min(MOST_SOURCE_CHARS, int(SOURCE_SHARE * page.bytes_left))
+    lowered = [f"`max_chars` was lowered to {most}: clients cut longer replies."] if asked > most else []
+    return page, min(asked, most), lowered
 
 
 def _heading(reply: Json) -> str:
@@ -67,8 +119,9 @@ def _heading(reply: Json) -> str:
     return f"Evidence from {places or count(len(reply['commit_by_repo']), 'repo')}, best first."
 
 
-def _add_evidence(page: Page, reply: Json) -> tuple[list[Json], list[Json]]:
-    """The excerpts that are shown, and those that are not."""
+def _add_evidence(whole_page: Page, reply: Json) -> tuple[list[Json], list[Json]]:
+    """The excerpts that are shown, and the others as leads."""
+    page = whole_page.part(EXCERPTS_SHARE)
     shown: list[Json] = []
     cut: list[Json] = []
     for excerpt in reply["evidence"]:
@@ -79,10 +132,12 @@ def _add_evidence(page: Page, reply: Json) -> tuple[list[Json], list[Json]]:
             shown.append(excerpt)
         elif not shown and page.add("", title):  # the best one is worth showing in part
             last = excerpt["line"] + page.fill(lines) - 1
-            page.lines.append(f"Cut after line {last}. `symbol` with PATH:LINE reads on.")
+            page.lines.append(f"Cut after line {last}.")
             shown.append(excerpt)
+            cut.append(excerpt | {"line": last + 1, "whole": False})
         else:
-            cut.append(excerpt)
+            cut.append(excerpt | {"whole": False})
+    whole_page.lines += whole_page.reserve(page)
     return shown, cut
 
 
@@ -108,13 +163,12 @@ def _commits(page: Page, reply: Json) -> Page:
     return page
 
 
-def _leads(page: Page, reply: Json, leads: list[Json], max_chars: int) -> list[str]:
-    if not leads:
-        return []
-    names = (f"- {_repo_of(reply, lead)}{place(lead['file'], lead['line'], lead['symbol'])}" for lead in leads)
-    page.fill([*names][:LEADS_SHOWN])
-    otherwise = "raise `max_chars`" if max_chars < MOST_SOURCE_CHARS else "narrow the question"
-    return ["", f"Did not fit (`symbol` with PATH:LINE reads one, or {otherwise}):", *page.lines]
+def _add_leads(page: Page, reply: Json, leads: list[Json], offset: int) -> list[str]:
+    """Gives the closing line."""
+    shown = 0
+    if leads[offset:] and page.add("", "Also likely, best first. `read` takes each as PATH:NAME or PATH:LINE-LINE:"):
+        shown = add_outline(page, leads[offset:], with_repos=not reply["commit"])
+    return more(shown, offset, len(leads))
 
 
 def _repo_of(reply: Json, item: Json) -> str:

@@ -6,12 +6,17 @@ began, so it cannot pass for a heading or a warning.
 
 import re
 from collections.abc import Iterable, Sequence
+from contextvars import ContextVar
 
 # Clients warn at 10,000 tokens, and cut or divert a reply at 25,000 tokens or 50,000 characters.
 USUAL_TOKENS = 9_300
 MOST_TOKENS = 16_000
-MOST_CHARS = 44_000
-WARNING_TOKENS, WARNING_CHARS = 1_500, 4_000  # on top of those
+MOST_BYTES = 44_000
+WARNING_TOKENS, WARNING_BYTES = 1_500, 4_000  # on top of those
+
+# Set for a call whose client shows less. Its warnings and closing lines must then fit within that too.
+INLINE_BYTES = ContextVar[int | None]("inline_bytes", default=None)
+FEW_WARNING_BYTES, CLOSING_BYTES = 900, 400
 
 LINE_CHARS = 1_000
 FIELD_CHARS = 300
@@ -67,18 +72,20 @@ def folder_line(path: str, files: int, lines: int, role: str) -> str:
 class Page:
     """Lines, for as long as they fit."""
 
-    def __init__(self, most_tokens: int = USUAL_TOKENS, most_chars: int = MOST_CHARS) -> None:
+    def __init__(self, most_tokens: int = USUAL_TOKENS, most_bytes: int = MOST_BYTES) -> None:
         self.lines: list[str] = []
-        self._tokens_left, self._chars_left = most_tokens, most_chars
+        if inline_bytes := INLINE_BYTES.get():
+            most_bytes = min(most_bytes, inline_bytes - FEW_WARNING_BYTES - CLOSING_BYTES)
+        self._tokens_left, self.bytes_left = most_tokens, most_bytes
 
     def add(self, *lines: str) -> bool:
         """All of them, or none."""
         text = "\n".join(lines) + "\n"
-        if len(text) > self._chars_left or (cost := tokens(text)) > self._tokens_left:
+        if (size := len(text.encode())) > self.bytes_left or (cost := tokens(text)) > self._tokens_left:
             return False
         self.lines += lines
         self._tokens_left -= cost
-        self._chars_left -= len(text)
+        self.bytes_left -= size
         return True
 
     def fill(self, blocks: Iterable[str | Sequence[str]]) -> int:
@@ -100,17 +107,17 @@ class Page:
 
     def part(self, share: float) -> "Page":
         """A page for a section that may take at most this share of what is left."""
-        return Page(int(self._tokens_left * share), int(self._chars_left * share))
+        return Page(int(self._tokens_left * share), int(self.bytes_left * share))
 
     def reserve(self, section: "Page") -> list[str]:
         """Makes room for a section that comes later in the reply, and gives its lines."""
         text = "\n".join(section.lines)
         self._tokens_left -= tokens(text)
-        self._chars_left -= len(text)
+        self.bytes_left -= len(text.encode())
         return section.lines
 
     def text(self, warnings: Iterable[str] = (), *closing: str) -> str:
-        head = Page(WARNING_TOKENS, WARNING_CHARS)
+        head = Page(WARNING_TOKENS, FEW_WARNING_BYTES if INLINE_BYTES.get() else WARNING_BYTES)
         lines = [f"Warning: {inline(warning, 800)}" for warning in dict.fromkeys(warnings)]
         left_out = len(lines) - head.fill(lines)
         more = [f"Warning: {count(left_out, 'more warning')} did not fit."] if left_out else []

@@ -15,8 +15,9 @@ from gyrus_shared.errors import GyrusError
 from gyrus_shared.rest import Json
 from gyrus_shared.tools.advice import advise
 from gyrus_shared.tools.catalogue import INSTRUCTIONS, TOOLS
+from gyrus_shared.tools.clients import inline_bytes
 from gyrus_shared.tools.context import Context, Progress
-from gyrus_shared.tools.page import inline
+from gyrus_shared.tools.page import INLINE_BYTES, inline
 from gyrus_shared.tools.tool import Tool
 
 CALL_SECONDS = 48  # several clients give up at 60, whatever progress they are sent
@@ -54,6 +55,7 @@ def create_server(connect: Connect) -> Server[Any]:
 async def _run(connect: Connect, request: Request, tool: Tool, given: Json, progress: Progress) -> types.CallToolResult:
     with anyio.move_on_after(CALL_SECONDS):
         try:
+            INLINE_BYTES.set(inline_bytes(_client_name(request)))
             arguments = tool.parse(given)
             async with connect(request, tool.name, progress) as context:
                 return _result(await tool.function(context, arguments))
@@ -62,6 +64,13 @@ async def _run(connect: Connect, request: Request, tool: Tool, given: Json, prog
     late = f"Not ready after {CALL_SECONDS} s. {inline(progress.doing)} Call `{tool.name}` again in a little while."
     doubt = " This call may yet take effect." if tool.effect == "adds" else ""
     return _result(late + doubt, failed=True)
+
+
+def _client_name(request: Request) -> str:
+    """Over HTTP nothing is kept of a handshake, so a client of an older protocol is known only by its header."""
+    if introduction := request.session.client_params:
+        return introduction.client_info.name
+    return str(request.request.headers.get("user-agent", "")) if request.request else ""
 
 
 async def _report(request: Request, progress: Progress) -> None:

@@ -9,13 +9,13 @@ from pydantic import BaseModel
 
 from gyrus_gateway.access import Authenticated
 from gyrus_gateway.dispatch import stream
-from gyrus_gateway.fanout import put_question
 from gyrus_gateway.leaving import ClientLeft
+from gyrus_gateway.picking import evidence_for_writer
 from gyrus_gateway.streaming import Event, EventStream, while_connected
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.retrieve import Retrieved
-from gyrus_shared.messages.usage import with_totals
+from gyrus_shared.messages.usage import added
 from gyrus_shared.messages.writer import (
     WRITE,
     Answered,
@@ -38,7 +38,7 @@ async def ask(caller: Authenticated, request: AskRequest, http: Request) -> Base
     With `stream`, the events are `evidence`, then any number of `stage` and `token`, and last `answer`: this reply.
     """
     started = time.perf_counter()
-    retrieved = await put_question(caller, request)  # before a stream starts, so that an error keeps its status
+    retrieved = await evidence_for_writer(caller, request)  # before a stream, so that an error keeps its status
     events = _events(caller, request, retrieved, started)
     if request.stream:
         return EventStream(events)
@@ -70,6 +70,6 @@ async def _events(
     times = {"retrieve_secs": retrieved.metrics["total_secs"], "total_secs": round(time.perf_counter() - started, 4)}
     merged = {
         "warnings": retrieved.warnings + written.warnings,
-        "metrics": with_totals(retrieved.metrics | written.metrics | times),
+        "metrics": added(retrieved.metrics, written.metrics) | times,
     }
     yield "answer", Answered.model_validate(dict(retrieved) | dict(written) | merged)

@@ -1,11 +1,10 @@
 """What the judge has said, and the ranking that follows from it and from the local scores."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from gyrus_retrieve.judged.rounds import Ask, Kind
-from gyrus_retrieve.ranking.candidates import Candidate
+from gyrus_retrieve.ranking.candidates import Candidate, filling
 from gyrus_retrieve.ranking.pool import SCORE_ROOT, TOP_SCORE
 from gyrus_shared.messages.judge import Answer
 
@@ -62,10 +61,10 @@ class Findings:
             return list(local)
         weighed = {place: self._weighed(reading) for place, reading in self.readings.items()}
         ranked = {place_of(candidate): candidate for candidate in local} | weighed
-        kept = {place_of(each) for each in _filling(local, KEPT_SHARE * max_chars) if not self.is_copy(each)}
+        kept = {place_of(each) for each in filling(local, KEPT_SHARE * max_chars) if not self.is_copy(each)}
         rivals = sorted((each for place, each in ranked.items() if place not in kept), key=lambda each: -each.score)
         # The rivals that stay ahead leave room for those kept, and as much again for signatures and gaps.
-        ahead = len(_filling(rivals, (1 - 2 * KEPT_SHARE) * max_chars))
+        ahead = len(filling(rivals, (1 - 2 * KEPT_SHARE) * max_chars))
         floor = rivals[ahead].score if ahead < len(rivals) else 0
         held = [each._replace(score=max(each.score, floor)) for place, each in ranked.items() if place in kept]
         return sorted([*held, *rivals], key=lambda each: -each.score)
@@ -87,8 +86,3 @@ class Findings:
 
 def _odds(chance: float) -> float:
     return chance / max(1e-6, 1 - chance)
-
-
-def _filling(candidates: Sequence[Candidate], chars: float) -> Sequence[Candidate]:
-    sizes = accumulate(len(candidate.passage.text) for candidate in candidates)
-    return candidates[: sum(size <= chars for size in sizes)]

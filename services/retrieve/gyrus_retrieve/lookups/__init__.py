@@ -12,6 +12,7 @@ from gyrus_retrieve.lookups import (
     history,
     impact,
     overview,
+    read,
     refs,
     symbol,
     timeline,
@@ -20,12 +21,14 @@ from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME
 from gyrus_shared.messages.impact import IMPACT
 from gyrus_shared.messages.overview import MAP
+from gyrus_shared.messages.retrieve import READ
 from gyrus_shared.queueing.worker import Handler
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(lookups.GREP, grep.grep),
     Handler(lookups.SYMBOL, symbol.symbol),
     Handler(lookups.BODY, body.body),
+    Handler(READ, read.read),
     Handler(lookups.HISTORY, history.history),
     Handler(BLAME, blame.blame),
     Handler(IMPACT, impact.impact),

@@ -1,6 +1,7 @@
 """What ranking hands to packing."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from gyrus_shared.index.passages import Passage
@@ -20,6 +21,12 @@ class Candidate(NamedTuple):
     @property
     def def_key(self) -> str:
         return self.passage.piece.def_key(self.passage.path)
+
+
+def filling(candidates: Sequence[Candidate], chars: float) -> Sequence[Candidate]:
+    """The first ones, for as long as they fit."""
+    sizes = accumulate(len(candidate.passage.text) for candidate in candidates)
+    return candidates[: sum(size <= chars for size in sizes)]
 
 
 def best_symbols(candidates: Sequence[Candidate]) -> list[tuple[str, float]]:

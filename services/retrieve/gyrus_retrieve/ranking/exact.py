@@ -3,12 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import chain, islice, takewhile
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from gyrus_retrieve.index.corpus import Corpus
+from gyrus_retrieve.leads import last_line_of
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.ranking.quotes import Quotable
 from gyrus_retrieve.ranking.signals import Survey
@@ -19,7 +20,6 @@ from gyrus_shared.index.passages import Passage
 from gyrus_shared.search.bm25 import Scores, best_first
 from gyrus_shared.search.segment import ROLES
 from gyrus_shared.search.terms import terms_of
-from gyrus_shared.source.documents import Document
 
 MAX_MATCHES = 10
 WHOLE_SYMBOL_CHARS = 4000  # of a longer one, only the statements that are pointed at are an exact match
@@ -165,7 +165,7 @@ def _around(corpus: Corpus, file: int, line: int, max_chars: int) -> Passage | N
     document = corpus.document(file)
     index = bisect_right(document.starts, line) - 1
     piece = document.pieces[index]
-    for stop in (_end_of_members(document, index), index + 1):
+    for stop in (document.place_of(last_line_of(document, index)) + 1, index + 1):
         text = "".join(member.text for member in document.pieces[index:stop])
         if piece.symbol and len(text) <= min(WHOLE_SYMBOL_CHARS, max_chars):
             return Passage(document.path, document.starts[index], document.starts[stop] - 1, text, piece, 0)
@@ -173,10 +173,3 @@ def _around(corpus: Corpus, file: int, line: int, max_chars: int) -> Passage | N
         line = signature.start  # rather than the start of a long comment
     places = document.passages_over(line, line)
     return document.passage(places.start)._replace(piece=piece) if places else None
-
-
-def _end_of_members(document: Document, index: int) -> int:
-    piece = document.pieces[index]
-    following = map(document.pieces.__getitem__, range(index + 1, len(document.pieces)))
-    members = takewhile(lambda member: piece.head and member.depth > piece.depth, following)
-    return index + 1 + sum(1 for _ in members)
