@@ -85,7 +85,8 @@ def score(corpus: Corpus, function: Function) -> Score:
     return Score(function, resolved, named, bool(reach.unfollowed), time.process_time() - started)
 
 
-def report(scores: list[Score], test_files: int) -> None:
+def report(scores: list[Score], recorded: set[str]) -> None:
+    test_files = len(recorded)
     true = sum(len(each.function.true) for each in scores)
     print(f"{len(scores)} functions, run by {true} test files in all, of {test_files} for each")
     for title, field in (("tests and possible_tests", "named"), ("tests alone", "resolved")):
@@ -94,7 +95,9 @@ def report(scores: list[Score], test_files: int) -> None:
         by_function = fmean(len(named & wanted) / len(wanted) for named, wanted in pairs)
         size = sum(len(named) for named, _ in pairs) / true
         print(f"{title:26}{found:6.1%} found ({by_function:.1%} by function), {size:.2f} times as many named")
-    print(f"{'naming every test file':26}{1:6.1%} found, {test_files * len(scores) / true:.2f} times as many named")
+    unjudged = sum(len(each.named - recorded) for each in scores) / sum(len(each.named) for each in scores)
+    print(f"{unjudged:.0%} of the named files were not part of the recording, and count as wrong")
+    print(f"{'naming every recorded one':26}{1:6.1%} found, {test_files * len(scores) / true:.2f} times as many named")
     times = sorted(each.seconds * 1000 for each in scores)
     cut = sum(each.is_cut for each in scores)
     print(f"CPU: p50 {median(times):.0f} ms, p95 {times[len(times) * 95 // 100]:.0f} ms; {cut} were cut")
@@ -116,7 +119,7 @@ def main() -> None:
     for function, _, named, *_ in scores if options.misses else ():
         missed, extra = len(function.true - named), len(named - function.true)
         print(f"true {len(function.true):2} missed {missed:2} extra {extra:2}  {function.path}:{function.name}")
-    report(scores, len({test for function in functions for test in function.true}))
+    report(scores, {test for function in functions for test in function.true})
 
 
 if __name__ == "__main__":

@@ -113,6 +113,17 @@ def test_a_method_that_the_language_or_a_library_calls_may_run_wherever_its_clas
     assert listed(reach_of(files, method).tests) == ["test_app 1?"] * tests
 
 
+@pytest.mark.parametrize(("statement", "callers"), [("serve(Job)", ["start 1?"]), ("isinstance(x, Job)", [])])
+def test_a_class_that_is_handed_on_may_be_made(statement, callers):
+    files = {"app.py": f"class Job:\n    def __init__(self):\n        pass\n\ndef start(x):\n    {statement}\n"}
+    assert listed(reach_of(files, "Job.__init__").callers) == callers
+
+
+def test_no_way_holds_two_guesses():
+    methods = "".join(f"    def step{n}(self, other):\n        other.step{n - 1}()\n" for n in range(3))
+    assert listed(reach_of({"app.py": f"class Job:\n{methods}"}, "step0").callers) == ["Job.step1 1?"]
+
+
 @pytest.mark.parametrize(
     "files",
     [

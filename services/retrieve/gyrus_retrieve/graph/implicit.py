@@ -1,6 +1,7 @@
 """What runs although no line calls it: a test's fixtures, and the methods that the language or a library calls."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 from gyrus_retrieve.graph.evaluation import Evaluator
@@ -10,8 +11,10 @@ from gyrus_shared.source.facts import FILE, FUNCTIONS, Kind
 
 _AUTOUSE = re.compile(r"\bautouse\s*=\s*True\b")
 _SPECIAL = re.compile(r"__\w+|operator\W.*|~\w+|\[Symbol\W.*")
-# Bases that only declare something, and call no method of their subclasses.
-_INERT_BASES = frozenset({"object", "Object", "Generic", "Protocol", "ABC"})
+_ON_CLASSES = frozenset({"__init_subclass__", "__class_getitem__"})
+_TYPE_CHECKS = frozenset({"isinstance", "issubclass", "cast"})
+# Bases that call no method of their subclasses.
+_INERT_BASES = frozenset({"object", "Object", "Generic", "Protocol", "ABC", "dict", "list", "set", "tuple", "str"})
 
 
 class Implicit:
@@ -39,21 +42,45 @@ class Implicit:
             if not own.isdisjoint(self._evaluator.names.fixture(user, name)):
                 yield line
 
-    def classes_run_through(self, method: Site) -> list[Site]:
-        """Its classes, if the language may call it, or a library whose class they extend."""
-        members, found = self._evaluator.members, []
+    def classes_run_through(self, method: Site, *, is_called: bool) -> list[Site]:
+        """Its classes, if the language may call it, or a library whose class they extend.
+
+        A library's methods are not known. One that calls its namesake in `super` overrides one of them, and a public
+        one may, unless it `is_called` by the repository itself.
+        """
+        found = []
         for declaration in declarations_at(method):
-            name, dialect = declaration.definition.name, declaration.source.dialect
-            if declaration.definition.kind not in FUNCTIONS or name in dialect.constructors:
+            name = declaration.definition.name
+            if declaration.definition.kind not in FUNCTIONS or name in declaration.source.dialect.constructors:
                 continue
-            is_special = name == dialect.call_method or (_SPECIAL.fullmatch(name) and self._is_reserved(declaration))
-            for holder in members.holders(declaration):
-                ancestors = members.lineage(Value(Form.INSTANCE, holder))
-                is_extension = any(each.is_outside and each.last_name not in _INERT_BASES for each in ancestors)
-                if holder.site and (is_special or (is_extension and not name.startswith(("_", "#")))):
+            calls_super = re.search(rf"\b(?:super(?:\(\))?|base)\.{re.escape(name)}\b", method.piece.text)
+            may_override = calls_super or not (is_called or name.startswith(("_", "#")))
+            for holder in self._evaluator.members.holders(declaration):
+                if holder.site and (_is_special(declaration) or (may_override and self._extends_library(holder))):
                     found.append(holder.site)
         return found
 
-    def _is_reserved(self, method: Declaration) -> bool:
-        """In Python, a name that only starts with two underscores is private."""
-        return method.source.family != "python" or method.definition.name.endswith("__")
+    def classes_made_by(self, constructor: Site) -> list[Site]:
+        own = (
+            each for each in declarations_at(constructor) if each.definition.name in each.source.dialect.constructors
+        )
+        return [holder.site for each in own for holder in self._evaluator.members.holders(each) if holder.site]
+
+    def is_handed_on(self, source: Source, line: int, name: str) -> bool:
+        """Whether that line stores or passes on what has that name, as against naming it as a type."""
+        facts = source.facts
+        uses = facts.uses[bisect_left(facts.uses, (line,)) : bisect_left(facts.uses, (line + 1,))]
+        slots = (use.slot for use in uses if use.slot and facts.last_name(use.expression) == name)
+        return any(facts.last_name(slot) not in _TYPE_CHECKS for slot in slots)
+
+    def _extends_library(self, holder: Declaration) -> bool:
+        ancestors = self._evaluator.members.lineage(Value(Form.INSTANCE, holder))
+        return any(each.is_outside and each.last_name not in _INERT_BASES for each in ancestors)
+
+
+def _is_special(method: Declaration) -> bool:
+    """Whether syntax runs it on an instance, as an operator or a loop does."""
+    name = method.definition.name
+    is_private = method.source.family == "python" and not name.endswith("__")
+    is_reserved = _SPECIAL.fullmatch(name) is not None and not is_private and name not in _ON_CLASSES
+    return is_reserved or name == method.source.dialect.call_method

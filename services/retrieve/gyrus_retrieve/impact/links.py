@@ -50,8 +50,10 @@ class Links:
             return self._into_fixture(site)
         if (edges := self._edges_into(site)) is None:
             return None
-        links = [link_of(edge, site) for edge in edges if not is_import(edge)]
-        for holder in self._graph.implicit.classes_run_through(site):
+        links = [link_of(edge, site) for edge in edges if not (is_import(edge) or _is_far_fetched(edge, site))]
+        is_called = any(link.is_resolved and not link.site.source.is_test for link in links)
+        implicit = self._graph.implicit
+        for holder in (*implicit.classes_run_through(site, is_called=is_called), *implicit.classes_made_by(site)):
             if (makers := self._makers(holder)) is None:
                 return None
             links += makers
@@ -74,8 +76,15 @@ class Links:
         for made in (holder, *self._graph.implementations(holder)):
             if (edges := self._edges_into(made)) is None:
                 return None
-            links += [Link(each.site, each.line, "call", "implicit", False) for each in edges if each.kind == "call"]
+            making = (edge for edge in edges if edge.kind == "call" or self._hands_on(edge, made))
+            links += [Link(edge.site, edge.line, edge.kind, "implicit", False) for edge in making]
         return links
+
+    def _hands_on(self, edge: Edge, made: Site) -> bool:
+        """A function that imports a class does so to use it, and may give it to a variable under another name."""
+        if is_import(edge):
+            return edge.site.kind in _RUNNABLE
+        return self._graph.implicit.is_handed_on(edge.site.source, edge.line, made.name)
 
     def _into_fixture(self, fixture: Site) -> list[Link] | None:
         graph = self._graph
@@ -116,3 +125,8 @@ def link_of(edge: Edge, target: Site) -> Link:
 def is_import(edge: Edge) -> bool:
     """The uses of what is imported have edges of their own."""
     return edge.kind == "reference" and any(line == edge.line for line, _ in edge.site.source.facts.imports)
+
+
+def _is_far_fetched(edge: Edge, target: Site) -> bool:
+    """A guess that `value.name` means a function of a module, where nothing shows that the value is that module."""
+    return edge.how == "member" and not target.owner and target.source.family == "python"

@@ -8,7 +8,10 @@ from gyrus_retrieve.graph import Site, Source
 from gyrus_retrieve.impact.links import Link
 from gyrus_retrieve.impact.testing import is_test, is_test_file
 
-_GUESSES = ("name", "member")
+# Doubts compound, and after a few of them nearly everything reaches everything. Dispatch counts for none, since
+# types limit it, and a way may hold only one guess by name.
+_LEAPS = {"callback": 1, "implicit": 1, "name": 2, "member": 2}
+MAX_LEAPS = 3
 
 
 class Step(NamedTuple):
@@ -21,7 +24,7 @@ class Step(NamedTuple):
     kind: Literal["call", "reference"] = "reference"
     how: str = "changed"  # or, if it is only possible, the first doubt on the way
     is_resolved: bool = True
-    guesses: int = 0  # the links on the way that rest on a name alone
+    leaps: int = 0
 
     def followed(self, link: Link) -> "Step":
         return Step(
@@ -32,12 +35,12 @@ class Step(NamedTuple):
             link.kind,
             link.how if self.is_resolved else self.how,
             self.is_resolved and link.is_resolved,
-            self.guesses + (link.how in _GUESSES),
+            self.leaps + _LEAPS.get(link.how, 0),
         )
 
     @property
     def doubt(self) -> tuple[bool, int]:
-        return not self.is_resolved, self.guesses
+        return not self.is_resolved, self.leaps
 
 
 @dataclass
@@ -48,9 +51,6 @@ class Reach:
     too_deep: list[Step] = field(default_factory=list)
 
 
-MAX_GUESSES = 1  # on one way; with more, nearly everything reaches everything
-
-
 def walk(links_into: Callable[[Site], Sequence[Link] | None], starts: Iterable[Step], depth: int) -> Reach:
     """A symbol is given once, by its least doubtful way and then its shortest. `starts` may be at depth 0 or 1."""
     reach, best = Reach(), dict[Site, Step]()
@@ -59,7 +59,7 @@ def walk(links_into: Callable[[Site], Sequence[Link] | None], starts: Iterable[S
     while waiting:
         level, waiting = sorted(waiting, key=lambda step: (step.depth, step.doubt)), []
         for step in level:
-            if (step.site in best and best[step.site].doubt <= step.doubt) or step.guesses > MAX_GUESSES:
+            if (step.site in best and best[step.site].doubt <= step.doubt) or step.leaps > MAX_LEAPS:
                 continue
             best[step.site] = step
             if _is_end(step):
