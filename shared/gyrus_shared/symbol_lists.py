@@ -39,3 +39,16 @@ def about_affected(row: Mapping[str, Any]) -> str:
         return str(row.get("change") or "")
     doubt = f", {DOUBTS[row['how']]}" if row["how"] in DOUBTS else ""
     return f"depth {row['depth']}, uses {row['via']}{doubt}"
+
+
+def path_of(reply: Mapping[str, Any], row: Mapping[str, Any]) -> str:
+    """After its repository, unless that is the one that the reply is about."""
+    return str(row["file"]) if row.get("repo", reply["repo"]) == reply["repo"] else f"[{row['repo']}] {row['file']}"
+
+
+def searched(reply: Mapping[str, Any]) -> str:
+    """The repository and commit that a reply is about, and how many others."""
+    count = len(reply.get("commit_by_repo", ()))
+    if not reply["repo"]:
+        return f"{count:,} {'repository' if count == 1 else 'repositories'}"
+    return f"{reply['repo']} at {reply['commit'][:12]}" + f" and {count - 1:,} more" * (count > 1)

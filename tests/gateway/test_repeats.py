@@ -34,7 +34,7 @@ def test_a_repeat_that_drops_nothing_passes(line):
 
 
 def test_the_command_names_the_option(tenant):
-    done = tenant.cli("grep", "x", "--repo", "a", "--repo", "b")
+    done = tenant.cli("show", "x", "--repo", "a", "--repo", "b")
     assert done.returncode == 2
     assert "--repo takes one value here, and was given 2: 'a', 'b'." in done.stderr
 

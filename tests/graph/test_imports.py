@@ -25,11 +25,3 @@ FILES = {
 )
 def test_an_import_names_files_or_a_package(path, package, inside):
     assert [(found.package, found.paths) for found in graph_of(FILES).imports(path)] == [(package, []), ("", [inside])]
-
-
-@pytest.mark.parametrize(
-    ("package", "name", "path"),
-    [("@acme/http", "get", "web/a.ts"), ("acme", "Client.get", "py/a.py"), ("example.invalid/http", "Get", "a.go")],
-)
-def test_the_uses_of_an_outside_name_are_found(package, name, path):
-    assert [site.path for site, _ in graph_of(FILES).outside_users(package, name) if site.symbol == "load"] == [path]

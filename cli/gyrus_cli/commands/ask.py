@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from gyrus_cli.commands.options import AsJson, At
-from gyrus_cli.commands.questions import Everywhere, Profile, Question, Repos, Since, aim
+from gyrus_cli.commands.options import AsJson, At, Everywhere, Repos
+from gyrus_cli.commands.questions import Profile, Question, Since, aim
 from gyrus_cli.render.text import show
 
 # About five screens. A model or a program can read far more, so those get the route's default.

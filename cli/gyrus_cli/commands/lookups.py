@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson, At, RepoName
+from gyrus_cli.commands.options import AsJson, At, Everywhere, RepoName, Repos
 from gyrus_cli.render import text
 
 Subject = Annotated[str, typer.Argument(metavar="WHAT", help="SYMBOL, PATH, PATH:LINE, PATH:SYMBOL or a def_key.")]
@@ -50,7 +50,8 @@ def grep(
     limit: Annotated[int | None, typer.Option("--limit", "--max-results", "-n", metavar="N", min=1, max=1000)] = None,
     offset: Offset = 0,
     at: At = None,
-    repo: RepoName = None,
+    repos: Repos = None,
+    everywhere: Everywhere = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the lines that match, at any commit or in all history."""
@@ -58,7 +59,7 @@ def grep(
 
     matching = {"pattern": pattern, "regex": regex, "ignore_case": ignore_case, "file": file}
     past = {"include_hist": include_hist, "all_branches": all_branches}
-    reply = _get("/api/grep", repo, at, **matching, **past, max_results=limit, offset=offset)
+    reply = _get_across("/api/grep", repos, everywhere, at, **matching, **past, max_results=limit, offset=offset)
     text.show(reply, partial(show_matches, offset=offset), as_json=as_json)
     if not (regex or as_json or reply["total_matched"]) and _LIKE_AN_EXPRESSION.search(pattern):
         text.note("note: The pattern was taken as plain text. For a regular expression, add -E.")
@@ -70,14 +71,16 @@ def symbol(
     limit: Limit = None,
     offset: Offset = 0,
     at: At = None,
-    repo: RepoName = None,
+    repos: Repos = None,
+    everywhere: Everywhere = False,
     as_json: AsJson = False,
 ) -> None:
     """Show where a name is defined, who uses it and what it calls."""
     from gyrus_cli.render.lookups import show_symbol
     from gyrus_shared.rest import segment
 
-    reply = _get(f"/api/symbol/{segment(name)}", repo, at, file=file, limit=_limit(limit, as_json), offset=offset)
+    paging = {"limit": _limit(limit, as_json), "offset": offset}
+    reply = _get_across(f"/api/symbol/{segment(name)}", repos, everywhere, at, file=file, **paging)
     text.show(reply, partial(show_symbol, offset=offset), as_json=as_json)
 
 
@@ -94,19 +97,25 @@ def impact(
     limit: Limit = None,
     offset: Offset = 0,
     at: At = None,
-    repo: RepoName = None,
+    repos: Repos = None,
+    everywhere: Everywhere = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show what a change reaches: callers, implementations, tests and notes."""
+    """Show what a change reaches: callers, implementations, tests and notes.
+
+    With several repositories a symbol may be in any. A range is in the first, or with --all in the working directory's.
+    """
     from gyrus_cli.render.impact import show_impact
-    from gyrus_cli.target import await_target
+    from gyrus_cli.target import Target, await_target
     from gyrus_shared.ranges import ends_of
 
+    several, repo = _several(repos, everywhere), repos[0] if repos else None
     gateway, since = connect(), None
     if ends := ends_of(what, at):
         since, at, what = await_target(gateway, repo, ends[0]).at, ends[1], None
-    fields = {"name": what, "from_commit": since, "file": file, "depth": depth}
-    target = await_target(gateway, repo, at)
+    fields = {"name": what, "from_commit": since, "file": file, "depth": depth, "repos": several}
+    is_anywhere = several and what and not at and not re.search("[/:]", what.replace("::", ""))
+    target = Target(None, None) if is_anywhere else await_target(gateway, repo, at)
     reply = target.ask(gateway.get, "/api/impact", **fields, limit=_limit(limit, as_json), offset=offset)
     text.show(reply, partial(show_impact, offset=offset), as_json=as_json)
 
@@ -204,6 +213,22 @@ def timeline(
 
 def _limit(limit: int | None, as_json: bool) -> int | None:
     return limit or (None if as_json else SHOWN)
+
+
+def _several(repos: list[str] | None, everywhere: bool) -> list[str] | None:
+    if everywhere and repos:
+        raise typer.BadParameter("Give --all or --repo, not both.")
+    return ["*"] if everywhere else repos if len(set(repos or ())) > 1 else None
+
+
+def _get_across(
+    route: str, repos: list[str] | None, everywhere: bool, at: str | None, /, **fields: Any
+) -> dict[str, Any]:
+    from gyrus_cli.target import Target
+
+    if several := _several(repos, everywhere):
+        return Target(None, at).ask(connect().get, route, repos=several, **fields)
+    return _get(route, repos[0] if repos else None, at, **fields)
 
 
 def _get(route: str, repo: str | None, at: str | None, /, **fields: Any) -> dict[str, Any]:

@@ -13,3 +13,8 @@ At = Annotated[
     str | None, typer.Option("--at", metavar="REV", help="A hash, tag, branch, REV~n or ISO date. Default: HEAD.")
 ]
 Words = Annotated[list[str], typer.Argument(help="In plain words, with or without quotes around them.")]
+Repos = Annotated[
+    list[str] | None,
+    typer.Option("--repo", metavar="NAME", help="Repeat it for several. Default: that of the working directory."),
+]
+Everywhere = Annotated[bool, typer.Option("--all", help="Search every repository that the key sees.")]

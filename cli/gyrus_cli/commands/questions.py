@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson, At, RepoName
+from gyrus_cli.commands.options import AsJson, At, Everywhere, RepoName, Repos
 from gyrus_cli.render.text import show
 
 if TYPE_CHECKING:
@@ -17,11 +17,6 @@ Question = Annotated[
     list[str], typer.Argument(help="In plain words; or an identifier, an error message or a stack trace.")
 ]
 MaxChars = Annotated[int, typer.Option(metavar="N", min=1, help="The most source to return, in characters.")]
-Repos = Annotated[
-    list[str] | None,
-    typer.Option("--repo", metavar="NAME", help="Repeat it for several. Default: that of the working directory."),
-]
-Everywhere = Annotated[bool, typer.Option("--all", help="Search every repository that the key sees.")]
 Since = Annotated[str | None, typer.Option("--from", metavar="REV", help="List only commits after this revision.")]
 Profile = Annotated[
     Literal["local", "fast", "thorough"] | None,

@@ -19,7 +19,7 @@ def show_impact(reply: Json, offset: int) -> None:
                     show_note(row["symbol"] or row["file"], row)
                 else:
                     about = styled(about_affected(row), dim=True)
-                    typer.echo(f"  {place_of(row)}  {styled(row['symbol'] or '(the file)')}  {about}")
+                    typer.echo(f"  {place_of(reply, row)}  {styled(row['symbol'] or '(the file)')}  {about}")
             typer.echo()
     tests = count(totals["tests"] + totals["possible_tests"], "test")
     since = f" since {reply['from_commit'][:12]}" if reply["from_commit"] else ""

@@ -7,11 +7,12 @@ import typer
 from gyrus_cli.render.code import show_code
 from gyrus_cli.render.text import count, styled
 from gyrus_shared.rest import Json
-from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS
+from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched
 
 
 def show_matches(reply: Json, offset: int) -> None:
-    for (path, commit, current), rows in groupby(reply["rows"], lambda r: (r["file"], r["commit"], r["current"])):
+    by_file = groupby(reply["rows"], lambda row: (path_of(reply, row), row["commit"], row["current"]))
+    for (path, commit, current), rows in by_file:
         since = "" if current else styled(f"  as of {commit[:12]}, since gone", fg="yellow")
         typer.echo(styled(path, fg="magenta", bold=True) + since)
         for symbol, within in groupby(rows, lambda row: row["symbol"]):
@@ -27,16 +28,16 @@ def show_symbol(reply: Json, offset: int) -> None:
     for found in reply["definitions"]:
         condition = styled(f"  if {found['condition']}", fg="yellow") if found["condition"] else ""
         typer.echo(f"{styled(found['kind'], fg='cyan')} {styled(found['symbol'], bold=True)}{condition}")
-        typer.echo(f"  {place_of(found)}  {styled(found['def_key'], dim=True)}")
+        typer.echo(f"  {place_of(reply, found)}  {styled(found['def_key'], dim=True)}")
         typer.echo(f"  {styled(found['snippet'])}\n")
     for name, title in SYMBOL_LISTS.items():
         if rows := reply.get(name):
             typer.echo(styled(title, bold=True) + styled(f" ({totals[name]:,})", dim=True))
-            width = min(60, max(len(f"{row['file']}:{row['line']}") for row in rows))
+            width = min(60, max(len(f"{path_of(reply, row)}:{row['line']}") for row in rows))
             for row in rows:
-                padding = " " * (width - len(f"{row['file']}:{row['line']}"))
+                padding = " " * (width - len(f"{path_of(reply, row)}:{row['line']}"))
                 what = row["snippet"][:100] if name == "mentions" or not row["symbol"] else row["symbol"]
-                typer.echo(f"  {place_of(row)}{padding}  {styled(what)}{_doubt(row)}")
+                typer.echo(f"  {place_of(reply, row)}{padding}  {styled(what)}{_doubt(row)}")
             typer.echo()
     shown = offset + max(len(reply[name]) for name in totals)
     footer(reply, count(totals["definitions"], "definition"), shown, max(totals.values()))
@@ -53,11 +54,11 @@ def show_body(reply: Json) -> None:
 
 def footer(reply: Json, summary: str, shown: int, total: int) -> None:
     more = f"; go on with --offset {shown}" if shown < total else ""
-    typer.echo(styled(f"{summary} in {reply['repo']} at {reply['commit'][:12]}{more}", dim=True))
+    typer.echo(styled(f"{summary} in {searched(reply)}{more}", dim=True))
 
 
-def place_of(row: Json) -> str:
-    return f"{styled(row['file'], fg='magenta')}:{styled(row['line'], fg='green')}"
+def place_of(reply: Json, row: Json) -> str:
+    return f"{styled(path_of(reply, row), fg='magenta')}:{styled(row['line'], fg='green')}"
 
 
 def _doubt(row: Json) -> str:

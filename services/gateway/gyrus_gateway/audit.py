@@ -117,6 +117,8 @@ async def flush() -> None:
 def _act(scope: Scope, body: bytes, status: int, request_id: str) -> Act:
     request, route = HTTPConnection(scope), scope["route"]
     fields = {**request.query_params, **_json_object(body)}
+    if several := request.query_params.getlist("repos"):
+        fields["repos"] = [*request.query_params.getlist("repo"), *several]
     asked = {name: value for name, value in fields.items() if name in TELLING}
     if "access" in route.tags and "repos" in fields:  # null, which widens a key, would leave no trace in `repos`
         asked["repos"] = fields["repos"]

@@ -14,7 +14,7 @@ from gyrus_gateway.freshness import dispatch_fresh, freshen, relay_fresh
 from gyrus_gateway.interleaving import interleaved
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, InvalidRequest, Unavailable
-from gyrus_shared.index.repos import Repo, find_repo, list_repos
+from gyrus_shared.index.repos import Repo, repos_named
 from gyrus_shared.index.revisions import parse_moment
 from gyrus_shared.masking import Kind, mask
 from gyrus_shared.messages.calls import Caller
@@ -145,6 +145,4 @@ def _repos(caller: Caller, question: Question) -> list[Repo]:
         if revision is not None and parse_moment(revision) is None:
             raise InvalidRequest(f"With several repositories, `{field}` must be a date, such as 2024-05-31.")
     with transaction(caller, read_only=True) as db:
-        if isinstance(question.repos, list) and question.repos != ["*"]:
-            return [find_repo(db, name) for name in sorted(set(question.repos))]
-        return list_repos(db) or [find_repo(db, None)]
+        return repos_named(db, question.repos if isinstance(question.repos, list) else ["*"])

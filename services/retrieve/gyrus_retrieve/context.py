@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypedDict, TypeVar
 
@@ -15,11 +15,13 @@ from gyrus_retrieve.index.files import CommitFiles, IndexedFiles, StoredFiles
 from gyrus_retrieve.index.loading import Snapshot, corpus_of, find_snapshot
 from gyrus_retrieve.index.requesting import request_snapshot
 from gyrus_retrieve.readiness import index_warnings, undone_jobs
+from gyrus_retrieve.submodules import find_submodules, pins_of
 from gyrus_shared.database import transaction
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
+from gyrus_shared.source.pieces import Piece
 
 T = TypeVar("T")
 
@@ -28,6 +30,12 @@ class ReplyFields(TypedDict):
     repo: str
     commit: str
     warnings: list[str]
+
+
+class PlaceFields(TypedDict):
+    repo: str
+    file: str
+    def_key: str
 
 
 class Session(ExitStack):
@@ -50,16 +58,43 @@ class Session(ExitStack):
         self.close()
 
 
-@dataclass
+@dataclass(eq=False)
 class Context:
     session: Session
     repo: Repo
     commit: str
     warnings: list[str]
+    outer: "Context | None" = None  # that which holds it as a submodule
+    prefix: str = ""  # its folder in the outermost one, with a slash at the end
+    followed: set[str] = field(default_factory=set)  # the paths of its submodules that are searched with it
 
     @property
     def db(self) -> Connection:
         return self.session.db
+
+    @property
+    def top(self) -> "Context":
+        return self.outer.top if self.outer else self
+
+    @cached_property
+    def pins(self) -> dict[str, str]:
+        """Each submodule's commit, by its path."""
+        corpus = self.corpus
+        assert self.snapshot
+        return pins_of(self.snapshot, corpus)
+
+    @cached_property
+    def submodules(self) -> dict[str, "Context"]:
+        """Those that are indexed at their pinned commit, in a repository that the caller may see."""
+        found = find_submodules(self.db, self.pins) if self.pins else {}
+        return {
+            path: Context(self.session, repo, commit, [], self, f"{self.prefix}{path}/")
+            for path, (repo, commit) in found.items()
+        }
+
+    def place(self, path: str, piece: Piece) -> PlaceFields:
+        """For a reply's row. A submodule's files count as those of the outermost repository."""
+        return {"repo": self.top.repo.name, "file": self.prefix + path, "def_key": piece.def_key(self.prefix + path)}
 
     @cached_property
     def snapshot(self) -> Snapshot | None:
@@ -109,10 +144,13 @@ class Context:
 @contextmanager
 def looking_at(caller: Caller, name: str | None, at: str | None, *, history: bool = False) -> Iterator[Context]:
     with Session(caller) as session:
-        repo = find_repo(session.db, name)
-        commit = resolve(session.db, repo, at)
-        stages = [Stage.TIP, Stage.HISTORY] if history else [Stage.TIP]
-        yield Context(session, repo, commit, index_warnings(repo, undone_jobs(session.db, repo, *stages)))
+        yield context_at(session, find_repo(session.db, name), at, history=history)
+
+
+def context_at(session: Session, repo: Repo, at: str | None, *, history: bool = False) -> Context:
+    commit = resolve(session.db, repo, at)
+    stages = [Stage.TIP, Stage.HISTORY] if history else [Stage.TIP]
+    return Context(session, repo, commit, index_warnings(repo, undone_jobs(session.db, repo, *stages)))
 
 
 def page(items: Sequence[T], offset: int, limit: int) -> Sequence[T]:

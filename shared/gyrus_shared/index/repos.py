@@ -81,6 +81,12 @@ def find_repo(db: Connection, name: str | None) -> Repo:
     return repo
 
 
+def repos_named(db: Connection, names: Sequence[str]) -> list[Repo]:
+    """In order of name. `*` stands for all that the caller sees."""
+    named = [find_repo(db, name) for name in sorted(set(names) - {"*"})]
+    return (list_repos(db) or [find_repo(db, None)]) if "*" in names else named
+
+
 @contextmanager
 def removal_explained(tenant_id: int) -> Iterator[None]:
     """A call may span several transactions. If a repository goes between two, whatever then fails is a 404."""

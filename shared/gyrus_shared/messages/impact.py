@@ -6,14 +6,17 @@ from pydantic import Field
 
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.calls import Call, Name
-from gyrus_shared.messages.lookups import FileFilter, Limit, Offset, Place, Reply, Subject
+from gyrus_shared.messages.lookups import Across, FileFilter, Limit, Offset, Place, Searched, Subject
 from gyrus_shared.messages.retrieve import CodeNote
 
 MAX_DEPTH = 30
 
 
-class ImpactRequest(Subject):
-    """With no symbol and no `from_commit`, it is about what `at` did since it left the default branch."""
+class ImpactRequest(Subject, Across):
+    """With no symbol and no `from_commit`, it is about what `at` did since it left the default branch.
+
+    The change is in `repo`, and `repos` are searched for its users. A symbol may instead be in any of `repos`.
+    """
 
     name: Name | None = Field(None, description="SYMBOL, PATH, PATH:LINE, PATH:SYMBOL, FROM..TO or a branch.")
     from_commit: Name | None = Field(None, description="Instead of a name: what `at` did since it left this revision.")
@@ -48,7 +51,7 @@ class ImpactNote(CodeNote):
     line: int
 
 
-class Impact(Reply):
+class Impact(Searched):
     from_commit: str | None = Field(description="Where the range's two ends last agreed; null for a symbol.")
     changed: list[Changed]
     callers: list[Reached] = Field(description="Each step was resolved. The nearest come first.")

@@ -1,19 +1,24 @@
 """Look-ups: exact answers about text, symbols and commits."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field, model_validator
 
+from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.index.changes import FileChangeKind, SymbolChangeKind
+from gyrus_shared.index.revisions import parse_moment
 from gyrus_shared.messages.calls import AtRevision, Call, InRepo, Name, Storable
 
 MAX_PAGE = 1000
 MAX_PATTERN_CHARS = 1000
+MAX_NAMED_REPOS = 200
 
 Limit = Annotated[int, Field(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Field(ge=0, le=10**9)]
 FileFilter = Annotated[Name | None, Field(description="The end of a path, a folder or a glob.")]
 AllBranches = Annotated[bool, Field(description="Every indexed commit, not just the ancestors of `at`.")]
+Submodules = Annotated[bool, Field(description="Follow those that are indexed to their pinned commits.")]
+RepoNames = Annotated[list[Name], Field(min_length=1, max_length=MAX_NAMED_REPOS)]
 Unit = Literal["hour", "day", "week", "month", "year"]
 
 
@@ -21,6 +26,23 @@ class Reply(BaseModel):
     repo: str
     commit: str = Field(description="The full hash answered at.")
     warnings: list[str]
+
+
+class Searched(Reply):
+    """With `repos` and no `repo`, `repo` and `commit` are empty."""
+
+    commit_by_repo: dict[str, str]
+
+
+class Across(AtRevision):
+    repos: RepoNames | None = Field(None, description='Several repositories, or "*" for all that the key sees.')
+    submodules: Submodules = True
+
+    @model_validator(mode="after")
+    def _at_fits_all(self) -> Self:
+        if self.repos and not self.repo and self.at and parse_moment(self.at) is None:
+            raise InvalidRequest("With several repositories, `at` must be a date, such as 2024-05-31.")
+        return self
 
 
 class Place(BaseModel):
@@ -36,7 +58,7 @@ class Authored(BaseModel):
     message: str
 
 
-class GrepRequest(AtRevision):
+class GrepRequest(Across):
     pattern: Annotated[str, Field(min_length=1, max_length=MAX_PATTERN_CHARS), Storable]
     regex: bool = False
     ignore_case: bool = False
@@ -48,18 +70,19 @@ class GrepRequest(AtRevision):
 
 
 class Hit(Place):
+    repo: str
     hit_line: int
     snippet: str = Field(description="The line; of a very long one, the part around the match.")
     commit: str = Field(description="Where `file` and `hit_line` hold. For a past line, the first commit that had it.")
     current: bool
 
 
-class Grepped(Reply):
+class Grepped(Searched):
     total_matched: int = Field(description="Matching lines.")
     rows: list[Hit]
 
 
-class SymbolOptions(AtRevision):
+class SymbolOptions(Across):
     file: FileFilter = None
     limit: Limit = 200
     offset: Offset = 0
@@ -70,6 +93,7 @@ class SymbolRequest(SymbolOptions):
 
 
 class Located(Place):
+    repo: str
     line: int
     snippet: str
 
@@ -90,7 +114,7 @@ class Use(Located):
     ambiguous: bool = Field(description="True in the `possible_` lists, and in no other.")
 
 
-class SymbolFacts(Reply):
+class SymbolFacts(Searched):
     name: str
     definitions: list[Definition]
     callers: list[Use] = Field(description="The calls that were resolved to it.")
@@ -116,6 +140,7 @@ class BodyRequest(Subject):
         None, validation_alias=AliasChoices("at", "to_commit", "commit"), description="Aliases: to_commit, commit."
     )
     offset: Offset = Field(0, description="Lines to skip, to page through a very long body.")
+    submodules: Submodules = True
 
 
 class Body(Reply, Place):

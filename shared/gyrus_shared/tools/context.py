@@ -46,6 +46,12 @@ class Context:
     async def aim(self, repo: str | None, at: str | None) -> Aim:
         return Aim(repo, at)
 
+    async def aim_across(self, repo: str | None, repos: list[str] | None, at: str | None) -> Aim:
+        """Beside `repos`, a repository is meant only if it is named or is the working directory's."""
+        if repos and not (repo or await self.working_repo()):
+            return Aim(None, at)
+        return await self.aim(repo, at)
+
     async def working_repo(self) -> str | None:
         """The name under which the working directory is indexed."""
         return None

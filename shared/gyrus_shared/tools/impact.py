@@ -5,11 +5,11 @@ from pydantic import Field
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.ranges import ends_of
 from gyrus_shared.rest import Json
-from gyrus_shared.symbol_lists import IMPACT_LISTS, about_affected
+from gyrus_shared.symbol_lists import IMPACT_LISTS, about_affected, path_of, searched
 from gyrus_shared.tools.context import Context
 from gyrus_shared.tools.evidence import standing_of
 from gyrus_shared.tools.page import Page, inline, more, place, quoted
-from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
+from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Repos, Short
 
 ROWS_SHOWN, SECTION_ROWS_SHOWN = 40, 200
 NOTE_LINES = 8
@@ -18,6 +18,7 @@ NOTE_LINES = 8
 class Impact(Arguments):
     name: Short | None = Field(None, description="SYMBOL, PATH, FROM..TO or a branch. Default: this branch.")
     repo: Repo = None
+    repos: Repos = None
     at: At = None
     depth: int | None = None
     section: Short | None = Field(None, description="One list, such as tests.")
@@ -32,17 +33,18 @@ async def impact(context: Context, arguments: Impact) -> str:
     name, at, since = arguments.name, arguments.at, None
     if ends := ends_of(name, at):
         name, at, since = None, ends[1], (await context.aim(arguments.repo, ends[0])).at
-    aim, limit = await context.aim(arguments.repo, at), SECTION_ROWS_SHOWN if section else ROWS_SHOWN
+    aim = await context.aim_across(arguments.repo, arguments.repos, at)
+    limit = SECTION_ROWS_SHOWN if section else ROWS_SHOWN
     fields = {"name": name, "from_commit": since, "depth": arguments.depth, "limit": limit, "offset": offset}
-    reply = await context.get("/api/impact", **aim.fields, **fields)
+    reply = await context.get("/api/impact", **aim.fields, repos=arguments.repos, **fields)
 
     page, totals = Page(), reply["totals"]
     start = f", since {reply['from_commit'][:12]}" if reply["from_commit"] else ""
-    page.add(f"Impact in {inline(reply['repo'])} at {reply['commit'][:12]}{start}.")
+    page.add(f"Impact in {inline(searched(reply))}{start}.")
     kinds = [section] if section else [kind for kind in IMPACT_LISTS if totals[kind]]
     for done, kind in enumerate(kinds):
         part = page.part(1 / (len(kinds) - done))
-        shown = part.fill_some([_row(kind, row) for row in reply[kind]])
+        shown = part.fill_some([_row(reply, kind, row) for row in reply[kind]])
         rest = more(shown, offset, totals[kind], f" and section={kind}")
         page.lines += ["", f"{IMPACT_LISTS[kind]} ({totals[kind]:,}):", *page.reserve(part), *rest]
     if totals["changed"] and not (section or totals["tests"] or totals["possible_tests"]):
@@ -51,8 +53,8 @@ async def impact(context: Context, arguments: Impact) -> str:
     return page.text(await context.warnings(aim, reply, present))
 
 
-def _row(kind: str, row: Json) -> list[str]:
+def _row(reply: Json, kind: str, row: Json) -> list[str]:
     if kind == "notes":
         return [f"- note {row['id']}, by {inline(row['author'])}", *standing_of(row), *quoted(row["text"], NOTE_LINES)]
     about = about_affected(row)
-    return [f"- {place(row['file'], row['line'], row['symbol'])}{f' ({inline(about)})' if about else ''}"]
+    return [f"- {place(path_of(reply, row), row['line'], row['symbol'])}{f' ({inline(about)})' if about else ''}"]

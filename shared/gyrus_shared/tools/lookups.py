@@ -1,16 +1,16 @@
 """The `symbol`, `grep` and `repositories` tools."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.rest import Json, segment
-from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS
+from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
-from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
+from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Repos, Short
 
 USES_SHOWN = 20
 MATCHES_SHOWN = 100
@@ -24,6 +24,7 @@ _QUOTED = frozenset({"callers", "possible_callers", "referrers", "possible_refer
 class Symbol(Arguments):
     name: Short = Field(description="SYMBOL, Class.method, PATH, PATH:LINE or PATH:SYMBOL.")
     repo: Repo = None
+    repos: Repos = None
     at: At = None
     section: Short | None = Field(None, description="One list in place of the source, such as callers.")
     offset: Offset = 0
@@ -31,6 +32,8 @@ class Symbol(Arguments):
 
 async def symbol(context: Context, arguments: Symbol) -> str:
     """The whole source of one function, class or file, with its callers, implementations and what it calls."""
+    if arguments.repos:
+        return await _across(context, arguments)
     aim = await context.aim(arguments.repo, arguments.at)
     if arguments.section:
         return await _one_list(context, aim, arguments.name, arguments.section, arguments.offset)
@@ -50,6 +53,23 @@ async def symbol(context: Context, arguments: Symbol) -> str:
     return page.text(warnings, *more(shown, offset, body["total_lines"]), *uses)
 
 
+async def _across(context: Context, arguments: Symbol) -> str:
+    """The name may be defined in any of the repositories, so its definitions are listed in place of a source."""
+    aim, kind = await context.aim_across(arguments.repo, arguments.repos, arguments.at), arguments.section
+    titles = {"definitions": "Defined in", **SYMBOL_LISTS}
+    if kind and kind not in titles:
+        raise InvalidRequest(f"`section` must be one of {', '.join(titles)}.")
+    paging = {"limit": MATCHES_SHOWN if kind else USES_SHOWN, "offset": arguments.offset if kind else 0}
+    facts = await context.get(f"/api/symbol/{segment(arguments.name)}", **aim.fields, repos=arguments.repos, **paging)
+    page, warnings = Page(), await context.warnings(aim, facts)
+    page.add(f"{inline(arguments.name)} in {inline(searched(facts))}. Without `repos`, `symbol` gives its source.")
+    if not kind:
+        return _uses(page, facts, titles).text(warnings)
+    page.add(f"{titles[kind]} ({facts['totals'][kind]:,}):")
+    shown = page.fill(_use(facts, use, quote=kind in _QUOTED) for use in facts[kind])
+    return page.text(warnings, *more(shown, arguments.offset, facts["totals"][kind]))
+
+
 async def _body(context: Context, aim: Aim, name: str, offset: int) -> Json:
     try:
         return await context.get("/api/body", **aim.fields, name=name, offset=offset)
@@ -67,7 +87,7 @@ async def _one_list(context: Context, aim: Aim, name: str, kind: str, offset: in
     facts, page = await _facts(context, body, MATCHES_SHOWN, offset), Page()
     where, total = place(body["file"], None, body["symbol"]), facts["totals"][kind]
     page.add(f"{where} in {inline(body['repo'])} at {body['commit'][:12]}. {SYMBOL_LISTS[kind]} ({total:,}):")
-    shown = page.fill(_use(use, quote=kind in _QUOTED) for use in facts[kind])
+    shown = page.fill(_use(facts, use, quote=kind in _QUOTED) for use in facts[kind])
     return page.text(await context.warnings(aim, facts), *more(shown, offset, total))
 
 
@@ -77,22 +97,22 @@ async def _facts(context: Context, body: Json, limit: int = USES_SHOWN, offset: 
     return await context.get(f"/api/symbol/{segment(name)}", **where, limit=limit, offset=offset)
 
 
-def _uses(page: Page, facts: Json) -> Page:
-    kinds = [kind for kind in SYMBOL_LISTS if facts[kind]]
+def _uses(page: Page, facts: Json, titles: Mapping[str, str] = SYMBOL_LISTS) -> Page:
+    kinds = [kind for kind in titles if facts[kind]]
     for done, kind in enumerate(kinds):
         section, total = page.part(1 / (len(kinds) - done)), facts["totals"][kind]
-        shown = section.fill(_use(use, quote=kind in _QUOTED) for use in facts[kind])
+        shown = section.fill(_use(facts, use, quote=kind in _QUOTED) for use in facts[kind])
         part = f"{shown} of {total:,}; section={kind} offset={shown} goes on" if shown < total else total
-        page.lines += ["", f"{SYMBOL_LISTS[kind]} ({part}):", *page.reserve(section)]
+        page.lines += ["", f"{titles[kind]} ({part}):", *page.reserve(section)]
     if _QUOTED.isdisjoint(kinds):
         page.add("", "No use of it was found by name.")
     return page
 
 
-def _use(use: Json, *, quote: bool) -> str:
+def _use(facts: Json, use: Json, *, quote: bool) -> str:
     doubt = f" ({DOUBTS[use['how']]})" if use.get("ambiguous") else ""
     snippet = f" > {inline(use['snippet'].strip(), SNIPPET_CHARS)}" if quote else ""
-    return f"- {place(use['file'], use['line'], use['symbol'])}{doubt}{snippet}"
+    return f"- {place(path_of(facts, use), use['line'], use['symbol'])}{doubt}{snippet}"
 
 
 class Grep(Arguments):
@@ -102,30 +122,31 @@ class Grep(Arguments):
     file: Short | None = Field(None, description="The end of a path, a folder or a glob.")
     include_hist: bool = Field(False, description="Also lines that only earlier commits held.")
     repo: Repo = None
+    repos: Repos = None
     at: At = None
     offset: Offset = 0
 
 
 async def grep(context: Context, arguments: Grep) -> str:
     """Every line that holds an exact text or matches a regex, with its enclosing symbol. Can search deleted code."""
-    aim = await context.aim(arguments.repo, arguments.at)
+    aim = await context.aim_across(arguments.repo, arguments.repos, arguments.at)
     reply = await context.get("/api/grep", **arguments.model_dump() | aim.fields, max_results=MATCHES_SHOWN)
     page, total = Page(), reply["total_matched"]
-    page.add(f"{count(total, 'matching line')} in {inline(reply['repo'])} at {reply['commit'][:12]}.")
-    shown = page.fill(_matches(reply["rows"]))
+    page.add(f"{count(total, 'matching line')} in {inline(searched(reply))}.")
+    shown = page.fill(_matches(reply))
     closing = more(shown, arguments.offset, total, ", or narrow it with `file`")
     if not total:
         read_as = "a regex" if arguments.regex else "plain text (see `regex`)"
         closing = [f"The pattern was read as {read_as}; uncommitted work is not searched. `retrieve` goes by meaning."]
-    files = (row["file"] for row in reply["rows"][:shown] if row["current"])
+    files = (row["file"] for row in reply["rows"][:shown] if row["current"] and row["repo"] == reply["repo"])
     return page.text(await context.warnings(aim, reply, files), *closing)
 
 
-def _matches(rows: list[Json]) -> Iterator[list[str]]:
+def _matches(reply: Json) -> Iterator[list[str]]:
     last, number = None, 0
-    for row in rows:
+    for row in reply["rows"]:
         gone = "" if row["current"] else f" (gone; as of {row['commit'][:12]})"
-        title = place(row["file"], None, row["symbol"]) + gone
+        title = place(path_of(reply, row), None, row["symbol"]) + gone
         line = numbered(row["snippet"].strip(), row["hit_line"])
         number += title != last
         yield line if title == last else [f"[{number}] {title}", *line]

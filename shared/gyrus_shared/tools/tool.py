@@ -20,6 +20,7 @@ from gyrus_shared.validation import explain
 Text = Annotated[str, Storable]
 Short = Annotated[str, Field(max_length=1024), Storable]
 Repo = Annotated[Short | None, Field(description="Default: the working directory's, or the only one.")]
+Repos = Annotated[list[Short] | None, Field(description='Also search these, or ["*"].')]
 At = Annotated[Short | None, Field(description="Hash, tag, branch or ISO date. Default: HEAD.")]
 Offset = Annotated[int, Field(ge=0)]
 

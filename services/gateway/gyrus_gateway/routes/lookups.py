@@ -6,6 +6,7 @@ from fastapi import APIRouter, Path, Query, Response
 
 from gyrus_gateway.access import Authenticated
 from gyrus_gateway.freshness import relay_fresh
+from gyrus_gateway.several import relay_across
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME, Blame, BlameRequest
 from gyrus_shared.messages.calls import Name
@@ -24,19 +25,19 @@ async def map_of(caller: Authenticated, request: Annotated[MapRequest, Query()])
 @router.get("/grep", response_model=lookups.Grepped)
 async def grep(caller: Authenticated, request: Annotated[lookups.GrepRequest, Query()]) -> Response:
     """The lines that match a text or a regular expression."""
-    return await relay_fresh(lookups.GREP, caller, request)
+    return await relay_across(lookups.GREP, caller, request)
 
 
 @router.get("/symbol/{name:path}", response_model=lookups.SymbolFacts)
 async def symbol(caller: Authenticated, name: Name, options: Annotated[lookups.SymbolOptions, Query()]) -> Response:
     """A name's definitions, callers and referrers, what it calls, and the files that mention it."""
-    return await relay_fresh(lookups.SYMBOL, caller, lookups.SymbolRequest(name=name, **vars(options)))
+    return await relay_across(lookups.SYMBOL, caller, lookups.SymbolRequest(name=name, **vars(options)))
 
 
 @router.get("/impact", response_model=Impact)
 async def impact(caller: Authenticated, request: Annotated[ImpactRequest, Query()]) -> Response:
     """What a symbol, a range or a branch reaches: callers at each depth, implementations, tests and notes."""
-    return await relay_fresh(IMPACT, caller, request)
+    return await relay_across(IMPACT, caller, request)
 
 
 @router.get("/body", response_model=lookups.Body)

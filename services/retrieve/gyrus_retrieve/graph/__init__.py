@@ -10,7 +10,8 @@ graph.callees(site)                          # the same for a symbol
 graph.implementations(site)                  # overrides, implementers, subclasses, functions stored in it
 graph.overridden(site)                       # what it overrides or implements
 graph.imports(path)                          # each with the files that it names, or an outside package
-graph.outside_users(package, name)           # where a name of a package outside the repository is used
+graph.importer.users(other.publisher, ...)   # Edges into a definition of another repository
+graph.implicit                               # fixtures, and methods that the language or a library calls
 graph.mentions(path, line, end_line)         # the files that those lines import or name
 graph.mentioners(path)                       # the places that import or name a file
 """

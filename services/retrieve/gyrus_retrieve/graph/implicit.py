@@ -1,7 +1,6 @@
 """What runs although no line calls it: a test's fixtures, and the methods that the language or a library calls."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator
 
 from gyrus_retrieve.graph.evaluation import Evaluator
@@ -61,21 +60,21 @@ class Implicit:
         return found
 
     def classes_made_by(self, constructor: Site) -> list[Site]:
-        own = (
-            each for each in declarations_at(constructor) if each.definition.name in each.source.dialect.constructors
-        )
+        names = constructor.source.dialect.constructors
+        own = (each for each in declarations_at(constructor) if each.definition.name in names)
         return [holder.site for each in own for holder in self._evaluator.members.holders(each) if holder.site]
-
-    def is_handed_on(self, source: Source, line: int, name: str) -> bool:
-        """Whether that line stores or passes on what has that name, as against naming it as a type."""
-        facts = source.facts
-        uses = facts.uses[bisect_left(facts.uses, (line,)) : bisect_left(facts.uses, (line + 1,))]
-        slots = (use.slot for use in uses if use.slot and facts.last_name(use.expression) == name)
-        return any(facts.last_name(slot) not in _TYPE_CHECKS for slot in slots)
 
     def _extends_library(self, holder: Declaration) -> bool:
         ancestors = self._evaluator.members.lineage(Value(Form.INSTANCE, holder))
         return any(each.is_outside and each.last_name not in _INERT_BASES for each in ancestors)
+
+
+def is_handed_on(source: Source, line: int, name: str) -> bool:
+    """Whether that line stores or passes on what has that name, as against naming it as a type."""
+    facts = source.facts
+    uses = facts.uses_within(line, line)
+    slots = (use.slot for use in uses if use.slot and facts.last_name(use.expression) == name)
+    return any(facts.last_name(slot) not in _TYPE_CHECKS for slot in slots)
 
 
 def _is_special(method: Declaration) -> bool:

@@ -10,6 +10,7 @@ from gyrus_retrieve.graph.files import Files
 from gyrus_retrieve.graph.hierarchy import Hierarchy
 from gyrus_retrieve.graph.implicit import Implicit
 from gyrus_retrieve.graph.mentions import Imported, Mention, Mentions
+from gyrus_retrieve.graph.outside import Importer, Publisher
 from gyrus_retrieve.graph.pointers import Pointers
 from gyrus_retrieve.graph.sources import Site, Source, Sources
 from gyrus_retrieve.graph.spellings import Spellings
@@ -37,6 +38,8 @@ class Graph:
         pointers = Pointers(self._evaluator, self._edges, self.sources)
         self._dispatch = Dispatch(self._evaluator, self._edges, hierarchy, pointers)
         self._users = Users(self.sources, self._evaluator, self._edges, spellings, hierarchy, pointers, self._dispatch)
+        self.publisher = Publisher(self.files, self._evaluator, self._edges, spellings)
+        self.importer = Importer(self.files, self._evaluator, self._edges)
         self._mentions = Mentions(corpus, self.files, self._evaluator)
         self._few_named = functools.cache(self._find_few_named)
 
@@ -109,21 +112,6 @@ class Graph:
     def users(self, *definitions: Site) -> list[Edge]:
         """The calls of any of them and the references to them, resolved or possible, by path and line."""
         return self._users.all(definitions)
-
-    def outside_users(self, package: str, name: str) -> list[tuple[Site, int]]:
-        """Each symbol and line that uses a name from an outside package, such as `Client` or `Client.get`."""
-        last, found = name.rpartition(".")[2], []
-        for source in map(self.sources.__getitem__, self.sources.paths_with(Key.USES, last)):
-            for use in source.facts.uses_of(Key.USES, last):
-                values = self._evaluator.values(source, use.expression)
-                ours = (
-                    each
-                    for each in values
-                    if each.package == package or each.package.startswith((f"{package}.", f"{package}/"))
-                )
-                if any(each.is_outside and each.name.endswith(f".{name}") for each in ours):
-                    found.append((source.site_on(use.line), use.line))
-        return list(dict.fromkeys(found))
 
     # Dispatch.
 

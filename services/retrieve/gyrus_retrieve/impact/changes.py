@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.graph import Graph, Site
-from gyrus_retrieve.impact.links import Budget, Links
+from gyrus_retrieve.impact.links import Budget, Link
+from gyrus_retrieve.impact.spanning import SpanningLinks
 from gyrus_retrieve.impact.walk import Step
 from gyrus_retrieve.lookups.changes import compared
-from gyrus_retrieve.lookups.paths import path_filter
-from gyrus_retrieve.lookups.subjects import definitions_of, follow, why_absent
+from gyrus_retrieve.lookups.paths import filter_in, path_filter
+from gyrus_retrieve.lookups.subjects import Followed, definitions_of, why_absent
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 from gyrus_shared.index.revisions import resolve
-from gyrus_shared.messages.lookups import Subject
 
 
 class Changed(NamedTuple):
@@ -28,7 +28,8 @@ class Change:
     changed: list[Changed] = field(default_factory=list)
     since: str | None = None
     gone: list[Site] = field(default_factory=list)  # as they were at `since`: deleted, renamed or moved
-    before: Graph | None = None  # which those belong to
+    before: Context | None = None  # at `since`
+    omissions: list[str] = field(default_factory=list)
 
     @property
     def present(self) -> list[Site]:
@@ -37,13 +38,12 @@ class Change:
 
 def by_name(context: Context, name: str, file: str | None) -> Change:
     """Every definition of that name, which may be none."""
-    sites = definitions_of(context.graph, name, path_filter(file, context.corpus.paths))
+    sites = definitions_of(context.graph, name, filter_in(context, file))
     return _of_sites(context, [site for site in sites if site.source.family] or sites)
 
 
-def by_subject(context: Context, subject: Subject) -> Change:
+def by_subject(context: Context, followed: Followed) -> Change:
     """One symbol or file, as `show` takes it."""
-    followed = follow(context, subject)
     if not followed.site:
         raise NotFound(why_absent(context, followed))
     source = context.graph.sources[followed.site.path]
@@ -79,15 +79,16 @@ def by_range(context: Context, from_commit: str | None, file: str | None) -> Cha
         return Change(context, since=since)
     changes = compared(context, since, ancestry.up_to(context.commit, since).nonzero()[0][::-1].tolist())
     is_wanted = path_filter(file, {change.path for change in changes})
-    found = Change(context, since=since)
     before = context.at(since)
+    found = Change(context, since=since, before=before)
     for change in (change for change in changes if is_wanted(change.path)):
         is_deleted = change.change == SymbolChangeKind.DELETED
         old = _old_site(before.graph, change) if is_deleted or change.old_key else None
         found.gone += filter(None, [old])
         if site := old if is_deleted else _site(context.graph, change.path, change.def_key):
             found.changed.append(Changed(site, change.change))
-    found.before = before.graph if found.gone else None
+    for path in (path for path, pin in context.pins.items() if not (before.files.blob(path) or "").startswith(pin)):
+        found.omissions.append(f"What changed within the submodule {path} is left out. Ask its own repository.")
     return found
 
 
@@ -103,19 +104,27 @@ def _site(graph: Graph, path: str, key: str) -> Site | None:
     return Site(source, source.keys[key])
 
 
-def left_behind(change: Change, budget: Budget) -> tuple[list[Step], list[Step]]:
-    """The users of what is gone that are still as they were; and what there was no budget to look into."""
-    found, unfollowed = list[Step](), list[Step]()
+def left_behind(change: Change, parts: Sequence[Context], budget: Budget) -> Iterator[tuple[Context, Step | Site]]:
+    """The users of what is gone that are still as they were. A Site is one that there was no budget to look into."""
     if change.before is None:
-        return found, unfollowed
-    before, sources = Links(change.before, budget), change.context.graph.sources
-    for start in (Step(site, site.line) for site in change.gone):
-        if (links := before.into(start.site)) is None:
-            unfollowed.append(start)
+        return
+    before = SpanningLinks([change.before if part is change.context else part for part in parts], budget)
+    for site in change.gone:
+        before.place(site, change.before)
+        if (links := before.into(site)) is None:
+            yield change.context, site
         for link in links or ():
-            old, source = link.site.source, sources.get(link.site.path)
-            place = old.document.place_of(link.line)
-            if source and (piece := old.pieces[place]) in source.pieces:
-                line = link.line - old.document.starts[place] + source.document.starts[source.pieces.index(piece)]
-                found.append(start.followed(link._replace(site=source.site_on(line), line=line)))
-    return found, unfollowed
+            if (home := before.home(link.site)) is not change.before:
+                yield home, Step(site, site.line).followed(link)
+            elif kept := _as_it_is_now(link, change.context.graph):
+                yield change.context, Step(site, site.line).followed(kept)
+
+
+def _as_it_is_now(link: Link, graph: Graph) -> Link | None:
+    """None if the symbol around it has changed, which is then listed for that."""
+    old, source = link.site.source, graph.sources.get(link.site.path)
+    place = old.document.place_of(link.line)
+    if not source or (piece := old.pieces[place]) not in source.pieces:
+        return None
+    line = link.line - old.document.starts[place] + source.document.starts[source.pieces.index(piece)]
+    return link._replace(site=source.site_on(line), line=line)

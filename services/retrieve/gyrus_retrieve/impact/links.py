@@ -1,10 +1,11 @@
 """One step of the walk: the symbols that use a symbol, or may make it run."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from gyrus_retrieve.graph import Edge, Graph, Site, Source
+from gyrus_retrieve.graph.implicit import is_handed_on
 from gyrus_retrieve.impact.testing import is_test_file
 from gyrus_retrieve.index.scanning import files_holding
 from gyrus_shared.source.facts import Key
@@ -15,6 +16,9 @@ SCAN_VISITS = 25  # what a search of all the text counts for
 MAX_SECONDS = 15  # of processor time, should those files be huge
 
 _RUNNABLE = frozenset({"function", "method", "prototype"})
+
+
+Elsewhere = Callable[[Site], Iterable[Edge]]  # a definition's users in other repositories
 
 
 class Link(NamedTuple):
@@ -38,8 +42,8 @@ class Budget:
 
 
 class Links:
-    def __init__(self, graph: Graph, budget: Budget) -> None:
-        self._graph, self._budget = graph, budget
+    def __init__(self, graph: Graph, budget: Budget, elsewhere: Elsewhere = lambda _: ()) -> None:
+        self._graph, self._budget, self._elsewhere = graph, budget, elsewhere
         self._users: dict[Site, list[Edge]] = {}
 
     def into(self, site: Site) -> list[Link] | None:
@@ -50,7 +54,7 @@ class Links:
             return self._into_fixture(site)
         if (edges := self._edges_into(site)) is None:
             return None
-        links = [link_of(edge, site) for edge in edges if not (is_import(edge) or _is_far_fetched(edge, site))]
+        links = [_link_of(edge, site) for edge in edges if not (_is_import(edge) or _is_far_fetched(edge, site))]
         is_called = any(link.is_resolved and not link.site.source.is_test for link in links)
         implicit = self._graph.implicit
         for holder in (*implicit.classes_run_through(site, is_called=is_called), *implicit.classes_made_by(site)):
@@ -67,7 +71,7 @@ class Links:
                 names = {site.owner.rpartition(".")[2]}
             if not self._budget.allows(1 + sum(len(graph.sources.paths_with(Key.USES, name)) for name in names)):
                 return None
-            self._users[site] = graph.users(site)
+            self._users[site] = [*graph.users(site), *self._elsewhere(site)]
         return self._users[site]
 
     def _makers(self, holder: Site) -> list[Link] | None:
@@ -82,9 +86,9 @@ class Links:
 
     def _hands_on(self, edge: Edge, made: Site) -> bool:
         """A function that imports a class does so to use it, and may give it to a variable under another name."""
-        if is_import(edge):
+        if _is_import(edge):
             return edge.site.kind in _RUNNABLE
-        return self._graph.implicit.is_handed_on(edge.site.source, edge.line, made.name)
+        return is_handed_on(edge.site.source, edge.line, made.name)
 
     def _into_fixture(self, fixture: Site) -> list[Link] | None:
         graph = self._graph
@@ -115,14 +119,14 @@ class Links:
         return [Link(each.site, each.line, "reference", "module", False) for each in mentions]
 
 
-def link_of(edge: Edge, target: Site) -> Link:
+def _link_of(edge: Edge, target: Site) -> Link:
     """To hand a function on is not yet to run it."""
     if edge.kind == "reference" and edge.is_resolved and target.kind in _RUNNABLE:
         return Link(edge.site, edge.line, edge.kind, "callback", False)
     return Link(edge.site, edge.line, edge.kind, edge.how, edge.is_resolved)
 
 
-def is_import(edge: Edge) -> bool:
+def _is_import(edge: Edge) -> bool:
     """The uses of what is imported have edges of their own."""
     return edge.kind == "reference" and any(line == edge.line for line, _ in edge.site.source.facts.imports)
 

@@ -1,5 +1,6 @@
 """The text of a symbol or a file at a commit."""
 
+from gyrus_retrieve.across.subjects import follow_inwards
 from gyrus_retrieve.context import looking_at
 from gyrus_retrieve.graph import Site
 from gyrus_retrieve.lookups.subjects import follow, why_absent
@@ -12,8 +13,8 @@ MAX_CHARS = 1_000_000  # a page; a single longer line is still given whole
 
 
 def body(caller: Caller, request: BodyRequest) -> Body:
-    with looking_at(caller, request.repo, request.at) as context:
-        followed = follow(context, request)
+    with looking_at(caller, request.repo, request.at) as top:
+        context, followed = follow_inwards(top, request) if request.submodules else (top, follow(top, request))
         if not (site := followed.site):
             raise NotFound(why_absent(context, followed))
     piece = Piece("") if followed.is_file else site.piece
@@ -26,10 +27,10 @@ def body(caller: Caller, request: BodyRequest) -> Body:
     if piece.def_key(site.path) != followed.key:
         context.warnings.append(f"At {context.commit[:12]} it is {piece.symbol or 'the file'} in {site.path}.")
     return Body(
-        **context.reply(),
-        file=site.path,
+        **context.place(site.path, piece),
+        commit=top.commit,
+        warnings=list(dict.fromkeys([*top.warnings, *context.warnings])),
         symbol=piece.symbol,
-        def_key=piece.def_key(site.path),
         kind=piece.kind,
         condition=piece.condition,
         line=line,

@@ -1,15 +1,20 @@
 """What a symbol, a range or a branch reaches: callers at each depth, implementations, tests and notes."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from gyrus_retrieve.context import Context, looking_at, page
+from gyrus_retrieve.across.importers import implementations_across
+from gyrus_retrieve.across.search import Search, searching
+from gyrus_retrieve.across.subjects import follow_inwards
+from gyrus_retrieve.context import Context, page
 from gyrus_retrieve.graph import Site
 from gyrus_retrieve.impact.changes import Change, by_name, by_range, by_subject, left_behind
-from gyrus_retrieve.impact.links import Budget, Links
+from gyrus_retrieve.impact.links import Budget
+from gyrus_retrieve.impact.spanning import SpanningLinks
 from gyrus_retrieve.impact.testing import is_test
 from gyrus_retrieve.impact.walk import Reach, Step, walk
-from gyrus_retrieve.lookups.subjects import by_weight
+from gyrus_retrieve.lookups.subjects import by_weight, follow
 from gyrus_retrieve.lookups.unsearched import examples
 from gyrus_retrieve.notes.related import notes_on
 from gyrus_retrieve.notes.versions import Address
@@ -26,80 +31,106 @@ MAX_NOTED = 2_000  # symbols whose notes are looked for, and anchors that are re
 
 def impact(caller: Caller, request: ImpactRequest) -> Impact:
     request = _with_range_split(request)
-    is_range = not (request.name or request.def_key)
-    with looking_at(caller, request.repo, request.at, history=is_range) as asked:
-        change = _change(asked, request)
-        context, budget = change.context, Budget()
-        graph = context.graph
-        context.session.release()
-        stranded, unfollowed = left_behind(change, budget)
-        starts = [*(Step(site, site.name_line) for site in change.present), *stranded]
-        reach = walk(Links(graph, budget).into, starts, request.depth)
-        reach.unfollowed += unfollowed
-        implementations = sorted(graph.implementations(*change.present[:MAX_IMPLEMENTED]), key=by_weight)
-        notes, are_all_notes = _notes(change, reach)
-    cuts = list(_cuts(change, reach, request.depth, are_all_notes=are_all_notes))
-    context.warnings += cuts
+    with searching(caller, request, history=not (request.name or request.def_key)) as search:
+        changes = _changes(search, request)
+        search.session.release()
+        budget = Budget()
+        links = SpanningLinks(search.parts, budget)
+        reach = _reach(search, changes, links, budget, request.depth)
+        present = {change.context: change.present[:MAX_IMPLEMENTED] for change in changes}
+        implementations = sorted(implementations_across(search.parts, present), key=lambda pair: by_weight(pair[1]))
+        notes, are_all_notes = _notes(changes, reach, links)
+    cuts = list(_cuts(changes, reach, request.depth, are_all_notes=are_all_notes))
+    search.warnings += cuts
+    changed = [(change.context, *each) for change in changes for each in change.changed]
     steps = {
         "callers": [step for step in reach.callers if step.is_resolved],
         "possible_callers": [step for step in reach.callers if not step.is_resolved],
         "tests": [step for step in reach.tests if step.is_resolved],
         "possible_tests": [step for step in reach.tests if not step.is_resolved],
     }
-    window, name = (request.offset, request.limit), context.repo.name
-    totals = {"changed": len(change.changed), "implementations": len(implementations), "notes": len(notes)}
+    window = request.offset, request.limit
+    totals = {"changed": len(changed), "implementations": len(implementations), "notes": len(notes)}
     return Impact(
-        **context.reply(),
-        from_commit=change.since,
+        **search.reply(),
+        from_commit=changes[0].since,
         changed=[
-            Changed(**vars(_affected(name, site)), kind=site.kind, change=how)
-            for site, how in page(change.changed, *window)
+            Changed(**vars(_affected(part, site)), kind=site.kind, change=how)
+            for part, site, how in page(changed, *window)
         ],
-        implementations=[_affected(name, site) for site in page(implementations, *window)],
+        implementations=[_affected(part, site) for part, site in page(implementations, *window)],
         notes=list(page(notes, *window)),
-        complete=not cuts,
+        complete=not cuts
+        and search.is_whole
+        and all(part.snapshot and part.snapshot.has_uses for part in search.parts),
         totals=totals | {title: len(found) for title, found in steps.items()},
         **{
-            title: [_reached(name, step, as_test="tests" in title) for step in page(found, *window)]
+            title: [_reached(links.home(step.site), step, as_test="tests" in title) for step in page(found, *window)]
             for title, found in steps.items()
         },
     )
 
 
+def _reach(search: Search, changes: list[Change], links: SpanningLinks, budget: Budget, depth: int) -> Reach:
+    starts = [(change.context, Step(site, site.name_line)) for change in changes for site in change.present]
+    stranded = [pair for change in changes for pair in left_behind(change, search.parts, budget)]
+    starts += [(part, step) for part, step in stranded if isinstance(step, Step)]
+    for part, step in starts:
+        links.place(step.site, part)
+    reach = walk(links.into, [step for _, step in starts], depth)
+    reach.unfollowed += [Step(site, site.line) for _, site in stranded if isinstance(site, Site)]
+    return reach
+
+
 def _with_range_split(request: ImpactRequest) -> ImpactRequest:
     if sum(map(bool, (request.name, request.def_key, request.from_commit))) > 1:
         raise InvalidRequest("Give only one of `name`, `def_key` and `from_commit`.")
-    ends = ends_of(request.name, request.at)
-    return request.model_copy(update={"name": None, "from_commit": ends[0], "at": ends[1]}) if ends else request
+    if not (ends := ends_of(request.name, request.at)):
+        return request
+    return request.model_copy(update={"name": None, "from_commit": ends[0], "at": ends[1]})
 
 
-def _change(context: Context, request: ImpactRequest) -> Change:
+def _changes(search: Search, request: ImpactRequest) -> list[Change]:
     """A name is that of a symbol or a file if it can be, and else that of a branch."""
-    if not (request.name or request.def_key):
-        return by_range(context, request.from_commit, request.file)
-    name = request.name
-    if name and not context.files.blob(name) and (change := by_name(context, name, request.file)).changed:
-        return change
+    home, name = search.home, request.name
+    if name and not (home and home.files.blob(name)):
+        named = (by_name(part, name, request.file) for part in search.parts if home in (None, part.top))
+        if changes := [change for change in named if change.changed]:
+            return changes
+    if home is None:
+        advice = "For a file, a range or a branch, also give `repo`: the repository that it is in."
+        raise (
+            NotFound(f"No symbol is named {name!r} in these repositories. {advice}") if name else InvalidRequest(advice)
+        )
+    if not (name or request.def_key):
+        return [by_range(home, request.from_commit, request.file)]
     try:
-        return by_subject(context, request)
+        return [by_subject(*(follow_inwards(home, request) if request.submodules else (home, follow(home, request))))]
     except NotFound:
         tip = None
         with suppress(NotFound):
-            tip = resolve(context.db, context.repo, name) if name else None
+            tip = resolve(home.db, home.repo, name) if name else None
         if tip is None:
             raise
-    return by_range(context.at(tip), None, request.file)
+    return [by_range(search.move_home(tip), None, request.file)]
 
 
-def _notes(change: Change, reach: Reach) -> tuple[list[ImpactNote], bool]:
+def _notes(changes: list[Change], reach: Reach, links: SpanningLinks) -> tuple[list[ImpactNote], bool]:
     """Also whether they are all that there are."""
-    changed = [each.site for each in change.changed]
-    callers = [step.site for step in reach.callers if step.depth == 1 and step.is_resolved]
-    sites = [*changed, *(owner for site in changed for owner in _owners(site)), *callers]
+    changed = {change.context: [each.site for each in change.changed] for change in changes}
+    callers = defaultdict[Context, list[Site]](list)
+    for step in (step for step in reach.callers if step.depth == 1 and step.is_resolved):
+        callers[links.home(step.site)].append(step.site)
+    found = [_notes_in(part, changed.get(part, []), callers[part]) for part in dict.fromkeys([*changed, *callers])]
+    return [note for notes, _ in found for note in notes], all(are_all for _, are_all in found)
+
+
+def _notes_in(part: Context, changed: list[Site], callers: list[Site]) -> tuple[list[ImpactNote], bool]:
+    sites = [*changed, *(owner for site in changed[:MAX_NOTED] for owner in _owners(site)), *callers]
     lines = {site.def_key: site.name_line for site in sites[:MAX_NOTED] if site.symbol}
     paths = dict.fromkeys(site.path for site in changed[:MAX_NOTED])
     keys = [*lines, *(Address.of_file(path).def_key for path in paths)]
-    notes = notes_on(change.context, keys, paths, MAX_NOTED) if keys else []
+    notes = notes_on(part, keys, paths, MAX_NOTED) if keys else []
     rows = [ImpactNote(**vars(note), line=lines.get(note.def_key, 1)) for note in notes]
     return rows, len(sites) <= MAX_NOTED and len(notes) < MAX_NOTED
 
@@ -114,7 +145,8 @@ def _owners(site: Site) -> Iterator[Site]:
             yield Site(site.source, place)
 
 
-def _cuts(change: Change, reach: Reach, depth: int, *, are_all_notes: bool) -> Iterator[str]:
+def _cuts(changes: list[Change], reach: Reach, depth: int, *, are_all_notes: bool) -> Iterator[str]:
+    yield from (omission for change in changes for omission in change.omissions)
     if reach.unfollowed:
         nearest = min(step.depth for step in reach.unfollowed) + 1
         yield (
@@ -123,7 +155,7 @@ def _cuts(change: Change, reach: Reach, depth: int, *, are_all_notes: bool) -> I
         )
     if reach.too_deep:
         yield f"The search stopped at depth {depth}, so further callers and tests may be missing."
-    if len(change.present) > MAX_IMPLEMENTED:
+    if any(len(change.present) > MAX_IMPLEMENTED for change in changes):
         yield f"`implementations` covers only the first {MAX_IMPLEMENTED} changed symbols. Narrow them with `file`."
     if not are_all_notes:
         yield f"`notes` covers only the first {MAX_NOTED:,} symbols and notes."
@@ -133,18 +165,16 @@ def _named(steps: Sequence[Step]) -> str:
     return examples(list(dict.fromkeys(step.site.symbol or step.site.path for step in steps)))
 
 
-def _affected(repo: str, site: Site) -> Affected:
-    return Affected(repo=repo, file=site.path, symbol=site.symbol, def_key=site.def_key, line=site.name_line)
+def _affected(part: Context, site: Site) -> Affected:
+    return Affected(**part.place(site.path, site.piece), symbol=site.symbol, line=site.name_line)
 
 
-def _reached(repo: str, step: Step, *, as_test: bool) -> Reached:
+def _reached(part: Context, step: Step, *, as_test: bool) -> Reached:
     site = step.site
     is_whole_file = as_test and not is_test(site)
     return Reached(
-        repo=repo,
-        file=site.path,
+        **part.place(site.path, Piece("") if is_whole_file else site.piece),
         symbol="" if is_whole_file else site.symbol,
-        def_key=Piece("").def_key(site.path) if is_whole_file else site.def_key,
         line=step.line,
         depth=step.depth,
         via=step.via,

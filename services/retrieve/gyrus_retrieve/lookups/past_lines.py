@@ -81,9 +81,8 @@ def hits(context: Context, found: Sequence[PastLine]) -> Iterator[Hit]:
     for commit, path, blob, place, line in found:
         piece = documents[blob].pieces[place]
         yield Hit(
-            file=path,
+            **context.place(path, piece),
             symbol=piece.symbol,
-            def_key=piece.def_key(path),
             hit_line=documents[blob].starts[place] + line.offset,
             snippet=line.snippet,
             commit=context.ancestry.hashes[commit],

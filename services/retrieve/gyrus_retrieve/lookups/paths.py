@@ -2,10 +2,22 @@
 
 from collections.abc import Callable, Collection
 
+from gyrus_retrieve.context import Context
 from gyrus_shared.errors import BadInput
 from gyrus_shared.source.globs import compile_globs, with_plain_brackets
 
 MAX_WILDCARDS = 6  # each one multiplies the time that a hopeless match takes
+
+
+def filter_in(context: Context, written: str | None) -> Callable[[str], bool]:
+    """For a commit's own paths, though a submodule's are written from the outermost repository."""
+    prefix, paths = context.prefix, context.corpus.paths
+    is_wanted = path_filter(written, [prefix + path for path in paths] if prefix and written else paths)
+    return (
+        (lambda path: path not in context.followed and is_wanted(prefix + path))
+        if prefix or context.followed
+        else is_wanted
+    )
 
 
 def path_filter(written: str | None, paths: Collection[str]) -> Callable[[str], bool]:

@@ -34,10 +34,14 @@ class Followed(NamedTuple):
     events: list[Event]  # on every branch, newest first
 
 
+def is_def_key(written: str) -> bool:
+    return _DEF_KEY.fullmatch(written) is not None
+
+
 def _key_of(context: Context, subject: Subject) -> str:
     if not (name := subject.def_key or subject.name) or (subject.def_key and subject.name):
         raise InvalidRequest("Give either `def_key` or `name`.")
-    if subject.def_key or _DEF_KEY.fullmatch(name):
+    if subject.def_key or is_def_key(name):
         return name
     return _key_in_commit(context, name) or _key_in_history(context, name)
 
@@ -191,7 +195,9 @@ def _not_searched(context: Context, name: str) -> list[str]:
     """A path can only be hidden by a submodule above it. A symbol can be in any file that was not split."""
     if "/" in name:
         return skipped_files(context.corpus, lambda path: name.startswith(f"{path}/"))
-    return unsplit_holders(context.corpus, name) + skipped_files(context.corpus, lambda _: True)
+    return unsplit_holders(context.corpus, name) + skipped_files(
+        context.corpus, lambda path: path not in context.submodules
+    )
 
 
 def _why_unknown(context: Context) -> str:

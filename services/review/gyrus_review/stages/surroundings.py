@@ -1,4 +1,7 @@
-"""The code around a change as of its commit: the symbol, its callers, and the chains that the judge follows."""
+"""The code around a change as of its commit: the symbol, its callers, and the chains that the judge follows.
+
+Submodules are left out: they may be local-only, or hidden from some who read the report.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -79,7 +82,9 @@ def _follow(job: ReportJob, change: Row[Any], matter: Matter, links: list[Link])
 def _links(job: ReportJob, commit: str, file: str, symbol: str, origin: str) -> list[Link]:
     """Of a symbol or, for text outside any, of its file. Each relation gets its share."""
     try:
-        request = SymbolRequest(repo=job.repo.name, at=commit, name=symbol or file, file=file, limit=LINKS)
+        request = SymbolRequest(
+            submodules=False, repo=job.repo.name, at=commit, name=symbol or file, file=file, limit=LINKS
+        )
         facts = calling.call(SYMBOL, job.caller, request)
     except (ValidationError, BadInput, NotFound):  # a name beyond a look-up's limits, or a commit that is gone
         return []
@@ -105,7 +110,7 @@ def _named(place: Located) -> str:
 
 def _read(job: ReportJob, commit: str, def_key: str, title: str, offset: int = 0) -> Iterator[Block]:
     with suppress(BadInput, NotFound):
-        request = BodyRequest(repo=job.repo.name, at=commit, def_key=def_key, offset=offset)
+        request = BodyRequest(submodules=False, repo=job.repo.name, at=commit, def_key=def_key, offset=offset)
         body = calling.call(BODY, job.caller, request)
         lines = wording.shortened(body.code.removesuffix("\n"), BODY_CHARS).split("\n")
         yield Block(title=title, text="\n".join(f"{number}| {line}" for number, line in enumerate(lines, body.line)))

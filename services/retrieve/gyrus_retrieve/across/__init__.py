@@ -1,0 +1,1 @@
+"""Look-ups that span several repositories, or a repository and its submodules."""
