@@ -144,3 +144,12 @@ def test_a_submodule_that_the_key_is_not_granted_stays_unsearched(org):
 
 def test_submodules_can_be_left_out(org):
     assert org.tenant.get("/api/symbol/spin", repo="mill", submodules=False)["definitions"] == []
+
+
+def test_a_use_is_only_possible_where_two_repositories_publish_the_name(org, tenant, tmp_path):
+    for name in ("one", "other"):
+        (copy := GitRepo(tmp_path / name)).commit({"pyproject.toml": MANIFEST, "gears.py": GEARS.format(repr(name))})
+        tenant.index(copy)
+    tenant.index(org.app)
+    reply = tenant.get("/api/symbol/spin", repos="*")
+    assert (reply["callers"], rows(reply, "possible_callers")) == ([], [("app", "app.py", "drive")])

@@ -119,9 +119,20 @@ def test_a_class_that_is_handed_on_may_be_made(statement, callers):
     assert listed(reach_of(files, "Job.__init__").callers) == callers
 
 
+def test_a_method_that_nothing_calls_may_run_where_its_global_object_is_used():
+    codec = "class Codec:\n    def dumps(self):\n        pass\n\ncodec = Codec()\n\ndef save():\n    lib.sign(codec)\n"
+    assert listed(reach_of({"app.py": codec}, "dumps").callers) == ["codec 1?", "save 2?"]
+
+
+def test_the_direct_callers_are_listed_whatever_they_cost():
+    assert listed(reach_of(CHAIN, "low", visits=0).callers) == ["middle 1"]
+
+
 def test_no_way_holds_two_guesses():
     methods = "".join(f"    def step{n}(self, other):\n        other.step{n - 1}()\n" for n in range(3))
-    assert listed(reach_of({"app.py": f"class Job:\n{methods}"}, "step0").callers) == ["Job.step1 1?"]
+    reach = reach_of({"app.py": f"class Job:\n{methods}"}, "step0")
+    assert listed(reach.callers) == ["Job.step1 1?"]
+    assert listed(reach.too_doubtful) == ["Job.step2 2?"]
 
 
 @pytest.mark.parametrize(

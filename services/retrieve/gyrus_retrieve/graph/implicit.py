@@ -59,6 +59,12 @@ class Implicit:
                     found.append(holder.site)
         return found
 
+    def classes_offering(self, method: Site) -> list[Site]:
+        """Its classes, if it is public."""
+        own = [] if method.name.startswith(("_", "#")) else declarations_at(method)
+        functions = (each for each in own if each.definition.kind == Kind.FUNCTION)
+        return [holder.site for each in functions for holder in self._evaluator.members.holders(each) if holder.site]
+
     def classes_made_by(self, constructor: Site) -> list[Site]:
         names = constructor.source.dialect.constructors
         own = (each for each in declarations_at(constructor) if each.definition.name in names)

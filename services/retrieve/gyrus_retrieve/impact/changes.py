@@ -39,7 +39,7 @@ class Change:
 def by_name(context: Context, name: str, file: str | None) -> Change:
     """Every definition of that name, which may be none."""
     sites = definitions_of(context.graph, name, filter_in(context, file))
-    return _of_sites(context, [site for site in sites if site.source.family] or sites)
+    return _of_sites(context, [site for site in sites if site.source.family and site.kind != "test"] or sites)
 
 
 def by_subject(context: Context, followed: Followed) -> Change:

@@ -9,6 +9,7 @@ from gyrus_retrieve.graph.implicit import is_handed_on
 from gyrus_retrieve.impact.testing import is_test_file
 from gyrus_retrieve.index.scanning import files_holding
 from gyrus_shared.source.facts import Key
+from gyrus_shared.source.roles import Role
 
 # Work is counted in files looked into, so that each page of a reply is cut at the same place.
 MAX_VISITS = 4_000
@@ -16,6 +17,7 @@ SCAN_VISITS = 25  # what a search of all the text counts for
 MAX_SECONDS = 15  # of processor time, should those files be huge
 
 _RUNNABLE = frozenset({"function", "method", "prototype"})
+_VARIABLES = frozenset({"variable", "constant"})
 
 
 Elsewhere = Callable[[Site], Iterable[Edge]]  # a definition's users in other repositories
@@ -31,14 +33,18 @@ class Link(NamedTuple):
 
 class Budget:
     def __init__(self, visits: int = MAX_VISITS) -> None:
-        self._visits, self._deadline = visits, time.thread_time() + MAX_SECONDS
+        self._visits, self._spent = visits, 0
+        self._deadline = time.thread_time() + MAX_SECONDS
 
     def allows(self, visits: int) -> bool:
-        """Takes them, if so many are left."""
-        if visits > self._visits or time.thread_time() > self._deadline:
+        """Takes them, if so many are left. The first step is always taken, so that a symbol's callers are listed."""
+        if self._spent and (self._spent + visits > self._visits or time.thread_time() > self._deadline):
             return False
-        self._visits -= visits
+        self.spend(visits)
         return True
+
+    def spend(self, visits: int) -> None:
+        self._spent += visits
 
 
 class Links:
@@ -61,6 +67,10 @@ class Links:
             if (makers := self._makers(holder)) is None:
                 return None
             links += makers
+        for holder in () if is_called else implicit.classes_offering(site):
+            if (makers := self._makers(holder)) is None:
+                return None
+            links += filter(self._is_shared_instance, makers)
         return links
 
     def _edges_into(self, site: Site) -> list[Edge] | None:
@@ -83,6 +93,13 @@ class Links:
             making = (edge for edge in edges if edge.kind == "call" or self._hands_on(edge, made))
             links += [Link(edge.site, edge.line, edge.kind, "implicit", False) for edge in making]
         return links
+
+    def _is_shared_instance(self, making: Link) -> bool:
+        """An object that the source keeps in a global is there to be used. If not by the source, then by a library."""
+        corpus, site = self._graph.corpus, making.site
+        file = corpus.file(site.path)
+        is_source = file is not None and corpus.role(file) == Role.SOURCE
+        return is_source and making.kind == "call" and site.kind in _VARIABLES
 
     def _hands_on(self, edge: Edge, made: Site) -> bool:
         """A function that imports a class does so to use it, and may give it to a variable under another name."""

@@ -27,10 +27,6 @@ class SpanningLinks:
 
     def into(self, site: Site) -> list[Link] | None:
         part = self.home(site)
-        others = (each for each in self._parts if each is not part)
-        holders = sum(len(each.graph.sources.paths_with(Key.USES, site.name)) for each in others)
-        if not self._budget.allows(holders + len(self._parts) // PARTS_PER_VISIT):
-            return None
         if part not in self._links:
             self._links[part] = Links(part.graph, self._budget, partial(self._elsewhere, part))
         links = self._links[part].into(site)
@@ -39,6 +35,9 @@ class SpanningLinks:
         return links
 
     def _elsewhere(self, home: Context, site: Site) -> Iterator[Edge]:
+        others = (part for part in self._parts if part is not home)
+        holders = sum(len(part.graph.sources.paths_with(Key.USES, site.name)) for part in others)
+        self._budget.spend(holders + len(self._parts) // PARTS_PER_VISIT)
         for part, edge in users_elsewhere(self._parts, home, site):
             self.place(edge.site, part)
             yield edge

@@ -8,10 +8,9 @@ from gyrus_retrieve.graph import Site, Source
 from gyrus_retrieve.impact.links import Link
 from gyrus_retrieve.impact.testing import is_test, is_test_file
 
-# Doubts compound, and after a few of them nearly everything reaches everything. Dispatch counts for none, since
-# types limit it, and a way may hold only one guess by name.
-_LEAPS = {"callback": 1, "implicit": 1, "name": 2, "member": 2}
+# Doubts compound, and after a few of them nearly everything reaches everything. A guess by name counts for all.
 MAX_LEAPS = 3
+_LEAPS = {"callback": 1, "implicit": 1, "dispatch": 1, "name": MAX_LEAPS, "member": MAX_LEAPS}
 
 
 class Step(NamedTuple):
@@ -35,7 +34,7 @@ class Step(NamedTuple):
             link.kind,
             link.how if self.is_resolved else self.how,
             self.is_resolved and link.is_resolved,
-            self.leaps + _LEAPS.get(link.how, 0),
+            self.leaps + _leaps_of(link),
         )
 
     @property
@@ -49,6 +48,7 @@ class Reach:
     tests: list[Step] = field(default_factory=list)
     unfollowed: list[Step] = field(default_factory=list)  # for want of budget
     too_deep: list[Step] = field(default_factory=list)
+    too_doubtful: list[Step] = field(default_factory=list)  # and so not listed
 
 
 def walk(links_into: Callable[[Site], Sequence[Link] | None], starts: Iterable[Step], depth: int) -> Reach:
@@ -57,9 +57,12 @@ def walk(links_into: Callable[[Site], Sequence[Link] | None], starts: Iterable[S
     known: dict[Site, Sequence[Link] | None] = {}
     waiting = list(starts)
     while waiting:
-        level, waiting = sorted(waiting, key=lambda step: (step.depth, step.doubt)), []
+        level, waiting = sorted(waiting, key=lambda step: (step.depth, step.doubt, not step.site.symbol)), []
         for step in level:
-            if (step.site in best and best[step.site].doubt <= step.doubt) or step.leaps > MAX_LEAPS:
+            if step.site in best and best[step.site].doubt <= step.doubt:
+                continue
+            if step.leaps > MAX_LEAPS:
+                reach.too_doubtful.append(step)
                 continue
             best[step.site] = step
             if _is_end(step):
@@ -73,9 +76,15 @@ def walk(links_into: Callable[[Site], Sequence[Link] | None], starts: Iterable[S
                     reach.unfollowed.append(step)
             waiting += map(step.followed, known[step.site] or ())
     steps = sorted(best.values(), key=lambda step: (step.depth, step.site.path, step.line))
+    reach.too_doubtful = [step for step in reach.too_doubtful if step.site not in best]
     reach.callers = [step for step in steps if step.depth and not is_test(step.site)]
     reach.tests = _tests(steps, {site for site, links in known.items() if links})
     return reach
+
+
+def _leaps_of(link: Link) -> int:
+    """Where types are declared they limit dispatch, and layers of interfaces are the usual way to call."""
+    return 0 if link.how == "dispatch" and not link.site.source.dialect.is_dynamic else _LEAPS.get(link.how, 0)
 
 
 def _is_end(step: Step) -> bool:

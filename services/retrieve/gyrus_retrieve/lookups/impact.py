@@ -155,6 +155,8 @@ def _cuts(changes: list[Change], reach: Reach, depth: int, *, are_all_notes: boo
         )
     if reach.too_deep:
         yield f"The search stopped at depth {depth}, so further callers and tests may be missing."
+    if reach.too_doubtful:
+        yield f"The possible lists leave out what only a chain of doubts leads to: {_named(reach.too_doubtful)}."
     if any(len(change.present) > MAX_IMPLEMENTED for change in changes):
         yield f"`implementations` covers only the first {MAX_IMPLEMENTED} changed symbols. Narrow them with `file`."
     if not are_all_notes:
