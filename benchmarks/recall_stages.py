@@ -45,6 +45,7 @@ ABLATIONS = {
 WIDE_POOL_CHARS = 800_000  # about 200,000 tokens: what a judge would be shown
 HOPELESS = 2e-5  # added to each point's chance, so that one that no weights can find does not steer the fit
 FIT_STEPS = 4
+FITTED = [field.name for field in dataclasses.fields(Weights) if field.type is float]
 
 
 class Case(NamedTuple):
@@ -98,7 +99,7 @@ def print_fit(cases: Sequence[Case]) -> None:
     print_heading("Recall, %", repos)
     _print_recall("fitted on the other repositories", cases, lambda case: _ranked(case, left_out[case.repo]))
     for title, weights in {**{f"without {repo}": w for repo, w in left_out.items()}, "on all": _fit(examples)}.items():
-        print(f"{title:20}", *(f"{name}={value:.2f}" for name, value in dataclasses.asdict(weights).items()))
+        print(f"{title:20}", *(f"{name}={getattr(weights, name):.2f}" for name in FITTED))
 
 
 def _ranked(case: Case, weights: Weights) -> list[Candidate]:
@@ -166,16 +167,20 @@ def _fit(examples: Sequence[_Example]) -> Weights:
     """Maximises the log of the chance given to each labelled point, by Gauss-Newton steps from the current weights."""
 
     def log_chances(values: np.ndarray) -> np.ndarray:
-        weights, found = Weights(*values.tolist()), []
+        weights, found = _weights(values), []
         for example in examples:
             chances = fuse(example.corpus, example.signals, weights).chances
             found += [float(chances[point].sum()) for point in example.points]
         return np.log(np.array(found) + HOPELESS)
 
-    values, nudge = np.array(dataclasses.astuple(WEIGHTS)), 0.02
+    values, nudge = np.array([getattr(WEIGHTS, name) for name in FITTED]), 0.02
     for _ in range(FIT_STEPS):
         here = log_chances(values)
         slopes = np.stack([(log_chances(values + nudge * unit) - here) / nudge for unit in np.eye(len(values))], 1)
         step = np.linalg.solve(slopes.T @ slopes + 0.05 * np.eye(len(values)), slopes.sum(axis=0))
         values = max((values + length * step for length in (0, 0.4, 1)), key=lambda tried: log_chances(tried).sum())
-    return Weights(*values.tolist())
+    return _weights(values)
+
+
+def _weights(values: np.ndarray) -> Weights:
+    return Weights(**dict(zip(FITTED, values.tolist(), strict=True)))

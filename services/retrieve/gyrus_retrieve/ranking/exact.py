@@ -13,7 +13,7 @@ from gyrus_retrieve.leads import last_line_of
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.ranking.quotes import Quotable
 from gyrus_retrieve.ranking.signals import Survey
-from gyrus_retrieve.ranking.traces import Frame, frames_in
+from gyrus_retrieve.ranking.traces import frames_in, place_of
 from gyrus_retrieve.ranking.weights import ROLE_PRIORS
 from gyrus_retrieve.signatures import signature_lines
 from gyrus_shared.index.passages import Passage
@@ -40,6 +40,9 @@ class _Match(NamedTuple):
 
 
 def exact_matches(survey: Survey, question: str, max_chars: int) -> list[Candidate]:
+    """None for a report: its fix mostly lies elsewhere, so what it points at is only one clue among others."""
+    if survey.report:
+        return []
     corpus = survey.corpus
     matches = chain(_named(survey, question), _traced(corpus, question), _quoted(survey, question))
     found: dict[tuple[str, int], Candidate] = {}
@@ -100,35 +103,8 @@ def _spellings(survey: Survey, name: str) -> list[_Match]:
 
 def _traced(corpus: Corpus, question: str) -> Iterator[_Match]:
     for depth, frame in enumerate(dict.fromkeys(frames_in(question)), 1):
-        if place := _place_of(corpus, frame):
+        if place := place_of(corpus, frame):
             yield _Match(*place, f"frame {depth} of the stack trace")
-
-
-def _place_of(corpus: Corpus, frame: Frame) -> tuple[int, int] | None:
-    """The trace may come from another version, so the function's name is trusted over its line."""
-    definitions = [
-        (file, index)
-        for file, index in corpus.definitions(frame.function)
-        if corpus.document(file).pieces[index].kind != "prototype"
-    ]
-    if not frame.path:
-        return next(((file, corpus.document(file).starts[index]) for file, index in definitions), None)
-    for file in corpus.files_like(frame.path):
-        document = corpus.document(file)
-        in_file = [index for other, index in definitions if other == file]
-        if 1 <= frame.line < document.starts[-1]:
-            piece = document.pieces[bisect_right(document.starts, frame.line) - 1]
-            if frame.function in piece.symbol.split("."):
-                return file, frame.line
-            # A library's file may have the name of one of ours: the whole path or the function has to agree.
-            same_path = f"/{frame.path}".endswith(f"/{document.path}") or document.path.endswith(f"/{frame.path}")
-            if not in_file and (frame.function in piece.text if frame.function else same_path):
-                return file, frame.line
-            if not in_file and same_path and "/" in document.path:
-                return file, frame.line
-        if in_file:
-            return file, min((document.starts[index] for index in in_file), key=lambda line: abs(line - frame.line))
-    return None
 
 
 def _quoted(survey: Survey, question: str) -> Iterator[_Match]:

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gyrus_retrieve.index.corpus import Corpus
+from gyrus_retrieve.ranking.clues import clues_of
 from gyrus_retrieve.ranking.links import Links, file_mentions, name_uses
+from gyrus_retrieve.ranking.locating import chances_of_change
 from gyrus_retrieve.ranking.signals import Signals, Survey
 from gyrus_retrieve.ranking.weights import FAINT_LINK, FILLER, NAMED, Weights
 from gyrus_shared.search.arrays import Indexes
 from gyrus_shared.search.bm25 import Scores, best_in_order
 from gyrus_shared.search.segment import WHOLE
-
-EXCERPT_CHARS = 100  # what any excerpt costs its reader beyond its code: its path, name and lines
 
 
 class Fused(NamedTuple):
@@ -55,13 +55,15 @@ def fuse(corpus: Corpus, signals: Signals, weights: Weights) -> Fused:
     direct = _shared_out(np.exp(odds - odds.max(axis=1, keepdims=True))).mean(axis=0)
     uses, mentions = name_uses(corpus, signals), file_mentions(corpus, signals)
     lent = uses.lent(direct) + weights.mentions * mentions.lent(direct)
-    chances = _shared_out(direct * (1 + np.maximum(0, lent) / FAINT_LINK) ** weights.links)
+    if signals.report:
+        chances = chances_of_change(signals, clues_of(corpus, signals, signals.report, direct, lent), weights.reports)
+    else:
+        chances = _shared_out(direct * (1 + np.maximum(0, lent) / FAINT_LINK) ** weights.links)
     return Fused(chances, direct, lent, uses, mentions)
 
 
 def costs(signals: Signals) -> Scores:
-    chars: Scores = signals.traits["chars"].astype(np.float32)
-    return chars + EXCERPT_CHARS
+    return signals.costs
 
 
 def _by_traits(traits: np.ndarray, weights: Weights) -> Scores:

@@ -1,10 +1,13 @@
 """A question, taken apart: its clauses, their terms and vectors, and the kinds of file that it asks about."""
 
+import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
+from gyrus_retrieve.ranking.reports import Report
 from gyrus_shared.embedders.model import QuestionEmbedder, Vectors
 from gyrus_shared.search.terms import FUNCTION_WORDS, terms_of
 from gyrus_shared.source.roles import Role
@@ -12,6 +15,8 @@ from gyrus_shared.source.roles import Role
 MAX_CLAUSES = 6  # with more it is a pasted text, not a list of questions
 MAX_TERMS = 300
 MAX_NAMES = 50
+IN_TITLE, IN_CODE = 3, 0.5  # what a word counts for in those parts of a report, against once in its prose
+REPORTED_ROLE = 0.5  # the most that a title says for a role: a report on running tests is seldom fixed in one
 
 _CLAUSE_END = re.compile(
     r"[.?!;:]\s+|[。？！；，]|,\s+(?:and|but)\s|,\s+(?:or\s)?(?=(?:how|what|when|where|why|which|who)\b)", re.IGNORECASE
@@ -39,10 +44,11 @@ SHORT_QUESTION = 6  # subject words; among more, one that names a role may be an
 
 @dataclass(frozen=True)
 class Part:
-    """The whole question, or one clause."""
+    """The whole question, one clause, or the title of a report."""
 
     terms: list[int]
     subject: list[int]  # the terms that are no function words
+    emphasis: dict[int, float]  # of the terms that count for more or less than 1
 
 
 @dataclass(frozen=True)
@@ -53,9 +59,12 @@ class Query:
     legible: bool  # the embedding model knows its words
     names: list[str]  # the identifiers and paths that it spells out
     roles: dict[Role, float]  # up to 1 for naming the role, and up to 1 more for meaning it
+    report: Report | None = None  # its parts are then the whole and the title
 
     @classmethod
     def of(cls, question: str, embedder: QuestionEmbedder | None) -> "Query":
+        if report := Report.of(question):
+            return cls._of_report(report, embedder)
         clauses = [clause for clause in _CLAUSE_END.split(question) if set(terms_of(clause)) - FUNCTION_WORDS]
         texts = [question, *(clauses if 1 < len(clauses) <= MAX_CLAUSES else ())]
         parts = [_part(text) for text in texts]
@@ -65,10 +74,27 @@ class Query:
         roles = _roles(parts[0], descriptions @ vectors[0])
         return cls(question, parts, vectors, embedder.can_read(question), _names(question), roles)
 
+    @classmethod
+    def _of_report(cls, report: Report, embedder: QuestionEmbedder | None) -> "Query":
+        text, parts = f"{report.title}\n{report.prose}\n{report.code}", [_whole_of(report), _part(report.title)]
+        roles = {role: min(REPORTED_ROLE, signs) for role, signs in _roles(parts[1], None).items()}
+        vectors = embedder.embed_questions([text, report.title]) if embedder else None
+        return cls(report.text, parts, vectors, bool(embedder and embedder.can_read(text)), _names(text), roles, report)
+
+
+def _whole_of(report: Report) -> Part:
+    """A report returns to its subject, so a term counts for more the more often it comes."""
+    counts: dict[int, float] = {}
+    for text, share in ((report.title, IN_TITLE), (report.prose, 1), (report.code, IN_CODE)):
+        for term, count in Counter(terms_of(text)).items():
+            counts[term] = counts.get(term, 0) + share * count
+    terms = [term for term in counts if term not in FUNCTION_WORDS][:MAX_TERMS]
+    return Part(terms, terms, {term: math.log2(1 + counts[term]) ** 1.5 for term in terms})
+
 
 def _part(text: str) -> Part:
     terms = list(dict.fromkeys(terms_of(text)))[:MAX_TERMS]
-    return Part(terms, [term for term in terms if term not in FUNCTION_WORDS] or terms)
+    return Part(terms, [term for term in terms if term not in FUNCTION_WORDS] or terms, {})
 
 
 def _names(question: str) -> list[str]:

@@ -1,18 +1,22 @@
 """What is measured for one question: a few things of every passage, and then everything of the likeliest."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_retrieve.ranking.query import Query
+from gyrus_retrieve.ranking.reports import Report
 from gyrus_retrieve.ranking.runs import Runs
 from gyrus_retrieve.ranking.weights import ASKED_ROLE_PRIOR, COSINE_PER_WORDS, ROLE_PRIORS
 from gyrus_retrieve.ranking.words import WordMatches
 from gyrus_shared.search.arrays import Indexes, Mask
 from gyrus_shared.search.bm25 import Scores
 from gyrus_shared.search.segment import ROLES
+
+EXCERPT_CHARS = 100  # what any excerpt costs its reader beyond its code: its path, name and lines
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,14 @@ class Signals:
     named: Mask
     coverage: Scores  # the share of the question's subject that it spells, rare words counting more
     cosine: Scores  # 0 without a vector
+    rarities: dict[int, float]  # of the question's terms
+    report: Report | None
+
+    @cached_property
+    def costs(self) -> Scores:
+        """In characters."""
+        chars: Scores = self.traits["chars"].astype(np.float32)
+        return chars + EXCERPT_CHARS
 
 
 class Survey:
@@ -40,6 +52,7 @@ class Survey:
 
     def __init__(self, corpus: Corpus, vectors: CorpusVectors | None, query: Query) -> None:
         self.corpus, self.matches = corpus, WordMatches(corpus, query)
+        self.report = query.report
         self.words = _scaled(self.matches.whole)
         self.named = _named(corpus, query)
         self.cosine = np.zeros(len(corpus), np.float32)
@@ -81,6 +94,8 @@ class Survey:
             named=self.named[passages],
             coverage=coverage,
             cosine=self.cosine[passages],
+            rarities=self.matches.rarities,
+            report=self.report,
         )
 
 

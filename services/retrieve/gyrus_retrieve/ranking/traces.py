@@ -1,10 +1,14 @@
-"""Reads the frames of a pasted stack trace."""
+"""Reads the frames of a pasted stack trace, and finds their places in a commit."""
 
 import re
+from bisect import bisect_right
 from typing import NamedTuple
+
+from gyrus_retrieve.index.corpus import Corpus
 
 MAX_FRAMES = 200
 MAX_LINE_CHARS = 1000
+FRAME_WORDS = 8  # a line with more is a sentence that names a place
 
 _PYTHON = re.compile(r'File "([^"]+)", line (\d{1,9})(?:, in (\S+))?')
 # Nearly every other runtime, and every compiler, writes PATH:LINE.
@@ -36,6 +40,37 @@ def frames_in(text: str) -> list[Frame]:
             frames.append(Frame("", 0, symbol[1] or symbol[2]))
         previous = line
     return frames[:MAX_FRAMES]
+
+
+def is_frame(line: str) -> bool:
+    return bool(frames_in(line)) and len(line.split()) <= FRAME_WORDS
+
+
+def place_of(corpus: Corpus, frame: Frame) -> tuple[int, int] | None:
+    """The trace may come from another version, so the function's name is trusted over its line."""
+    definitions = [
+        (file, index)
+        for file, index in corpus.definitions(frame.function)
+        if corpus.document(file).pieces[index].kind != "prototype"
+    ]
+    if not frame.path:
+        return next(((file, corpus.document(file).starts[index]) for file, index in definitions), None)
+    for file in corpus.files_like(frame.path):
+        document = corpus.document(file)
+        in_file = [index for other, index in definitions if other == file]
+        if 1 <= frame.line < document.starts[-1]:
+            piece = document.pieces[bisect_right(document.starts, frame.line) - 1]
+            if frame.function in piece.symbol.split("."):
+                return file, frame.line
+            # A library's file may have the name of one of ours: the whole path or the function has to agree.
+            same_path = f"/{frame.path}".endswith(f"/{document.path}") or document.path.endswith(f"/{frame.path}")
+            if not in_file and (frame.function in piece.text if frame.function else same_path):
+                return file, frame.line
+            if not in_file and same_path and "/" in document.path:
+                return file, frame.line
+        if in_file:
+            return file, min((document.starts[index] for index in in_file), key=lambda line: abs(line - frame.line))
+    return None
 
 
 def _frame(place: re.Match[str], previous: str) -> Frame:

@@ -1,8 +1,47 @@
 """How much each signal counts, in log-odds that a passage is evidence. `benchmarks/recall.py --fit` refits them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gyrus_shared.source.roles import Role
+
+
+@dataclass(frozen=True)
+class ReportWeights:
+    """For the clues of a pasted report, by their names. `benchmarks/locate.py` refits them."""
+
+    passages: dict[str, float]  # that a passage is the one to change, if its file is
+    files: dict[str, float]
+
+
+REPORT_WEIGHTS = ReportWeights(
+    passages={
+        "words": 2.65,
+        "title": 0.77,
+        "meaning": 2.05,
+        "title_meaning": 1.12,
+        "symbol": 0.76,
+        "name": 0.43,
+        "uses": 1.03,
+        "pointed": 1.69,
+        "code": 1.49,
+        "size": 0.7,
+    },
+    files={
+        "words": 1.61,
+        "title": 0.99,
+        "meaning": 0.78,
+        "title_meaning": 0.32,
+        "name": 0.72,
+        "named": 1.06,
+        "stem": 2.58,
+        "folder": 1.06,
+        "links": 0.41,
+        "bodies": 0.49,
+        "role": 1.12,
+        "all_passages": 0.06,
+        "best_passage": 0.44,
+    },
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +65,7 @@ class Weights:
     # For using a likely symbol or being used by one; and the same for a file that is mentioned, relative to that.
     links: float = 0.33
     mentions: float = 1.0
+    reports: ReportWeights = field(default_factory=lambda: REPORT_WEIGHTS)
 
 
 WEIGHTS = Weights()

@@ -1,5 +1,7 @@
 """How well each passage and each file matches a question's words."""
 
+import math
+
 import numpy as np
 
 from gyrus_retrieve.index.corpus import Corpus
@@ -18,11 +20,14 @@ class WordMatches:
         self._rarities = rarities_in(matches, len(terms), len(corpus))
         self._gains = gains(self._rarities.take(matches.terms), matches.counts, corpus.damping.take(matches.texts))
         # A row for each part of the question, and a column for each term.
-        self._in_part = _membership(terms, [part.terms for part in query.parts])
-        self._in_subject = _membership(terms, [part.subject for part in query.parts])
+        self._in_part = np.array([_row(terms, part.terms, part.emphasis) for part in query.parts], np.float32)
+        self._in_subject = np.array([_row(terms, part.subject, part.emphasis) for part in query.parts], np.float32)
 
-        self.whole: Scores = np.bincount(matches.texts, self._gains, len(corpus)).astype(np.float32)
+        gained = self._gains * self._in_part[0].take(matches.terms) if query.parts[0].emphasis else self._gains
+        self.whole: Scores = np.bincount(matches.texts, gained, len(corpus)).astype(np.float32)
         self.files = self._of_files()
+        # By term, from 0 to about 1.
+        self.rarities = dict(zip(terms, (self._rarities / math.log(2 + len(corpus))).tolist(), strict=True))
 
     def subject_terms_known(self) -> int:
         """How many of the question's telling terms occur anywhere."""
@@ -57,5 +62,6 @@ class WordMatches:
         return np.array(scores, np.float32)
 
 
-def _membership(terms: list[int], parts: list[list[int]]) -> Scores:
-    return np.array([[term in part for term in terms] for part in map(set, parts)], np.float32)
+def _row(terms: list[int], wanted: list[int], emphasis: dict[int, float]) -> list[float]:
+    weights = dict.fromkeys(wanted, 1.0) | emphasis
+    return [weights.get(term, 0) for term in terms]
