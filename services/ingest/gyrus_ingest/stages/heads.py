@@ -45,7 +45,8 @@ def make_searchable(job: Job, repo: Repo, objects: Objects, keys: BlobKeys, comm
     _index_recent(job, objects, keys, commit)
     with job.transaction() as db:
         plan = plan_from_base(db, repo, commit)
-    _prepare(job, repo, commit, plan or _store_whole(job, repo, objects, keys, commit), repo.generation)
+    plan = plan or _store_whole(job, repo, objects, commit, files_at(objects, keys, commit))
+    _prepare(job, repo, commit, plan, repo.generation)
 
 
 def make_words_searchable(job: Job, repo: Repo, objects: Objects, keys: BlobKeys, commit: str) -> bool:
@@ -56,9 +57,9 @@ def make_words_searchable(job: Job, repo: Repo, objects: Objects, keys: BlobKeys
     with job.transaction() as db:
         if db.scalar(select(exists().where(snapshots.c.repo_id == repo.id, snapshots.c.format == SEGMENT_FORMAT))):
             return False
-    if len(files_at(objects, keys, commit)) < MANY_FILES:
+    if len(files := files_at(objects, keys, commit)) < MANY_FILES:
         return False
-    _prepare(job, repo, commit, _store_whole(job, repo, objects, keys, commit), WITHOUT_USES)
+    _prepare(job, repo, commit, _store_whole(job, repo, objects, commit, files), WITHOUT_USES)
     return True
 
 
@@ -114,8 +115,7 @@ def _index_recent(job: Job, objects: Objects, keys: BlobKeys, head: str) -> None
     index_commits(job, objects, keys, new)
 
 
-def _store_whole(job: Job, repo: Repo, objects: Objects, keys: BlobKeys, commit: str) -> Plan:
-    files = files_at(objects, keys, commit)
+def _store_whole(job: Job, repo: Repo, objects: Objects, commit: str, files: Manifest) -> Plan:
     store_blobs(job, objects.folder, files.items(), _reporter(job))
     with job.transaction() as db:
         insert_commits(db, repo.id, objects, {commit: (0, False)}, is_placed=False)
