@@ -211,6 +211,27 @@ CASES = {
             }
         """
     },
+    "c linking": {
+        "lock.h": "#ifdef THREADS\nvoid lock(void);\n#else\n#define lock() 0\n#endif",
+        "lock.c": '#include "lock.h"\nvoid lock(void) {}',
+        "compat.c": "#ifdef OLD\nchar *strdup(char *text) { return 0; }\n#endif",
+        "main.c": """
+            #include <string.h>
+            #include "lock.h"
+            int main(void) {
+                lock();  => lock.h:lock() lock.c:lock()
+                strdup("");  => compat.c:strdup()?
+            }
+        """,
+    },
+    "a namespace that a macro opens": {
+        "lib.h": """
+            #define LIB_BEGIN_NAMESPACE namespace lib {
+            LIB_BEGIN_NAMESPACE
+            inline int parse() { return 1; }
+        """,
+        "main.cc": '#include "lib.h"\nint main() { return lib::parse(); }  => lib.h:parse()',
+    },
     "java": {
         "a/Item.java": """
             package a;
@@ -246,7 +267,7 @@ CASES = {
             pub trait Close {
                 fn close(&self) {}
             }
-            pub struct Conn;
+            pub struct Conn { send: bool }
             impl Close for Conn {}  => net.rs:Close net.rs:Conn
             impl Conn {  => net.rs:Conn
                 pub fn open() -> Result<Self, ()> {}

@@ -57,6 +57,31 @@ def test_a_common_name_loses_no_definition_and_no_caller(tenant, repo):
     assert len(tenant.get("/api/symbol/common", file="impl3")["definitions"]) == 1
 
 
+def test_what_is_only_possible_is_listed_apart(tenant, repo):
+    more = "from shapes import Box\n\n\nclass Cube(Box):\n    def area(self):\n        return 6\n\n\n"
+    uses = "def sure():\n    Cube().area()\ndef through(box: Box):\n    box.area()\ndef guess(any):\n    any.area()\n"
+    repo.commit({"shapes.py": SHAPES, "more.py": more + uses})
+    tenant.index(repo)
+    cube = tenant.get("/api/symbol/Cube.area")
+    assert rows(cube, "callers") == [("more.py", "sure", 10)]
+    possible = [(row["symbol"], row["how"]) for row in cube["possible_callers"]]
+    assert possible == [("through", "dispatch"), ("guess", "member")]
+    assert rows(tenant.get("/api/symbol/Box.area"), "implementations") == [("more.py", "Cube.area", 5)]
+    through = tenant.get("/api/symbol/through")
+    assert rows(through, "calls") == [("shapes.py", "Box.area", 4)]
+    assert rows(through, "possible_calls") == [("more.py", "Cube.area", 5)]
+
+
+def test_a_pointer_in_a_struct_is_found_though_it_is_no_symbol(tenant, repo):
+    text = "struct ops {\n    int (*read)(void);\n};\nint disk(void) { return 0; }\nstruct ops all = { disk };\n"
+    repo.commit({"a.c": text + "int pull(struct ops *from) { return from->read(); }\n"})
+    tenant.index(repo)
+    reply = tenant.get("/api/symbol/ops.read")
+    assert rows(reply, "definitions") == [("a.c", "ops.read", 2)]
+    assert rows(reply, "callers") == [("a.c", "pull", 6)]
+    assert rows(reply, "implementations") == [("a.c", "disk", 4)]
+
+
 def test_a_body_by_any_spelling(tenant, repo):
     repo.commit({"geo/shapes.py": SHAPES, "logo.png": b"\x89PNG\0\0"})
     tenant.index(repo)

@@ -18,6 +18,7 @@ class Dialect:
     receivers: tuple[str, ...] = ()  # what a method's first parameter is called: for an instance, then for a class
     implicit_receiver: bool = False  # a bare name can be a member of the enclosing class
     variables_hide_calls: bool = True  # false where functions and variables are named apart
+    fields_hide_methods: bool = True  # the same for a type's members
     bare_calls: bool = False  # a call needs no parentheses
     has_overloads: bool = False
     has_pointers: bool = False  # a declaration's type leaves out that it is a pointer, an array or a callback
@@ -53,7 +54,7 @@ _SCRIPT = Dialect(
     extends_objects=True,
     module_files=(*_SCRIPT_ENDINGS, "", *(f"/index{ending}" for ending in _SCRIPT_ENDINGS)),
 )
-_JAVA = replace(_CLASS_BASED, family="jvm", variables_hide_calls=False)
+_JAVA = replace(_CLASS_BASED, family="jvm", variables_hide_calls=False, fields_hide_methods=False)
 _BUILD = Dialect("", guesses_names=False, variables_hide_calls=False, bare_paths=True)
 _MAKE = replace(_BUILD, family="make")
 
@@ -76,7 +77,7 @@ DIALECTS: dict[str, Dialect] = {
     "typescript": _SCRIPT,
     "tsx": _SCRIPT,
     "go": Dialect("go", "folder", guesses_names=False, implicit_interfaces=True, loops_over_keys=True),
-    "rust": Dialect("rust", "file", has_extensions=True, module_files=(".rs", "/mod.rs")),
+    "rust": Dialect("rust", "file", fields_hide_methods=False, has_extensions=True, module_files=(".rs", "/mod.rs")),
     "java": _JAVA,
     "kotlin": replace(_JAVA, constructors=("constructor",), call_method="invoke", has_extensions=True),
     "csharp": replace(_CLASS_BASED, family="csharp", open_classes=True, has_extensions=True),

@@ -114,6 +114,7 @@ class Key(StrEnum):
     SYMBOL = "symbol "  # followed by the place of a head
     # Only the file.
     OPENS = "namespace "
+    OPENS_BY_MACRO = "macro namespace "  # whose members therefore seem to be in none
     IMPORTS = "import "  # any part of a module's name
     MODULE = "module "  # see `module_stem`
     PUBLISHES = "package "  # a manifest

@@ -23,6 +23,7 @@ __all__ = ["MAX_CHARS", "facts_of", "keys_of"]
 
 MAX_CHARS = 2_000_000  # a longer file is generated, and its tree would take a gigabyte
 
+_MACRO_NAMESPACE = re.compile(r"#[ \t]*+define (?>.*\\\n)?.*?(?<!inline )\bnamespace (\w++) *+\{")
 _MODULE_SYNTAX = re.compile(r"(?m)^(?:import|export)\b")
 
 
@@ -62,3 +63,5 @@ def keys_of(document: Document, text: str, facts: Facts | None) -> Iterator[str]
     if document.language in DIALECTS:
         yield Key.MODULE + module_stem(document.path)
         yield from file_keys(facts, DIALECTS[document.language]) if facts else ()
+        if DIALECTS[document.language].headers and "namespace" in text:
+            yield from (Key.OPENS_BY_MACRO + name for name in _MACRO_NAMESPACE.findall(text))

@@ -61,11 +61,13 @@ _C_MASKS: Masks = (
         lambda found: re.sub(rf"({_STRING})|/\*.*?\*/", lambda part: part[1] or " ", found[0]),
     ),
     (re.compile(r'extern "C" *\{'), ""),
+    (re.compile(r"inline namespace \w++"), "namespace"),
     # Macros that stand for attributes: `class API Name`, `API Type name(`, `Type API name(`, `name() NOEXCEPT {`.
     (re.compile(r"\b(class|struct) [A-Z][A-Z\d]*+_[A-Z\d_]++ (?=\w++\s*+(?:[:{]|final))"), r"\1 "),
     (re.compile(r"(?m)^([ \t]*+(?>static |inline |extern )*+)(?>[A-Z]++_[A-Z\d_]++\s)++(?=\w[\w:<>]*+[\s*&]++\w)"),
      lambda found: found[1] + _newlines(found)),
     (re.compile(r"(?m)^([\w ]*?[a-z]\w*+[ *]++)(?>[A-Z]++_[A-Z\d_]++ ?)++(?=[\s*]*+\w++\()"), r"\1"),
+    (re.compile(r"(?m)^[ \t]*+[A-Z]++_[A-Z\d_]++(?=\s++(?:namespace|template|class|using|inline|explicit)\b)"), ""),
     (re.compile(r"(?m)^[A-Z]++_(?:BEGIN|END)_[A-Z_]++$|^_++[A-Z_]++_DECLS$"), ""),
 )  # fmt: skip
 _C = Rules("c", ("c",), _TOKENS, _C_MASKS)

@@ -14,6 +14,7 @@ _KINDS = {
     **dict.fromkeys(("class", "struct", "enum"), Kind.CLASS),
     "interface": Kind.INTERFACE,
     "macro": Kind.MACRO,
+    "module": Kind.MODULE,
 }
 
 
@@ -54,19 +55,33 @@ class Symbols:
             owner = piece.symbol.rpartition(".")[0] if piece.depth else ""
             parent = owners.get(owner)
             members = None if parent is None else definitions[parent].members
-            if place not in by_piece and piece.kind in _KINDS and parent is not None and members is not None:
+            is_wanted = piece.kind in _KINDS and (piece.kind != "module" or self._dialect.headers)
+            if place not in by_piece and is_wanted and parent is not None and members is not None:
                 by_piece[place] = self._add(place, parent)
                 for name in self._spellings(piece.symbol.removeprefix(f"{owner}.")):
                     members.setdefault(name, []).append(by_piece[place])
+            elif place in by_piece and parent is not None and self._dialect.headers:
+                self._adopt(by_piece[place], parent)
             if place in by_piece:
                 owners[piece.symbol] = by_piece[place]
+
+    def _adopt(self, number: int, parent: int) -> None:
+        """After a syntax error, a class's methods may seem to be functions outside it."""
+        member, owner = self._definitions[number], self._definitions[parent]
+        former = self._definitions[member.parent]
+        if owner.kind == Kind.CLASS and former.kind == Kind.MODULE and member.kind == Kind.FUNCTION:
+            if owner.members is None or number not in (listed := (former.members or {}).get(member.name, [])):
+                return
+            listed.remove(number)
+            owner.members.setdefault(member.name, []).append(number)
+            self._definitions[number] = member._replace(parent=parent, is_private=False)
 
     def _add(self, place: int, parent: int) -> int:
         piece, definitions = self._document.pieces[place], self._definitions
         kind, line = _KINDS[piece.kind], self._document.starts[place] + piece.lines_before_name()
         is_private = self.hides_types and (kind == Kind.MACRO or bool(_STATIC.search(piece.text.partition("{")[0])))
         added = Definition(piece.name, kind, line, parent, place, is_private=is_private, parameters=None)
-        definitions.append(added._replace(members={}) if kind in (Kind.CLASS, Kind.INTERFACE) else added)
+        definitions.append(added._replace(members={}) if kind in (Kind.CLASS, Kind.INTERFACE, Kind.MODULE) else added)
         return len(definitions) - 1
 
     def _spellings(self, name: str) -> set[str]:

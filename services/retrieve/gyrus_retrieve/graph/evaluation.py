@@ -78,7 +78,8 @@ class Evaluator:
 
     def called(self, source: Source, number: int, count: int) -> Values:
         """The meanings of a callee, where its number of arguments chooses among overloads."""
-        if not source.dialect.has_overloads or count < 0 or source.path.endswith(".c"):
+        has_overloads = source.dialect.has_overloads and not source.path.endswith(".c")
+        if count < 0 or (source.dialect.fields_hide_methods and not has_overloads):
             return self.meanings(source, number)
         return self.once((source, number, count), self._called, source, number, count)
 
@@ -94,7 +95,9 @@ class Evaluator:
             found = (
                 tuple(e for e in found if not e.declaration or e.declaration.definition.kind != Kind.VARIABLE) or found
             )
-        is_overloaded = all(each.declaration and each.declaration.definition.kind == Kind.FUNCTION for each in found)
+        is_overloaded = source.dialect.has_overloads and all(
+            each.declaration and each.declaration.definition.kind == Kind.FUNCTION for each in found
+        )
         return self.calls.fitting(found, count) or found if is_overloaded else found
 
     def held(self, meanings: Values) -> Values:

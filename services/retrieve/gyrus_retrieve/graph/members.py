@@ -78,7 +78,7 @@ class Members:
         elif source.dialect.has_extensions and (found := self._added_to(owner, name, source)):
             return found
         if source.family == "c" and owner.form == Form.OUTSIDE and not owner.name.startswith("std"):
-            return ()  # it may be a namespace that a macro opens
+            return ()  # it may be a class whose definition the grammar could not read
         if name in ("Value", "Result") and owner.arguments and source.family == "csharp":
             return owner.arguments[-1]
         return (owner._replace(name=f"{owner.name}.{name}"[-200:]),)
@@ -93,7 +93,12 @@ class Members:
         )
         extensions = declarations_by(self._sources, Key.EXTENDS, extended, source.family, definers.__contains__)
         foreign = (each for each in extensions if not any(one.declaration for one in self.extended(each)))
-        return declared(member for each in foreign for member in each.members(name))
+        return tuple(value for each in foreign for value in declared(each.members(name), self._certainty(each)))
+
+    def _certainty(self, extension: Declaration) -> Form:
+        """A library implements its own traits for its own types too, so ours is only one of many."""
+        bases = list(self.own_bases(extension)) if extension.source.family == "rust" else []
+        return Form.GUESSED if any(each.is_outside for each in bases) else Form.DECLARED
 
     def _inherited(self, owner: Value, receiver: Value, name: str, source: Source, count: int | None) -> Values:
         if owner.declaration is None:
@@ -104,7 +109,7 @@ class Members:
             if ancestor.declaration is None:
                 outside = outside or ancestor
                 continue
-            if not (own := self.own(ancestor.declaration, name)):
+            if not (own := self._own_for(ancestor.declaration, name, is_called=count is not None)):
                 continue
             this = (receiver._replace(form=Form.INSTANCE) if receiver.form == Form.TYPE else receiver,)
             members = [Value(Form.DECLARED, each).holding((), self._bindings(ancestor, each, this)) for each in own]
@@ -118,6 +123,12 @@ class Members:
                 is_open = all(map(self._takes_any_of_ours, own))
                 return tuple(members + found if is_open else [each for each in members if not _is_assigned(each)])
         return tuple(found) or (self.of(outside, name, source) if outside else ())
+
+    def _own_for(self, owner: Declaration, name: str, *, is_called: bool) -> list[Declaration]:
+        own = self.own(owner, name)
+        if owner.source.dialect.fields_hide_methods:
+            return own
+        return [each for each in own if (each.definition.kind == Kind.FUNCTION) == is_called] or own
 
     def _takes_any_of_ours(self, member: Declaration) -> bool:
         """Whether it is a field whose declared type says less than what is assigned to it."""
@@ -135,7 +146,7 @@ class Members:
     def own(self, owner: Declaration, name: str) -> list[Declaration]:
         """Not the inherited ones. Those of a trait's `impl` come after a type's own."""
         found = owner.members(name)
-        if found and not any(each.is_prototype for each in found):
+        if found and owner.source.dialect.fields_hide_methods and not any(each.is_prototype for each in found):
             return found
         return list(dict.fromkeys(member for part in self.parts(owner) for member in part.members(name)))
 

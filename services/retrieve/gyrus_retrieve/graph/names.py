@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gyrus_retrieve.graph.files import Files, nearest
+from gyrus_retrieve.graph.linking import Linker
 from gyrus_retrieve.graph.manifests import folders_above, package_of
 from gyrus_retrieve.graph.sources import Source
 from gyrus_retrieve.graph.values import (
@@ -25,16 +26,14 @@ from gyrus_shared.source.facts import DEFAULT_EXPORT, FILE, WHOLE_EXPORT, Key, K
 if TYPE_CHECKING:
     from gyrus_retrieve.graph.evaluation import Evaluator
 
-MAX_INCLUDERS = 8
-
 _GO_TEST_PACKAGE = re.compile(r"(?m)^package \w+_test\b")
 _RUST_PRELUDE = frozenset({"Some", "None", "Ok", "Err", "std", "core", "alloc"})
-_LINKED = frozenset({Kind.FUNCTION, Kind.VARIABLE})
 
 
 class Names:
     def __init__(self, evaluator: "Evaluator", files: Files) -> None:
         self._evaluator, self._files, self._sources = evaluator, files, files.sources
+        self._linker = Linker(files)
         self._definers: dict[tuple[str, str], list[Declaration]] = {}
 
     def in_scope(self, scope: Declaration, name: str, count: int | None = None) -> Values:
@@ -173,13 +172,16 @@ class Names:
         """As seen from `source`."""
         qualified, dialect = dotted(namespace, name), source.dialect
         own = declarations_in(source, Key.DEFINES, qualified) + declarations_in(source, Key.HIDES, qualified)
-        if any(not each.is_prototype for each in own):
+        may_be_overloaded = dialect.headers and source.document.language == "cpp"
+        if any(not each.is_prototype and not (may_be_overloaded and each.is_function) for each in own):
             return declared(own)
         found = self.defining(qualified, source)
         if dialect.family == "go" and len(found) > 1:
             found = _in_go_package(found, source, is_own=namespace == source.folder) or found
         if dialect.headers:
-            return self._linked(source, qualified, found, own) or self._inner(qualified, source)
+            linked = self._linker.linked(source, qualified, found, own)
+            # An error of the grammar can make a namespace's name seem to be declared as something else.
+            return (*self._inner(qualified, source), *linked) or self._behind_macro(namespace, name, source)
         if (
             dialect.reach == "folder"
             or all(each.definition.kind == Kind.FUNCTION for each in found) * dialect.has_overloads
@@ -200,6 +202,12 @@ class Names:
             return (Value(Form.NAMESPACE, name=qualified, package=source.family),)
         return ()
 
+    def _behind_macro(self, namespace: str, name: str, source: Source) -> Values:
+        outermost, _, rest = (namespace or name).partition(".")
+        if not self._sources.paths_with(Key.OPENS_BY_MACRO, outermost):
+            return ()
+        return self.in_namespace(rest, name, source) if namespace else (Value(Form.NAMESPACE, name=name, package="c"),)
+
     def _likeliest(self, source: Source, found: list[Declaration]) -> Values:
         paths = list(dict.fromkeys(each.source.path for each in found))
         is_one_class = source.dialect.open_classes and all(each.definition.members is not None for each in found)
@@ -208,40 +216,6 @@ class Names:
             paths = [path for path in paths if path in included] or nearest(source.folder, paths)
         form = Form.DECLARED if len(paths) == 1 or is_one_class else Form.GUESSED
         return declared((each for each in found if each.source.path in paths), form)
-
-    def _linked(self, source: Source, qualified: str, found: list[Declaration], own: list[Declaration]) -> Values:
-        """C's rules: a name must be declared in what the file includes, and a function's body may be anywhere."""
-        has_hidden = bool(self._sources.paths_with(Key.HIDES, qualified))
-        bodies = [each for each in found if not each.is_prototype]
-        is_linked = all(each.definition.kind in _LINKED for each in found)
-        if not has_hidden and is_linked and len({each.source for each in bodies}) <= 1:
-            return declared(found)
-        included = self._files.included(source)
-        hidden = declarations_by(self._sources, Key.HIDES, qualified, source.family, included.__contains__)
-        seen = list(dict.fromkeys([*own, *hidden, *(each for each in found if each.source.path in included)]))
-        if not seen and not found:
-            return declared(self._hidden_in_includers(source, qualified), Form.GUESSED)
-        if any(not each.is_prototype for each in seen):
-            return declared(seen)
-        if len({each.source for each in bodies}) > 1:
-            # Bodies under the same prototype are one function, for different platforms.
-            headers = {each.source.path for each in seen}
-            if promised := [each for each in bodies if not headers.isdisjoint(self._files.included(each.source))]:
-                return declared([*seen, *promised])
-            near = [each for each in bodies if each.source.folder == source.folder]
-            return (
-                declared([*seen, *near]) if len({each.source for each in near}) == 1 else declared(found, Form.GUESSED)
-            )
-        # A header may rely on what its includers have included before it.
-        is_sure = is_linked or seen or source.path.endswith(source.dialect.headers)
-        return declared(dict.fromkeys([*seen, *found]), Form.DECLARED if is_sure else Form.GUESSED)
-
-    def _hidden_in_includers(self, source: Source, qualified: str) -> Iterator[Declaration]:
-        """A file that is itself included sees what its includers have."""
-        stem = posixpath.basename(source.path).partition(".")[0]
-        for path in self._sources.paths_with(Key.IMPORTS, stem)[:MAX_INCLUDERS]:
-            if source.path in (included := self._files.included(self._sources[path])):
-                yield from declarations_by(self._sources, Key.HIDES, qualified, source.family, included.__contains__)
 
     def fixture(self, user: Declaration, name: str) -> list[Declaration]:
         """pytest's rule: the nearest of that name in the class, the module, or a `conftest.py` above."""

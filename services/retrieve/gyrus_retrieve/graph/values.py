@@ -40,6 +40,10 @@ class Declaration(NamedTuple):
         return self.source.site_on(definition.line)._replace(field=self.number) if is_field else None
 
     @property
+    def is_function(self) -> bool:
+        return self.definition.kind == Kind.FUNCTION
+
+    @property
     def is_prototype(self) -> bool:
         if (place := self.definition.piece) == NO_PIECE:
             return False

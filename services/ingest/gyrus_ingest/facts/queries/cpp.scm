@@ -10,6 +10,7 @@
   (class_specifier (base_class_clause [(type_identifier) (template_type) (qualified_identifier)] @base))
   (struct_specifier (base_class_clause [(type_identifier) (template_type) (qualified_identifier)] @base))
 ] @class
+(namespace_alias_definition name: (_) @target (_) @value .) @alias
 (alias_declaration name: (_) @target type: (_) @value) @alias
 (field_declaration
   type: (_)? @type
@@ -33,6 +34,7 @@
 
 (this) @this
 (qualified_identifier scope: (_) @object name: (_) @field) @member
+(nested_namespace_specifier . (_) @object (_) @field .) @member
 (qualified_identifier !scope name: (_) @value) @either
 (field_expression argument: (_) @object field: [(template_method name: (_) @field) (dependent_name (template_method name: (_) @field))]) @member
 [(template_type name: (_) @object arguments: (_) @arguments) (template_function name: (_) @object arguments: (_) @arguments)] @generic
