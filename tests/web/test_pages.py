@@ -329,6 +329,14 @@ def test_the_keyboard_the_theme_and_a_narrow_window(visitor, tenant, commits):
     assert page.evaluate("getComputedStyle(document.body).color") != light
 
 
+def test_a_symbol_shows_its_callers_apart_from_the_possible_ones(visitor, tenant, repo):
+    classes = "class Box:\n    def area(self): ...\nclass Cube(Box):\n    def area(self): ...\n"
+    repo.commit({"a.py": f"{classes}def sure():\n    Box().area()\ndef guess(thing):\n    thing.area()\n"})
+    tenant.index(repo)
+    page = visitor.sign_in(tenant, "/symbol?name=Box.area")
+    expect(page.locator("aside section a.symbol")).to_have_text(["sure", "guess", "Cube.area"])
+
+
 def test_a_long_excerpt_opens_at_its_symbol_not_at_a_mention_or_a_namesake(visitor, tenant):
     filler = "".join(f"    step_{number} = {number}\n" for number in range(14))
     base = f'class Base:\n    """About\n    reopen and its kin.\n    """\n    def reopen(self): pass\n{filler}'
