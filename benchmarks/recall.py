@@ -19,6 +19,8 @@ import recall_stages
 from recall_sets import BUDGETS, Json, LabelledSet, code_hits, history_hits, load_sets, print_heading, print_row
 
 from gyrus_cli.client import Gateway
+from gyrus_shared.messages.retrieve import OUTLINE_LEADS
+from gyrus_shared.tools.outline import outline
 
 GYRUS = Path(sys.executable).with_name("gyrus")
 STEPS_BACK = (1, 20, 400)  # commits, for the first question at another one
@@ -75,6 +77,23 @@ def print_recall(gateway: Gateway, sets: Sequence[LabelledSet], profile: str) ->
         print(f"{total['not_judged']} of {len(metrics)} replies fell back to the local ranking.")
 
 
+def print_choices(gateway: Gateway, sets: Sequence[LabelledSet]) -> None:
+    """With the size left to Gyrus, and with an outline for the caller to choose from."""
+    asked = [(labelled, question) for labelled in sets for question in labelled.questions]
+    free = [ask(gateway, *each)[0] for each in asked]
+    hits = [hit for (_, q), reply in zip(asked, free, strict=True) for hit in code_hits(q, reply["evidence"])]
+    size = statistics.fmean(sum(len(excerpt["code"]) for excerpt in reply["evidence"]) for reply in free)
+    print(f"\nWithout max_chars: {100 * statistics.fmean(hits):.1f}% in a mean of {size:,.0f} characters.")
+    outlined = [ask(gateway, *each, max_chars=12_000, max_leads=OUTLINE_LEADS)[0] for each in asked]
+    hits = [hit for (_, q), r in zip(asked, outlined, strict=True) for hit in code_hits(q, r["evidence"] + r["leads"])]
+    sizes = [len("\n".join(outline(reply["leads"]))) for reply in outlined]
+    print(f"In 12,000 characters or the outline: {100 * statistics.fmean(hits):.1f}%.")
+    print(f"The outline has a mean of {statistics.fmean(sizes):,.0f} characters, and at most {max(sizes):,}.")
+    absent = [ask(gateway, each, question)[0] for each in load_sets("absent") for question in each.questions]
+    for title, replies in (("about what is absent", absent), ("labelled", free)):
+        print(f"Weak or no fit: {sum(reply['fit'] != 'good' for reply in replies)} of {len(replies)} {title}.")
+
+
 def print_history(gateway: Gateway, sets: Sequence[LabelledSet], profile: str) -> None:
     print("\nHistory: points with a right commit among the first 10")
     for labelled in sets:
@@ -94,6 +113,7 @@ def main() -> None:
     index_missing(gateway, args.clones.resolve(), code + history)
     print_latency(gateway, code)
     print_recall(gateway, code, args.profile)
+    print_choices(gateway, code)
     print_history(gateway, history, args.profile)
     cases = recall_stages.load_cases(code, gateway.api_key) if args.fit or not args.no_stages else []
     if not args.no_stages:

@@ -17,7 +17,7 @@ class LabelledSet(NamedTuple):
 
 
 def load_sets(kind: str) -> list[LabelledSet]:
-    """`kind` is "code" or "history"."""
+    """`kind` is "code", "history" or "absent"."""
     paths = sorted(Path(__file__).with_name("sets").glob(f"*-{kind}.json"))
     sets = [json.loads(path.read_text(encoding="utf-8")) for path in paths]
     return [LabelledSet(each["repo"].split("/")[1], each["commit"], each["questions"]) for each in sets]

@@ -20,6 +20,7 @@ from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_retrieve.meaning import meaning_of
 from gyrus_retrieve.packing import pack
 from gyrus_retrieve.ranking.candidates import Candidate
+from gyrus_retrieve.ranking.following import completed, followed
 from gyrus_retrieve.ranking.fusion import fuse, shortlist
 from gyrus_retrieve.ranking.pool import SHORTLIST, best_passages
 from gyrus_retrieve.ranking.query import Query
@@ -41,6 +42,8 @@ ABLATIONS = {
     "sharing within a symbol": {"symbol": 0},
     "links": {"links": 0},
     "file mentions": {"mentions": 0},
+    "callees' matches": {"callees": 0},
+    "what a passage does": {"branches": 0, "logging": 0, "file_size": 0, "final_size": 0},
 }
 WIDE_POOL_CHARS = 800_000  # about 200,000 tokens: what a judge would be shown
 HOPELESS = 2e-5  # added to each point's chance, so that one that no weights can find does not steer the fit
@@ -81,6 +84,7 @@ def print_ablation(cases: Sequence[Case]) -> None:
     _print_recall("plain BM25", cases, _plain_bm25())
     _print_recall("all stages", cases, lambda case: _ranked(case, WEIGHTS))
     _print_recall("without vectors", cases, lambda c: _ranked(c._replace(query=Query.of(c.query.text, None)), WEIGHTS))
+    _print_recall("without following calls", cases, lambda case: _ranked(case, WEIGHTS, follow=False))
     for stage, zeroed in ABLATIONS.items():
         weights = dataclasses.replace(WEIGHTS, **zeroed)
         _print_recall(f"without {stage}", cases, lambda case, weights=weights: _ranked(case, weights))
@@ -102,8 +106,9 @@ def print_fit(cases: Sequence[Case]) -> None:
         print(f"{title:20}", *(f"{name}={getattr(weights, name):.2f}" for name in FITTED))
 
 
-def _ranked(case: Case, weights: Weights) -> list[Candidate]:
-    return best_passages(case.survey(), case.query, BUDGETS[-1] + SPARE_CHARS, weights)
+def _ranked(case: Case, weights: Weights, *, follow: bool = True) -> list[Candidate]:
+    best = best_passages(case.survey(), case.query, BUDGETS[-1] + SPARE_CHARS, weights)
+    return completed(case.corpus, followed(case.corpus, (None, case.repo), best, case.query.text)) if follow else best
 
 
 def _print_recall(title: str, cases: Sequence[Case], rank: Callable[[Case], list[Candidate]]) -> None:

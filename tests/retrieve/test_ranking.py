@@ -59,9 +59,9 @@ def test_each_clause_gets_room(shop):
 
 
 def test_links_bring_what_a_match_uses_and_the_rule_that_builds_it(shop_by_words):
-    hows = {e["file"]: e["how"] for e in shop_by_words.retrieve("subtotal at checkout")["evidence"]}
-    assert hows["shop/pricing.py"] == "used by Basket.checkout_total"
-    hows = {e["file"]: e["how"] for e in shop_by_words.retrieve("smudged label stripes")["evidence"]}
+    hows = {e["file"]: e["how"] for e in shop_by_words.retrieve("subtotal at checkout", max_chars=9000)["evidence"]}
+    assert hows["shop/pricing.py"] == "called by Basket.checkout_total"
+    hows = {e["file"]: e["how"] for e in shop_by_words.retrieve("smudged label stripes", max_chars=9000)["evidence"]}
     assert hows["Makefile"] == "names scanner/barcode.c"
 
 
@@ -125,4 +125,4 @@ def test_a_reason_is_true_of_the_symbol_that_an_excerpt_is_titled_for(tenant, re
         evidence = tenant.retrieve(question)["evidence"]
         assert evidence[0]["symbol"] == "count_kegs"
         assert {e["symbol"] for e in evidence if e["how"] == "named in the question"} <= {"count_kegs"}
-        assert {e["how"] for e in evidence if e["how"].startswith("uses ")} <= {"uses count_kegs"}
+        assert {e["how"] for e in evidence if e["how"].startswith("names ")} <= {"names count_kegs"}

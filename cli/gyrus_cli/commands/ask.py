@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from gyrus_cli.commands.options import AsJson, At, Everywhere, Repos
-from gyrus_cli.commands.questions import Profile, Question, Since, aim
+from gyrus_cli.commands.questions import Budget, Profile, Question, Since, aim
 from gyrus_cli.render.text import show
 
 # About five screens. A model or a program can read far more, so those get the route's default.
@@ -20,9 +20,7 @@ def ask(
     everywhere: Everywhere = False,
     style: Annotated[Literal["technical", "plain"], typer.Option(help="How the answer is worded.")] = "technical",
     with_evidence: Annotated[bool, typer.Option("--evidence", help="Show the evidence below the answer.")] = False,
-    max_chars: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help=f"Default: {ASK_CHARS:,}, or 40,000 with a writer or --json.")
-    ] = None,
+    max_chars: Budget = None,
     profile: Profile = None,
     as_json: AsJson = False,
 ) -> None:
@@ -32,7 +30,7 @@ def ask(
 
     gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere)
     if not (max_chars or as_json or any(each["role"] == "writer" for each in gateway.providers())):
-        max_chars = ASK_CHARS
+        max_chars, fields["stop_early"] = ASK_CHARS, True
 
     def streamed(path: str, body: Json) -> Json:
         with gateway.events(path, body | {"stream": True}) as events:

@@ -17,6 +17,10 @@ Question = Annotated[
     list[str], typer.Argument(help="In plain words; or an identifier, an error message or a stack trace.")
 ]
 MaxChars = Annotated[int, typer.Option(metavar="N", min=1, help="The most source to return, in characters.")]
+Budget = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, help="Characters of source to fill. Default: as long as the evidence is good."),
+]
 Since = Annotated[str | None, typer.Option("--from", metavar="REV", help="List only commits after this revision.")]
 Profile = Annotated[
     Literal["local", "fast", "thorough"] | None,
@@ -30,7 +34,7 @@ def retrieve(
     since: Since = None,
     repos: Repos = None,
     everywhere: Everywhere = False,
-    max_chars: MaxChars = 40_000,
+    max_chars: Budget = None,
     max_leads: Annotated[
         int | None, typer.Option(metavar="N", help="How many other symbols to name. Default: 20.")
     ] = None,

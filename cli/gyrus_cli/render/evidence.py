@@ -9,6 +9,7 @@ from gyrus_cli.render.code import show_code
 from gyrus_cli.render.columns import show_columns
 from gyrus_cli.render.notes import SHORT_ID, show_indented
 from gyrus_cli.render.text import count, dollars, styled
+from gyrus_shared.excerpt_notes import about_excerpt
 from gyrus_shared.rest import Json
 from gyrus_shared.tools.outline import outline
 
@@ -83,7 +84,7 @@ def _effort(metrics: Json) -> str:
 
 def _show_excerpt(number: int, excerpt: Json) -> None:
     title = styled(f"[{number}] {excerpt['symbol']}".rstrip(), bold=True)
-    lines = styled(f"lines {excerpt['line']}-{excerpt['end_line']}, {excerpt['how']}", dim=True)
+    lines = styled(f"lines {excerpt['line']}-{excerpt['end_line']}, {about_excerpt(excerpt)}", dim=True)
     typer.echo(f"{title}  {lines}")
     show_code(excerpt["file"], excerpt["code"], excerpt["line"])
     typer.echo()

@@ -5,20 +5,19 @@ from itertools import chain, zip_longest
 from typing import TypeVar
 
 from gyrus_shared.messages.retrieve import (
+    FITS,
     HISTORY_SHARE,
     MAX_COMMITS,
     MAX_NOTES,
-    NO_ROOM,
-    NOTHING_FITS,
-    ONLY_HISTORY,
     CodeNote,
     Excerpt,
     Lead,
     RelatedCommit,
     Retrieved,
     RetrieveRequest,
+    fit_warnings,
+    is_fit_warning,
     text_size,
-    why_empty,
 )
 
 T = TypeVar("T")
@@ -27,31 +26,37 @@ Aside = TypeVar("Aside", CodeNote, RelatedCommit)
 
 def interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieved:
     replies = sorted(replies, key=lambda reply: -reply.evidence[0].score if reply.evidence else 0)
-    evidence, left_over = _best_excerpts(replies, request.max_chars)
+    fit = FITS[min((FITS.index(reply.fit) for reply in replies), default=-1)]
+    evidence, left_over = _best_excerpts(replies, request.budget_for(fit))
     quoted = {excerpt.repo for excerpt in evidence}
     relevant = [reply for reply in replies if not reply.evidence or reply.evidence[0].repo in quoted] or replies
     leads = [*left_over, *_in_turns(reply.leads for reply in relevant)][: request.max_leads]
 
-    room = int(HISTORY_SHARE * request.max_chars)
+    room = int(HISTORY_SHARE * request.budget)
     shown = {(excerpt.repo, excerpt.file) for excerpt in evidence}
     about_shown = (note for note in _in_turns(reply.notes for reply in replies) if (note.repo, note.file) in shown)
     notes = _fitting(about_shown, room, MAX_NOTES)
     commits = _fitting(_in_turns(reply.commits for reply in relevant), room - sum(map(text_size, notes)), MAX_COMMITS)
 
     said = (warning for reply in replies for warning in reply.warnings)
-    warnings = dict.fromkeys(warning for warning in said if warning not in (NOTHING_FITS, ONLY_HISTORY, NO_ROOM))
-    return Retrieved(
+    warnings = dict.fromkeys(warning for warning in said if not is_fit_warning(warning))
+    missing = dict.fromkeys(word for reply in replies for word in reply.missing)
+    combined = Retrieved(
         question=request.question,
         commit=None,
         commit_by_repo=dict(sorted(pair for reply in replies for pair in reply.commit_by_repo.items())),
         profile=next((reply.profile for reply in replies if reply.profile != "local"), "local"),
+        fit=fit,
+        missing=[word for word in missing if all(word in reply.missing for reply in replies)],
         evidence=evidence,
         commits=commits,
         notes=notes,
         leads=leads,
-        warnings=[*warnings, *why_empty(evidence, leads, commits)],
+        warnings=list(warnings),
         metrics=_combined([reply.metrics for reply in replies]),
     )
+    combined.warnings += fit_warnings(combined)
+    return combined
 
 
 def _combined(metrics: list[dict[str, float]]) -> dict[str, float]:

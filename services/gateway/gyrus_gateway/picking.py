@@ -19,7 +19,7 @@ async def evidence_for_writer(caller: Caller, question: Question) -> Retrieved:
     )
     reply, picked = local, Picked()
     try:
-        if local.leads:
+        if local.leads and local.fit == "good":
             picked = await dispatch(PICK, caller, PickRequest.of(local))
         if picked.leads:
             reply = await put_question(caller, question, picked.leads)

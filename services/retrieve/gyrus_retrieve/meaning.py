@@ -1,7 +1,7 @@
 """Chooses the vector space in which a question is searched, and embeds the question for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from prometheus_client import Counter
@@ -10,6 +10,7 @@ from gyrus_retrieve.caches import Key, WorkerCache
 from gyrus_retrieve.context import Context, Session
 from gyrus_retrieve.index.loading import vectors_of
 from gyrus_retrieve.index.vectors import CorpusVectors, QuestionVector
+from gyrus_retrieve.language import is_foreign
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.embedders.hosted import WAITED_FOR, HostedEmbedder
@@ -17,6 +18,7 @@ from gyrus_shared.embedders.local import LocalEmbedder, load_embedder
 from gyrus_shared.embedders.model import QuestionEmbedder, Vectors, check_dimensions
 from gyrus_shared.embedders.spaces import Space, StoredSpace, best_first, usable_spaces, wanted_space
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.messages.retrieve import NOT_ENGLISH
 from gyrus_shared.providers.errors import ModelUnavailable
 
 SEARCHES = Counter("gyrus_retrieve_searches", "Questions, by the vectors that they were searched with", ["vectors"])
@@ -62,9 +64,13 @@ def meaning_of(context: Context, question: str, watch: Stopwatch) -> Meaning:
             troubles.append(str(error))
             continue
         assert query.vectors is not None
+        vector = QuestionVector(stored, query.vectors[0])
         SEARCHES.labels("wanted" if stored.space == wanted else "other").inc()
         warnings = [] if stored.space == wanted else [_stand_in_warning(repo, stored, wanted, troubles)]
-        return Meaning(query, vectors, QuestionVector(stored, query.vectors[0]), warnings, _metrics(hosted))
+        if not stored.space.provider and is_foreign(question):
+            query = replace(query, legible=False)
+            warnings.append(NOT_ENGLISH)
+        return Meaning(query, vectors, vector, warnings, _metrics(hosted))
     SEARCHES.labels("none").inc()
     why = f". {' '.join(troubles)}" if troubles else f": {repo.name} has no vectors at this commit."
     return Meaning(Query.of(question, None), None, None, [f"Answered by words alone{why}"], _metrics(hosted))

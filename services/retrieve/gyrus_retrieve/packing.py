@@ -3,11 +3,11 @@
 import sys
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from operator import itemgetter
 from typing import NamedTuple
 
-from gyrus_retrieve.leads import leads_of
+from gyrus_retrieve.leads import FUNCTION_KINDS, leads_of
 from gyrus_retrieve.ranking.candidates import NEXT_TO_A_MATCH, Candidate
 from gyrus_retrieve.signatures import signature_lines
 from gyrus_shared.index.passages import Passage
@@ -18,6 +18,9 @@ from gyrus_shared.source.words import identifiers_in
 
 BRIDGED_CHARS = 120  # a shorter gap costs less than the heading of another excerpt
 BRIDGED_LINES = 6
+LEAST_CHARS = 3000  # before a reply may end early. So little costs a reader less than another call
+INTRODUCED_CHARS = 4000  # after the best of a reply, statements come without their function's comment and signature
+OFFERED_AT = 5  # leads come before those offered
 COPY_WORDS = 12  # fewer recur by chance
 COPY_SHARE = 0.85  # of their words, that two passages have in common if one is a near-copy
 COPIES_TRACKED = 150  # passages; far down a large budget, a repeat crowds nothing out
@@ -79,6 +82,15 @@ class _Selection:
                 if written:
                     yield list(range(written[0], written[-1] + 1))
 
+    def omitted_beside(self, edge: int, step: int) -> Iterator[tuple[int, int]]:
+        """The lines of the function at an excerpt's edge that lie beyond it, up to the next that were taken."""
+        index = self.document.place_of(edge)
+        if self.document.pieces[index].kind in FUNCTION_KINDS:
+            beyond = self.document.starts[index + 1] if step > 0 else self.document.starts[index] - 1
+            missing = takewhile(lambda line: self.taken.get(line, _GAP) == _GAP, range(edge + step, beyond, step))
+            if written := [line for line in missing if self.lines[line].strip()]:
+                yield min(written), max(written)
+
     def _kept_apart(self, stretch: range, exact: Collection[Piece]) -> list[Piece | None]:
         """For each line, its piece if that is not to be joined to others."""
         starts, apart = self.document.starts, list[Piece | None]()
@@ -133,23 +145,38 @@ class _Copies:
         return False
 
 
-def pack(repo: str, candidates: Sequence[Candidate], max_chars: int, max_leads: int = DEFAULT_LEADS) -> Packed:
-    """Greedy by score, which is value per character. Exact matches come first, in the order given."""
+def pack(
+    repo: str,
+    candidates: Sequence[Candidate],
+    max_chars: int,
+    max_leads: int = DEFAULT_LEADS,
+    least_score: float = 0,
+    offered: Sequence[Candidate] = (),
+) -> Packed:
+    """Greedy by score, which is value per character. Exact matches come first, in the order given.
+
+    What is `offered` is sure of a place among the leads.
+    """
     ordered = sorted(candidates, key=lambda candidate: (not candidate.exact, -candidate.score))
     selections: dict[str, _Selection] = {}
     copies = _Copies()
     left_over: list[Candidate] = []
     room = max_chars
-    for place, candidate in enumerate(ordered):
+    for place, ranked in enumerate(ordered):
+        if ranked.score < least_score and max_chars - room >= LEAST_CHARS and not (ranked.exact or ranked.chosen):
+            left_over.append(ranked)
+            continue
+        is_late = max_chars - room > INTRODUCED_CHARS and room >= len(ranked.passage.text) / 4 and not ranked.exact
+        candidate = _bare(ranked) if is_late else ranked
         passage = candidate.passage
         if len(passage.text) > room or (copies.is_copy(passage) and not candidate.exact):
-            left_over.append(candidate)
+            left_over.append(ranked)
             continue
         if passage.path not in selections:
             selections[passage.path] = _Selection(candidate.document)
         cost = selections[passage.path].take(candidate, place, room)
         if cost is None:
-            left_over.append(candidate)
+            left_over.append(ranked)
         room -= cost or 0
     excerpts = [keyed for selection in selections.values() for keyed in _excerpts(repo, selection, ordered)]
     evidence = [excerpt for _, excerpt in sorted(excerpts, key=lambda keyed: keyed[0])]
@@ -157,36 +184,59 @@ def pack(repo: str, candidates: Sequence[Candidate], max_chars: int, max_leads: 
     def is_shown(path: str, line: int) -> bool:
         return path in selections and line in selections[path].taken
 
-    return Packed(evidence, leads_of(repo, left_over, is_shown, max_leads))
+    leads = leads_of(repo, left_over, is_shown, max_leads)
+    witnesses = [each for each in leads_of(repo, offered, is_shown, max_leads // 2) if each not in leads[:OFFERED_AT]]
+    rest = (lead for lead in leads[OFFERED_AT:] if lead not in witnesses)
+    return Packed(evidence, [*leads[:OFFERED_AT], *witnesses, *rest][:max_leads])
+
+
+def _bare(candidate: Candidate) -> Candidate:
+    document, passage = candidate.document, candidate.passage
+    if passage.part:  # only a later part is given its signature
+        return candidate._replace(passage=passage._replace(part=0))
+    if passage.piece.kind not in FUNCTION_KINDS or not passage.text.lstrip().startswith(("/", "#")):
+        return candidate
+    place = document.place_of(passage.line)
+    signature = signature_lines(document, place) if document.pieces[place] == passage.piece else ()
+    if not (signature and passage.line < signature[0] <= passage.end_line):
+        return candidate
+    text = passage.text.split("\n", signature[0] - passage.line)[-1]
+    return candidate._replace(passage=passage._replace(line=signature[0], text=text))
 
 
 def _excerpts(repo: str, selection: _Selection, ordered: list[Candidate]) -> Iterator[tuple[tuple[int, ...], Excerpt]]:
     """Each run of lines, with the key that puts a signature next to the statements that it was taken for."""
+    document = selection.document
     for lines in selection.runs(ordered):
         places = sorted({selection.taken[line] for line in lines} - {_GAP})
         place, best = places[0], ordered[places[0]]
-        hows = (ordered[each].how for each in places if ordered[each].passage.line <= lines[-1])
-        piece, how = best.passage.piece, next(hows, "signature")
-        if (shown := _title(selection.document, lines, piece)) is not piece:
-            piece, how = shown, how if how.startswith("matches by") else NEXT_TO_A_MATCH
+        held = [document.pieces[each] for each in document.places_of(lines[0], lines[-1])]
+        piece, how = _title(held, lines, [ordered[each] for each in places])
+        others = (each.symbol for each in held if each.head and each.symbol != piece.symbol)
         excerpt = Excerpt(
             repo=repo,
-            file=best.passage.path,
+            file=document.path,
             symbol=piece.symbol,
             kind=piece.kind,
-            def_key=piece.def_key(best.passage.path),
+            def_key=piece.def_key(document.path),
             line=lines[0],
             end_line=lines[-1],
             code="".join(f"{selection.lines[line]}\n" for line in lines),
             score=round(best.score, 4),
             how=how,
+            also=list(dict.fromkeys(others)),
+            omitted=[*selection.omitted_beside(lines[0], -1), *selection.omitted_beside(lines[-1], 1)],
         )
         yield (place, best.exact and lines[-1] < best.passage.line, lines[0]), excerpt
 
 
-def _title(document: Document, lines: list[int], ranked: Piece) -> Piece:
-    """The piece that was ranked, unless another excerpt has taken it and these lines are only its neighbours'."""
-    held = [document.pieces[place] for place in document.places_of(lines[0], lines[-1])]
-    if any(piece.symbol == ranked.symbol for piece in held):
-        return ranked
-    return max(held, key=lambda piece: (piece.head, len(piece.text)))
+def _title(held: list[Piece], lines: list[int], taken_for: list[Candidate]) -> tuple[Piece, str]:
+    """The symbol and the reason of the best candidate that is in these lines, rather than only beside them."""
+    within = [each for each in taken_for if each.passage.line <= lines[-1] and each.passage.end_line >= lines[0]]
+    if not within:
+        return taken_for[0].passage.piece, "signature"
+    symbols = {piece.symbol for piece in held}
+    if own := next((each for each in within if each.passage.piece.symbol in symbols), None):
+        return own.passage.piece, own.how
+    # Another excerpt has taken the symbol that was ranked, and these are its neighbours.
+    return max(held, key=lambda piece: (piece.head, len(piece.text))), NEXT_TO_A_MATCH

@@ -11,9 +11,13 @@ from gyrus_shared.providers import provider
 from gyrus_shared.questions import check_question
 
 Profile = Literal["local", "fast", "thorough"]
+Fit = Literal["good", "weak", "none"]
+FITS: tuple[Fit, ...] = ("good", "weak", "none")
 QuestionText = Annotated[str, AfterValidator(check_question), Storable]
 
 DEFAULT_MAX_CHARS = 40_000
+WEAK_CHARS = 4000  # at most, where little fits and the size is left to Gyrus
+MAX_MISSING = 8
 LARGEST_MAX_CHARS = 2_000_000
 MAX_REPOS = 50  # that one question may span
 LIKELIEST_REPOS = 10  # at most, that are searched where "*" stands for more than that
@@ -26,6 +30,12 @@ HISTORY_SHARE = 0.2  # of `max_chars`: what `commits` and `notes` may add
 
 NOTHING_FITS = "Nothing here fits the question."
 ONLY_HISTORY = "Nothing at this commit fits the question; the commits may."
+WEAK_FIT = "Little here fits the question: these are only the nearest matches, and what it asks about may not exist."
+MISSING_WORDS = "No searched file has these words: "
+NOT_ENGLISH = (
+    "The question does not seem to be in English, the only language that the embedding model reads. "
+    "Its exact words were searched for; ask in English to search by meaning."
+)
 NO_ROOM = "No match fits in max_chars; see the leads."
 
 
@@ -35,12 +45,26 @@ def profile_or_default(profile: Profile | None) -> Profile:
 
 class _Asking(AtRevision):
     question: QuestionText
-    max_chars: int = Field(DEFAULT_MAX_CHARS, ge=1, le=LARGEST_MAX_CHARS, description="The budget for all `code`.")
+    max_chars: int | None = Field(
+        None,
+        ge=1,
+        le=LARGEST_MAX_CHARS,
+        description="The budget to fill with `code`. Without it, the size follows the evidence, up to 40,000.",
+    )
+    stop_early: bool = Field(False, description="Let the size follow the evidence within `max_chars` too.")
     max_leads: int = Field(DEFAULT_LEADS, ge=0, le=MAX_LEADS)
     from_commit: Name | None = Field(None, description="A revision: `commits` then holds only later ones.")
     profile: Profile | None = Field(
         None, description="How much the judge reads. Default: `fast` if one is configured, else `local`."
     )
+
+    @property
+    def budget(self) -> int:
+        return self.max_chars or DEFAULT_MAX_CHARS
+
+    @property
+    def fills_budget(self) -> bool:
+        return self.max_chars is not None and not self.stop_early
 
 
 class Lead(BaseModel):
@@ -61,6 +85,9 @@ class RetrieveRequest(_Asking):
 
     judged_repos: int = Field(1, ge=1, description="How many repositories share the profile's tokens.")
     picked: list[Lead] = Field([], description="The leads of an earlier reply that the writer chose, best first.")
+
+    def budget_for(self, fit: Fit) -> int:
+        return self.budget if fit == "good" or self.fills_budget else min(self.budget, WEAK_CHARS)
 
 
 RepoNames = Annotated[list[Name], Field(min_length=1, max_length=MAX_REPOS)]
@@ -99,6 +126,11 @@ class Excerpt(BaseModel):
     code: str = Field(description="Exactly lines `line` to `end_line` of the file at that commit, secrets masked.")
     score: float = Field(description="From 0 to 1, and comparable between repositories.")
     how: str
+    also: list[str] = Field([], description="The other symbols that start in it.")
+    matched_lines: list[int] = Field([], description="In the best 15 excerpts: those richest in the question's words.")
+    omitted: list[tuple[int, int]] = Field(
+        [], description="Where it cuts a function: the first and last of the adjoining lines that the reply lacks."
+    )
 
     def as_lead(self) -> Lead:
         return Lead(**self.model_dump(include=set(Lead.model_fields)), whole=False)
@@ -137,6 +169,8 @@ class Retrieved(BaseModel):
     commit: str | None = Field(description="The commit answered at; null with `repos`.")
     commit_by_repo: dict[str, str] = {}
     profile: Profile = Field("local", description="The one that ranked the evidence: `local` if nothing was judged.")
+    fit: Fit = Field("good", description="`weak`: the evidence is only the nearest there is. `none`: there is none.")
+    missing: list[str] = Field([], description="The question's words and identifiers that no searched file has.")
     evidence: list[Excerpt]
     folders: list[Folder] = Field([], description="The main ones, for a question about one repository as a whole.")
     commits: list[RelatedCommit] = []
@@ -151,9 +185,18 @@ def text_size(item: CodeNote | RelatedCommit) -> int:
     return sum(len(value) for value in vars(item).values() if isinstance(value, str))
 
 
-def why_empty(evidence: list[Excerpt], leads: list[Lead], commits: list[RelatedCommit]) -> list[str]:
-    """The warning that a reply without evidence carries."""
-    return [] if evidence else [NO_ROOM if leads else ONLY_HISTORY if commits else NOTHING_FITS]
+def fit_warnings(reply: Retrieved) -> list[str]:
+    """What the repository lacks, and why the evidence is poor or empty. They come last."""
+    missing = [f"{MISSING_WORDS}{', '.join(reply.missing)}."] if reply.missing else []
+    if reply.leads and not reply.evidence:
+        return [*missing, NO_ROOM]
+    if reply.fit == "good" or NOT_ENGLISH in reply.warnings:
+        return missing
+    return [*missing, WEAK_FIT if reply.evidence else ONLY_HISTORY if reply.commits else NOTHING_FITS]
+
+
+def is_fit_warning(warning: str) -> bool:
+    return warning in (NO_ROOM, WEAK_FIT, ONLY_HISTORY, NOTHING_FITS) or warning.startswith(MISSING_WORDS)
 
 
 class ReadRequest(AtRevision):

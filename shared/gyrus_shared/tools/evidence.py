@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest
+from gyrus_shared.excerpt_notes import about_excerpt
 from gyrus_shared.messages.retrieve import OUTLINE_LEADS
 from gyrus_shared.rest import Json
 from gyrus_shared.tools.context import Aim, Context
@@ -30,6 +31,7 @@ MOST_SOURCE_CHARS = 32_000
 FIRST_SOURCE_SHARE, SOURCE_SHARE = 0.35, 0.75  # of a page, where the client shows little
 EXCERPTS_SHARE = 0.9  # of what is left, so that the outline always starts
 COMMITS_SHOWN = 5
+WEAK_LEADS = 40  # where little fits the question
 
 
 class Question(Arguments):
@@ -60,6 +62,7 @@ async def retrieve(context: Context, arguments: Question) -> str:
         repos="*" if everywhere else None,
         from_commit=since,
         max_chars=max_chars,
+        stop_early=not arguments.max_chars,
         max_leads=OUTLINE_LEADS,
     )
 
@@ -73,7 +76,8 @@ async def retrieve(context: Context, arguments: Question) -> str:
     if arguments.offset:  # the first page was laid out all the same, since what it cuts heads the outline
         page, shown = Page(), []
         page.add(_heading(reply))
-    closing = _add_leads(page, reply, [*cut, *reply["leads"]], arguments.offset)
+    leads = [*cut, *reply["leads"]][: WEAK_LEADS if reply.get("fit") == "weak" else None]
+    closing = _add_leads(page, reply, leads, arguments.offset)
     warnings = await context.warnings(aim, reply, (excerpt["file"] for excerpt in shown))
     return page.text([*warnings, *lowered], *closing)
 
@@ -126,7 +130,7 @@ def _add_evidence(whole_page: Page, reply: Json) -> tuple[list[Json], list[Json]
     cut: list[Json] = []
     for excerpt in reply["evidence"]:
         where = place(excerpt["file"], f"{excerpt['line']}-{excerpt['end_line']}", excerpt["symbol"])
-        title = f"[{len(shown) + 1}] {_repo_of(reply, excerpt)}{where} ({inline(excerpt['how'])})"
+        title = f"[{len(shown) + 1}] {_repo_of(reply, excerpt)}{where} ({inline(about_excerpt(excerpt))})"
         lines = numbered(excerpt["code"], excerpt["line"])
         if page.add("", title, *lines):
             shown.append(excerpt)

@@ -19,7 +19,7 @@ from gyrus_shared.search.bm25 import Scores, damping_of
 from gyrus_shared.search.packs import Pack
 from gyrus_shared.search.postings import Hashes, Matches
 from gyrus_shared.search.segment import FILE, ROLES, TRAITS, FileInfo, Segment, SegmentDocument
-from gyrus_shared.search.terms import hashed
+from gyrus_shared.search.terms import hashed, terms_of
 from gyrus_shared.source.roles import Role
 
 FILE_K1, FILE_B = 3.0, 0.9  # a file has to dwell on a word before it is about it, the more so the longer it is
@@ -27,6 +27,8 @@ FILE_K1, FILE_B = 3.0, 0.9  # a file has to dwell on a word before it is about i
 Numbers = NDArray[np.int32]
 Field = Literal["terms", "defined", "used", "mentioned"]
 
+_BRANCHING = "if elif elsif unless case switch while"
+_LOGGING = "log logger print printf println fprintf debug assert"
 _ABSENT = -(2**30)  # stays negative when a place within a file is added to it
 
 
@@ -193,6 +195,20 @@ class Corpus:
         """For each passage, the one in which its symbol starts."""
         numbers = np.arange(len(self), dtype=np.int32)
         return np.maximum.accumulate(np.where(self.traits["continues"], 0, numbers))
+
+    @cached_property
+    def branches(self) -> NDArray[np.uint8]:
+        """For each passage, about how many decisions it makes."""
+        return self._counts(_BRANCHING)
+
+    @cached_property
+    def logging(self) -> NDArray[np.uint8]:
+        """For each passage, about how often it logs, prints or asserts."""
+        return self._counts(_LOGGING)
+
+    def _counts(self, words: str) -> NDArray[np.uint8]:
+        matches = self.find("terms", sorted(set(terms_of(words))))
+        return np.minimum(np.bincount(matches.texts, matches.counts, len(self)), 255).astype(np.uint8)
 
     def find(self, field: Field, hashes: Sequence[int] | Hashes) -> Matches:
         """A passage's rows are in the order of `hashes`, and a file's rows for one hash lie together."""

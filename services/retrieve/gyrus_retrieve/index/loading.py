@@ -46,6 +46,11 @@ class Snapshot(NamedTuple):
     segments: set[uuid.UUID]  # all of the repository's
     vectors: dict[tuple[uuid.UUID, str], Pack]  # by segment and space
 
+    @property
+    def key(self) -> Key:
+        """For whatever is cached of it."""
+        return self.repo.tenant_id, self.repo.id, self.id
+
 
 def find_snapshot(db: Connection, repo: Repo, commit: str) -> Snapshot | None:
     if not (rows := fetch_binary(db, _LISTING, (repo.id, commit), prepare=True)):
@@ -56,7 +61,7 @@ def find_snapshot(db: Connection, repo: Repo, commit: str) -> Snapshot | None:
 
 
 def corpus_of(db: Connection, snapshot: Snapshot) -> Corpus:
-    key = _key(snapshot)
+    key = snapshot.key
     cached = _corpora.get(key)
     if cached is not None and any(layer.pack.id not in snapshot.segments for layer in cached.layers):
         _corpora.discard(key.__eq__)  # its segments have been merged into others
@@ -70,7 +75,7 @@ def vectors_of(db: Connection, snapshot: Snapshot, corpus: Corpus, stored: Store
         opened = iter(mapped(db, snapshot.repo, list(filter(None, packs)), SegmentVectors))
         return CorpusVectors(corpus, [next(opened) if pack else None for pack in packs], stored.calibration)
 
-    return _vectors.get_or_make((*_key(snapshot), stored.space.name, *(pack.id for pack in packs if pack)), load)
+    return _vectors.get_or_make((*snapshot.key, stored.space.name, *(pack.id for pack in packs if pack)), load)
 
 
 def packs_in_use() -> dict[int, set[uuid.UUID]]:
@@ -91,10 +96,6 @@ def unmap(packs: Collection[uuid.UUID]) -> None:
 def _packs_by_key() -> dict[Key, set[uuid.UUID]]:
     found = {key: {layer.pack.id for layer in corpus.layers} for key, corpus in _corpora.items()}
     return found | {key: {part for part in key[3:] if isinstance(part, uuid.UUID)} for key, _ in _vectors.items()}
-
-
-def _key(snapshot: Snapshot) -> Key:
-    return snapshot.repo.tenant_id, snapshot.repo.id, snapshot.id
 
 
 def _weight(nbytes: int) -> int:

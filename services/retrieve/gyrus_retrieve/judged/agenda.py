@@ -7,11 +7,10 @@ from itertools import islice
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.judged import wording
 from gyrus_retrieve.judged.copies import may_be_copy
-from gyrus_retrieve.judged.findings import NEUTRAL, YES, Findings, Place, Reading, place_of
+from gyrus_retrieve.judged.findings import NEUTRAL, YES, Findings, Reading
 from gyrus_retrieve.judged.links import MAX_PASSAGES, Links, Way
 from gyrus_retrieve.judged.rounds import Ask, Kind
-from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_retrieve.ranking.pool import TOP_SCORE
+from gyrus_retrieve.ranking.candidates import TOP_SCORE, Candidate, Place
 
 LONGEST_PASSAGE = 6000  # characters; a longer one is a minified line or a table of data, and is left to its local score
 INHERITED = 0.4  # the part of its parent's score that a linked passage starts from
@@ -24,7 +23,7 @@ class Agenda:
         self, corpus: Corpus, links: Links, findings: Findings, exact: Sequence[Candidate], pool: Sequence[Candidate]
     ) -> None:
         self._corpus, self._links, self._findings, self._exact, self._pool = corpus, links, findings, exact, pool
-        self._local_scores = {place_of(candidate): candidate.score for candidate in pool}
+        self._local_scores = {candidate.place: candidate.score for candidate in pool}
         self._asked: set[tuple[Kind, Place]] = set()
         self._checked: set[str] = set()  # files
         self._last_hop: set[Place] = set()
@@ -33,8 +32,8 @@ class Agenda:
 
     def note(self, asks: Sequence[Ask]) -> None:
         """These were sent, and are not to be asked again."""
-        self._asked.update((kind, place_of(candidate)) for kind, candidate, _ in asks)
-        self._last_hop = {place_of(ask.candidate) for ask in asks if ask.kind is Kind.LINKED}
+        self._asked.update((kind, candidate.place) for kind, candidate, _ in asks)
+        self._last_hop = {ask.candidate.place for ask in asks if ask.kind is Kind.LINKED}
 
     def pool(self) -> Iterator[Ask]:
         return (Ask(Kind.POOL, each, wording.helps(each.passage)) for each in self._pool if _is_readable(each))
@@ -48,16 +47,16 @@ class Agenda:
             liked = [Reading(candidate, NEUTRAL) for candidate in self._pool[:count]]
         else:
             liked = [each for each in self._findings.accepted() if not self._findings.is_copy(each.candidate)]
-            linked = [each for each in liked if place_of(each.candidate) in self._last_hop]
+            linked = [each for each in liked if each.candidate.place in self._last_hop]
             liked = [*linked[: count // 2], *liked]
         parents: dict[Place, Reading] = {}
         for reading in [*(Reading(candidate, 1) for candidate in self._exact[: -(-count // 2)]), *liked]:
-            parents.setdefault(place_of(reading.candidate), reading)
+            parents.setdefault(reading.candidate.place, reading)
         return [reading for place, reading in parents.items() if place not in self._spent][:count]
 
     def choices(self, parents: Iterable[Reading]) -> Iterator[Ask]:
         for parent, _ in parents:
-            if (Kind.NEXT, place_of(parent)) not in self._asked and _is_readable(parent):
+            if (Kind.NEXT, parent.place) not in self._asked and _is_readable(parent):
                 options = dict.fromkeys(way.option for way in self._ways_from(parent))
                 if len(options) > 1:
                     yield Ask(Kind.NEXT, parent, wording.where_next(parent.passage, options))
@@ -70,7 +69,7 @@ class Agenda:
         offered: set[Place] = set()
 
         def is_new(found: Candidate) -> bool:
-            return place_of(found) not in offered and _is_readable(found) and self._is_open(found)
+            return found.place not in offered and _is_readable(found) and self._is_open(found)
 
         walks: dict[int, Iterator[Candidate]] = {}
         while queue and has_time():
@@ -79,13 +78,13 @@ class Agenda:
             if index not in walks:
                 walks[index] = islice(filter(is_new, way.walk()), MAX_PASSAGES)
             if found := next(walks[index], None):
-                offered.add(place_of(found))
+                offered.add(found.place)
                 heapq.heappush(queue, (priority / (taken + 1), index, taken + 1))
-                score = max(self._local_scores.get(place_of(found), 0), INHERITED * min(TOP_SCORE, parent.score))
+                score = max(self._local_scores.get(found.place, 0), INHERITED * min(TOP_SCORE, parent.score))
                 chained = found._replace(score=score, how=f"{found.how} ← {parent.how}")
                 yield from self._copy_check(found)  # there may be no later round for it
                 yield Ask(Kind.LINKED, chained, wording.helps(found.passage, found.how))
-        self._spent.update(place_of(parent) for parent, _ in parents)  # reached only if there was room for all
+        self._spent.update(parent.place for parent, _ in parents)  # reached only if there was room for all
 
     def copies(self) -> Iterator[Ask]:
         """Once a file, for those that have a chance of being evidence and give some reason for doubt."""
@@ -101,20 +100,20 @@ class Agenda:
 
     def _is_open(self, candidate: Candidate) -> bool:
         """Not yet read or, once, left in doubt: the link may be what the judge was missing."""
-        place = place_of(candidate)
+        place = candidate.place
         if (Kind.LINKED, place) in self._asked or self._findings.is_copy(candidate):
             return False
         reading = self._findings.readings.get(place)
         return NEUTRAL < reading.chance < YES if reading else (Kind.POOL, place) not in self._asked
 
     def _shares(self, parent: Candidate) -> list[tuple[float, Way]]:
-        ways, picks = self._ways_from(parent), self._findings.picks.get(place_of(parent))
+        ways, picks = self._ways_from(parent), self._findings.picks.get(parent.place)
         if not picks:
             return [(1 / len(ways), way) for way in ways]
         return [(PICKED * picks.get(way.option, 0) + (1 - PICKED) / len(ways), way) for way in ways]
 
     def _ways_from(self, parent: Candidate) -> list[Way]:
-        if (place := place_of(parent)) not in self._ways:
+        if (place := parent.place) not in self._ways:
             self._ways[place] = self._links.ways_from(parent.passage)
         return self._ways[place]
 

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gyrus_retrieve.judged.rounds import Ask, Kind
-from gyrus_retrieve.ranking.candidates import Candidate, filling
-from gyrus_retrieve.ranking.pool import SCORE_ROOT, TOP_SCORE
+from gyrus_retrieve.ranking.candidates import Candidate, Place, filling, score_of
 from gyrus_shared.messages.judge import Answer
 
 # An answer multiplies the odds that the local ranking gave. The bounds are what limits a poor judge's harm.
@@ -15,16 +14,10 @@ COPY_RATIO = 1 / 8
 YES, SURELY = 0.5, 0.65
 KEPT_SHARE = 0.25  # of the budget: the local ranking's best, which no answers can push out
 
-Place = tuple[str, int]
-
 
 class Reading(NamedTuple):
     candidate: Candidate  # with its score before the judge's answer, and its chain
     chance: float
-
-
-def place_of(candidate: Candidate) -> Place:
-    return candidate.passage.path, candidate.passage.line
 
 
 class Findings:
@@ -36,7 +29,7 @@ class Findings:
 
     def record(self, answered: Iterable[tuple[Ask, Answer]]) -> None:
         for (kind, candidate, _), answer in answered:
-            place = place_of(candidate)
+            place = candidate.place
             if kind is Kind.POOL or (kind is Kind.LINKED and answer.value > self._to_beat(place)):
                 self.readings[place] = Reading(candidate, answer.value)
             elif kind is Kind.NEXT:
@@ -60,8 +53,8 @@ class Findings:
         if not self.readings:
             return list(local)
         weighed = {place: self._weighed(reading) for place, reading in self.readings.items()}
-        ranked = {place_of(candidate): candidate for candidate in local} | weighed
-        kept = {place_of(each) for each in filling(local, KEPT_SHARE * max_chars) if not self.is_copy(each)}
+        ranked = {candidate.place: candidate for candidate in local} | weighed
+        kept = {each.place for each in filling(local, KEPT_SHARE * max_chars) if not self.is_copy(each)}
         rivals = sorted((each for place, each in ranked.items() if place not in kept), key=lambda each: -each.score)
         # The rivals that stay ahead leave room for those kept, and as much again for signatures and gaps.
         ahead = len(filling(rivals, (1 - 2 * KEPT_SHARE) * max_chars))
@@ -79,9 +72,8 @@ class Findings:
         how = f"{candidate.how}; judged {chance:.2f}"
         if self.is_copy(candidate):
             ratio, how = ratio * COPY_RATIO, f"{how}, a derived copy"
-        worth = min(1.0, candidate.score / TOP_SCORE) ** SCORE_ROOT
-        worth = worth * ratio / (1 - worth + worth * ratio)
-        return candidate._replace(score=TOP_SCORE * worth ** (1 / SCORE_ROOT), how=how)
+        worth, chosen = candidate.worth, chance >= YES and not self.is_copy(candidate)
+        return candidate._replace(score=score_of(worth * ratio / (1 - worth + worth * ratio)), how=how, chosen=chosen)
 
 
 def _odds(chance: float) -> float:

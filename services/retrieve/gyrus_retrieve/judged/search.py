@@ -71,7 +71,7 @@ def judged(
         rounds = Rounds(caller, repo.name, request.question, plan, judge)
         finished = _hold_rounds(plan, rounds, agenda, findings, watch)
 
-    ranking = findings.ranking(inexact, request.max_chars - sum(len(each.passage.text) for each in exact))
+    ranking = findings.ranking(inexact, request.budget - sum(len(each.passage.text) for each in exact))
     warnings = _shortfalls(repo, rounds, judged_any=bool(findings.readings))
     if not finished:
         warnings.append(f"In {repo.name}, the judge had time for {rounds.count} of {len(plan.rounds)} rounds.")

@@ -4,8 +4,6 @@ import math
 
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.signals import Signals, Survey
-from gyrus_shared.search.segment import ROLES
-from gyrus_shared.source.roles import Role
 
 # The more passages there are, the more of any question's words occur somewhere, and the nearer the nearest vector.
 KNOWN_BY_CHANCE, MOST_KNOWN_BY_CHANCE = 0.07, 0.5  # a share of the words, per e-fold of passages; and its ceiling
@@ -24,7 +22,7 @@ def fits(survey: Survey, query: Query, signals: Signals) -> bool:
         return True
     if query.legible and cosine and cosine + COVERAGE_AS_COSINE * coverage >= NEAR_BY_CHANCE + NEARER_BY_CHANCE * size:
         return True
-    if query.legible and coverage < TELLING_COVERAGE and _is_mostly_embedded(survey):
+    if query.legible and coverage < TELLING_COVERAGE and survey.is_mostly_embedded:
         return False
     return survey.matches.subject_terms_known() > len(subject) * min(MOST_KNOWN_BY_CHANCE, KNOWN_BY_CHANCE * size)
 
@@ -34,10 +32,3 @@ def confidence(survey: Survey, signals: Signals) -> float:
     coverage = float(signals.coverage.max())
     cosine = float(survey.cosine.max()) or coverage
     return 1 / (1 + math.exp(EVEN_AT - PER_COSINE * cosine - PER_COVERAGE * coverage))
-
-
-def _is_mostly_embedded(survey: Survey) -> bool:
-    """Its source, that is. Otherwise a low cosine says little."""
-    corpus = survey.corpus
-    cosines = survey.cosine[corpus.files["role"][corpus.file_of] == ROLES.index(Role.SOURCE)]
-    return bool((cosines != 0).sum() > len(cosines) / 2)

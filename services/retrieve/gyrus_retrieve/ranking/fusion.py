@@ -9,7 +9,7 @@ from gyrus_retrieve.ranking.clues import clues_of
 from gyrus_retrieve.ranking.links import Links, file_mentions, name_uses
 from gyrus_retrieve.ranking.locating import chances_of_change
 from gyrus_retrieve.ranking.signals import Signals, Survey
-from gyrus_retrieve.ranking.weights import FAINT_LINK, FILLER, NAMED, Weights
+from gyrus_retrieve.ranking.weights import FAINT_LINK, FILLER, LIKELY, NAMED, Weights
 from gyrus_shared.search.arrays import Indexes
 from gyrus_shared.search.bm25 import Scores, best_in_order
 from gyrus_shared.search.segment import WHOLE
@@ -58,8 +58,25 @@ def fuse(corpus: Corpus, signals: Signals, weights: Weights) -> Fused:
     if signals.report:
         chances = chances_of_change(signals, clues_of(corpus, signals, signals.report, direct, lent), weights.reports)
     else:
-        chances = _shared_out(direct * (1 + np.maximum(0, lent) / FAINT_LINK) ** weights.links)
+        linked = _shared_out(direct * (1 + np.maximum(0, lent) / FAINT_LINK) ** weights.links)
+        chances = _revised(corpus, signals, weights, linked, uses)
     return Fused(chances, direct, lent, uses, mentions)
+
+
+def _revised(corpus: Corpus, signals: Signals, weights: Weights, chances: Scores, uses: Links) -> Scores:
+    """By what a passage does, once it is known how well it matches."""
+    match = weights.words * signals.words[0] + weights.meaning * signals.meaning[0]
+    file_sizes = signals.files.spread(corpus.firsts[signals.files.labels + 1] - corpus.firsts[signals.files.labels])
+    odds = (
+        weights.sharpness * np.log(chances + np.float32(1e-30))
+        + weights.saturation * np.log1p(chances / LIKELY)
+        + weights.callees * signals.symbols.best(uses.mean_of_targets(match - match.mean()))
+        + weights.branches * np.log1p(corpus.branches[signals.passages], dtype=np.float32)
+        + weights.logging * np.log1p(corpus.logging[signals.passages], dtype=np.float32)
+        + weights.file_size * np.log(file_sizes, dtype=np.float32)
+        + weights.final_size * np.log(costs(signals))
+    )
+    return _shared_out(np.exp(odds - odds.max()))
 
 
 def costs(signals: Signals) -> Scores:

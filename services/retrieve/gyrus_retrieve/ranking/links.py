@@ -15,6 +15,7 @@ from gyrus_shared.search.bm25 import Scores
 from gyrus_shared.search.postings import Hashes
 
 MAX_NAMESAKES = 4  # a name with more definitions says nothing about which is meant
+DOUBT = 0.5  # the weight of an imagined link to a passage that scores 0
 
 
 class Links(NamedTuple):
@@ -30,6 +31,13 @@ class Links(NamedTuple):
         back = np.bincount(self.sources, self.runs.totals(chances)[self.targets] * self.weights, len(chances))
         lent: Scores = (self.runs.spread(onward) + back).astype(np.float32)
         return lent
+
+    def mean_of_targets(self, scores: Scores) -> Scores:
+        """For each passage, over what it names, each at its best. With few links it is drawn towards 0."""
+        best = np.maximum.reduceat(scores, self.runs.firsts)[self.targets]
+        weights = np.bincount(self.sources, self.weights, len(scores)) + DOUBT
+        means: Scores = (np.bincount(self.sources, self.weights * best, len(scores)) / weights).astype(np.float32)
+        return means
 
 
 class _Names(NamedTuple):

@@ -15,7 +15,7 @@ def with_picks(corpus: Corpus, ranked: Sequence[Candidate], picked: Sequence[Lea
     """`ranked` is best first, and so is the result."""
     kept = filling(ranked, KEPT_SHARE * max_chars) or ranked[:1]
     floor = min((each.score for each in kept), default=0)
-    rest = {(each.passage.path, each.passage.line): each for each in ranked[len(kept) :]}
+    rest = {each.place: each for each in ranked[len(kept) :]}
     picks = []
     for lead in picked:
         if (file := corpus.file(lead.file)) is None or not corpus.is_text(file):
@@ -24,7 +24,7 @@ def with_picks(corpus: Corpus, ranked: Sequence[Candidate], picked: Sequence[Lea
         passages = [document.passage(place) for place in document.passages_over(lead.line, lead.end_line)]
         if sum(len(passage.text) for passage in passages) > WHOLE_CHARS:
             passages = [passage for passage in passages if (passage.path, passage.line) in rest]
-        picks += [Candidate(document, passage, floor, PICKED) for passage in passages]
+        picks += [Candidate(document, passage, floor, PICKED, chosen=True) for passage in passages]
     for pick in picks:
-        rest.pop((pick.passage.path, pick.passage.line), None)
+        rest.pop(pick.place, None)
     return [*kept, *picks, *rest.values()]

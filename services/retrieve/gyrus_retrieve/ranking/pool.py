@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gyrus_retrieve.ranking.candidates import Candidate
+from gyrus_retrieve.ranking.candidates import SCORE_ROOT, TOP_SCORE, Candidate
 from gyrus_retrieve.ranking.fit import confidence, fits
 from gyrus_retrieve.ranking.fusion import costs, fuse, shortlist
 from gyrus_retrieve.ranking.query import Query
@@ -12,8 +12,6 @@ from gyrus_retrieve.ranking.weights import FAINT_LINK, RELATED_COSINE, WEIGHTS, 
 from gyrus_shared.search.bm25 import best_first
 
 NEGLIGIBLE = 1e-5  # of the best passage's worth
-TOP_SCORE = 0.9  # exact matches lie above it
-SCORE_ROOT = 4  # worth spans five powers of ten, and its root reads better
 USUAL_CHARS = 150  # a low estimate for a passage
 SHORTLIST = 2000  # passages, or twice as many as could be wanted
 
@@ -39,5 +37,5 @@ def best_passages(survey: Survey, query: Query, chars: int, weights: Weights = W
     for place, number, score in zip(order.tolist(), signals.passages[order].tolist(), scores.tolist(), strict=True):
         document, passage = corpus.passage(number)
         passage, how = reasons.explained(place, document, passage)
-        candidates.append(Candidate(document, passage, score, how))
+        candidates.append(Candidate(document, passage, score, how, chance=fused.chances.item(place)))
     return candidates

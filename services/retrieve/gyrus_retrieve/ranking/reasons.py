@@ -1,4 +1,7 @@
-"""Says why a passage was ranked. It may hold several small symbols, so a reason names the one that it is true of."""
+"""Says why a passage was ranked. It may hold several small symbols, so a reason names the one that it is true of.
+
+These links go by spelling, so they claim no more than that one place names another.
+"""
 
 from typing import NamedTuple
 
@@ -74,8 +77,8 @@ class Reasons:
             users = [piece for piece in users if defined.name in identifiers_in(piece.text)]
         user = max(users, key=lambda piece: bool(piece.symbol), default=source[1].piece)
         if loan.is_onward:
-            return passage._replace(piece=defined), f"used by {user.symbol or source[1].path}"
-        return passage._replace(piece=user), f"uses {defined.symbol or target[1].path}"
+            return passage._replace(piece=defined), f"named in {user.symbol or source[1].path}"
+        return passage._replace(piece=user), f"names {defined.symbol or target[1].path}"
 
 
 def _pieces(document: Document, passage: Passage) -> list[Piece]:

@@ -15,6 +15,7 @@ from gyrus_retrieve.ranking.words import WordMatches
 from gyrus_shared.search.arrays import Indexes, Mask
 from gyrus_shared.search.bm25 import Scores
 from gyrus_shared.search.segment import ROLES
+from gyrus_shared.source.roles import Role
 
 EXCERPT_CHARS = 100  # what any excerpt costs its reader beyond its code: its path, name and lines
 
@@ -71,6 +72,12 @@ class Survey:
             self._file_means[:, files.labels] = files.totals(self._centred) / files.lengths
         self.meaning = COSINE_PER_WORDS * self.words + self._file_means[0].take(corpus.file_of)
         self.meaning[self._embedded] = self._centred[0]
+
+    @cached_property
+    def is_mostly_embedded(self) -> bool:
+        """Its source, that is. Otherwise a low cosine says little."""
+        cosines = self.cosine[self.corpus.files["role"][self.corpus.file_of] == ROLES.index(Role.SOURCE)]
+        return bool((cosines != 0).sum() > len(cosines) / 2)
 
     def signals(self, passages: Indexes) -> Signals:
         corpus, file_of = self.corpus, self.corpus.file_of[passages]

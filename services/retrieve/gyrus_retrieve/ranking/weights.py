@@ -65,6 +65,16 @@ class Weights:
     # For using a likely symbol or being used by one; and the same for a file that is mentioned, relative to that.
     links: float = 0.33
     mentions: float = 1.0
+    # Then, for how well the symbols that it uses match: the function that does the work is often worded otherwise.
+    callees: float = 0.38
+    # By the logarithm of a count. Decisions are what questions ask about, and each passage of a long file is less so.
+    branches: float = 0.69
+    logging: float = -0.36
+    file_size: float = -0.34
+    # The signals overlap, so they overrate the very best and are too mild on the rest. These two bend the scale.
+    sharpness: float = 1.33
+    saturation: float = -0.66
+    final_size: float = -0.46
     reports: ReportWeights = field(default_factory=lambda: REPORT_WEIGHTS)
 
 
@@ -88,4 +98,5 @@ NAMED = 3.0  # for a symbol or a file that the question spells out
 FILLER = -6.0  # a licence header or a scrap
 COSINE_PER_WORDS = 0.2  # stands in for the meaning of a passage that has no vector
 RELATED_COSINE = 0.25  # a passage without any of the question's words needs this, or a link
+LIKELY = 3e-3  # the probability from which further signs add less
 FAINT_LINK = 1e-3  # the probability below which a linked passage lends next to nothing

@@ -15,7 +15,7 @@ class WordMatches:
 
     def __init__(self, corpus: Corpus, query: Query) -> None:
         terms = query.parts[0].terms
-        self._corpus = corpus
+        self._corpus, self._terms = corpus, terms
         self._matches = matches = corpus.find("terms", terms)
         self._rarities = rarities_in(matches, len(terms), len(corpus))
         self._gains = gains(self._rarities.take(matches.terms), matches.counts, corpus.damping.take(matches.texts))
@@ -28,6 +28,11 @@ class WordMatches:
         self.files = self._of_files()
         # By term, from 0 to about 1.
         self.rarities = dict(zip(terms, (self._rarities / math.log(2 + len(corpus))).tolist(), strict=True))
+
+    def subject_rarities(self) -> dict[int, float]:
+        """Of the question's telling terms."""
+        rarities = (self._rarities * self._in_subject[0]).tolist()
+        return {term: rarity for term, rarity in zip(self._terms, rarities, strict=True) if rarity}
 
     def subject_terms_known(self) -> int:
         """How many of the question's telling terms occur anywhere."""

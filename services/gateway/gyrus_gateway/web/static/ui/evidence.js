@@ -48,7 +48,8 @@ export function evidenceView(reply) {
 }
 
 function excerptCard(excerpt, place) {
-  const { repo, at, file, symbol, def_key, line, end_line, code, how, score, prefix } = excerpt;
+  const { repo, at, file, symbol, def_key, line, end_line, code, how, score, prefix, omitted = [] } = excerpt;
+  const gaps = omitted.map(([first, last]) => `${first}–${last}`).join(" and ");
   const lines = code.replace(/\n$/, "").split("\n");
   const isLong = lines.length > FIRST_LINES + 4;
   const preview = isLong && { skip: previewStart(code, file, symbol), limit: FIRST_LINES };
@@ -66,7 +67,7 @@ function excerptCard(excerpt, place) {
       prefix,
       symbol && h("a.symbol", { href: toSymbol(repo, def_key, at) }, symbol),
       sourceLink(excerpt, [path(file), h("span.muted", `:${line}–${end_line}`)], { class: "plain grow" }),
-      h("span.how", h("span", how), meter(score, "Relevance")),
+      h("span.how", h("span", gaps ? `${how}; without lines ${gaps}` : how), meter(score, "Relevance")),
     ),
     body,
   );
