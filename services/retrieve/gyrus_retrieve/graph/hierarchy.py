@@ -17,6 +17,7 @@ class Hierarchy:
         self._evaluator, self._members = evaluator, evaluator.members
         self._sources, self._spellings = sources, spellings
         self._known_children: dict[Declaration, list[Declaration]] = {}
+        self._satisfied: dict[tuple[Declaration, Declaration], bool] = {}
         self._subtypes: dict[Declaration, list[Declaration]] = {}
 
     def subtypes(self, base: Declaration) -> list[Declaration]:
@@ -51,7 +52,9 @@ class Hierarchy:
 
     def is_subtype(self, child: Declaration, base: Declaration) -> bool:
         if base.source.dialect.implicit_interfaces:
-            return base.definition.kind == Kind.INTERFACE and self._satisfies(child, base)
+            if (child, base) not in self._satisfied:
+                self._satisfied[child, base] = base.definition.kind == Kind.INTERFACE and self._satisfies(child, base)
+            return self._satisfied[child, base]
         parts = self._members.parts(base)
         return any(each.declaration in parts for each in self._lineage(child)[1:])
 
