@@ -8,7 +8,7 @@ Each repository is scored with weights that were fitted on the others. The weigh
 
 import argparse
 import dataclasses
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
@@ -16,7 +16,7 @@ from statistics import fmean
 import numpy as np
 from choices import Choice, fit
 from past_changes import Change, read_issues
-from past_commits import PastCommits
+from past_commits import PastCommits, PastMessages
 
 from gyrus_retrieve.evidence import SPARE_CHARS
 from gyrus_retrieve.packing import pack
@@ -32,13 +32,16 @@ from gyrus_shared.embedders.local import LocalEmbedder, load_embedder
 
 MAX_CHARS = 20_000  # of the evidence, and of a question
 
+Reading = Callable[[str, LocalEmbedder | None], Query]
+
 
 class Case:
     """A change, with everything that does not depend on the weights measured once."""
 
-    def __init__(self, change: Change, past: PastCommits, embedder: LocalEmbedder | None) -> None:
-        self.change, self.query = change, Query.of(change.text[:MAX_CHARS], embedder)
-        self.survey = Survey(*past.at(change.commit), self.query)
+    def __init__(self, change: Change, query: Query, past: PastCommits, messages: PastMessages) -> None:
+        self.change, self.query = change, query
+        precedents = messages.precedents_at(change.commit, query) if query.report else {}
+        self.survey = Survey(*past.at(change.commit), query, precedents)
 
     @cached_property
     def signals(self) -> Signals:
@@ -47,7 +50,7 @@ class Case:
     @cached_property
     def clues(self) -> Clues:
         fused = fuse(self.survey.corpus, self.signals, WEIGHTS)
-        return clues_of(self.survey.corpus, self.signals, self.query.report, fused.direct, fused.lent)
+        return clues_of(self.survey.corpus, self.signals, self.query.report, fused.lent)
 
     @cached_property
     def edited(self) -> np.ndarray:
@@ -79,10 +82,15 @@ class Case:
         return not edits.keys().isdisjoint(files[:1]), edits.keys() <= set(files[:5]), covered
 
 
-def cases_of(changes: Sequence[Change], clones: Path, cache: Path, embedder: LocalEmbedder | None) -> list[Case]:
-    """The changes are of one repository."""
-    past = PastCommits(clones / changes[0].repo, [change.commit for change in changes], cache, embedder)
-    return [Case(change, past, embedder) for change in changes]
+def cases_of(changes: Sequence[Change], clones: Path, cache: Path, read: Reading = Query.of) -> list[Case]:
+    """The changes are of one repository. Each is asked with vectors and without, as one set of weights serves both."""
+    clone, commits, embedder = clones / changes[0].repo, [change.commit for change in changes], load_embedder(600)
+    past, messages = PastCommits(clone, commits, cache, embedder), PastMessages(clone, commits)
+    return [Case(c, read(c.text[:MAX_CHARS], model), past, messages) for c in changes for model in (embedder, None)]
+
+
+def with_vectors(cases: Iterable[Case], *, has: bool = True) -> list[Case]:
+    return [case for case in cases if (case.query.vectors is not None) == has]
 
 
 def fitted(cases: Iterable[Case], start: ReportWeights = REPORT_WEIGHTS) -> ReportWeights:
@@ -117,12 +125,12 @@ def print_scores(
             print(f"{name:40} {sum(rows):4}: file@1 {first:5.1f}, file@5 {five:5.1f}, lines {lines:5.1f}", flush=True)
 
 
-def print_ablation(cases: Sequence[Case], scored: Sequence[Case]) -> None:
+def print_ablation(cases: Sequence[Case]) -> None:
     for level, weights in dataclasses.asdict(REPORT_WEIGHTS).items():
         for name in weights:
             others = {other: weight for other, weight in weights.items() if other != name}
             start = dataclasses.replace(REPORT_WEIGHTS, **{level: others})
-            print_scores(f"without the {level}' {name}", scored, left_out(cases, start))
+            print_scores(f"without the {level}' {name}", with_vectors(cases), left_out(cases, start))
 
 
 def main() -> None:
@@ -132,17 +140,13 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, required=True, help="a folder for analysed files and their vectors")
     parser.add_argument("--ablate", action="store_true", help="also fit without each clue in turn")
     args = parser.parse_args()
-    sets = list(map(read_issues, args.issues))
-    by_words, by_both = (
-        [case for changes in sets for case in cases_of(changes, args.clones, args.cache, embedder)]
-        for embedder in (None, load_embedder(600))
-    )
-    weights = left_out(by_words + by_both)  # one set of weights serves with vectors and without
-    print_scores("by words alone", by_words, weights, each=True)
-    print_scores("with vectors", by_both, weights, each=True)
+    cases = [case for path in args.issues for case in cases_of(read_issues(path), args.clones, args.cache)]
+    weights = left_out(cases)
+    print_scores("by words alone", with_vectors(cases, has=False), weights, each=True)
+    print_scores("with vectors", with_vectors(cases), weights, each=True)
     if args.ablate:
-        print_ablation(by_words + by_both, by_both)
-    print(fitted(by_words + by_both))
+        print_ablation(cases)
+    print(fitted(cases))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Many commits of a clone as corpora, made in this process by ingest's analysis. No stack is needed."""
 
+import functools
 import hashlib
+import operator
 import re
 import uuid
 from collections import defaultdict
@@ -15,12 +17,17 @@ import pygit2
 from gyrus_ingest.decoding import decode
 from gyrus_ingest.outline import outline
 from gyrus_ingest.search.analysis import Unanalysed, analyse
+from gyrus_retrieve.history.chronicle import READ_CHARS
+from gyrus_retrieve.history.postings import ShortTexts
+from gyrus_retrieve.history.precedents import precedents
 from gyrus_retrieve.index.corpus import Corpus, Layer
 from gyrus_retrieve.index.vectors import CorpusVectors
+from gyrus_retrieve.ranking.query import Query
 from gyrus_shared.embedders.local import LocalEmbedder
 from gyrus_shared.search.arrays import from_buffer, to_bytes
 from gyrus_shared.search.packs import Pack
 from gyrus_shared.search.segment import SEGMENT_FORMAT, FileInfo, Segment
+from gyrus_shared.search.terms import terms_of
 from gyrus_shared.search.vectors import SegmentVectors, sum_of
 from gyrus_shared.source.documents import Document
 from gyrus_shared.source.roles import Role, Roles, Surroundings, is_context, is_context_text
@@ -43,7 +50,7 @@ class _Analysed:
 
 
 class PastCommits:
-    def __init__(self, clone: Path, commits: Sequence[str], cache: Path, embedder: LocalEmbedder | None) -> None:
+    def __init__(self, clone: Path, commits: Sequence[str], cache: Path, embedder: LocalEmbedder) -> None:
         repository = pygit2.Repository(str(clone))
         self._commits = sorted(set(commits), key=lambda commit: (repository[commit].commit_time, commit))
         digest = hashlib.sha256(repr((SEGMENT_FORMAT, self._commits)).encode()).hexdigest()[:12]
@@ -52,14 +59,42 @@ class PastCommits:
         if not texts.exists():
             texts.write_bytes(to_bytes(_analysed(repository, self._commits)))
         self._analysed = from_buffer(_Analysed, texts.read_bytes())
-        if embedder and not vectors.exists():
+        if not vectors.exists():
             vectors.write_bytes(to_bytes(_embedded(self._analysed.segment, embedder)))
-        self._vectors = from_buffer(SegmentVectors, vectors.read_bytes()) if embedder else None
+        self._vectors = from_buffer(SegmentVectors, vectors.read_bytes())
 
-    def at(self, commit: str) -> tuple[Corpus, CorpusVectors | None]:
+    def at(self, commit: str) -> tuple[Corpus, CorpusVectors]:
         live = self._analysed.live[self._commits.index(commit)]
         corpus = Corpus([Layer(Pack(uuid.uuid4(), 0), self._analysed.segment, live)])
-        return corpus, CorpusVectors(corpus, [self._vectors], None) if self._vectors else None
+        return corpus, CorpusVectors(corpus, [self._vectors], None)
+
+
+class PastMessages:
+    """The history of some commits."""
+
+    def __init__(self, clone: Path, commits: Sequence[str]) -> None:
+        self._repository = pygit2.Repository(str(clone))
+        walker = self._repository.walk(commits[0], pygit2.enums.SortMode.TOPOLOGICAL | pygit2.enums.SortMode.REVERSE)
+        for commit in commits:
+            walker.push(commit)
+        self._commits = list(walker)
+        self._messages = ShortTexts.of([terms_of(commit.message[:READ_CHARS]) for commit in self._commits])
+        self._is_plain = np.array([len(commit.parent_ids) == 1 for commit in self._commits])
+        self._reached: dict[str, int] = {}  # a bit for each ancestor
+        for number, commit in enumerate(self._commits):
+            parents = (self._reached.get(str(parent), 0) for parent in commit.parent_ids)
+            self._reached[str(commit.id)] = functools.reduce(operator.or_, parents, 1 << number)
+        self._paths_of = functools.cache(self._read_paths)
+
+    def precedents_at(self, commit: str, query: Query) -> dict[str, float]:
+        count = len(self._commits)
+        bits = np.frombuffer(self._reached[commit].to_bytes(count // 8 + 1, "little"), np.uint8)
+        view = np.unpackbits(bits, count=count, bitorder="little").astype(bool) & self._is_plain
+        return precedents(self._messages, view, query, lambda numbers: map(self._paths_of, numbers))
+
+    def _read_paths(self, number: int) -> list[str]:
+        commit = self._commits[number]
+        return [delta.new_file.path for delta in self._repository.diff(commit.parents[0], commit).deltas]
 
 
 def _analysed(repository: pygit2.Repository, commits: Sequence[str]) -> _Analysed:

@@ -86,8 +86,7 @@ def print_ablation(cases: Sequence[Case]) -> None:
     _print_recall("without vectors", cases, lambda c: _ranked(c._replace(query=Query.of(c.query.text, None)), WEIGHTS))
     _print_recall("without following calls", cases, lambda case: _ranked(case, WEIGHTS, follow=False))
     for stage, zeroed in ABLATIONS.items():
-        weights = dataclasses.replace(WEIGHTS, **zeroed)
-        _print_recall(f"without {stage}", cases, lambda case, weights=weights: _ranked(case, weights))
+        print_recall_with(f"without {stage}", cases, dataclasses.replace(WEIGHTS, **zeroed))
     hits = []
     for case in cases:
         pool = [each.passage for each in best_passages(case.survey(), case.query, WIDE_POOL_CHARS)]
@@ -104,6 +103,10 @@ def print_fit(cases: Sequence[Case]) -> None:
     _print_recall("fitted on the other repositories", cases, lambda case: _ranked(case, left_out[case.repo]))
     for title, weights in {**{f"without {repo}": w for repo, w in left_out.items()}, "on all": _fit(examples)}.items():
         print(f"{title:20}", *(f"{name}={getattr(weights, name):.2f}" for name in FITTED))
+
+
+def print_recall_with(title: str, cases: Sequence[Case], weights: Weights) -> None:
+    _print_recall(title, cases, lambda case: _ranked(case, weights))
 
 
 def _ranked(case: Case, weights: Weights, *, follow: bool = True) -> list[Candidate]:

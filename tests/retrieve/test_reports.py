@@ -18,6 +18,8 @@ The discount of a coupon is applied on the day after it expired.
 ```
 TypeError: undefined
     at validateImage (/app/web/src/upload.js:{line_of("web/src/upload.js", "megabytes")}:5)
+    at uploadAvatar (/app/web/src/upload.js:{line_of("web/src/upload.js", "validateImage(file);")}:3)
+    at check_digit (/app/scanner/barcode.c:13:9)
 ```
     print(total)
 
@@ -41,7 +43,7 @@ def test_a_report_loses_its_template_and_its_versions():
     report = Report.of(REPORT)
     assert report.title == "Expired coupon still gives a discount"
     assert report.prose == "The discount of a coupon is applied on the day after it expired."
-    assert [line.split()[0] for line in report.code.splitlines()] == ["TypeError:", "at", "print(total)"]
+    assert [line.split()[0] for line in report.code.splitlines()] == ["TypeError:", "at", "at", "at", "print(total)"]
 
 
 def test_line_endings_make_no_difference():
@@ -58,10 +60,10 @@ def test_what_is_no_report(kind):
 
 
 @pytest.mark.parametrize("index", ["shop", "shop_by_words"])
-def test_the_subject_comes_before_a_frame_and_the_frame_is_kept(request, index):
+def test_frames_are_kept_but_do_not_all_come_before_the_subject(request, index):
     found = places(request.getfixturevalue(index).retrieve(REPORT, max_chars=2500))
-    assert found[0] == ("shop/pricing.py", "apply_discount")
     assert ("web/src/upload.js", "validateImage") in found
+    assert "shop/pricing.py" in list(dict.fromkeys(file for file, _ in found))[:2]
 
 
 def test_a_document_that_the_title_names_comes_first(shop_by_words):
@@ -78,3 +80,15 @@ def test_the_longest_odd_reports_are_answered(shop_by_words, filling):
 def test_a_report_of_function_words_alone_matches_nothing():
     query = Query.of("It does not work\nThis is not what we want at all.", None)
     assert best_passages(Survey(corpus_of(SHOP), None, query), query, 1000) == []
+
+
+def test_a_file_that_a_like_commit_changed_comes_first_from_then_on(tenant, repo):
+    def module(number):
+        return f"def refresh(panel):\n    return panel.redraw({number})\n"
+
+    before = repo.commit({"a.py": module(1), "b.py": module(2)}, "Start")
+    repo.commit({"b.py": module(3)}, "Stop the flicker")
+    tenant.index(repo)
+    report = "Flicker on refresh\nThe panel has a flicker whenever it is redrawn."
+    assert places(tenant.retrieve(report))[0][0] == "b.py"
+    assert places(tenant.retrieve(report, at=before))[0][0] == "a.py"

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from gyrus_retrieve.context import Context, Session
+from gyrus_retrieve.history.precedents import precedents_at
 from gyrus_retrieve.history.related import related_commits
 from gyrus_retrieve.index.requesting import request_vectors_first
 from gyrus_retrieve.judged.search import Ranked, judged
@@ -114,7 +115,7 @@ def _search(context: Context, request: RetrieveRequest, meaning: Meaning, watch:
     corpus, query, snapshot = context.corpus, meaning.query, context.snapshot
     assert snapshot
     with watch.stage("rank"):
-        survey = Survey(corpus, meaning.vectors, query)
+        survey = Survey(corpus, meaning.vectors, query, precedents_at(context.db, context.repo, context.commit, query))
         exact = exact_matches(survey, request.question, request.budget)
         best = best_passages(survey, query, request.budget + max(SPARE_CHARS, CHARS_PER_LEAD * request.max_leads))
         least = 0 if request.fills_budget else least_score(best, query)

@@ -13,13 +13,13 @@ from gyrus_retrieve.ranking.reports import Report
 from gyrus_retrieve.ranking.signals import Signals
 from gyrus_retrieve.ranking.traces import frames_in, place_of
 from gyrus_retrieve.ranking.weights import FAINT_LINK
-from gyrus_shared.search.bm25 import Scores, best_first, rarities_in
+from gyrus_shared.search.bm25 import Scores, rarities_in
 from gyrus_shared.search.segment import WHOLE
 from gyrus_shared.search.terms import hashed_names, terms_of
 from gyrus_shared.source.words import identifiers_in
 
 MAX_PATHS, MAX_FRAMES, MAX_IDENTIFIERS = 50, 40, 100
-READ_NAMES = 200  # of the likeliest passages
+FAINT_PRECEDENT = 0.3
 OVER_SOURCE = 1.5  # the most that a test or a document counts for, where the best source counts 1
 
 _PATH = re.compile(r"(?<![\w./-])([\w./-]+\.[A-Za-z]\w{0,5})\b(?:#L(\d{1,9}))?")
@@ -34,13 +34,11 @@ class Clues(NamedTuple):
     files: dict[str, Scores]
 
 
-def clues_of(corpus: Corpus, signals: Signals, report: Report, rough: Scores, lent: Scores) -> Clues:
-    """`rough` are the chances by the signals alone, and `lent` is what their links lend."""
+def clues_of(corpus: Corpus, signals: Signals, report: Report, lent: Scores) -> Clues:
+    """`lent` is what links lend to each passage."""
     files, traits = signals.files, signals.traits
     words, title = _against_source(signals.words, signals)
     file_words, file_title = _against_source(signals.file_words, signals)[:, files.firsts]
-    likeliest = best_first(rough, READ_NAMES).tolist()
-    name = _named_like(corpus, signals, report.title, likeliest)
     paths = [corpus.paths[file] for file in files.labels.tolist()]
     stem, folder = _paths_like(paths, signals.rarities, report.title)
     named = np.isin(files.labels, [file for file, _ in _files_in(corpus, report.text)])
@@ -51,7 +49,6 @@ def clues_of(corpus: Corpus, signals: Signals, report: Report, rough: Scores, le
         "meaning": signals.meaning[0],
         "title_meaning": signals.meaning[1],
         "symbol": signals.symbols.best(words),
-        "name": name,
         "uses": _uses(corpus, report)[signals.passages],
         "pointed": _pointed_at(corpus, report)[signals.passages],
         "code": traits["code"] / np.float32(WHOLE),
@@ -61,13 +58,12 @@ def clues_of(corpus: Corpus, signals: Signals, report: Report, rough: Scores, le
         "words": file_words,
         "title": file_title,
         "meaning": signals.file_meaning[0, files.firsts],
-        "title_meaning": signals.file_meaning[1, files.firsts],
-        "name": files.best(name)[files.firsts],
         "named": named / np.float32(math.sqrt(max(1, named.sum()))),
         "stem": stem,
         "folder": folder,
         "links": np.log1p(files.totals(lent) / FAINT_LINK),
-        "bodies": files.totals(signals.costs * traits["body"] / WHOLE) / files.totals(signals.costs),
+        "precedents": np.log1p(np.array([signals.precedents.get(path, 0) for path in paths]) / FAINT_PRECEDENT),
+        "uses": files.best(by_passage["uses"])[files.firsts],
         "role": np.where(is_subject, 0, signals.role[files.firsts]),
     }
     return Clues(by_passage, by_file)
@@ -78,16 +74,6 @@ def _against_source(scores: Scores, signals: Signals) -> Scores:
     best = scores[:, signals.role == signals.role.max()].max(axis=1, keepdims=True)
     scaled: Scores = np.minimum(scores / np.maximum(best, 1e-9), OVER_SOURCE)
     return scaled
-
-
-def _named_like(corpus: Corpus, signals: Signals, title: str, places: list[int]) -> Scores:
-    """How much of the name of each passage's symbol the title spells."""
-    rarities = {term: signals.rarities.get(term, 0) for term in terms_of(title)}
-    shares = np.zeros(len(signals.passages), np.float32)
-    for place in places:
-        if terms := set(terms_of(corpus.passage(signals.passages.item(place))[1].piece.name)):
-            shares[place] = sum(rarities.get(term, 0) for term in terms) / math.sqrt(len(terms))
-    return shares
 
 
 def _paths_like(paths: list[str], rarities: dict[int, float], title: str) -> tuple[Scores, Scores]:

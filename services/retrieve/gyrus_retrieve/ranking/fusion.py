@@ -56,7 +56,7 @@ def fuse(corpus: Corpus, signals: Signals, weights: Weights) -> Fused:
     uses, mentions = name_uses(corpus, signals), file_mentions(corpus, signals)
     lent = uses.lent(direct) + weights.mentions * mentions.lent(direct)
     if signals.report:
-        chances = chances_of_change(signals, clues_of(corpus, signals, signals.report, direct, lent), weights.reports)
+        chances = chances_of_change(signals, clues_of(corpus, signals, signals.report, lent), weights.reports)
     else:
         linked = _shared_out(direct * (1 + np.maximum(0, lent) / FAINT_LINK) ** weights.links)
         chances = _revised(corpus, signals, weights, linked, uses)

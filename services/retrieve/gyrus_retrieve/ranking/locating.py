@@ -22,10 +22,10 @@ def chances_of_change(signals: Signals, clues: Clues, weights: ReportWeights) ->
 
 
 def within_files(signals: Signals, clues: Clues, weights: dict[str, float]) -> tuple[Scores, dict[str, Scores]]:
-    """Each passage's share of its file's chance; and the files' clues, with two more for what their passages say."""
+    """Each passage's share of its file's chance; and the files' clues, with one more for their best passage."""
     files, amounts = signals.files, np.exp(_weighed(clues.passages, weights))
-    totals, best = files.totals(amounts), np.maximum.reduceat(amounts / signals.costs, files.firsts)
-    return amounts / files.spread(totals), clues.files | {"all_passages": np.log(totals), "best_passage": np.log(best)}
+    best = np.maximum.reduceat(amounts / signals.costs, files.firsts)
+    return amounts / files.spread(files.totals(amounts)), clues.files | {"best_passage": np.log(best)}
 
 
 def _weighed(clues: dict[str, Scores], weights: dict[str, float]) -> Scores:

@@ -64,7 +64,7 @@ class Query:
     @classmethod
     def of(cls, question: str, embedder: QuestionEmbedder | None) -> "Query":
         if report := Report.of(question):
-            return cls._of_report(report, embedder)
+            return cls.of_report(report, embedder)
         clauses = [clause for clause in _CLAUSE_END.split(question) if set(terms_of(clause)) - FUNCTION_WORDS]
         texts = [question, *(clauses if 1 < len(clauses) <= MAX_CLAUSES else ())]
         parts = [_part(text) for text in texts]
@@ -75,7 +75,7 @@ class Query:
         return cls(question, parts, vectors, embedder.can_read(question), _names(question), roles)
 
     @classmethod
-    def _of_report(cls, report: Report, embedder: QuestionEmbedder | None) -> "Query":
+    def of_report(cls, report: Report, embedder: QuestionEmbedder | None) -> "Query":
         text, parts = f"{report.title}\n{report.prose}\n{report.code}", [_whole_of(report), _part(report.title)]
         roles = {role: min(REPORTED_ROLE, signs) for role, signs in _roles(parts[1], None).items()}
         vectors = embedder.embed_questions([text, report.title]) if embedder else None

@@ -1,5 +1,6 @@
 """What is measured for one question: a few things of every passage, and then everything of the likeliest."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -40,6 +41,7 @@ class Signals:
     cosine: Scores  # 0 without a vector
     rarities: dict[int, float]  # of the question's terms
     report: Report | None
+    precedents: Mapping[str, float]
 
     @cached_property
     def costs(self) -> Scores:
@@ -51,9 +53,12 @@ class Signals:
 class Survey:
     """Every passage of a commit, measured against the whole question."""
 
-    def __init__(self, corpus: Corpus, vectors: CorpusVectors | None, query: Query) -> None:
+    def __init__(
+        self, corpus: Corpus, vectors: CorpusVectors | None, query: Query, precedents: Mapping[str, float] | None = None
+    ) -> None:
+        """`precedents` are for a report: by path, how much commits like it have changed each file."""
         self.corpus, self.matches = corpus, WordMatches(corpus, query)
-        self.report = query.report
+        self.report, self._precedents = query.report, precedents or {}
         self.words = _scaled(self.matches.whole)
         self.named = _named(corpus, query)
         self.cosine = np.zeros(len(corpus), np.float32)
@@ -103,6 +108,7 @@ class Survey:
             cosine=self.cosine[passages],
             rarities=self.matches.rarities,
             report=self.report,
+            precedents=self._precedents,
         )
 
 

@@ -15,31 +15,28 @@ class ReportWeights:
 
 REPORT_WEIGHTS = ReportWeights(
     passages={
-        "words": 2.65,
-        "title": 0.77,
-        "meaning": 2.05,
-        "title_meaning": 1.12,
-        "symbol": 0.76,
-        "name": 0.43,
-        "uses": 1.03,
-        "pointed": 1.69,
-        "code": 1.49,
+        "words": 2.62,
+        "title": 0.82,
+        "meaning": 2.09,
+        "title_meaning": 1.16,
+        "symbol": 0.81,  # the best words in its symbol
+        "uses": 1.06,  # identifiers that the prose spells
+        "pointed": 1.68,  # by a frame or a link
+        "code": 1.47,
         "size": 0.7,
     },
     files={
-        "words": 1.61,
-        "title": 0.99,
-        "meaning": 0.78,
-        "title_meaning": 0.32,
-        "name": 0.72,
-        "named": 1.06,
-        "stem": 2.58,
-        "folder": 1.06,
-        "links": 0.41,
-        "bodies": 0.49,
-        "role": 1.12,
-        "all_passages": 0.06,
-        "best_passage": 0.44,
+        "words": 1.48,
+        "title": 0.66,
+        "meaning": 0.61,
+        "named": 1.33,  # by its path
+        "stem": 2.29,  # the words of its name
+        "folder": 1.16,
+        "links": 0.29,
+        "precedents": 0.86,
+        "uses": 0.97,
+        "role": 1.08,
+        "best_passage": 0.38,
     },
 )
 
