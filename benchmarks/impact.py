@@ -89,7 +89,7 @@ def report(scores: list[Score], recorded: set[str]) -> None:
     test_files = len(recorded)
     true = sum(len(each.function.true) for each in scores)
     print(f"{len(scores)} functions, run by {true} test files in all, of {test_files} for each")
-    for title, field in (("tests and possible_tests", "named"), ("tests alone", "resolved")):
+    for title, field in (("all tests", "named"), ("resolved tests alone", "resolved")):
         pairs = [(getattr(each, field), each.function.true) for each in scores]
         found = sum(len(named & wanted) for named, wanted in pairs) / true
         by_function = fmean(len(named & wanted) / len(wanted) for named, wanted in pairs)

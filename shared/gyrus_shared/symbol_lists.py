@@ -20,7 +20,6 @@ IMPACT_LISTS = {
     "possible_callers": "Possibly used by",
     "implementations": "Implemented by",
     "tests": "Tests to run",
-    "possible_tests": "Tests that may also run it",
 }
 # Why a use is only possible, by its `how`.
 DOUBTS = {

@@ -35,12 +35,32 @@ def refund():
     return legacy()
 """
 TESTS = "import cart\n\n\ndef test_checkout():\n    assert cart.checkout()\n"
+SALE_TESTS = """\
+from prices import Sale
+
+
+def rate():
+    return Sale().rate()
+
+
+def doubled():
+    return 2 * rate()
+
+
+def price():
+    return doubled()
+
+
+def test_sale():
+    assert price()
+"""
 
 
 @pytest.fixture(scope="module")
 def shop(stack, tmp_path_factory):
     """The branch `topic` edits one symbol and deletes another, and the default branch has moved on."""
     repo, tenant = GitRepo(tmp_path_factory.mktemp("impact") / "shop"), Tenant(stack)
+    repo.commit({"tests/test_sale.py": SALE_TESTS})
     fork = repo.commit({"prices.py": PRICES.format(rate=1, old=OLD), "cart.py": CART, "tests/test_cart.py": TESTS})
     repo.switch("topic", "main")
     repo.commit({"prices.py": PRICES.format(rate=3, old="")})
@@ -60,16 +80,20 @@ def test_a_symbol(shop):
     reply = shop.tenant.get("/api/impact", name="Rule.rate")
     assert rows(reply, "callers", "line", "depth", "via") == [("total", 5, 1, "Rule.rate"), ("checkout", 9, 2, "total")]
     assert rows(reply, "implementations", "line") == [("Sale.rate", 7)]
-    assert rows(reply, "tests", "file") == [("test_checkout", "tests/test_cart.py")]
+    assert rows(reply, "tests", "file", "possible") == [("test_checkout", "tests/test_cart.py", False)]
     assert rows(reply, "notes", "text") == [("Rule", "Rates are in cents.")]
     assert reply["complete"]
 
 
-def test_dispatch_is_listed_apart(shop):
+def test_callers_by_dispatch_are_listed_apart(shop):
     reply = shop.tenant.get("/api/impact", name="prices.py:8")
-    assert (reply["callers"], reply["tests"]) == ([], [])
+    assert rows(reply, "callers") == [("rate",), ("doubled",), ("price",)]
     assert rows(reply, "possible_callers", "how") == [("total", "dispatch"), ("checkout", "dispatch")]
-    assert rows(reply, "possible_tests") == [("test_checkout",)]
+
+
+def test_one_list_holds_every_test_with_the_surest_first(shop):
+    reply = shop.tenant.get("/api/impact", name="Sale.rate")
+    assert rows(reply, "tests", "depth", "possible") == [("test_sale", 4, False), ("test_checkout", 3, True)]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def show_impact(reply: Json, offset: int) -> None:
                     about = styled(about_affected(row), dim=True)
                     typer.echo(f"  {place_of(reply, row)}  {styled(row['symbol'] or '(the file)')}  {about}")
             typer.echo()
-    tests = count(totals["tests"] + totals["possible_tests"], "test")
+    tests = count(totals["tests"], "test")
     since = f" since {reply['from_commit'][:12]}" if reply["from_commit"] else ""
     shown = offset + max(len(reply[name]) for name in totals)
     footer(reply, f"{tests} for {count(totals['changed'], 'symbol')}{since}", shown, max(totals.values()))

@@ -44,7 +44,8 @@ class Reached(Affected):
     depth: int = Field(description="1 if it uses what changed, 2 if it uses one of those, and so on; 0 if it changed.")
     via: str = Field(description="The symbol or file that it uses.")
     kind: Literal["call", "reference"]
-    how: str = Field(description="As in `symbol`, or fixture. In a `possible_` list, the first doubt on the way.")
+    how: str = Field(description="As in `symbol`, or fixture. If `possible`, the first doubt on the way.")
+    possible: bool = Field(description="Whether it is only possibly reached: some step on the way was not resolved.")
 
 
 class ImpactNote(CodeNote):
@@ -57,8 +58,7 @@ class Impact(Searched):
     callers: list[Reached] = Field(description="Each step was resolved. The nearest come first.")
     possible_callers: list[Reached] = Field(description="Through dispatch, a callback, a library or a guess.")
     implementations: list[Affected]
-    tests: list[Reached] = Field(description="Each step was resolved. An empty `symbol` stands for the whole file.")
-    possible_tests: list[Reached] = Field(description="The other tests that may run it. Run these too.")
+    tests: list[Reached] = Field(description="All to run, surest first. An empty `symbol` stands for the whole file.")
     notes: list[ImpactNote] = Field(description="On what changed, its classes and files, and its direct callers.")
     complete: bool = Field(description="False if the search was cut, as a warning then says.")
     totals: dict[str, int] = Field(description="The whole length of each list; `limit` and `offset` page them alike.")

@@ -47,7 +47,7 @@ async def impact(context: Context, arguments: Impact) -> str:
         shown = part.fill_some([_row(reply, kind, row) for row in reply[kind]])
         rest = more(shown, offset, totals[kind], f" and section={kind}")
         page.lines += ["", f"{IMPACT_LISTS[kind]} ({totals[kind]:,}):", *page.reserve(part), *rest]
-    if totals["changed"] and not (section or totals["tests"] or totals["possible_tests"]):
+    if totals["changed"] and not (section or totals["tests"]):
         page.add("", "No test was found to reach it.")
     present = (row["file"] for row in reply["changed"] if row["change"] != "deleted")
     return page.text(await context.warnings(aim, reply, present))

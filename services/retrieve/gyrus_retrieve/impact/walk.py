@@ -93,9 +93,10 @@ def _is_end(step: Step) -> bool:
 
 
 def _tests(steps: list[Step], used: set[Site]) -> list[Step]:
-    """What nothing uses in a file of tests, such as a set-up method, stands for the whole file."""
+    """Surest first. What nothing uses in a file of tests, such as a set-up method, stands for the whole file."""
+    steps = sorted(steps, key=lambda step: step.doubt)
     whole: dict[Source, Step] = {}
-    for step in sorted(steps, key=lambda step: step.doubt):
+    for step in steps:
         if step.site not in used and not is_test(step.site) and is_test_file(step.site.source):
             whole.setdefault(step.site.source, step)
     wanted = set(whole.values())

@@ -46,8 +46,7 @@ def impact(caller: Caller, request: ImpactRequest) -> Impact:
     steps = {
         "callers": [step for step in reach.callers if step.is_resolved],
         "possible_callers": [step for step in reach.callers if not step.is_resolved],
-        "tests": [step for step in reach.tests if step.is_resolved],
-        "possible_tests": [step for step in reach.tests if not step.is_resolved],
+        "tests": reach.tests,
     }
     window = request.offset, request.limit
     totals = {"changed": len(changed), "implementations": len(implementations), "notes": len(notes)}
@@ -65,7 +64,7 @@ def impact(caller: Caller, request: ImpactRequest) -> Impact:
         and all(part.snapshot and part.snapshot.has_uses for part in search.parts),
         totals=totals | {title: len(found) for title, found in steps.items()},
         **{
-            title: [_reached(links.home(step.site), step, as_test="tests" in title) for step in page(found, *window)]
+            title: [_reached(links.home(step.site), step, as_test=title == "tests") for step in page(found, *window)]
             for title, found in steps.items()
         },
     )
@@ -156,7 +155,7 @@ def _cuts(changes: list[Change], reach: Reach, depth: int, *, are_all_notes: boo
     if reach.too_deep:
         yield f"The search stopped at depth {depth}, so further callers and tests may be missing."
     if reach.too_doubtful:
-        yield f"The possible lists leave out what only a chain of doubts leads to: {_named(reach.too_doubtful)}."
+        yield f"`possible_callers` and `tests` leave out what only a chain of doubts leads to: {_named(reach.too_doubtful)}."
     if any(len(change.present) > MAX_IMPLEMENTED for change in changes):
         yield f"`implementations` covers only the first {MAX_IMPLEMENTED} changed symbols. Narrow them with `file`."
     if not are_all_notes:
@@ -182,4 +181,5 @@ def _reached(part: Context, step: Step, *, as_test: bool) -> Reached:
         via=step.via,
         kind=step.kind,
         how=step.how,
+        possible=not step.is_resolved,
     )
