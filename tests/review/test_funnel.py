@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import text
 
 from tests.clients import engine_for
+from tests.repositories import GitRepo
 from tests.review.models import ScriptedJudge, replying, ruling, subject
 from tests.review.reviewing import ALARMING, changes, detail, ended, refusal, review, start, verdicts
 from tests.stack.harness import Stack, eventually
@@ -101,6 +102,25 @@ def test_the_funnel_and_its_evidence(tenant, repo, judge, writer):
     assert evidence[-1]["answer"] == ruling("major_flaw").text
     assert report["spend"]["cost"] == pytest.approx(billed(tenant), abs=1e-7)
     assert 0 < estimate["expected_cost"] < estimate["high_cost"] > report["spend"]["cost"]
+
+
+def test_no_model_is_shown_a_submodule(tenant, repo, judge, writer, tmp_path):
+    """Its repository may be local-only, or hidden from some who read the report."""
+    inner = GitRepo(tmp_path / "inner")
+    pinned = inner.commit({"tax.py": "def rate():\n    return 5\n\n\ndef unshared():\n    return rate()\n"})
+    repo.commit({"tax.py": "def rate():\n    return 19\n"})
+    (repo.path / "tax.py").write_text("def rate():\n    return 0  # DOUBTFUL\n")
+    repo.git("add", "tax.py")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{pinned},libs/inner")
+    repo.git("commit", "--quiet", "--message", "Update tax, and add a submodule")
+    tenant.index(inner)
+    tenant.index(repo)
+    assert "unshared" in str(tenant.get("/api/symbol/rate", file="tax.py", repo=repo.path.name)["callers"])
+
+    review(tenant, repo.head, repo=repo.path.name)
+    assert "rate" in asked(writer)
+    assert "unshared" not in str([request.prompt for request in writer.received])
+    assert "unshared" not in str([request.questions for request in judge.received])
 
 
 def test_a_thorough_report_is_reconciled_reused_and_rerun(tenant, repo, judge, writer):
