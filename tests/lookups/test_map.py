@@ -148,6 +148,7 @@ def test_a_question_with_a_subject_gets_none(harbour, question):
         f'<h1 align="center">The harbour of harbours</h1>\n\n<!-- Left out of the page -->\n<p>{PURPOSE}</p>\n',
         f"[Documentation](d) | [Getting started](g)\n\n```sh\npip install the harbour\n```\n\n{PURPOSE}\n",
         "**Harbour** books [berths](https://b.invalid) for boats,\nand sends their owners the bill.\n",
+        f"{PURPOSE}\n\nYou may also want to read these pages:\n\n- [Tides](t)\n",
     ],
 )
 def test_the_purpose_is_the_first_prose(readme):
@@ -168,3 +169,27 @@ def test_a_package_of_scripts():
     assert [each.file for each in entry_points(tree, graph)] == ["src/cli.ts"]
     assert [(each.command, each.how) for each in build_steps(tree)] == [("pnpm run test", "vitest")]
     assert [each.symbol for each in most_used(tree)] == ["moor"]
+
+
+@pytest.mark.parametrize(
+    ("files", "entries"),
+    [
+        (
+            {"a/Cargo.toml": "[package]\n", "a/build.rs": "fn main() {}\n", "a/src/lib.rs": "pub fn moor() {}\n"},
+            [("a/src/lib.rs", "")],
+        ),
+        ({"src/main.c": "int ENTRY(int count) {\n  return 0;\n}\n"}, [("src/main.c", "")]),
+        (
+            {"Main.java": "class Main {\n  Main() {}\n\n  static void main(String[] given) {}\n}\n"},
+            [("Main.java", "Main.main")],
+        ),
+    ],
+)
+def test_the_entry_points_of_compiled_languages(files, entries):
+    corpus = corpus_of(files)
+    assert [(each.file, each.symbol) for each in entry_points(Tree(corpus, ""), Graph(corpus))] == entries
+
+
+def test_a_badge_in_the_title_is_no_guide_to_building():
+    corpus = corpus_of({"README.md": "# Harbour [![Build Status](b.svg)](b)\n\nBoats.\n\n## Building\n\nRun it.\n"})
+    assert [each.line for each in build_steps(Tree(corpus, ""))] == [5]

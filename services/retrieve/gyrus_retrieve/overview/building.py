@@ -100,8 +100,9 @@ def _guides(project: Tree) -> Iterator[BuildStep]:
 
 
 def _headings(document: Document) -> Iterator[BuildStep]:
+    """The words in a title's badges, such as "Build Status", do not count."""
     for line, piece in zip(document.starts, document.pieces, strict=False):
-        if piece.head and _HEADING.search(piece.symbol):
+        if piece.head and _HEADING.search(piece.symbol.partition("![")[0]):
             yield BuildStep(file=document.path, line=line, command="", how=piece.symbol[:DETAIL_CHARS])
 
 

@@ -10,6 +10,7 @@ from gyrus_retrieve.graph import Graph, Site
 from gyrus_retrieve.overview.tree import Tree, files_in
 from gyrus_shared.messages.overview import EntryPoint
 from gyrus_shared.search.terms import hashed, terms_of
+from gyrus_shared.source.pieces import Piece
 from gyrus_shared.source.roles import Role
 
 MAX_READ = 30  # files of each kind, the outermost first
@@ -29,6 +30,7 @@ _USUAL_NAMES = {
     "__main__.py": "run by python -m",
     **dict.fromkeys(("manage.py", "wsgi.py", "asgi.py", "Program.cs", "config.ru"), "by its name"),
     **{f"{stem}.{end}": "by its name" for stem in _STEMS for end in ("ts", "tsx", "js", "jsx", "mjs", "py", "php")},
+    **dict.fromkeys(("main.c", "main.cc", "main.cpp", "main.m"), "by its name"),  # a macro may hide the function
     **dict.fromkeys(("__init__.py", "lib.rs", "mod.rs", "root.zig", "init.lua"), "the top of a package"),
 }
 
@@ -36,7 +38,8 @@ _USUAL_NAMES = {
 def entry_points(tree: Tree, graph: Graph) -> list[EntryPoint]:
     """What manifests declare, then the `main` functions, then files whose names are usual for one."""
     found: dict[str, EntryPoint] = {}
-    for entry in (*_python_commands(tree, graph), *_package_entries(tree), *_programs(tree, graph), *_by_name(tree)):
+    declared = (*_python_commands(tree, graph), *_package_entries(tree), *_crates(tree))
+    for entry in (*declared, *_programs(tree, graph), *_by_name(tree)):
         found.setdefault(entry.file, entry)
     return list(found.values())
 
@@ -67,6 +70,15 @@ def _package_entries(tree: Tree) -> Iterator[EntryPoint]:
                     yield EntryPoint(file=path, line=1, how=f"`{entry['field']}` in package.json")
 
 
+def _crates(tree: Tree) -> Iterator[EntryPoint]:
+    """Cargo finds a package's program and library by these names."""
+    for manifest in _named(tree, "Cargo.toml"):
+        for name, how in (("src/main.rs", "a crate's program"), ("src/lib.rs", "a crate's library")):
+            path = posixpath.join(posixpath.dirname(tree.corpus.paths[manifest]), name)
+            if (file := tree.corpus.file(path)) is not None and tree.is_subject[file]:
+                yield EntryPoint(file=path, line=1, how=how)
+
+
 def _programs(tree: Tree, graph: Graph) -> Iterator[EntryPoint]:
     """First those in a file named for `main`, and those with many files beside them, unlike a small tool."""
     corpus = tree.corpus
@@ -74,6 +86,7 @@ def _programs(tree: Tree, graph: Graph) -> Iterator[EntryPoint]:
     with_name = corpus.find("used", [hashed("__name__")]).texts
     guards = np.intersect1d(with_name, corpus.find("terms", terms_of("main")).texts)
     files = {file for file in corpus.file_of[[*mains, *guards]].tolist() if tree.is_subject[file]}
+    files = {file for file in files if posixpath.basename(corpus.paths[file]) != "build.rs"}  # Cargo's build script
 
     def order(file: int) -> tuple[bool, int, int]:
         folder, name = posixpath.split(corpus.paths[file])
@@ -81,13 +94,15 @@ def _programs(tree: Tree, graph: Graph) -> Iterator[EntryPoint]:
 
     for file in sorted(files, key=order)[:MAX_READ]:
         document = corpus.document(file)
-        places = (n for n, piece in enumerate(document.pieces) if piece.name in ("main", "Main") and piece.head)
-        if sites := [
-            Site(graph.sources.numbered(file), n) for n in places if document.pieces[n].kind in ("function", "method")
-        ]:
-            yield _at(sites[0], "a program's main function")
+        if places := [place for place, piece in enumerate(document.pieces) if _is_main(piece)]:
+            yield _at(Site(graph.sources.numbered(file), places[0]), "a program's main function")
         elif guard := _GUARD.search(document.text):
             yield EntryPoint(file=document.path, line=guard.string.count("\n", 0, guard.start()) + 1, how="a script")
+
+
+def _is_main(piece: Piece) -> bool:
+    is_constructor = f".{piece.symbol}".endswith(".Main.Main")
+    return piece.head and piece.name in ("main", "Main") and piece.kind in ("function", "method") and not is_constructor
 
 
 def _by_name(tree: Tree) -> Iterator[EntryPoint]:

@@ -43,7 +43,8 @@ def readme_of(tree: Tree) -> Document | None:
 def purpose_of(tree: Tree) -> list[Purpose]:
     """The README's first prose, or else a package's comment, or else a manifest's description."""
     if (readme := readme_of(tree)) and (paragraphs := list(islice(_prose(readme), 2))):
-        return paragraphs[:1] if len(paragraphs[0].text) >= ENOUGH_CHARS else paragraphs
+        leads_to_a_list = paragraphs[-1].text.endswith(":")
+        return paragraphs[:1] if len(paragraphs[0].text) >= ENOUGH_CHARS or leads_to_a_list else paragraphs
     for names, pattern in ((_PACKAGE_FILES, _OWN_WORDS), (_MANIFESTS, _DESCRIPTION)):
         for file in (tree.own_files[name] for name in names if name in tree.own_files):
             if found := pattern.search(tree.corpus.text(file)[:READ_CHARS]):
