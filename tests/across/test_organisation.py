@@ -40,7 +40,7 @@ def org(stack, tmp_path_factory):
     mill.git("commit", "--quiet", "--message", "Add a submodule")
     for repo in (gears, app, mill):
         tenant.index(repo)
-    return SimpleNamespace(tenant=tenant, gears=gears, app=app, mill=mill)
+    return SimpleNamespace(tenant=tenant, gears=gears, app=app, mill=mill, pinned=pinned)
 
 
 BOTH = ["gears", "app"]
@@ -109,6 +109,7 @@ def test_the_command_takes_several(org):
 def test_the_tools_take_several(org, tool, field):
     with over_http(org.tenant) as agent:
         assert "[app] app.py" in agent.read(tool, **{field: "spin"}, repos=["*"])
+        assert "[app] app.py" in agent.read(tool, **{field: "spin"}, repo="*")
 
 
 def test_a_submodule_is_searched_at_its_pinned_commit(org):
@@ -153,3 +154,42 @@ def test_a_use_is_only_possible_where_two_repositories_publish_the_name(org, ten
     tenant.index(org.app)
     reply = tenant.get("/api/symbol/spin", repos="*")
     assert (reply["callers"], rows(reply, "possible_callers")) == ([], [("app", "app.py", "drive")])
+
+
+@pytest.mark.parametrize("name", ["spin", "libs/inner/gears.py:spin", "libs/inner/gears.py:6-7"])
+def test_read_follows_a_submodule(org, name):
+    (excerpt,) = org.tenant.post("/api/read", repo="mill", names=[name])["evidence"]
+    assert (excerpt["file"], excerpt["code"]) == ("libs/inner/gears.py", "def spin():\n    return 'pinned'\n")
+
+
+@pytest.mark.parametrize(
+    ("route", "name"),
+    [
+        ("blame", "spin"),
+        ("blame", "libs/inner/gears.py:7"),
+        ("history", "spin"),
+        ("map", "libs/inner"),
+        ("map", "libs/inner/gears.py"),
+    ],
+)
+def test_a_submodule_answers_from_its_own_repository(org, route, name):
+    reply = org.tenant.get(f"/api/{route}", repo="mill", name=name)
+    assert (reply["repo"], reply["commit"]) == ("gears", org.pinned)
+    assert reply["warnings"] == ["libs/inner is a submodule of mill, so this is from its own repository, gears."]
+
+
+def test_no_look_up_follows_a_submodule_that_the_key_is_not_granted(org):
+    http, name = org.tenant.member("cy", repos=["mill"]).http, "libs/inner/gears.py"
+    replies = [http.get(f"/api/{route}", params={"name": name}) for route in ("blame", "history", "map")]
+    replies.append(http.post("/api/read", json={"names": [name]}))
+    assert [reply.status_code for reply in replies] == [404] * 4
+
+
+@pytest.mark.parametrize("name", ["gears.py:spin", "gears.py:7"])
+def test_a_symbol_may_be_named_by_its_place(org, name):
+    assert rows(org.tenant.get(f"/api/symbol/{name}", repos=BOTH), "callers") == [("app", "app.py", "drive")]
+
+
+def test_a_symbol_may_be_named_by_its_key(org):
+    key = org.tenant.get("/api/symbol/spin", repo="gears")["definitions"][0]["def_key"]
+    assert rows(org.tenant.get(f"/api/symbol/{key}", repos=BOTH), "callers") == [("app", "app.py", "drive")]

@@ -134,6 +134,22 @@ def test_bad_input_is_refused(shop, query, status):
     assert shop.tenant.http.get("/api/impact", params=query).status_code == status
 
 
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ({"name": "total", "file": "prices.py"}, "is in cart.py, which `file` leaves out"),
+        ({"name": "tests"}, "is a folder"),
+        ({"name": "cart.py:4-9"}, "Name one line"),
+    ],
+)
+def test_a_refusal_names_its_cause(shop, query, cause):
+    assert cause in shop.tenant.http.get("/api/impact", params=query).json()["detail"]
+
+
+def test_the_command_says_that_it_leaves_out_uncommitted_work(shop):
+    assert "uncommitted" in json.loads(shop.tenant.cli("impact", "--json", cwd=shop.repo.path).stdout)["warnings"][-1]
+
+
 def test_the_command_takes_the_current_branch(shop, tmp_path):
     shop.repo.git("worktree", "add", "--quiet", str(tmp_path / "topic"), "topic")
     assert json.loads(shop.tenant.cli("impact", "--json", cwd=tmp_path / "topic").stdout)["from_commit"] == shop.fork

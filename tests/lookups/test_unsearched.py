@@ -40,3 +40,7 @@ def test_what_cannot_be_shown_is_traced_to_the_file_that_may_hide_it(partial, na
     reply = partial.http.get("/api/body", params={"name": name})
     assert reply.status_code == 404
     assert f"{place}" in reply.json()["detail"].partition("other commit.")[2]
+
+
+def test_a_file_that_has_only_the_end_of_a_name_is_not_blamed(partial):
+    assert "pond.odd" not in partial.http.get("/api/body", params={"name": "Barn.feedDucks"}).json()["detail"]

@@ -117,6 +117,8 @@ def impact(
     is_anywhere = several and what and not at and not re.search("[/:]", what.replace("::", ""))
     target = Target(None, None) if is_anywhere else await_target(gateway, repo, at)
     reply = target.ask(gateway.get, "/api/impact", **fields, limit=_limit(limit, as_json), offset=offset)
+    if target.checked_out and not (what or at or since):
+        reply["warnings"].append("Only this branch's commits count, and not what is uncommitted.")
     text.show(reply, partial(show_impact, offset=offset), as_json=as_json)
 
 

@@ -9,13 +9,13 @@ from gyrus_shared.symbol_lists import IMPACT_LISTS, about_affected, path_of, sea
 from gyrus_shared.tools.context import Context
 from gyrus_shared.tools.evidence import standing_of
 from gyrus_shared.tools.page import Page, inline, more, place, quoted
-from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Repos, Short
+from gyrus_shared.tools.tool import AcrossArguments, At, Offset, Repo, Repos, Short
 
 ROWS_SHOWN, SECTION_ROWS_SHOWN = 40, 200
 NOTE_LINES = 8
 
 
-class Impact(Arguments):
+class Impact(AcrossArguments):
     name: Short | None = Field(None, description="SYMBOL, PATH, FROM..TO or a branch. Default: this branch.")
     repo: Repo = None
     repos: Repos = None

@@ -10,7 +10,7 @@ from gyrus_shared.rest import Json, segment
 from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
-from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Repos, Short
+from gyrus_shared.tools.tool import AcrossArguments, Arguments, At, Offset, Repo, Repos, Short
 
 USES_SHOWN = 20
 MATCHES_SHOWN = 100
@@ -21,7 +21,7 @@ _LINE = re.compile(r":([0-9]{1,9})$")
 _QUOTED = frozenset({"callers", "possible_callers", "referrers", "possible_referrers", "mentions"})
 
 
-class Symbol(Arguments):
+class Symbol(AcrossArguments):
     name: Short = Field(description="SYMBOL, Class.method, PATH, PATH:LINE or PATH:SYMBOL.")
     repo: Repo = None
     repos: Repos = None
@@ -115,7 +115,7 @@ def _use(facts: Json, use: Json, *, quote: bool) -> str:
     return f"- {place(path_of(facts, use), use['line'], use['symbol'])}{doubt}{snippet}"
 
 
-class Grep(Arguments):
+class Grep(AcrossArguments):
     pattern: Short
     regex: bool = False
     ignore_case: bool = False

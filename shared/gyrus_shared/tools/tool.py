@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, get_type_hints
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.messages.calls import Storable
@@ -29,6 +29,16 @@ _NOT_WORTH_TOKENS = ("title", "anyOf", "maxLength", "minimum")
 
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class AcrossArguments(Arguments):
+    """Of a tool that takes `repo` and `repos`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _star_means_all(cls, given: Json) -> Json:
+        """As it does in `retrieve`, which has no `repos`."""
+        return given | {"repo": None, "repos": ["*"]} if given.get("repo") == "*" else given
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,16 @@
 """Finds a named symbol or file in a repository, or else in its submodules."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import TypeVar
 
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.lookups.subjects import Followed, ambiguous, follow, is_def_key
 from gyrus_shared.errors import NotFound, Unavailable
 from gyrus_shared.messages.lookups import Subject
 from gyrus_shared.source.pieces import Piece
+
+T = TypeVar("T")
 
 
 def follow_inwards(context: Context, subject: Subject) -> tuple[Context, Followed]:
@@ -21,11 +24,38 @@ def follow_inwards(context: Context, subject: Subject) -> tuple[Context, Followe
     return (None if followed.site or not context.snapshot else _in_submodules(context, subject)) or (context, followed)
 
 
+def look_inwards(context: Context, name: str, look: Callable[[Context, str], T]) -> tuple[Context, T]:
+    """Tries the repository, and then the submodule that holds the name. Gives the one that had it."""
+    try:
+        return context, look(context, name)
+    except NotFound:
+        if below := _below(context, name):
+            return look_inwards(*below, look)
+        with suppress(NotFound):
+            if found := _in_submodules(context, Subject(name=name)):
+                return found[0], look(found[0], found[1].key)
+        raise
+
+
+def warn_if_submodule(context: Context) -> None:
+    """For a reply that gives the submodule's own repository, paths and commits."""
+    if context.prefix:
+        where = f"{context.prefix.rstrip('/')} is a submodule of {context.top.repo.name}"
+        context.warnings.append(f"{where}, so this is from its own repository, {context.repo.name}.")
+
+
+def _below(context: Context, written: str) -> tuple[Context, str] | None:
+    """The submodule that a path leads into, and the rest of the path."""
+    for path, inner in context.submodules.items():
+        if f"{written}/".startswith(f"{path}/"):
+            return inner, written[len(path) + 1 :] or "."
+    return None
+
+
 def _in_submodules(context: Context, subject: Subject) -> tuple[Context, Followed] | None:
     written, found = subject.def_key or subject.name or "", []
-    for path, inner in context.submodules.items():
-        if written.startswith(f"{path}/"):
-            return follow_inwards(inner, Subject(name=written.removeprefix(f"{path}/")))
+    if below := _below(context, written):
+        return follow_inwards(below[0], Subject(name=below[1]))
     for inner in _all_within(context):
         with suppress(NotFound, Unavailable):
             own = _own_key(inner, written) if is_def_key(written) else written

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
+from gyrus_retrieve.across.subjects import look_inwards, warn_if_submodule
 from gyrus_retrieve.blame.code_owners import code_owners
 from gyrus_retrieve.blame.tracing import Traced, Tracer
 from gyrus_retrieve.blame.versions import Version
@@ -26,8 +28,9 @@ _traces = WorkerCache[list[Traced]]("blame", 100_000, lambda traced: len(traced)
 
 
 def blame(caller: Caller, request: BlameRequest) -> Blame:
-    with looking_at(caller, request.repo, request.at, history=True) as context:
-        document, wanted = _subject(context, request)
+    with looking_at(caller, request.repo, request.at, history=True) as top:
+        context, (document, wanted) = look_inwards(top, request.name, partial(_subject, request=request))
+        warn_if_submodule(context)
         traced, hashes = _traced(context, document, wanted), context.ancestry.hashes
         authored = authorship(context.db, context.repo, (hashes[each.version.commit] for each in traced))
         named_owners = code_owners(context.files, document.path)
@@ -56,9 +59,9 @@ def blame(caller: Caller, request: BlameRequest) -> Blame:
     )
 
 
-def _subject(context: Context, request: BlameRequest) -> tuple[Document, range]:
+def _subject(context: Context, name: str, request: BlameRequest) -> tuple[Document, range]:
     """The file, and which of its lines are meant, counted from 0."""
-    name, first, last = request.name, request.line, request.end_line
+    first, last = request.line, request.end_line
     if not context.files.blob(name) and (parts := _WITH_LINES.fullmatch(name)):
         if first or last:
             raise InvalidRequest("Give the lines in `name`, or as `line` and `end_line`, but not both ways.")

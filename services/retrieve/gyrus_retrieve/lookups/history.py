@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from gyrus_retrieve.across.subjects import follow_inwards, warn_if_submodule
 from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import Event
 from gyrus_retrieve.lookups.describing import described
-from gyrus_retrieve.lookups.subjects import Followed, follow, why_absent
+from gyrus_retrieve.lookups.subjects import Followed, why_absent
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import History, HistoryRequest, Place, Version
@@ -15,8 +16,9 @@ from gyrus_shared.source.pieces import Piece
 
 
 def history(caller: Caller, request: HistoryRequest) -> History:
-    with looking_at(caller, request.repo, request.at, history=True) as context:
-        followed = follow(context, request)
+    with looking_at(caller, request.repo, request.at, history=True) as top:
+        context, followed = follow_inwards(top, request)
+        warn_if_submodule(context)
         view = context.past(all_branches=request.all_branches)
         if not followed.site and not any(view[event.commit] for event in followed.events):
             if request.at is None:

@@ -14,6 +14,7 @@ from gyrus_retrieve.impact.links import Budget
 from gyrus_retrieve.impact.spanning import SpanningLinks
 from gyrus_retrieve.impact.testing import is_test
 from gyrus_retrieve.impact.walk import Reach, Step, walk
+from gyrus_retrieve.lookups.paths import filter_in
 from gyrus_retrieve.lookups.subjects import by_weight, follow
 from gyrus_retrieve.lookups.unsearched import examples
 from gyrus_retrieve.notes.related import notes_on
@@ -104,7 +105,7 @@ def _changes(search: Search, request: ImpactRequest) -> list[Change]:
     if not (name or request.def_key):
         return [by_range(home, request.from_commit, request.file)]
     try:
-        return [by_subject(*(follow_inwards(home, request) if request.submodules else (home, follow(home, request))))]
+        return [_by_subject(home, request)]
     except NotFound:
         tip = None
         with suppress(NotFound):
@@ -112,6 +113,14 @@ def _changes(search: Search, request: ImpactRequest) -> list[Change]:
         if tip is None:
             raise
     return [by_range(search.move_home(tip), None, request.file)]
+
+
+def _by_subject(home: Context, request: ImpactRequest) -> Change:
+    part, followed = follow_inwards(home, request) if request.submodules else (home, follow(home, request))
+    if followed.site and not filter_in(part, request.file)(followed.site.path):
+        where = part.prefix + followed.site.path
+        raise NotFound(f"{request.name or request.def_key!r} is in {where}, which `file` leaves out.")
+    return by_subject(part, followed)
 
 
 def _notes(changes: list[Change], reach: Reach, links: SpanningLinks) -> tuple[list[ImpactNote], bool]:
@@ -155,7 +164,7 @@ def _cuts(changes: list[Change], reach: Reach, depth: int, *, are_all_notes: boo
     if reach.too_deep:
         yield f"The search stopped at depth {depth}, so further callers and tests may be missing."
     if reach.too_doubtful:
-        yield f"`possible_callers` and `tests` leave out what only a chain of doubts leads to: {_named(reach.too_doubtful)}."
+        yield f"What only a chain of doubts leads to is left out: {_named(reach.too_doubtful)}."
     if any(len(change.present) > MAX_IMPLEMENTED for change in changes):
         yield f"`implementations` covers only the first {MAX_IMPLEMENTED} changed symbols. Narrow them with `file`."
     if not are_all_notes:

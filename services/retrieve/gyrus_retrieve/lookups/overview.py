@@ -3,6 +3,7 @@
 import posixpath
 from typing import Literal
 
+from gyrus_retrieve.across.subjects import look_inwards, warn_if_submodule
 from gyrus_retrieve.context import Context, looking_at
 from gyrus_retrieve.lookups.subjects import ambiguous
 from gyrus_retrieve.overview import overview_of
@@ -16,8 +17,9 @@ from gyrus_shared.tools.page import count, inline
 
 
 def map_of(caller: Caller, request: MapRequest) -> Map:
-    with looking_at(caller, request.repo, request.at) as context:
-        path = _path(context, request.name or "")
+    with looking_at(caller, request.repo, request.at) as top:
+        context, path = look_inwards(top, request.name or ".", _path)
+        warn_if_submodule(context)
         kind: Literal["repository", "folder", "file"] = "folder" if path else "repository"
         if context.files.blob(path):
             kind, (size, lists) = "file", _of_file(context, path, request.max_chars)
@@ -43,6 +45,8 @@ def _path(context: Context, written: str) -> str:
     path = posixpath.normpath(written).strip("/")
     if path in ("", "."):
         return ""
+    if path in context.submodules:
+        raise NotFound(f"{path} is a submodule.")
     if context.files.blob(path) or files_in(context.corpus, path):
         return path
     found = [context.corpus.paths[file] for file in context.corpus.files_ending(path)]

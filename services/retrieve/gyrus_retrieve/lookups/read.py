@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
+from gyrus_retrieve.across.subjects import look_inwards
 from gyrus_retrieve.context import Context, looking_at
 from gyrus_retrieve.graph import Site
 from gyrus_retrieve.leads import lead_at
@@ -31,6 +33,7 @@ _LINES = re.compile(r"(?P<path>.+):(?P<line>[0-9]{1,9})-(?P<end_line>[0-9]{1,9})
 
 
 class _Span(NamedTuple):
+    context: Context  # the repository or submodule that holds it
     file: int
     document: SegmentDocument
     line: int
@@ -47,7 +50,7 @@ def read(caller: Caller, request: ReadRequest) -> Read:
         spans = _spans(context, request.names)
         wholes = [span.part(span.line, span.end_line) for span in spans]
         sizes = [len(whole.text) for whole in wholes]
-        relevance = cache(partial(_relevance, context, request.question))
+        relevance = cache(partial(_relevance, question=request.question))
         room, taken = request.max_chars, dict[int, list[Candidate]]()
         # Shortest first, so that the long ones share what the short ones leave.
         for done, index in enumerate(sorted(range(len(spans)), key=sizes.__getitem__)):
@@ -56,7 +59,7 @@ def read(caller: Caller, request: ReadRequest) -> Read:
                 taken[index] = [Candidate(spans[index].document, wholes[index], 1, "asked for", exact=True)]
                 room -= sizes[index]
             else:
-                taken[index], cost = _best_parts(context, spans[index], share, relevance)
+                taken[index], cost = _best_parts(spans[index], share, relevance)
                 room -= cost
     repo = context.repo.name
     evidence = pack(repo, [each for index in sorted(taken) for each in taken[index]], request.max_chars, 0).evidence
@@ -73,13 +76,13 @@ def _spans(context: Context, names: Sequence[str]) -> list[_Span]:
     errors = []
     for name in dict.fromkeys(names):
         try:
-            spans += _named(context, name)
+            spans += look_inwards(context, name, _named)[1]
         except (NotFound, Conflict) as error:
             errors.append(error)
     if not spans:
         raise errors[0]
     context.warnings += map(str, errors)
-    return list({(span.file, span.line, span.end_line): span for span in spans}.values())
+    return list({(span.document.path, span.line, span.end_line): span for span in spans}.values())
 
 
 def _named(context: Context, name: str) -> list[_Span]:
@@ -116,7 +119,13 @@ def _definitions(context: Context, name: str) -> list[Site]:
 def _span_of(context: Context, site: Site) -> _Span:
     file = context.corpus.file(site.path)
     assert file is not None
-    return _Span(file, context.corpus.document(file), site.line, site.end_line, site.piece)
+    return _Span(context, file, _document(context, file), site.line, site.end_line, site.piece)
+
+
+def _document(context: Context, file: int) -> SegmentDocument:
+    """Under its path in the outermost repository."""
+    document = context.corpus.document(file)
+    return replace(document, path=context.prefix + document.path)
 
 
 def _lines_of(context: Context, written: str, paths: Sequence[str], line: int, end_line: int) -> _Span:
@@ -125,11 +134,11 @@ def _lines_of(context: Context, written: str, paths: Sequence[str], line: int, e
     file = context.corpus.file(paths[0])
     if file is None or not context.corpus.is_text(file):
         raise NotFound(f"The index holds no text of {paths[0]}.")
-    document = context.corpus.document(file)
+    document = _document(context, file)
     last = document.starts[-1] - 1
     if not 1 <= line <= min(end_line, last):
         raise NotFound(f"{paths[0]} has no lines {line}-{end_line}: it has {last:,} at {context.commit[:12]}.")
-    return _Span(file, document, line, min(end_line, last), document.pieces[document.place_of(line)])
+    return _Span(context, file, document, line, min(end_line, last), document.pieces[document.place_of(line)])
 
 
 def _relevance(context: Context, question: str | None) -> Scores | None:
@@ -142,11 +151,9 @@ def _relevance(context: Context, question: str | None) -> Scores | None:
     return scores
 
 
-def _best_parts(
-    context: Context, span: _Span, room: int, relevance: Callable[[], Scores | None]
-) -> tuple[list[Candidate], int]:
+def _best_parts(span: _Span, room: int, relevance: Callable[[Context], Scores | None]) -> tuple[list[Candidate], int]:
     """In the order of their lines, with what they cost."""
-    document, first, scores = span.document, context.corpus.span(span.file).start, relevance()
+    document, first, scores = span.document, span.context.corpus.span(span.file).start, relevance(span.context)
     places = list(document.passages_over(span.line, span.end_line))
     if scores is not None:
         places.sort(key=lambda place: -scores[first + place])

@@ -1,5 +1,6 @@
 """Turns what a caller named into one symbol, and follows that symbol to the commit asked about."""
 
+import posixpath
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import Event, Lineages, Turn, lineages_of
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_retrieve.lookups.unsearched import skipped_files, unsplit_holders
-from gyrus_shared.errors import Conflict, InvalidRequest, NotFound
+from gyrus_shared.errors import BadInput, Conflict, InvalidRequest, NotFound
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.lookups import Subject
 from gyrus_shared.source.pieces import Piece
@@ -23,6 +24,7 @@ CANDIDATES_SHOWN = 20
 
 _DEF_KEY = re.compile(r"[0-9a-f]{20}")
 _IN_FILE = re.compile(r"(?P<path>[^:]+):(?P<what>[^:].*)")
+_LINES = re.compile(r"[0-9]+-[0-9]+")
 
 
 class Followed(NamedTuple):
@@ -89,6 +91,21 @@ def definitions_of(graph: Graph, name: str, is_wanted: Callable[[str], bool]) ->
     return sorted(found, key=by_weight)
 
 
+def definitions_at(context: Context, written: str, is_wanted: Callable[[str], bool]) -> list[Site]:
+    """Of a def_key, PATH:LINE or PATH:SYMBOL, as the commit has them."""
+    graph, found = context.graph, list[Site | None]()
+    if is_def_key(written):
+        found = [graph.definition(written)]
+    elif parts := _IN_FILE.fullmatch(written):
+        paths, what = graph.files.named("", parts["path"].removeprefix(context.prefix)), parts["what"]
+        if what.isascii() and what.isdigit():
+            sources = filter(None, map(graph.sources.get, paths))
+            found = [each.site_on(int(what)) for each in sources if 1 <= int(what) < each.document.starts[-1]]
+        elif paths:
+            found = [*definitions_of(graph, what, paths.__contains__)]
+    return [site for site in found if site and site.symbol and is_wanted(site.path)]
+
+
 def by_weight(site: Site) -> tuple[bool, bool, bool]:
     """What a reader most likely means comes first: code before headings, bodies before prototypes, tests last."""
     return not site.source.family, site.piece.kind in ("prototype", "impl"), site.source.is_test
@@ -125,6 +142,8 @@ def _key_in_file(context: Context, path: str, what: str | None) -> str | None:
         return Piece("").def_key(path)
     if not (what.isascii() and what.isdigit()):
         sites = [site for site in context.graph.definitions(what) if site.path == path]
+        if not sites and _LINES.fullmatch(what):
+            raise BadInput(f"Name one line of {path}, for the symbol around it. `read` and `blame` take several.")
         return _only(what, sites).def_key if sites else None
     if not 1 <= int(what) < source.document.starts[-1]:
         raise NotFound(f"{path} has {source.document.starts[-1] - 1:,} lines at {context.commit[:12]}.")
@@ -161,6 +180,8 @@ def _key_in_history(context: Context, name: str) -> str:
     rows = [row for row in rows if row.kind != "prototype"] or rows
     past, numbers = context.past(), context.ancestry.numbers
     rows = [row for row in rows if past[numbers[row.commit]]] or rows
+    if not rows and _is_folder(context, name):
+        raise NotFound(f"{name!r} is a folder of {context.repo.name}. Name a file or a symbol; `map` lists them.")
     if not rows:
         missing = f"{context.repo.name} has no symbol or file named {name!r} at {context.commit[:12]}"
         sentences = f"{missing}, nor such a symbol in any other commit.", _why_unknown(context)
@@ -171,6 +192,11 @@ def _key_in_history(context: Context, name: str) -> str:
         found = (newest_first[key] for key in distinct)
         raise ambiguous(name, [f"{row.def_key}  {row.kind} {row.symbol}, in {row.path}" for row in found])
     return distinct[0]
+
+
+def _is_folder(context: Context, name: str) -> bool:
+    folder = posixpath.normpath(name)
+    return folder == "." or any(path.startswith(f"{folder}/") for path in context.corpus.paths)
 
 
 def _one_key_per_symbol(context: Context, keys: list[str], view: Commits) -> list[str]:

@@ -11,7 +11,7 @@ from gyrus_retrieve.context import Context, page
 from gyrus_retrieve.graph import Edge, Site, Source
 from gyrus_retrieve.lookups.paths import filter_in
 from gyrus_retrieve.lookups.patterns import snippet_at
-from gyrus_retrieve.lookups.subjects import by_weight, definitions_of
+from gyrus_retrieve.lookups.subjects import by_weight, definitions_at, definitions_of
 from gyrus_retrieve.lookups.unsearched import skipped_files, unsplit_holders
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Definition, Located, SymbolFacts, SymbolRequest, Use
@@ -33,7 +33,7 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
     window = request.offset, request.limit
     with searching(caller, request) as search:
         parts = search.parts
-    found = {part: definitions_of(part.graph, request.name, filter_in(part, request.file)) for part in parts}
+    found = {part: _defined(part, request) for part in parts}
     found = {part: sites for part, sites in found.items() if sites}
     definitions = _weighed(Spot(part, site) for part, sites in found.items() for site in sites)
     uses = _users(parts, found) | _calls(definitions[:MAX_EXPANDED])
@@ -61,6 +61,11 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
         totals=totals | {title: len(spots) for title, spots in uses.items()},
         **{title: [_use(spot) for spot in page(spots, *window)] for title, spots in uses.items()},
     )
+
+
+def _defined(part: Context, request: SymbolRequest) -> list[Site]:
+    is_wanted = filter_in(part, request.file)
+    return definitions_of(part.graph, request.name, is_wanted) or definitions_at(part, request.name, is_wanted)
 
 
 def _weighed(spots: Iterable[Spot]) -> list[Spot]:

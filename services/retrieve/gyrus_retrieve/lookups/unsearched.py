@@ -41,10 +41,12 @@ def masked_files(corpus: Corpus, is_wanted: Callable[[str], bool], *, or_earlier
 
 def unsplit_holders(corpus: Corpus, name: str, is_wanted: Callable[[str], bool] = lambda _: True) -> list[str]:
     """A sentence, if a file that is not split into symbols holds the name as a word, and so may define it."""
-    last = re.split(r"\.|::", name)[-1] or name
+    *owners, last = re.split(r"\.|::", name)
+    owner, last = "".join(owners[-1:]), last or name
     word = re.compile(rf"(?<!\w){re.escape(last)}(?!\w)")
     unsplit = (file for file in files_holding(corpus, [last]) if not corpus.files["has_symbols"][file])
-    paths = [corpus.paths[file] for file in unsplit if is_wanted(corpus.paths[file]) and word.search(corpus.text(file))]
+    texts = ((corpus.paths[file], corpus.text(file)) for file in unsplit if is_wanted(corpus.paths[file]))
+    paths = [path for path, text in texts if word.search(text) and (owner in text or owner in path)]
     return (
         [f"It occurs in files that are not split into symbols, and may be defined there: {examples(paths)}."]
         if paths
