@@ -95,6 +95,6 @@ def test_an_authority_ssh_keys_and_a_folder_need_no_edit_of_the_compose_file(tmp
     config = compose_config(env_file, "deploy/authority.yml", "deploy/ssh.yml", "deploy/folders.yml")
     ingest = json.loads(config.stdout)["services"]["ingest"]
     mounted, environment = {each["source"]: each["target"] for each in ingest["volumes"]}, ingest["environment"]
-    assert mounted.keys() == {"mirrors", "models", "/ca.pem", "/keys", "/code"}
+    assert mounted.keys() == {"mirrors", "models", "cache", "/ca.pem", "/keys", "/code"}
     assert environment["SSL_CERT_FILE"] == environment["GIT_SSL_CAINFO"] == mounted["/ca.pem"]
     assert environment["GYRUS_LOCAL_ROOTS"] == mounted["/code"]

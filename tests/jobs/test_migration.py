@@ -44,6 +44,7 @@ def test_all_that_was_unfinished_is_claimed_and_nothing_else(database):
                 claimed.add(tuple(row))
         later = db.scalars(text("SELECT key FROM jobs WHERE due_at > now() ORDER BY key")).all()
     assert claimed == {
+        ("tip", 2, ""),  # which builds its search index
         ("history", 1, ""),
         ("vectors", 1, ""),
         ("vectors", 2, ""),

@@ -65,3 +65,11 @@ def test_the_command(shop_by_words):
 
     assert "return &Planner{stops}" in run()
     assert len(json.loads(run("--json"))["evidence"]) == 2
+
+
+def test_a_whole_file_is_not_titled_for_one_of_its_keys(tenant, repo):
+    repo.commit({"app.yml": "name: shop\nport: 80\n"})
+    tenant.index(repo)
+    [excerpt] = tenant.post("/api/read", names=["app.yml"])["evidence"]
+    assert excerpt["symbol"] == ""
+    assert excerpt["how"] != "next to a match"

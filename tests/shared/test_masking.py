@@ -270,3 +270,8 @@ def test_a_secret_is_masked_where_people_leave_it(case):
 @pytest.mark.parametrize("case", cases.HARMLESS + cases.LATER_HARMLESS, ids=lambda case: case.template[-40:])
 def test_a_look_alike_is_left_alone(case):
     assert masked_case(case) == case.text
+
+
+@pytest.mark.parametrize("login", ["https://u:ab/cd12", "ftp://bob:12/ab34XY"])
+def test_a_password_with_a_slash_is_masked_though_it_reads_like_a_drive_or_a_port(login):
+    assert mask(f"{login}@files.example.com/x") == f"{login.rpartition(':')[0]}:[masked]@files.example.com/x"

@@ -26,17 +26,12 @@ async def take_in(scope: Scope, receive: Receive) -> tuple[bytes, Receive]:
     body = await Request(scope, _limited(scope, receive, MAX_BODY_BYTES)).body()
     if is_too_deep(body):
         raise HTTPException(400, f"There was an error parsing the body: it nests deeper than {MAX_NESTING} levels.")
-    return body, replaying(body, receive)
-
-
-def replaying(body: bytes, receive: Receive) -> Receive:
-    """For reading a body a second time."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:
         return unread.pop() if unread else await receive()
 
-    return replay
+    return body, replay
 
 
 def _limited(scope: Scope, receive: Receive, limit: int) -> Receive:

@@ -15,7 +15,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from gyrus_gateway.access import check_key
-from gyrus_gateway.intake import MAX_BODY_BYTES, replaying
+from gyrus_gateway.intake import MAX_BODY_BYTES
 from gyrus_shared.errors import Forbidden
 from gyrus_shared.tools.context import TOOL_HEADER, Context, Progress
 
@@ -28,9 +28,8 @@ def add_mcp(app: FastAPI) -> None:
     guards = [Depends(_refuse_other_origins), Depends(check_key)]
 
     @app.api_route("/mcp", methods=["GET", "POST", "DELETE"], dependencies=guards, include_in_schema=False)
-    async def mcp(request: Request) -> Response:
-        server = _server() if _server.cache_info().currsize else await run_in_threadpool(_server)
-        return _Exchange(server, await request.body())
+    async def mcp() -> Response:
+        return _Exchange(_server() if _server.cache_info().currsize else await run_in_threadpool(_server))
 
 
 async def _refuse_other_origins(request: Request) -> None:
@@ -51,20 +50,16 @@ def _server() -> "Server[Any]":
 class _Exchange(Response):
     """One request, served by the SDK. Nothing outlives it, so any gateway can serve the next."""
 
-    def __init__(self, server: "Server[Any]", body: bytes) -> None:
+    def __init__(self, server: "Server[Any]") -> None:
         super().__init__()
-        self.server, self.request_body = server, body
+        self.server = server
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-        # A stream costs more, and is of use only to a client that asks to be told of progress.
-        as_json = b"progressToken" not in self.request_body
-        manager = StreamableHTTPSessionManager(
-            self.server, stateless=True, json_response=as_json, max_request_body_size=MAX_BODY_BYTES
-        )
+        manager = StreamableHTTPSessionManager(self.server, stateless=True, max_request_body_size=MAX_BODY_BYTES)
         async with manager.run():
-            await manager.handle_request(scope, replaying(self.request_body, receive), send)
+            await manager.handle_request(scope, receive, send)
 
 
 @asynccontextmanager

@@ -235,7 +235,7 @@ def _title(held: list[Piece], lines: list[int], taken_for: list[Candidate]) -> t
     within = [each for each in taken_for if each.passage.line <= lines[-1] and each.passage.end_line >= lines[0]]
     if not within:
         return taken_for[0].passage.piece, "signature"
-    symbols = {piece.symbol for piece in held}
+    symbols = {piece.symbol for piece in held} | ({""} if within[0].exact else set())  # a whole file has no symbol
     if own := next((each for each in within if each.passage.piece.symbol in symbols), None):
         return own.passage.piece, own.how
     # Another excerpt has taken the symbol that was ranked, and these are its neighbours.

@@ -19,6 +19,7 @@ _WITH_SLASH = re.compile(
     r"@(?!sha256:)(?=[\w\[${])"
 )
 _DATABASE = re.compile(r"(?:postgres(?:ql)?|mysql|mariadb|mssql|mongodb|rediss?|amqps?|smtps?)(?:\+\w+)?\Z")
+_NETWORK = re.compile(rf"(?:https?|ftps?|ssh)\Z|{_DATABASE.pattern}")
 # No database has an @ in its name, so the password runs to the last one.
 _WITH_AT = re.compile(r"""://[\w-]{0,100}+:(?P<secret>[^\s"'`<>@/]{0,200}+@[^\s"'`<>?,;:]{1,200})@(?=\w)""")
 _PORT = re.compile(r"\d{1,5}|port|[$%{:].*")
@@ -80,10 +81,10 @@ def _placed(text: str, lowered: str) -> Iterator[re.Match[str]]:
 
 def _is_login(match: re.Match[str], text: str) -> bool:
     scheme, user, secret = _scheme(match), match["user"], text[slice(*match.span("secret"))]
-    if scheme.endswith("file") or len(user) == 1:  # a drive's letter
+    if scheme.endswith("file") or (len(user) == 1 and not _NETWORK.search(scheme)):  # a drive's letter
         return False
     is_plain_name = "." not in user and user != "localhost"
-    if _DATABASE.search(scheme) and is_plain_name:
+    if (_DATABASE.search(scheme) or scheme.endswith("ftp")) and is_plain_name:
         return not re.search(r"\?\w++=", secret)
     if _PORT.fullmatch(match["port"]):
         is_base64 = re.fullmatch(r"[A-Za-z0-9+/=]++", secret) and re.search(r"[a-z][A-Z](?![a-z]{3})", secret)

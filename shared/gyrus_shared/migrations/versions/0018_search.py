@@ -50,6 +50,9 @@ ALTER TABLE blobs ADD format smallint NOT NULL DEFAULT 1;
 ALTER TABLE vector_spaces ADD vectors integer NOT NULL DEFAULT 0;
 UPDATE vector_spaces stored
 SET vectors = (SELECT count(*) FROM vectors WHERE repo_id = stored.repo_id AND space = stored.space);
+-- From this moment, a repository's status shows that it is being rebuilt.
+UPDATE jobs SET state = 'queued', round = round + 1, attempts = 0, due_at = now(), done = 0, total = 0
+WHERE kind = 'tip' AND state = 'done';
 """
 
 # Like claiming a job, it crosses tenants. It only queues work, and tells nothing.
