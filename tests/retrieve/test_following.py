@@ -53,7 +53,6 @@ def size(reply):
 def test_a_function_brings_what_it_calls(harbour):
     found = hows(harbour.retrieve("How is a vessel moored?"))
     assert found["alpha"] == "called by moor_vessel"
-    assert "delta" not in found
 
 
 def test_a_call_through_a_pointer_is_followed(harbour):
@@ -68,6 +67,14 @@ def test_a_walk_gets_the_whole_path(harbour):
         "called by beta",
         "called by gamma",
     ]
+
+
+def test_a_walk_values_the_end_of_the_path_more_than_a_plain_question_does(harbour):
+    plain, walk = (
+        {each["symbol"]: each["score"] for each in harbour.retrieve(question, max_chars=9000)["evidence"]}
+        for question in ("How is a vessel moored?", "How is a vessel moored, end to end?")
+    )
+    assert walk["delta"] / walk["moor_vessel"] > 1.5 * plain.get("delta", 0) / plain["moor_vessel"]
 
 
 def test_the_test_that_shows_it_is_offered(harbour):
