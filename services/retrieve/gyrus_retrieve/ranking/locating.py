@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from gyrus_retrieve.ranking.candidates import EXCERPT_CHARS
 from gyrus_retrieve.ranking.clues import Clues
 from gyrus_retrieve.ranking.signals import Signals
 from gyrus_retrieve.ranking.weights import ReportWeights
 from gyrus_shared.search.bm25 import Scores, best_first
 
-ORDERED_FILES = 8
+SHOWN_FILES, SHOWN_WITHIN = 5, 8000  # each of the likeliest files has a passage among about so many characters
 JUST_AHEAD = 1.01
 
 
@@ -36,8 +37,10 @@ def _weighed(clues: dict[str, Scores], weights: dict[str, float]) -> Scores:
 def _in_order_of_files(signals: Signals, chances: Scores, file_chances: Scores) -> Scores:
     """A long file's chance is spread thin, so its best passage is lifted ahead of those of less likely files."""
     files, worth = signals.files, chances / signals.costs
-    likeliest = best_first(file_chances, ORDERED_FILES)
-    to_beat = np.delete(files.best(worth)[files.firsts], likeliest).max(initial=0)
+    likeliest = best_first(file_chances, SHOWN_FILES)
+    order = best_first(worth, SHOWN_WITHIN // EXCERPT_CHARS)
+    later = order[np.cumsum(signals.costs[order]) > SHOWN_WITHIN]
+    to_beat = np.delete(files.best(worth)[files.firsts], likeliest).max(initial=worth[later].max(initial=0))
     for first, length in zip(files.firsts[likeliest][::-1], files.lengths[likeliest][::-1], strict=True):
         best = first + worth[first : first + length].argmax()
         worth[best] = to_beat = max(worth[best], JUST_AHEAD * to_beat)
