@@ -45,7 +45,7 @@ def fuse(corpus: Corpus, signals: Signals, weights: Weights) -> Fused:
     before_matching = (
         weights.role * signals.role
         + _by_traits(signals.traits, weights)
-        + weights.size * np.log(costs(signals))
+        + weights.size * np.log(signals.costs)
         + np.float32(NAMED) * signals.named
     )
     odds = weights.clause * match + ((1 - weights.clause) * match[0] + before_matching)
@@ -74,13 +74,9 @@ def _revised(corpus: Corpus, signals: Signals, weights: Weights, chances: Scores
         + weights.branches * np.log1p(corpus.branches[signals.passages], dtype=np.float32)
         + weights.logging * np.log1p(corpus.logging[signals.passages], dtype=np.float32)
         + weights.file_size * np.log(file_sizes, dtype=np.float32)
-        + weights.final_size * np.log(costs(signals))
+        + weights.final_size * np.log(signals.costs)
     )
     return _shared_out(np.exp(odds - odds.max()))
-
-
-def costs(signals: Signals) -> Scores:
-    return signals.costs
 
 
 def _by_traits(traits: np.ndarray, weights: Weights) -> Scores:

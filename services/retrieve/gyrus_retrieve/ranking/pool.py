@@ -4,7 +4,7 @@ import numpy as np
 
 from gyrus_retrieve.ranking.candidates import SCORE_ROOT, TOP_SCORE, Candidate
 from gyrus_retrieve.ranking.fit import confidence, fits
-from gyrus_retrieve.ranking.fusion import costs, fuse, shortlist
+from gyrus_retrieve.ranking.fusion import fuse, shortlist
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.reasons import Reasons
 from gyrus_retrieve.ranking.signals import Survey
@@ -26,7 +26,7 @@ def best_passages(survey: Survey, query: Query, chars: int, weights: Weights = W
         return []
     fused = fuse(corpus, signals, weights)
     matches = ((signals.coverage > 0) | (signals.cosine >= RELATED_COSINE)).astype(np.float32)
-    worth = fused.chances / costs(signals) * ((signals.symbols.best(matches) > 0) | (fused.lent > FAINT_LINK))
+    worth = fused.chances / signals.costs * ((signals.symbols.best(matches) > 0) | (fused.lent > FAINT_LINK))
     worth /= max(float(worth.max()), 1e-30)
     order = best_first(worth, most)
     sizes = signals.traits["chars"][order]

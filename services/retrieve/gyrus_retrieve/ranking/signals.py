@@ -8,6 +8,7 @@ import numpy as np
 
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.index.vectors import CorpusVectors
+from gyrus_retrieve.ranking.candidates import EXCERPT_CHARS
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.reports import Report
 from gyrus_retrieve.ranking.runs import Runs
@@ -17,8 +18,6 @@ from gyrus_shared.search.arrays import Indexes, Mask
 from gyrus_shared.search.bm25 import Scores
 from gyrus_shared.search.segment import ROLES
 from gyrus_shared.source.roles import Role
-
-EXCERPT_CHARS = 100  # what any excerpt costs its reader beyond its code: its path, name and lines
 
 
 @dataclass(frozen=True)
