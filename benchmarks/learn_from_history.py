@@ -4,6 +4,7 @@
 
 Each message is asked at its commit's parent. Weights that are fitted on the histories are scored on each history that
 was left out, on the issues, and on the labelled questions, whose repositories the local stack must have indexed.
+The `ReportWeights` that it prints are fitted on the histories and the issues together.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from recall_sets import load_sets, print_heading
 from gyrus_cli.client import Gateway
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.reports import Report
-from gyrus_retrieve.ranking.weights import REPORT_WEIGHTS, WEIGHTS, Weights
+from gyrus_retrieve.ranking.weights import WEIGHTS, Weights
 from gyrus_shared.embedders.local import LocalEmbedder
 from gyrus_shared.search.segment import WHOLE
 
@@ -45,10 +46,13 @@ def question_weights(cases: Iterable[Case]) -> Weights:
 
 def print_reports(commits: Sequence[Case], issues: Sequence[Case]) -> None:
     histories, repos = ({case.change.repo: None for case in cases} for cases in (commits, issues))
-    print_scores("commits, fitted on the issues", with_vectors(commits), dict.fromkeys(histories, REPORT_WEIGHTS))
+    print_scores("commits, fitted on the issues", with_vectors(commits), dict.fromkeys(histories, fitted(issues)))
     print_scores("commits, fitted on other histories", with_vectors(commits), left_out(commits))
     print_scores("issues, fitted on the histories", with_vectors(issues), dict.fromkeys(repos, fitted(commits)))
-    print_scores("issues, on those and other issues", with_vectors(issues), left_out([*commits, *issues]))
+    weights = left_out([*commits, *issues])
+    print_scores("issues, on those and other issues", with_vectors(issues), weights, each=True)
+    print_scores("the same by words alone", with_vectors(issues, has=False), weights)
+    print(fitted([*commits, *issues]))
 
 
 def print_questions(commits: Sequence[Case]) -> None:

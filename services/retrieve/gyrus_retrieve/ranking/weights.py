@@ -7,7 +7,7 @@ from gyrus_shared.source.roles import Role
 
 @dataclass(frozen=True)
 class ReportWeights:
-    """For the clues of a pasted report, by their names. `benchmarks/locate.py` refits them."""
+    """For the clues of a pasted report, by their names. `benchmarks/learn_from_history.py` refits them."""
 
     passages: dict[str, float]  # that a passage is the one to change, if its file is
     files: dict[str, float]
@@ -15,28 +15,28 @@ class ReportWeights:
 
 REPORT_WEIGHTS = ReportWeights(
     passages={
-        "words": 2.62,
-        "title": 0.82,
-        "meaning": 2.09,
-        "title_meaning": 1.16,
-        "symbol": 0.81,  # the best words in its symbol
-        "uses": 1.06,  # identifiers that the prose spells
-        "pointed": 1.68,  # by a frame or a link
-        "code": 1.47,
-        "size": 0.7,
+        "words": 3.45,
+        "title": 0.28,
+        "meaning": 2.8,
+        "title_meaning": 0.83,
+        "symbol": 0.58,  # the best words in its symbol
+        "uses": 1.72,  # identifiers that the prose spells
+        "pointed": 2.67,  # by a frame or a link
+        "code": 0.59,
+        "size": 0.73,
     },
     files={
-        "words": 1.48,
-        "title": 0.66,
-        "meaning": 0.61,
-        "named": 1.33,  # by its path
-        "stem": 2.29,  # the words of its name
-        "folder": 1.16,
-        "links": 0.29,
-        "precedents": 0.86,
-        "uses": 0.97,
-        "role": 1.08,
-        "best_passage": 0.38,
+        "words": 1.8,
+        "title": 0.36,
+        "meaning": 1.4,
+        "named": 1.48,  # by its path
+        "stem": 2.1,  # the words of its name
+        "folder": 0.64,
+        "links": 0.22,
+        "precedents": 1.05,
+        "uses": 1.16,
+        "role": 1.71,
+        "best_passage": 0.23,
     },
 )
 
