@@ -205,6 +205,14 @@ def driver(db: Connection) -> psycopg.Connection[Any]:
     return connection
 
 
+def for_any_repo(query: str) -> str:
+    """Hides which repository it is about from the planner, which then plans for an average one.
+
+    It takes a repository that its statistics lack for empty, and would scan all its rows for each step of a join.
+    """
+    return query.replace("repo_id = %s", "repo_id = (SELECT %s::integer)")
+
+
 def fetch_binary(db: Connection, query: str, parameters: Sequence[object], *, prepare: bool = False) -> list[Any]:
     """Rows in Postgres's binary format and as plain tuples: several times faster for tens of thousands."""
-    return driver(db).execute(query.encode(), parameters, binary=True, prepare=prepare).fetchall()
+    return driver(db).execute(for_any_repo(query).encode(), parameters, binary=True, prepare=prepare).fetchall()

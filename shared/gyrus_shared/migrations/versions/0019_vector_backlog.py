@@ -20,8 +20,10 @@ CREATE INDEX vector_backlog_in_order ON vector_backlog (repo_id, space, is_past,
 
 ALTER TABLE vectors ADD content bytea;
 CREATE INDEX vectors_by_content ON vectors (tenant_id, content) WHERE content IS NOT NULL;
-CREATE INDEX vectors_by_path ON vectors (repo_id, path);
-CREATE INDEX file_changes_by_path ON file_changes (repo_id, path);
+-- The repository comes last. Postgres takes one that its statistics lack for empty, and would use any index that starts
+-- with it for any query.
+CREATE INDEX vectors_by_path ON vectors (path, repo_id);
+CREATE INDEX file_changes_by_path ON file_changes (path, repo_id);
 
 CREATE SEQUENCE commit_sequence;
 GRANT USAGE ON SEQUENCE commit_sequence TO gyrus_service;
