@@ -16,12 +16,14 @@ _PLAIN_NAME = re.compile(r"[^\W\d][\w$.]{0,99}")
 def add_outline(page: Page, leads: Sequence[Json], *, with_repos: bool = False) -> int:
     """As many of the first leads as fit. Gives how many did."""
 
-    def is_too_long(count: int) -> bool:
+    def is_added(count: int, to: Page) -> bool:
         lines = outline(leads[:count], with_repos=with_repos)
-        return sum(len(line.encode()) + 1 for line in lines) > MOST_BYTES or not page.part(1).add(*lines)
+        return sum(len(line.encode()) + 1 for line in lines) <= MOST_BYTES and to.add(*lines)
 
-    shown = bisect_left(range(1, len(leads) + 1), True, key=is_too_long) if is_too_long(len(leads)) else len(leads)
-    page.add(*outline(leads[:shown], with_repos=with_repos))
+    if is_added(len(leads), page):
+        return len(leads)
+    shown = bisect_left(range(1, len(leads) + 1), True, key=lambda count: not is_added(count, page.part(1)))
+    is_added(shown, page)
     return shown
 
 

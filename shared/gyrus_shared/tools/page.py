@@ -7,6 +7,7 @@ began, so it cannot pass for a heading or a warning.
 import re
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
+from string import ascii_lowercase
 
 # Clients warn at 10,000 tokens, and cut or divert a reply at 25,000 tokens or 50,000 characters.
 USUAL_TOKENS = 9_300
@@ -26,12 +27,16 @@ _ACTIVE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud8
 # About where a model's tokeniser cuts ASCII. Dense text, such as hashes and base64, falls into many short pieces.
 _TOKEN = re.compile(r"[_.]?[A-Z]?[a-z]{1,8}|[A-Z]{1,3}|[0-9]|[ \t]{2,16}|\t|[!-/:-@\[-`{-~]{1,2}|\n")
 _NO_WORD = re.compile(r"[a-z]{20,}")
+_LETTERS_ALIKE = bytes.maketrans(ascii_lowercase.encode(), b"a" * 26)
 
 
 def tokens(text: str) -> int:
     """An estimate, since each client's model counts in its own way. A CJK character counts as two."""
-    beyond_ascii = len(text.encode()) - len(text.encode("ascii", "ignore"))
-    return len(_TOKEN.findall(text)) + sum(map(len, _NO_WORD.findall(text))) // 2 + beyond_ascii * 2 // 3
+    data = text.encode()
+    beyond_ascii = len(data) - len(text.encode("ascii", "ignore"))
+    has_no_word = b"a" * 20 in data.translate(_LETTERS_ALIKE)  # which is rare, and many times quicker to tell
+    in_no_word = sum(map(len, _NO_WORD.findall(text))) if has_no_word else 0
+    return len(_TOKEN.findall(text)) + in_no_word // 2 + beyond_ascii * 2 // 3
 
 
 def inline(text: object, limit: int = FIELD_CHARS) -> str:
