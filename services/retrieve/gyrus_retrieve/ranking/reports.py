@@ -15,7 +15,7 @@ _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*$")
 _LINK = re.compile(r"https?://[^\s)>\]]+")
 _FORM = re.compile(
     r"""\s*(?:
-        \#{1,6}\ (?:\S+\s*){1,6}+                                   # a heading
+        \#{1,6}\ (?>\S+\s*){1,6}+                                   # a heading
       | \*\*[^*]{1,100}\*\*:?                                       # the same in bold
       | [-*]\ \[[ xX]\].*                                           # a check box
       | [-*+│├└─|`\s]*+(?:[\w.:*()/@-]++[\s:=|]++){1,4}v?\d+\.\d[\w.+-]*+(?:\s++\S++){0,3}  # the version of something
