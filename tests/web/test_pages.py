@@ -239,6 +239,7 @@ def test_a_repository_is_added_measured_and_removed(visitor, tenant, repo):
     visitor.follow("Measure the coverage")
     expect(page.locator(".stat").first).to_contain_text("By symbol1")
     visitor.press("Remove")
+    expect(page.locator("dialog[open]")).to_be_visible()  # it first counts the notes
     visitor.press("Remove")
     expect(page.get_by_role("heading", name="No repositories yet")).to_be_visible()
 
@@ -263,7 +264,7 @@ def test_an_organisation_is_added_and_given_a_webhook(visitor, tenant, tmp_path)
         expect(page.locator("dialog pre").first).to_contain_text("/webhooks/")
         page.keyboard.press("Escape")
         visitor.press("Remove")
-        page.get_by_label("Delete its repositories").check()
+        page.get_by_label("Delete the indexes and reports").check()
         visitor.press("Remove")
         expect(page.get_by_role("heading", name="No repositories yet")).to_be_visible()
 

@@ -31,8 +31,7 @@ const CLIENTS = {
   opencode: [
     "OpenCode",
     "opencode.json",
-    (url) =>
-      json({ mcp: { servers: { gyrus: { type: "remote", url, oauth: false, ...bearer("{env:GYRUS_API_KEY}") } } } }),
+    (url) => json({ mcp: { gyrus: { type: "remote", url, oauth: false, ...bearer("{env:GYRUS_API_KEY}") } } }),
   ],
   codex: [
     "Codex",
