@@ -168,9 +168,8 @@ def ask_writer(
 
 
 def _workers(role: Reviewer) -> set[object]:
-    redis, queue = queues.redis(), queues.queue_name(role, queues.DEFAULT_POOL)
     with calling.redis_explained():
-        return set(redis.zrangebyscore(*queues.live_range(queue, redis.time()[0])))
+        return queues.live_workers(queues.queue_name(role, queues.DEFAULT_POOL))
 
 
 def _require_workers(role: Reviewer) -> set[object]:
