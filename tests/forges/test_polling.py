@@ -9,6 +9,7 @@ from redis import Redis
 from gyrus_ingest.background import poll_budget
 from gyrus_ingest.background.poll_budget import BURST, reserve_poll
 from gyrus_ingest.git.rate_limits import Account, RateLimited
+from gyrus_shared.forges.credentials import Credential
 from tests.forges.steps import code, end_pauses, poll
 from tests.ingest.stored import rows
 from tests.inside import connected_to
@@ -23,7 +24,7 @@ def account(stack, tenant, monkeypatch):
     """Makes accounts, whose polls do not queue with those of the stack."""
     monkeypatch.setattr(poll_budget, "SERVER_KEY", f"gyrus:polls:{tenant.id}")
     with connected_to(stack):
-        yield lambda host="a.test", token="one": Account.at(f"https://{host}/x", tenant.id, token)
+        yield lambda host="a.test", token="one": Account.at(f"https://{host}/x", tenant.id, Credential("git", token))
 
 
 @pytest.fixture

@@ -8,9 +8,14 @@ import json
 import os
 import subprocess
 import threading
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from tests.repositories import GitRepo
 from tests.standins.loopback import Handler, Standin
@@ -33,14 +38,35 @@ class Hosted:
     hang_ups: list = field(default_factory=list)  # stalled requests whose client went away
 
 
+@dataclass
+class App:
+    """A GitHub App, whose installation is given the forge's token."""
+
+    id: str
+    installed_on: str
+    key: rsa.RSAPrivateKey = field(default_factory=lambda: rsa.generate_private_key(65537, 2048))
+
+    @property
+    def pem(self):
+        return self.key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()).decode()
+
+    def signed(self, assertion):
+        try:
+            required = {"require": ["iat", "exp"]}
+            claims = jwt.decode(assertion, self.key.public_key(), ["RS256"], required, issuer=self.id)
+        except jwt.PyJWTError:
+            return False
+        return claims["exp"] <= time.time() + 600
+
+
 class Forge(Standin):
     """`faults` holds a status with its headers and perhaps a body, or None, for each coming request to the API."""
 
-    def __init__(self, folder, *, token=None, page_size=100, user=None):
+    def __init__(self, folder, *, token=None, page_size=100, user=None, app=None):
         super().__init__(_Handler)
         self.folder, self.token, self.page_size, self.user = Path(folder), token, page_size, user
         self.repos, self.faults, self.requests, self._ids = {}, [], [], itertools.count(1)
-        self.url = self.base_url
+        self.url, self.app, self.tokens_issued = self.base_url, app, 0
 
     def __exit__(self, *_):
         for repo in self.repos.values():
@@ -92,6 +118,8 @@ class _Handler(Handler):
     def _list(self, forge, route, query):
         if fault := forge.faults.pop(0) if forge.faults else None:
             return self._reply(*(*fault, b"[]")[:3])
+        if route.endswith(("/installation", "/access_tokens")):
+            return self._as_app(forge, route)
         if forge.token and self.headers.get("Authorization") != f"Bearer {forge.token}":
             return self._reply(401)
         version, kind, *rest = route.split("/")[2:]
@@ -101,7 +129,7 @@ class _Handler(Handler):
             if (path := unquote("/".join(rest))) not in forge.repos:
                 return self._reply(404)
             return self._reply(200, body=json.dumps(forge.describe(path, gitlab=version == "v4")).encode())
-        owner = forge.user if kind == "user" else unquote(rest[0])
+        owner = forge.user if kind == "user" else forge.app.installed_on if kind == "installation" else unquote(rest[0])
         paths = [path for path in forge.repos if path.startswith(f"{owner}/")]
         if not paths or (owner == forge.user) != kind.startswith("user"):
             return self._reply(404)
@@ -110,8 +138,19 @@ class _Handler(Handler):
             link = {"Link": f'<{forge.url}{route}?{urlencode(query | {"page": page + 1})}>; rel="next"'}
             headers = link | ({"X-Next-Page": page + 1} if version == "v4" else {})
         shown = sorted(paths, key=lambda path: forge.repos[path].id)[(page - 1) * forge.page_size :][: forge.page_size]
-        body = json.dumps([forge.describe(path, gitlab=version == "v4") for path in shown]).encode()
-        return self._reply(200, headers, body)
+        listed = [forge.describe(path, gitlab=version == "v4") for path in shown]
+        body = {"total_count": len(paths), "repositories": listed} if kind == "installation" else listed
+        return self._reply(200, headers, json.dumps(body).encode())
+
+    def _as_app(self, forge, route):
+        if not (forge.app and forge.app.signed(self.headers.get("Authorization", "").removeprefix("Bearer "))):
+            return self._reply(401)
+        if route == f"/api/v3/orgs/{forge.app.installed_on}/installation":
+            return self._reply(200, body=b'{"id": 7}')
+        if (self.command, route) == ("POST", "/api/v3/app/installations/7/access_tokens"):
+            forge.tokens_issued += 1
+            return self._reply(201, body=json.dumps({"token": forge.token}).encode())
+        return self._reply(404)
 
     def _git(self, forge, url):
         path, suffix, rest = url.path[1:].partition(".git/")

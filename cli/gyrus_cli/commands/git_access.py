@@ -10,7 +10,7 @@ from gyrus_cli.commands.secret_input import TokenEnv, TokenStdin, read_secret
 from gyrus_cli.render.text import printable, show
 
 credentials = typer.Typer(help="Tokens for fetching private repositories over HTTPS.", no_args_is_help=True)
-webhook = typer.Typer(help="Have GitHub or GitLab announce each push.", no_args_is_help=True)
+webhook = typer.Typer(help="Have the forge announce each push.", no_args_is_help=True)
 
 Repo = Annotated[str | None, typer.Option("--repo", metavar="NAME", help="For one repository.")]
 Org = Annotated[str | None, typer.Option("--org", metavar="NAME", help="For a whole organisation.")]

@@ -1,6 +1,7 @@
 """`gyrus org`."""
 
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,7 +13,7 @@ from gyrus_cli.commands.repos import globs_given
 from gyrus_cli.commands.secret_input import TokenEnv, TokenStdin, read_secret
 from gyrus_cli.render.text import count, printable, show
 
-app = typer.Typer(help="Index and follow a GitHub organisation or a GitLab group.", no_args_is_help=True)
+app = typer.Typer(help="Index and follow an organisation on GitHub, GitLab, Gitea or Forgejo.", no_args_is_help=True)
 
 Name = Annotated[str, typer.Argument(help="As `gyrus org list` shows it.")]
 Include = Annotated[
@@ -25,6 +26,8 @@ Forks = Annotated[bool | None, typer.Option("--forks/--no-forks", help="Add fork
 Archived = Annotated[bool | None, typer.Option("--archived/--no-archived", help="Add archived ones too. At first: no.")]
 Embed = Annotated[bool | None, typer.Option("--embed/--no-embed", help="Make vectors. At first: yes.")]
 LocalOnly = Annotated[bool | None, typer.Option("--local-only/--no-local-only", help="Send none to any provider.")]
+AppId = Annotated[str | None, typer.Option(metavar="ID", help="Use this GitHub App in place of a token.")]
+AppKey = Annotated[Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="The app's .pem file.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Return at once; `gyrus org show` follows the work.")]
 
 
@@ -32,10 +35,14 @@ Detach = Annotated[bool, typer.Option("--detach", help="Return at once; `gyrus o
 def add(
     url: Annotated[str, typer.Argument(help="Its page, such as https://github.com/NAME.")],
     name: Annotated[str | None, typer.Option(help="Default: the last part of the URL.")] = None,
-    forge: Annotated[str | None, typer.Option(metavar="github|gitlab", help="If the host's name does not say.")] = None,
+    forge: Annotated[
+        str | None, typer.Option(metavar="github|gitlab|gitea", help="If the host's name does not say.")
+    ] = None,
     api_url: Annotated[str | None, typer.Option(metavar="URL", help="If the API is not in its usual place.")] = None,
     token_env: TokenEnv = None,
     token_stdin: TokenStdin = False,
+    app_id: AppId = None,
+    app_key: AppKey = None,
     include: Include = None,
     exclude: Exclude = None,
     forks: Forks = None,
@@ -51,8 +58,9 @@ def add(
 
     request = {"url": url, "name": name, "forge": forge, "api_url": api_url}
     selection = _selection(include, exclude, forks=forks, archived=archived, embed=embed, local_only=local_only)
-    token, gateway = read_secret(token_env, token_stdin), connect()
-    added = gateway.post("/api/organisations", {**request, **selection, "token": token})
+    secret = {"token": read_secret(token_env, token_stdin), "app": _app(app_id, app_key)}
+    gateway = connect()
+    added = gateway.post("/api/organisations", {**request, **selection, **secret})
     show(added if detach else follow_organisation(gateway, added["name"]), show_organisation, as_json=as_json)
 
 
@@ -106,7 +114,9 @@ def update(
     name: Name,
     token_env: TokenEnv = None,
     token_stdin: TokenStdin = False,
-    forget_token: Annotated[bool, typer.Option("--forget-token", help="Delete its token.")] = False,
+    app_id: AppId = None,
+    app_key: AppKey = None,
+    forget_token: Annotated[bool, typer.Option("--forget-token", help="Delete its token or app key.")] = False,
     restore: Annotated[bool, typer.Option("--restore-removed", help="Undo `gyrus remove` on its repos.")] = False,
     include: Include = None,
     exclude: Exclude = None,
@@ -124,7 +134,7 @@ def update(
 
     selection = _selection(include, exclude, forks=forks, archived=archived, embed=embed, local_only=local_only)
     changes = {**selection, "forget_token": forget_token, "restore_removed": restore}
-    changes["token"] = read_secret(token_env, token_stdin)
+    changes |= {"token": read_secret(token_env, token_stdin), "app": _app(app_id, app_key)}
     gateway = connect()
     status = gateway.send("PATCH", f"/api/organisations/{segment(name)}", changes)
     show(status if detach else follow_organisation(gateway, name), show_organisation, as_json=as_json)
@@ -155,6 +165,14 @@ def remove(
         show_fate(reply)
 
     show(send_removal(send, delete_notes=delete_notes, yes=yes or as_json), describe, as_json=as_json)
+
+
+def _app(app_id: str | None, key_file: Path | None) -> dict[str, str] | None:
+    if app_id and key_file:
+        return {"id": app_id, "private_key": key_file.read_text(encoding="utf-8-sig", errors="replace")}
+    if app_id or key_file:
+        raise typer.BadParameter("--app-id and --app-key go together.")
+    return None
 
 
 def _selection(include: list[str] | None, exclude: list[str] | None, **flags: bool | None) -> dict[str, object]:

@@ -52,7 +52,8 @@ def _show_summary(organisation: Json) -> None:
     kinds = ("indexing", "failed", "empty", "archived", "excluded", "missing")
     parts += [f"{counts[kind]:,} {kind}" for kind in kinds if counts[kind]]
     typer.echo(f"{styled(organisation['name'], bold=True)}: {', '.join(parts)}")
-    facts = [f"from {organisation['url']}", "with a token" if organisation["has_token"] else "with no token"]
+    token = "with a token" if organisation["has_token"] else "with no token"
+    facts = [f"from {organisation['url']}", f"as the app {app}" if (app := organisation["app_id"]) else token]
     facts.append(_STATES.get(organisation["state"]) or f"listed {ago(organisation['listed_at'])}")
     if organisation["webhook_path"]:
         delivered = organisation["webhook_delivered_at"]

@@ -1,16 +1,19 @@
 """A tenant's git credentials: each is sealed, and bound to the URL that it is for."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Row, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.forges.addresses import Address
+from gyrus_shared.forges.organisations import Organisation, list_organisations
+from gyrus_shared.forges.places import GIT_USERNAMES, Place
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.organisations import IN_TRANSIT, CredentialPage, StoredCredential
 from gyrus_shared.sealing import seal, unseal
-from gyrus_shared.tables.forges import git_credentials
+from gyrus_shared.tables.forges import git_credentials, organisations
 from gyrus_shared.tables.index import repos
 
 MAX_CREDENTIALS = 1000  # of one tenant, beside those of its organisations
@@ -24,6 +27,16 @@ _SHOWN = _row["id", "url", "username", "created_at"]
 class Credential:
     username: str
     token: str = field(repr=False)
+    app_id: str | None = None  # of the GitHub App that was given this token
+
+
+@dataclass(frozen=True)
+class AppKey:
+    """What a GitHub App exchanges for tokens to the organisation at `place`."""
+
+    app_id: str
+    private_key: str = field(repr=False)
+    place: Place
 
 
 def store_credential(db: Connection, tenant_id: int, url: str, credential: Credential) -> StoredCredential:
@@ -79,7 +92,7 @@ def remove_credential(db: Connection, credential_id: int) -> str:
     raise NotFound(f"No credential has the id {credential_id}. `gyrus credentials list` shows them.")
 
 
-def credential_for(db: Connection, url: str, organisation_id: int | None = None) -> Credential | None:
+def credential_for(db: Connection, url: str, organisation_id: int | None = None) -> Credential | AppKey | None:
     """That of the repository's organisation, or else the one for the longest start of the URL."""
     if not (address := Address.parse(url)):
         return None
@@ -89,5 +102,28 @@ def credential_for(db: Connection, url: str, organisation_id: int | None = None)
     )
     for row in db.execute(query.order_by(_SINGLE, func.length(_row.url).desc())):
         if Address.on_the_web(row.url).covers(address):
-            return Credential(row.username, unseal(row.sealed, row.tenant_id, row.url))
+            return _unsealed(db, row)
     return None
+
+
+def organisation_credential(db: Connection, organisation_id: int) -> Credential | AppKey | None:
+    row = db.execute(select(git_credentials).where(_row.organisation_id == organisation_id)).first()
+    return _unsealed(db, row) if row else None
+
+
+def set_organisation_credential(db: Connection, organisation: Organisation, new: Credential | AppKey | None) -> None:
+    db.execute(git_credentials.delete().where(_row.organisation_id == organisation.id))
+    if new is None:
+        return
+    origin = Address.on_the_web(organisation.url).origin
+    sealed = seal(new.private_key if isinstance(new, AppKey) else new.token, organisation.tenant_id, origin)
+    row = {"url": origin, "username": GIT_USERNAMES[organisation.forge], "sealed": sealed, "app_id": new.app_id}
+    db.execute(git_credentials.insert().values(organisation_id=organisation.id, **row))
+
+
+def _unsealed(db: Connection, row: Row[Any]) -> Credential | AppKey:
+    secret = unseal(row.sealed, row.tenant_id, row.url)
+    if not row.app_id:
+        return Credential(row.username, secret)
+    (organisation,) = list_organisations(db, organisations.c.id == row.organisation_id)
+    return AppKey(row.app_id, secret, organisation.place)

@@ -7,9 +7,10 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
 from gyrus_shared.errors import NotFound
+from gyrus_shared.forges.places import Place
 from gyrus_shared.jobs.kinds import LISTING
 from gyrus_shared.jobs.queue import enqueue, is_job, revoke_lease
-from gyrus_shared.messages.organisations import Forge, OrganisationStatus, RepoCounts, Selection
+from gyrus_shared.messages.organisations import ForgeKind, OrganisationStatus, RepoCounts, Selection
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.tables.forges import git_credentials, organisations, webhooks
 from gyrus_shared.tables.index import repos
@@ -23,13 +24,17 @@ class Organisation:
     id: int
     tenant_id: int
     name: str
-    forge: Forge
+    forge: ForgeKind
     url: str
     api_url: str
     path: str
     selection: Selection
     dismissed: list[int]
     attempts: int
+
+    @property
+    def place(self) -> Place:
+        return Place(self.forge, self.url, self.api_url, self.path)
 
 
 _ORGANISATIONS = TypeAdapter(list[Organisation])
@@ -78,12 +83,14 @@ def organisation_status(db: Connection, organisation: Organisation) -> Organisat
         (_row.error.is_not(None), "failed"),
         else_="listed",
     )
+    credential = git_credentials.c.organisation_id == _row.id
     hook = webhooks.c.organisation_id == _row.id
     query = select(
         *_row["name", "forge", "url", "api_url", "listed_at", "error"],
         state.label("state"),
         func.greatest(jobs.c.due_at, _row.limited_until).label("next_listing_at"),
-        exists().where(git_credentials.c.organisation_id == _row.id).label("has_token"),
+        exists().where(credential).label("has_token"),
+        select(git_credentials.c.app_id).where(credential).scalar_subquery().label("app_id"),
         select("/webhooks/" + webhooks.c.id).where(hook).scalar_subquery().label("webhook_path"),
         select(webhooks.c.delivered_at).where(hook).scalar_subquery().label("webhook_delivered_at"),
         func.jsonb_array_length(_row.skipped).label("skipped"),

@@ -1,9 +1,9 @@
 """Organisations on a forge, git credentials and webhooks."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from gyrus_shared.messages.calls import Call, Name, Storable
 from gyrus_shared.messages.removal import NoteCounts, RemovalOptions
@@ -12,7 +12,7 @@ from gyrus_shared.validation import in_the_form
 
 DEFAULT_USERNAME = "x-access-token"
 
-Forge = Literal["github", "gitlab"]
+ForgeKind = Literal["github", "gitlab", "gitea"]
 Url = Annotated[str, Field(min_length=1, max_length=500), Storable]
 # It goes into an HTTP header.
 Token = Annotated[str, Field(max_length=4096, pattern=r"^[!-~]+$"), in_the_form("printable ASCII, with no spaces")]
@@ -32,12 +32,37 @@ class Selection(BaseModel):
 class NewOrganisation(Selection):
     url: Url = Field(description="Its page, such as https://github.com/NAME or https://gitlab.com/GROUP/SUBGROUP.")
     name: Name | None = Field(None, description="Defaults to the last part of `url`.")
-    forge: Forge | None = Field(None, description="Needed unless the host's name says which it is.")
+    forge: ForgeKind | None = Field(None, description="Needed unless the host's name says. Forgejo is `gitea`.")
     api_url: Url | None = Field(None, description="Only where the forge's API is not in its usual place.")
 
 
-class OrganisationRequest(NewOrganisation):
-    token: Token | None = Field(None, description="To list and fetch with. It is stored encrypted and never shown.")
+class GitHubApp(BaseModel):
+    id: str = Field(pattern=r"^[\w.]{1,64}$", description="Its app id or its client id.")
+    private_key: Annotated[str, Field(max_length=16_384, description="The text of its .pem file."), Storable]
+
+
+class OrganisationSecret(BaseModel):
+    """To list and fetch with. It is stored encrypted and never shown."""
+
+    token: Token | None = None
+    app: GitHubApp | None = Field(None, description="In place of a token.")
+
+    @model_validator(mode="after")
+    def _one_at_most(self) -> Self:
+        if self.token and self.app:
+            raise ValueError("give a token or an app, not both")
+        return self
+
+
+class SealedSecret(BaseModel):
+    """A token or an app's key, in hex and sealed for IN_TRANSIT: Redis never holds the secret itself."""
+
+    sealed: str
+    app_id: str | None
+
+
+class OrganisationRequest(OrganisationSecret, NewOrganisation):
+    pass
 
 
 class SelectionChanges(BaseModel):
@@ -49,21 +74,21 @@ class SelectionChanges(BaseModel):
     archived: bool | None = None
     embed: bool | None = None
     local_only: bool | None = None
-    forget_token: bool = False
+    forget_token: bool = Field(False, description="Delete its token, or its app's key.")
     restore_removed: bool = Field(False, description="Add again the repositories that were deleted one by one.")
 
 
-class OrganisationChanges(SelectionChanges):
-    token: Token | None = None
+class OrganisationChanges(OrganisationSecret, SelectionChanges):
+    pass
 
 
 class AddOrganisation(NewOrganisation):
-    sealed_token: str | None  # in hex, and sealed for IN_TRANSIT: Redis never holds the token itself
+    secret: SealedSecret | None
 
 
 class UpdateOrganisation(SelectionChanges):
     name: str
-    sealed_token: str | None
+    secret: SealedSecret | None
 
 
 class PruneOrganisation(RemovalOptions):
@@ -94,10 +119,11 @@ class RepoCounts(BaseModel):
 
 class OrganisationStatus(Selection):
     name: str
-    forge: Forge
+    forge: ForgeKind
     url: str
     api_url: str
-    has_token: bool
+    has_token: bool = Field(description="Or an app's key.")
+    app_id: str | None
     webhook_path: str | None
     webhook_delivered_at: datetime | None
     state: Literal["queued", "listing", "rate_limited", "listed", "failed"]

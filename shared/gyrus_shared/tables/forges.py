@@ -11,7 +11,7 @@ organisations = Table(
     Column("id", Integer, primary_key=True),
     Column("tenant_id", Integer),
     Column("name", Text),
-    Column("forge", Text),  # messages.organisations.Forge
+    Column("forge", Text),  # messages.organisations.ForgeKind
     Column("url", Text),
     Column("api_url", Text),
     Column("path", Text),  # its name on the forge
@@ -33,6 +33,7 @@ git_credentials = Table(
     Column("organisation_id", Integer),  # if set, it is for that organisation's repositories alone
     Column("url", Text),  # it is sent to this URL and those under it
     Column("username", Text),
+    Column("app_id", Text),  # if set, the secret is this GitHub App's private key, and not a token
     Column("sealed", LargeBinary),
     Column("created_at", DateTime(timezone=True)),
 )

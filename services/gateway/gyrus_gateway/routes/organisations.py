@@ -27,6 +27,8 @@ router = APIRouter(tags=["organisations"])
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 
+_SECRET = set(messages.OrganisationSecret.model_fields)
+
 
 @router.get("/organisations")
 def organisation_list(caller: Authenticated, limit: Limit = 200, offset: Offset = 0) -> messages.OrganisationPage:
@@ -38,10 +40,8 @@ def organisation_list(caller: Authenticated, limit: Limit = 200, offset: Offset 
 
 @router.post("/organisations", status_code=202)
 async def add_organisation(caller: MayManage, request: messages.OrganisationRequest) -> messages.OrganisationStatus:
-    """Add a GitHub organisation or user, or a GitLab group. Listing and indexing go on after the reply."""
-    call = messages.AddOrganisation(
-        **request.model_dump(exclude={"token"}), sealed_token=_sealed(caller, request.token)
-    )
+    """Add an organisation, a group or a user of a forge. Listing and indexing go on after the reply."""
+    call = messages.AddOrganisation(**request.model_dump(exclude=_SECRET), secret=_sealed(caller, request))
     return await dispatch(messages.ADD, caller, call)
 
 
@@ -66,8 +66,9 @@ async def update_organisation(
     caller: MayManage, name: Name, changes: messages.OrganisationChanges
 ) -> messages.OrganisationStatus:
     """Change its selection or its token, and list it again. No repository is deleted."""
-    given = changes.model_dump(exclude={"token"})
-    call = messages.UpdateOrganisation(**given, name=name, sealed_token=_sealed(caller, changes.token))
+    call = messages.UpdateOrganisation(
+        **changes.model_dump(exclude=_SECRET), name=name, secret=_sealed(caller, changes)
+    )
     return await dispatch(messages.UPDATE, caller, call)
 
 
@@ -138,5 +139,8 @@ def remove_credential(caller: MayManage, credential_id: Annotated[int, Path(alia
         return Removed(removed=credentials.remove_credential(db, credential_id))
 
 
-def _sealed(caller: Caller, token: str | None) -> str | None:
-    return credentials.sealed_for_transit(caller.tenant_id, token) if token else None
+def _sealed(caller: Caller, given: messages.OrganisationSecret) -> messages.SealedSecret | None:
+    secret, app_id = (given.app.private_key, given.app.id) if given.app else (given.token, None)
+    if secret is None:
+        return None
+    return messages.SealedSecret(sealed=credentials.sealed_for_transit(caller.tenant_id, secret), app_id=app_id)

@@ -33,7 +33,7 @@ class Delivered(BaseModel):
 
 @router.post("/webhooks/{id}", status_code=202)
 async def webhook(hook_id: Annotated[str, Path(alias="id")], http: Request) -> Delivered:
-    """For GitHub or GitLab, signed with the webhook's secret. A push has the repository's stored URL fetched."""
+    """For a forge, signed with the webhook's secret. A push has the repository's stored URL fetched."""
     if not offers_proof(http.headers):
         raise _refusal()
     hook = await run_in_threadpool(find_hook, hook_id) if re.fullmatch(r"[0-9a-f]{32}", hook_id) else None

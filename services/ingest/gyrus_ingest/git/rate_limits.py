@@ -9,6 +9,7 @@ from redis import RedisError
 
 from gyrus_shared.errors import Busy
 from gyrus_shared.forges.addresses import Address
+from gyrus_shared.forges.credentials import Credential
 from gyrus_shared.queueing import queues
 
 PAUSES = Counter("gyrus_ingest_host_pauses", "Times that a git host's rate limit paused the requests to it")
@@ -29,16 +30,17 @@ class Account:
 
     tenant_id: int | None
     host: str
-    token_digest: str
+    holder_digest: str
 
     @classmethod
-    def at(cls, url: str, tenant_id: int | None, token: str | None) -> "Account":
+    def at(cls, url: str, tenant_id: int | None, credential: Credential | None) -> "Account":
         host = address.authority if (address := Address.parse(url)) else "The host"
-        return cls(tenant_id, host, hashlib.sha256((token or "").encode()).hexdigest()[:16])
+        holder = (credential.app_id or credential.token) if credential else ""  # an app's tokens share one allowance
+        return cls(tenant_id, host, hashlib.sha256(holder.encode()).hexdigest()[:16])
 
     @property
     def key(self) -> str:
-        return f"{self.tenant_id}:{self.host}:{self.token_digest}"
+        return f"{self.tenant_id}:{self.host}:{self.holder_digest}"
 
     def require_unpaused(self, *, for_api: bool = False) -> None:
         if self.tenant_id is None:

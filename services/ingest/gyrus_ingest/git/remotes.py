@@ -60,7 +60,7 @@ class Remote:
 
     @property
     def account(self) -> Account:
-        return Account.at(self.url, self.allowance.tenant_id, self.credential.token if self.credential else None)
+        return Account.at(self.url, self.allowance.tenant_id, self.credential)
 
     def list_refs(self) -> bytes:
         """Its branches and tags, one to a line, each after its hash."""

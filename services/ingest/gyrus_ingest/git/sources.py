@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import unquote
 
+from gyrus_ingest.forges.github_app import usable
 from gyrus_ingest.git.command import GitFailed, git, git_or_nothing, require_recent_git
 from gyrus_ingest.git.mirrors import temporary_mirror
 from gyrus_ingest.git.remotes import Remote
@@ -14,7 +15,7 @@ from gyrus_ingest.repos.guards import Allowance, allowance_of
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import PORTS
-from gyrus_shared.forges.credentials import Credential, credential_for
+from gyrus_shared.forges.credentials import AppKey, Credential, credential_for
 
 _URL = re.compile(r"(?P<transport>[a-z][a-z0-9+]*)://(?:(?P<user>[^/]*)@)?[^/@\s-][^/@\s]*/\S+")
 _SCP_LIKE = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]*:(?![:/]/?/|:)[^\s:]+")
@@ -55,7 +56,10 @@ def allowance_for(tenant_id: int) -> Allowance:
 
 def remote_for(tenant_id: int, url: str, organisation_id: int | None = None) -> Remote:
     with transaction(tenant_id) as db:
-        return Remote(url, allowance_of(db), credential_for(db, url, organisation_id))
+        allowance, stored = allowance_of(db), credential_for(db, url, organisation_id)
+    if isinstance(stored, AppKey):
+        allowance.require_forge(stored.place)
+    return Remote(url, allowance, usable(stored, tenant_id))
 
 
 def check_path(path: Path, allowance: Allowance) -> str:

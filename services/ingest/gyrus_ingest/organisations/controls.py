@@ -6,16 +6,15 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, literal, select
 from sqlalchemy.dialects.postgresql import JSONB
 
+from gyrus_ingest.forges.access import ForgeAccess
 from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.sources import allowance_for, name_of
-from gyrus_ingest.organisations.forges import USERNAMES, ForgeApi, api_of, locate
 from gyrus_ingest.organisations.selecting import Selector
 from gyrus_ingest.repos.registry import check_name, lock_names
 from gyrus_ingest.repos.removal import delete_repos, finish_removal, retrying
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import BadInput, Conflict, InvalidRequest
-from gyrus_shared.forges.addresses import Address
-from gyrus_shared.forges.credentials import token_in_transit
+from gyrus_shared.forges.credentials import AppKey, Credential, set_organisation_credential, token_in_transit
 from gyrus_shared.forges.organisations import (
     Organisation,
     find_organisation,
@@ -25,6 +24,7 @@ from gyrus_shared.forges.organisations import (
     organisation_status,
     request_listing,
 )
+from gyrus_shared.forges.places import GIT_USERNAMES, Place, locate
 from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.jobs.kinds import POLL
@@ -34,8 +34,7 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.organisations import OrganisationStatus, Selection
 from gyrus_shared.messages.removal import RemovalOptions
 from gyrus_shared.messages.repos import Stage
-from gyrus_shared.sealing import seal
-from gyrus_shared.tables.forges import git_credentials, organisations
+from gyrus_shared.tables.forges import organisations
 from gyrus_shared.tables.index import repos
 
 MAX_ORGANISATIONS = 200  # of one tenant
@@ -51,13 +50,14 @@ class _Deleted(NamedTuple):
 
 def add(caller: Caller, request: messages.AddOrganisation) -> OrganisationStatus:
     """A wrong URL or token is refused here, before there is an organisation to fail."""
-    place, token = locate(request), _token(caller, request.sealed_token)
+    place = locate(request)
+    credential = _credential(caller, place, request.secret)
     name = check_name(request.name or name_of(place.path))
     selection = Selection(**request.model_dump(include=_SELECTION))
     if caller.local_only:
         selection = selection.model_copy(update={"local_only": True})
     Selector(selection, place.path)  # refuses bad globs
-    _try_out(ForgeApi(place, allowance_for(caller.tenant_id), token))
+    _try_out(caller, place, credential)
     with transaction(caller) as db:
         lock_names(db, caller.tenant_id)
         for other in list_organisations(db, (_row.name == name) | (func.lower(_row.url) == place.url.lower())):
@@ -66,17 +66,17 @@ def add(caller: Caller, request: messages.AddOrganisation) -> OrganisationStatus
             raise BadInput(f"A tenant has at most {MAX_ORGANISATIONS} organisations.")
         db.execute(organisations.insert().values(name=name, selection=selection.model_dump(), **place._asdict()))
         organisation = find_organisation(db, name)
-        _replace_token(db, organisation, token)
+        set_organisation_credential(db, organisation, credential)
         request_listing(db, organisation.id)
         return organisation_status(db, organisation)
 
 
 def update(caller: Caller, request: messages.UpdateOrganisation) -> OrganisationStatus:
     changes = request.model_dump(include=_SELECTION, exclude_none=True)
-    if token := _token(caller, request.sealed_token):
-        with transaction(caller) as db:
-            api = api_of(db, find_organisation(db, request.name), token)
-        _try_out(api)
+    with transaction(caller) as db:
+        place = find_organisation(db, request.name).place
+    if credential := _credential(caller, place, request.secret):
+        _try_out(caller, place, credential)
     with transaction(caller) as db:
         organisation = _interrupt(db, request.name)
         selection = organisation.selection.model_copy(update=changes)
@@ -85,8 +85,8 @@ def update(caller: Caller, request: messages.UpdateOrganisation) -> Organisation
         db.execute(row.values(selection=selection.model_dump()))
         if request.restore_removed:
             db.execute(row.values(dismissed=[]))
-        if token or request.forget_token:  # another token has other rights, and a rate limit of its own
-            _replace_token(db, organisation, token)
+        if credential or request.forget_token:  # another token has other rights, and a rate limit of its own
+            set_organisation_credential(db, organisation, credential)
             db.execute(row.values(bookmark=None, limited_until=func.to_timestamp(0)))
             for repo in list_repos(db, _owned_by(organisation), repos.c.check_error.is_not(None)):
                 enqueue(db, POLL, repo.id)
@@ -160,21 +160,20 @@ def _pass_on(db: Connection, organisation: Organisation, changes: dict[str, bool
             request_job(db, repo.id, Stage.TIP)
 
 
-def _replace_token(db: Connection, organisation: Organisation, token: str | None) -> None:
-    db.execute(git_credentials.delete().where(git_credentials.c.organisation_id == organisation.id))
-    if token:
-        origin = Address.on_the_web(organisation.url).origin
-        row = {"url": origin, "username": USERNAMES[organisation.forge], "organisation_id": organisation.id}
-        db.execute(git_credentials.insert().values(sealed=seal(token, organisation.tenant_id, origin), **row))
-
-
-def _try_out(api: ForgeApi) -> None:
+def _try_out(caller: Caller, place: Place, credential: Credential | AppKey | None) -> None:
     with suppress(RateLimited):  # the listing waits for that
-        api.first_page()
+        ForgeAccess(place, allowance_for(caller.tenant_id), credential).open().first_page()
 
 
-def _token(caller: Caller, sealed: str | None) -> str | None:
-    return token_in_transit(caller.tenant_id, sealed) if sealed else None
+def _credential(caller: Caller, place: Place, given: messages.SealedSecret | None) -> Credential | AppKey | None:
+    if given is None:
+        return None
+    secret = token_in_transit(caller.tenant_id, given.sealed)
+    if not given.app_id:
+        return Credential(GIT_USERNAMES[place.forge], secret)
+    if place.forge != "github":
+        raise BadInput(f"Only GitHub has apps. Give {place.url} a token.")
+    return AppKey(given.app_id, secret, place)
 
 
 def _owned_by(organisation: Organisation) -> ColumnElement[bool]:

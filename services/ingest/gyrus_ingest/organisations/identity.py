@@ -4,11 +4,12 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from gyrus_ingest.forges.access import access_to
+from gyrus_ingest.forges.forge import Forge
 from gyrus_ingest.git.command import git_or_nothing
 from gyrus_ingest.git.mirrors import remove_mirror
 from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.remotes import Unreachable
-from gyrus_ingest.organisations.forges import ForgeApi, api_of
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict
 from gyrus_shared.forges.organisations import list_organisations, organisation_status, request_listing
@@ -24,12 +25,12 @@ def require_same_repository(job: Job, repo: Repo, folder: Path, tip: str) -> Non
         return  # the first fetch is the one that a listing has just asked for
     if repo.upstream == "missing" and tip == repo.tip:
         return  # its URL is not fetched, so this is its mirror being read again
-    api, path, forge_id = _on_its_forge(repo)
+    forge, path, forge_id = _on_its_forge(repo)
     try:
-        found_id = api.id_at(path)
+        found_id = forge.id_at(path)
     except RateLimited:
         # With no token the API allows very few requests, and anyone could read the code.
-        if api.token or not (repo.tip and git_or_nothing(folder, "merge-base", repo.tip, tip)):
+        if forge.client.credential or not (repo.tip and git_or_nothing(folder, "merge-base", repo.tip, tip)):
             raise
         return
     if found_id == forge_id or (found_id is None and _is_confirmed_by_listing(job, repo)):
@@ -60,16 +61,17 @@ def _unconfirmed(repo: Repo) -> str:
 def require_own_url(repo: Repo) -> None:
     """Before a key that is granted only this repository is shown what its URL holds."""
     if repo.organisation_id and not repo.is_local:
-        api, path, forge_id = _on_its_forge(repo)
-        if api.token and api.id_at(path) not in (forge_id, None):
+        forge, path, forge_id = _on_its_forge(repo)
+        if forge.client.credential and forge.id_at(path) not in (forge_id, None):
             raise Conflict(f"The forge has given the URL of {repo.name} to another repository, so it is not read.")
 
 
-def _on_its_forge(repo: Repo) -> tuple[ForgeApi, str, int]:
+def _on_its_forge(repo: Repo) -> tuple[Forge, str, int]:
     """The forge, and the repository's path and id there."""
     with transaction(repo.tenant_id) as db:
         found = list_organisations(db, organisations.c.id == repo.organisation_id)
         row = db.execute(select(*repos.c["listed", "forge_id"]).where(repos.c.id == repo.id)).first()
         if not (found and row and row.listed):
             raise Unreachable(f"{repo.name} has just left its organisation.")
-        return api_of(db, found[0]), row.listed["path"], row.forge_id
+        access = access_to(db, found[0])
+    return access.open(), row.listed["path"], row.forge_id

@@ -10,8 +10,9 @@ from prometheus_client import Counter
 from pydantic import BaseModel
 from sqlalchemy import Connection, func, select
 
+from gyrus_ingest.forges.access import access_to
+from gyrus_ingest.forges.forge import Listed
 from gyrus_ingest.git.rate_limits import RateLimited
-from gyrus_ingest.organisations.forges import Listed, api_of
 from gyrus_ingest.organisations.matching import match_repos
 from gyrus_shared.errors import BadInput, GyrusError, Unavailable
 from gyrus_shared.forges.organisations import Organisation, list_organisations, lock_organisation
@@ -24,7 +25,7 @@ LISTINGS = Counter("gyrus_ingest_listings", "Listings of organisations, by how t
 
 EVERY = timedelta(minutes=10)
 FIRST_RETRY = timedelta(seconds=10)
-MAX_PAGES = 200  # of 100 repositories
+MAX_PAGES = 200  # of 100 repositories, or 50 on Gitea
 
 _row = organisations.c
 
@@ -32,7 +33,7 @@ _row = organisations.c
 class Bookmark(BaseModel):
     repos: list[Listed] = []
     pages: int = 0
-    next_url: str | None = None
+    next_route: str | None = None
 
 
 def list_organisation(job: Job) -> None:
@@ -78,14 +79,15 @@ def _list(job: Job, organisation: Organisation, bookmark: Bookmark) -> str:
 
 
 def _read_pages(job: Job, organisation: Organisation, bookmark: Bookmark) -> None:
-    while bookmark.next_url or not bookmark.pages:
+    while bookmark.next_route or not bookmark.pages:
         if bookmark.pages == MAX_PAGES:
             raise BadInput(f"{organisation.url} has over {MAX_PAGES} pages of repositories. Add its subgroups.")
         with _transaction(job) as db:
-            api = api_of(db, organisation)
-        page = api.page(bookmark.next_url) if bookmark.next_url else api.first_page()
+            access = access_to(db, organisation)
+        forge = access.open()
+        page = forge.page(bookmark.next_route) if bookmark.next_route else forge.first_page()
         bookmark.repos += page.repos
-        bookmark.pages, bookmark.next_url = bookmark.pages + 1, page.next_url
+        bookmark.pages, bookmark.next_route = bookmark.pages + 1, page.next_route
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
-from gyrus_ingest.organisations.forges import Listed
+from gyrus_ingest.forges.forge import Listed
 from gyrus_ingest.organisations.selecting import Selector, names_for
 from gyrus_ingest.repos.agreement import agreed
 from gyrus_ingest.repos.guards import Allowance, allowance_of

@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Iterator
 
+from gyrus_ingest.forges.forge import Listed
 from gyrus_ingest.git.sources import as_name
-from gyrus_ingest.organisations.forges import Listed
 from gyrus_shared.forges.organisations import Organisation
 from gyrus_shared.messages.organisations import Selection
 from gyrus_shared.messages.repos import Upstream

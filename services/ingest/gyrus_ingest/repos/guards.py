@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import Address
+from gyrus_shared.forges.places import Place
 from gyrus_shared.settings import settings
 from gyrus_shared.tables.tenancy import tenants
 from gyrus_shared.tenancy.owner import FIRST_TENANT
@@ -27,6 +28,11 @@ class Allowance:
     @property
     def any_host(self) -> bool:
         return ANY_HOST in self.hosts
+
+    def require_forge(self, place: Place) -> None:
+        self.require_host(place.url)
+        if not place.has_usual_api:
+            self.require_host(place.api_url)
 
     def require_host(self, url: str) -> None:
         address = Address.parse(url)

@@ -53,14 +53,14 @@ export function addOrganisation() {
     field(
       "URL",
       input("url", { required: true, placeholder: "https://github.com/team" }),
-      "A GitHub organisation or user, or a GitLab group.",
+      "An organisation, a group or a user on GitHub, GitLab, Gitea or Forgejo.",
     ),
     tokenField("Needed for private repositories."),
     h(
       "div.pair",
       field("Only these", input("include", { placeholder: "api-*, web" })),
       field("Not these", input("exclude", { placeholder: "*-old" })),
-      field("Forge", select("forge", { "": "As its host's name says", github: "GitHub", gitlab: "GitLab" })),
+      field("Forge", select("forge", { "": "As its host's name says", github: "GitHub", gitlab: "GitLab", gitea: "Gitea or Forgejo" })),
       field("API's URL", input("api_url", { placeholder: "The usual place" })),
     ),
     h("div.row.wide", checkbox("forks", "Forks too"), checkbox("archived", "Archived ones too")),

@@ -1,0 +1,14 @@
+"""Gitea, and Forgejo, whose API is the same."""
+
+from gyrus_ingest.forges.client import NotOnForge
+from gyrus_ingest.forges.forge import Forge, Page
+
+_PAGING = "limit=50"  # the most that it gives by default
+
+
+class Gitea(Forge):
+    def first_page(self) -> Page:
+        try:
+            return self.page(f"orgs/{self.owner}/repos?{_PAGING}")
+        except NotOnForge:
+            return self.page(f"users/{self.owner}/repos?{_PAGING}")
