@@ -19,9 +19,9 @@ from pathlib import Path
 
 import psutil
 
-from gyrus_ingest.decoding import decode
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.masking import kind_of, mask
+from gyrus_shared.source.decoding import decode
 from tests.clients import Tenant
 from tests.ingest.stored import read_files, rows
 from tests.repositories import GitRepo

@@ -11,12 +11,12 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks import masking_cases as cases
-from gyrus_ingest.decoding import decode
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.outline import outline
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import passages_of
 from gyrus_shared.masking import Kind, kind_of, mask, mask_file, mask_key_blocks
+from gyrus_shared.source.decoding import decode
 from tests.repositories import GitRepo
 
 LARGEST_BYTES = 2_000_000

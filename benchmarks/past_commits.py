@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 import pygit2
 
-from gyrus_ingest.decoding import decode
 from gyrus_ingest.outline import outline
 from gyrus_ingest.search.analysis import Unanalysed, analyse
 from gyrus_retrieve.history.chronicle import READ_CHARS
@@ -29,6 +28,7 @@ from gyrus_shared.search.packs import Pack
 from gyrus_shared.search.segment import SEGMENT_FORMAT, FileInfo, Segment
 from gyrus_shared.search.terms import terms_of
 from gyrus_shared.search.vectors import SegmentVectors, sum_of
+from gyrus_shared.source.decoding import decode
 from gyrus_shared.source.documents import Document
 from gyrus_shared.source.roles import Role, Roles, Surroundings, is_context, is_context_text
 

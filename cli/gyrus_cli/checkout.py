@@ -18,21 +18,21 @@ class Checkout:
 
     @classmethod
     def here(cls) -> "Checkout | None":
-        if not (found := _git("rev-parse", "--path-format=absolute", "--git-common-dir")):
+        if not (found := git("rev-parse", "--path-format=absolute", "--git-common-dir")):
             return None
         folder = Path(found).resolve()
         return cls(str(folder.parent if folder.name == ".git" else folder))
 
     def commit(self, revision: str) -> str | None:
         """None if git does not know the revision, or finds it ambiguous."""
-        return _git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
     def ancestors(self, commit: str, limit: int) -> list[str]:
         """The commit and its ancestors, newest first."""
-        return (_git("rev-list", "--date-order", f"--max-count={limit}", commit, "--") or "").split()
+        return (git("rev-list", "--date-order", f"--max-count={limit}", commit, "--") or "").split()
 
     def count_between(self, ancestor: str, commit: str) -> int:
-        return int(_git("rev-list", "--count", f"{ancestor}..{commit}", "--") or 0)
+        return int(git("rev-list", "--count", f"{ancestor}..{commit}", "--") or 0)
 
     def differences(self, commit: str, paths: Collection[str]) -> dict[str, Literal["changed", "missing"]]:
         """Those of the commit's files that are otherwise on disk, whether that is committed, staged or neither.
@@ -41,7 +41,7 @@ class Checkout:
         """
         if not (paths and (root := worktree())):
             return {}
-        listed = _git("--literal-pathspecs", "ls-tree", "-z", "--full-tree", commit, "--", *paths) or ""
+        listed = git("--literal-pathspecs", "ls-tree", "-z", "--full-tree", commit, "--", *paths) or ""
         found: dict[str, Literal["changed", "missing"]] = {}
         for entry in filter(None, listed.split("\0")):
             about, _, path = entry.partition("\t")
@@ -55,14 +55,14 @@ class Checkout:
 
     def remotes(self) -> list[str]:
         """Where it was cloned from, `origin` first: as written, and as `insteadOf` rewrites that."""
-        written = re.findall(r"^remote\.(.*?)\.url (.*)", _git("config", "--get-regexp", r"^remote\.") or "", re.M)
-        rewritten = re.findall(r"^(.*?)\t(.*) \(fetch\)", _git("remote", "--verbose") or "", re.M)
+        written = re.findall(r"^remote\.(.*?)\.url (.*)", git("config", "--get-regexp", r"^remote\.") or "", re.M)
+        rewritten = re.findall(r"^(.*?)\t(.*) \(fetch\)", git("remote", "--verbose") or "", re.M)
         return [url for _, url in sorted([*written, *rewritten], key=lambda remote: remote[0] != "origin")]
 
 
 def worktree() -> Path | None:
     """The top folder of the files that the command was run among."""
-    return Path(found) if (found := _git("rev-parse", "--show-toplevel")) else None
+    return Path(found) if (found := git("rev-parse", "--show-toplevel")) else None
 
 
 def with_paths_from_top(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -104,14 +104,21 @@ def _place(url: str) -> str:
     return re.sub(r":(\d+/)?", "/", host_and_path, count=1).rstrip("/").removesuffix(".git").rstrip("/")
 
 
-def _git(*arguments: str) -> str | None:
+def git(
+    *arguments: str, folder: Path | None = None, config: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> str | None:
+    """What it prints; None if it fails."""
     command = ["git", *ANY_REPOSITORY, *arguments]
     environment = os.environ | {"LC_ALL": "C", "GIT_ALLOW_PROTOCOL": "none"}  # a partial clone must not start fetching
+    # Unlike `-c`, these take a key that holds an equals sign.
+    for number, (key, value) in enumerate((config or {}).items(), int(environment.get("GIT_CONFIG_COUNT") or 0)):
+        environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        environment["GIT_CONFIG_COUNT"] = str(number + 1)
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
+        done = subprocess.run(command, input=stdin, capture_output=True, env=environment, cwd=folder)
         if b"safe.directory" in done.stderr:  # only then, since this hides the system's own configuration
             environment |= ANY_OWNER_ON_OLD_GIT
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environment)
+            done = subprocess.run(command, input=stdin, capture_output=True, env=environment, cwd=folder)
     except OSError:
         return None
     return None if done.returncode or b"ambiguous" in done.stderr else os.fsdecode(done.stdout).removesuffix("\n")

@@ -3,16 +3,18 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
-from gyrus_cli.checkout import Checkout, same_place, with_paths_from_top
+from gyrus_cli.checkout import Checkout, same_place, with_paths_from_top, worktree
 from gyrus_cli.client import Gateway
 from gyrus_cli.indexing import wait_for_first_answer, wait_to_catch_up, when_indexed
-from gyrus_cli.render.text import count
+from gyrus_cli.render.text import count, note
+from gyrus_cli.working_tree.sending import Tell, overlay_of
 from gyrus_shared.errors import GyrusError, NotFound, NotReady
 from gyrus_shared.rest import Json, segment
+from gyrus_shared.settings import settings
 
 ANCESTORS_TRIED = 1000
 
@@ -26,6 +28,8 @@ class Target:
     at: str | None
     warnings: list[str] = field(default_factory=list)
     checked_out: bool = False  # the working directory is a checkout of this repository
+    is_working_tree: bool = False  # `at` stands for the files on disk
+    is_behind: bool = False  # `at` is only an ancestor of the commit that was meant
 
     def ask(self, send: Callable[[str, Json], Json], path: str, **fields: Any) -> Json:
         """Waits if indexing has not reached the revision yet."""
@@ -34,17 +38,28 @@ class Target:
         return reply | {"warnings": [*self.warnings, *reply.get("warnings", [])]} if self.warnings else reply
 
 
-def await_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:
+def await_target(
+    gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False, committed: bool = False
+) -> Target:
     """`find_target` for a command, which shows progress whenever it waits for the index."""
     gateway.wants_progress = True
-    return when_indexed(lambda: find_target(gateway, name, at, index_if_new=index_if_new))
+    return when_indexed(lambda: find_target(gateway, name, at, index_if_new=index_if_new, committed=committed))
 
 
-def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_new: bool = False) -> Target:
+def find_target(
+    gateway: Gateway,
+    name: str | None,
+    at: str | None,
+    *,
+    index_if_new: bool = False,
+    committed: bool = False,
+    tell: Tell = note,
+) -> Target:
+    """In a checkout, no `at` means the working tree or, with `committed`, HEAD."""
     if not (checkout := Checkout.here()):
         return Target(name, at)
     if repo := indexed_as(gateway, checkout, name):
-        return target_in(gateway, checkout, repo, at)
+        return target_in(gateway, checkout, repo, at or ("HEAD" if committed else None), tell)
     if name is not None:
         return Target(name, at)
     if not (index_if_new and gateway.is_local):
@@ -52,15 +67,36 @@ def find_target(gateway: Gateway, name: str | None, at: str | None, *, index_if_
     first = checkout.commit(at or "HEAD") or at
     repo = gateway.post("/api/repos", {"source": checkout.source, "first": first})
     wait_for_first_answer(gateway, repo["name"])
-    return Target(repo["name"], first, checked_out=True)
+    target = Target(repo["name"], first, checked_out=True)
+    return target if at or committed else _with_working_tree(gateway, repo, target, tell)
 
 
 def not_indexed(checkout: Checkout) -> NotFound:
     return NotFound(f"{checkout.source} is not indexed. Run `gyrus index`, or name a repository with --repo.")
 
 
-def target_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None) -> Target:
-    """In a checkout that is indexed as `repo`. The local stack first catches up with it."""
+def target_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None, tell: Tell = note) -> Target:
+    """In a checkout that is indexed as `repo`."""
+    target = _commit_in(gateway, checkout, repo, at)
+    return target if at else _with_working_tree(gateway, repo, target, tell)
+
+
+def _with_working_tree(gateway: Gateway, repo: Json, target: Target, tell: Tell) -> Target:
+    """An answer from the commit alone is better than none, if it says so."""
+    has_overlays = "include" in repo  # an earlier release's server tells no globs
+    if not (settings().working_tree and has_overlays and target.at and (root := worktree())):
+        return target
+    try:
+        overlay = overlay_of(gateway, repo, root, target.at, is_ahead=target.is_behind, tell=tell)
+    except NotReady:
+        raise
+    except GyrusError as error:
+        return replace(target, warnings=[*target.warnings, f"Your uncommitted changes are left out. {error}"])
+    return Target(target.repo, overlay or target.at, checked_out=True, is_working_tree=True)
+
+
+def _commit_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None) -> Target:
+    """The local stack first catches up with the checkout."""
     commit = checkout.commit(at or "HEAD")
     if gateway.is_local and repo["source"] == checkout.source:
         if commit and commit != repo["commit"] and not known_commits(gateway, repo, [commit]):
@@ -133,7 +169,7 @@ def _newest_shared(gateway: Gateway, checkout: Checkout, repo: Json, commit: str
         f"The server does not have {commit[:12]}; this is its newest indexed ancestor, {shared[0][:12]}. "
         f"That leaves out {ahead}, unpushed or not indexed yet."
     )
-    return Target(repo["name"], shared[0], [warning], checked_out=True)
+    return Target(repo["name"], shared[0], [warning], checked_out=True, is_behind=True)
 
 
 def known_commits(gateway: Gateway, repo: Json, commits: list[str]) -> list[str]:

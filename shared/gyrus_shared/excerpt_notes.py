@@ -7,6 +7,8 @@ OTHERS_NAMED = 3
 
 def about_excerpt(excerpt: Json) -> str:
     notes, others = [excerpt["how"]], excerpt.get("also", [])
+    if excerpt.get("uncommitted"):
+        notes.insert(0, "uncommitted")
     if lines := excerpt.get("matched_lines"):
         notes.append(f"see line{'s' if len(lines) > 1 else ''} {', '.join(map(str, lines))}")
     if others:

@@ -9,6 +9,7 @@ import httpx
 from gyrus_shared.errors import GyrusError, Unavailable
 
 LOCAL_ONLY_HEADER = "X-Gyrus-Local-Only"  # a request that has it reaches no provider
+MAX_BODY_BYTES = 2**20
 
 Json = dict[str, Any]
 

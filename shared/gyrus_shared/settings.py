@@ -25,6 +25,7 @@ class Settings(BaseModel):
     # A team's gateway, used instead of the local stack.
     url: str | None = None
     api_key: str | None = None
+    working_tree: bool = True  # whether the commands and `gyrus mcp` answer from the files on disk, or from HEAD
 
     database_url: str | None = None
     migration_database_url: str | None = None  # the schema's owner; defaults to `database_url`

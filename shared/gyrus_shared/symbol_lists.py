@@ -45,6 +45,11 @@ def path_of(reply: Mapping[str, Any], row: Mapping[str, Any]) -> str:
     return str(row["file"]) if row.get("repo", reply["repo"]) == reply["repo"] else f"[{row['repo']}] {row['file']}"
 
 
+def uncommitted(row: Mapping[str, Any], before: str = " ") -> str:
+    """Follows a row's place or path."""
+    return f"{before}(uncommitted)" if row.get("uncommitted") else ""
+
+
 def searched(reply: Mapping[str, Any]) -> str:
     """The repository and commit that a reply is about, and how many others."""
     count = len(reply.get("commit_by_repo", ()))

@@ -57,6 +57,7 @@ AREAS = {
         Entry("GET /api/changes", query=REPO | {"from_commit": "{first}"}),
         Entry("GET /api/refs", query=REPO),
         Entry("POST /api/known-commits", body=REPO | {"commits": ["{commit}"]}),
+        Entry("POST /api/overlays", body=REPO | {"commit": "{commit}", "deleted": ["tusk.py"]}),
         Entry("tool retrieve", body=REPO | {"question": "tusk"}),
         Entry("tool read", body=REPO | {"names": ["tusk"]}),
         Entry("tool symbol", body=REPO | {"name": "tusk"}),

@@ -7,7 +7,8 @@ import zlib
 
 import pytest
 
-from gyrus_ingest.decoding import decode, decode_message, decode_name, entropy, is_lfs_pointer
+from gyrus_ingest.blobs.reading import entropy
+from gyrus_shared.source.decoding import decode, decode_message, decode_name, is_lfs_pointer
 
 
 def source(comment):

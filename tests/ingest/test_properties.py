@@ -6,10 +6,10 @@ import signal
 
 import pytest
 
-from gyrus_ingest.decoding import decode
 from gyrus_shared.index.commits import manifest_at
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.repos import find_repo
+from gyrus_shared.source.decoding import decode
 from tests.clients import Tenant
 from tests.ingest.histories import RandomHistory
 from tests.ingest.stored import dump, git_files, read_files, rows

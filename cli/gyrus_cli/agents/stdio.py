@@ -14,6 +14,7 @@ from mcp.server.stdio import stdio_server
 from gyrus_cli.checkout import Checkout, with_paths_from_top
 from gyrus_cli.client import Gateway
 from gyrus_cli.target import Target, find_target, indexed_as
+from gyrus_cli.working_tree.sending import Tell
 from gyrus_shared.errors import GyrusError, NotReady
 from gyrus_shared.outbound.clients import async_http_client
 from gyrus_shared.rest import Json
@@ -70,18 +71,20 @@ class _InCheckout(Context):
 
     async def aim(self, repo: str | None, at: str | None) -> Aim:
         self.progress.doing = "The working directory's commit is being indexed or looked up."
+        notices: list[str] = []
         while True:
             try:
-                target = await _in_thread(partial(self._target, repo, at))
+                target = await _in_thread(partial(self._target, repo, at, notices.append))
             except NotReady as error:
                 self.progress.doing = str(error)
                 await anyio.sleep(RETRY_SECONDS)
             else:
                 self.progress.doing = Progress.doing
-                return Aim(target.repo, target.at, target.warnings, target.checked_out and at in (None, "HEAD", "@"))
+                may_differ = target.checked_out and not target.is_working_tree and at in (None, "HEAD", "@")
+                return Aim(target.repo, target.at, [*notices, *target.warnings], may_differ, target.is_working_tree)
 
-    def _target(self, repo: str | None, at: str | None) -> Target:
-        return find_target(self.gateway, repo or self._working_repo(), at, index_if_new=True)
+    def _target(self, repo: str | None, at: str | None, tell: Tell) -> Target:
+        return find_target(self.gateway, repo or self._working_repo(), at, index_if_new=True, tell=tell)
 
     async def working_repo(self) -> str | None:
         return await _in_thread(self._working_repo)

@@ -89,7 +89,7 @@ def impact(
         str | None,
         typer.Argument(
             metavar="[WHAT or FROM..TO]",
-            help="A symbol, a file, a range or a branch. Default: this branch, since it left the default one.",
+            help="A symbol, a file, a range or a branch. Default: this branch and its uncommitted changes.",
         ),
     ] = None,
     depth: Annotated[int | None, typer.Option(metavar="N", min=1, help="How many calls away to look.")] = None,
@@ -117,13 +117,13 @@ def impact(
     is_anywhere = several and what and not at and not re.search("[/:]", what.replace("::", ""))
     target = Target(None, None) if is_anywhere else await_target(gateway, repo, at)
     reply = target.ask(gateway.get, "/api/impact", **fields, limit=_limit(limit, as_json), offset=offset)
-    if target.checked_out and not (what or at or since):
+    if target.checked_out and not (target.is_working_tree or what or at or since):
         reply["warnings"].append("Only this branch's commits count, and not what is uncommitted.")
     text.show(reply, partial(show_impact, offset=offset), as_json=as_json)
 
 
 def show(what: Subject, offset: Offset = 0, at: At = None, repo: RepoName = None, as_json: AsJson = False) -> None:
-    """Print a symbol or a file as it was at a commit."""
+    """Print a symbol or a file as it is now, or was at a commit."""
     from gyrus_cli.render.lookups import show_body
 
     text.show(_get("/api/body", repo, at, name=what, offset=offset), show_body, as_json=as_json)
@@ -180,7 +180,7 @@ def commit(
     from gyrus_shared.rest import segment
 
     gateway = connect()
-    target = await_target(gateway, repo, revision)
+    target = await_target(gateway, repo, revision, committed=True)
     # Outside a checkout, the timeline knows the default branch's tip.
     at = target.at or target.ask(gateway.get, "/api/timeline", limit=1)["commit"]
     reply = target.ask(gateway.get, f"/api/commit/{segment(at)}", diffs=diffs, limit=limit, offset=offset)
@@ -208,7 +208,7 @@ def timeline(
     gateway = connect()
     start = await_target(gateway, repo, since or "HEAD").at if dots else None
     paging = {"limit": _limit(limit, as_json), "offset": offset}
-    target = await_target(gateway, repo, until or None)
+    target = await_target(gateway, repo, until or None, committed=True)
     reply = target.ask(gateway.get, "/api/timeline", from_commit=start, file=file, **paging)
     text.show(reply, partial(show_timeline, offset=offset), as_json=as_json)
 

@@ -3,7 +3,7 @@
 import typer
 
 from gyrus_cli.render.evidence import show_note
-from gyrus_cli.render.lookups import footer, place_of
+from gyrus_cli.render.lookups import footer, mark_of, place_of
 from gyrus_cli.render.text import count, styled
 from gyrus_shared.rest import Json
 from gyrus_shared.symbol_lists import IMPACT_LISTS, about_affected
@@ -18,8 +18,8 @@ def show_impact(reply: Json, offset: int) -> None:
                 if name == "notes":
                     show_note(row["symbol"] or row["file"], row)
                 else:
-                    about = styled(about_affected(row), dim=True)
-                    typer.echo(f"  {place_of(reply, row)}  {styled(row['symbol'] or '(the file)')}  {about}")
+                    what, about = styled(row["symbol"] or "(the file)"), styled(about_affected(row), dim=True)
+                    typer.echo(f"  {place_of(reply, row)}  {what}  {about}{mark_of(row)}")
             typer.echo()
     tests = count(totals["tests"], "test")
     since = f" since {reply['from_commit'][:12]}" if reply["from_commit"] else ""

@@ -7,11 +7,13 @@ import typer
 from gyrus_cli.render.code import show_code
 from gyrus_cli.render.text import count, styled
 from gyrus_shared.rest import Json
-from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched
+from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched, uncommitted
 
 
 def show_matches(reply: Json, offset: int) -> None:
-    by_file = groupby(reply["rows"], lambda row: (path_of(reply, row), row["commit"], row["current"]))
+    by_file = groupby(
+        reply["rows"], lambda row: (path_of(reply, row) + uncommitted(row), row["commit"], row["current"])
+    )
     for (path, commit, current), rows in by_file:
         since = "" if current else styled(f"  as of {commit[:12]}, since gone", fg="yellow")
         typer.echo(styled(path, fg="magenta", bold=True) + since)
@@ -28,7 +30,7 @@ def show_symbol(reply: Json, offset: int) -> None:
     for found in reply["definitions"]:
         condition = styled(f"  if {found['condition']}", fg="yellow") if found["condition"] else ""
         typer.echo(f"{styled(found['kind'], fg='cyan')} {styled(found['symbol'], bold=True)}{condition}")
-        typer.echo(f"  {place_of(reply, found)}  {styled(found['def_key'], dim=True)}")
+        typer.echo(f"  {place_of(reply, found)}  {styled(found['def_key'], dim=True)}{mark_of(found)}")
         typer.echo(f"  {styled(found['snippet'])}\n")
     for name, title in SYMBOL_LISTS.items():
         if rows := reply.get(name):
@@ -37,7 +39,7 @@ def show_symbol(reply: Json, offset: int) -> None:
             for row in rows:
                 padding = " " * (width - len(f"{path_of(reply, row)}:{row['line']}"))
                 what = row["snippet"][:100] if name == "mentions" or not row["symbol"] else row["symbol"]
-                typer.echo(f"  {place_of(reply, row)}{padding}  {styled(what)}{_doubt(row)}")
+                typer.echo(f"  {place_of(reply, row)}{padding}  {styled(what)}{_doubt(row)}{mark_of(row)}")
             typer.echo()
     shown = offset + max(len(reply[name]) for name in totals)
     footer(reply, count(totals["definitions"], "definition"), shown, max(totals.values()))
@@ -46,7 +48,7 @@ def show_symbol(reply: Json, offset: int) -> None:
 def show_body(reply: Json) -> None:
     title = f"  {styled(reply['kind'], fg='cyan')} {styled(reply['symbol'], bold=True)}" if reply["symbol"] else ""
     condition = styled(f"  if {reply['condition']}", fg="yellow") if reply["condition"] else ""
-    typer.echo(styled(reply["file"], fg="magenta", bold=True) + title + condition)
+    typer.echo(styled(reply["file"], fg="magenta", bold=True) + title + condition + mark_of(reply))
     show_code(reply["file"], reply["code"], reply["line"])
     typer.echo()
     footer(reply, count(reply["total_lines"], "line"), 0, 0)
@@ -59,6 +61,10 @@ def footer(reply: Json, summary: str, shown: int, total: int) -> None:
 
 def place_of(reply: Json, row: Json) -> str:
     return f"{styled(path_of(reply, row), fg='magenta')}:{styled(row['line'], fg='green')}"
+
+
+def mark_of(row: Json) -> str:
+    return styled(mark, fg="yellow") if (mark := uncommitted(row, "  ")) else ""
 
 
 def _doubt(row: Json) -> str:

@@ -70,6 +70,8 @@ def show_diff(diff: str | None) -> None:
 
 
 def commit_heading(commit: Json) -> str:
+    if commit.get("uncommitted"):
+        return styled("uncommitted", fg="yellow")
     who = styled(f"{commit['date'][:10]}  {commit['author']}", fg="blue")
     return f"{styled(commit['commit'][:12], fg='yellow')}  {who}  {styled(commit['message'].partition(chr(10))[0])}"
 

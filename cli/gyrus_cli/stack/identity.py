@@ -14,7 +14,7 @@ from gyrus_shared.errors import BadInput
 from gyrus_shared.providers import ROLES, providers
 from gyrus_shared.settings import Settings
 
-_CLIENT_SETTINGS = {"home", "url", "api_key"}
+_CLIENT_SETTINGS = {"home", "url", "api_key", "working_tree"}
 
 
 def installation() -> str:

@@ -8,8 +8,9 @@ from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope
 
+from gyrus_shared.rest import MAX_BODY_BYTES
+
 MAX_URL_BYTES = 2**15
-MAX_BODY_BYTES = 2**20
 MAX_DELIVERY_BYTES = 25 * 2**20  # the most that GitHub sends
 MAX_NESTING = 64
 

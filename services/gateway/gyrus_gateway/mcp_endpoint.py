@@ -15,8 +15,8 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from gyrus_gateway.access import check_key
-from gyrus_gateway.intake import MAX_BODY_BYTES
 from gyrus_shared.errors import Forbidden
+from gyrus_shared.rest import MAX_BODY_BYTES
 from gyrus_shared.tools.context import TOOL_HEADER, Context, Progress
 
 if TYPE_CHECKING:

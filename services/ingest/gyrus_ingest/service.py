@@ -10,6 +10,8 @@ from gyrus_ingest.embedding.purging import purge_vectors
 from gyrus_ingest.git.mirrors import sweep_mirrors
 from gyrus_ingest.organisations import controls as organisation_controls
 from gyrus_ingest.organisations.listing import list_organisation
+from gyrus_ingest.overlays.keeping import clear_overlays
+from gyrus_ingest.overlays.making import make_overlay
 from gyrus_ingest.probe import probe
 from gyrus_ingest.repos import kept_notes, previews, registry
 from gyrus_ingest.repos.checking import check_for_question
@@ -42,6 +44,7 @@ from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import organisations, removal, repos
 from gyrus_shared.messages.calls import Caller, Reply, Request
 from gyrus_shared.messages.checks import CHECK_EMBEDDER
+from gyrus_shared.messages.overlays import MAKE_OVERLAY
 from gyrus_shared.messages.syntax import CHECK_SYNTAX
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.periodic import Every
@@ -55,7 +58,7 @@ CALL_THREADS = 6  # beyond the seats, so that a quick call never waits for a slo
 
 
 def _seated(answer: Callable[[Caller, Request], Reply]) -> Callable[[Caller, Request], Reply]:
-    """For a call that waits on a tenant's host, which may take its time."""
+    """For a call that may take its time, as one does that waits on a tenant's host."""
 
     def answer_if_seated(caller: Caller, request: Request) -> Reply:
         with SEATS.take(caller.tenant_id) as seated:
@@ -80,6 +83,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(organisations.UPDATE, _seated(organisation_controls.update)),
     Handler(organisations.PRUNE, organisation_controls.prune),
     Handler(organisations.REMOVE, organisation_controls.remove),
+    Handler(MAKE_OVERLAY, _seated(make_overlay)),
     Handler(CHECK_EMBEDDER, probe),
     Handler(CHECK_SYNTAX, check_syntax),
 ]
@@ -123,4 +127,5 @@ def serve(pool: str) -> None:
     observe("ingest")
     periodic = [Every(2, dismiss_idle_parsers), Every(5, resume), Every(15, sweep_mirrors), Every(30, reseal)]
     periodic += [Every(disk_cache.SWEEP_SECONDS, disk_cache.sweep), Every(60, upgrade)]
+    periodic += [Every(60, clear_overlays, on_one_worker=True)]
     run_worker("ingest", pool, HANDLERS, threads=SEATS.total + CALL_THREADS, lanes=_lanes(pool), periodic=periodic)

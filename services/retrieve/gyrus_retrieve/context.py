@@ -1,6 +1,6 @@
 """What every question and look-up starts from: a transaction, a repository and a commit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,15 +12,18 @@ from gyrus_retrieve.graph import Graph
 from gyrus_retrieve.history.ancestry import Ancestry, Commits, ancestry_of
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.index.files import CommitFiles, IndexedFiles, StoredFiles
-from gyrus_retrieve.index.loading import Snapshot, corpus_of, find_snapshot
+from gyrus_retrieve.index.loading import Snapshot, corpus_of, find_snapshot, with_overlay
 from gyrus_retrieve.index.requesting import request_snapshot
 from gyrus_retrieve.readiness import index_warnings, undone_jobs
 from gyrus_retrieve.submodules import find_submodules, pins_of
 from gyrus_shared.database import transaction
+from gyrus_shared.index.changes import SymbolChange
+from gyrus_shared.index.overlays import Overlay, symbol_changes_in
 from gyrus_shared.index.repos import Repo, find_repo
-from gyrus_shared.index.revisions import resolve
+from gyrus_shared.index.revisions import resolve_with_overlay
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
+from gyrus_shared.messages.retrieve import Excerpt, Lead
 from gyrus_shared.source.pieces import Piece
 
 T = TypeVar("T")
@@ -36,6 +39,7 @@ class PlaceFields(TypedDict):
     repo: str
     file: str
     def_key: str
+    uncommitted: bool
 
 
 class Session(ExitStack):
@@ -67,6 +71,7 @@ class Context:
     outer: "Context | None" = None  # that which holds it as a submodule
     prefix: str = ""  # its folder in the outermost one, with a slash at the end
     followed: set[str] = field(default_factory=set)  # the paths of its submodules that are searched with it
+    overlay: Overlay | None = None  # the caller's uncommitted files, which lie over `commit`
 
     @property
     def db(self) -> Connection:
@@ -94,11 +99,39 @@ class Context:
 
     def place(self, path: str, piece: Piece) -> PlaceFields:
         """For a reply's row. A submodule's files count as those of the outermost repository."""
-        return {"repo": self.top.repo.name, "file": self.prefix + path, "def_key": piece.def_key(self.prefix + path)}
+        return {
+            "repo": self.top.repo.name,
+            "file": self.prefix + path,
+            "def_key": piece.def_key(self.prefix + path),
+            "uncommitted": self.is_uncommitted(path),
+        }
+
+    def is_uncommitted(self, path: str) -> bool:
+        return self.overlay is not None and path in self.overlay.paths
+
+    def mark_uncommitted(self, rows: Iterable[Excerpt | Lead]) -> None:
+        for row in rows if self.overlay else ():
+            row.uncommitted = self.is_uncommitted(row.file)
+
+    @cached_property
+    def uncommitted(self) -> list[SymbolChange]:
+        """What the overlay does to symbols."""
+        return symbol_changes_in(self.db, self.repo, self.overlay) if self.overlay else []
+
+    @property
+    def revision(self) -> str:
+        """For the key of whatever is cached of its files, and for `at`."""
+        return self.overlay.revision if self.overlay else self.commit
+
+    @property
+    def where(self) -> str:
+        """For a sentence, after "at"."""
+        return self.commit[:12] + (" with your uncommitted changes" if self.overlay else "")
 
     @cached_property
     def snapshot(self) -> Snapshot | None:
-        return find_snapshot(self.db, self.repo, self.commit)
+        found = find_snapshot(self.db, self.repo, self.commit)
+        return with_overlay(self.db, found, self.overlay) if found and self.overlay else found
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -111,7 +144,9 @@ class Context:
     @cached_property
     def files(self) -> CommitFiles:
         """For reading single files, which is no reason to have a whole commit analysed."""
-        return IndexedFiles(self.corpus) if self.snapshot else StoredFiles(self.db, self.repo, self.commit)
+        if self.snapshot or self.overlay:
+            return IndexedFiles(self.corpus)
+        return StoredFiles(self.db, self.repo, self.commit)
 
     @cached_property
     def graph(self) -> Graph:
@@ -124,7 +159,8 @@ class Context:
         return ancestry_of(self.db, self.repo)
 
     def at(self, commit: str) -> "Context":
-        return self if commit == self.commit else Context(self.session, self.repo, commit, self.warnings)
+        """Without the overlay, if it has one."""
+        return self if commit == self.revision else Context(self.session, self.repo, commit, self.warnings)
 
     def past(self, *, all_branches: bool = False) -> Commits:
         return self.ancestry.everything() if all_branches else self.ancestry.up_to(self.commit)
@@ -148,9 +184,10 @@ def looking_at(caller: Caller, name: str | None, at: str | None, *, history: boo
 
 
 def context_at(session: Session, repo: Repo, at: str | None, *, history: bool = False) -> Context:
-    commit = resolve(session.db, repo, at)
+    commit, overlay = resolve_with_overlay(session.db, repo, at)
     stages = [Stage.TIP, Stage.HISTORY] if history else [Stage.TIP]
-    return Context(session, repo, commit, index_warnings(repo, undone_jobs(session.db, repo, *stages)))
+    warnings = index_warnings(repo, undone_jobs(session.db, repo, *stages))
+    return Context(session, repo, commit, warnings + (overlay.warnings if overlay else []), overlay=overlay)
 
 
 def page(items: Sequence[T], offset: int, limit: int) -> Sequence[T]:

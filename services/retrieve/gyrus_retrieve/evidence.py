@@ -26,7 +26,7 @@ from gyrus_retrieve.ranking.witnesses import witnesses
 from gyrus_retrieve.readiness import index_warnings, undone_jobs
 from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.index.repos import find_repo
-from gyrus_shared.index.revisions import resolve
+from gyrus_shared.index.revisions import resolve, resolve_with_overlay
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.messages.retrieve import (
@@ -58,10 +58,11 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
     with Session(caller) as session:
         with watch.stage("load"):
             repo = find_repo(session.db, request.repo)
-            commit = resolve(session.db, repo, request.at)
+            commit, overlay = resolve_with_overlay(session.db, repo, request.at)
             stages = [Stage.TIP, Stage.HISTORY, Stage.VECTORS] if commit == repo.tip else list(Stage)
             undone = undone_jobs(session.db, repo, *stages)
-            context = Context(session, repo, commit, index_warnings(repo, undone))
+            warnings = index_warnings(repo, undone) + (overlay.warnings if overlay else [])
+            context = Context(session, repo, commit, warnings, overlay=overlay)
             _ = context.corpus  # so that loading it counts for this stage
             since = resolve(context.db, repo, request.from_commit) if request.from_commit else None
 
@@ -78,6 +79,7 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
                 repo.name, ranked.candidates, size, request.max_leads, found.least_score, found.offered
             )
             mark_matches(evidence, found.rarities)
+            context.mark_uncommitted([*evidence, *leads])
 
         with watch.stage("history"):
             symbols = best_symbols(ranked.candidates)

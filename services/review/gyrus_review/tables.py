@@ -33,6 +33,7 @@ reports = _table(
     Column("range", Text),
     Column("head", Text),
     Column("pushed_ref", Text),
+    Column("overlay_id", Text),  # with one, only its member sees it, and it goes when the overlay does
     Column("basis", Text),  # ranges.Graph.basis
     Column("gap", Text),  # why the range may hold commits that the report lacks
     Column("warnings", JSONB),

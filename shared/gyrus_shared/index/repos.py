@@ -148,6 +148,8 @@ def statuses(db: Connection, listed: Sequence[Repo]) -> list[RepoStatus]:
             source=repo.source,
             local_only=repo.scope.local_only,
             embed=repo.scope.embed,
+            include=repo.scope.include,
+            exclude=repo.scope.exclude,
             default_branch=repo.default_branch,
             commit=repo.tip,
             commits=counts.get(repo.id, 0),

@@ -2,13 +2,16 @@
 
 import re
 from datetime import UTC, date, datetime, time
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select, text
 
 from gyrus_shared.errors import BadInput, GyrusError, NotFound, NotReady
 from gyrus_shared.index.commits import SEARCHABLE, CommitState
+from gyrus_shared.index.overlays import Overlay, find_overlay
 from gyrus_shared.index.repos import Repo, jobs_of, progress_of
 from gyrus_shared.messages.repos import Job, Stage
+from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.tables.index import commits, refs
 
 _HASH = re.compile(r"[0-9a-fA-F]{4,40}")
@@ -31,8 +34,24 @@ _FIRST_PARENT_ANCESTOR = """
 """
 
 
+class Revision(NamedTuple):
+    commit: str
+    overlay: Overlay | None = None
+
+
 def resolve(db: Connection, repo: Repo, revision: str | None) -> str:
-    """The full hash of a searchable commit; the default branch's tip when `revision` is None."""
+    """The full hash of a searchable commit: the default branch's tip for None, and for an overlay the one beneath."""
+    return resolve_with_overlay(db, repo, revision).commit
+
+
+def resolve_with_overlay(db: Connection, repo: Repo, revision: str | None) -> Revision:
+    if revision and is_overlay(revision):
+        overlay = find_overlay(db, repo, revision)
+        return Revision(_commit_of(db, repo, overlay.commit), overlay)
+    return Revision(_commit_of(db, repo, revision))
+
+
+def _commit_of(db: Connection, repo: Repo, revision: str | None) -> str:
     if repo.tip is None:
         job = _job(db, repo, Stage.TIP)
         if job and not job.unfinished:

@@ -4,6 +4,7 @@ from pydantic import AliasChoices, BaseModel, Field
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name
 from gyrus_shared.messages.lookups import MAX_PAGE, Authored, Limit, Offset, Reply
+from gyrus_shared.messages.overlays import Uncommitted
 
 
 class BlameRequest(AtRevision):
@@ -22,6 +23,7 @@ class BlamedLines(Authored):
     end_line: int
     file: str = Field(description="Where that commit had them.")
     complete: bool = Field(description="False if the index ends at that commit, so that they may be older.")
+    uncommitted: Uncommitted = Field(False, description="Only present, as true, for lines that an overlay wrote.")
 
 
 class Owner(BaseModel):

@@ -110,7 +110,8 @@ class AtRevision(InRepo):
     at: Name | None = Field(
         None,
         validation_alias=AliasChoices("at", "to_commit"),
-        description="A hash, tag, branch, REV~n or ISO date; the default branch's tip if left out. Alias: to_commit.",
+        description="A hash, tag, branch, REV~n, ISO date or overlay; the default branch's tip if left out. "
+        "Alias: to_commit.",
     )
 
     @model_validator(mode="before")

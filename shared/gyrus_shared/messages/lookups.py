@@ -8,6 +8,7 @@ from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.index.changes import FileChangeKind, SymbolChangeKind
 from gyrus_shared.index.revisions import parse_moment
 from gyrus_shared.messages.calls import AtRevision, Call, InRepo, Name, Storable
+from gyrus_shared.messages.overlays import Uncommitted
 
 MAX_PAGE = 1000
 MAX_PATTERN_CHARS = 1000
@@ -49,6 +50,7 @@ class Place(BaseModel):
     file: str
     symbol: str = Field(description="Empty for text outside every symbol.")
     def_key: str
+    uncommitted: Uncommitted = False
 
 
 class Authored(BaseModel):

@@ -84,6 +84,8 @@ class RepoStatus(BaseModel):
     source: str
     local_only: bool
     embed: bool = Field(description="Whether it gets vectors.")
+    include: list[str]
+    exclude: list[str]
     default_branch: str | None
     commit: str | None = Field(description="The default branch's tip; null until it is searchable.")
     commits: int = Field(description="How many commits are indexed.")

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdap
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
 from gyrus_shared.messages.lookups import Reply
+from gyrus_shared.messages.overlays import Uncommitted
 from gyrus_shared.messages.overview import Folder
 from gyrus_shared.providers import provider
 from gyrus_shared.questions import check_question
@@ -78,6 +79,7 @@ class Lead(BaseModel):
     line: int
     end_line: int
     whole: bool = Field(description="Whether these lines are all of the symbol.")
+    uncommitted: Uncommitted = False
 
 
 class RetrieveRequest(_Asking):
@@ -131,6 +133,7 @@ class Excerpt(BaseModel):
     omitted: list[tuple[int, int]] = Field(
         [], description="Where it cuts a function: the first and last of the adjoining lines that the reply lacks."
     )
+    uncommitted: Uncommitted = False
 
     def as_lead(self) -> Lead:
         return Lead(**self.model_dump(include=set(Lead.model_fields)), whole=False)

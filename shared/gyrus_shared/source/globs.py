@@ -4,7 +4,7 @@ Next.js, Nuxt, SvelteKit and Astro name folders and files `[id]` or `[[...path]]
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from pathspec import GitIgnoreSpec
 
@@ -19,6 +19,12 @@ def compile_globs(globs: Iterable[str]) -> GitIgnoreSpec:
         return GitIgnoreSpec.from_lines([reading for glob in globs for reading in _readings(_from_top(glob))])
     except (ValueError, re.error) as error:  # pathspec's own, or one from the expression that it compiles
         raise BadInput(f"Invalid glob: {error}. A backslash makes the next character stand for itself.") from None
+
+
+def exclusion(include: Collection[str], exclude: Collection[str]) -> Callable[[str], bool]:
+    """Tells the paths that a repository's globs leave out."""
+    included, excluded = compile_globs(include), compile_globs(exclude)
+    return lambda path: excluded.match_file(path) or bool(include and not included.match_file(path))
 
 
 def with_plain_brackets(glob: str) -> str:

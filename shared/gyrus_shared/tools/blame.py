@@ -39,4 +39,4 @@ async def blame(context: Context, arguments: Blame) -> str:
 def _row(row: Json, file: str) -> str:
     notes = f", in {inline(row['file'])}" * (row["file"] != file) + ", or earlier" * (not row["complete"])
     subject = inline(row["message"].strip().partition("\n")[0], SUBJECT_CHARS)
-    return f"- {row['line']}-{row['end_line']} {byline(row)}{notes} > {subject}"
+    return f"- {row['line']}-{row['end_line']} {byline(row)}{notes}" + f" > {subject}" * (not row.get("uncommitted"))

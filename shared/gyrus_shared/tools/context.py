@@ -22,7 +22,8 @@ class Aim:
     repo: str | None
     at: str | None
     warnings: list[str] = field(default_factory=list)
-    on_disk: bool = False  # the caller takes the answer to describe its own files
+    on_disk: bool = False  # the caller takes the answer to describe its own files, which may differ
+    is_working_tree: bool = False  # `at` stands for the caller's files as they are
 
     @property
     def fields(self) -> Json:

@@ -40,6 +40,8 @@ async def history(context: Context, arguments: History) -> str:
     paging = {"limit": VERSIONS_SHOWN, "offset": arguments.offset}
     reply = await context.get("/api/history", **aim.fields, name=arguments.name, **paging)
     if not reply["symbol"]:
+        if reply.get("uncommitted"):
+            aim.warnings.append("The file also has uncommitted changes, which are not listed.")
         return await _timeline(context, aim, reply["file"], arguments.offset)
 
     page, subject = Page(), place(reply["file"], None, reply["symbol"])
@@ -50,6 +52,8 @@ async def history(context: Context, arguments: History) -> str:
 
 
 def byline(commit: Json) -> str:
+    if commit.get("uncommitted"):
+        return "uncommitted"
     return f"{commit['commit'][:12]} {commit['date'][:10]} {inline(commit['author'], 80)}"
 
 

@@ -5,7 +5,7 @@ from pydantic import Field
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.ranges import ends_of
 from gyrus_shared.rest import Json
-from gyrus_shared.symbol_lists import IMPACT_LISTS, about_affected, path_of, searched
+from gyrus_shared.symbol_lists import IMPACT_LISTS, about_affected, path_of, searched, uncommitted
 from gyrus_shared.tools.context import Context
 from gyrus_shared.tools.evidence import standing_of
 from gyrus_shared.tools.page import Page, inline, more, place, quoted
@@ -16,7 +16,7 @@ NOTE_LINES = 8
 
 
 class Impact(AcrossArguments):
-    name: Short | None = Field(None, description="SYMBOL, PATH, FROM..TO or a branch. Default: this branch.")
+    name: Short | None = Field(None, description="SYMBOL, PATH, FROM..TO or a branch. Default: the work in hand.")
     repo: Repo = None
     repos: Repos = None
     at: At = None
@@ -26,7 +26,7 @@ class Impact(AcrossArguments):
 
 
 async def impact(context: Context, arguments: Impact) -> str:
-    """What a symbol or committed change reaches: callers at each depth, implementations, tests to run, notes."""
+    """What a symbol or a change reaches: callers at each depth, implementations, tests to run, notes."""
     section, offset = arguments.section, arguments.offset
     if section and section not in IMPACT_LISTS:
         raise InvalidRequest(f"`section` must be one of {', '.join(IMPACT_LISTS)}.")
@@ -56,5 +56,5 @@ async def impact(context: Context, arguments: Impact) -> str:
 def _row(reply: Json, kind: str, row: Json) -> list[str]:
     if kind == "notes":
         return [f"- note {row['id']}, by {inline(row['author'])}", *standing_of(row), *quoted(row["text"], NOTE_LINES)]
-    about = about_affected(row)
-    return [f"- {place(path_of(reply, row), row['line'], row['symbol'])}{f' ({inline(about)})' if about else ''}"]
+    about, where = about_affected(row), place(path_of(reply, row), row["line"], row["symbol"])
+    return [f"- {where}{uncommitted(row)}{f' ({inline(about)})' if about else ''}"]

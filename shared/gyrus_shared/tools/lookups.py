@@ -7,7 +7,7 @@ from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.rest import Json, segment
-from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched
+from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched, uncommitted
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
 from gyrus_shared.tools.tool import AcrossArguments, Arguments, At, Offset, Repo, Repos, Short
@@ -46,8 +46,10 @@ async def symbol(context: Context, arguments: Symbol) -> str:
     page, first = Page(), body["line"] - offset
     where = place(body["file"], f"{first}-{first + body['total_lines'] - 1}", body["symbol"])
     kind = f"{body['kind'] or 'file'}, if {body['condition']}" if body["condition"] else body["kind"] or "file"
-    page.add(f"Source of {where} ({inline(kind)}) in {inline(body['repo'])} at {body['commit'][:12]}")
-    uses = [] if offset else page.reserve(_uses(page.part(0.3), await _facts(context, body)))
+    page.add(
+        f"Source of {where} ({inline(kind)}){uncommitted(body)} in {inline(body['repo'])} at {body['commit'][:12]}"
+    )
+    uses = [] if offset else page.reserve(_uses(page.part(0.3), await _facts(context, aim, body)))
     shown = page.fill(numbered(body["code"], body["line"]))
     warnings = await context.warnings(aim, body, [body["file"]])
     return page.text(warnings, *more(shown, offset, body["total_lines"]), *uses)
@@ -76,7 +78,7 @@ async def _body(context: Context, aim: Aim, name: str, offset: int) -> Json:
     except NotFound as error:
         if name not in str(error):  # it is the repository or the revision that is missing
             raise
-        advice = "Only committed definitions are known. Try `grep` or `retrieve`."
+        advice = "Only committed definitions are known. " * (not aim.is_working_tree) + "Try `grep` or `retrieve`."
         raise NotFound(" ".join([str(error), *aim.warnings, advice])) from None
 
 
@@ -84,16 +86,16 @@ async def _one_list(context: Context, aim: Aim, name: str, kind: str, offset: in
     if kind not in SYMBOL_LISTS:
         raise InvalidRequest(f"`section` must be one of {', '.join(SYMBOL_LISTS)}.")
     body = await _body(context, aim, name, 0)
-    facts, page = await _facts(context, body, MATCHES_SHOWN, offset), Page()
+    facts, page = await _facts(context, aim, body, MATCHES_SHOWN, offset), Page()
     where, total = place(body["file"], None, body["symbol"]), facts["totals"][kind]
     page.add(f"{where} in {inline(body['repo'])} at {body['commit'][:12]}. {SYMBOL_LISTS[kind]} ({total:,}):")
     shown = page.fill(_use(facts, use, quote=kind in _QUOTED) for use in facts[kind])
     return page.text(await context.warnings(aim, facts), *more(shown, offset, total))
 
 
-async def _facts(context: Context, body: Json, limit: int = USES_SHOWN, offset: int = 0) -> Json:
+async def _facts(context: Context, aim: Aim, body: Json, limit: int = USES_SHOWN, offset: int = 0) -> Json:
     name, file = (body["symbol"], body["file"]) if body["symbol"] else (body["file"], None)
-    where = {"repo": body["repo"], "at": body["commit"], "file": file}
+    where = {"repo": body["repo"], "at": aim.at if aim.is_working_tree else body["commit"], "file": file}
     return await context.get(f"/api/symbol/{segment(name)}", **where, limit=limit, offset=offset)
 
 
@@ -112,7 +114,7 @@ def _uses(page: Page, facts: Json, titles: Mapping[str, str] = SYMBOL_LISTS) -> 
 def _use(facts: Json, use: Json, *, quote: bool) -> str:
     doubt = f" ({DOUBTS[use['how']]})" if use.get("ambiguous") else ""
     snippet = f" > {inline(use['snippet'].strip(), SNIPPET_CHARS)}" if quote else ""
-    return f"- {place(path_of(facts, use), use['line'], use['symbol'])}{doubt}{snippet}"
+    return f"- {place(path_of(facts, use), use['line'], use['symbol'])}{uncommitted(use)}{doubt}{snippet}"
 
 
 class Grep(AcrossArguments):
@@ -137,7 +139,8 @@ async def grep(context: Context, arguments: Grep) -> str:
     closing = more(shown, arguments.offset, total, ", or narrow it with `file`")
     if not total:
         read_as = "a regex" if arguments.regex else "plain text (see `regex`)"
-        closing = [f"The pattern was read as {read_as}; uncommitted work is not searched. `retrieve` goes by meaning."]
+        unseen = "" if aim.is_working_tree else "; uncommitted work is not searched"
+        closing = [f"The pattern was read as {read_as}{unseen}. `retrieve` goes by meaning."]
     files = (row["file"] for row in reply["rows"][:shown] if row["current"] and row["repo"] == reply["repo"])
     return page.text(await context.warnings(aim, reply, files), *closing)
 
@@ -146,7 +149,7 @@ def _matches(reply: Json) -> Iterator[list[str]]:
     last, number = None, 0
     for row in reply["rows"]:
         gone = "" if row["current"] else f" (gone; as of {row['commit'][:12]})"
-        title = place(path_of(reply, row), None, row["symbol"]) + gone
+        title = place(path_of(reply, row), None, row["symbol"]) + uncommitted(row) + gone
         line = numbered(row["snippet"].strip(), row["hit_line"])
         number += title != last
         yield line if title == last else [f"[{number}] {title}", *line]

@@ -61,8 +61,8 @@ async def review(context: Context, arguments: Review) -> str:
 async def _aim_range(context: Context, repo: str | None, given: str) -> tuple[str | None, str, list[str]]:
     """In a checkout, HEAD is the caller's own."""
     start, dots, end = parts.groups() if (parts := _RANGE.fullmatch(given)) else ("", "", given)
-    to = await context.aim(repo, end or None)
-    since = (await context.aim(to.repo, start or None)).at if dots else None
+    to = await context.aim(repo, end or "HEAD")
+    since = (await context.aim(to.repo, start or "HEAD")).at if dots else None
     return to.repo, f"{since or ''}{dots}{to.at or ''}", [*to.warnings]
 
 

@@ -9,7 +9,7 @@ from pygit2.enums import FileMode
 from gyrus_ingest.git.objects import Entry
 from gyrus_shared.masking import Kind, kind_of
 from gyrus_shared.messages.repos import Scope
-from gyrus_shared.source.globs import compile_globs
+from gyrus_shared.source.globs import exclusion
 from gyrus_shared.source.languages import language_of
 
 # Raise it when decoding, masking or outlining gives other pieces for the same bytes. Each repository is then rebuilt
@@ -21,14 +21,14 @@ MAX_PATH_CHARS = 600  # of up to four bytes each, in an index row of at most 2,7
 
 class BlobKeys:
     def __init__(self, scope: Scope) -> None:
-        include, exclude = compile_globs(scope.include), compile_globs(scope.exclude)
+        is_excluded = exclusion(scope.include, scope.exclude)
         self.recipe = blake2b(
             json.dumps([INDEX_FORMAT, scope.include, scope.exclude]).encode(), digest_size=8
         ).hexdigest()
 
         @functools.cache
         def reading(path: str) -> str:
-            if exclude.match_file(path) or (scope.include and not include.match_file(path)):
+            if is_excluded(path):
                 return "excluded"
             if (kind := kind_of(path)) is Kind.ENV:
                 return "env"

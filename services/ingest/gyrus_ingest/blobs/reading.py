@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from gyrus_ingest.blobs.keys import SETTINGS
-from gyrus_ingest.decoding import decode, entropy, is_lfs_pointer
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.outline import WHOLE_REASONS, Outline, outline, split_plain
 from gyrus_shared.masking import Kind, mask, mask_file, mask_key_blocks
+from gyrus_shared.source.decoding import decode, is_lfs_pointer
 from gyrus_shared.source.pieces import Piece
 
 MAX_FILE_BYTES = 16 * 2**20
@@ -55,6 +57,12 @@ def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Bl
         data = objects.read(oid)
     except Unreadable:
         return Blob(key, 0, reason=UNREADABLE), {}
+    return read_content(path, key, data, parse=parse)
+
+
+def read_content(path: str, key: str, data: bytes, *, parse: bool) -> tuple[Blob, dict[bytes, Piece]]:
+    """The same for bytes that are at hand."""
+    reading, size = key.partition(":")[2], len(data)
     if is_lfs_pointer(data):
         return Blob(key, size, reason="lfs-pointer"), {}
     if (original := decode(data, source=not reading.startswith("text"))) is None:
@@ -76,6 +84,17 @@ def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Bl
 
 def masked(piece: Piece) -> Piece:
     return piece._replace(text=mask(piece.text), symbol=mask(piece.symbol), condition=mask(piece.condition))
+
+
+def entropy(data: bytes) -> float:
+    """Shannon entropy in bits per byte: 0 for one repeated byte, near 8 for compressed or encrypted data."""
+    counts = np.zeros(256, dtype=np.int64)
+    values = np.frombuffer(data, dtype=np.uint8)
+    # bincount widens its input eightfold, so it gets a megabyte at a time.
+    for start in range(0, len(values), 1 << 20):
+        counts += np.bincount(values[start : start + (1 << 20)], minlength=256)
+    shares = counts[counts > 0] / len(data)
+    return float(np.sum(shares * np.log2(1 / shares)))
 
 
 def _with_text(pieces: list[Piece], text: str, hidden: str) -> list[Piece]:

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from pygit2.enums import FileMode
 
-from gyrus_ingest.decoding import decode
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
+from gyrus_shared.source.decoding import decode
 
 MAX_BYTES = 16 * 2**20
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import FileMode, ObjectType
 
-from gyrus_ingest.decoding import decode_name
 from gyrus_ingest.git.command import git_or_nothing
 from gyrus_ingest.git.store import Store, Unreadable
+from gyrus_shared.source.decoding import decode_name
 
 # Git's own limit. No file system could check out a deeper tree.
 MAX_TREE_DEPTH = 2048

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from gyrus_ingest.decoding import decode_name
 from gyrus_ingest.git.command import git, git_or_nothing
 from gyrus_ingest.git.objects import Objects
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.index.revisions import parse_moment
+from gyrus_shared.source.decoding import decode_name
 
 MAX_NAME_CHARS = 600
 

@@ -66,19 +66,19 @@ def plan_from_base(db: Connection, repo: Repo, commit: str) -> Plan | None:
         return None
     changes, kept = changes_along(db, repo.id, [each.hash for each in line]), VersionSet.decode(encoded)
     its_own = file_versions.c.repo_id == repo.id
-    folders = among(file_versions.c.context_of, {folder for path in changes for folder in _folders_above(path)})
+    folders = among(file_versions.c.context_of, {folder for path in changes for folder in folders_above(path)})
     rows = db.execute(select(*file_versions.c["path", "blob", "number"]).where(its_own, folders))
     before = {path: blob for path, blob, number in rows if number in kept}
     after = {path: blob for path, blob in (before | changes).items() if blob and is_context(path)}
-    roles = _roles(db, repo, after)
-    if before != after and not roles.agrees_with(_roles(db, repo, before)):
+    roles = roles_of(db, repo, after)
+    if before != after and not roles.agrees_with(roles_of(db, repo, before)):
         return None
     kept.discard(db.scalars(select(file_versions.c.number).where(its_own, among(file_versions.c.path, changes))).all())
     return Plan(base, kept, {path: blob for path, blob in sorted(changes.items()) if blob}, roles)
 
 
 def plan_whole(db: Connection, repo: Repo, files: Manifest) -> Plan:
-    return Plan(None, VersionSet(), dict(sorted(files.items())), _roles(db, repo, files))
+    return Plan(None, VersionSet(), dict(sorted(files.items())), roles_of(db, repo, files))
 
 
 def plan_for(db: Connection, repo: Repo, commit: str) -> Plan:
@@ -132,10 +132,10 @@ def _is_all_there(db: Connection, repo: Repo, commit: str, plan: Plan, numbers: 
     return db.scalar(stored) == len(numbers)
 
 
-def _roles(db: Connection, repo: Repo, files: Mapping[str, str]) -> Roles:
+def roles_of(db: Connection, repo: Repo, files: Mapping[str, str]) -> Roles:
     return roles_among(files.items(), lambda context: load_documents(db, repo.id, context))
 
 
-def _folders_above(path: str) -> Iterator[str]:
+def folders_above(path: str) -> Iterator[str]:
     while path:
         yield (path := path.rpartition("/")[0])

@@ -3,10 +3,10 @@
 import pygit2
 from sqlalchemy import Connection, bindparam, select
 
-from gyrus_ingest.decoding import decode_message
 from gyrus_ingest.git.mailmap import Mailmap, find_mailmap, read_mailmap
 from gyrus_ingest.git.objects import Objects
 from gyrus_shared.masking import mask
+from gyrus_shared.source.decoding import decode_message
 from gyrus_shared.tables.index import commits, repos
 
 

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, select, text
 
 from gyrus_ingest.bulk import insert_rows
-from gyrus_ingest.decoding import decode_message
 from gyrus_ingest.git.graph import commit_time
 from gyrus_ingest.git.mailmap import Mailmap
 from gyrus_ingest.git.objects import Objects
@@ -19,6 +18,7 @@ from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.masking import mask
+from gyrus_shared.source.decoding import decode_message
 from gyrus_shared.tables import index as tables
 from gyrus_shared.tables.index import commits
 

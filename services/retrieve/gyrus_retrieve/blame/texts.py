@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from gyrus_shared.database import fetch_binary
+from gyrus_shared.source.documents import Document
 from gyrus_shared.source.pieces import split_layout
 
 Hashes = NDArray[np.int64]
@@ -73,6 +74,13 @@ class Texts:
         for digest, text in fetch_binary(self._db, _PIECES, (list(digests), self._repo_id)) if digests else ():
             self._pieces[digest] = HashedPiece.of(text)
             self.bytes_read += len(text)
+
+    def add(self, document: Document) -> None:
+        """For a version that no commit has."""
+        digests = [piece.digest() for piece in document.pieces]
+        self._layouts[document.blob] = b"".join(digests)
+        for digest, piece in zip(digests, document.pieces, strict=True):
+            self._pieces[digest] = HashedPiece.of(piece.text.encode())
 
     def get(self, blob: str) -> Text | None:
         """None for a version that was skipped."""

@@ -16,7 +16,7 @@ import numpy as np
 from gyrus_retrieve.blame.matching import Block, kept_blocks
 from gyrus_retrieve.blame.moves import Haystack, reformatted
 from gyrus_retrieve.blame.texts import Text
-from gyrus_retrieve.blame.versions import Version, Versions
+from gyrus_retrieve.blame.versions import UNCOMMITTED, Version, Versions
 from gyrus_retrieve.context import Context
 
 # The letters and digits that a stretch needs to count as the same code elsewhere in its file, and in another.
@@ -64,8 +64,9 @@ class Tracer:
     def _hand_back(self, version: Version, runs: list[Run]) -> tuple[list[Run], bool]:
         """Gives the runs that stay with the version, and whether it is known to have written them."""
         self.gave_up = time.monotonic() > self._deadline or self._versions.texts.bytes_read > MAX_BYTES_READ
-        is_cut = self._ancestry.cut[version.commit] or self._ancestry.pending[version.commit]
-        if self.gave_up or self._ancestry.first_parents[version.commit] is None:
+        is_committed = version.commit != UNCOMMITTED
+        is_cut = is_committed and (self._ancestry.cut[version.commit] or self._ancestry.pending[version.commit])
+        if self.gave_up or (is_committed and self._ancestry.first_parents[version.commit] is None):
             return runs, not (self.gave_up or is_cut)
         parents = self._versions.parents(version)
         if same := next((parent for parent in parents if parent.blob == version.blob), None):

@@ -1,5 +1,6 @@
 """The versions of files along history, from the stored changes."""
 
+import sys
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ _OF_COMMIT = """
     ) found
     WHERE repo_id = %s AND commit = %s COLLATE "C" AND change <> 'discarded'
 """
+
+UNCOMMITTED = sys.maxsize  # in place of a commit's number: an overlay comes after them all
 
 
 class Version(NamedTuple):
@@ -43,6 +46,8 @@ class Versions:
         self.texts = Texts(context.db, context.repo.id)
 
     def text(self, version: Version) -> Text | None:
+        if version.commit == UNCOMMITTED and (document := self._context.files.document(version.path)):
+            self.texts.add(document)
         if version.blob not in self.texts:
             changes = self._changes_to(version.path)
             older = sorted((commit for commit in changes if commit <= version.commit), reverse=True)[:READ_AHEAD]
@@ -51,10 +56,14 @@ class Versions:
 
     def as_written(self, version: Version) -> Version:
         """At the commit that gave it to its first-parent line, or else where the index ends on that line."""
+        if version.commit == UNCOMMITTED:
+            return version
         return version._replace(commit=self._last_change(version.path, version.commit))
 
     def parents(self, version: Version) -> list[Version]:
         """The file in each parent that has it, under whichever name. `version` is as written."""
+        if version.commit == UNCOMMITTED:
+            return [before for path, before in self._overlaid().items() if path == version.path]
         change = self._changes_to(version.path)[version.commit]
         parents = self._ancestry.parents[version.commit]
         found = []
@@ -69,6 +78,8 @@ class Versions:
 
     def changed_with(self, version: Version) -> list[Version]:
         """The files that its commit changes or deletes, as they were before. Of very many, those of its own type."""
+        if version.commit == UNCOMMITTED:
+            return sorted(self._overlaid().values())
         repo_id, commit = self._context.repo.id, self._ancestry.hashes[version.commit]
         rows = fetch_binary(self._context.db, _OF_COMMIT, (repo_id, commit))
         extension, room, found = version.path.rpartition(".")[2], MAX_SOURCE_BYTES, []
@@ -76,6 +87,14 @@ class Versions:
             if (room := room - size) >= 0:
                 found.append(Version(self._ancestry.parents[version.commit][0], path, blob))
         return sorted(found)
+
+    def _overlaid(self) -> dict[str, Version]:
+        """The files that the overlay changes or deletes, as its commit has them, by their paths in the overlay."""
+        overlay, commit = self._context.overlay, self._ancestry.numbers[self._context.commit]
+        files = overlay.files if overlay else []
+        return {
+            file.path: Version(commit, file.old_path or file.path, file.old_blob) for file in files if file.old_blob
+        }
 
     def _last_change(self, path: str, commit: int) -> int:
         changes, first_parents = self._changes_to(path), self._ancestry.first_parents

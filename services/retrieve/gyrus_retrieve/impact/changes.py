@@ -73,7 +73,7 @@ def by_range(context: Context, from_commit: str | None, file: str | None) -> Cha
         apart = f"{other[:12]} and {context.commit[:12]} have no indexed commit in common."
         raise BadInput(" ".join(filter(None, [apart, context.where_cut(context.past())])))
     since = ancestry.hashes[shared[-1]]
-    if since == context.commit:
+    if since == context.revision:
         holder = other[:12] if from_commit else f"the default branch, {context.repo.default_branch or 'HEAD'},"
         context.warnings.append(f"Nothing changed: {holder} already holds {since[:12]}. Name a symbol or FROM..TO.")
         return Change(context, since=since)

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Collection
 from typing import NamedTuple
 
+import numpy as np
 from sqlalchemy import Connection, select
 
 from gyrus_retrieve.caches import Key, WorkerCache
@@ -12,6 +13,7 @@ from gyrus_retrieve.index.mapping import mapped
 from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedders.spaces import StoredSpace
+from gyrus_shared.index.overlays import Overlay
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.search.packs import Pack
 from gyrus_shared.search.segment import SEGMENT_FORMAT, Segment
@@ -34,6 +36,10 @@ _LISTING = f"""
     LEFT JOIN segment_vectors vectors ON vectors.repo_id = segment.repo_id AND vectors.segment = segment.pack
     WHERE snapshot.repo_id = %s AND snapshot.commit = %s AND snapshot.format = {SEGMENT_FORMAT}
 """
+_OVERLAY_VECTORS = """
+    SELECT space, pack, (SELECT size FROM packs WHERE repo_id = vectors.repo_id AND id = vectors.pack)
+    FROM segment_vectors vectors WHERE repo_id = %s AND segment = %s
+"""
 
 
 class Snapshot(NamedTuple):
@@ -45,6 +51,8 @@ class Snapshot(NamedTuple):
     has_uses: bool
     segments: set[uuid.UUID]  # all of the repository's
     vectors: dict[tuple[uuid.UUID, str], Pack]  # by segment and space
+    overlay: Overlay | None = None
+    beneath: "Snapshot | None" = None  # with an overlay, that of its commit alone
 
     @property
     def key(self) -> Key:
@@ -58,6 +66,19 @@ def find_snapshot(db: Connection, repo: Repo, commit: str) -> Snapshot | None:
     vectors = {(segment, space): Pack(pack, size) for _, _, segment, space, pack, size in rows if pack}
     snapshot_id, generation, *_ = rows[0]
     return Snapshot(repo, commit, snapshot_id, generation != WITHOUT_USES, {row[2] for row in rows}, vectors)
+
+
+def with_overlay(db: Connection, snapshot: Snapshot, overlay: Overlay) -> Snapshot:
+    """It has an id of its own, so nothing that is cached of it is taken for its commit's."""
+    segment = overlay.pack.id
+    rows = fetch_binary(db, _OVERLAY_VECTORS, (snapshot.repo.id, segment), prepare=True)
+    return snapshot._replace(
+        id=uuid.uuid5(snapshot.id, segment.hex),
+        segments=snapshot.segments | {segment},
+        vectors=snapshot.vectors | {(segment, space): Pack(pack, size) for space, pack, size in rows},
+        overlay=overlay,
+        beneath=snapshot,
+    )
 
 
 def corpus_of(db: Connection, snapshot: Snapshot) -> Corpus:
@@ -105,9 +126,22 @@ def _weight(nbytes: int) -> int:
 
 def _load_corpus(db: Connection, snapshot: Snapshot) -> Corpus:
     repo = snapshot.repo
+    if snapshot.overlay and snapshot.beneath:
+        return _overlaid(db, repo, corpus_of(db, snapshot.beneath), snapshot.overlay)
     stored = select(snapshots.c.versions).filter_by(repo_id=repo.id, commit=snapshot.commit)
     versions = VersionSet.decode(db.execute(stored).scalar_one())
     masks = {segment.pack: versions.holds(segment.versions) for segment in list_segments(db, repo.id)}
     needed = [pack for pack, live in masks.items() if live.any()]
     segments = mapped(db, repo, needed, Segment)
     return Corpus([Layer(pack, segment, masks[pack]) for pack, segment in zip(needed, segments, strict=True)])
+
+
+def _overlaid(db: Connection, repo: Repo, beneath: Corpus, overlay: Overlay) -> Corpus:
+    [segment] = mapped(db, repo, [overlay.pack], Segment)
+    hidden = [file for path in {*overlay.paths, *segment.path_list} if (file := beneath.file(path)) is not None]
+    layers = [
+        layer._replace(live=layer.live & ~np.isin(numbers, hidden))
+        for layer, numbers in zip(beneath.layers, beneath.file_numbers, strict=True)
+    ]
+    layers.append(Layer(overlay.pack, segment, np.ones(len(segment.files), np.bool_)))
+    return Corpus([layer for layer in layers if layer.live.any()])

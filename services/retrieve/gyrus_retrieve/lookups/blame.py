@@ -8,15 +8,16 @@ from functools import partial
 from gyrus_retrieve.across.subjects import look_inwards, warn_if_submodule
 from gyrus_retrieve.blame.code_owners import code_owners
 from gyrus_retrieve.blame.tracing import Traced, Tracer
-from gyrus_retrieve.blame.versions import Version
+from gyrus_retrieve.blame.versions import UNCOMMITTED, Version
 from gyrus_retrieve.caches import WorkerCache
 from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.history.commits import authorship
+from gyrus_retrieve.history.uncommitted import authorship_of
 from gyrus_retrieve.lookups.subjects import follow, why_absent
 from gyrus_shared.errors import BadInput, InvalidRequest, NotFound
 from gyrus_shared.messages.blame import Blame, BlamedLines, BlameRequest, Owner
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.lookups import Subject
+from gyrus_shared.messages.lookups import Authored, Subject
 from gyrus_shared.source.documents import Document
 
 IGNORED_REVISIONS = ".git-blame-ignore-revs"
@@ -31,8 +32,8 @@ def blame(caller: Caller, request: BlameRequest) -> Blame:
     with looking_at(caller, request.repo, request.at, history=True) as top:
         context, (document, wanted) = look_inwards(top, request.name, partial(_subject, request=request))
         warn_if_submodule(context)
-        traced, hashes = _traced(context, document, wanted), context.ancestry.hashes
-        authored = authorship(context.db, context.repo, (hashes[each.version.commit] for each in traced))
+        traced = _traced(context, document, wanted)
+        authored = _authorship(context, {each.version.commit for each in traced})
         named_owners = code_owners(context.files, document.path)
         if context.files.blob(IGNORED_REVISIONS) and not context.files.document(IGNORED_REVISIONS):
             context.warnings.append(f"{IGNORED_REVISIONS} is left out of the index, so no commit was passed over.")
@@ -41,11 +42,12 @@ def blame(caller: Caller, request: BlameRequest) -> Blame:
             context.warnings.append(f"{unsure:,} of the lines may be older than the commit shown. {cause}")
     rows = [
         BlamedLines(
-            **vars(authored[hashes[version.commit]]),
+            **vars(authored[version.commit]),
             line=lines.start + 1,
             end_line=lines.stop,
             file=version.path,
             complete=is_final,
+            uncommitted=version.commit == UNCOMMITTED,
         )
         for lines, version, is_final in traced
     ]
@@ -81,21 +83,29 @@ def _subject(context: Context, name: str, request: BlameRequest) -> tuple[Docume
     if not 1 <= first <= last:
         raise BadInput(f"Lines count from 1, and a range must not end before it starts: {first}-{last}.")
     if first > count:
-        raise NotFound(f"{document.path} has {count:,} lines at {context.commit[:12]}.")
+        raise NotFound(f"{document.path} has {count:,} lines at {context.where}.")
     return document, range(first - 1, min(last, count))
 
 
 def _traced(context: Context, document: Document, wanted: range) -> list[Traced]:
-    key = context.ancestry.key_for(context.commit, document.path, wanted)
+    key = context.ancestry.key_for(context.revision, document.path, wanted)
     if (known := _traces.get(key)) is not None:
         return known
-    start = Version(context.ancestry.numbers[context.commit], document.path, document.blob)
+    commit = UNCOMMITTED if context.is_uncommitted(document.path) else context.ancestry.numbers[context.commit]
+    start = Version(commit, document.path, document.blob)
     tracer = Tracer(context, wanted, _ignored(context))
     traced = _joined(tracer.trace(start, document.text.split("\n")[:-1]))
     if tracer.gave_up:
         context.warnings.append("The history of these lines is too large to follow to its end. Ask for fewer.")
         return traced
     return _traces.put(key, traced)
+
+
+def _authorship(context: Context, numbers: set[int]) -> dict[int, Authored]:
+    hashes = {number: context.ancestry.hashes[number] for number in numbers - {UNCOMMITTED}}
+    by_hash = authorship(context.db, context.repo, hashes.values())
+    found = {number: by_hash[commit] for number, commit in hashes.items()}
+    return found | {UNCOMMITTED: authorship_of(context.overlay)} if context.overlay else found
 
 
 def _ignored(context: Context) -> set[int]:
@@ -114,9 +124,9 @@ def _joined(traced: Sequence[Traced]) -> list[Traced]:
 
 
 def _owners(rows: Sequence[BlamedLines]) -> list[Owner]:
-    """Lines that may be older than their commit say nothing of its author."""
+    """Lines that may be older than their commit say nothing of its author, and uncommitted ones have none."""
     lines, latest = Counter[str](), dict[str, str]()
-    for row in (row for row in rows if row.complete):
+    for row in (row for row in rows if row.complete and not row.uncommitted):
         lines[row.author] += row.end_line - row.line + 1
         latest[row.author] = max(row.date, latest.get(row.author, ""))
     return [Owner(author=author, lines=count, date=latest[author]) for author, count in lines.most_common()]

@@ -25,7 +25,7 @@ def body(caller: Caller, request: BodyRequest) -> Body:
     if end_line < last:
         context.warnings.append(f"Cut after line {end_line:,} of {last:,}. Go on with offset {end_line - first + 1}.")
     if piece.def_key(site.path) != followed.key:
-        context.warnings.append(f"At {context.commit[:12]} it is {piece.symbol or 'the file'} in {site.path}.")
+        context.warnings.append(f"At {context.where} it is {piece.symbol or 'the file'} in {site.path}.")
     return Body(
         **context.place(site.path, piece),
         commit=top.commit,

@@ -45,6 +45,8 @@ def changes(caller: Caller, request: ChangesRequest) -> Changes:
         is_wanted = path_filter(request.file, {path for c in found for path in (c.path, c.old_path) if path})
         wanted = [change for change in found if is_wanted(change.path) or is_wanted(change.old_path or change.path)]
         listed = described(context, page(wanted, request.offset, request.limit), with_diffs=request.diffs)
+        for change in listed:
+            change.uncommitted = context.is_uncommitted(change.file)
         return Changes(
             **context.reply(),
             from_commit=since,
@@ -58,8 +60,8 @@ def changes(caller: Caller, request: ChangesRequest) -> Changes:
 
 def compared(context: Context, since: str | None, numbers: list[int]) -> list[SymbolChange]:
     """`numbers` are the commits of the range."""
-    key = context.ancestry.key_for(since, context.commit)
-    return _ranges.get_or_make(key, lambda: _compare(context, since, numbers) if numbers else [])
+    key = context.ancestry.key_for(since, context.revision)
+    return _ranges.get_or_make(key, lambda: _compare(context, since, numbers) if numbers or context.overlay else [])
 
 
 def _compare(context: Context, since: str | None, numbers: list[int]) -> list[SymbolChange]:
@@ -96,6 +98,7 @@ def _origins(context: Context, numbers: list[int]) -> dict[str, str]:
     inside, number_of = set(numbers), context.ancestry.numbers
     rows = fetch_binary(context.db, _MOVES, [context.repo.id])
     moves = sorted((number_of[commit], old, new) for commit, old, new in rows if number_of[commit] in inside)
+    moves += [(len(number_of), each.old_key, each.def_key) for each in context.uncommitted if each.old_key]
     origins: dict[str, str] = {}
     for _, together in groupby(moves, key=lambda move: move[0]):  # two symbols may swap places in one commit
         origins |= {new: origins.pop(old, old) for _, old, new in together}

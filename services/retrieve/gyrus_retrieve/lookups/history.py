@@ -7,6 +7,7 @@ from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
 from gyrus_retrieve.history.lineage import Event
+from gyrus_retrieve.history.uncommitted import authorship_of
 from gyrus_retrieve.lookups.describing import described
 from gyrus_retrieve.lookups.subjects import Followed, why_absent
 from gyrus_shared.index.changes import SymbolChangeKind
@@ -20,7 +21,7 @@ def history(caller: Caller, request: HistoryRequest) -> History:
         context, followed = follow_inwards(top, request)
         warn_if_submodule(context)
         view = context.past(all_branches=request.all_branches)
-        if not followed.site and not any(view[event.commit] for event in followed.events):
+        if not (followed.site or followed.uncommitted) and not any(view[event.commit] for event in followed.events):
             if request.at is None:
                 view = context.past(all_branches=True)
                 context.warnings.append("The default branch never had this symbol, so every branch is shown.")
@@ -29,11 +30,24 @@ def history(caller: Caller, request: HistoryRequest) -> History:
         events = [event for event in followed.events if event.is_version and view[event.commit]]
         complete = _check_complete(context, followed, events, view)
         _warn_of_others(context, followed, view)
-        versions = _versions(context, page(events, request.offset, request.limit), with_diffs=request.diffs)
+        newest = _uncommitted(context, followed, with_diffs=request.diffs)
+        first = page(newest, request.offset, request.limit)
+        listed = page(events, max(0, request.offset - len(newest)), request.limit - len(first))
+        versions = [*first, *_versions(context, listed, with_diffs=request.diffs)]
         place = _place(followed, events)
+        place.uncommitted = context.is_uncommitted(place.file)
         if not place.symbol:
             context.warnings.append("Only the file's text outside every symbol is followed. A timeline has the rest.")
-        return History(**context.reply(), **vars(place), versions=versions, total=len(events), complete=complete)
+        total = len(newest) + len(events)
+        return History(**context.reply(), **vars(place), versions=versions, total=total, complete=complete)
+
+
+def _uncommitted(context: Context, followed: Followed, *, with_diffs: bool) -> list[Version]:
+    change = followed.uncommitted
+    if not (context.overlay and change) or change.change == SymbolChangeKind.RENUMBERED:
+        return []
+    [shown] = described(context, [change], with_diffs=with_diffs)
+    return [Version(**vars(authorship_of(context.overlay)), **vars(shown) | {"uncommitted": True})]
 
 
 def _versions(context: Context, events: Sequence[Event], *, with_diffs: bool) -> list[Version]:
@@ -47,12 +61,13 @@ def _place(followed: Followed, events: Sequence[Event]) -> Place:
     if site := followed.site:
         piece = Piece("") if followed.is_file else site.piece
         return Place(file=site.path, symbol=piece.symbol, def_key=piece.def_key(site.path))
-    change = (events or followed.events)[0].change
+    change = followed.uncommitted or (events or followed.events)[0].change
     return Place(file=change.path, symbol=change.symbol, def_key=change.def_key)
 
 
 def _check_complete(context: Context, followed: Followed, events: Sequence[Event], view: Commits) -> bool:
-    has_its_start = events[-1].change.change == SymbolChangeKind.ADDED if events else not followed.site
+    oldest = events[-1].change if events else followed.uncommitted
+    has_its_start = oldest.change == SymbolChangeKind.ADDED if oldest else not followed.site
     if not has_its_start and (cut := context.where_cut(view)):
         context.warnings.append(f"{cut} This symbol is older, and its earlier versions are not shown.")
         return False

@@ -32,7 +32,7 @@ def map_of(caller: Caller, request: MapRequest) -> Map:
     chosen = {request.section: lists[request.section]} if request.section else lists
     if request.offset and request.offset >= (total := sum(map(len, chosen.values()))):
         raise BadInput(f"`offset` is past the end: there are {total:,}.")
-    heading = f"{inline(path) + ' in ' if path else ''}{inline(context.repo.name)} at {context.commit[:12]}: {size}."
+    heading = f"{inline(path) + ' in ' if path else ''}{inline(context.repo.name)} at {context.where}: {size}."
     text, shown = fill_page(heading, chosen, request.offset, request.max_chars)
     if left_out := [name for name, rows in shown.items() if not rows]:
         context.warnings.append(f"No room within max_chars for: {', '.join(left_out)}.")
@@ -52,7 +52,7 @@ def _path(context: Context, written: str) -> str:
     found = [context.corpus.paths[file] for file in context.corpus.files_ending(path)]
     found += folders_ending(context.corpus, path)
     if not found:
-        raise NotFound(f"{context.repo.name} has no folder or file named {written!r} at {context.commit[:12]}.")
+        raise NotFound(f"{context.repo.name} has no folder or file named {written!r} at {context.where}.")
     if len(found) > 1:
         raise ambiguous(written, found)
     return found[0]

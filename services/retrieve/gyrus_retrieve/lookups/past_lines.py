@@ -62,6 +62,10 @@ def find(
         for number in holders[blob][1].tolist()
         for line in lines[digests[number]]
     }
+    for path in (path for path, _ in current if context.is_uncommitted(path)):
+        document = context.files.document(path)
+        for piece in document.pieces if document else ():
+            seen.update((path, line.identity) for line in _lines_in(piece.symbol, piece.text, pattern))
     met: dict[str, set[int]] = defaultdict(set)
     found = []
     for commit, path, blob in sorted(v for v in _versions(context, view) if v[2] in holders and is_wanted(v[1])):
@@ -81,7 +85,7 @@ def hits(context: Context, found: Sequence[PastLine]) -> Iterator[Hit]:
     for commit, path, blob, place, line in found:
         piece = documents[blob].pieces[place]
         yield Hit(
-            **context.place(path, piece),
+            **context.at(context.commit).place(path, piece),
             symbol=piece.symbol,
             hit_line=documents[blob].starts[place] + line.offset,
             snippet=line.snippet,
@@ -94,19 +98,24 @@ def _matching_pieces(context: Context, pattern: Pattern) -> dict[bytes, list[Lin
     column = 'lower(text COLLATE "C")' if pattern.ignore_case else "text"
     holds = " OR ".join(f"strpos({column}, %s) > 0" for _ in pattern.needles) or "true"
     query = f"SELECT digest, symbol, text FROM pieces WHERE repo_id = %s AND ({holds})"
-    found: dict[bytes, list[Line]] = defaultdict(list)
+    found: dict[bytes, list[Line]] = {}
     total = 0
     for rows in _batches(context, pattern, query, *pattern.needles):
         for digest, symbol, text in rows:
-            earlier, offset, position = Counter[int](), 0, 0
-            for match in pattern.lines(text):
-                written = hash(text[match.start : match.end].strip())
-                offset, position = offset + text.count("\n", position, match.start), match.start
-                found[digest].append(Line((symbol, written, earlier[written]), offset, snippet(text, match)))
-                earlier[written] += 1
-            if (total := total + earlier.total()) > MAX_LINES:
+            if lines := list(_lines_in(symbol, text, pattern)):
+                found[digest] = lines
+            if (total := total + len(lines)) > MAX_LINES:
                 raise BadInput(f"The pattern matches over {MAX_LINES:,} lines in history. Make it more specific.")
     return found
+
+
+def _lines_in(symbol: str, text: str, pattern: Pattern) -> Iterator[Line]:
+    earlier, offset, position = Counter[int](), 0, 0
+    for match in pattern.lines(text):
+        written = hash(text[match.start : match.end].strip())
+        offset, position = offset + text.count("\n", position, match.start), match.start
+        yield Line((symbol, written, earlier[written]), offset, snippet(text, match))
+        earlier[written] += 1
 
 
 def _holders(context: Context, pattern: Pattern, digests: list[bytes]) -> dict[str, Any]:

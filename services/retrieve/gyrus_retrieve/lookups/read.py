@@ -64,6 +64,7 @@ def read(caller: Caller, request: ReadRequest) -> Read:
     repo = context.repo.name
     evidence = pack(repo, [each for index in sorted(taken) for each in taken[index]], request.max_chars, 0).evidence
     leads = [lead for span in spans for lead in _left_out(repo, span, evidence)]
+    context.mark_uncommitted([*evidence, *leads])
     if leads:
         kept = "the parts that the question needs" if request.question else "its start; `question` chooses the parts"
         context.warnings.append(f"Not everything fits. What is too long was cut to {kept}.")
@@ -137,7 +138,7 @@ def _lines_of(context: Context, written: str, paths: Sequence[str], line: int, e
     document = _document(context, file)
     last = document.starts[-1] - 1
     if not 1 <= line <= min(end_line, last):
-        raise NotFound(f"{paths[0]} has no lines {line}-{end_line}: it has {last:,} at {context.commit[:12]}.")
+        raise NotFound(f"{paths[0]} has no lines {line}-{end_line}: it has {last:,} at {context.where}.")
     return _Span(context, file, document, line, min(end_line, last), document.pieces[document.place_of(line)])
 
 

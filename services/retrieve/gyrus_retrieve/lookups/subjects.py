@@ -15,7 +15,7 @@ from gyrus_retrieve.history.lineage import Event, Lineages, Turn, lineages_of
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_retrieve.lookups.unsearched import skipped_files, unsplit_holders
 from gyrus_shared.errors import BadInput, Conflict, InvalidRequest, NotFound
-from gyrus_shared.index.changes import SymbolChangeKind
+from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 from gyrus_shared.messages.lookups import Subject
 from gyrus_shared.source.pieces import Piece
 from gyrus_shared.tables.index import symbol_changes
@@ -34,6 +34,7 @@ class Followed(NamedTuple):
     lineages: Lineages
     turns: set[Turn]
     events: list[Event]  # on every branch, newest first
+    uncommitted: SymbolChange | None = None  # what an overlay does to it
 
 
 def is_def_key(written: str) -> bool:
@@ -45,14 +46,44 @@ def _key_of(context: Context, subject: Subject) -> str:
         raise InvalidRequest("Give either `def_key` or `name`.")
     if subject.def_key or is_def_key(name):
         return name
-    return _key_in_commit(context, name) or _key_in_history(context, name)
+    key = _key_in_commit(context, name)
+    if key is None and context.overlay:
+        key = _key_in_commit(context.at(context.commit), name)
+    return key or _key_in_history(context, name)
 
 
 def follow(context: Context, subject: Subject) -> Followed:
     key = _key_of(context, subject)
+    return _follow_into_overlay(context, key, subject.name) if context.overlay else _follow(context, key, subject.name)
+
+
+def _follow_into_overlay(context: Context, key: str, name: str | None) -> Followed:
+    """Up to the commit beneath it, and then one step more."""
+    beneath, changes = context.at(context.commit), context.uncommitted
+    change = next((each for each in changes if each.def_key == key and each.change != SymbolChangeKind.DELETED), None)
+    try:
+        followed = _follow(beneath, change.old_key or key if change else key, name)
+    except NotFound:
+        if not (change or (name and context.files.blob(name))):
+            raise
+        followed = Followed(key, None, False, Lineages(context.ancestry, []), set(), [])
+    path, address = name if name and context.files.blob(name) else None, key
+    if change and change.change == SymbolChangeKind.ADDED and followed.site:  # its last holder has gone elsewhere
+        followed = followed._replace(turns=set(), events=[])
+    elif site := None if change else followed.site:
+        path, address = site.path, Piece("").def_key(site.path) if followed.is_file else site.def_key
+        change = next((each for each in changes if (each.old_key or each.def_key) == address), None)
+    if change:
+        path, address = change.path, change.def_key
+    site = None if change and change.change == SymbolChangeKind.DELETED else _site(context, path, address)
+    is_file = bool(site and site.source.is_file_key(address))
+    return followed._replace(key=key, site=site, is_file=is_file, uncommitted=change)
+
+
+def _follow(context: Context, key: str, name: str | None) -> Followed:
     lineages = lineages_of(context.db, context.ancestry, [key])
     commit = context.ancestry.numbers[context.commit]
-    path = subject.name if subject.name and context.files.blob(subject.name) else lineages.path_of(key)
+    path = name if name and context.files.blob(name) else lineages.path_of(key)
     # Nothing is recorded of a symbol that has not changed since the indexed history begins.
     site = _site(context, path, key) if path else context.graph.definition(key)
     if not (site or path):
@@ -66,6 +97,10 @@ def follow(context: Context, subject: Subject) -> Followed:
 
 
 def why_absent(context: Context, followed: Followed) -> str:
+    if change := followed.uncommitted:
+        return f"{_named(change)} is deleted by your uncommitted changes. It is still at {context.commit[:12]}."
+    if not followed.events:
+        return f"It does not exist at {context.where}."
     past, versions = context.past(), [event for event in followed.events if event.is_version] or followed.events
     earlier = [event for event in versions if past[event.commit]]
     deletions = [event for event in earlier if event.change.change == SymbolChangeKind.DELETED]
@@ -79,8 +114,11 @@ def why_absent(context: Context, followed: Followed) -> str:
     else:
         verb = "added" if change.change == SymbolChangeKind.ADDED else "first seen"
         cause = f"it was {verb} in {when}, which is not an ancestor of that commit"
-    name = f"{change.symbol} in {change.path}" if change.symbol else change.path
-    return f"{name} does not exist at {context.commit[:12]}: {cause}."
+    return f"{_named(change)} does not exist at {context.commit[:12]}: {cause}."
+
+
+def _named(change: SymbolChange) -> str:
+    return f"{change.symbol} in {change.path}" if change.symbol else change.path
 
 
 def definitions_of(graph: Graph, name: str, is_wanted: Callable[[str], bool]) -> list[Site]:
@@ -137,7 +175,7 @@ def _key_in_file(context: Context, path: str, what: str | None) -> str | None:
     if not (source := _source(context, path)):
         raise NotFound(f"The index holds no text of {path}: it is skipped as {context.files.why_skipped(path)}.")
     if not source.pieces:
-        raise NotFound(f"{path} is empty at {context.commit[:12]}.")
+        raise NotFound(f"{path} is empty at {context.where}.")
     if what is None:
         return Piece("").def_key(path)
     if not (what.isascii() and what.isdigit()):
@@ -146,7 +184,7 @@ def _key_in_file(context: Context, path: str, what: str | None) -> str | None:
             raise BadInput(f"Name one line of {path}, for the symbol around it. `read` and `blame` take several.")
         return _only(what, sites).def_key if sites else None
     if not 1 <= int(what) < source.document.starts[-1]:
-        raise NotFound(f"{path} has {source.document.starts[-1] - 1:,} lines at {context.commit[:12]}.")
+        raise NotFound(f"{path} has {source.document.starts[-1] - 1:,} lines at {context.where}.")
     return source.site_on(int(what)).def_key
 
 
@@ -183,7 +221,7 @@ def _key_in_history(context: Context, name: str) -> str:
     if not rows and _is_folder(context, name):
         raise NotFound(f"{name!r} is a folder of {context.repo.name}. Name a file or a symbol; `map` lists them.")
     if not rows:
-        missing = f"{context.repo.name} has no symbol or file named {name!r} at {context.commit[:12]}"
+        missing = f"{context.repo.name} has no symbol or file named {name!r} at {context.where}"
         sentences = f"{missing}, nor such a symbol in any other commit.", _why_unknown(context)
         raise NotFound(" ".join(filter(None, [*sentences, *_not_searched(context, name)])))
     newest_first = {row.def_key: row for row in sorted(rows, key=lambda row: -numbers[row.commit])}

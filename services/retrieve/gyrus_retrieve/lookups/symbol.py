@@ -83,7 +83,7 @@ def _explain_absence(search: Search, request: SymbolRequest) -> None:
         doubts = unsplit_holders(part.corpus, request.name, is_wanted) + skipped_files(part.corpus, is_wanted)
         part.warnings += doubts
         has_doubts |= bool(doubts)
-    where = f"at {search.home.commit[:12]}" if search.home and not search.is_several else "in these repositories"
+    where = f"at {search.home.where}" if search.home and not search.is_several else "in these repositories"
     said = "No symbol named {!r} was found {}." if has_doubts else "Nothing named {!r} is defined {}."
     search.warnings.append(said.format(request.name, where))
 

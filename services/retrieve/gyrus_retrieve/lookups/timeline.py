@@ -52,7 +52,7 @@ def select_commits(context: Context, from_commit: str | None, file: str | None =
     since = resolve(context.db, context.repo, from_commit) if from_commit else None
     view = context.ancestry.up_to(context.commit, since)
     context.warnings += filter(None, [context.where_cut(view)])
-    if since and not view.any():
+    if since and not (view.any() or context.overlay):
         context.warnings.append(f"The range is empty: {since[:12]} already holds {context.commit[:12]}.")
     paths = None
     if file:

@@ -4,7 +4,6 @@ import codecs
 import re
 from contextlib import suppress
 
-import numpy as np
 from chardetng_py import EncodingDetector
 
 from gyrus_shared.source.pieces import NUL_SIGN
@@ -85,17 +84,6 @@ def decode_message(raw: bytes, declared: str | None) -> str:
         if rb"Fix \u0041".decode(codec) == r"Fix \u0041":
             return _clean(raw.decode(_CODECS.get(codec, codec)))
     return _clean(_decode_legacy(raw))
-
-
-def entropy(data: bytes) -> float:
-    """Shannon entropy in bits per byte: 0 for one repeated byte, near 8 for compressed or encrypted data."""
-    counts = np.zeros(256, dtype=np.int64)
-    values = np.frombuffer(data, dtype=np.uint8)
-    # bincount widens its input eightfold, so it gets a megabyte at a time.
-    for start in range(0, len(values), 1 << 20):
-        counts += np.bincount(values[start : start + (1 << 20)], minlength=256)
-    shares = counts[counts > 0] / len(data)
-    return float(np.sum(shares * np.log2(1 / shares)))
 
 
 def is_lfs_pointer(data: bytes) -> bool:

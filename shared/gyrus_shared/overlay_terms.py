@@ -1,0 +1,13 @@
+"""What the command and the server agree on about overlays. It imports nothing, since every command loads it."""
+
+PREFIX = "overlay:"  # of the revision that names one
+
+MAX_FILES = 1000
+MAX_FILE_BYTES = 512 * 2**10
+MAX_BYTES = 16 * 2**20  # of all its text
+MAX_MESSAGE_CHARS = 20_000
+LIFE_HOURS = 24  # after its files were last sent
+
+
+def is_overlay(revision: str | None) -> bool:
+    return revision is not None and revision.strip().startswith(PREFIX)
