@@ -33,7 +33,7 @@ down: $(INSTALLED) ## stop Gyrus
 test: check ## the checks, then the tests
 	$(PYTEST)
 
-test-full: check ## also the slow tests, which need prometheus, docker-compose, gitea, chromium and npm on PATH
+test-full: check ## also the slow tests, which need the programs that .ci/run installs
 	$(PYTEST) -m 'full or not full'
 
 check: $(INSTALLED_DEV) ## style, types and import rules
