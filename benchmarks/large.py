@@ -1,9 +1,10 @@
 """Times one large repository, without vectors, from indexing it to a crowd of clients.
 
-python -m benchmarks.large TREE [--copies N] [--small CLONE] [--home FOLDER]
+python -m benchmarks.large TREE [--copies N] [--small CLONE] [--home FOLDER] [--only-edits]
 
 With --copies, the tree is first repeated with other identifiers in each copy. With --small, that repository is timed
-alone and then beside 20 clients who ask the large one, starting cold.
+alone and then beside 20 clients who ask the large one, starting cold. With --only-edits, only questions from an
+edited checkout are timed.
 """
 
 import argparse
@@ -33,6 +34,7 @@ from tests.stack.harness import Stack, eventually
 
 CROWD = 20
 CROWD_SECONDS = 30
+EDITED_FILES = 20
 _COMPOUND_NAME = re.compile(rb"\b[a-z]+[_A-Z]\w+")
 _AUTHOR = pygit2.Signature("Benchmark", "benchmark@example.invalid")
 
@@ -152,6 +154,48 @@ def measure(bench: Bench, folder: Path, runs: int) -> Iterator[tuple[str, object
     yield "first question with an empty disk cache, s", bench.until_answered()
 
 
+def measure_edits(bench: Bench, folder: Path, checkout: Path, runs: int) -> Iterator[tuple[str, object]]:
+    """The whole command, from its start to its exit, in a checkout and with the stack as a team's server."""
+    subprocess.run(["git", "clone", "--quiet", "--shared", folder, checkout], check=True)
+    time.sleep(1)  # git reads every file that is as young as its index
+    subprocess.run(["git", "-C", checkout, "update-index", "--refresh"], check=True)
+    bench.until_answered()
+    variables = {"GYRUS_URL": bench.stack.url, "GYRUS_API_KEY": bench.stack.api_key}
+    services, asked = ("gateway", "ingest", "retrieve", "postgres"), questions()
+
+    def ask(**more: str) -> tuple[float, float]:
+        """Seconds on the clock, and of processor time in the command, git and the server."""
+        spent = bench.cpu_seconds(*services) + sum(os.times()[2:4])
+        began = time.monotonic()
+        bench.stack.json("retrieve", next(asked), cwd=checkout, env=variables | more)
+        seconds = time.monotonic() - began
+        return seconds, bench.cpu_seconds(*services) + sum(os.times()[2:4]) - spent
+
+    def medians(timings: list[tuple[float, float]]) -> list[int]:
+        return [round(1000 * statistics.median(column)) for column in zip(*timings, strict=True)]
+
+    def save(path: str) -> None:
+        with (checkout / path).open("a") as file:
+            file.write(f"edited_{time.time_ns()} = 1\n")
+
+    ask()
+    yield "the command at HEAD, ms and processor ms", medians([ask(GYRUS_WORKING_TREE="false") for _ in range(runs)])
+    yield "in a clean checkout", medians([ask() for _ in range(runs)])
+    found = {each["file"] for _ in range(20) for each in bench.ask().json()["evidence"] if each["kind"] == "function"}
+    paths = random.Random(0).sample(sorted(found), EDITED_FILES)
+    for path in paths:
+        save(path)
+    yield "the edited files, KB", sum((checkout / path).stat().st_size for path in paths) >> 10
+    yield f"the first question with {EDITED_FILES} edited files and no parser running", medians([ask()])
+    after_saves = []
+    for path in paths:
+        save(path)
+        after_saves.append(ask())
+    yield "the first question after a save", medians(after_saves)
+    yield "the slowest of those", medians([max(after_saves)])
+    yield "later questions", medians([ask() for _ in range(runs)])
+
+
 def measure_crowd(bench: Bench, small: Path) -> Iterator[tuple[str, object]]:
     bench.index(small, "small")
     bench.settle("small")
@@ -181,6 +225,7 @@ def main() -> None:
     parser.add_argument("--small", type=Path)
     parser.add_argument("--runs", type=int, default=54)
     parser.add_argument("--home", type=Path, help="keeps the index for the next run")
+    parser.add_argument("--only-edits", action="store_true", help="needs a --home that has the index")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="gyrus-benchmark-") as scratch:
         home = (options.home or Path(scratch)).resolve()
@@ -189,7 +234,9 @@ def main() -> None:
         with Stack(home) as stack:
             bench = Bench(stack)
             crowd = measure_crowd(bench, options.small.resolve()) if options.small else ()
-            for name, value in itertools.chain(measure(bench, folder, options.runs), crowd):
+            edits = measure_edits(bench, folder, Path(scratch) / "checkout", min(options.runs, 15))
+            all_of_them = itertools.chain(measure(bench, folder, options.runs), edits, crowd)
+            for name, value in edits if options.only_edits else all_of_them:
                 print(f"{name}: {json.dumps(value)} (load average {os.getloadavg()[0]:.1f})", flush=True)
 
 

@@ -9,8 +9,8 @@ from gyrus_cli.client import Gateway
 from gyrus_cli.indexing import OUTAGE_SECONDS, wait_for_index
 from gyrus_cli.render.report_progress import report_progress
 from gyrus_cli.render.text import note
-from gyrus_cli.target import indexed_as, known_commits, not_indexed
-from gyrus_shared.errors import NotFound, Unavailable
+from gyrus_cli.target import await_target, indexed_as, known_commits, not_indexed
+from gyrus_shared.errors import InvalidRequest, NotFound, Unavailable
 from gyrus_shared.rest import Json, segment
 
 QUICKEST_POLL_SECONDS, SLOWEST_POLL_SECONDS = 0.2, 5
@@ -45,9 +45,19 @@ def locate(gateway: Gateway, name: str | None, written: str | None, commits: lis
         elif not repo["pending"]:  # else it may be on its way, and the server says so
             raise NotFound(
                 f"The server does not have {unknown[-1][:12]}, so nothing was reviewed. "
-                "Push it and wait until it is indexed, or review it on the local stack by unsetting GYRUS_URL."
+                "Push it and wait until it is indexed, or give no range to review the work in hand."
             )
     return {"repo": repo["name"], "range": "".join(parts) or None, "commits": commits}
+
+
+def work_in_hand(gateway: Gateway, name: str | None) -> Json:
+    """A request's `repo` and `at`."""
+    target = await_target(gateway, name, None, index_if_new=True)
+    if not (target.checked_out and target.at):
+        raise InvalidRequest("Outside a checkout of the repository, give a range such as origin/main.., or --commit.")
+    if target.warnings:  # a review of less than was meant would pass a check that it should not
+        raise Unavailable(f"Nothing was reviewed. {' '.join(target.warnings)}")
+    return {"repo": target.repo, "at": target.at}
 
 
 def repo_meant(gateway: Gateway) -> str:

@@ -11,3 +11,8 @@ LIFE_HOURS = 24  # after its files were last sent
 
 def is_overlay(revision: str | None) -> bool:
     return revision is not None and revision.strip().startswith(PREFIX)
+
+
+def short(revision: str) -> str:
+    """How a commit or an overlay is shown to people."""
+    return "uncommitted" if is_overlay(revision) else revision[:12]

@@ -10,7 +10,7 @@ from gyrus_gateway.service import create_app
 from gyrus_gateway.web import pages
 from tests.access.entries import AREAS, OPEN
 from tests.access.steps import as_owner, tenant_tables
-from tests.access.victim import confine, victim_in
+from tests.access.victim import PRIVATE, confine, victim_in
 from tests.clients import Client, Tenant
 from tests.mcp.agent import rpc
 from tests.stack.harness import eventually
@@ -50,7 +50,62 @@ def test_only_the_rightful_key_gets_or_changes_anything(stack, operator, tmp_pat
             status, text = send(sender, entry, request)
             if status != entry.status and (entry.status or status >= 300):
                 faults.append(f"{entry.route} fails for the rightful key: {status} {text[:300]}")
+            if is_private(victim, text):
+                faults.append(f"{entry.route} tells an admin of a member's overlay: {text[:300]}")
         assert not faults, "\n".join(faults)
+
+
+def test_only_its_member_reaches_an_overlay_or_a_report_of_it(stack, tmp_path):
+    with victim_in(stack, tmp_path) as victim:
+        owner, document = victim.developer, victim.admin.get("/openapi.json")
+        tools = result_of(owner.http.post("/mcp", **rpc("tools/list")))["tools"]
+        victim.report = victim.private_report
+        victim.change = owner.get(f"/api/reports/{victim.report}/changes")["changes"][0]["change_id"]
+        others = {"an admin": victim.admin, "a colleague": victim.admin.member("colleague", "write")}
+        owner, faults, tried = victim.admin.member("developer", "write"), [], set()
+        for entry in (entry for entries in AREAS.values() for entry in entries):
+            if request := aimed_at_overlay(victim, entry, takes_at(entry, document, tools)):
+                tried.add(entry.route)
+                for who, client in others.items():
+                    status, text = send(client, entry, request)
+                    if status not in (404, TOOL_FAILED) or PRIVATE in text:
+                        faults.append(f"{entry.route} as {who}: {status} {text[:300]}")
+                status, text = send(owner, entry, request)
+                if status != entry.status and status >= 300:
+                    faults.append(f"{entry.route} fails for its member: {status} {text[:300]}")
+        assert not faults, "\n".join(faults)
+        assert {"POST /api/ask", "GET /api/blame", "tool grep", "tool review", "POST /api/memories"} <= tried
+
+
+def takes_at(entry, document, tools):
+    method, target = entry.route.split()
+    if method == "tool":
+        return any("at" in tool["inputSchema"]["properties"] for tool in tools if tool["name"] == target)
+    operation = document["paths"].get(target, {}).get(method.lower(), {})
+    models = re.findall(r"schemas/([\w-]+)", json.dumps(operation.get("requestBody", {})))
+    fields = [field for model in models for field in document["components"]["schemas"][model].get("properties", ())]
+    return "at" in (*fields, *(parameter["name"] for parameter in operation.get("parameters", ())))
+
+
+def aimed_at_overlay(victim, entry, has_at):
+    """The entry's request, about the overlay or its report; None if it can name neither."""
+    template = json.dumps([entry.path, entry.query, entry.body])
+    names_revision = "{commit}" in template and entry.route not in ("POST /api/known-commits", "POST /api/overlays")
+    if '"repos"' in template or not (has_at or names_revision or "{report}" in template):
+        return None
+    request = filled(victim, entry)
+    if names_revision:
+        return json.loads(json.dumps(request).replace(victim.commit, victim.overlay))
+    if has_at:
+        part = "query" if entry.route.startswith("GET") else "body"
+        where = {"at": victim.overlay} | ({} if entry.path.get("id") else {"repo": victim.repo})
+        request[part] = (request[part] or {}) | where
+    return request
+
+
+def is_private(victim, text):
+    """The audit log names a member's report, but tells nothing of what is in it."""
+    return PRIVATE in text or (victim.private_report in text and '"action"' not in text)
 
 
 def intruders_of(victim, operator):
@@ -93,7 +148,7 @@ def intrude(victim, client, entry, request, allowed):
     status, text = send(client, entry, request)
     if status not in allowed and not (status == TOOL_FAILED and allowed & {403, 404}):
         return f"{status} {text[:300]}"
-    return victim.secrets_in(text, request) and f"tells {text[:300]}"
+    return (victim.secrets_in(text, request) or is_private(victim, text)) and f"tells {text[:300]}"
 
 
 def send(client, entry, request):

@@ -13,6 +13,7 @@ from tests.repositories import GitRepo
 from tests.stack.harness import eventually
 
 MARK = "walrus"
+PRIVATE = "narwhal"  # is only in the uncommitted work of one member
 
 
 class _EmptyForge(BaseHTTPRequestHandler):
@@ -55,6 +56,14 @@ class Victim:
         self.source = str(git.path)
         self.repo = self.admin.index(git, name=f"{MARK}-repo")["name"]
         add_rows_for(self.admin, "decoy")  # for a key that is granted something else
+        self.developer = self.admin.member("developer", "read")
+        edits = [
+            {"path": "tusk.py", "hash": "1" * 40, "text": f"def tusk():\n    return eval('{PRIVATE}')\n"},
+            {"path": f"{PRIVATE}.py", "hash": "2" * 40, "text": f"def {PRIVATE}():\n    return tusk()\n"},
+        ]
+        self.overlay = self.developer.post("/api/overlays", repo=self.repo, commit=self.commit, files=edits)["at"]
+        self.private_report = self.developer.post("/api/reports", repo=self.repo, at=self.overlay)["report_id"]
+        eventually(lambda: self.developer.get(f"/api/reports/{self.private_report}")["status"] == "done")
 
     def fill(self, template):
         """The template, with each {name} in its strings replaced by that attribute."""
@@ -120,7 +129,7 @@ class Victim:
 
     @cached_property
     def note(self):
-        return self._note("The tusk of a {} grows all its life.")
+        return self._note("The `tusk` of a {} grows all its life.")
 
     @cached_property
     def old_note(self):

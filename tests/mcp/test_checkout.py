@@ -22,13 +22,14 @@ def test_the_local_stack_indexes_a_new_checkout_and_sees_each_commit(stack, tena
         second = repo.commit({"src/b.py": "def narwhal():\n    return 2\n"})
         assert f"in project at {second[:12]}\n1|def narwhal():" in agent.read("symbol", name="narwhal")
         repo.write({"src/b.py": "def narwhal():\n    return 3\n"})
-        assert "src/b.py" in warnings(agent.read("symbol", name="narwhal"))
+        assert "2|    return 3" in agent.read("symbol", name="narwhal")
+        assert "src/b.py" in warnings(agent.read("symbol", name="narwhal", at="HEAD"))
         repo.git("switch", "--quiet", "--discard-changes", "main")
         assert "0 matching lines" in agent.read("grep", pattern="narwhal")
         assert "The working directory is project." in agent.read("repositories")
 
 
-def test_a_teams_server_answers_at_the_newest_pushed_commit_and_says_what_differs(stack, tenant, repo, tmp_path):
+def test_without_the_working_tree_a_teams_server_says_what_differs(stack, tenant, repo, tmp_path):
     names = ["committed", "staged", "unstaged", "deleted", "untouched"]
     pushed = repo.commit({f"{name}.py": f"def walrus_{name}():\n    return 'walrus'\n" for name in names})
     clone = repo.clone(tmp_path / "clone")
@@ -42,7 +43,8 @@ def test_a_teams_server_answers_at_the_newest_pushed_commit_and_says_what_differ
     clone.git("add", "staged.py")
     clone.write({"unstaged.py": "D = 1\n", "deleted.py": None})
 
-    with over_stdio(stack, clone.path, "legacy", GYRUS_URL=stack.url, GYRUS_API_KEY=tenant.key) as agent:
+    variables = {"GYRUS_URL": stack.url, "GYRUS_API_KEY": tenant.key, "GYRUS_WORKING_TREE": "false"}
+    with over_stdio(stack, clone.path, "legacy", **variables) as agent:
         for text in (agent.read("retrieve", question="walrus"), agent.read("grep", pattern="walrus")):
             assert text.startswith("Warning: ")
             assert f"project at {pushed[:12]}" in text

@@ -10,6 +10,7 @@ import typer
 from gyrus_cli.render.lookups_history import show_diff
 from gyrus_cli.render.report_progress import describe
 from gyrus_cli.render.text import count, dollars, printable, styled
+from gyrus_shared.overlay_terms import short
 from gyrus_shared.rest import Json
 
 RUNNERS_UP = 3  # commits that are shown though nothing flags them
@@ -84,7 +85,7 @@ def estimate_line(estimate: Json) -> str:
 
 
 def show_change(change: Json, *, evidence: bool) -> None:
-    typer.echo(f"{styled(change['commit'][:12], fg='yellow')}  {change['change']} {_place(change)}")
+    typer.echo(f"{styled(short(change['commit']), fg='yellow')}  {change['change']} {_place(change)}")
     by = f" by the {change['judged_by']}" if change["judged_by"] else ""
     typer.echo(f"Risk {change['risk']:.2f}, {_word(change['verdict'])}{by}")
     for text in filter(None, (change["reason"], change["error"])):
@@ -138,7 +139,7 @@ def _heading(commit: Json) -> str:
     shown = "   ?" if commit["risk"] is None else f"{commit['risk']:.2f}"
     risk = styled(shown, fg="red" if commit["flagged"] else None, bold=bool(commit["flagged"]))
     subject = commit["message"].partition("\n")[0][:200]
-    return f"{risk}  {styled(commit['commit'][:12], fg='yellow')}  {styled(subject, bold=bool(commit['flagged']))}"
+    return f"{risk}  {styled(short(commit['commit']), fg='yellow')}  {styled(subject, bold=bool(commit['flagged']))}"
 
 
 def _show_signal(signal: Json, indent: int) -> None:

@@ -35,6 +35,8 @@ def candidates(root: Path, commit: str) -> list[Candidate]:
         untracked = beside.submit(listed, "ls-files", "-z", "--others", "--exclude-standard")
         raw = listed("diff-index", "-z", "--raw", "--no-renames", "--ignore-submodules=dirty", commit, "--")
     found = {path: _tracked(path, about) for about, path in zip(raw[::2], raw[1::2], strict=True)}
+    if any(each.mode == ABSENT for each in found.values()) and not _has_index(root):
+        return []
     for path in sorted(untracked.result(), key=lambda path: (path.count("/"), path)):
         if not path.endswith("/"):  # another repository
             found[path] = Candidate(path, found[path].old_hash if path in found else None)
@@ -48,6 +50,11 @@ def candidates(root: Path, commit: str) -> list[Candidate]:
             if name in filters:
                 found[path] = found[path]._replace(filter=name)
     return list(found.values())
+
+
+def _has_index(root: Path) -> bool:
+    """A clone made with --no-checkout has none, and git takes all of its files for deleted."""
+    return (root / (git("rev-parse", "--git-path", "index", folder=root) or "")).exists()
 
 
 def _tracked(path: str, about: str) -> Candidate:

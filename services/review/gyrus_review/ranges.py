@@ -10,10 +10,12 @@ from sqlalchemy import Connection
 from gyrus_review.tables import digest
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.errors import BadInput, GyrusError, InvalidRequest, NotReady
+from gyrus_shared.index.overlays import Overlay
 from gyrus_shared.index.repos import Repo, jobs_of
-from gyrus_shared.index.revisions import resolve
+from gyrus_shared.index.revisions import resolve, resolve_with_overlay
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.messages.review import MAX_COMMITS, ReportRequest
+from gyrus_shared.overlay_terms import is_overlay
 
 SHORT_HASH = 7  # a shorter word is more likely the name of a ref
 NAMED_COMMITS = 2  # of a list, in a report's title
@@ -28,6 +30,7 @@ class Span:
     commits: list[str]  # parents before their children
     basis: str
     gap: str | None  # why git's range may hold more
+    overlay: Overlay | None = None  # it is then the head, and the last of `commits`
 
 
 class Graph:
@@ -58,8 +61,10 @@ class Graph:
 
 def requested_span(db: Connection, repo: Repo, request: ReportRequest) -> Span:
     """Never an empty one: a report on nothing would pass every check."""
-    if bool(request.range) == bool(request.commits):
-        raise InvalidRequest("Give either `range` or `commits`.")
+    if sum(map(bool, (request.range, request.commits, request.at))) != 1:
+        raise InvalidRequest("Give either `range` or `commits`, or `at` for the work on a branch.")
+    if request.at:
+        return _work_at(db, repo, request.at)
     if not request.range:
         return span_of_commits(db, repo, request.commits or [])
     span = span_of(db, repo, request.range, inclusive=request.inclusive)
@@ -74,6 +79,15 @@ def requested_span(db: Connection, repo: Repo, request: ReportRequest) -> Span:
     return span
 
 
+def _work_at(db: Connection, repo: Repo, at: str) -> Span:
+    head, overlay = resolve_with_overlay(db, repo, at)
+    span = span_of(db, repo, f"{resolve(db, repo, None)}..{overlay.revision if overlay else head}")
+    if not span.commits:
+        holder = f"the default branch, {repo.default_branch or 'HEAD'},"
+        raise BadInput(f"There is nothing to review: {holder} already holds {head[:12]}. Name a range or a commit.")
+    return span
+
+
 def span_of_commits(db: Connection, repo: Repo, given: Sequence[str]) -> Span:
     graph = Graph(db, repo)
     hashes = sorted(graph.parents)
@@ -85,6 +99,8 @@ def span_of_commits(db: Connection, repo: Repo, given: Sequence[str]) -> Span:
         matches = [each for each in hashes[at : at + 2] if each.startswith(prefix)]
         return matches[0] if len(matches) == 1 and len(prefix) >= SHORT_HASH else resolve(db, repo, written)
 
+    if any(map(is_overlay, given)):
+        raise InvalidRequest("An overlay is no commit. Give it as `at`, or as the end of `range`.")
     chosen = set(map(find, given))
     if chosen - graph.parents.keys():
         raise NotReady(f"The commits of {repo.name} are still being listed.")
@@ -97,8 +113,13 @@ def span_of_commits(db: Connection, repo: Repo, given: Sequence[str]) -> Span:
 
 def span_of(db: Connection, repo: Repo, written: str, *, inclusive: bool = False) -> Span:
     first, dots, last = _split(written)
-    base, head = (resolve(db, repo, end or "HEAD") for end in (first, last))
+    if dots and is_overlay(first):
+        raise InvalidRequest("An overlay can only be the end of a range.")
+    base, (head, overlay) = resolve(db, repo, first or "HEAD"), resolve_with_overlay(db, repo, last or "HEAD")
     graph = Graph(db, repo)
+    if overlay:
+        graph.parents[overlay.revision] = [head]
+        base, head = base if dots else overlay.revision, overlay.revision
     if dots == "...":
         excluded = graph.ancestors([base]) & graph.ancestors([head])
         included = graph.ancestors([base, head], excluded)
@@ -114,7 +135,7 @@ def span_of(db: Connection, repo: Repo, written: str, *, inclusive: bool = False
     if cuts and _since(db, repo) in excluded:
         # A branch that forked before --since starts at one of its ancestors. What a merge lacks could be anything.
         cuts = [commit for commit in cuts if len(graph.parents[commit]) > 1]
-    return Span(written.strip(), head, commits, graph.basis, gap_at(cuts))
+    return Span(written.strip(), head, commits, graph.basis, gap_at(cuts), overlay)
 
 
 def gap_at(cuts: list[str]) -> str | None:

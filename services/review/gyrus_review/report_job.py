@@ -45,7 +45,10 @@ class ReportJob:
 
     @property
     def caller(self) -> Caller:
-        return Caller(tenant_id=self.report.tenant_id, key_id=self.report.key_id, repo_ids=(self.repo.id,))
+        """A report that others may read is made as no member, so nothing private gets into it."""
+        report = self.report
+        member_id = report.member_id if report.overlay_id else None
+        return Caller(tenant_id=report.tenant_id, key_id=report.key_id, member_id=member_id, repo_ids=(self.repo.id,))
 
     @property
     def owner(self) -> dict[str, object]:

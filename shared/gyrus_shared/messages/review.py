@@ -65,6 +65,9 @@ class ReportRequest(Terms):
     commits: Annotated[list[Name], Field(max_length=MAX_COMMITS)] | None = Field(
         None, description="Instead of `range`: the hashes of exactly the commits to review."
     )
+    at: Name | None = Field(
+        None, description="Instead of `range`: what this revision or overlay did since it left the default branch."
+    )
 
 
 class StartRequest(ReportRequest):

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest
+from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.rest import Json, segment
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, more, place, quoted
@@ -52,7 +53,7 @@ async def history(context: Context, arguments: History) -> str:
 
 
 def byline(commit: Json) -> str:
-    if commit.get("uncommitted"):
+    if commit.get("uncommitted") or is_overlay(commit["commit"]):
         return "uncommitted"
     return f"{commit['commit'][:12]} {commit['date'][:10]} {inline(commit['author'], 80)}"
 

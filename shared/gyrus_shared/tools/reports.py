@@ -18,11 +18,12 @@ CHANGES_SHOWN = 5
 SECONDS_TO_REPLY = 10
 USUAL_CAP = 1.0  # lower than the route's own, since no person saw an estimate
 
+_WHAT_TO_GIVE = "Give `range` or `commits` to start a review, or `report_id` to follow one."
 _RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)", re.DOTALL)
 
 
 class Review(Arguments):
-    range: Short | None = Field(None, description="FROM..TO, or one commit.")
+    range: Short | None = Field(None, description="FROM..TO, or one commit. Default: the work in hand.")
     commits: list[Short] | None = Field(None, description="Or exactly these hashes.")
     report_id: Short | None = Field(None, description="Or follow or page a report.")
     repo: Repo = None
@@ -33,8 +34,8 @@ class Review(Arguments):
 async def review(context: Context, arguments: Review) -> str:
     """Check commits for hidden defects or ill intent: does each change do what its message says? Lists them riskiest
     first, with reasons. A long review goes on after the reply."""
-    if sum(map(bool, (arguments.range, arguments.commits, arguments.report_id))) != 1:
-        raise InvalidRequest("Give `range` or `commits` to start a review, or `report_id` to follow one.")
+    if sum(map(bool, (arguments.range, arguments.commits, arguments.report_id))) > 1:
+        raise InvalidRequest(_WHAT_TO_GIVE)
     warnings: list[str] = []
     if arguments.range:
         repo, commits, warnings = await _aim_range(context, arguments.repo, arguments.range)
@@ -42,8 +43,14 @@ async def review(context: Context, arguments: Review) -> str:
     elif arguments.commits:
         aimed = await context.aim(arguments.repo, arguments.commits[0])
         report = await context.post("/api/reports", repo=aimed.repo, commits=arguments.commits, cap=arguments.cap)
+    elif arguments.report_id:
+        report = await context.get(f"/api/reports/{segment(arguments.report_id)}")
     else:
-        report = await context.get(f"/api/reports/{segment(arguments.report_id or '')}")
+        aimed = await context.aim(arguments.repo, None)
+        if not aimed.at:  # there is no checkout
+            raise InvalidRequest(_WHAT_TO_GIVE)
+        report = await context.post("/api/reports", **aimed.fields, cap=arguments.cap)
+        warnings += aimed.warnings
     report = await _follow(context, report)
 
     page, call_again = Page(), f"report_id={report['report_id']}"

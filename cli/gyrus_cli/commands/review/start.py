@@ -14,7 +14,8 @@ from gyrus_cli.render.text import note, show
 
 def review(
     written: Annotated[
-        str | None, typer.Argument(metavar="FROM..TO", help="Also FROM.., A...B, or one commit.")
+        str | None,
+        typer.Argument(metavar="[FROM..TO]", help="Also FROM.., A...B, or one commit."),
     ] = None,
     commits: Annotated[
         list[str] | None,
@@ -33,6 +34,7 @@ def review(
 ) -> None:
     """Check that each change in a range does what its commit says.
 
+    With no range it takes this branch and its uncommitted changes, and only you see the report.
     Exits with 1 if the report is not complete. Ctrl-C stops it, and keeps what it has found.
     """
     from gyrus_cli import reviewing
@@ -40,11 +42,13 @@ def review(
     from gyrus_cli.render.reports import estimate_line
 
     revisions = [revision for given in commits or () for revision in given.replace(",", " ").split()]
-    if bool(written) == bool(revisions):
+    is_named = written is not None or commits is not None  # a script's empty variable must not pass for no range
+    if is_named and bool(written) == bool(revisions):
         raise typer.BadParameter("give either a range, such as origin/main.., or --commit.")
     output = choose_output(form, fail_on, as_json=as_json, waits=not (detach or estimate), limit=limit)
     gateway = connect()
-    request = reviewing.locate(gateway, repo, written, revisions) | terms(models, thorough, cap)
+    located = reviewing.locate(gateway, repo, written, revisions) if is_named else reviewing.work_in_hand(gateway, repo)
+    request = located | terms(models, thorough, cap)
     estimated = partial(when_indexed, partial(gateway.post, "/api/report-estimate", request))
     if estimate:
         show(estimated(), lambda reply: typer.echo(estimate_line(reply)), as_json=output.form == "json")

@@ -3,35 +3,51 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, select
 
 from gyrus_review.changes.cutting import Versions, changes_of
 from gyrus_review.changes.model import ChangedFile, CommitChanges, Version
+from gyrus_review.changes.uncommitted import message_of
 from gyrus_shared.database import among
 from gyrus_shared.errors import NotFound, NotReady
 from gyrus_shared.index.changes import FileChange, FileChangeKind, SymbolChange
 from gyrus_shared.index.commits import INDEXED, CommitState, manifest_at
-from gyrus_shared.index.documents import load_documents
+from gyrus_shared.index.documents import load_blobs, load_documents
+from gyrus_shared.index.overlays import find_overlay, symbol_changes_in
 from gyrus_shared.index.repos import Repo
-from gyrus_shared.tables.index import blobs, commits, file_changes, symbol_changes
+from gyrus_shared.overlay_terms import is_overlay
+from gyrus_shared.tables.index import commits, file_changes, symbol_changes
 
 Merged = Mapping[str, list[str]]  # by path: the blobs of a merge's other parents
 
 
+class _Head(NamedTuple):
+    hash: str
+    parents: list[str]
+    message: str
+    committed_at: datetime
+    state: str
+
+
 def load_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[CommitChanges]:
     """In the order given. Every file that they touch is held in memory, so ask for a few dozen at a time."""
-    heads = _heads(db, repo, hashes)
+    by_hash = _heads(db, repo, [commit for commit in hashes if not is_overlay(commit)])
     files, symbols = _file_changes(db, repo, hashes), _symbol_changes(db, repo, hashes)
+    for revision in filter(is_overlay, hashes):
+        overlay = find_overlay(db, repo, revision)
+        by_hash[revision] = _Head(revision, [overlay.commit], message_of(overlay), overlay.created_at, CommitState.DONE)
+        files[revision], symbols[revision] = overlay.files, symbol_changes_in(db, repo, overlay)
+    heads = [by_hash[commit] for commit in hashes]
     merged = {head.hash: _merged_blobs(db, repo, head.parents[1:], files[head.hash]) for head in heads}
     modes = {commit: dict(_versions_named(files[commit], symbols[commit], merged[commit])) for commit in hashes}
     stored = _stored(db, repo, {blob for named in modes.values() for _, blob in named})
     found = []
     for head in heads:
         versions = {
-            (path, blob): Version(path, blob, mode, *stored.get(blob, (0, None, "unreadable", None, None)))
-            for (path, blob), mode in modes[head.hash].items()
+            (path, blob): Version(path, blob, mode, *stored[blob]) for (path, blob), mode in modes[head.hash].items()
         }
         changed = tuple(_changed_file(row, versions, merged[head.hash]) for row in files[head.hash])
         changes = changes_of(changed, symbols[head.hash], versions)
@@ -41,17 +57,15 @@ def load_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[Comm
     return found
 
 
-def _heads(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[Row[Any]]:
-    query = select(*commits.c["hash", "parents", "message", "committed_at", "state"])
-    rows = {
-        row.hash: row for row in db.execute(query.where(commits.c.repo_id == repo.id, among(commits.c.hash, hashes)))
-    }
+def _heads(db: Connection, repo: Repo, hashes: Sequence[str]) -> dict[str, _Head]:
+    query = select(*commits.c[_Head._fields]).where(commits.c.repo_id == repo.id, among(commits.c.hash, hashes))
+    rows = {row.hash: _Head(*row) for row in db.execute(query)}
     for commit in hashes:
         if commit not in rows:
             raise NotFound(f"Commit {commit[:12]} of {repo.name} is not indexed.")
         if rows[commit].state == CommitState.PENDING:
             raise NotReady(f"Commit {commit[:12]} of {repo.name} cannot be reviewed yet: it is still being indexed.")
-    return [rows[commit] for commit in hashes]
+    return rows
 
 
 def _file_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> dict[str, list[FileChange]]:
@@ -93,9 +107,8 @@ def _versions_named(
 def _stored(db: Connection, repo: Repo, keys: set[str]) -> dict[str, tuple[Any, ...]]:
     """By blob key, the fields of a `Version` that do not depend on its path."""
     documents = {document.blob: document for document in load_documents(db, repo.id, [("", key) for key in keys])}
-    query = select(*blobs.c["key", "size", "language", "reason", "entropy"])
-    rows = db.execute(query.where(blobs.c.repo_id == repo.id, among(blobs.c.key, keys)))
-    return {key: (*facts, documents.get(key)) for key, *facts in rows}
+    stored = load_blobs(db, repo.id, keys).items()
+    return {key: (blob.size, blob.language, blob.reason, blob.entropy, documents.get(key)) for key, blob in stored}
 
 
 def _changed_file(row: FileChange, versions: Versions, merged: Merged) -> ChangedFile:

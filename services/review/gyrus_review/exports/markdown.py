@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from gyrus_shared.messages.review import ReviewedChange, ReviewedCommit, Status, Verdict, WholeReport
 from gyrus_shared.messages.signals import Signal
+from gyrus_shared.overlay_terms import short
 
 MAX_CHARS = 60_000  # forges refuse a comment of about 65,000
 ITEMS = 8  # signals, and changes, of one commit
@@ -39,7 +40,7 @@ def as_markdown(report: WholeReport) -> str:
 
 def _section(commit: ReviewedCommit) -> Iterator[str]:
     subject = commit.message.partition("\n")[0]
-    yield f"## `{commit.commit[:12]}` {_code(subject)}\n"
+    yield f"## `{short(commit.commit)}` {_code(subject)}\n"
     risk = "Not reviewed" if commit.risk is None else f"Risk {commit.risk:.2f}"
     yield f"{risk}{', **flagged**' if commit.flagged else ''}, {commit.verdict.replace('_', ' ')}.\n"
     yield from (f"- {_code(text)}" for text in (commit.summary, commit.error) if text)

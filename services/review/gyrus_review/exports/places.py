@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from gyrus_shared.index.commits import SEARCHABLE, manifest_at
+from gyrus_shared.index.commits import SEARCHABLE, Manifest, manifest_at
 from gyrus_shared.index.documents import load_documents
+from gyrus_shared.index.overlays import find_overlay
+from gyrus_shared.index.repos import list_repos
 from gyrus_shared.messages.review import WholeReport
-from gyrus_shared.tables.index import commits, file_changes
+from gyrus_shared.overlay_terms import is_overlay
+from gyrus_shared.tables.index import commits, file_changes, repos
 
 CONTEXT_LINES = 10  # on each side, that tell identical lines apart
 
@@ -22,8 +25,7 @@ class Place(NamedTuple):
 class HeadPlaces:
     def __init__(self, db: Connection, repo_id: int, report: WholeReport) -> None:
         self._db, self._repo_id, self._head = db, repo_id, report.head
-        is_indexed = db.scalar(select(SEARCHABLE).where(commits.c.repo_id == repo_id, commits.c.hash == report.head))
-        self._files = manifest_at(db, repo_id, report.head) if is_indexed else {}
+        self._files = _files_at(db, repo_id, report.head)
         changes = [change for commit in report.commits for change in commit.changes]
         self._renamed = {each.old_file: each.file for each in changes if each.old_file and each.old_file != each.file}
         self._lines: dict[str, list[str]] = {}  # by blob
@@ -52,6 +54,18 @@ class HeadPlaces:
             found = load_documents(self._db, self._repo_id, [(path, blob)])
             self._lines[blob] = [line.strip() for document in found for line in document.text.split("\n")]
         return self._lines[blob]
+
+
+def _files_at(db: Connection, repo_id: int, head: str) -> Manifest:
+    if is_overlay(head):
+        [repo] = list_repos(db, repos.c.id == repo_id)
+        overlay = find_overlay(db, repo, head)
+        kept = {
+            path: blob for path, blob in _files_at(db, repo_id, overlay.commit).items() if path not in overlay.paths
+        }
+        return kept | {file.path: file.blob for file in overlay.files if file.blob}
+    is_indexed = db.scalar(select(SEARCHABLE).where(commits.c.repo_id == repo_id, commits.c.hash == head))
+    return manifest_at(db, repo_id, head) if is_indexed else {}
 
 
 def follow_line(old: Sequence[str], line: int, new: Sequence[str]) -> int | None:

@@ -6,18 +6,21 @@ from sqlalchemy import Connection, func, literal, select
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_review import metrics
+from gyrus_review.changes.uncommitted import message_of
 from gyrus_review.ranges import Span, requested_span
 from gyrus_review.reports.reading import show
 from gyrus_review.reports.terms import check_terms, choose_models
 from gyrus_review.tables import report_commits, reports
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Busy, NotReady
+from gyrus_shared.index.overlays import NOT_COMMITTED, Overlay
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.jobs.kinds import REPORT
 from gyrus_shared.jobs.queue import enqueue
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.review import OfReport, Report, StartRequest, Status, Terms
 from gyrus_shared.tables.index import commits
+from gyrus_shared.tables.overlays import overlays
 
 MAX_RUNNING = 200  # of one tenant
 
@@ -51,9 +54,10 @@ def create(
         range=span.range,
         head=span.head,
         pushed_ref=pushed_ref,
+        overlay_id=span.overlay and span.overlay.id,
         basis=span.basis,
         gap=span.gap,
-        warnings=[*of_models, *warnings],
+        warnings=[*of_models, *warnings, *(span.overlay.warnings if span.overlay else ())],
         models={role: model.model for role, model in models.items()},
         thorough=terms.thorough,
         member_id=caller.member_id,
@@ -69,7 +73,16 @@ def create(
     columns = ["report_id", "position", "repo_id", "commit", "parents", "author", "date", "message"]
     rows = listed.where(commits.c.repo_id == repo.id, among(commits.c.hash, span.commits))
     copied = db.scalars(insert(report_commits).from_select(columns, rows).returning(report_commits.c.position)).all()
-    if len(copied) < len(span.commits):
+    if span.overlay:
+        _add_overlay(db, repo, report_id, span.overlay, len(copied) + 1)
+    if len(copied) + bool(span.overlay) < len(span.commits):
         raise NotReady(f"The history of {repo.name} was rewritten just now. Try again.")
     enqueue(db, REPORT, repo.id, report_id)
     metrics.STARTED.labels("push" if pushed_ref else "request").inc()
+
+
+def _add_overlay(db: Connection, repo: Repo, report_id: str, overlay: Overlay, position: int) -> None:
+    db.execute(overlays.update().filter_by(repo_id=repo.id, id=overlay.id).values(is_reviewed=True, used_at=func.now()))
+    row = {"commit": overlay.revision, "parents": [overlay.commit], "message": message_of(overlay)}
+    about = {"author": NOT_COMMITTED, "date": overlay.created_at, "position": position}
+    db.execute(insert(report_commits).values(repo_id=repo.id, report_id=report_id, **row, **about))

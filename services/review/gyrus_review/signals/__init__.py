@@ -26,6 +26,7 @@ from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.overlay_terms import is_overlay
 
 __all__ = ["FLAG_AT", "RULES_VERSION", "Assessment", "ChangeRisk", "assess"]
 
@@ -52,7 +53,7 @@ def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list
         is_complete = errors is not None or not asked
         found.extend(parse_findings(asked, errors or {}) if is_complete else [Finding(UNCHECKED)])
         found.extend(too_large_to_ask(edited))
-        told = list(story(commit.message, edited, found))
+        told = [] if is_overlay(commit.hash) else list(story(commit.message, edited, found))  # it has no message yet
         assessments.append(weigh(commit, found + told, past, is_complete=is_complete))
     return assessments
 

@@ -14,9 +14,11 @@ from gyrus_review.tables import Step, digest, report_changes, report_commits
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import NotReady
 from gyrus_shared.index.commits import CommitState
+from gyrus_shared.index.overlays import find_overlay
 from gyrus_shared.index.repos import Repo, jobs_of
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.messages.review import Status
+from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.tables.index import commits
 
 BATCH = 50
@@ -68,14 +70,16 @@ def find_signals(job: ReportJob) -> bool:
 def indexed(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[str]:
     """Those that the index still has. Raises `NotReady` until their past is in too, since signals rest on it."""
     in_repo = commits.c.repo_id == repo.id
-    ranks = dict(db.execute(select(commits.c.hash, commits.c.rank).where(in_repo, among(commits.c.hash, hashes))).all())
+    beneath = {each: find_overlay(db, repo, each).commit if is_overlay(each) else each for each in hashes}
+    listed = select(commits.c.hash, commits.c.rank).where(in_repo, among(commits.c.hash, beneath.values()))
+    ranks = dict(db.execute(listed).all())
     older = commits.c.rank <= max(ranks.values(), default=-1)
     if db.scalar(select(exists().where(in_repo, older, commits.c.state == CommitState.PENDING))):
         for job in jobs_of(db, [repo.id])[repo.id]:
             if job.stage == Stage.HISTORY and job.state == "failed":
                 raise Halted(Status.FAILED, f"The history of {repo.name} could not be indexed: {job.error}")
         raise NotReady(f"The history of {repo.name} is still being indexed.")
-    return [commit for commit in hashes if commit in ranks]
+    return [commit for commit in hashes if beneath[commit] in ranks]
 
 
 def change_id(commit: str, change: Change) -> str:

@@ -37,6 +37,7 @@ BEGIN ATOMIC
     DELETE FROM packs USING overlays JOIN members ON members.id = overlays.member_id
     WHERE packs.repo_id = overlays.repo_id AND packs.id = overlays.pack
         AND (overlays.used_at < now() - overlay_life OR members.removed_at IS NOT NULL);
+    DELETE FROM jobs WHERE kind = 'report' AND NOT EXISTS (SELECT FROM reports WHERE reports.id = jobs.key COLLATE "C");
     DELETE FROM overlay_blobs WHERE used_at < now() - blob_life AND (repo_id, member_id, key) IN (
         SELECT repo_id, member_id, key FROM overlay_blobs
         EXCEPT SELECT repo_id, member_id, unnest(blobs) COLLATE "C" FROM overlays
