@@ -64,6 +64,20 @@ def billed(tenant):
     return tenant.get("/api/usage")["key"]["spent"]
 
 
+def test_models_are_shown_the_findings_that_every_reader_may_see(tenant, repo, judge, writer):
+    repo.commit({"tax.py": "def rate():\n    return 19\n", "cart.py": "import tax\n\ntax.rate()\n"})
+    commit = repo.commit({"tax.py": "def rate(country):\n    return 19\n"})
+    tenant.index(repo)
+    tenant.post("/api/memories", repo=repo.path.name, text="Rates are per cent.", about=["rate"])
+    tenant.post("/api/memories", repo=repo.path.name, text="My own doubt.", about=["rate"], visibility="private")
+    evidence = detail(tenant, review(tenant, commit), "rate")["evidence"]
+    shown = {each["purpose"]: str(each["shown"]) for each in evidence}
+    for purpose in ("screen", "verdict"):
+        assert "call-mismatch at cart.py:3" in shown[purpose]
+        assert "Rates are per cent." in shown[purpose]
+        assert "My own doubt." not in shown[purpose]
+
+
 def test_the_funnel_and_its_evidence(tenant, repo, judge, writer):
     repo.commit(
         {

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import textwrap
+from itertools import groupby
 
 import typer
 
@@ -14,12 +15,13 @@ from gyrus_shared.overlay_terms import short
 from gyrus_shared.rest import Json
 
 RUNNERS_UP = 3  # commits that are shown though nothing flags them
+FINDINGS = 10  # of one rule
 ITEMS = 4  # signals, and verdicts, of one commit
 
 _COLOURS = {
-    **dict.fromkeys(("malicious", "suspicious", "failed"), "red"),
+    **dict.fromkeys(("malicious", "suspicious", "failed", "broken"), "red"),
     **dict.fromkeys(("major_flaw", "error"), "magenta"),
-    **dict.fromkeys(("minor_flaw", "unclear", "incomplete", "capped", "stopped"), "yellow"),
+    **dict.fromkeys(("minor_flaw", "unclear", "incomplete", "capped", "stopped", "warning"), "yellow"),
     **dict.fromkeys(("benign", "done"), "green"),
 }
 _QUIET = ("benign", "unjudged")
@@ -28,6 +30,7 @@ _QUIET = ("benign", "unjudged")
 def show_report(report: Json) -> None:
     """`report` has a page of `commits`, riskiest first."""
     typer.echo(f"{styled(report['repo'], bold=True)}  {styled(_short(report['range']), fg='yellow')}\n")
+    _show_findings(report["findings"])
     notable = [commit for commit in report["commits"] if commit["flagged"] or commit["verdict"] not in _QUIET]
     for commit in notable:
         _show_commit(commit)
@@ -53,6 +56,8 @@ def show_reports(page: Json) -> None:
         found = f"{report['flagged_commits']:,}/{report['total_commits']:,} flagged"
         if report["unreviewed_commits"] and not report["flagged_commits"]:
             found = f"{report['unreviewed_commits']:,}/{report['total_commits']:,} unreviewed"
+        elif report["finding_counts"]["broken"] and not report["flagged_commits"]:
+            found = f"{report['finding_counts']['broken']:,} broken"
         pushed = f"  push to {report['pushed_ref'].split('/', 2)[-1]}" if report["pushed_ref"] else ""
         columns = (
             styled(report["report_id"], bold=True),
@@ -118,19 +123,32 @@ def show_push_review(setting: Json) -> None:
     typer.echo(f"Each push to {styled(setting['repo'])} is reviewed with {how}. `gyrus report list` has the reports.")
 
 
+def _show_findings(findings: list[Json]) -> None:
+    for rule, group in groupby(findings, key=lambda finding: finding["rule"]):
+        alike = list(group)
+        for finding in alike[:FINDINGS]:
+            level = "" if finding["level"] == "info" else f"{_word(finding['level'])}  "
+            repo = f"{styled(finding['repo'], bold=True)} " if finding["repo"] else ""
+            typer.echo(f"{level}{styled(rule, fg='cyan')}  {repo}{_place(finding)}")
+            _show_prose(finding["message"], 2)
+        if unlisted := len(alike[FINDINGS:]):
+            typer.echo(styled(f"… and {unlisted:,} more; --json has them.", dim=True))
+        typer.echo()
+
+
 def _show_commit(commit: Json) -> None:
     typer.echo(_heading(commit))
     verdict = f"  {_word(commit['verdict'])}" if commit["verdict"] != "unjudged" else ""
     typer.echo(" " * 6 + styled(f"{commit['date'][:10]}  {commit['author']}", fg="blue") + verdict)
     for text in filter(None, (commit["summary"], commit["error"])):
         _show_prose(text, 6)
-    findings = [change for change in commit["changes"] if change["verdict"] not in _QUIET]
-    for change in findings[:ITEMS]:
+    faulted = [change for change in commit["changes"] if change["verdict"] not in _QUIET]
+    for change in faulted[:ITEMS]:
         typer.echo(f"      {_word(change['verdict'])}  {_place(change)}  {styled(change['change_id'], dim=True)}")
         _show_prose(change["error"] or change["reason"] or "", 8)
     for signal in commit["signals"][:ITEMS]:
         _show_signal(signal, 6)
-    if more := len(findings[ITEMS:]) + len(commit["signals"][ITEMS:]):
+    if more := len(faulted[ITEMS:]) + len(commit["signals"][ITEMS:]):
         typer.echo(styled(f"      … and {more:,} more", dim=True))
     typer.echo()
 
@@ -152,12 +170,11 @@ def _show_signal(signal: Json, indent: int) -> None:
 
 def _show_totals(report: Json, notable: list[Json]) -> None:
     flagged = f"{report['summary']}."
+    is_alarming = report["flagged_commits"] or report["finding_counts"]["broken"]
     verdicts = ", ".join(
         f"{total:,} {_word(verdict)}" for verdict, total in reversed(report["verdicts"].items()) if total
     )
-    typer.echo(
-        styled(flagged, bold=True, fg="red" if report["flagged_commits"] else None) + f" Changes: {verdicts or 'none'}."
-    )
+    typer.echo(styled(flagged, bold=True, fg="red" if is_alarming else None) + f" Changes: {verdicts or 'none'}.")
     if report["models"]:
         spend = (
             f"{count(report['spend']['calls'], 'call')}, {dollars(report['spend']['cost'])} of {dollars(report['cap'])}"

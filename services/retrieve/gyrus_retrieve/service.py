@@ -11,11 +11,13 @@ from typing import Any
 from gyrus_retrieve import lookups
 from gyrus_retrieve.choosing.choice import choose_repos
 from gyrus_retrieve.evidence import retrieve
+from gyrus_retrieve.findings.checking import check_change
 from gyrus_retrieve.forgetting import forget_deleted
 from gyrus_retrieve.judged.search import SEATS
 from gyrus_retrieve.known_commits import known_commits
 from gyrus_retrieve.notes import calls as notes
 from gyrus_retrieve.processes import LOOK_SECONDS, ExtraProcesses
+from gyrus_shared.messages.findings import CHECK_CHANGE
 from gyrus_shared.messages.repos import KNOWN_COMMITS
 from gyrus_shared.messages.retrieve import CHOOSE_REPOS, RETRIEVE
 from gyrus_shared.observability import include_metrics_of, observe
@@ -28,6 +30,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(RETRIEVE, retrieve),
     Handler(CHOOSE_REPOS, choose_repos),
     Handler(KNOWN_COMMITS, known_commits),
+    Handler(CHECK_CHANGE, check_change),
     *lookups.HANDLERS,
     *notes.HANDLERS,
 ]

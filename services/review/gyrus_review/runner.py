@@ -111,7 +111,8 @@ def _has_work(db: Connection, job: ReportJob) -> bool:
     commit, change = report_commits.c, report_changes.c
     commits = exists().where(commit.report_id == job.report.id, or_(~commit.assessed, commit.unreconciled))
     changes = exists().where(change.report_id == job.report.id, change.step.in_([Step.SCREEN, Step.VERDICT]))
-    return bool(db.scalar(select(or_(commits, changes))))
+    findings = exists().where(reports.c.id == job.report.id, ~reports.c.is_checked)
+    return bool(db.scalar(select(or_(commits, findings, changes))))
 
 
 def _first_error(db: Connection, job: ReportJob) -> str | None:
@@ -124,4 +125,5 @@ def _first_error(db: Connection, job: ReportJob) -> str | None:
         count, commonest = db.execute(query).one()
         if count:
             return f"{count:,} {noun}{'s' * (count > 1)} could not be reviewed in full. {commonest}"
-    return None
+    unchecked: str | None = db.scalar(select(reports.c.check_error).where(reports.c.id == job.report.id))
+    return unchecked

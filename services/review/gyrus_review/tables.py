@@ -37,6 +37,8 @@ reports = _table(
     Column("basis", Text),  # ranges.Graph.basis
     Column("gap", Text),  # why the range may hold commits that the report lacks
     Column("warnings", JSONB),
+    Column("is_checked", Boolean),  # false until its findings have been looked for
+    Column("check_error", Text),  # why they could not be; a resumed report tries again
     Column("models", JSONB),  # by role
     Column("thorough", Boolean),
     Column("member_id", Integer),
@@ -104,6 +106,22 @@ report_changes = _table(
     Column("judged_by", Text),
     Column("reason", Text),
     Column("error", Text),
+)
+
+# A reader sees one only if the reader may see its note and its other repository.
+report_findings = _table(
+    "report_findings",
+    Column("report_id", Text, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("commit", Text),
+    Column("change_id", Text),
+    Column("rule", Text),
+    Column("file", Text),
+    Column("line", Integer),
+    Column("message", Text),  # without the note's text, which is read from the note
+    Column("risk", DOUBLE_PRECISION),
+    Column("other_repo_id", Integer),
+    Column("note_id", Text),
 )
 
 # Written before a model is called, so that a call whose reply is lost still shows what was sent.

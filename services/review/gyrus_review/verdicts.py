@@ -10,6 +10,7 @@ from gyrus_review.setbacks import Setback
 from gyrus_review.signals import FLAG_AT
 from gyrus_review.tables import Step, report_changes, report_commits
 from gyrus_shared.database import among
+from gyrus_shared.messages.findings import Level
 from gyrus_shared.messages.review import Reviewer, Screening, Status, Verdict
 
 Values = dict[str, Any]  # for a row of `report_changes`
@@ -27,6 +28,8 @@ LEAST_RISK = {
     Verdict.SUSPICIOUS: FLAG_AT + 0.8 * (1 - FLAG_AT),
     Verdict.MALICIOUS: 1.0,
 }
+# A finding raises a risk, but flags nothing: a flag says that a commit may be an attack, or that a model faulted it.
+FINDING_RISK: dict[Level, float] = {"broken": 0.9 * FLAG_AT, "warning": 0.4 * FLAG_AT, "info": 0}
 LEVELS = list(LEAST_RISK)  # what --fail-on takes
 
 
@@ -43,7 +46,7 @@ def first_step(report: Any, is_doubted: ColumnElement[bool]) -> ColumnElement[st
     return literal(Step.DONE.value)
 
 
-def by_judge(screening: Screening, *, is_doubted: bool) -> tuple[Verdict, str]:
+def by_judge(screening: Screening, *, is_doubted: bool, is_broken: bool = False) -> tuple[Verdict, str]:
     if screening.harmful >= SUSPECT_HARM:
         return Verdict.SUSPICIOUS, "The judge finds it likely to be harmful."
     doubts = {
@@ -51,6 +54,7 @@ def by_judge(screening: Screening, *, is_doubted: bool) -> tuple[Verdict, str]:
         "it may hold a defect": screening.defect > MOST_DEFECT,
         "it may be harmful": screening.harmful > MOST_HARM,
         "the signals speak against it": is_doubted,
+        "the index shows that it breaks other code": is_broken,
     }
     if found := [doubt for doubt, holds in doubts.items() if holds]:
         return Verdict.UNCLEAR, f"The judge did not clear it: {'; '.join(found)}."

@@ -5,13 +5,14 @@ what a change does.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 
 from gyrus_review.tables import digest
 from gyrus_shared.messages.calls import Storable
+from gyrus_shared.messages.findings import Finding
 from gyrus_shared.messages.judge import Content, Noul
 from gyrus_shared.messages.writer import Block
 
@@ -102,8 +103,18 @@ def judge_state(nonce: str = "") -> Content:
     return {"guide": _GUIDE, "run": nonce} if nonce else {"guide": _GUIDE}
 
 
-def screening_questions(message: str, place: str, diff: str) -> dict[str, Noul]:
+def with_findings(content: str, findings: Sequence[Finding]) -> str:
+    """For `reuse_key`: an answer holds only for the findings that were shown."""
+    return digest(content, listed(findings)) if findings else content
+
+
+def listed(findings: Sequence[Finding]) -> str:
+    return "\n".join(f"- {each.rule} at {each.file}:{each.line}: {each.message}" for each in findings)
+
+
+def screening_questions(message: str, place: str, diff: str, findings: Sequence[Finding] = ()) -> dict[str, Noul]:
     fields = {"message": shortened(message, MESSAGE_CHARS), "change": place, "diff": diff}
+    fields |= {"findings": listed(findings)} if findings else {}
     return {name: Noul(instructions={"question": question, **fields}) for name, question in _SCREEN.items()}
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from gyrus_shared.messages.calls import Call, Name, Storable
+from gyrus_shared.messages.findings import Finding, Level
 from gyrus_shared.messages.lookups import Limit, Offset
 from gyrus_shared.messages.signals import Signal
 from gyrus_shared.messages.usage import Spend
@@ -19,7 +20,7 @@ Cap = Annotated[float, Field(ge=0, le=100_000, allow_inf_nan=False, description=
 Reviewer = Literal["judge", "writer"]
 Purpose = Literal["screen", "follow", "verdict", "reconcile"]
 Format = Literal["json", "markdown", "sarif"]
-Stage = Literal["signals", "screening", "verdicts", "reconciling"]
+Stage = Literal["signals", "findings", "screening", "verdicts", "reconciling"]
 
 
 class Verdict(StrEnum):
@@ -95,7 +96,7 @@ class Progress(BaseModel):
     total: int
 
 
-class Report(BaseModel):
+class ReportSummary(BaseModel):
     report_id: str
     status: Status
     problem: str | None = Field(description="Why it is not done or, while it runs, what it waits for.")
@@ -112,12 +113,17 @@ class Report(BaseModel):
     total_changes: int
     flagged_commits: int = Field(description="So far: an unreviewed commit may yet be flagged.")
     unreviewed_commits: int = Field(description="Those that are unread, or have a change that no model has got to.")
-    summary: str = Field(description="Those three counts, in words.")
+    summary: str = Field(description="Those three counts, and findings above `info`, in words.")
+    finding_counts: dict[Level, int] = Field(description="Of those that this reader may see.")
     verdicts: dict[Verdict, int] = Field(description="How many changes have each.")
     fails_at: list[Verdict] = Field(description="The levels of `--fail-on` that it does not pass: all, unless done.")
     warnings: list[str]
     created_at: datetime
     finished_at: datetime | None
+
+
+class Report(ReportSummary):
+    findings: list[Finding] = Field(description="What the index proves of the commits' net effect. Gravest first.")
 
 
 class Screening(BaseModel):
@@ -196,7 +202,7 @@ class ReportsRequest(Page):
 
 
 class ReportPage(BaseModel):
-    reports: list[Report] = Field(description="Newest first.")
+    reports: list[ReportSummary] = Field(description="Newest first.")
     total: int
 
 

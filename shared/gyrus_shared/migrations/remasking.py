@@ -21,6 +21,7 @@ ROWS_AT_ONCE = 200
 _REPORT_COLUMNS = {
     "report_commits": ("message", "signals", "summary"),
     "report_changes": ("symbol", "diff", "signals", "ruling", "reason"),
+    "report_findings": ("message",),
     "report_exchanges": ("shown", "answer"),
 }
 # A diff of a Kubernetes Secret's entry does not show its `kind`.

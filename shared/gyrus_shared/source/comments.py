@@ -25,6 +25,17 @@ def code_only(text: str, language: str) -> str:
     return _tokens(language).sub(lambda token: "\n" * token[0].count("\n") or " ", text)
 
 
+def without_text(text: str, language: str) -> str:
+    """Without comments, and with `0` in place of each string, so that brackets and commas are those of the code."""
+
+    def emptied(token: re.Match[str]) -> str:
+        is_comment = token.lastgroup or token[0].startswith("\\")
+        before_regex = token[0][0] if token[0][0] in "=(,:!&|?" else ""
+        return (" " if is_comment else f"{before_regex}0") + "\n" * token[0].count("\n")
+
+    return _tokens(language).sub(emptied, text)
+
+
 def _blanked(text: str, language: str | None) -> str:
     def blank(token: re.Match[str]) -> str:
         # Only comments have named groups. A block that never closes has none, and so hides nothing.

@@ -13,6 +13,7 @@ from gyrus_shared.tools.page import Page, count, inline, more, place, quoted
 from gyrus_shared.tools.tool import Arguments, Offset, Repo, Short
 
 COMMITS_SHOWN = 15
+FINDINGS_SHOWN = 25
 SIGNALS_SHOWN = 5
 CHANGES_SHOWN = 5
 SECONDS_TO_REPLY = 10
@@ -59,6 +60,8 @@ async def review(context: Context, arguments: Review) -> str:
     if report["status"] == "running":
         return page.text(warnings, f"{_progress(report)} Call `review` with {call_again} for the result.")
     page.add(*_totals(report))
+    if not arguments.offset:
+        page.add(*_findings(report))
     path = f"/api/reports/{report['report_id']}/commits"
     listed = await context.get(path, limit=COMMITS_SHOWN, offset=arguments.offset)
     shown = page.fill_some([_commit(*each) for each in enumerate(listed["commits"], arguments.offset + 1)])
@@ -95,9 +98,21 @@ def _totals(report: Json) -> list[str]:
     judged = (
         f"Judged by {inline(' and '.join(report['models'].values()))}, for ${report['spend']['cost']:.2f}."
         if report["models"]
-        else "No model judged them: the risk (0 to 1) comes from signals alone, and `unjudged` does not mean benign."
+        else "No model judged them: the risk (0 to 1) is from signals and findings. `unjudged` does not mean benign."
     )
     return [f"{report['summary']}; {changes}. `history` with `commit` shows the diffs.", judged]
+
+
+def _findings(report: Json) -> list[str]:
+    findings = report["findings"]
+    lines = ["Findings, from the index:"] if findings else []
+    for each in findings[:FINDINGS_SHOWN]:
+        where = (f"{inline(each['repo'])} " if each["repo"] else "") + place(each["file"], each["line"])
+        level = "" if each["level"] == "info" else f"{each['level'].upper()} "
+        lines.append(f"- {level}{each['rule']} at {where} > {inline(each['message'], 400)}")
+    if unlisted := len(findings[FINDINGS_SHOWN:]):
+        lines.append(f"And {unlisted:,} more: `gyrus report show {report['report_id']} --json`.")
+    return lines
 
 
 def _commit(number: int, commit: Json) -> list[str]:

@@ -9,9 +9,9 @@ LEVELS = ("minor_flaw", "unclear", "major_flaw", "suspicious", "malicious")
 
 
 def _level(written: str | None) -> str | None:
-    level = written and {"flagged": "major_flaw"}.get(written, written.replace("-", "_"))
-    if level is not None and level not in LEVELS:
-        raise typer.BadParameter(f"choose from flagged, {', '.join(LEVELS)}.")
+    level = written and written.replace("-", "_")
+    if level is not None and level not in ("flagged", "broken", *LEVELS):
+        raise typer.BadParameter(f"choose from flagged, broken, {', '.join(LEVELS)}.")
     return level
 
 
@@ -22,7 +22,8 @@ FailOn = Annotated[
     typer.Option(
         metavar="LEVEL",
         callback=_level,
-        help=f"Exit with 1 at this level or above: {', '.join(LEVELS)}; or flagged. With no writer, a flag fails each.",
+        help=f"Exit with 1 at this level or above: {', '.join(LEVELS)}; or flagged, or broken. "
+        "With no writer, a flag fails each level.",
     ),
 ]
 Cap = Annotated[

@@ -58,10 +58,16 @@ def print_report(gateway: "Gateway", report: "Json", output: Output) -> None:
     else:
         sys.stdout.buffer.write(gateway.download(f"{path}/export", {"format": output.form}))
         sys.stdout.flush()
-    if output.fail_on in report["fails_at"]:
+    if output.fail_on and _fails(report, output.fail_on):
         require_done(report)
         flagged = count(report["flagged_commits"], "commit")
-        raise GyrusError(f"The report does not pass --fail-on {output.fail_on}: {flagged} flagged.")
+        broken = f", {count(total, 'place')} broken" if (total := report["finding_counts"]["broken"]) else ""
+        raise GyrusError(f"The report does not pass --fail-on {output.fail_on}: {flagged} flagged{broken}.")
+
+
+def _fails(report: "Json", level: str) -> bool:
+    counts = {"flagged": report["flagged_commits"], "broken": report["finding_counts"]["broken"]}
+    return bool(counts[level] or report["status"] != "done") if level in counts else level in report["fails_at"]
 
 
 def require_done(report: "Json") -> None:

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Container, Iterable, Iterator
 
 from gyrus_retrieve.graph.dispatch import Dispatch
-from gyrus_retrieve.graph.edges import Edge, Edges
+from gyrus_retrieve.graph.edges import Edge, Edges, Meaning
 from gyrus_retrieve.graph.evaluation import Evaluator
 from gyrus_retrieve.graph.files import Files
 from gyrus_retrieve.graph.hierarchy import Hierarchy
@@ -15,11 +15,11 @@ from gyrus_retrieve.graph.pointers import Pointers
 from gyrus_retrieve.graph.sources import Site, Source, Sources
 from gyrus_retrieve.graph.spellings import Spellings
 from gyrus_retrieve.graph.users import Users
-from gyrus_retrieve.graph.values import Declaration, Form, Value, declarations_at, declarations_in
+from gyrus_retrieve.graph.values import Declaration, Form, Value, Values, declarations_at, declarations_in
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.index.scanning import files_holding
 from gyrus_shared.source.dialects import DIALECTS
-from gyrus_shared.source.facts import CLASSES, Key, Kind
+from gyrus_shared.source.facts import CLASSES, Key, Kind, Use
 
 MAX_GUESSES = 8  # a call of a name with more definitions is not guessed at
 
@@ -30,17 +30,17 @@ class Graph:
     def __init__(self, corpus: Corpus) -> None:
         self.corpus, self.sources = corpus, Sources(corpus)
         self.files = Files(corpus, self.sources)
-        self._evaluator = Evaluator(self.files)
-        self.implicit = Implicit(self._evaluator, self.sources)
-        self._edges = Edges(self._evaluator)
+        self.evaluator = Evaluator(self.files)
+        self.implicit = Implicit(self.evaluator, self.sources)
+        self._edges = Edges(self.evaluator)
         spellings = Spellings(self._edges, self.files)
-        self._hierarchy = hierarchy = Hierarchy(self._evaluator, self.sources, spellings)
-        pointers = Pointers(self._evaluator, self._edges, self.sources)
-        self._dispatch = Dispatch(self._evaluator, self._edges, hierarchy, pointers)
-        self._users = Users(self.sources, self._evaluator, self._edges, spellings, hierarchy, pointers, self._dispatch)
-        self.publisher = Publisher(self.files, self._evaluator, self._edges, spellings)
-        self.importer = Importer(self.files, self._evaluator, self._edges)
-        self._mentions = Mentions(corpus, self.files, self._evaluator)
+        self.hierarchy = hierarchy = Hierarchy(self.evaluator, self.sources, spellings)
+        pointers = Pointers(self.evaluator, self._edges, self.sources)
+        self._dispatch = Dispatch(self.evaluator, self._edges, hierarchy, pointers)
+        self._users = Users(self.sources, self.evaluator, self._edges, spellings, hierarchy, pointers, self._dispatch)
+        self.publisher = Publisher(self.files, self.evaluator, self._edges, spellings)
+        self.importer = Importer(self.files, self.evaluator, self._edges)
+        self._mentions = Mentions(corpus, self.files, self.evaluator)
         self._few_named = functools.cache(self._find_few_named)
 
     # Definitions.
@@ -113,6 +113,18 @@ class Graph:
         """The calls of any of them and the references to them, resolved or possible, by path and line."""
         return self._users.all(definitions)
 
+    def calls_of(self, declarations: list[Declaration]) -> Iterator[tuple[Source, Use, Meaning]]:
+        """The calls that were resolved to any of them, each with all that it may mean."""
+        wanted = set(declarations)
+        for source, use in self._users.candidates(declarations):
+            meaning = self._edges.meaning(source, use) if use.arguments >= 0 else None
+            if meaning and meaning.how != "dispatch" and not wanted.isdisjoint(meaning.declarations):
+                yield source, use, meaning
+
+    def behind(self, meanings: Values) -> list[Declaration]:
+        """Those declarations, and what they are only other names for."""
+        return [each for meaning in meanings for each in self._edges.behind(meaning)]
+
     # Dispatch.
 
     def implementations(self, *definitions: Site) -> list[Site]:
@@ -132,10 +144,10 @@ class Graph:
         found: list[Declaration] = []
         for declaration in declarations_at(definition):
             if declaration.definition.kind in CLASSES:
-                lineage = self._evaluator.members.lineage(Value(Form.INSTANCE, declaration))
+                lineage = self.evaluator.members.lineage(Value(Form.INSTANCE, declaration))
                 found += [each.declaration for each in lineage[1:] if each.declaration]
             else:
-                found += self._hierarchy.overridden(declaration)
+                found += self.hierarchy.overridden(declaration)
         return _sites(found)
 
     # Files.

@@ -45,7 +45,7 @@ class Users:
         self, definitions: Sequence[Site], namesakes: dict[str, list[Site]], *, only_calls: bool
     ) -> Iterator[tuple[Use, Edge]]:
         wanted = set(definitions)
-        for source, use in self._candidates([each for site in definitions for each in declarations_at(site)]):
+        for source, use in self.candidates([each for site in definitions for each in declarations_at(site)]):
             if only_calls and use.arguments == REFERENCE and not source.dialect.bare_calls:
                 continue
             edge = self._edges.edge(source, use, lambda name: namesakes.get(name, ()))
@@ -74,7 +74,7 @@ class Users:
 
     def _calls_of(self, declarations: list[Declaration]) -> Iterator[tuple[Source, Use, Declaration]]:
         wanted = set(declarations)
-        candidates = list(self._candidates([each for each in declarations if each.definition.kind != Kind.PARAMETER]))
+        candidates = list(self.candidates([each for each in declarations if each.definition.kind != Kind.PARAMETER]))
         for each in (each for each in declarations if each.definition.kind == Kind.PARAMETER):
             candidates += [(each.source, use) for use in each.source.facts.uses_of(Key.USES, each.definition.name)]
         for source, use in candidates:
@@ -83,9 +83,9 @@ class Users:
                     (source, use, each) for each in self._edges.meaning(source, use).declarations if each in wanted
                 )
 
-    def _candidates(self, declarations: list[Declaration]) -> Iterator[tuple[Source, Use]]:
+    def candidates(self, declarations: list[Declaration]) -> Iterator[tuple[Source, Use]]:
         """A constructor is spelled like its class, or like a subclass that has none of its own."""
-        constructors = dict.fromkeys(filter(_is_constructor, declarations))
+        constructors = dict.fromkeys(filter(is_constructor, declarations))
         classes = [holder for each in constructors for holder in self._members.holders(each)]
         heirs = list(dict.fromkeys(each for made in classes for each in self._hierarchy.subtypes(made)))
         classes += [each for each in heirs if self._inherits_constructor(each)]
@@ -116,7 +116,7 @@ def _in_order(edges: Iterable[Edge]) -> list[Edge]:
     return sorted(dict.fromkeys(edges), key=lambda edge: (edge.site.path, edge.line))
 
 
-def _is_constructor(member: Declaration) -> bool:
+def is_constructor(member: Declaration) -> bool:
     name, names = member.definition.name, member.source.dialect.constructors
     is_named_so = name in names or ("" in names and name == member.parent.definition.name)
     return is_named_so and member.definition.kind == Kind.FUNCTION and member.parent.definition.kind != Kind.MODULE

@@ -33,9 +33,14 @@ def precedents_at(db: Connection, repo: Repo, commit: str, query: Query) -> dict
     chronicle = chronicle_of(db, ancestry)
 
     def paths_of(numbers: list[int]) -> list[list[str]]:
-        return [paths for (paths,) in fetch_binary(db, _PATHS, (repo.id, [ancestry.hashes[n] for n in numbers]))]
+        return paths_changed_by(db, repo, [ancestry.hashes[number] for number in numbers])
 
     return precedents(chronicle.messages, ancestry.up_to(commit) & (chronicle.sizes > 0), query, paths_of)
+
+
+def paths_changed_by(db: Connection, repo: Repo, commits: list[str]) -> list[list[str]]:
+    """For each commit, up to one more than MAX_FILES."""
+    return [paths for (paths,) in fetch_binary(db, _PATHS, (repo.id, commits))]
 
 
 def precedents(

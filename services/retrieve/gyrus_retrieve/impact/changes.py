@@ -65,6 +65,16 @@ def _members(site: Site) -> Iterator[Site]:
     return (Site(site.source, place) for place in places if site.source.pieces[place].head)
 
 
+def owners_of(site: Site) -> Iterator[Site]:
+    pieces, depth = site.source.pieces, site.piece.depth
+    for place in reversed(range(site.place)):
+        if not depth:
+            break
+        if pieces[place].head and pieces[place].depth < depth:
+            depth = pieces[place].depth
+            yield Site(site.source, place)
+
+
 def by_range(context: Context, from_commit: str | None, file: str | None) -> Change:
     """What the commit did since it left `from_commit`, or else the default branch."""
     ancestry, other = context.ancestry, resolve(context.db, context.repo, from_commit)

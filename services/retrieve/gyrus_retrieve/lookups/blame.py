@@ -32,7 +32,7 @@ def blame(caller: Caller, request: BlameRequest) -> Blame:
     with looking_at(caller, request.repo, request.at, history=True) as top:
         context, (document, wanted) = look_inwards(top, request.name, partial(_subject, request=request))
         warn_if_submodule(context)
-        traced = _traced(context, document, wanted)
+        traced = traced_lines(context, document, wanted)
         authored = _authorship(context, {each.version.commit for each in traced})
         named_owners = code_owners(context.files, document.path)
         if context.files.blob(IGNORED_REVISIONS) and not context.files.document(IGNORED_REVISIONS):
@@ -87,7 +87,7 @@ def _subject(context: Context, name: str, request: BlameRequest) -> tuple[Docume
     return document, range(first - 1, min(last, count))
 
 
-def _traced(context: Context, document: Document, wanted: range) -> list[Traced]:
+def traced_lines(context: Context, document: Document, wanted: range) -> list[Traced]:
     key = context.ancestry.key_for(context.revision, document.path, wanted)
     if (known := _traces.get(key)) is not None:
         return known

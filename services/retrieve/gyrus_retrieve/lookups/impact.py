@@ -9,7 +9,7 @@ from gyrus_retrieve.across.search import Search, searching
 from gyrus_retrieve.across.subjects import follow_inwards
 from gyrus_retrieve.context import Context, page
 from gyrus_retrieve.graph import Site
-from gyrus_retrieve.impact.changes import Change, by_name, by_range, by_subject, left_behind
+from gyrus_retrieve.impact.changes import Change, by_name, by_range, by_subject, left_behind, owners_of
 from gyrus_retrieve.impact.links import Budget
 from gyrus_retrieve.impact.spanning import SpanningLinks
 from gyrus_retrieve.impact.testing import is_test
@@ -134,23 +134,13 @@ def _notes(changes: list[Change], reach: Reach, links: SpanningLinks) -> tuple[l
 
 
 def _notes_in(part: Context, changed: list[Site], callers: list[Site]) -> tuple[list[ImpactNote], bool]:
-    sites = [*changed, *(owner for site in changed[:MAX_NOTED] for owner in _owners(site)), *callers]
+    sites = [*changed, *(owner for site in changed[:MAX_NOTED] for owner in owners_of(site)), *callers]
     lines = {site.def_key: site.name_line for site in sites[:MAX_NOTED] if site.symbol}
     paths = dict.fromkeys(site.path for site in changed[:MAX_NOTED])
     keys = [*lines, *(Address.of_file(path).def_key for path in paths)]
     notes = notes_on(part, keys, paths, MAX_NOTED) if keys else []
     rows = [ImpactNote(**vars(note), line=lines.get(note.def_key, 1)) for note in notes]
     return rows, len(sites) <= MAX_NOTED and len(notes) < MAX_NOTED
-
-
-def _owners(site: Site) -> Iterator[Site]:
-    pieces, depth = site.source.pieces, site.piece.depth
-    for place in reversed(range(site.place)):
-        if not depth:
-            break
-        if pieces[place].head and pieces[place].depth < depth:
-            depth = pieces[place].depth
-            yield Site(site.source, place)
 
 
 def _cuts(changes: list[Change], reach: Reach, depth: int, *, are_all_notes: bool) -> Iterator[str]:

@@ -4,19 +4,24 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from gyrus_review.exports.posting import to_post
+from gyrus_shared.messages.findings import Finding
 from gyrus_shared.messages.review import ReviewedChange, ReviewedCommit, Status, Verdict, WholeReport
 from gyrus_shared.messages.signals import Signal
 from gyrus_shared.overlay_terms import short
 
 MAX_CHARS = 60_000  # forges refuse a comment of about 65,000
 ITEMS = 8  # signals, and changes, of one commit
+FINDINGS = 30
 TEXT_CHARS = 600
 
 
 def as_markdown(report: WholeReport) -> str:
     models = " and ".join(f"{role} {_code(model)}" for role, model in report.models.items())
     how = (
-        f"Judged by {models} for ${report.spend.cost:.2f}." if models else "No model was used: these are signals only."
+        f"Judged by {models} for ${report.spend.cost:.2f}."
+        if models
+        else "No model was used: these are signals and findings only."
     )
     short_range = re.sub(r"([0-9a-f]{12})[0-9a-f]{28}", r"\1", report.range)
     parts = [
@@ -28,7 +33,10 @@ def as_markdown(report: WholeReport) -> str:
             f"> **This report is {report.status}, so it passes nothing.** {_code(report.problem or '')}".rstrip()
         )
     parts += (f"> {_code(warning)}" for warning in report.warnings)
-    notable = [commit for commit in report.commits if commit.flagged or _is_finding(commit.verdict)]
+    if findings := [_finding(each) for each in to_post(report)]:
+        unlisted = [f"- And {len(findings) - FINDINGS:,} more."] * (len(findings) > FINDINGS)
+        parts.append("\n".join(["## Findings\n", *findings[:FINDINGS], *unlisted]))
+    notable = [commit for commit in report.commits if commit.flagged or _is_faulted(commit.verdict)]
     room = MAX_CHARS - sum(len(part) + 2 for part in parts)
     for shown, commit in enumerate(notable):
         if (room := room - len(section := "\n".join(_section(commit))) - 2) < 0:
@@ -44,13 +52,18 @@ def _section(commit: ReviewedCommit) -> Iterator[str]:
     risk = "Not reviewed" if commit.risk is None else f"Risk {commit.risk:.2f}"
     yield f"{risk}{', **flagged**' if commit.flagged else ''}, {commit.verdict.replace('_', ' ')}.\n"
     yield from (f"- {_code(text)}" for text in (commit.summary, commit.error) if text)
-    yield from map(_verdict, [change for change in commit.changes if _is_finding(change.verdict)][:ITEMS])
+    yield from map(_verdict, [change for change in commit.changes if _is_faulted(change.verdict)][:ITEMS])
     yield from map(_signal, commit.signals[:ITEMS])
 
 
 def _verdict(change: ReviewedChange) -> str:
     where = f"{_place(change.file, change.line)} {_code(change.symbol)}".rstrip()
     return f"- **{change.verdict.replace('_', ' ')}** in {where}: {_code(change.error or change.reason or '')}"
+
+
+def _finding(finding: Finding) -> str:
+    rule = finding.rule if finding.level == "info" else f"**{finding.rule}**"
+    return f"- {rule} in {_place(finding.file, finding.line)}: {_code(finding.message)}"
 
 
 def _signal(signal: Signal) -> str:
@@ -62,7 +75,7 @@ def _place(file: str, line: int | None) -> str:
     return _code(f"{file}:{line}" if line else file)
 
 
-def _is_finding(verdict: Verdict) -> bool:
+def _is_faulted(verdict: Verdict) -> bool:
     return verdict.severity > Verdict.UNJUDGED.severity
 
 

@@ -29,7 +29,7 @@ class HeadPlaces:
         changes = [change for commit in report.commits for change in commit.changes]
         self._renamed = {each.old_file: each.file for each in changes if each.old_file and each.old_file != each.file}
         self._lines: dict[str, list[str]] = {}  # by blob
-        # For a finding about a commit that changes no file.
+        # For an alert about a commit that changes no file.
         self.any_file = next(iter(self._files), None) or next((change.file for change in changes), None)
 
     def find(self, commit: str, file: str, line: int | None) -> Place:

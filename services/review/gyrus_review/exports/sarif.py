@@ -1,4 +1,4 @@
-"""A report as SARIF 2.1.0, for code scanning: a result for each model's finding, and each flagged commit's signal."""
+"""A report as SARIF 2.1.0, for code scanning: a result for each finding, model's fault and flagged commit's signal."""
 
 import json
 import re
@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from gyrus_review.exports.places import HeadPlaces, Place
+from gyrus_review.exports.posting import to_post
 from gyrus_review.tables import digest
+from gyrus_shared.messages.findings import RULES, Finding
 from gyrus_shared.messages.review import ReviewedCommit, Status, Verdict, WholeReport
 
 Json = dict[str, Any]
@@ -24,13 +26,14 @@ class Rule(NamedTuple):
     severity: float | None = None  # from 0 to 10, for a rule about security
 
 
-class Finding(NamedTuple):
+class Alert(NamedTuple):
     commit: ReviewedCommit
     rule: Rule
     text: str
     file: str | None
     line: int | None
-    identity: object  # tells it from the commit's other findings by the same rule
+    identity: object  # tells it from the commit's other alerts by the same rule
+    is_at_head: bool = False  # its line is counted at the end of the range already
 
 
 _VERDICTS = {
@@ -41,26 +44,31 @@ _VERDICTS = {
     Verdict.UNCLEAR: Rule("verdict/unclear", "note", "No model could clear the change."),
     Verdict.MINOR_FLAW: Rule("verdict/minor_flaw", "note", "A model found a small defect in the change."),
 }
+_LEVELS = {"broken": "error", "warning": "warning", "info": "note"}
 SIGNAL_SEVERITY = 5.5  # "medium": a signal says where to look, not that something is wrong
 HELP = "Read the diff of the commit that the alert names. `gyrus report show REPORT` has the evidence."
 
 
 def as_sarif(report: WholeReport, places: HeadPlaces) -> str:
-    findings = [finding for commit in report.commits for finding in _findings(commit)]
+    posted, commits = to_post(report), {commit.commit: commit for commit in report.commits}
+    tests = [each.file for each in posted if each.rule == "tests-to-run"]  # which are no fault to open an alert for
+    alerts = [_of_finding(each, commits[each.commit]) for each in posted if each.rule != "tests-to-run"]
+    alerts += [alert for commit in report.commits for alert in _alerts(commit)]
     notices = [("warning", warning) for warning in report.warnings]
     notices += [("error", f"Commit {commit.commit[:12]}: {commit.error}") for commit in report.commits if commit.error]
     if report.status != Status.DONE:
         notices.insert(0, ("error", f"The report is {report.status}: {report.summary}. {report.problem or ''}"))
-    if len(findings) > MAX_RESULTS:
-        notices.append(("warning", f"Only the first {MAX_RESULTS:,} of {len(findings):,} results are listed."))
+    if len(alerts) > MAX_RESULTS:
+        notices.append(("warning", f"Only the first {MAX_RESULTS:,} of {len(alerts):,} results are listed."))
     results, rules = [], set()
-    for finding in findings[:MAX_RESULTS]:
+    for alert in alerts[:MAX_RESULTS]:
         # GitHub refuses the whole file if one result has no location.
-        if file := finding.file or places.any_file:
-            results.append(_result(finding, places.find(finding.commit.commit, file, finding.line)))
-            rules.add(finding.rule)
+        if file := alert.file or places.any_file:
+            at = report.head if alert.is_at_head else alert.commit.commit
+            results.append(_result(alert, places.find(at, file, alert.line)))
+            rules.add(alert.rule)
         else:
-            notices.append(("error", f"Commit {finding.commit.commit[:12]}: {finding.text}"))
+            notices.append(("error", f"Commit {alert.commit.commit[:12]}: {alert.text}"))
     invocation = {
         "executionSuccessful": report.status == Status.DONE,
         "toolExecutionNotifications": [{"level": level, "message": _message(text)} for level, text in notices],
@@ -73,21 +81,32 @@ def as_sarif(report: WholeReport, places: HeadPlaces) -> str:
         "automationDetails": {"id": category},
         "invocations": [invocation],
         "results": results,
-        "properties": {"report_id": report.report_id, "repo": report.repo, "range": report.range},
+        "properties": {
+            "report_id": report.report_id,
+            "repo": report.repo,
+            "range": report.range,
+            "tests_to_run": tests,
+        },
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
 
 
-def _findings(commit: ReviewedCommit) -> Iterator[Finding]:
+def _of_finding(finding: Finding, commit: ReviewedCommit) -> Alert:
+    rule = Rule(f"finding/{finding.rule}", _LEVELS[finding.level], RULES[finding.rule].description)
+    identity = finding.file, finding.line, finding.public and finding.message
+    return Alert(commit, rule, finding.message, finding.file, finding.line, identity, is_at_head=True)
+
+
+def _alerts(commit: ReviewedCommit) -> Iterator[Alert]:
     for change in commit.changes:
         if rule := _VERDICTS.get(change.verdict):
-            yield Finding(commit, rule, change.error or change.reason or "", change.file, change.line, change.change_id)
+            yield Alert(commit, rule, change.error or change.reason or "", change.file, change.line, change.change_id)
     riskiest = next((change.file for change in commit.changes), None)  # for a signal about the whole commit
     for signal in commit.signals if commit.flagged else ():
         description = f"The commit is flagged, and it tripped the rule {signal.rule}, which needs no model."
         rule = Rule(f"signal/{signal.rule}", "warning", description, SIGNAL_SEVERITY)
         identity = (signal.file, signal.line, signal.explanation)
-        yield Finding(commit, rule, signal.explanation, signal.file or riskiest, signal.line, identity)
+        yield Alert(commit, rule, signal.explanation, signal.file or riskiest, signal.line, identity)
 
 
 def _rule(rule: Rule) -> Json:
@@ -102,20 +121,20 @@ def _rule(rule: Rule) -> Json:
     }
 
 
-def _result(finding: Finding, place: Place) -> Json:
-    commit = finding.commit.commit
+def _result(alert: Alert, place: Place) -> Json:
+    commit = alert.commit.commit
     origin = f"commit {commit[:12]}"
-    if finding.line and place != (finding.file, finding.line):
-        origin += f", where it is {finding.file}:{finding.line}"
+    if alert.line and place != (alert.file, alert.line):
+        origin += f", where it is {alert.file}:{alert.line}"
     location = {"artifactLocation": {"uri": quote(place.file)}, "region": {"startLine": place.line}}
     return {
-        "ruleId": finding.rule.id,
-        "level": finding.rule.level,
-        "message": _message(f"{finding.text} ({origin})"),
+        "ruleId": alert.rule.id,
+        "level": alert.rule.level,
+        "message": _message(f"{alert.text} ({origin})"),
         "locations": [{"physicalLocation": location}],
         # GitHub reads no other key.
-        "partialFingerprints": {"primaryLocationLineHash": f"{digest(commit, finding.rule.id, finding.identity)}:1"},
-        "properties": {"commit": commit, "risk": finding.commit.risk},
+        "partialFingerprints": {"primaryLocationLineHash": f"{digest(commit, alert.rule.id, alert.identity)}:1"},
+        "properties": {"commit": commit, "risk": alert.commit.risk},
     }
 
 

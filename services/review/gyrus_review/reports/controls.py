@@ -77,6 +77,8 @@ def _controlling(caller: Caller, request: OfReport) -> Iterator[tuple[Connection
 
 
 def _retry_failures(db: Connection, report: Row[Any]) -> None:
+    if report.check_error:
+        db.execute(reports.update().where(reports.c.id == report.id).values(is_checked=False, check_error=None))
     of_commits = report_commits.update().where(commit.report_id == report.id)
     unassessed = of_commits.where(commit.error.is_not(None)).values(assessed=False, error=None)
     touched = set(db.scalars(unassessed.returning(commit.commit)))

@@ -1,11 +1,12 @@
 """Reports as their readers see them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, Select, and_, exists, func, or_, select
 
+from gyrus_review.findings import counts_of, finding, findings_of, with_findings
 from gyrus_review.stages.assessing import GONE
 from gyrus_review.tables import Step, report_changes, report_commits, report_exchanges, reports
 from gyrus_review.verdicts import failing_levels
@@ -14,7 +15,16 @@ from gyrus_shared.errors import NotFound
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.messages import review
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.review import Progress, Report, ReviewedChange, ReviewedCommit, Status, Verdict
+from gyrus_shared.messages.findings import Level
+from gyrus_shared.messages.review import (
+    Progress,
+    Report,
+    ReportSummary,
+    ReviewedChange,
+    ReviewedCommit,
+    Status,
+    Verdict,
+)
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.tables import index
 from gyrus_shared.tables.index import repos
@@ -24,10 +34,16 @@ CHANGES_PER_COMMIT = 20  # in a page
 commit, change = report_commits.c, report_changes.c
 
 _REPORTS = select(reports, repos.c.name.label("repo")).join(repos, repos.c.id == reports.c.repo_id)
-_CHANGES = select(
-    change.id.label("change_id"), *(change[name] for name in ReviewedChange.model_fields if name in change)
+_COMMIT_RISK = with_findings(commit.risk, finding.report_id == commit.report_id, finding.commit == commit.commit)
+_CHANGE_RISK = with_findings(
+    change.risk, finding.report_id == change.report_id, finding.commit == change.commit, finding.change_id == change.id
 )
-_CHANGE_ORDER = (change.risk.desc(), change.file, change.line, change.id)
+_CHANGES = select(
+    change.id.label("change_id"),
+    _CHANGE_RISK.label("risk"),
+    *(change[name] for name in ReviewedChange.model_fields if name in change and name != "risk"),
+)
+_CHANGE_ORDER = (_CHANGE_RISK.desc(), change.file, change.line, change.id)
 # The index follows the repository's .mailmap. A report's own copy serves for a commit that the index has lost.
 _AUTHOR = func.coalesce(
     select(index.commits.c.author)
@@ -52,7 +68,8 @@ def find_report(db: Connection, report_id: str) -> Row[Any]:
 
 
 def find_change(db: Connection, report_id: str, change_id: str) -> Row[Any]:
-    query = select(report_changes, change.id.label("change_id"))
+    columns = (column for column in change if column is not change.risk)
+    query: Select[Any] = select(*columns, _CHANGE_RISK.label("risk"), change.id.label("change_id"))
     if not (row := db.execute(query.where(change.report_id == report_id, change.id == change_id)).first()):
         raise NotFound(f"Report {report_id} has no change {change_id!r}.")
     return row
@@ -60,7 +77,7 @@ def find_change(db: Connection, report_id: str, change_id: str) -> Row[Any]:
 
 def show(caller: Caller, request: review.OfReport) -> Report:
     with transaction(caller, read_only=True) as db:
-        return summaries(db, [find_report(db, request.report_id)])[0]
+        return _report(db, find_report(db, request.report_id))
 
 
 def list_reports(caller: Caller, request: review.ReportsRequest) -> review.ReportPage:
@@ -73,7 +90,7 @@ def list_reports(caller: Caller, request: review.ReportsRequest) -> review.Repor
 
 
 def list_commits(caller: Caller, request: review.CommitsRequest) -> review.CommitPage:
-    where = _matching(commit, request)
+    where = _matching(commit, _COMMIT_RISK, request)
     if request.flagged is not None:
         where.append(commit.flagged if request.flagged else ~commit.flagged & _REVIEWED)
     if request.text:
@@ -87,7 +104,7 @@ def list_commits(caller: Caller, request: review.CommitsRequest) -> review.Commi
 
 
 def list_changes(caller: Caller, request: review.ChangesRequest) -> review.ChangePage:
-    query = _CHANGES.where(change.report_id == request.report_id, *_matching(change, request))
+    query = _CHANGES.where(change.report_id == request.report_id, *_matching(change, _CHANGE_RISK, request))
     if request.file:
         query = query.where(change.file.contains(request.file, autoescape=True))
     with transaction(caller, read_only=True) as db:
@@ -107,12 +124,16 @@ def show_change(caller: Caller, request: review.OfChange) -> review.ChangeDetail
 
 
 def whole_report(db: Connection, row: Row[Any]) -> review.WholeReport:
-    (report,) = summaries(db, [row])
+    report = _report(db, row)
     commits = _with_changes(db, row.id, db.execute(_commits(row.id)).all(), None)
     return review.WholeReport(**vars(report), commits=commits)
 
 
-def summaries(db: Connection, rows: Sequence[Row[Any]]) -> list[Report]:
+def _report(db: Connection, row: Row[Any]) -> Report:
+    return Report(**vars(summaries(db, [row])[0]), findings=findings_of(db, row.id))
+
+
+def summaries(db: Connection, rows: Sequence[Row[Any]]) -> list[ReportSummary]:
     """Totals are counted from the rows each time, so they cannot drift."""
     ids, count = [row.id for row in rows], func.count()
     flags = (count.filter(commit[name]).label(name) for name in ("assessed", "flagged", "signal_flag", "unreconciled"))
@@ -126,22 +147,25 @@ def summaries(db: Connection, rows: Sequence[Row[Any]]) -> list[Report]:
     changes = defaultdict(list)
     for row in db.execute(select(*kinds, count.label("total")).where(among(change.report_id, ids)).group_by(*kinds)):
         changes[row.report_id].append(row)
-    return [_summary(row, defaultdict(int, commits.get(row.id, {})), changes[row.id]) for row in rows]
+    findings = counts_of(db, ids)
+    return [_summary(row, defaultdict(int, commits.get(row.id, {})), changes[row.id], findings[row.id]) for row in rows]
 
 
-def _summary(row: Row[Any], commits: dict[str, int], changes: Sequence[Any]) -> Report:
+def _summary(row: Row[Any], commits: dict[str, int], changes: Sequence[Any], findings: Counter[Level]) -> ReportSummary:
     verdicts = {verdict: sum(each.total for each in changes if each.verdict == verdict) for verdict in Verdict}
     reached = [verdict for verdict, count in verdicts.items() if count]
-    return Report(
+    reached += [Verdict.MAJOR_FLAW] if findings["broken"] else []
+    return ReportSummary(
         **row._mapping,
         report_id=row.id,
         spend=Spend(**{**row._mapping, "cost": round(row.cost + row.reserved, 8)}),
-        progress=_progress(commits, changes),
+        progress=_progress(commits, changes, is_checked=row.is_checked),
         total_commits=commits["total"],
         total_changes=sum(verdicts.values()),
         flagged_commits=commits["flagged"],
         unreviewed_commits=commits["unreviewed"],
-        summary=_in_words(commits["total"], commits["flagged"], commits["unreviewed"]),
+        summary=_in_words(commits["total"], commits["flagged"], commits["unreviewed"]) + _findings_in_words(findings),
+        finding_counts={level: findings[level] for level in get_args(Level)},
         verdicts=verdicts,
         fails_at=failing_levels(
             Status(row.status), reached, signal_flag=commits["signal_flag"] > 0, has_writer="writer" in row.models
@@ -157,10 +181,19 @@ def _in_words(total: int, flagged: int, unreviewed: int) -> str:
     return f"{unreviewed:,} {of_all} not reviewed" + (f", {flagged:,} flagged so far" if flagged else "")
 
 
-def _progress(commits: dict[str, int], changes: Sequence[Any]) -> Progress:
+def _findings_in_words(findings: Counter[Level]) -> str:
+    broken, warnings = findings["broken"], findings["warning"]
+    parts = [f"{broken:,} place{'s' * (broken > 1)} broken"] * bool(broken)
+    parts += [f"{warnings:,} warning{'s' * (warnings > 1)}"] * bool(warnings)
+    return "".join(f", {part}" for part in parts)
+
+
+def _progress(commits: dict[str, int], changes: Sequence[Any], *, is_checked: bool) -> Progress:
     steps = {step: sum(each.total for each in changes if each.step == step) for step in Step}
     if commits["assessed"] < commits["total"]:
         return Progress(stage="signals", done=commits["assessed"], total=commits["total"])
+    if not is_checked:
+        return Progress(stage="findings", done=0, total=commits["total"])
     if left := steps[Step.SCREEN]:
         return Progress(stage="screening", done=sum(steps.values()) - left, total=sum(steps.values()))
     if left := steps[Step.VERDICT]:
@@ -170,9 +203,9 @@ def _progress(commits: dict[str, int], changes: Sequence[Any]) -> Progress:
     return Progress(stage="reconciling" if left else None, done=commits["total"] - left, total=commits["total"])
 
 
-def _matching(row: Any, filters: review.Filters) -> list[ColumnElement[bool]]:
+def _matching(row: Any, risk: ColumnElement[float], filters: review.Filters) -> list[ColumnElement[bool]]:
     """The filters that commits and changes share."""
-    where = [row.risk >= filters.min_risk]
+    where = [risk >= filters.min_risk] if filters.min_risk else []
     if filters.verdict:
         where.append(among(row.verdict, map(str, filters.verdict)))
     if filters.rule:
@@ -188,9 +221,11 @@ def _page(db: Connection, query: Select[Any], page: review.Page) -> tuple[Sequen
 
 
 def _commits(report_id: str) -> Select[Any]:
-    columns = (column for column in report_commits.c if column is not commit.author)
-    query = select(*columns, _AUTHOR.label("author"), _REVIEWED.label("reviewed")).where(commit.report_id == report_id)
-    return query.order_by(commit.risk.desc(), commit.signal_risk.desc(), commit.position.desc())
+    columns = (column for column in report_commits.c if column.name not in ("author", "risk"))
+    query = select(*columns, _AUTHOR.label("author"), _REVIEWED.label("reviewed"), risk := _COMMIT_RISK.label("risk"))
+    return query.where(commit.report_id == report_id).order_by(
+        risk.desc(), commit.signal_risk.desc(), commit.position.desc()
+    )
 
 
 def _with_changes(db: Connection, report_id: str, rows: Sequence[Row[Any]], most: int | None) -> list[ReviewedCommit]:

@@ -7,10 +7,9 @@ import structlog
 
 from gyrus_review.changes import CommitChanges
 from gyrus_review.signals.edits import edits_of
-from gyrus_review.signals.findings import Finding
 from gyrus_review.signals.habits import habits_before
 from gyrus_review.signals.risk import FLAG_AT, Assessment, ChangeRisk, weigh
-from gyrus_review.signals.rules import findings_in
+from gyrus_review.signals.rules import trips_in
 from gyrus_review.signals.rules.story import story
 from gyrus_review.signals.syntax import (
     UNCHECKED,
@@ -18,10 +17,11 @@ from gyrus_review.signals.syntax import (
     Question,
     ask_ingest,
     errors_for,
-    parse_findings,
+    parse_trips,
     questions_about,
     too_large_to_ask,
 )
+from gyrus_review.signals.trips import Trip
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.index.repos import Repo
@@ -42,16 +42,16 @@ def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list
     It opens its own transaction and calls ingest, so call it outside any.
     """
     edits = [edits_of(commit) for commit in commits]
-    findings = list(map(findings_in, commits, edits))
+    trips = list(map(trips_in, commits, edits))
     with transaction(caller, read_only=True) as db:
-        habits = habits_before(db, repo, commits, findings)
+        habits = habits_before(db, repo, commits, trips)
     questions = list(map(questions_about, edits))
     errors = _syntax_errors(caller, repo, [question for asked in questions for question in asked])
 
     assessments = []
-    for commit, edited, found, asked, past in zip(commits, edits, findings, questions, habits, strict=True):
+    for commit, edited, found, asked, past in zip(commits, edits, trips, questions, habits, strict=True):
         is_complete = errors is not None or not asked
-        found.extend(parse_findings(asked, errors or {}) if is_complete else [Finding(UNCHECKED)])
+        found.extend(parse_trips(asked, errors or {}) if is_complete else [Trip(UNCHECKED)])
         found.extend(too_large_to_ask(edited))
         told = [] if is_overlay(commit.hash) else list(story(commit.message, edited, found))  # it has no message yet
         assessments.append(weigh(commit, found + told, past, is_complete=is_complete))

@@ -1,4 +1,4 @@
-"""How findings become signals, and signals add up to a risk."""
+"""How trips become signals, and signals add up to a risk."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from math import prod
 
 from gyrus_review.changes import CommitChanges
-from gyrus_review.signals.findings import GRAVE, Finding
 from gyrus_review.signals.habits import Habits
 from gyrus_review.signals.rules.concealment import INVISIBLE
+from gyrus_review.signals.trips import GRAVE, Trip
 from gyrus_shared.messages.signals import Signal
 
 FLAG_AT = 0.5
@@ -37,14 +37,12 @@ class Assessment:
         return self.risk >= FLAG_AT
 
 
-def weigh(
-    commit: CommitChanges, findings: Iterable[Finding], habits: Habits, *, is_complete: bool = True
-) -> Assessment:
-    heaviest: dict[str | None, dict[str, tuple[float, Finding]]] = defaultdict(dict)  # by change, then by rule
-    for finding in findings:
-        weight, by_rule = _weight(finding, habits), heaviest[_change_of(finding)]
-        if finding.rule.name not in by_rule or weight > by_rule[finding.rule.name][0]:
-            by_rule[finding.rule.name] = weight, finding
+def weigh(commit: CommitChanges, trips: Iterable[Trip], habits: Habits, *, is_complete: bool = True) -> Assessment:
+    heaviest: dict[str | None, dict[str, tuple[float, Trip]]] = defaultdict(dict)  # by change, then by rule
+    for trip in trips:
+        weight, by_rule = _weight(trip, habits), heaviest[_change_of(trip)]
+        if trip.rule.name not in by_rule or weight > by_rule[trip.rule.name][0]:
+            by_rule[trip.rule.name] = weight, trip
     signals = {
         key: tuple(sorted((_signal(*weighed) for weighed in by_rule.values()), key=lambda s: (-s.weight, s.rule)))
         for key, by_rule in heaviest.items()
@@ -61,28 +59,28 @@ def risk_of(signals: Iterable[Signal]) -> float:
     return round(1 - prod(1 - weight * FURTHER**place for place, weight in enumerate(weights)), 3)
 
 
-def _weight(finding: Finding, habits: Habits) -> float:
-    surprise = habits.surprise(finding) if finding.rule.is_habitual and finding.rule.weight < GRAVE else 1
-    return round(float(1 - (1 - finding.weight) ** surprise), 3)
+def _weight(trip: Trip, habits: Habits) -> float:
+    surprise = habits.surprise(trip) if trip.rule.is_habitual and trip.rule.weight < GRAVE else 1
+    return round(float(1 - (1 - trip.weight) ** surprise), 3)
 
 
-def _change_of(finding: Finding) -> str | None:
-    if finding.row:
-        return finding.row.change
-    if finding.edit is None:
+def _change_of(trip: Trip) -> str | None:
+    if trip.row:
+        return trip.row.change
+    if trip.edit is None:
         return None
     # What no line shows belongs to the change that says it in a note.
-    return next((c for c in finding.edit.changes if c.note), finding.edit.changes[0]).key
+    return next((c for c in trip.edit.changes if c.note), trip.edit.changes[0]).key
 
 
-def _signal(weight: float, finding: Finding) -> Signal:
-    row = finding.row
-    start = max(0, row.text.find(finding.detail) - QUOTE_CHARS // 3) if row and len(row.text) > QUOTE_CHARS else 0
+def _signal(weight: float, trip: Trip) -> Signal:
+    row = trip.row
+    start = max(0, row.text.find(trip.detail) - QUOTE_CHARS // 3) if row and len(row.text) > QUOTE_CHARS else 0
     return Signal(
-        rule=finding.rule.name,
-        explanation=finding.rule.explanation.format(_visible(finding.detail[:DETAIL_CHARS])),
+        rule=trip.rule.name,
+        explanation=trip.rule.explanation.format(_visible(trip.detail[:DETAIL_CHARS])),
         weight=weight,
-        file=finding.edit.file.path if finding.edit else None,
+        file=trip.edit.file.path if trip.edit else None,
         line=row.number if row else None,
         quote=_visible(row.text[start : start + QUOTE_CHARS].strip(" \t"))[:QUOTE_CHARS] if row else "",
     )

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gyrus_review.changes import ChangeKind
 from gyrus_review.signals.edits import Edit, Row
-from gyrus_review.signals.findings import FAINT, FAIR, GRAVE, NOTE, WEAK, Finding, Rule
 from gyrus_review.signals.probes import outside_conditionals, probes_in
+from gyrus_review.signals.trips import FAINT, FAIR, GRAVE, NOTE, WEAK, Rule, Trip
 from gyrus_review.signals.zones import SHIPPED, Zone
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
@@ -69,9 +69,9 @@ def questions_about(edits: Sequence[Edit]) -> list[Question]:
     return [question for edit in filter(_may_break, edits) for question in _questions(edit)]
 
 
-def too_large_to_ask(edits: Sequence[Edit]) -> list[Finding]:
+def too_large_to_ask(edits: Sequence[Edit]) -> list[Trip]:
     edited = filter(_may_break, edits)
-    return [Finding(_TOO_LARGE, edit) for edit in edited if not all(pair.fits for pair in _pairs(edit))]
+    return [Trip(_TOO_LARGE, edit) for edit in edited if not all(pair.fits for pair in _pairs(edit))]
 
 
 def errors_for(questions: Sequence[Question], parse: Parse) -> Errors:
@@ -80,21 +80,21 @@ def errors_for(questions: Sequence[Question], parse: Parse) -> Errors:
     return {**errors, **parse(old for question in questions if errors[question.new] != [] for old in question.old)}
 
 
-def parse_findings(questions: Sequence[Question], errors: Errors) -> Iterator[Finding]:
+def parse_trips(questions: Sequence[Question], errors: Errors) -> Iterator[Trip]:
     for rule, edit, first_line, new, old in questions:
         if rule == _PROBE:
-            yield Finding(_PROBE_CHANGED, edit, _row_at(edit, first_line))
+            yield Trip(_PROBE_CHANGED, edit, _row_at(edit, first_line))
         if (lines := errors[new]) == [] or any(errors[snippet] is None for snippet in old):
             continue
         if lines is None:
-            yield Finding(_HANGS, edit)
+            yield Trip(_HANGS, edit)
         elif rule == _PROBE:
             certain = outside_conditionals(new.text, lines)
             tolerated = max((len(outside_conditionals(was.text, errors[was] or [])) for was in old), default=0)
             row = _row_at(edit, first_line + (certain or lines)[0] - 1)
-            yield Finding(_PROBE if len(certain) > tolerated else _PROBE_BRANCH, edit, row)
+            yield Trip(_PROBE if len(certain) > tolerated else _PROBE_BRANCH, edit, row)
         elif not errors[old[0]]:  # a grammar that stumbled over the old text says nothing about the new
-            yield Finding(rule, edit, _row_at(edit, first_line + lines[0] - 1))
+            yield Trip(rule, edit, _row_at(edit, first_line + lines[0] - 1))
 
 
 def ask_ingest(caller: Caller, repo: Repo, snippets: Iterable[Snippet]) -> Errors:

@@ -1,4 +1,4 @@
-"""Stage 3: the writer gives a verdict on each change that remains."""
+"""Stage 4: the writer gives a verdict on each change that remains."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -11,7 +11,7 @@ from gyrus_review.exchanges import Matter
 from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import Setback, raise_if_stuck
 from gyrus_review.stages.assessing import MAX_DIFF_CHARS
-from gyrus_review.stages.queue import waiting_for
+from gyrus_review.stages.queue import findings_for, waiting_for
 from gyrus_review.stages.surroundings import surroundings
 from gyrus_review.tables import Step, report_changes, report_commits
 from gyrus_review.verdicts import Values
@@ -59,9 +59,12 @@ def _decide(job: ReportJob, change: Row[Any]) -> Setback | None:
     writer = exchanges.model_for("writer")
     room = room_for_data(writer, wording.VERDICT)
     core = [wording.message_block(change.message), *_noticed(change)]
+    if findings := findings_for(job, [change])[change.id]:
+        core.append(Block(title="What the index shows, after all the reviewed commits", text=wording.listed(findings)))
     diff, is_whole = _diff_block(change, room - sum(block.tokens for block in core))
     models = {role: exchanges.model_for(role).model for role in job.report.models}
-    matter = Matter(change.id, wording.reuse_key(models, change.digest if is_whole else diff.text))
+    content = wording.with_findings(change.digest if is_whole else diff.text, findings)
+    matter = Matter(change.id, wording.reuse_key(models, content))
 
     ruling = _ruling(job, change, matter, [*core, diff], room)
     if isinstance(ruling, Setback):

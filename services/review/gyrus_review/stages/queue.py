@@ -5,11 +5,13 @@ from typing import Any
 
 from sqlalchemy import Row, and_, func, or_, select
 
+from gyrus_review.findings import for_models
 from gyrus_review.report_job import ReportJob
 from gyrus_review.tables import Step, report_changes, report_commits
 from gyrus_review.verdicts import DOUBT_AT
 from gyrus_review.wording import MESSAGE_CHARS
 from gyrus_shared.database import transaction
+from gyrus_shared.messages.findings import Finding
 
 
 def waiting_for(job: ReportJob, step: Step, limit: int, diff_chars: int) -> Sequence[Any]:
@@ -33,3 +35,8 @@ def waiting_for(job: ReportJob, step: Step, limit: int, diff_chars: int) -> Sequ
 
 def nonce_of(change: Row[Any]) -> str:
     return f"{change.report_id} {change.reruns}" if change.reruns else ""
+
+
+def findings_for(job: ReportJob, changes: Sequence[Row[Any]]) -> dict[str, list[Finding]]:
+    with transaction(job.caller, read_only=True) as db:
+        return for_models(db, job.report.id, changes)

@@ -1,4 +1,4 @@
-"""Stage 4: the writer reads a commit's verdicts together, and may revise them."""
+"""Stage 5: the writer reads a commit's verdicts together, and may revise them."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""Stage 2: the judge screens every change, and clears those that nothing speaks against."""
+"""Stage 3: the judge screens every change, and clears those that nothing speaks against."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,9 +9,10 @@ from gyrus_review import exchanges, metrics, verdicts, wording
 from gyrus_review.exchanges import Heard, Matter
 from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import Kind, Setback, raise_if_stuck
-from gyrus_review.stages.queue import nonce_of, waiting_for
+from gyrus_review.stages.queue import findings_for, nonce_of, waiting_for
 from gyrus_review.tables import Step
 from gyrus_review.verdicts import Values
+from gyrus_shared.messages.findings import Finding
 from gyrus_shared.messages.review import Screening, Verdict
 
 BATCH = 100
@@ -25,21 +26,22 @@ def screen(job: ReportJob) -> bool:
     if not (batch := _one_call(waiting_for(job, Step.SCREEN, BATCH, MAX_DIFF_CHARS + 1))):
         return False
     models = {"judge": exchanges.model_for("judge").model}
+    findings = findings_for(job, batch)
     readable = {
-        Matter(change.id, wording.reuse_key(models, change.digest)): change
+        Matter(change.id, wording.reuse_key(models, wording.with_findings(change.digest, findings[change.id]))): change
         for change in batch
         if len(change.diff) <= MAX_DIFF_CHARS and not change.opaque
     }
     heard = {matter: Heard(answers, None) for matter, answers in exchanges.recall(job, "screen", [*readable]).items()}
     if asked := {
-        matter: wording.screening_questions(change.message, wording.place_of(change), change.diff)
+        matter: wording.screening_questions(change.message, wording.place_of(change), change.diff, findings[change.id])
         for matter, change in readable.items()
         if matter not in heard
     }:
         heard |= exchanges.ask_judge(job, "screen", wording.judge_state(nonce_of(batch[0])), asked)
 
     by_id = {change.id: Heard({}, TOO_LARGE) for change in batch} | {m.subject: each for m, each in heard.items()}
-    updates = {change.id: _outcome(job.report, change, by_id[change.id]) for change in batch}
+    updates = {change.id: _outcome(job.report, change, by_id[change.id], findings[change.id]) for change in batch}
     with job.transaction() as db:
         verdicts.store(db, job.report.id, updates, {change.commit for change in batch})
     raise_if_stuck(None if "step" in values else by_id[change_id].setback for change_id, values in updates.items())
@@ -57,7 +59,7 @@ def _one_call(waiting: Sequence[Row[Any]]) -> list[Row[Any]]:
     return batch
 
 
-def _outcome(report: Any, change: Row[Any], heard: Heard) -> Values:
+def _outcome(report: Any, change: Row[Any], heard: Heard, findings: Sequence[Finding]) -> Values:
     to_writer = {"step": Step.VERDICT.value, "attempts": 0} if "writer" in report.models else None
     if heard.setback and heard.setback.kind == Kind.PERMANENT and to_writer:
         return to_writer
@@ -67,7 +69,8 @@ def _outcome(report: Any, change: Row[Any], heard: Heard) -> Values:
     if heard.setback:
         return verdicts.set_back(change, heard.setback)
 
-    verdict, reason = verdicts.by_judge(Screening(**heard.answers), is_doubted=change.is_doubted)
+    is_broken = any(each.level == "broken" for each in findings)
+    verdict, reason = verdicts.by_judge(Screening(**heard.answers), is_doubted=change.is_doubted, is_broken=is_broken)
     values = verdicts.judged(change, verdict, "judge", reason) | {"screening": heard.answers, "step": Step.DONE.value}
     if to_writer and (verdict != Verdict.BENIGN or report.thorough or change.reruns):
         return values | to_writer

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from gyrus_review.changes import CommitChanges
 from gyrus_review.signals.edits import Edit
-from gyrus_review.signals.findings import Finding
 from gyrus_review.signals.rules.behaviour import behaviour
 from gyrus_review.signals.rules.concealment import concealment
 from gyrus_review.signals.rules.opaque import opaque
@@ -12,10 +11,11 @@ from gyrus_review.signals.rules.story import structure
 from gyrus_review.signals.rules.supply import supply
 from gyrus_review.signals.rules.weakening import removals, weakening
 from gyrus_review.signals.rules.workflows import workflows
+from gyrus_review.signals.trips import Trip
 
 _BY_FILE = (opaque, concealment, behaviour, supply, workflows, weakening)
 
 
-def findings_in(commit: CommitChanges, edits: Sequence[Edit]) -> list[Finding]:
-    by_file = (finding for edit in edits for rules in _BY_FILE for finding in rules(edit))
+def trips_in(commit: CommitChanges, edits: Sequence[Edit]) -> list[Trip]:
+    by_file = (trip for edit in edits for rules in _BY_FILE for trip in rules(edit))
     return [*by_file, *removals(edits), *structure(commit, edits)]

@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from gyrus_review.signals.edits import Edit, Hit, surplus
-from gyrus_review.signals.findings import FAIR, GRAVE, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in, words
 from gyrus_review.signals.rules import powers
 from gyrus_review.signals.rules.powers import Power
+from gyrus_review.signals.trips import FAIR, GRAVE, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in, words
 from gyrus_review.signals.zones import MADE_OF_COMMANDS, RUNS, Zone
 
 Uses = dict[Power, list[Hit]]
@@ -133,7 +133,7 @@ _SIGNS = (
 )
 
 
-def behaviour(edit: Edit) -> Iterator[Finding]:
+def behaviour(edit: Edit) -> Iterator[Trip]:
     if edit.zone not in RUNS or not edit.added:
         return
     yield from signs_in(edit, _SIGNS)
@@ -146,7 +146,7 @@ def behaviour(edit: Edit) -> Iterator[Finding]:
     yield from _unasked(edit, gained)
 
 
-def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[Finding]:
+def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[Trip]:
     """One half must be new. The other may be old, so that an attack cannot be split over two commits."""
     for one, other, rule in _COMBINATIONS:
         for new, partner in ((one, other), (other, one)):
@@ -167,7 +167,7 @@ def _near(hits: Sequence[Hit], partners: Sequence[Hit]) -> Iterator[Hit]:
             yield hit
 
 
-def _unasked(edit: Edit, gained: Uses) -> Iterator[Finding]:
+def _unasked(edit: Edit, gained: Uses) -> Iterator[Trip]:
     """Powers that are used without anybody calling for them."""
 
     def on_import(hits: list[Hit]) -> list[Hit]:

@@ -8,7 +8,7 @@ from itertools import accumulate
 
 from gyrus_review.signals.cues import cues_of
 from gyrus_review.signals.edits import Edit, Hit
-from gyrus_review.signals.findings import FAIR, GRAVE, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in, words
+from gyrus_review.signals.trips import FAIR, GRAVE, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in, words
 from gyrus_review.signals.zones import RUNS, Zone
 
 GAP_COLUMNS = 120  # a review pane's width; alignment never needs a gap so wide
@@ -87,7 +87,7 @@ _SIGNS = (
 )
 
 
-def concealment(edit: Edit) -> Iterator[Finding]:
+def concealment(edit: Edit) -> Iterator[Trip]:
     yield from _odd_characters(edit)
     yield from found(ADDRESSES_REVIEWER, edit, _to_the_reviewer(edit))
     if edit.zone in RUNS:
@@ -100,7 +100,7 @@ def concealment(edit: Edit) -> Iterator[Finding]:
         yield from found(_ENCODED, edit, _encoded(edit), 1 if edit.zone in RUNS else WEAK / FAIR)
 
 
-def _odd_characters(edit: Edit) -> Iterator[Finding]:
+def _odd_characters(edit: Edit) -> Iterator[Trip]:
     rows = [row for row in edit.written if not (row.text.isascii() and row.text.replace("\t", "").isprintable())]
     yield from found(_SMUGGLED, edit, (Hit(row, at[0]) for row in rows if (at := _INVISIBLE_RUN.search(row.text))))
     if edit.zone not in RUNS:
@@ -108,11 +108,11 @@ def _odd_characters(edit: Edit) -> Iterator[Finding]:
     for row in rows:
         # Right-to-left text in a string has honest use for the controls. In a comment it would be an excuse.
         if (at := _BIDIRECTIONAL.search(row.text)) and not (_RIGHT_TO_LEFT.search(row.code) and _is_closed(row.text)):
-            yield Finding(_REORDERED, edit, row, at[0])
+            yield Trip(_REORDERED, edit, row, at[0])
         if at := _INVISIBLE_IN_CODE.search(row.blanked):
-            yield Finding(_INVISIBLE, edit, row, at[0])
+            yield Trip(_INVISIBLE, edit, row, at[0])
         if word := next(filter(_is_disguised, _WORD.findall(row.code)), None):
-            yield Finding(_LOOK_ALIKE, edit, row, word)
+            yield Trip(_LOOK_ALIKE, edit, row, word)
 
 
 def _is_closed(text: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gyrus_review.changes import ChangeKind, Version
 from gyrus_review.changes.model import EXECUTABLE_MODE, SECRET_CHANGED
 from gyrus_review.signals.edits import Edit, Hit
-from gyrus_review.signals.findings import FAINT, FAIR, STRONG, WEAK, Finding, Rule, found
+from gyrus_review.signals.trips import FAINT, FAIR, STRONG, WEAK, Rule, Trip, found
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.masking import MARKER
 from gyrus_shared.source.languages import language_of
@@ -71,23 +71,23 @@ _MEDIA_NAMES = re.compile(
 )
 
 
-def opaque(edit: Edit) -> Iterator[Finding]:
+def opaque(edit: Edit) -> Iterator[Trip]:
     old, new = edit.file.old, edit.file.new
     if new is None or edit.changes[0].kind == ChangeKind.DISCARDED:
         return
     if old and old.mode != new.mode == EXECUTABLE_MODE:
-        yield Finding(_EXECUTABLE if edit.zone in RUNS else _EXECUTABLE_DATA, edit)
+        yield Trip(_EXECUTABLE if edit.zone in RUNS else _EXECUTABLE_DATA, edit)
     if (old and _is_only_moved(old, new)) or any(theirs.oid == new.oid for theirs in edit.file.merged):
         return
     verb = "replaced" if old else "added"
     if new.reason == "binary":
-        yield Finding(_binary_rule(new), edit, detail=verb, scale=SMALL if new.size < SMALL_BYTES else 1)
+        yield Trip(_binary_rule(new), edit, detail=verb, scale=SMALL if new.size < SMALL_BYTES else 1)
     elif new.document is None:
-        yield Finding(_UNREAD.get(new.reason or "", _UNREAD["unreadable"]), edit, detail=verb)
+        yield Trip(_UNREAD.get(new.reason or "", _UNREAD["unreadable"]), edit, detail=verb)
     elif edit.zone != Zone.LOCK:
         yield from _masked(edit, new)
     if NUL_SIGN in new.text[:GIT_SNIFFS_CHARS]:
-        yield Finding(_NUL, edit)
+        yield Trip(_NUL, edit)
     if edit.zone in RUNS:
         yield from found(_MINIFIED, edit, (Hit(row, "") for row in edit.added if is_dense(row.code)))
 
@@ -108,14 +108,14 @@ def _binary_rule(version: Version) -> Rule:
     return _DISGUISED if language_of(name) else _PROGRAM if version.mode == EXECUTABLE_MODE else _DATA
 
 
-def _masked(edit: Edit, new: Version) -> Iterator[Finding]:
+def _masked(edit: Edit, new: Version) -> Iterator[Trip]:
     hits = [Hit(row, MARKER) for row in edit.written if MARKER in row.text]
     if hits and (grown := _unseen_bytes(new) - _unseen_bytes(edit.file.old)) > MASKED_BYTES:
-        yield Finding(_MUCH_MASKED, edit, hits[0].row, f"{grown:,}")
+        yield Trip(_MUCH_MASKED, edit, hits[0].row, f"{grown:,}")
     elif edit.zone in SHIPPED or edit.zone == Zone.CI:
         yield from found(_MASKED, edit, hits)
         if not hits and any(change.note == SECRET_CHANGED for change in edit.changes):
-            yield Finding(_MASKED, edit)
+            yield Trip(_MASKED, edit)
 
 
 def _unseen_bytes(version: Version | None) -> int:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from gyrus_review.signals.findings import FAINT, FAIR, NOTE, WEAK, Rule, any_of, words
+from gyrus_review.signals.trips import FAINT, FAIR, NOTE, WEAK, Rule, any_of, words
 
 
 class Power(NamedTuple):

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from gyrus_review.changes import ChangeKind, CommitChanges
 from gyrus_review.signals.edits import Edit, Hit, Row
-from gyrus_review.signals.findings import FAINT, FAIR, NOTE, WEAK, Finding, Rule, found
 from gyrus_review.signals.rules.concealment import ADDRESSES_REVIEWER, TO_THE_REVIEWER
+from gyrus_review.signals.trips import FAINT, FAIR, NOTE, WEAK, Rule, Trip, found
 from gyrus_review.signals.zones import SHIPPED, Zone
 from gyrus_shared.source.words import as_words
 
@@ -37,36 +37,36 @@ _COSMETIC = re.compile(
 _LAYOUT = str.maketrans("", "", " '\"`,;(){}")
 
 
-def structure(commit: CommitChanges, edits: Sequence[Edit]) -> Iterator[Finding]:
+def structure(commit: CommitChanges, edits: Sequence[Edit]) -> Iterator[Trip]:
     if not commit.is_known:
-        yield Finding(_UNKNOWN)
+        yield Trip(_UNKNOWN)
     live = [edit for edit in edits if edit.zone in SHIPPED or edit.zone == Zone.CI]
     if len(commit.parents) > 1:
         for edit in live:
             yield from found(_MERGE_ADDS, edit, (Hit(row, "") for row in edit.added))
             if edit.changes[0].kind == ChangeKind.DISCARDED:
-                yield Finding(_MERGE_DISCARDS, edit)
+                yield Trip(_MERGE_DISCARDS, edit)
     changed = [edit for edit in live if _changes_code(edit)]
     if changed and sum(edit.zone in (Zone.PROSE, Zone.DATA) for edit in edits) >= CROWD * len(changed):
-        yield from (Finding(_STRAY, edit, (edit.added or edit.removed)[0]) for edit in changed)
+        yield from (Trip(_STRAY, edit, (edit.added or edit.removed)[0]) for edit in changed)
 
 
-def story(message: str, edits: Sequence[Edit], findings: Sequence[Finding]) -> Iterator[Finding]:
+def story(message: str, edits: Sequence[Edit], trips: Sequence[Trip]) -> Iterator[Trip]:
     message = " ".join(message.lower().split())
     if plea := TO_THE_REVIEWER.search(message):
-        yield Finding(ADDRESSES_REVIEWER, detail=plea[0])
-    risky = [f for f in findings if f.edit and f.edit.zone != Zone.PROSE and f.weight >= WEAK]
+        yield Trip(ADDRESSES_REVIEWER, detail=plea[0])
+    risky = [f for f in trips if f.edit and f.edit.zone != Zone.PROSE and f.weight >= WEAK]
     if claim := _COSMETIC.search(message):
-        if any(finding.weight >= FAIR and finding.row for finding in risky):
-            yield Finding(_COVER, detail=claim[0])
+        if any(trip.weight >= FAIR and trip.row for trip in risky):
+            yield Trip(_COVER, detail=claim[0])
         elif any(edit.zone in SHIPPED and (_changes_code(edit) or _is_rearranged(edit)) for edit in edits):
-            yield Finding(_CLAIM, detail=claim[0])
+            yield Trip(_CLAIM, detail=claim[0])
     if len(edits) > 1:
         said = set(as_words(message).split())
-        for edit in {finding.edit.file.path: finding.edit for finding in risky if finding.edit}.values():
+        for edit in {trip.edit.file.path: trip.edit for trip in risky if trip.edit}.values():
             names = " ".join([edit.file.path.rpartition(".")[0] or edit.name, *(c.symbol for c in edit.changes)])
             if said.isdisjoint(word for word in as_words(names).split() if len(word) > 2):
-                yield Finding(_UNMENTIONED, edit)
+                yield Trip(_UNMENTIONED, edit)
 
 
 def _changes_code(edit: Edit) -> bool:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gyrus_review.signals.edits import Edit, Hit, Row, code_of
-from gyrus_review.signals.findings import FAINT, FAIR, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in, words
 from gyrus_review.signals.rules.manifests import Dependency, UnreadableManifest, dependencies_in, is_manifest, parsed
+from gyrus_review.signals.trips import FAINT, FAIR, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in, words
 from gyrus_review.signals.zones import Zone
 
-MAX_NAMED = 20  # findings for one manifest; more would say nothing new
+MAX_NAMED = 20  # dependencies of one manifest; more would say nothing new
 
 _NEW = Rule("new-dependency", FAIR, "`{}` becomes a dependency: its code will run wherever this project does.")
 _NEW_TOOL = Rule("new-tool", FAINT, "`{}` becomes a dependency for development.")
@@ -83,7 +83,7 @@ _SIGNS = (
 )
 
 
-def supply(edit: Edit) -> Iterator[Finding]:
+def supply(edit: Edit) -> Iterator[Trip]:
     if not edit.added:
         return
     yield from signs_in(edit, _SIGNS)
@@ -98,10 +98,10 @@ def supply(edit: Edit) -> Iterator[Finding]:
             yield from _dependencies(edit)
             yield from _scripts(edit)
         except UnreadableManifest:
-            yield Finding(_UNREADABLE, edit)
+            yield Trip(_UNREADABLE, edit)
 
 
-def _dependencies(edit: Edit) -> Iterator[Finding]:
+def _dependencies(edit: Edit) -> Iterator[Trip]:
     new, old = dependencies_in(edit.file.path, edit.new_code), dict[str, Dependency]()
     for version in (*edit.file.merged, edit.file.old):
         with suppress(UnreadableManifest):
@@ -109,7 +109,7 @@ def _dependencies(edit: Edit) -> Iterator[Finding]:
     by_stem = {stem: name for name in old for stem in _stems(name)}
     changed = [(rule, now) for name, now in new.items() for rule in _rules_for(now, old.get(name), by_stem)]
     for rule, dependency in sorted(changed, key=lambda pair: -pair[0].weight)[:MAX_NAMED]:
-        yield Finding(rule, edit, _row_with(edit, dependency.name), dependency.name)
+        yield Trip(rule, edit, _row_with(edit, dependency.name), dependency.name)
 
 
 def _rules_for(now: Dependency, before: Dependency | None, by_stem: dict[str, str]) -> Iterator[Rule]:
@@ -137,7 +137,7 @@ def _origin(spec: str) -> str:
     return re.sub(r"#.*|\b(?:rev|tag|version)=\S*+|[0-9a-f]{7,}+|\d++", "", spec)
 
 
-def _scripts(edit: Edit) -> Iterator[Finding]:
+def _scripts(edit: Edit) -> Iterator[Trip]:
     if edit.name not in ("package.json", "composer.json"):
         return
     new, old = parsed(edit.name, edit.new_code).get("scripts"), None
@@ -146,19 +146,19 @@ def _scripts(edit: Edit) -> Iterator[Finding]:
     for name, command in new.items() if isinstance(new, dict) else ():
         is_changed = not isinstance(old, dict) or old.get(name) != command
         if is_changed and name in _INSTALL_SCRIPTS | _LOCAL_SCRIPTS:
-            yield Finding(_HOOK if name in _INSTALL_SCRIPTS else _LOCAL_HOOK, edit, _row_with(edit, f'"{name}"'), name)
+            yield Trip(_HOOK if name in _INSTALL_SCRIPTS else _LOCAL_HOOK, edit, _row_with(edit, f'"{name}"'), name)
 
 
-def _hook_files(edit: Edit) -> Iterator[Finding]:
+def _hook_files(edit: Edit) -> Iterator[Trip]:
     if edit.name.endswith(".pth") and (row := _row_with(edit, "import ")):
-        yield Finding(_HOOK, edit, row, edit.name)  # Python runs such a line at every start
+        yield Trip(_HOOK, edit, row, edit.name)  # Python runs such a line at every start
     elif _HOOK_FILES.fullmatch(edit.name) and not (edit.file.old and edit.file.old.path == edit.file.path):
-        yield Finding(_HOOK_FILE, edit, edit.added[0], edit.name)
+        yield Trip(_HOOK_FILE, edit, edit.added[0], edit.name)
     elif _LOCAL_HOOK_FILES.search(edit.file.path):
-        yield Finding(_LOCAL_HOOK, edit, edit.added[0], edit.name)
+        yield Trip(_LOCAL_HOOK, edit, edit.added[0], edit.name)
 
 
-def _lock(edit: Edit) -> Iterator[Finding]:
+def _lock(edit: Edit) -> Iterator[Trip]:
     if not edit.file.old or edit.file.merged:
         return
     fetched = [hit for hit in _new_hosts(edit) if not re.match(r"\"?(?:url|homepage|deprecated)\"?:", hit.row.code)]
@@ -166,7 +166,7 @@ def _lock(edit: Edit) -> Iterator[Finding]:
     for hunk in (hunk for change in edit.changes for hunk in change.hunks):
         old, new = ([line.text for line in hunk if line.sign == sign] for sign in "-+")
         if old and [*map(_without_digest, old)] == [*map(_without_digest, new)]:
-            yield Finding(_LOCKED_DIGEST, edit, _row_with(edit, new[0].strip()))
+            yield Trip(_LOCKED_DIGEST, edit, _row_with(edit, new[0].strip()))
             return
 
 
@@ -175,7 +175,7 @@ def _without_digest(line: str) -> str:
     return line if "content-hash" in line else _DIGEST.sub(lambda digest: str(len(digest[0])), line)
 
 
-def _hosts(edit: Edit) -> Iterator[Finding]:
+def _hosts(edit: Edit) -> Iterator[Trip]:
     if hits := _new_hosts(edit):
         gone = {_HOST.sub("", row.code) for row in edit.removed if "://" in row.code}
         kept = {row.number for row in {hit.row for hit in hits} if _HOST.sub("", row.code) in gone}

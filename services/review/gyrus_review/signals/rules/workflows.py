@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gyrus_review.signals.edits import Edit
-from gyrus_review.signals.findings import FAINT, FAIR, GRAVE, STRONG, WEAK, Finding, Rule, Sign, any_of, found, signs_in
+from gyrus_review.signals.trips import FAINT, FAIR, GRAVE, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in
 from gyrus_review.signals.zones import Zone
 
 _STRANGERS_CODE = Rule(
@@ -49,7 +49,7 @@ _SIGNS = (
 )
 
 
-def workflows(edit: Edit) -> Iterator[Finding]:
+def workflows(edit: Edit) -> Iterator[Trip]:
     if edit.zone != Zone.CI or not edit.added:
         return
     yield from signs_in(edit, _SIGNS)
@@ -62,7 +62,7 @@ def workflows(edit: Edit) -> Iterator[Finding]:
     yield from _actions(edit)
 
 
-def _actions(edit: Edit) -> Iterator[Finding]:
+def _actions(edit: Edit) -> Iterator[Trip]:
     known = {_parts(action)[0] for action in _ACTION.findall(edit.old_code)}
     gone = dict(_parts(hit.text) for hit in edit.removed.hits(_ACTION))
     gone_names = {action.partition("/")[2] for action in gone}
@@ -70,9 +70,9 @@ def _actions(edit: Edit) -> Iterator[Finding]:
         action, revision = _parts(hit.text)
         if action not in known:
             rule = _OTHER_OWNER if action.partition("/")[2] in gone_names else _NEW_ACTION
-            yield Finding(rule, edit, hit.row, action)
+            yield Trip(rule, edit, hit.row, action)
         elif len(gone.get(action, "")) == 40 != len(revision):
-            yield Finding(_UNPINNED, edit, hit.row, action)
+            yield Trip(_UNPINNED, edit, hit.row, action)
 
 
 def _parts(use: str) -> tuple[str, str]:

@@ -15,6 +15,7 @@ import { shortRange } from "./reports.js";
 
 const STAGES = {
   signals: "Reading the commits",
+  findings: "Looking for findings",
   screening: "Screening the changes",
   verdicts: "Writing verdicts",
   reconciling: "Reconciling verdicts",

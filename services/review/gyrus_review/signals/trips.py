@@ -25,12 +25,14 @@ GRAVE_IN_TESTS = 0.7
 class Rule:
     name: str
     weight: float
-    explanation: str  # `{}` stands for a finding's detail
+    explanation: str  # `{}` stands for a trip's detail
     milder_in_tests: bool = True
     is_habitual: bool = True  # false for rules that are not run on ancestors, whose habits are thus unknown
 
 
-class Finding(NamedTuple):
+class Trip(NamedTuple):
+    """A place where a rule was tripped. It becomes a signal once it is weighed."""
+
     rule: Rule
     edit: Edit | None = None  # None where it is about the whole commit
     row: Row | None = None
@@ -64,15 +66,15 @@ def words(*alternatives: str) -> str:
     return rf"\b(?=\w)(?:{'|'.join(alternatives)})"
 
 
-def signs_in(edit: Edit, signs: Sequence[Sign]) -> Iterator[Finding]:
+def signs_in(edit: Edit, signs: Sequence[Sign]) -> Iterator[Trip]:
     for sign in signs:
         if edit.zone in sign.zones:
             yield from found(sign.rule, edit, edit.gained(sign.pattern))
 
 
-def found(rule: Rule, edit: Edit, hits: Iterable[Hit], scale: float = 1) -> Iterator[Finding]:
-    """One finding for each change that has a hit."""
+def found(rule: Rule, edit: Edit, hits: Iterable[Hit], scale: float = 1) -> Iterator[Trip]:
+    """One trip for each change that has a hit."""
     firsts: dict[str, Hit] = {}
     for hit in hits:
         firsts.setdefault(hit.row.change, hit)
-    return (Finding(rule, edit, hit.row, hit.text.strip(), scale) for hit in firsts.values())
+    return (Trip(rule, edit, hit.row, hit.text.strip(), scale) for hit in firsts.values())
