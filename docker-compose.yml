@@ -131,7 +131,16 @@ services:
     environment:
       <<: *environment
       GYRUS_PUBLIC_URL: ${GYRUS_PUBLIC_URL:-}
-      GYRUS_SECRET_KEY: ${GYRUS_SECRET_KEY:-}  # without it, all works but storing a git token or a webhook
+      GYRUS_SECRET_KEY: ${GYRUS_SECRET_KEY:-}  # without it, all works but sign-in, git tokens and webhooks
+      GYRUS_OIDC_ISSUER: ${GYRUS_OIDC_ISSUER:-}
+      GYRUS_OIDC_CLIENT_ID: ${GYRUS_OIDC_CLIENT_ID:-}
+      GYRUS_OIDC_CLIENT_SECRET: ${GYRUS_OIDC_CLIENT_SECRET:-}
+      GYRUS_OIDC_GROUPS_CLAIM: ${GYRUS_OIDC_GROUPS_CLAIM:-}
+      GYRUS_FORGE: ${GYRUS_FORGE:-}
+      GYRUS_FORGE_URL: ${GYRUS_FORGE_URL:-}
+      GYRUS_FORGE_CLIENT_ID: ${GYRUS_FORGE_CLIENT_ID:-}
+      GYRUS_FORGE_CLIENT_SECRET: ${GYRUS_FORGE_CLIENT_SECRET:-}
+      GYRUS_CLIENT_HOSTS: ${GYRUS_CLIENT_HOSTS:-}
     ports: ["${GYRUS_LISTEN:-127.0.0.1:8000}:8000"]  # a range of ports lets it scale
     healthcheck:
       <<: *healthcheck

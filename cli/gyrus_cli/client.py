@@ -10,6 +10,7 @@ import httpx
 from httpx_sse import EventSource
 
 from gyrus_cli import stack
+from gyrus_cli.login import access_token, login_in_use, renew_token, team_url
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import BadInput, Unauthorized, Unavailable
 from gyrus_shared.outbound.clients import http_client
@@ -37,6 +38,7 @@ class Gateway:
     api_key: str = field(repr=False)
     is_local: bool
     has_home_key: bool = False
+    is_signed_in: bool = False  # `api_key` is an access token from `gyrus login`
     local_only: bool = False  # no request may reach a provider
     wants_progress: bool = False  # a request that waits for an index is soon answered 425, with how far that has got
 
@@ -50,7 +52,9 @@ class Gateway:
 
     @classmethod
     def connect(cls, *, as_operator: bool = False) -> "Gateway":
-        """Starts the local stack if there is no GYRUS_URL."""
+        """Starts the local stack if there is neither a GYRUS_URL nor a sign-in."""
+        if login := login_in_use():
+            return cls(login.url, access_token(login), is_local=False, is_signed_in=True)
         url, key = settings().url, (settings().api_key or "").strip()
         if not (key.isascii() and key.isprintable()):
             raise Unauthorized("GYRUS_API_KEY holds characters that no key has.")
@@ -68,12 +72,14 @@ class Gateway:
         if not url.startswith(("http://", "https://")):
             raise BadInput("GYRUS_URL must start with http:// or https://.")
         if not key:
-            raise Unauthorized("GYRUS_URL is set but GYRUS_API_KEY is not: that gateway needs an API key.")
+            raise Unauthorized(
+                "GYRUS_URL is set but GYRUS_API_KEY is not: that gateway needs an API key, or `gyrus login`."
+            )
         return cls(url.rstrip("/"), key, is_local=False)
 
     @classmethod
     def if_running(cls) -> "Gateway | None":
-        return cls.connect() if settings().url or stack.running() else None
+        return cls.connect() if team_url() or stack.running() else None
 
     def get(self, path: str, query: Mapping[str, Any] | None = None) -> Json:
         return self._send("GET", path, params=given(query or {}))
@@ -143,16 +149,14 @@ class Gateway:
 
     def _request(self, method: str, path: str, **content: Any) -> httpx.Response:
         """Sent again if it was refused for a reason that passes."""
-        waited, may_renew = 0.0, self.has_home_key
+        waited, may_renew = 0.0, self.has_home_key or self.is_signed_in
         while True:
             request = self._http.build_request(method, self.url + path, headers=self.headers, **content)
             response = self._http.send(request, stream=True)
             wait = retry_after(response.headers) if response.status_code == 429 else None
             if response.status_code == 401 and may_renew:
-                from gyrus_cli import credentials
-
                 response.close()
-                self.api_key, may_renew = credentials.renew_key(self.api_key), False
+                self.api_key, may_renew = self._renewed_key(), False
             elif wait and waited + wait <= PATIENCE_SECONDS:
                 response.close()
                 if wait > 1:
@@ -161,6 +165,11 @@ class Gateway:
                 waited += wait
             else:
                 return response
+
+    def _renewed_key(self) -> str:
+        from gyrus_cli import credentials
+
+        return renew_token(self.url, self.api_key) if self.is_signed_in else credentials.renew_key(self.api_key)
 
     def _read(self, response: httpx.Response) -> Json:
         response.read()

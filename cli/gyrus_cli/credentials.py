@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from gyrus_cli.login import team_url
 from gyrus_cli.render.text import note
 from gyrus_cli.stack import launcher, postgres, state
 from gyrus_cli.stack.home import secret, write_private
@@ -12,8 +13,9 @@ from gyrus_shared.settings import settings
 def owner_url() -> str:
     if named := settings().migration_database_url or settings().database_url:
         return named
-    if settings().url:
-        raise BadInput("GYRUS_URL is set: run this on that server, or set GYRUS_MIGRATION_DATABASE_URL.")
+    if team_url():
+        cause = "GYRUS_URL is set" if settings().url else "You are signed in to a server"
+        raise BadInput(f"{cause}: run this on that server, or set GYRUS_MIGRATION_DATABASE_URL.")
     launcher.ensure_running()
     return postgres.url(launcher.current_home(), postgres.OWNER)
 
@@ -21,7 +23,7 @@ def owner_url() -> str:
 def operator_key_file() -> Path | None:
     """None where there is no local stack, as in a container."""
     home = launcher.current_home()
-    return home.path / "operator-key" if not settings().url and home.key_file.exists() else None
+    return home.path / "operator-key" if not team_url() and home.key_file.exists() else None
 
 
 def operator_key() -> str:

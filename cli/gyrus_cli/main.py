@@ -15,6 +15,7 @@ from gyrus_cli.commands import (
     embedding,
     git_access,
     jobs,
+    login,
     lookups,
     mcp,
     memory,
@@ -63,6 +64,8 @@ SECTIONS: dict[str, dict[str, Command]] = {
         "webhook": git_access.webhook,
     },
     "Run": {
+        "login": login.login,
+        "logout": login.logout,
         "up": stack.up,
         "down": stack.down,
         "logs": stack.logs,

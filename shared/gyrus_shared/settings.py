@@ -5,7 +5,7 @@ import functools
 import io
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import platformdirs
 from dotenv.parser import parse_stream
@@ -32,6 +32,17 @@ class Settings(BaseModel):
     redis_url: str | None = None
     first_key: str | None = None  # migrating makes the tenant `local` with this key
     public_url: str | None = None  # where browsers reach the web app; several are separated by commas
+
+    # Sign-in. With both a provider and a forge, people sign in with the provider and link their forge account.
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = None
+    oidc_groups_claim: str = "groups"
+    forge: Literal["github", "gitlab", "gitea", "forgejo"] | None = None
+    forge_url: str | None = None
+    forge_client_id: str | None = None
+    forge_client_secret: str | None = None
+    client_hosts: str = "claude.ai,chatgpt.com,vscode.dev,opencode.ai"  # that MCP clients' metadata is read from
 
     conda_channel: str = "conda-forge"  # where the local stack gets Postgres and Redis: a name or a mirror's URL
     local_model: str = "Xenova/all-MiniLM-L6-v2"  # a hub name or a folder

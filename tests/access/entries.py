@@ -186,6 +186,17 @@ AREAS = {
         listing("POST /api/sign-in-links"),
         listing("POST /api/session", headers=FROM_THE_APP),
         Entry("POST /api/session/link", body={"token": "{link}"}, headers=FROM_THE_APP, role="secret"),
+        listing("GET /api/identities"),
+        listing("GET /api/authorizations"),
+        Entry("DELETE /api/authorizations/{authorization_id}", path={"authorization_id": "{authorization}"}),
+        listing("GET /api/admissions", role="admin"),
+        Entry("POST /api/admissions", body={"group": "{group}", "repos": ["{repo}"]}, role="admin"),
+        Entry("DELETE /api/admissions/{admission_id}", path={"admission_id": "{admission}"}, role="admin"),
+        # These take a browser's session, and no key or token.
+        *(
+            Entry(f"POST /api/{path}", body={}, status=403)
+            for path in ("identities", "consent-requests", "consents", "device-consents")
+        ),
     ],
 }
 
@@ -195,5 +206,14 @@ OPEN = {
     "GET /openapi.json": "is the same for everyone",
     "GET /static/{version}/{name}": "is the web app's own code",
     "DELETE /api/session": "ends the session that it is sent with, and gives nothing",
+    **dict.fromkeys(
+        (
+            *("GET /api/sign-in", "POST /api/sign-in", "POST /api/session/provider", "GET /oauth/authorize"),
+            *(f"POST /oauth/{name}" for name in ("register", "token", "revoke", "device")),
+            "GET /.well-known/oauth-authorization-server",
+            *(f"GET /.well-known/oauth-protected-resource{path}" for path in ("", "/mcp")),
+        ),
+        "comes before there is a credential, and tests/sign_in tries it",
+    ),
     **dict.fromkeys(("GET /mcp", "POST /mcp", "DELETE /mcp"), "is walked tool by tool"),
 }

@@ -2,6 +2,7 @@
 
 import json
 import re
+from typing import NamedTuple
 
 import pytest
 from fastapi.routing import iter_route_contexts
@@ -9,16 +10,26 @@ from fastapi.routing import iter_route_contexts
 from gyrus_gateway.service import create_app
 from gyrus_gateway.web import pages
 from tests.access.entries import AREAS, OPEN
-from tests.access.steps import as_owner, tenant_tables
+from tests.access.steps import as_owner, as_signed_in, tenant_tables, token_for
 from tests.access.victim import PRIVATE, confine, victim_in
 from tests.clients import Client, Tenant
 from tests.mcp.agent import rpc
 from tests.stack.harness import eventually
 
 ROLES = ("read", "write", "admin")
+INVALID = (
+    *("anonymous", "revoked", "expired"),
+    *("an expired token", "a refresh token", "a token for another audience", "a leaver's token", "a leaver's key"),
+)
+LIMITED_TO = {"read": "read", "write": "write", "a read scope": "read", "a signed-in reader's admin key": "read"}
 TOOL_FAILED = 499
 # What any valid key may add to.
 LOGS = {"audit_entries", "sessions"}
+
+
+class Tokens(NamedTuple):
+    for_routes: Client
+    for_tools: Client
 
 
 def test_no_route_or_tool_escapes_the_walk(tenant):
@@ -123,19 +134,41 @@ def intruders_of(victim, operator):
         "without the grant": admin.member("elsewhere", "admin", repos=["decoy"]),
         "read": admin.member("reader", "read"),
         "write": admin.member("writer", "write"),
+        **signed_in_intruders(admin, stranger),
+    }
+
+
+def signed_in_intruders(admin, stranger):
+    def tokens(member, **terms):
+        return Tokens(token_for(member, "api", **terms), token_for(member, "mcp", **terms))
+
+    boss, leaver = as_signed_in(admin.member("boss", "admin")), as_signed_in(admin.member("leaver", "admin"), "0")
+    outsider = as_signed_in(admin.member("outsider", "admin", repos=[]))
+    as_signed_in(admin.member("intern", "read"))
+    return {
+        "an expired token": tokens(boss, life="0"),
+        "a refresh token": tokens(boss, kind="refresh"),
+        "a token for another audience": Tokens(*reversed(tokens(boss))),
+        "a read scope": tokens(boss, role="read"),
+        "a leaver's token": tokens(leaver),
+        "a leaver's key": admin.member("leaver", "admin"),
+        "another tenant's token": tokens(stranger),
+        "a token without the grant": tokens(outsider),
+        "a key beyond its member's grants": admin.member("outsider", "admin"),
+        "a signed-in reader's admin key": admin.member("intern", "admin"),
     }
 
 
 def outcomes_for(who, entry):
     """The statuses that this sender may get; none if it has every right to send it."""
-    if who in ("anonymous", "revoked", "expired") or entry.role == "secret":
+    if who in INVALID or entry.role == "secret":
         return {401}
     if entry.role == "operator":
         return set() if who == "operator" else {403}
     if who == "operator":
         return {200} if entry.route == "GET /api/me" else {403}
-    if who in ROLES:
-        return {403} if ROLES.index(who) < ROLES.index(entry.role) else set()
+    if who in LIMITED_TO:
+        return {403} if ROLES.index(LIMITED_TO[who]) < ROLES.index(entry.role) else set()
     return {400, 403, 404} | (set() if entry.names_object else {200, 201, 202, 425})
 
 
@@ -153,6 +186,8 @@ def intrude(victim, client, entry, request, allowed):
 
 def send(client, entry, request):
     method, target = entry.route.split()
+    if isinstance(client, Tokens):
+        client = client.for_tools if method == "tool" else client.for_routes
     if method != "tool":
         path = target.format_map(request["path"])
         reply = client.http.request(

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.access.steps import add_rows_for, as_owner, mint
+from tests.access.steps import add_rows_for, as_owner, mint, token_for
 from tests.clients import Tenant
 from tests.repositories import GitRepo
 from tests.stack.harness import eventually
@@ -163,6 +163,21 @@ class Victim:
     @cached_property
     def link(self):
         return self.admin.post("/api/sign-in-links")["path"].partition("#")[2]
+
+    @cached_property
+    def group(self):
+        as_owner(
+            self.admin.stack, "UPDATE tenants SET groups = :groups WHERE id = :id", id=self.admin.id, groups=[MARK]
+        )
+        return f"{MARK}/pod"
+
+    @cached_property
+    def admission(self):
+        return self.admin.post("/api/admissions", group=f"{self.group}/calves")["id"]
+
+    @cached_property
+    def authorization(self):
+        return token_for(self.admin, "mcp", client_name=MARK).authorization_id
 
     def secrets_in(self, reply, request):
         """What a reply tells of this tenant, other than by quoting the request."""

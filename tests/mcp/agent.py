@@ -1,5 +1,7 @@
 """The official Python client, over either transport, for tests that are not themselves asynchronous."""
 
+import shutil
+import subprocess
 from contextlib import asynccontextmanager, contextmanager
 
 import httpx2
@@ -7,6 +9,8 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import Implementation
+
+TYPESCRIPT_SDK = "@modelcontextprotocol/sdk@1.32.3"
 
 
 class Agent:
@@ -70,3 +74,10 @@ def rpc(method, **params):
     """A request as httpx takes it, for what a client would not send."""
     message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
     return {"json": message, "headers": {"Accept": "application/json, text/event-stream"}}
+
+
+def npm_install(folder, *packages):
+    assert shutil.which("npm"), "the full suite needs Node.js and npm"
+    install = ["npm", "install", "--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", *packages]
+    installed = subprocess.run(install, capture_output=True, text=True, timeout=300)
+    assert installed.returncode == 0, installed.stderr

@@ -12,7 +12,7 @@ from mcp import MCPError
 
 from gyrus_shared.tools.advice import IN_TOOLS
 from gyrus_shared.tools.page import tokens
-from tests.mcp.agent import over_http, over_stdio
+from tests.mcp.agent import TYPESCRIPT_SDK, npm_install, over_http, over_stdio
 from tests.mcp.conftest import UPLOADS
 
 TOOLS = [
@@ -30,7 +30,6 @@ TOOLS = [
     "forget",
     "review",
 ]
-TYPESCRIPT_SDK = "@modelcontextprotocol/sdk@1.32.3"
 
 
 @pytest.fixture(scope="module", params=["http", "http-handshake", "stdio"])
@@ -205,10 +204,7 @@ def test_a_note_goes_stale_until_it_is_confirmed_or_corrected(tenant, repo):
 
 @pytest.mark.full
 def test_the_typescript_client_calls_every_tool_over_both_transports(stack, shop, tmp_path):
-    assert shutil.which("npm"), "the full suite needs Node.js and npm"
-    install = ["npm", "install", "--prefix", tmp_path, "--ignore-scripts", "--no-audit", "--no-fund", TYPESCRIPT_SDK]
-    installed = subprocess.run(install, capture_output=True, text=True, timeout=300)
-    assert installed.returncode == 0, installed.stderr
+    npm_install(tmp_path, TYPESCRIPT_SDK)
     script = shutil.copy(Path(__file__).with_name("client.mjs"), tmp_path)
     env = stack.env | {"GYRUS_API_KEY": shop.tenant.key}
     command = ["node", script, f"{stack.url}/mcp", *stack.command, "mcp"]

@@ -40,6 +40,7 @@ class Client:
     section: tuple[str, ...]
     stdio: Callable[[str, list[str]], Entry]  # from the program and its arguments
     http: Callable[[str], Entry]  # from the endpoint's URL
+    with_key: Entry  # what it needs besides to send a key. Without it, the client signs in
     in_workspace: tuple[Scope, ...] = ()  # where its entry names the project's folder
 
 
@@ -60,7 +61,8 @@ CLIENTS = {
         lambda: (_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",),
         ("mcpServers",),
         lambda program, arguments: {"type": "stdio", "command": program, "args": arguments},
-        lambda url: {"type": "http", "url": url, **_bearer(f"${{{KEY_VARIABLE}}}")},
+        lambda url: {"type": "http", "url": url},
+        _bearer(f"${{{KEY_VARIABLE}}}"),
     ),
     "cursor": Client(
         "Cursor",
@@ -68,7 +70,8 @@ CLIENTS = {
         lambda: (Path.home() / ".cursor/mcp.json",),
         ("mcpServers",),
         lambda program, arguments: {"type": "stdio", "command": program, "args": arguments},
-        lambda url: {"url": url, **_bearer(f"${{env:{KEY_VARIABLE}}}")},
+        lambda url: {"url": url},
+        _bearer(f"${{env:{KEY_VARIABLE}}}"),
         in_workspace=("project", "user"),
     ),
     "opencode": Client(
@@ -77,7 +80,8 @@ CLIENTS = {
         lambda: tuple(_folder("XDG_CONFIG_HOME", ".config") / "opencode" / name for name in _OPENCODE_FILES),
         ("mcp",),  # every version reads this; `mcp.servers` stops those before 1.18.24 from starting
         lambda program, arguments: {"type": "local", "command": [program, *arguments]},
-        lambda url: {"type": "remote", "url": url, "oauth": False, **_bearer(f"{{env:{KEY_VARIABLE}}}")},
+        lambda url: {"type": "remote", "url": url},
+        {"oauth": False, **_bearer(f"{{env:{KEY_VARIABLE}}}")},
     ),
     "vscode": Client(
         "VS Code",
@@ -85,7 +89,8 @@ CLIENTS = {
         lambda: (platformdirs.user_config_path("Code", appauthor=False, roaming=True) / "User/mcp.json",),
         ("servers",),
         lambda program, arguments: {"type": "stdio", "command": program, "args": arguments},
-        lambda url: {"type": "http", "url": url, **_bearer(f"${{input:{VSCODE_KEY_INPUT['id']}}}")},
+        lambda url: {"type": "http", "url": url},
+        _bearer(f"${{input:{VSCODE_KEY_INPUT['id']}}}"),
         in_workspace=("project",),  # in the user's file, the variable may fail to resolve and stop the server
     ),
     "codex": Client(
@@ -95,7 +100,8 @@ CLIENTS = {
         ("mcp_servers",),
         # Codex passes a server only the variables that are named.
         lambda program, arguments: {"command": program, "args": arguments, "env_vars": _VARIABLES},
-        lambda url: {"url": url, "bearer_token_env_var": KEY_VARIABLE},
+        lambda url: {"url": url},
+        {"bearer_token_env_var": KEY_VARIABLE},
     ),
 }
 CLIENTS["claude"] = CLIENTS["claude-code"]

@@ -34,6 +34,9 @@ def into_json(text: str, section: Sequence[str], entry: Entry) -> str:
             text = jsonc.put(text, [*path, *field], value)
         for name in _outdated(old, entry):
             text = jsonc.remove(text, [*path, name])
+        header = [*path, "headers", "Authorization"]
+        if "url" in entry and "headers" not in entry and _at(jsonc.parse(text).value, header):
+            text = jsonc.remove(text, header)  # it would keep the client from signing in
     inputs = _at(before, ["inputs"])
     declared = isinstance(inputs, list) and any(_at(given, ["id"]) == VSCODE_KEY_INPUT["id"] for given in inputs)
     if f"${{input:{VSCODE_KEY_INPUT['id']}}}" in json.dumps(entry) and not declared:
@@ -84,9 +87,13 @@ def _keeping_variables(old: object, entry: Entry) -> Entry:
 
 
 def _outdated(old: Mapping[str, Any], entry: Entry) -> list[str]:
-    if ("command" if "url" in entry else "url") not in old:
+    if ("command" if "url" in entry else "url") in old:
+        ours = [*_OUR_FIELDS]
+    elif "url" in entry:  # it may be changing from a key to signing in
+        ours = ["bearer_token_env_var", *(["oauth"] if _at(old, ["oauth"]) is False else [])]
+    else:
         return []
-    ours = [*_OUR_FIELDS, *(["headers"] if _at(old, ["headers", "Authorization"]) and len(old["headers"]) == 1 else [])]
+    ours += ["headers"] if _at(old, ["headers", "Authorization"]) and len(old["headers"]) == 1 else []
     return [name for name in ours if name in old and name not in entry]
 
 

@@ -24,9 +24,9 @@ def file_of(client: Client, *, for_user: bool) -> Path:
     return next((file for file in files if os.path.lexists(file)), files[0])
 
 
-def entry_for(client: Client, url: str | None, *, for_user: bool) -> Entry:
+def entry_for(client: Client, url: str | None, *, for_user: bool, signs_in: bool) -> Entry:
     if url:
-        return client.http(_endpoint(url))
+        return client.http(_endpoint(url)) | ({} if signs_in else client.with_key)
     arguments = ["mcp", *(IN_WORKSPACE if ("user" if for_user else "project") in client.in_workspace else ())]
     # A project's file is shared with teammates, so it names no path of this machine if it can help it.
     if not for_user and shutil.which("gyrus"):

@@ -13,6 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from gyrus_cli.checkout import Checkout, with_paths_from_top
 from gyrus_cli.client import Gateway
+from gyrus_cli.login import team_url
 from gyrus_cli.target import Target, find_target, indexed_as
 from gyrus_cli.working_tree.sending import Tell
 from gyrus_shared.errors import GyrusError, NotReady
@@ -51,7 +52,7 @@ def _start_early() -> None:
 async def _connect(names: dict[str, str], _request: Request, tool: str, progress: Progress) -> AsyncIterator[Context]:
     """Anew for each call: in a day's work the stack stops, its port moves and its settings change."""
     settings.cache_clear()
-    if not settings().url:
+    if not team_url():
         progress.doing = "The local stack is starting; the first time, it downloads its servers."
     gateway = await _in_thread(Gateway.connect)
     progress.doing = Progress.doing

@@ -43,20 +43,27 @@ def install(
         ClientName, typer.Argument(metavar="CLIENT", help="claude-code, cursor, opencode, vscode or codex.")
     ],
     scope: Annotated[Literal["project", "user"], typer.Option(help="This project, or all of yours.")] = "project",
-    http: Annotated[bool, typer.Option("--http", help="Connect straight to the gateway at GYRUS_URL.")] = False,
+    http: Annotated[bool, typer.Option("--http", help="Connect straight to the team's gateway.")] = False,
     url: Annotated[str | None, typer.Option("--url", metavar="URL", help="As --http, to this gateway.")] = None,
+    signs_in: Annotated[
+        bool | None,
+        typer.Option("--sign-in/--key", help="How it gets in there. Default: it signs in if `gyrus login` has."),
+    ] = None,
     only_print: Annotated[bool, typer.Option("--print", help="Show the entry, and write nothing.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Add Gyrus to a coding agent's configuration. Everything else in the file is kept."""
     from gyrus_cli.agents import install as installer
     from gyrus_cli.agents.clients import CLIENTS, KEY_VARIABLE
-    from gyrus_shared.settings import settings
+    from gyrus_cli.login import login_in_use, team_url
 
-    if http and not (url := url or settings().url):
+    if (http or signs_in is not None) and not (url := url or team_url()):
         raise typer.BadParameter("Name the team's gateway with --url or GYRUS_URL.", param_hint="--http")
+    if signs_in is None:
+        signs_in = bool(url and (login := login_in_use()) and f"{url}/".startswith(f"{login.url}/"))
     client, for_user = CLIENTS[client_name], scope == "user"
-    file, entry = installer.file_of(client, for_user=for_user), installer.entry_for(client, url, for_user=for_user)
+    file = installer.file_of(client, for_user=for_user)
+    entry = installer.entry_for(client, url, for_user=for_user, signs_in=signs_in)
     changed = not only_print and installer.install(file, client, entry, private=for_user)
 
     def report(_reply: object) -> None:
@@ -65,7 +72,9 @@ def install(
             print(installer.configured("", file, client, entry), end="")
             return
         print(printable(f"Wrote {file}. Restart {client.title} to use Gyrus." if changed else f"{file} is up to date."))
-        if url and client_name == "vscode":
+        if signs_in:
+            print(f"{client.title} will ask you to sign in.")
+        elif url and client_name == "vscode":
             print("VS Code will ask for your API key.")
         elif url:
             print(f"Set {KEY_VARIABLE} where {client.title} starts: the key is not in the file.")

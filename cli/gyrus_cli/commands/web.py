@@ -1,12 +1,14 @@
 """`gyrus open`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson, RepoName
 from gyrus_cli.render.text import note, printable, show
+
+_SIGN_IN_PAGE: dict[str, Any] = {"path": "/sign-in", "public_url": None, "expires_in": None}
 
 
 def open_app(
@@ -30,23 +32,25 @@ def open_app(
         else:
             note("This repository is not indexed yet: `gyrus index` adds it.")
 
-    link = gateway.post("/api/sign-in-links", {})
+    # A token makes no link: the browser signs in through the provider by itself.
+    link = _SIGN_IN_PAGE if gateway.is_signed_in else gateway.post("/api/sign-in-links", {})
     base = gateway.url if gateway.is_local else link["public_url"] or gateway.url
     path, _, token = link["path"].partition("#")
     query = f"?{urlencode({'next': '/ask?' + urlencode({'repo': repo})})}" if repo else ""
-    url = f"{base}{path}{query}#{token}"
+    url = f"{base}{path}{query}#{token}".removesuffix("#")
 
     def report(_reply: object) -> None:
-        if not only_print and _start_browser(url):
+        if not only_print and start_browser(url):
             print(printable(f"Opened {base} in your browser. If nothing shows, `gyrus open --print` gives a link."))
         else:
-            note(f"This link signs in once, within {link['expires_in'] // 60} minutes:")
+            if token:
+                note(f"This link signs in once, within {link['expires_in'] // 60} minutes:")
             print(printable(url))
 
     show(link | {"url": url, "repo": repo}, report, as_json=as_json)
 
 
-def _start_browser(url: str) -> bool:
+def start_browser(url: str) -> bool:
     import os
     import sys
     import webbrowser

@@ -52,6 +52,18 @@ def show_members(page: Json) -> None:
     show_columns(("member", "keys", "last used (UTC)"), rows)
 
 
+def show_admissions(admissions: list[Json]) -> None:
+    if not admissions:
+        note("No domain or group is admitted, so nobody can sign in.")
+        return
+    withdrawn = "nothing: the operator has withdrawn it"
+    rows = (
+        (each["id"], each["kind"], each["value"], _rights(each) if each["is_allowed"] else withdrawn)
+        for each in admissions
+    )
+    show_columns(("id", "kind", "name", "may"), rows)
+
+
 def show_audit(page: Json) -> None:
     if not page["entries"]:
         note("No entry matches.")
@@ -77,9 +89,13 @@ def _asked(entry: Json) -> str:
     return " ".join([action, *tool, *([f"[{repos}]"] if repos else []), *fields])
 
 
+def _rights(holder: Json) -> str:
+    repos = "every repository" if holder["repos"] is None else ", ".join(holder["repos"]) or "no repository"
+    return f"{holder['role']} on {repos}"
+
+
 def _terms(key: Json) -> str:
-    repos = "every repository" if key["repos"] is None else ", ".join(key["repos"]) or "no repository"
-    terms = [f"{key['role']} on {repos}" if key["state"] == "active" else f"nothing: {key['state']}"]
+    terms = [_rights(key) if key["state"] == "active" else f"nothing: {key['state']}"]
     if key["expires_at"]:
         terms.append(f"until {minute(key['expires_at'])}")
     if key["monthly_cap"] is not None:

@@ -28,6 +28,8 @@ def show_tenant(tenant: Json) -> None:
         "may have": quotas(tenant),
         "git hosts": _allowed(tenant["git_hosts"]),
         "local roots": _allowed(tenant["local_roots"]),
+        "domains": ", ".join(tenant["domains"]) or "none",
+        "groups": ", ".join(tenant["groups"]) or "none",
         "audit log": f"kept for {count(tenant['audit_days'], 'day')}",
     }
     for name, value in rows.items():

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypedDict
 import psutil
 
 from gyrus_cli.client import Gateway
+from gyrus_cli.login import login_in_use
 from gyrus_cli.stack import health, identity, named_servers, processes, state
 from gyrus_cli.stack.home import Home
 from gyrus_shared.errors import GyrusError
@@ -62,6 +63,8 @@ def memory_mb(home: Home) -> dict[str, int]:
 def checks(home: Home, settings: Settings) -> Iterator[Check]:
     if settings.url:
         yield Check("gateway", True, "GYRUS_URL is set, so commands use that gateway and not the local stack")
+    elif login := login_in_use():
+        yield Check("gateway", True, f"commands use {login.url} and not the local stack, until `gyrus logout`")
     yield _check_git()
     yield from _check_home(home)
     if settings.database_url or settings.redis_url:

@@ -1,14 +1,15 @@
-"""Turns an API key into a caller, or an operator."""
+"""Turns an API key or an access token into a caller, or an operator."""
 
 import re
-from typing import Annotated, get_args
+from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from gyrus_gateway.audit import HOLDER
 from gyrus_gateway.limits import take_turn
+from gyrus_gateway.oauth.scopes import ROLES, scope_of
 from gyrus_gateway.tenancy.holders import Holder, Operator, find_holder
 from gyrus_shared.errors import Forbidden, Unauthorized
 from gyrus_shared.messages.calls import Caller, Role
@@ -16,6 +17,7 @@ from gyrus_shared.rest import LOCAL_ONLY_HEADER
 from gyrus_shared.tenancy.keys import key_digest
 
 KEY_DIGEST = "gyrus.key_digest"  # in a request's scope: stands in for a bearer, for one who has signed in
+THROUGH_MCP = "gyrus.through_mcp"  # in a request's scope: it is to /mcp, or a tool has made it
 _WAIT = re.compile(r"\bwait=([0-9]{1,6})\b")  # RFC 7240, which has a server ignore what it cannot read
 
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
@@ -27,6 +29,8 @@ async def identify(request: Request, bearer: Bearer) -> Holder | Operator:
         raise Unauthorized("An API key is needed: send `Authorization: Bearer KEY`, or set GYRUS_API_KEY.")
     if (holder := await run_in_threadpool(find_holder, digest)) is None:
         raise Unauthorized("This API key is not valid here: it is wrong, expired or revoked.")
+    if isinstance(holder, Holder) and holder.audience not in (None, "mcp" if THROUGH_MCP in request.scope else "api"):
+        raise Unauthorized(f"This token was issued for /{holder.audience} alone.")
     return holder
 
 
@@ -47,18 +51,13 @@ AnyKey = Annotated[Holder | Operator, Depends(admit)]
 
 
 async def authenticate(request: Request, holder: AnyKey) -> Caller:
-    caller = _caller(holder)
+    caller = caller_of(holder)
     if wait := _WAIT.search(request.headers.get("Prefer", "")):
         caller = caller.model_copy(update={"patience": int(wait[1])})
     return caller.model_copy(update={"local_only": True}) if LOCAL_ONLY_HEADER in request.headers else caller
 
 
-async def check_key(holder: Identified) -> Caller:
-    """Neither counts nor audits: for a route whose work passes through others, which do."""
-    return _caller(holder)
-
-
-def _caller(holder: Holder | Operator) -> Caller:
+def caller_of(holder: Holder | Operator) -> Caller:
     if isinstance(holder, Operator):
         raise Forbidden("An operator's key manages tenants and pools, and opens no tenant. Use a tenant's key.")
     return holder.caller
@@ -75,16 +74,32 @@ MayOperate = Annotated[Operator, Depends(authenticate_operator)]
 
 
 def require(caller: Caller, role: Role) -> Caller:
-    if get_args(Role).index(caller.role) < get_args(Role).index(role):
+    if ROLES.index(caller.role) < ROLES.index(role):
         raise Forbidden(f"This needs a key with the {role} role, and this one has {caller.role}. Ask an admin.")
     return caller
 
 
-async def _may_write(caller: Authenticated) -> Caller:
+def check_scope(holder: Holder | Operator, role: Role, resource_metadata: str | None = None) -> None:
+    """Refuses a token that only its scope keeps from this role, so that its client can ask for more."""
+    if isinstance(holder, Holder) and ROLES.index(holder.caller.role) < ROLES.index(role) <= ROLES.index(
+        holder.key_role
+    ):
+        headers = challenge(error="insufficient_scope", scope=scope_of(role), resource_metadata=resource_metadata)
+        raise HTTPException(403, f"This needs a token with the scope {role}. Sign in again, and allow that.", headers)
+
+
+def challenge(**parameters: str | None) -> dict[str, str]:
+    named = ", ".join(f'{name}="{value}"' for name, value in parameters.items() if value)
+    return {"WWW-Authenticate": f"Bearer {named}"}
+
+
+async def _may_write(caller: Authenticated, holder: Identified) -> Caller:
+    check_scope(holder, "write")
     return require(caller, "write")
 
 
-async def _may_administer(caller: Authenticated) -> Caller:
+async def _may_administer(caller: Authenticated, holder: Identified) -> Caller:
+    check_scope(holder, "admin")
     return require(caller, "admin")
 
 

@@ -42,6 +42,7 @@ TELLING = frozenset(
         *("name", "names", "source", "url", "search", "scope", "visibility", "delete_repos", "delete_notes", "dry_run"),
         *("member", "role", "label", "expires_at", "reinstate", "force", "admin", "pool", "git_hosts", "local_roots"),
         *("monthly_cap", "requests_per_minute", "requests_per_day", "max_repos", "max_keys", "audit_days"),
+        *("domain", "group", "domains", "groups"),
     )
 )
 _URL_LOGIN = re.compile(r"(?<=://)[^\s/]+(?=@)")

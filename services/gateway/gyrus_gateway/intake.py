@@ -27,12 +27,17 @@ async def take_in(scope: Scope, receive: Receive) -> tuple[bytes, Receive]:
     body = await Request(scope, _limited(scope, receive, MAX_BODY_BYTES)).body()
     if is_too_deep(body):
         raise HTTPException(400, f"There was an error parsing the body: it nests deeper than {MAX_NESTING} levels.")
+    return body, replaying(body, receive)
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """Lets a body that has been read be read again."""
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replay() -> Message:
         return unread.pop() if unread else await receive()
 
-    return body, replay
+    return replay
 
 
 def _limited(scope: Scope, receive: Receive, limit: int) -> Receive:

@@ -11,6 +11,7 @@ from prometheus_client import REGISTRY
 from gyrus_gateway.access import authenticate, authenticate_operator
 from gyrus_gateway.dispatch import redis
 from gyrus_gateway.http_protocol import BoundedHttpProtocol
+from gyrus_gateway.identity.setup import identity_providers
 from gyrus_gateway.mcp_endpoint import add_mcp
 from gyrus_gateway.middleware import RequestMiddleware
 from gyrus_gateway.pool_metrics import PoolMetrics
@@ -19,11 +20,14 @@ from gyrus_gateway.repeats import refuse_repeats
 from gyrus_gateway.routes import (
     ask,
     associations,
+    consents,
     health,
+    identities,
     keys,
     lookups,
     me,
     memories,
+    oauth,
     operator,
     organisations,
     overlays,
@@ -32,6 +36,7 @@ from gyrus_gateway.routes import (
     removal,
     reports,
     repos,
+    sign_in,
     usage,
     webhooks,
 )
@@ -64,6 +69,7 @@ def create_app() -> FastAPI:
         providers,
         usage,
         keys,
+        identities,
     ):
         api.include_router(routes.router, dependencies=[Depends(authenticate), Depends(refuse_repeats)])
     api.include_router(operator.router, dependencies=[Depends(authenticate_operator), Depends(refuse_repeats)])
@@ -71,6 +77,9 @@ def create_app() -> FastAPI:
     app.include_router(api)
     app.include_router(health.router)
     app.include_router(webhooks.router)
+    identity_providers()  # a bad setting stops the start
+    for routes in (sign_in, oauth, consents):
+        app.include_router(routes.router)
     add_mcp(app)
     add_web_app(app)
     app.add_middleware(RequestMiddleware)

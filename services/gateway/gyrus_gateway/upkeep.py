@@ -6,12 +6,15 @@ from contextlib import asynccontextmanager
 
 from gyrus_gateway import audit
 from gyrus_gateway.deletion import finish_deletion
+from gyrus_gateway.identity.checks import check_identities
+from gyrus_gateway.identity.setup import identity_providers
 from gyrus_gateway.tenancy.audit_log import prune
 from gyrus_gateway.tenancy.operating import deleted_tenants
 from gyrus_shared.queueing.periodic import Every, repeating
 
 DELETION_SECONDS = 10
 PRUNE_SECONDS = 60
+IDENTITY_SECONDS = 2
 
 
 @asynccontextmanager
@@ -25,10 +28,15 @@ async def running_upkeep() -> AsyncIterator[None]:
         for tenant_id in deleted_tenants():
             asyncio.run_coroutine_threadsafe(finish_deletion(tenant_id), loop).result()
 
+    def check_members() -> None:
+        for provider in identity_providers()[:1]:
+            check_identities(provider)
+
     tasks = [
         Every(audit.FLUSH_SECONDS, flush_audit_log),
         Every(DELETION_SECONDS, finish_deletions),
         Every(PRUNE_SECONDS, prune),
+        Every(IDENTITY_SECONDS, check_members),
     ]
     with repeating(tasks):
         yield

@@ -10,7 +10,7 @@ def why_key_cannot_pay(db: Connection, key_id: int | None, repo_id: int) -> str 
     if key_id is None:
         return None
     query = select(
-        *api_keys.c["revoked_at", "role", "repo_ids"],
+        api_keys.c.revoked_at,
         members.c.removed_at,
         (api_keys.c.expires_at <= func.now()).label("has_expired"),
     ).join_from(api_keys, members, members.c.id == api_keys.c.member_id)
@@ -21,8 +21,11 @@ def why_key_cannot_pay(db: Connection, key_id: int | None, repo_id: int) -> str 
         return "was revoked"
     if key.has_expired:
         return "has expired"
-    if key.role == "read":
+    rights = db.execute(select(func.key_rights(key_id).table_valued("role", "repo_ids"))).first()
+    if not rights:
+        return "belongs to a member who must sign in again"
+    if rights.role == "read":
         return "now has the read role"
-    if key.repo_ids is not None and repo_id not in key.repo_ids:
+    if rights.repo_ids is not None and repo_id not in rights.repo_ids:
         return "is no longer granted this repository"
     return None

@@ -1,6 +1,7 @@
 """URLs, read so strictly that git, curl, ssh and httpx cannot take one for another host than we do."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gyrus_shared.errors import BadInput
@@ -60,6 +61,15 @@ class Address(NamedTuple):
     @property
     def url(self) -> str:
         return f"{self.origin}/{self.path}".rstrip("/")
+
+    def is_on(self, hosts: Iterable[str]) -> bool:
+        """Each is HOST, HOST:PORT, *.DOMAIN or *. With no port, it means the scheme's usual one."""
+        spellings = (self.authority, f"{self.host}:{self.port}")
+        return any(
+            each.endswith(host[1:]) if host.startswith("*.") else host in (each, "*")
+            for host in map(str.lower, hosts)
+            for each in spellings
+        )
 
     def covers(self, other: "Address") -> bool:
         """Whether `other` is this one, or lies under it."""

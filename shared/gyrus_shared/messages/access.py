@@ -66,7 +66,10 @@ class Key(BaseModel):
     id: int
     member: str
     prefix: str | None = Field(description="How the key starts.")
-    state: Literal["active", "expired", "revoked"]
+    state: Literal["active", "expired", "revoked", "suspended"] = Field(
+        description="Suspended while its member signs in through a provider that does not vouch for them."
+    )
+    is_sign_in: bool = Field(description="Its member's sessions and tokens stand for it, and it caps their other keys.")
     role: Role
     label: str
     repos: list[str] | None

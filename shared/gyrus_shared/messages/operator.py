@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from gyrus_shared.messages.access import Dollars, MemberName, Paging, Quotas, Rate, Strict
 from gyrus_shared.messages.calls import Name
+from gyrus_shared.messages.sign_in import Domain, Group
 from gyrus_shared.validation import in_the_form
 
 
@@ -44,6 +45,8 @@ class TenantChange(Strict):
     local_roots: Annotated[list[Annotated[Name, AfterValidator(_absolute)]], Field(max_length=100)] | None = Field(
         None, description="Folders that it may index from. Null for the server's GYRUS_LOCAL_ROOTS."
     )
+    domains: list[Domain] = Field([], max_length=100, description="Those whose people its admins may admit.")
+    groups: list[Group] = Field([], max_length=1000, description="Likewise, each with those beneath it. `*` is any.")
 
 
 class TenantRequest(TenantChange):
@@ -55,6 +58,8 @@ class Tenant(Quotas):
     name: str
     git_hosts: list[str] | None
     local_roots: list[str] | None
+    domains: list[str]
+    groups: list[str]
     repos: int
     members: int
     spent: float = Field(description="US dollars this month.")

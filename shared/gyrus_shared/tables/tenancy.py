@@ -14,6 +14,8 @@ tenants = Table(
     Column("monthly_cap", DOUBLE_PRECISION),  # US dollars for models; null for no cap
     Column("git_hosts", ARRAY(Text)),  # null for the server's GYRUS_GIT_HOSTS
     Column("local_roots", ARRAY(Text)),  # null for the server's GYRUS_LOCAL_ROOTS
+    Column("domains", ARRAY(Text)),  # those whose people its admins may admit
+    Column("groups", ARRAY(Text)),  # likewise
     Column("requests_per_minute", Integer),
     Column("requests_per_day", Integer),
     Column("max_repos", Integer),
@@ -50,6 +52,8 @@ api_keys = Table(
     Column("prefix", Text),
     Column("requests_per_minute", Integer),  # null for the default
     Column("is_first", Boolean),  # it is GYRUS_FIRST_KEY
+    # Only on a member's sign-in key, which their sessions and tokens stand for. After it, none of their keys works.
+    Column("confirmed_until", DateTime(timezone=True)),
 )
 
 usage = Table(

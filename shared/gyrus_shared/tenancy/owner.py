@@ -46,6 +46,11 @@ def recover_tenant(owner_url: str, tenant: str, member: str) -> str:
     key = new_key()
     with as_owner(owner_url, "make a key") as db:
         tenant_id = _tenant_id(db, tenant)
+        theirs = (
+            (members.c.tenant_id == tenant_id) & (members.c.name == member) & (api_keys.c.member_id == members.c.id)
+        )
+        if db.scalar(select(exists().where(theirs, api_keys.c.confirmed_until.is_not(None)))):
+            raise BadInput(f"{member} signs in through a provider, which limits their keys. Name another member.")
         key_id = _add_admin_key(db, tenant_id, member, key, label="recovery")
         _record(db, tenant_id, "admin recover", tenant=tenant, member=member, key_id=key_id)
     return key

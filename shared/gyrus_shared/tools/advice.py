@@ -22,7 +22,7 @@ IN_TOOLS = {
     "Name one with --at.": "Name a branch or tag that it has with `at`.",
 }
 _NEXT_STEP: dict[type[GyrusError], str] = {
-    Unauthorized: "Calling again will not help: tell the user, who sets the key in GYRUS_API_KEY.",
+    Unauthorized: "Calling again will not help: tell the user, who sets the key in GYRUS_API_KEY or signs in again.",
     Forbidden: "Calling again will not help: tell the user.",
     Unavailable: "Call again shortly. If it lasts, tell the user and read the files yourself.",
 }

@@ -34,8 +34,8 @@ TOOLS = {
         Tool(blame),
         Tool(repositories),
         Tool(recall),
-        Tool(remember, "adds"),
-        Tool(forget, "removes"),
+        Tool(remember, "adds", "write"),
+        Tool(forget, "removes", "write"),
         Tool(review, "adds"),
     )
 }

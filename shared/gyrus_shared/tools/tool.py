@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from gyrus_shared.errors import InvalidRequest
-from gyrus_shared.messages.calls import Storable
+from gyrus_shared.messages.calls import Role, Storable
 from gyrus_shared.rest import Json
 from gyrus_shared.tools.context import Context
 from gyrus_shared.validation import explain
@@ -47,6 +47,7 @@ class Tool:
 
     function: Callable[[Context, Any], Awaitable[str]]
     effect: Literal["reads", "adds", "removes"] = "reads"
+    role: Role = "read"  # the least with which any call of it can work
 
     @property
     def name(self) -> str:

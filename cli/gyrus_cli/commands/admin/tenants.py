@@ -18,12 +18,15 @@ pool = values.group(
 
 _TENANTS = "/api/operator/tenants"
 _LISTED = "may be repeated. `none` allows none, and `default` what the server does."
+_ADMITTED = "That its admins may admit people from; may be repeated. `none` allows none."
 
 Name = Annotated[str, typer.Argument(metavar="NAME")]
 Number = Annotated[int | None, typer.Option(metavar="N")]
 Cap = Annotated[str | None, typer.Option(metavar="DOLLARS", help="What it may spend on models a month, or `none`.")]
 Hosts = Annotated[list[str] | None, typer.Option("--git-host", metavar="HOST", help=f"To index from; {_LISTED}")]
 Roots = Annotated[list[str] | None, typer.Option("--local-root", metavar="PATH", help=f"To index from; {_LISTED}")]
+Domains = Annotated[list[str] | None, typer.Option("--domain", metavar="NAME", help=_ADMITTED)]
+Groups = Annotated[list[str] | None, typer.Option("--group", metavar="NAME", help=_ADMITTED)]
 
 
 @tenant.command("create")
@@ -32,11 +35,13 @@ def create_tenant(
     admin: Annotated[str, typer.Option(metavar="MEMBER", help="Who gets its first key.")] = "admin",
     git_hosts: Hosts = None,
     local_roots: Roots = None,
+    domains: Domains = None,
+    groups: Groups = None,
     cap: Cap = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a tenant, and print its admin's key this once."""
-    request = {"name": name, "admin": admin, **_terms(git_hosts, local_roots, cap)}
+    request = {"name": name, "admin": admin, **_terms(git_hosts, local_roots, cap), **_people(domains, groups)}
     show(connect(as_operator=True).send("POST", _TENANTS, request), render.show_new_tenant, as_json=as_json)
 
 
@@ -57,6 +62,8 @@ def change_tenant(
     name: Name,
     git_hosts: Hosts = None,
     local_roots: Roots = None,
+    domains: Domains = None,
+    groups: Groups = None,
     cap: Cap = None,
     requests_per_minute: Number = None,
     requests_per_day: Number = None,
@@ -65,8 +72,9 @@ def change_tenant(
     audit_days: Number = None,
     as_json: AsJson = False,
 ) -> None:
-    """Set a tenant's quotas, and where it may index from. A list replaces the one before."""
-    change = _terms(git_hosts, local_roots, cap) | values.given(
+    """Set a tenant's quotas, where it may index from, and whom it may admit. A list replaces the one before."""
+    change = _terms(git_hosts, local_roots, cap) | _people(domains, groups)
+    change |= values.given(
         requests_per_minute=(requests_per_minute, int),
         requests_per_day=(requests_per_day, int),
         max_repos=(max_repos, int),
@@ -130,6 +138,11 @@ def _terms(hosts: list[str] | None, roots: list[str] | None, cap: str | None) ->
     return values.given(
         git_hosts=(hosts or None, _allowed), local_roots=(roots or None, _allowed), monthly_cap=(cap, values.dollars)
     )
+
+
+def _people(domains: list[str] | None, groups: list[str] | None) -> dict[str, object]:
+    named = {"domains": domains, "groups": groups}
+    return {field: [] if listed == ["none"] else listed for field, listed in named.items() if listed}
 
 
 def _allowed(listed: list[str]) -> list[str] | None:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
-from gyrus_gateway.tenancy.reach import ACTIVE, Limits, check_within, within_grants
+from gyrus_gateway.tenancy.reach import ACTIVE, IS_SIGN_IN_KEY, Limits, check_within, within_grants
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden, InvalidRequest, NotFound, OverQuota, Unauthorized
 from gyrus_shared.messages.access import Key, KeyChange, KeyPage, KeyQuery, KeyRequest, KeyTerms, Me, NewKey, Quotas
@@ -23,11 +23,7 @@ def create_key(caller: Caller, request: KeyRequest) -> NewKey:
     with administering(caller) as (db, own):
         limits = _applied(db, request, replace(own, monthly_cap=None))
         check_within(own, limits)
-        quota = db.execute(select(tenants.c.max_keys)).scalar_one()
-        if db.execute(select(func.count()).where(ACTIVE)).scalar_one() >= quota:
-            raise OverQuota(
-                f"This tenant is at its quota of keys, which is {quota:,}. Revoke one, or ask the operator."
-            )
+        check_key_quota(db)
         row = asdict(limits) | {"role": request.role, "label": request.label, "member_id": _admit(db, caller, request)}
         insert = api_keys.insert().values(**row, digest=key_digest(key), prefix=key_prefix(key))
         return NewKey(key=key, **dict(_find(db, caller, db.execute(insert.returning(api_keys.c.id)).scalar_one())))
@@ -54,6 +50,8 @@ def change_key(caller: Caller, key_id: int, change: KeyChange, *, force: bool) -
         is_first = db.scalar(select(api_keys.c.is_first).where(api_keys.c.id == key_id))
         if is_first and {"role", "repos", "expires_at"}.intersection(_differences(key, change)):
             raise Conflict("The first key is always an admin's, for every repository. Make another, and revoke this.")
+        if key.is_sign_in and {"role", "repos", "expires_at"}.intersection(_differences(key, change)):
+            raise Conflict("A sign-in key has the rights that its member is admitted with: `gyrus admin admission`.")
         limits = _applied(db, change, _limits(db, key_id))
         check_within(own, limits)
         values = asdict(limits) | change.model_dump(include={"role", "label"}, exclude_unset=True)
@@ -71,25 +69,50 @@ def revoke_key(caller: Caller, key_id: int, *, force: bool) -> Key:
 def who_am_i(caller: Caller) -> Me:
     with transaction(caller, read_only=True) as db:
         keys, tenant = _keys(db, api_keys.c.id == caller.key_id), db.execute(select(tenants)).first()
+        granted = db.scalar(select(repo_names(func.key_rights(caller.key_id).table_valued("repo_ids").c.repo_ids)))
     if not (keys and tenant):
         raise Unauthorized("This API key has just been removed.")
     quotas = Quotas.model_validate(tenant, from_attributes=True)
-    return Me(member=keys[0].member, role=keys[0].role, tenant=tenant.name, key=keys[0], quotas=quotas)
+    key = keys[0].model_copy(update={"role": caller.role, "repos": granted})  # its member's rights may narrow it
+    return Me(member=key.member, role=key.role, tenant=tenant.name, key=key, quotas=quotas)
+
+
+class WaysIn(NamedTuple):
+    """Whether the tenant has an admin key for every repository."""
+
+    now: bool
+    lasting: bool  # one with no expiry, which depends on no identity provider
+
+
+def ways_in(db: Connection) -> WaysIn:
+    full_admin = (api_keys.c.role == "admin") & api_keys.c.repo_ids.is_(None) & ACTIVE
+    signing_in = select(api_keys.c.member_id).where(IS_SIGN_IN_KEY).correlate(None)
+    lasts = api_keys.c.expires_at.is_(None) & api_keys.c.member_id.not_in(signing_in)
+    return WaysIn(*db.execute(select(exists().where(full_admin), exists().where(full_admin, lasts))).one())
+
+
+def lock_keys(db: Connection, tenant_id: int) -> None:
+    """One change at a time, so that two admins cannot each revoke the other."""
+    db.execute(select(func.pg_advisory_xact_lock(func.hashtext("gyrus keys"), tenant_id)))
+
+
+def check_key_quota(db: Connection) -> None:
+    quota = db.execute(select(tenants.c.max_keys)).scalar_one()
+    if db.execute(select(func.count()).where(ACTIVE)).scalar_one() >= quota:
+        raise OverQuota(f"This tenant is at its quota of keys, which is {quota:,}. Revoke one, or ask the operator.")
 
 
 @contextmanager
 def administering(caller: Caller, *, force: bool = False) -> Iterator[tuple[Connection, Limits]]:
     """A transaction, and the caller's own limits. Unless forced, it fails rather than lock the tenant out."""
-    full_admin = (api_keys.c.role == "admin") & api_keys.c.repo_ids.is_(None) & ACTIVE
-    ways_in = select(exists().where(full_admin), exists().where(full_admin, api_keys.c.expires_at.is_(None)))
     with transaction(caller) as db:
-        # One change at a time, so that two admins cannot each revoke the other.
-        db.execute(select(func.pg_advisory_xact_lock(func.hashtext("gyrus keys"), caller.tenant_id)))
-        if not db.scalar(select(exists().where(api_keys.c.id == caller.key_id, api_keys.c.role == "admin", ACTIVE))):
+        lock_keys(db, caller.tenant_id)
+        rights = db.execute(select(func.key_rights(caller.key_id).table_valued("role", "repo_ids"))).first()
+        if not (rights and rights.role == "admin"):
             raise Unauthorized("This API key has just lost its rights.")
-        before = db.execute(ways_in).one()
-        yield db, _limits(db, caller.key_id)
-        if not force and any(had and not has for had, has in zip(before, db.execute(ways_in).one(), strict=True)):
+        before = ways_in(db)
+        yield db, replace(_limits(db, caller.key_id), repo_ids=rights.repo_ids)
+        if not force and any(had and not has for had, has in zip(before, ways_in(db), strict=True)):
             raise Conflict(
                 "That would leave no lasting admin key for every repository. Make one first, or use `force` (--force)."
             )
@@ -141,16 +164,21 @@ def _applied(db: Connection, terms: KeyTerms, limits: Limits) -> Limits:
         raise InvalidRequest("`expires_at` is in the past.")
     named: dict[str, Any] = terms.model_dump(include={field.name for field in fields(Limits)}, exclude_unset=True)
     if "repos" in terms.model_fields_set:
-        named["repo_ids"] = None if terms.repos is None else _repo_ids(db, terms.repos)
+        named["repo_ids"] = None if terms.repos is None else repo_ids_of(db, terms.repos)
     return replace(limits, **named)
 
 
-def _repo_ids(db: Connection, names: list[str]) -> list[int]:
+def repo_ids_of(db: Connection, names: list[str]) -> list[int]:
     """Ids are never used again, so a grant dies with its repository."""
     ids = dict(db.execute(select(repos.c.name, repos.c.id).where(among(repos.c.name, names))).all())
     if unknown := [name for name in names if name not in ids]:
         raise NotFound(f"No repository is named {unknown[0]!r}. `gyrus status` lists them.")
     return sorted(ids.values())
+
+
+def repo_names(repo_ids: ColumnElement[Any]) -> ColumnElement[Any]:
+    granted = select(repos.c.name).where(repos.c.id == func.any(repo_ids)).order_by(repos.c.name)
+    return case((repo_ids.is_not(None), func.array(granted.scalar_subquery())))
 
 
 def _find(db: Connection, caller: Caller, key_id: int) -> Key:
@@ -163,9 +191,13 @@ _HELD = api_keys.join(members, members.c.id == api_keys.c.member_id)
 
 
 def _keys(db: Connection, *where: ColumnElement[bool], limit: int = 1, offset: int = 0) -> list[Key]:
-    state = case((ACTIVE, "active"), (api_keys.c.revoked_at.is_(None), "expired"), else_="revoked")
-    granted = select(repos.c.name).where(repos.c.id == func.any(api_keys.c.repo_ids)).order_by(repos.c.name)
-    names = case((api_keys.c.repo_ids.is_not(None), func.array(granted.scalar_subquery())))
-    query = select(api_keys, members.c.name.label("member"), state.label("state"), names.label("repos"))
+    state = case(
+        (ACTIVE, "active"),
+        (api_keys.c.revoked_at.is_not(None), "revoked"),
+        (api_keys.c.expires_at <= func.now(), "expired"),
+        else_="suspended",
+    )
+    derived = {"state": state, "repos": repo_names(api_keys.c.repo_ids), "is_sign_in": IS_SIGN_IN_KEY}
+    query = select(api_keys, members.c.name.label("member"), *(value.label(name) for name, value in derived.items()))
     rows = db.execute(query.select_from(_HELD).where(*where).order_by(api_keys.c.id).limit(limit).offset(offset))
     return [Key.model_validate(row, from_attributes=True) for row in rows]

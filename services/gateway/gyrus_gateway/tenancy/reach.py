@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, func, true
+from sqlalchemy import ColumnElement, and_, exists, func, true
 
 from gyrus_shared.errors import Forbidden
 from gyrus_shared.messages.access import DEFAULT_KEY_RATE
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.tables.tenancy import api_keys
 
-ACTIVE = api_keys.c.revoked_at.is_(None) & func.coalesce(api_keys.c.expires_at > func.now(), true())
+ACTIVE = api_keys.c.revoked_at.is_(None) & exists().select_from(func.key_rights(api_keys.c.id))
+IS_SIGN_IN_KEY = api_keys.c.confirmed_until.is_not(None)
 
 
 def within_grants(caller: Caller) -> ColumnElement[bool]:

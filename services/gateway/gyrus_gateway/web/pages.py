@@ -22,6 +22,7 @@ PATHS = (
     *("/", "/sign-in", "/ask", "/search", "/source", "/symbol", "/commit", "/timeline", "/changes"),
     *("/reports", "/reports/{report}", "/repos", "/repos/{repo}", "/settings/{section}"),
     *("/memory", "/memory/{section}", "/memory/notes/{note}"),
+    *("/sign-in/callback", "/sign-in/link", "/consent", "/device"),
 )
 
 _POLICY = (

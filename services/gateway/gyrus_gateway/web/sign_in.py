@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gyrus_gateway.access import KEY_DIGEST, Authenticated, Bearer, admit, authenticate
+from gyrus_gateway.access import KEY_DIGEST, Authenticated, Bearer, Identified, admit, authenticate
 from gyrus_gateway.problems import Problem, problem
-from gyrus_gateway.tenancy.holders import find_holder
+from gyrus_gateway.tenancy.holders import Holder, Operator, find_holder
 from gyrus_gateway.web import sessions
 from gyrus_gateway.web.origins import check_origin, public_origins
 from gyrus_gateway.web.sessions import Session
@@ -35,21 +35,35 @@ class SignedIn(BaseModel):
     proof: str
 
 
-def _from_the_app(request: Request) -> None:
+def from_the_app(request: Request) -> None:
     check_origin(request.headers)
 
 
-def _by_key(caller: Authenticated, bearer: Bearer) -> Caller:
-    if not bearer:
+def _by_key(caller: Authenticated, holder: Identified, bearer: Bearer) -> Caller:
+    if not bearer or _is_signed_in(holder):
         raise Forbidden("This needs the key itself, or a session could outlive its end by starting another.")
     return caller
+
+
+async def require_session(_caller: Authenticated, bearer: Bearer) -> None:
+    if bearer:
+        raise Forbidden("This is done in the web app, and neither a key nor a token can do it.")
+
+
+async def require_sign_in(holder: Identified) -> None:
+    if not _is_signed_in(holder):
+        raise Forbidden("This browser is signed in with a key. Sign out, and sign in through your provider.")
+
+
+def _is_signed_in(holder: Holder | Operator) -> bool:
+    return isinstance(holder, Holder) and holder.is_signed_in
 
 
 ByKey = Annotated[Caller, Depends(_by_key)]
 
 links = APIRouter(prefix="/api", tags=["access"], responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
 # Only the app's own script calls these.
-browsers = APIRouter(prefix="/api", tags=["access"], dependencies=[Depends(_from_the_app)], include_in_schema=False)
+browsers = APIRouter(prefix="/api", tags=["access"], dependencies=[Depends(from_the_app)], include_in_schema=False)
 
 
 @links.post("/sign-in-links", status_code=201)

@@ -45,7 +45,7 @@ class Allowance:
             return
         if not address:
             raise BadInput("This server takes only plain URLs: a host, a port and a path, with no `..`, `?` or `#`.")
-        if not any(_admits(entry.lower(), address) for entry in self.hosts):
+        if not address.is_on(self.hosts):
             raise BadInput(
                 f"This server does not fetch from {address.authority}. Its operator can add that host to"
                 f" GYRUS_GIT_HOSTS, or name the tenant's hosts: `gyrus admin tenant change {self.tenant_name}"
@@ -90,11 +90,6 @@ def allowance_of(db: Connection) -> Allowance:
 
 def mirrors_folder() -> Path:
     return settings().home / "mirrors"
-
-
-def _admits(entry: str, address: Address) -> bool:
-    spellings = (address.authority, f"{address.host}:{address.port}")
-    return any(each.endswith(entry[1:]) if entry.startswith("*.") else each == entry for each in spellings)
 
 
 def _real(path: Path) -> Path:

@@ -9,6 +9,7 @@ import { askPage } from "./pages/ask.js";
 import { auditPage } from "./pages/audit.js";
 import { changesPage } from "./pages/changes.js";
 import { commitPage } from "./pages/commit.js";
+import { consentPage, devicePage } from "./pages/consent.js";
 import { graphPage } from "./pages/graph.js";
 import { keysPage } from "./pages/keys.js";
 import { memoryPage } from "./pages/memory.js";
@@ -18,7 +19,7 @@ import { reportPage } from "./pages/report.js";
 import { reportsPage } from "./pages/reports.js";
 import { reposPage } from "./pages/repos.js";
 import { searchPage } from "./pages/search.js";
-import { signInPage } from "./pages/sign-in.js";
+import { callbackPage, linkPage, signInPage } from "./pages/sign-in.js";
 import { sourcePage } from "./pages/source.js";
 import { specialistsPage } from "./pages/specialists.js";
 import { symbolPage } from "./pages/symbol.js";
@@ -51,11 +52,16 @@ const ROUTES = [
   ["/settings/audit", auditPage, "settings"],
 ];
 
+// These stand outside the navigation. The first need no session.
+const ENTRANCES = { "/sign-in": signInPage, "/sign-in/callback": callbackPage };
+const GATES = { "/sign-in/link": linkPage, "/consent": consentPage, "/device": devicePage };
+
 async function start() {
-  if (location.pathname === "/sign-in") return fill(document.body, await signInPage());
+  if (location.pathname in ENTRANCES) return fill(document.body, await ENTRANCES[location.pathname]());
   whenSessionEnds((ended) => {
     location.replace(url("/sign-in", { next: location.pathname + location.search, ended }));
   });
+  if (location.pathname in GATES) return fill(document.body, await GATES[location.pathname]());
   await loadWorkspace();
   const frame = shell();
   fill(document.body, frame.nodes);

@@ -45,7 +45,15 @@ export async function signIn({ key, token }) {
   const reply = key
     ? await request("POST", "/api/session", { headers: { Authorization: `Bearer ${key}` } })
     : await request("POST", "/api/session/link", { body: { token } });
-  localStorage.setItem(PROOF, (await reply.json()).proof);
+  keepProof((await reply.json()).proof);
+}
+
+export function keepProof(proof) {
+  localStorage.setItem(PROOF, proof);
+}
+
+export async function withoutSession(method, path, body) {
+  return (await request(method, path, { body })).json();
 }
 
 export async function signOut() {

@@ -1,43 +1,89 @@
-// Signing in, with a key or by the link that `gyrus open` makes.
+// Signing in: through a provider, with a key, or by the link that `gyrus open` makes.
 
-import { hasSession, signIn } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
-import { field, input } from "../ui/controls.js";
-import { brand } from "../ui/shell.js";
+import { api, hasSession, signIn } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { finishTrip, identityProviders, leaveFor, takeTrip } from "../lib/identity.js";
+import { url } from "../lib/router.js";
+import { button, field, input } from "../ui/controls.js";
+import { gate, problemArea } from "../ui/gate.js";
 import { notice, sentence } from "../ui/states.js";
 
 export async function signInPage() {
-  document.title = "Sign in · Gyrus";
   const query = new URLSearchParams(location.search);
   const token = location.hash.slice(1);
-  const problem = h("div", { role: "alert" }, query.has("ended") && notice("info", "Your session has ended."));
-  const proceed = () => location.replace(destination(query.get("next")));
-  const refuse = (error) => fill(problem, notice("bad", sentence(error.message)));
+  const [problem, refuse] = problemArea(query.has("ended") && notice("info", "Your session has ended."));
+  const next = query.get("next");
+  const proceed = () => location.replace(destination(next));
 
   addEventListener("hashchange", () => location.reload()); // a new link, pasted over this page
   history.replaceState(null, "", location.pathname + location.search);
   if (token) await signIn({ token }).catch(refuse);
   if (hasSession()) return proceed();
 
-  const key = input("key", { type: "password", required: true, autofocus: true, autocomplete: "current-password" });
-  const onsubmit = (event) => {
-    event.preventDefault();
+  const [provider] = await identityProviders();
+  const key = input("key", { type: "password", required: true, autofocus: !provider, autocomplete: "current-password" });
+  const onsubmit = () => {
     if (/^[!-~]+$/.test(key.value.trim())) signIn({ key: key.value.trim() }).then(proceed, refuse);
     else refuse(new Error("That is no API key: a key has no spaces, and only plain characters."));
   };
-  return h(
-    "main.gate",
-    h("div.brand", brand()),
-    h(
-      "form.card.padded.stack",
-      { onsubmit },
-      h("div", h("h1", "Sign in"), h("p.muted", "Your team's shared memory of its code.")),
-      problem,
-      field("API key", key, "Your admin makes you one. It is exchanged for a session, and not stored."),
-      h("button.button.primary", "Sign in"),
-    ),
-    h("p.muted", sentence("Or run `gyrus open` in a terminal, which signs you in.")),
+  const footer = !provider && sentence("Or run `gyrus open` in a terminal, which signs you in.");
+  return gate(
+    { title: "Sign in", about: "Your team's shared memory of its code.", onsubmit, footer },
+    problem,
+    provider && providerButton(provider, next, refuse),
+    field("API key", key, "Your admin makes you one. It is exchanged for a session, and not stored."),
+    h("button.button", { class: provider ? "" : "primary" }, "Sign in"),
   );
+}
+
+export function providerButton({ name, title }, next, refuse) {
+  return button(`Sign in with ${title}`, () => leaveFor(name, { next }).catch(refuse), "primary");
+}
+
+/** Where the provider sends the browser back to. */
+export async function callbackPage() {
+  const answer = Object.fromEntries(new URLSearchParams(location.search));
+  history.replaceState(null, "", location.pathname);
+  const trip = takeTrip();
+  const [problem, refuse] = problemArea();
+  let tenants;
+  try {
+    tenants = await finishTrip(trip, answer);
+  } catch (error) {
+    refuse(error);
+    const again = h("a.button", { href: url("/sign-in", { next: trip?.next }) }, "Start again");
+    return gate({ title: trip?.linking ? "Not linked" : "Not signed in" }, problem, again);
+  }
+  if (!tenants.length) return location.replace(destination(trip.next));
+  const choice = (tenant) => button(tenant, () => leaveFor(trip.provider, { next: trip.next, tenant }).catch(refuse));
+  return gate({ title: "Choose a tenant", about: "Several admit you." }, problem, tenants.map(choice));
+}
+
+/** A member proves that an account is theirs by signing in to it. */
+export async function linkPage() {
+  const [me, { identities }, providers] = await Promise.all([
+    api.get("/api/me"),
+    api.get("/api/identities"),
+    identityProviders(),
+  ]);
+  const [problem, refuse] = problemArea();
+  const account = ({ name, title, issuer }) => {
+    const linked = identities.find((identity) => identity.issuer === issuer);
+    const link = () => leaveFor(name, { linking: true, next: location.pathname }).catch(refuse);
+    return [
+      linked && notice("info", `${title}: ${linked.name}`),
+      !linked?.signs_in && button(`Link ${linked ? "another" : "your"} ${title} account`, link),
+    ];
+  };
+  return gate(
+    { title: "Your accounts", about: signedInAs(me), footer: h("a", { href: "/ask" }, "Back to Gyrus") },
+    problem,
+    providers.length ? providers.map(account) : notice("info", "This server takes only API keys."),
+  );
+}
+
+export function signedInAs({ member, tenant }) {
+  return `You are ${member} in ${tenant}.`;
 }
 
 /** Only ever a page of this app, whatever the link says. */

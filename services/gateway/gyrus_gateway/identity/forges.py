@@ -1,0 +1,87 @@
+"""A forge as the provider, by plain OAuth and its REST API.
+
+It gives groups and no domain, because an address stays on a forge account after its owner has left the company.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from gyrus_gateway.identity.provider import Endpoints, Person, Provider, Tokens
+from gyrus_shared.errors import Unavailable
+
+PAGE_SIZE = 100
+MAX_PAGES = 50
+
+
+@dataclass(frozen=True)
+class Forge(Provider):
+    name = "forge"
+
+    def describe(self, tokens: Tokens, nonce: str | None = None) -> Person:
+        try:
+            user = self.get(f"{self.api}/user", tokens)
+            # Forges ignore the case of a name, so an admin may spell it as the forge does, or in lower case.
+            groups = {spelling for group in self.groups(tokens) for spelling in (group, group.lower())}
+            login = user.get("login") or user["username"]
+            return Person(self.issuer, f"{user['id']:d}", login, groups=tuple(sorted(groups)))
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise Unavailable(f"{self.api} did not answer as {self.title} does. Check GYRUS_FORGE.") from None
+
+    @property
+    @abstractmethod
+    def api(self) -> str: ...
+
+    @abstractmethod
+    def groups(self, tokens: Tokens) -> Iterator[str]: ...
+
+    def listed(self, path: str, tokens: Tokens) -> Iterator[Any]:
+        """A forge may give smaller pages than are asked for, so only an empty one is the end."""
+        url = f"{self.api}/{path}{'&' if '?' in path else '?'}per_page={PAGE_SIZE}&limit={PAGE_SIZE}"
+        for page in range(1, MAX_PAGES + 1):
+            if not (rows := self.get(f"{url}&page={page}", tokens)):
+                return
+            yield from rows
+
+
+class GitHub(Forge):
+    def endpoints(self) -> Endpoints:
+        oauth = f"{self.issuer}/login/oauth"
+        return Endpoints(f"{oauth}/authorize", f"{oauth}/access_token", "read:org")
+
+    @property
+    def api(self) -> str:
+        is_hosted = self.issuer == "https://github.com" or self.issuer.endswith(".ghe.com")
+        return self.issuer.replace("://", "://api.") if is_hosted else f"{self.issuer}/api/v3"
+
+    def groups(self, tokens: Tokens) -> Iterator[str]:
+        yield from (org["login"] for org in self.listed("user/orgs", tokens))
+        yield from (f"{team['organization']['login']}/{team['slug']}" for team in self.listed("user/teams", tokens))
+
+
+class GitLab(Forge):
+    def endpoints(self) -> Endpoints:
+        return Endpoints(f"{self.issuer}/oauth/authorize", f"{self.issuer}/oauth/token", "read_api")
+
+    @property
+    def api(self) -> str:
+        return f"{self.issuer}/api/v4"
+
+    def groups(self, tokens: Tokens) -> Iterator[str]:
+        """From Reporter up: a Guest may be a customer, who reads no code."""
+        yield from (group["full_path"] for group in self.listed("groups?min_access_level=20", tokens))
+
+
+class Gitea(Forge):
+    def endpoints(self) -> Endpoints:
+        oauth = f"{self.issuer}/login/oauth"
+        return Endpoints(f"{oauth}/authorize", f"{oauth}/access_token", "read:user read:organization")
+
+    @property
+    def api(self) -> str:
+        return f"{self.issuer}/api/v1"
+
+    def groups(self, tokens: Tokens) -> Iterator[str]:
+        yield from (org["username"] for org in self.listed("user/orgs", tokens))
+        yield from (f"{team['organization']['username']}/{team['name']}" for team in self.listed("user/teams", tokens))
