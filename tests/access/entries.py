@@ -140,6 +140,7 @@ AREAS = {
         ),
         Entry("PATCH /api/memories/{id}", path=NOTE, body={"importance": 0.9}, role="write"),
         Entry("POST /api/memories/{id}/confirm", path=NOTE, role="write"),
+        Entry("POST /api/memories/{id}/settle", path=NOTE, role="write"),
         Entry("POST /api/memories/{id}/forget", path=NOTE, role="write"),
         Entry("POST /api/memories/{id}/thaw", path=NOTE, role="write"),
         Entry("POST /api/memories/{id}/correct", path=NOTE, body={"text": "It stops growing."}, role="write"),

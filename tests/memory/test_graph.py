@@ -65,8 +65,6 @@ def test_entities_by_pattern():
 
 def test_recall_follows_relations_and_gives_the_path(tenant):
     *ids, aside, _ = write(tenant, *CHAIN, "Restart tollgate slowly, one node at a time.", "Lunch is at noon.")
-    assert recalled(tenant, "Marisol") == ids[:1]
-    assert consolidate(tenant)["relations"] == 3
 
     found = {each["id"]: each for each in recall(tenant, "Marisol", reinforce=True)}
     assert next(iter(found)) == ids[0]

@@ -46,11 +46,10 @@ def findings(member, query, **options):
 def test_six_notes_on_a_new_topic_spawn_one_specialist_which_later_ones_join(tenant):
     ids = write(tenant, *KAFKA[:5])
     write(tenant, *ODDMENTS)
-    assert "spawned" not in consolidate(tenant)
+    assert listed(tenant) == []
     ids += write(tenant, KAFKA[5])
-    assert consolidate(tenant)["spawned"] == 1
+    assert len(listed(tenant)) == 1
     ids += write(tenant, "Kafka consumers in one group share the partitions of a topic.")
-    assert "spawned" not in consolidate(tenant)
 
     [specialist] = listed(tenant)
     assert (specialist["triggers"][0], specialist["state"], specialist["notes"]) == ("kafka", "light_sleep", 7)
@@ -61,6 +60,8 @@ def test_six_notes_on_a_new_topic_spawn_one_specialist_which_later_ones_join(ten
 def test_only_the_specialists_of_a_query_wake_and_each_votes_from_its_own_notes(tenant):
     own = {"kafka": write(tenant, *KAFKA), "certificate": write(tenant, *CERTIFICATES)}
     query = "which certificate do the Kafka brokers present"
+    with tenant.db() as db:  # without their profiles none can wake, until a pass has them relearn
+        db.execute(text("UPDATE specialists SET centroid = NULL"))
     before = {each["id"]: each["score"] for each in recall(tenant, query, limit=12)}
     consolidate(tenant)
     topics = {each["id"]: each["triggers"][0] for each in listed(tenant)}
@@ -104,11 +105,11 @@ def test_a_specialist_is_made_of_one_audience_and_seen_by_it_alone(tenant, repo)
     name, outsider = tenant.index(repo)["name"], tenant.member("outsider", repos=[])
     write(tenant, *KAFKA[:3])
     write(tenant, *KAFKA[3:], visibility="private")
-    assert "spawned" not in consolidate(tenant)
+    assert listed(tenant) == []
 
     write(tenant, *KAFKA[:3], visibility="private")
     write(tenant, *CERTIFICATES, repo=name)
-    assert consolidate(tenant)["spawned"] == 2
+    assert len(listed(tenant)) == 2
     assert outsider.get("/api/specialists") == {"specialists": [], "total": 0}
     assert findings(outsider, "Kafka consumers and their certificate") == []
     assert {outsider.http.get(f"/api/specialists/{each['id']}").status_code for each in listed(tenant)} == {404}
@@ -123,9 +124,7 @@ def test_nothing_of_a_note_that_has_gone_stays_in_its_specialist(tenant, how):
     for note_id in ids[:3]:
         delete(tenant, note_id) if how == "deleted" else tenant.post(f"/api/memories/{note_id}/forget")
     with tenant.db() as db:
-        assert db.execute(text("SELECT name, triggers, words, centroid FROM specialists")).one() == ("", [], [], None)
-
-    consolidate(tenant)
+        assert "zanzibar" not in db.scalar(text("SELECT specialists::text FROM specialists"))
     assert [(each["triggers"], each["notes"]) for each in listed(tenant)] == [(["kafka"], 3)]
     assert {each["note"] for each in findings(tenant, "Kafka producers")} == set(ids[3:])
 

@@ -77,8 +77,8 @@ def test_a_year(owner):
     owner.add_many(BACKUPS)
     owner.add("BillingService depends on LedgerStore.")
     far = owner.add("LedgerStore uses Cassandra.")
-    assert not any(memory["path"] for memory in owner.peek("BillingService").values())
-    assert owner.consolidate()["spawned"] == 1
+    assert owner.tenant.get("/api/specialists")["total"] == 1
+    owner.consolidate()
     assert owner.peek("BillingService")[far]["path"]
     assert "specialist" in owner.recall("how are Postgres backups restored")[0]["how"]
 

@@ -82,6 +82,28 @@ def test_an_answer_is_cited_measured_and_billed(tenant, writer):
     assert 'gyrus_model_dollars_total{role="writer"}' in exported
 
 
+def test_the_writer_is_shown_notes_and_cites_them(tenant, writer):
+    note = tenant.post("/api/memories", text="An upload is retried because of `flaky_proxy`.")["id"]
+    writer.play(Reply("Because of `flaky_proxy` [n1], or not [n2]."))
+    reply = ask(tenant)
+    assert "| An upload is retried because of" in writer.received[0].prompt
+    assert [(each["note"], each["problem"]) for each in reply["citations"]] == [
+        (note, None),
+        (None, "the writer was shown no note n2"),
+    ]
+    assert reply["unverified"] == []
+
+
+def test_no_note_reaches_the_writer_with_a_question_to_a_local_only_repository(stack, repo, writer):
+    tenant = Tenant(stack)
+    repo.commit({"net/upload.py": UPLOAD})
+    name = tenant.index(repo, local_only=True)["name"]
+    for place in ({"repo": name}, {}):
+        tenant.post("/api/memories", text="An upload is retried because of the proxy.", **place)
+    assert len(ask(tenant)["notes"]) == 2
+    assert writer.received == []
+
+
 @pytest.fixture
 def crowded(stack, repo, writer):
     """More matches than fit in 1,500 characters. By its words, `give_up` is the least of them."""

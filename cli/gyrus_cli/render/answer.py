@@ -71,6 +71,9 @@ def _show_list(title: str, lines: list[str], colour: str | None = None) -> None:
 
 def _source(reply: Json, citation: Json) -> str:
     number = citation["number"]
+    if citation.get("note"):
+        note = reply["notes"][number - 1]
+        return f"[n{number}] note {note['id'][:8]}  {note['author']}, {note['date']}"
     if citation["commit"]:
         subject = reply["commits"][number - 1]["message"].partition("\n")[0]
         return f"[c{number}] {citation['commit'][:12]}  {subject}"

@@ -7,7 +7,7 @@ import typer
 
 from gyrus_cli.render.code import show_code
 from gyrus_cli.render.columns import show_columns
-from gyrus_cli.render.notes import SHORT_ID, show_indented
+from gyrus_cli.render.notes import SHORT_ID, show_disputes, show_indented
 from gyrus_cli.render.text import count, dollars, styled
 from gyrus_shared.excerpt_notes import about_excerpt
 from gyrus_shared.rest import Json
@@ -37,7 +37,8 @@ def show_evidence(reply: Json) -> None:
     if reply.get("notes"):
         typer.echo(styled("Notes", bold=True))
         for note in reply["notes"]:
-            show_note(place(note, note["symbol"] or note["file"]), note)
+            code = note["symbol"] or note["file"]
+            show_note(place(note, code) if code else note["repo"], note)
     if reply["commits"]:
         typer.echo(styled("Commits", bold=True))
         for commit in reply["commits"]:
@@ -93,8 +94,10 @@ def _show_excerpt(number: int, excerpt: Json) -> None:
 def show_note(code: str, note: Json) -> None:
     about = styled(f"{note['date']}, {note['author']},", dim=True)
     how = styled(note["how"], fg="red") if note["stale"] else styled(note["how"], dim=True)
-    typer.echo(f"{styled(note['id'][:SHORT_ID], fg='yellow')}  {styled(code, bold=True)}  {about} {how}")
+    heading = [styled(note["id"][:SHORT_ID], fg="yellow"), code and styled(code, bold=True), f"{about} {how}"]
+    typer.echo("  ".join(filter(None, heading)))
     show_indented(note["text"])
+    show_disputes(note)
     typer.echo()
 
 

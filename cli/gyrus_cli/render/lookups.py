@@ -5,6 +5,7 @@ from itertools import groupby
 import typer
 
 from gyrus_cli.render.code import show_code
+from gyrus_cli.render.evidence import show_note
 from gyrus_cli.render.text import count, styled
 from gyrus_shared.rest import Json
 from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched, uncommitted
@@ -32,6 +33,10 @@ def show_symbol(reply: Json, offset: int) -> None:
         typer.echo(f"{styled(found['kind'], fg='cyan')} {styled(found['symbol'], bold=True)}{condition}")
         typer.echo(f"  {place_of(reply, found)}  {styled(found['def_key'], dim=True)}{mark_of(found)}")
         typer.echo(f"  {styled(found['snippet'])}\n")
+    if reply.get("notes"):
+        typer.echo(styled("The team's notes", bold=True))
+        for note in reply["notes"]:
+            show_note(note["symbol"], note)
     for name, title in SYMBOL_LISTS.items():
         if rows := reply.get(name):
             typer.echo(styled(title, bold=True) + styled(f" ({totals[name]:,})", dim=True))

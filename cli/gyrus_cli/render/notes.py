@@ -1,5 +1,6 @@
 """The team's notes, and what the memory has made of them."""
 
+import textwrap
 from typing import Any
 
 import typer
@@ -9,6 +10,7 @@ from gyrus_cli.render.text import count, styled
 Json = dict[str, Any]  # not the client's, whose import would slow `--help`
 
 SHORT_ID = 8
+CONFLICT_CHARS = 200
 _TIER_COLOURS = {"working": "cyan", "episodic": "blue", "semantic": "green"}
 
 
@@ -27,6 +29,22 @@ def show_note(note: Json) -> None:
     for verb, ids in (("merges", note["sources"]), ("corrects", [note["corrects"]]), ("see", [note["replaced_by"]])):
         if any(ids):
             _aside(f"{verb} {', '.join(each[:SHORT_ID] for each in ids)}")
+    show_disputes(note)
+
+
+def show_disputes(note: Json) -> None:
+    """Only a reply about one note has the other notes' texts."""
+    own = note["id"][:SHORT_ID]
+    for other in note.get("conflicts", ()):
+        verb = other["kind"].removesuffix("s")
+        said = textwrap.shorten(other["text"], CONFLICT_CHARS, placeholder="…")
+        typer.echo(styled(f"    ↳ may {verb} {other['id'][:SHORT_ID]}: {said}", fg="red"))
+    if note.get("conflicts"):
+        _aside(f"`gyrus memory settle {own}` keeps this note in its place; add --both to keep both")
+    elif others := [other[:SHORT_ID] for other in note.get("disputed_by", ())]:
+        typer.echo(
+            styled(f"    ↳ may contradict or repeat {', '.join(others)}: see `gyrus memory show {own}`", fg="red")
+        )
 
 
 def show_added(note: Json) -> None:
@@ -132,7 +150,7 @@ def show_graph(reply: Json) -> None:
             sources = ", ".join(map(_id, edge["notes"]))
             typer.echo(f"    {styled(edge['relation'], fg='cyan')} {styled(names[edge['object']])}  {sources}")
     if not reply["entities"]:
-        typer.echo("Nothing is linked yet. A full pass links new notes: `gyrus memory consolidate` runs one.")
+        typer.echo("The graph is empty. It grows from notes that name symbols, files, people or systems.")
     elif reply["total"] > len(names):
         typer.echo(styled(f"{len(names):,} of {reply['total']:,} entities.", dim=True))
 
@@ -148,7 +166,7 @@ def show_specialists(reply: Json) -> None:
         typer.echo(f"{name}  {state}  {styled(', '.join(filter(None, about)), dim=True)}")
         _aside(f"wakes on {', '.join(each['triggers']) or 'nothing yet'}")
     if not reply["total"]:
-        typer.echo("No specialists. A full pass spawns one for six or more notes on a new topic.")
+        typer.echo("No specialists. One forms when six or more notes share a topic.")
 
 
 def show_indented(text: str) -> None:

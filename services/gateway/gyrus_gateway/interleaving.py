@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from itertools import chain, zip_longest
 from typing import TypeVar
 
+from gyrus_shared.messages.notes import CodeNote
 from gyrus_shared.messages.retrieve import (
     FITS,
     HISTORY_SHARE,
     MAX_COMMITS,
     MAX_NOTES,
-    CodeNote,
     Excerpt,
     Lead,
     RelatedCommit,
@@ -34,8 +34,9 @@ def interleaved(request: RetrieveRequest, replies: list[Retrieved]) -> Retrieved
 
     room = int(HISTORY_SHARE * request.budget)
     shown = {(excerpt.repo, excerpt.file) for excerpt in evidence}
-    about_shown = (note for note in _in_turns(reply.notes for reply in replies) if (note.repo, note.file) in shown)
-    notes = _fitting(about_shown, room, MAX_NOTES)
+    offered = _in_turns(reply.notes for reply in replies)
+    wanted = {note.id: note for note in offered if note.matches_question or (note.repo, note.file) in shown}
+    notes = _fitting(wanted.values(), room, MAX_NOTES)
     commits = _fitting(_in_turns(reply.commits for reply in relevant), room - sum(map(text_size, notes)), MAX_COMMITS)
 
     said = (warning for reply in replies for warning in reply.warnings)

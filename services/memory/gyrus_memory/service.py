@@ -27,6 +27,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(memory.EDIT, tending.edit),
     Handler(memory.CORRECT, tending.correct),
     Handler(memory.CONFIRM, tending.confirm),
+    Handler(memory.SETTLE, tending.settle),
     Handler(memory.FORGET, tending.forget),
     Handler(memory.THAW, tending.thaw),
     Handler(memory.UNMERGE, tending.unmerge),

@@ -84,7 +84,7 @@ def retrieve(caller: Caller, request: RetrieveRequest) -> Retrieved:
         with watch.stage("history"):
             symbols = best_symbols(ranked.candidates)
             room = int(HISTORY_SHARE * request.budget)
-            notes = related_notes(context, evidence, room)
+            notes = related_notes(context, evidence, meaning, room)
             room -= sum(map(text_size, notes))
             commits = []
             if not tour:

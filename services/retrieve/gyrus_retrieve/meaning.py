@@ -20,6 +20,7 @@ from gyrus_shared.embedders.spaces import Space, StoredSpace, best_first, usable
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.retrieve import NOT_ENGLISH
 from gyrus_shared.providers.errors import ModelUnavailable
+from gyrus_shared.settings import settings
 
 SEARCHES = Counter("gyrus_retrieve_searches", "Questions, by the vectors that they were searched with", ["vectors"])
 
@@ -86,6 +87,21 @@ def question_in(session: Session, stored: StoredSpace, question: str) -> tuple[V
     return vector, _metrics(hosted)
 
 
+def local_vector(context: Context, meaning: Meaning) -> Vectors | None:
+    """The question as the local model embeds it, which is how notes are embedded. None if it was not used."""
+    if not (meaning.question and meaning.query.legible):
+        return None
+    space, query = meaning.question.stored.space, meaning.query
+    if space.provider or space.model != settings().local_model:
+        return None
+    text = query.report.title if query.report else query.text
+    return _embedded.get(_question_key(context.session.caller.tenant_id, space, text))
+
+
+def _question_key(tenant_id: int, space: Space, *texts: str | None) -> Key:
+    return tenant_id, None, space.name, *texts
+
+
 @dataclass(frozen=True)
 class _InSpace:
     """Embeds a text once, however many repositories it is asked of."""
@@ -113,7 +129,7 @@ class _InSpace:
         return np.stack([known[text] for text in texts])
 
     def _key(self, *texts: str | None) -> Key:
-        return self.tenant_id, None, self.stored.space.name, *texts
+        return _question_key(self.tenant_id, self.stored.space, *texts)
 
 
 def _local(session: Session, space: Space) -> LocalEmbedder:

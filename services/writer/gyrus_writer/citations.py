@@ -8,9 +8,9 @@ from gyrus_shared.messages.writer import Citation, Claim
 from gyrus_writer.quotes import PATH, is_path
 from gyrus_writer.sources import Sources
 
-# Models vary the form that they are asked for: [2], [2:40-44], [c1], [2, 3], [2-4], [2:L40-L44, 50-52], 【2】.
+# Models vary the form that they are asked for: [2], [2:40-44], [c1], [n1], [2, 3], [2-4], [2:L40-L44, 50-52], 【2】.
 _SPAN = r"L?\d{1,9}(?: ?[-–] ?L?\d{1,9})?"
-_REFERENCE = rf"(?:[cC]\d{{1,9}}|\d{{1,9}}(?:: ?|,? lines? ){_SPAN}|{_SPAN})"
+_REFERENCE = rf"(?:[cCnN]\d{{1,9}}|\d{{1,9}}(?:: ?|,? lines? ){_SPAN}|{_SPAN})"
 BRACKETS = rf"[\[【]\^?{_REFERENCE}(?:[,;] ?{_REFERENCE}){{0,30}}[\]】]"
 PLACE = rf"{PATH}(?::|#(?=L)){_SPAN}"  # src/net.c:40-44
 
@@ -23,6 +23,8 @@ def cited_by_number(claim: Claim, sources: Sources) -> Iterator[Citation]:
         numbers = [int(digits) for digits in re.findall(r"\d+", reference)]
         if reference[0] in "cC":
             yield _commit(claim, numbers[0], sources)
+        elif reference[0] in "nN":
+            yield _note(claim, numbers[0], sources)
         elif ":" in reference or "line" in reference:
             current = numbers[0]
             yield _excerpt(claim, current, (numbers[1], numbers[-1]), sources)
@@ -66,6 +68,12 @@ def _commit(claim: Claim, number: int, sources: Sources) -> Citation:
     if not (commit := sources.commits.get(number)):
         return Citation(**dict(claim) | {"problem": f"the writer was shown no commit c{number}"})
     return Citation(**dict(claim), number=number, repo=commit.repo, commit=commit.commit)
+
+
+def _note(claim: Claim, number: int, sources: Sources) -> Citation:
+    if not (note := sources.notes.get(number)):
+        return Citation(**dict(claim) | {"problem": f"the writer was shown no note n{number}"})
+    return Citation(**dict(claim), number=number, repo=note.repo or None, note=note.id)
 
 
 def _cover(excerpts: Iterable[Excerpt], first: int, last: int) -> bool:

@@ -26,6 +26,9 @@ class Vocabulary:
     def __init__(self, sources: Sources) -> None:
         texts = [f"{each.repo}/{each.file}\n{each.symbol}\n{each.code}" for each in sources.excerpts.values()]
         texts += (f"{each.path}/" for each in sources.folders)
+        texts += (
+            f"{each.author} {each.date}\n{each.file}\n{each.symbol}\n{each.text}" for each in sources.notes.values()
+        )
         for commit in sources.commits.values():
             texts.append(f"{commit.author} {commit.date}\n{commit.message}")
             if commit.diff:

@@ -7,7 +7,7 @@ from pydantic import Field
 from gyrus_shared.index.changes import SymbolChangeKind
 from gyrus_shared.messages.calls import Call, Name
 from gyrus_shared.messages.lookups import Across, FileFilter, Limit, Offset, Place, Searched, Subject
-from gyrus_shared.messages.retrieve import CodeNote
+from gyrus_shared.messages.notes import CodeNote
 
 MAX_DEPTH = 30
 

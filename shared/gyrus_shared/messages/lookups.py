@@ -8,6 +8,7 @@ from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.index.changes import FileChangeKind, SymbolChangeKind
 from gyrus_shared.index.revisions import parse_moment
 from gyrus_shared.messages.calls import AtRevision, Call, InRepo, Name, Storable
+from gyrus_shared.messages.notes import CodeNote
 from gyrus_shared.messages.overlays import Uncommitted
 
 MAX_PAGE = 1000
@@ -129,6 +130,7 @@ class SymbolFacts(Searched):
     calls: list[Use] = Field(description="The definitions that its calls were resolved to.")
     possible_calls: list[Use] = Field(description="Those that its calls may be dispatched to; then guesses.")
     mentions: list[Located] = Field(description="Other files that name it: documents, build rules, configuration.")
+    notes: list[CodeNote] = Field(description="The team's notes on the definitions that are listed.")
     totals: dict[str, int] = Field(description="The whole length of each list; `limit` and `offset` page them alike.")
 
 

@@ -1,6 +1,6 @@
 """Writing, listing, tending and consolidating notes."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
@@ -64,7 +64,7 @@ class ListRequest(Page):
     scope: ScopeName | None = Field(None, description="Default: every scope.")
     repo: Name | None = Field(None, description="Leave out the notes of other repositories.")
     tier: Tier | None = None
-    stale: bool | None = Field(None, description="At the tip.")
+    stale: bool | None = Field(None, description="At `at`, or else at the tip.")
     pinned: bool | None = None
     tag: Label | None = None
     key: Label | None = None
@@ -109,6 +109,7 @@ class OneNote(BaseModel):
 
 class ShowOptions(BaseModel):
     original: bool = Field(False, description="For its author: as it was before an upgrade masked part of it.")
+    at: Revision = None
 
 
 class ShowRequest(OneNote, ShowOptions):
@@ -141,6 +142,17 @@ class Correction(Confirmation):
 
 class CorrectRequest(Correction, OneNote):
     call: str = Field(default_factory=new_id)
+
+
+class Settlement(BaseModel):
+    keep: Literal["this", "both"] = Field(
+        "this", description="`this` supersedes the other note; `both` drops the mark."
+    )
+    other: ShortId | None = Field(None, description="Default: every note that disputes this one.")
+
+
+class SettleRequest(Settlement, OneNote):
+    pass
 
 
 class Deleted(BaseModel):
@@ -176,6 +188,7 @@ SHOW = Call("memory.show", ShowRequest, MemoryFacts)
 EDIT = Call("memory.edit", EditRequest, MemoryFacts)
 CORRECT = Call("memory.correct", CorrectRequest, MemoryFacts)
 CONFIRM = Call("memory.confirm", ConfirmRequest, MemoryFacts)
+SETTLE = Call("memory.settle", SettleRequest, MemoryFacts)
 FORGET = Call("memory.forget", OneNote, MemoryFacts)
 THAW = Call("memory.thaw", OneNote, MemoryFacts)
 UNMERGE = Call("memory.unmerge", OneNote, Unmerged)

@@ -14,6 +14,7 @@ from gyrus_shared.messages.notes import (
     MAX_SOURCES,
     MAX_USES,
     ArchivedAs,
+    ConflictKind,
     Event,
     Id,
     Importance,
@@ -35,6 +36,12 @@ class RemovedOrigin(BaseModel, frozen=True):
     root: Hash | None
     tip: Hash | None
     local_only: bool
+
+
+class ConflictRecord(BaseModel):
+    other_id: Id
+    kind: ConflictKind
+    settled: bool = False
 
 
 class PlainRecord(BaseModel):
@@ -66,6 +73,7 @@ class Record(PlainRecord):
     """All that is kept of a note, for export and import."""
 
     sources: list[PlainRecord] = Field([], max_length=MAX_SOURCES, description="The notes that it merges.")
+    conflicts: list[ConflictRecord] = Field([], max_length=MAX_BATCH, exclude_if=lambda conflicts: not conflicts)
     removed: RemovedOrigin | None = Field(
         None, description="Only if `repo` was removed.", exclude_if=lambda origin: origin is None
     )

@@ -17,10 +17,12 @@ MAX_BATCH = 500
 MAX_TAGS = 20
 MAX_ANCHORS = 20
 MAX_SOURCES = 20  # of one merge
+MAX_CONFLICTS = 5  # that are looked for when a note is written
 MAX_EVENTS = 50  # a note's history keeps its latest
 MAX_USES = 10**9
 
 Visibility = Literal["private", "repository", "tenant"]
+ConflictKind = Literal["contradicts", "repeats"]
 
 
 class Tier(StrEnum):
@@ -80,6 +82,20 @@ class Event(BaseModel):
     detail: Label | None = Field(None, description="Another note's id, or a reason.")
 
 
+class NoteConflict(BaseModel):
+    """Another note, which may contradict or repeat this one."""
+
+    id: str
+    text: str
+    kind: ConflictKind
+    newer: bool = Field(description="Whether it was written after this one.")
+
+
+DisputedBy = Annotated[
+    list[str], Field(description="The notes that may contradict or repeat it, newest first, until that is settled.")
+]
+
+
 class Memory(BaseModel):
     """A note as a caller sees it."""
 
@@ -107,11 +123,32 @@ class Memory(BaseModel):
     replaced_by: str | None = Field(description="Its correction, or the merge that holds it.")
     corrects: str | None
     sources: list[str] = Field(description="The notes that it merges.")
+    disputed_by: DisputedBy
 
 
 class MemoryFacts(Memory):
     history: list[Event]
+    conflicts: list[NoteConflict] = Field(description="The notes of `disputed_by`.")
     warnings: list[str] = []
+
+
+class CodeNote(BaseModel):
+    """A note that comes with a reply about code: it is about that code, or its text matches the question."""
+
+    id: str
+    repo: str = Field(description="Empty if it belongs to none.")
+    text: str = Field(description="Clipped to fit the budget; /api/memories/{id} has all of it.")
+    author: str
+    date: str
+    file: str = Field(description="With `symbol` and `def_key`: empty if it is tied to no code.")
+    symbol: str
+    def_key: str
+    stale: bool = Field(description="Its code had changed by the commit answered at, so it may no longer be true.")
+    changed_by: str | None = Field(description="The commit that made it stale.")
+    how: str
+    disputed_by: DisputedBy = []
+    matches_question: bool = Field(False, description="It was found by its text, and not by its code.")
+    local_only: bool = Field(False, description="Written for a removed local-only repository: no provider may see it.")
 
 
 class Summary(BaseModel):

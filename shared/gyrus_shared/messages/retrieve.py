@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, TypeAdap
 
 from gyrus_shared.messages.calls import AtRevision, Call, Name, Storable
 from gyrus_shared.messages.lookups import Reply
+from gyrus_shared.messages.notes import CodeNote
 from gyrus_shared.messages.overlays import Uncommitted
 from gyrus_shared.messages.overview import Folder
 from gyrus_shared.providers import provider
@@ -149,22 +150,6 @@ class RelatedCommit(BaseModel):
     file: str | None = Field(None, description="With `symbol` and `diff`, the change that bears most on the question.")
     symbol: str | None = None
     diff: str | None = None
-
-
-class CodeNote(BaseModel):
-    """One of the team's notes about code that is in the evidence."""
-
-    id: str
-    repo: str
-    text: str = Field(description="Clipped to fit the budget; /api/memories/{id} has all of it.")
-    author: str
-    date: str
-    file: str
-    symbol: str
-    def_key: str
-    stale: bool = Field(description="Its code had changed by the commit answered at, so it may no longer be true.")
-    changed_by: str | None = Field(description="The commit that made it stale.")
-    how: str
 
 
 class Retrieved(BaseModel):

@@ -50,12 +50,13 @@ class Claim(BaseModel):
 
 
 class Citation(Claim):
-    number: int | None = Field(None, description="Its place in `evidence` or, with `commit`, in `commits`; from 1.")
+    number: int | None = Field(None, description="Its place, from 1, in `evidence`, `commits` or `notes`.")
     repo: str | None = None
     file: str | None = None
     line: int | None = None
     end_line: int | None = None
     commit: str | None = None
+    note: str | None = Field(None, description="The id of the note that it cites.")
 
 
 class Answer(BaseModel):

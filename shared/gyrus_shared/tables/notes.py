@@ -4,6 +4,7 @@ from pgvector.sqlalchemy import HALFVEC
 from sqlalchemy import BigInteger, Boolean, Column, DateTime, Integer, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, DOUBLE_PRECISION, JSONB, TSVECTOR
 
+from gyrus_shared.messages.notes import RETIRED
 from gyrus_shared.tables import metadata
 
 # A note's text, scope and audience never change, except by masking: a correction is a new note.
@@ -69,3 +70,17 @@ anchor_checks = Table(
     Column("repo_id", Integer, primary_key=True),
     Column("state", Text),  # of the index, when the anchors' standings were last brought up to date
 )
+
+# Each pair has two rows, one from either side. Only those who see both notes see them.
+note_conflicts = Table(
+    "note_conflicts",
+    metadata,
+    Column("tenant_id", Integer),
+    Column("note_id", Text, primary_key=True),
+    Column("other_id", Text, primary_key=True),
+    Column("kind", Text),  # messages.notes.ConflictKind
+    Column("settled", Boolean),  # someone has said that both hold
+)
+
+CURRENT = notes.c.archived_as.is_(None) | notes.c.archived_as.not_in(RETIRED)  # still offered as true
+CURRENT_SQL = f"coalesce(archived_as NOT IN {tuple(map(str, RETIRED))}, true)"

@@ -8,7 +8,7 @@ from gyrus_shared.messages.retrieve import OUTLINE_LEADS
 from gyrus_shared.rest import Json
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.history import byline
-from gyrus_shared.tools.notes import add_notes
+from gyrus_shared.tools.notes import code_notes
 from gyrus_shared.tools.outline import add_outline
 from gyrus_shared.tools.page import (
     MOST_TOKENS,
@@ -69,7 +69,7 @@ async def retrieve(context: Context, arguments: Question) -> str:
     page.add(_heading(reply))
     if reply.get("folders"):
         page.add("", "Its main folders (`map` has more):", *(folder_line(**folder) for folder in reply["folders"]))
-    page.lines += page.reserve(_notes(page.part(0.15), reply))
+    page.lines += page.reserve(code_notes(page.part(0.15), reply))
     commits = page.reserve(_commits(page.part(0.2), reply))
     shown, cut = _add_evidence(page, reply)
     page.lines += commits
@@ -143,18 +143,6 @@ def _add_evidence(whole_page: Page, reply: Json) -> tuple[list[Json], list[Json]
             cut.append(excerpt | {"whole": False})
     whole_page.lines += whole_page.reserve(page)
     return shown, cut
-
-
-def _notes(page: Page, reply: Json) -> Page:
-    if reply["notes"]:
-        page.add("", "The team's notes:")
-        add_notes(page, reply["notes"], standing_of)
-    return page
-
-
-def standing_of(note: Json) -> list[str]:
-    where = place(note["file"], None, note["symbol"])
-    return [f"  {'STALE, on' if note['stale'] else 'on'} {where} ({inline(note['how'].removeprefix('stale: '))})"]
 
 
 def _commits(page: Page, reply: Json) -> Page:

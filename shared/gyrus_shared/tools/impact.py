@@ -7,7 +7,7 @@ from gyrus_shared.ranges import ends_of
 from gyrus_shared.rest import Json
 from gyrus_shared.symbol_lists import IMPACT_LISTS, about_affected, path_of, searched, uncommitted
 from gyrus_shared.tools.context import Context
-from gyrus_shared.tools.evidence import standing_of
+from gyrus_shared.tools.notes import standing_of
 from gyrus_shared.tools.page import Page, inline, more, place, quoted
 from gyrus_shared.tools.tool import AcrossArguments, At, Offset, Repo, Repos, Short
 

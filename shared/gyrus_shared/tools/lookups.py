@@ -9,6 +9,7 @@ from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.rest import Json, segment
 from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched, uncommitted
 from gyrus_shared.tools.context import Aim, Context
+from gyrus_shared.tools.notes import code_notes
 from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
 from gyrus_shared.tools.tool import AcrossArguments, Arguments, At, Offset, Repo, Repos, Short
 
@@ -49,7 +50,10 @@ async def symbol(context: Context, arguments: Symbol) -> str:
     page.add(
         f"Source of {where} ({inline(kind)}){uncommitted(body)} in {inline(body['repo'])} at {body['commit'][:12]}"
     )
-    uses = [] if offset else page.reserve(_uses(page.part(0.3), await _facts(context, aim, body)))
+    uses = []
+    if not offset:
+        facts = await _facts(context, aim, body)
+        uses = [*page.reserve(code_notes(page.part(0.15), facts)), *page.reserve(_uses(page.part(0.3), facts))]
     shown = page.fill(numbered(body["code"], body["line"]))
     warnings = await context.warnings(aim, body, [body["file"]])
     return page.text(warnings, *more(shown, offset, body["total_lines"]), *uses)
@@ -66,6 +70,7 @@ async def _across(context: Context, arguments: Symbol) -> str:
     page, warnings = Page(), await context.warnings(aim, facts)
     page.add(f"{inline(arguments.name)} in {inline(searched(facts))}. Without `repos`, `symbol` gives its source.")
     if not kind:
+        page.lines += page.reserve(code_notes(page.part(0.15), facts))
         return _uses(page, facts, titles).text(warnings)
     page.add(f"{titles[kind]} ({facts['totals'][kind]:,}):")
     shown = page.fill(_use(facts, use, quote=kind in _QUOTED) for use in facts[kind])

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest, NotFound
+from gyrus_shared.messages.notes import MAX_CONFLICTS
 from gyrus_shared.rest import Json, segment
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, place, quoted
@@ -16,6 +17,7 @@ from gyrus_shared.tools.tool import Arguments, Offset, Short, Text
 ANCHORS_SHOWN = 4
 NOTE_LINE_CHARS = 20_000  # a note is often one long line
 STALE_ADVICE = "Check a stale note against the code, then call `remember` with `confirms` or `replaces`, or `forget`."
+DISPUTE_ADVICE = "To settle that, call `remember` with `keeps`: one id replaces the other note, and both ids keep both."
 
 _READERS = {"private": "you alone", "repository": "everyone who sees {repo}", "tenant": "the whole organisation"}
 _STATES = {
@@ -32,6 +34,7 @@ class Remember(Arguments):
     visibility: Literal["private", "repository", "tenant"] | None = None
     replaces: Short | None = Field(None, description="The id of a note that this corrects.")
     confirms: Short | None = Field(None, description="Instead of `text`: the id of a stale note that still holds.")
+    keeps: list[Short] = Field([], max_length=2, description="Alone: of two disputed notes, the ids that hold.")
     repo: Short | None = Field(None, description="Default: the working directory's; with none, all see the note.")
     scope: Short | None = None
 
@@ -39,8 +42,11 @@ class Remember(Arguments):
 async def remember(context: Context, arguments: Remember) -> str:
     """Save what you learnt and the code does not say (a reason, a trap, a decision) for the team's agents. It comes
     back with that code in `retrieve`, marked stale once the code changes."""
-    if bool(arguments.text) == bool(arguments.confirms) or (arguments.confirms and arguments.replaces):
-        raise InvalidRequest("Give `text`, with `replaces` to correct a note; or `confirms` alone.")
+    actions = list(filter(None, (arguments.text, arguments.confirms, arguments.keeps)))
+    if len(actions) != 1 or (arguments.replaces and not arguments.text):
+        raise InvalidRequest("Give `text`, with `replaces` to correct a note; or `confirms` alone; or `keeps` alone.")
+    if arguments.keeps:
+        return await _settle(context, *arguments.keeps)
     if old_id := arguments.confirms or arguments.replaces:
         return await _amend(context, arguments, f"/api/memories/{segment(old_id)}")
     # A note that was meant for one repository must not reach everyone because that one is not indexed.
@@ -48,6 +54,11 @@ async def remember(context: Context, arguments: Remember) -> str:
     aim = await (context.aim(arguments.repo, None) if needs_repo else _aim_if_known(context, arguments.repo))
     given = arguments.model_dump(include={"text", "about", "visibility", "scope"})
     return await _kept(context, aim, await context.post("/api/memories", **aim.fields, **given, source="mcp"), "Saved")
+
+
+async def _settle(context: Context, note_id: str, other: str | None = None) -> str:
+    note = await context.post(f"/api/memories/{segment(note_id)}/settle", keep="both" if other else "this", other=other)
+    return f"Kept note {note['id']}, {f'and {inline(other)} too' if other else 'in place of any that disputed it'}."
 
 
 async def _amend(context: Context, arguments: Remember, path: str) -> str:
@@ -66,6 +77,11 @@ async def _kept(context: Context, aim: Aim, note: Json, done: str) -> str:
     page.add(f"{done} note {note['id']}, for {readers}.", *_anchors(note))
     if not note["anchors"]:
         page.add("It is tied to no code, so it cannot go stale; `about` ties one.")
+    conflicts = note.get("conflicts", [])
+    for other in conflicts:
+        page.add(f"It may {other['kind'].removesuffix('s')} note {other['id']}:", *quoted(other["text"], 3, 300))
+    if conflicts:
+        page.add(DISPUTE_ADVICE)
     files = (anchor["file"] for anchor in note["anchors"])
     return page.text(await context.warnings(aim, note | {"commit": aim.at}, files))
 
@@ -84,7 +100,7 @@ async def recall(context: Context, arguments: Recall) -> str:
     reply = await context.post("/api/memories/recall", **arguments.model_dump() | aim.fields)
     notes, page = reply["memories"], Page()
     page.add(f"{count(len(notes), 'note')}, best first." if notes else "No note fits. `retrieve` searches the code.")
-    shown = add_notes(page, notes, _anchors)
+    shown = add_notes(page, notes, lambda note: [*_anchors(note), *_disputes(note)])
     if shown and (shown < len(notes) or shown == arguments.limit):
         page.lines.append(f"For more, call again with offset={arguments.offset + shown}.")
     for summary in reply["summaries"]:
@@ -124,7 +140,29 @@ def add_notes(page: Page, notes: list[Json], standing: Callable[[Json], list[str
         page.lines.append(f"Cut: {count(len(notes) - len(shown), 'more note')}; `recall` finds them by topic.")
     if any(note["stale"] for note in shown):
         page.lines.append(STALE_ADVICE)
+    if any(note.get("disputed_by") for note in shown):
+        page.lines.append(DISPUTE_ADVICE)
     return len(shown)
+
+
+def code_notes(page: Page, reply: Json) -> Page:
+    """The notes that a reply about code brings."""
+    if reply.get("notes"):
+        page.add("", "The team's notes:")
+        add_notes(page, reply["notes"], standing_of)
+    return page
+
+
+def standing_of(note: Json) -> list[str]:
+    if not note["file"]:
+        return _disputes(note)
+    where, how = place(note["file"], None, note["symbol"]), inline(note["how"].removeprefix("stale: "))
+    return [f"  {'STALE, on' if note['stale'] else 'on'} {where} ({how})", *_disputes(note)]
+
+
+def _disputes(note: Json) -> list[str]:
+    others = note.get("disputed_by", [])[:MAX_CONFLICTS]
+    return [f"  DISPUTED: may contradict or repeat {', '.join(others)}"] if others else []
 
 
 def _anchors(note: Json) -> list[str]:

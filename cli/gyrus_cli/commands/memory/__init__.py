@@ -10,7 +10,7 @@ app.command()(finding.recall)
 app.command("list")(finding.list_notes)
 app.command("show")(finding.show_one)
 for command in (
-    *(keeping.pin, keeping.unpin, keeping.edit, keeping.correct, keeping.confirm),
+    *(keeping.pin, keeping.unpin, keeping.edit, keeping.correct, keeping.confirm, keeping.settle),
     *(keeping.forget, keeping.thaw, keeping.unmerge, keeping.delete),
     transfer.export,
 ):

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.memory.options import Everywhere, Limit, NoteId, Offset, Scope, Tier, aim, path_of
+from gyrus_cli.commands.memory.options import Everywhere, Limit, NoteId, Offset, Scope, Tier, aim, path_of, target_of
 from gyrus_cli.commands.options import AsJson, At, RepoName, Words
 from gyrus_cli.render import notes
 from gyrus_cli.render.text import show
@@ -32,7 +32,7 @@ def list_notes(
     search: Annotated[str | None, typer.Argument(help='Full text: words, "a phrase", or, -without.')] = None,
     about: Annotated[str | None, typer.Option(metavar="CODE", help="A symbol, file or def_key.")] = None,
     tier: Tier = None,
-    stale: Annotated[bool, typer.Option("--stale", help="Only notes whose code has changed at the tip.")] = False,
+    stale: Annotated[bool, typer.Option("--stale", help="Only notes whose code has changed.")] = False,
     pinned: Annotated[bool, typer.Option("--pinned", help="Only pinned notes.")] = False,
     tag: Annotated[str | None, typer.Option("--tag", metavar="TAG")] = None,
     key: Annotated[str | None, typer.Option(metavar="NAME")] = None,
@@ -60,7 +60,12 @@ def show_one(
     original: Annotated[
         bool, typer.Option("--original", help="Your note as it was before an upgrade masked part of it.")
     ] = False,
+    at: At = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a note with its history."""
-    show(connect().get(path_of(note), {"original": original or None}), notes.show_facts, as_json=as_json)
+    gateway, options = connect(), {"original": original or None}
+    found = gateway.get(path_of(note), options)
+    if found["anchors"] and (target := target_of(found, at)).at:
+        found = target.ask(gateway.get, path_of(note), **options)
+    show(found, notes.show_facts, as_json=as_json)

@@ -14,6 +14,7 @@ from gyrus_cli.commands.memory.options import (
     Text,
     aim,
     path_of,
+    target_of,
     text_of,
 )
 from gyrus_cli.commands.options import AsJson, At, RepoName
@@ -79,6 +80,17 @@ def confirm(note: NoteId, at: At = None, as_json: AsJson = False) -> None:
     _vouch(note, "confirm", at, as_json)
 
 
+def settle(
+    note: NoteId,
+    both: Annotated[bool, typer.Option("--both", help="Both notes hold: only drop the mark.")] = False,
+    other: Annotated[str | None, typer.Option(metavar="ID", help="Default: every note that disputes it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a disputed note, in place of those that may contradict or repeat it."""
+    settlement = {"keep": "both" if both else "this", "other": other and other.lower()}
+    show(connect().post(f"{path_of(note)}/settle", settlement), notes.show_note, as_json=as_json)
+
+
 def forget(note: NoteId, as_json: AsJson = False) -> None:
     """Archive a note and stop offering it. `thaw` brings it back."""
     show(connect().post(f"{path_of(note)}/forget", {}), notes.show_forgotten, as_json=as_json)
@@ -109,10 +121,6 @@ def delete(
 
 def _vouch(note: str, action: str, at: str | None, as_json: bool, **fields: Any) -> None:
     """At HEAD, in a checkout of the note's repository."""
-    from gyrus_cli.target import Target
-
     gateway = connect()
-    found = gateway.get(path_of(note))
-    repo = None if found.get("repo_removed") else found["repo"]
-    target = aim(repo, at, no_repo=False)[1] if repo else Target(None, at)
+    target = target_of(gateway.get(path_of(note)), at)
     show(target.ask(gateway.post, f"{path_of(note)}/{action}", **fields), notes.show_note, as_json=as_json)

@@ -1,7 +1,7 @@
 """What the memory commands take, and what that means."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -36,6 +36,14 @@ def aim(repo: str | None, at: str | None, no_repo: bool) -> "tuple[Gateway, Targ
     if no_repo or not checkout or not (indexed := indexed_as(gateway, checkout, repo)):
         return gateway, Target(repo, at)
     return gateway, target_in(gateway, checkout, indexed, at)
+
+
+def target_of(note: dict[str, Any], at: str | None) -> "Target":
+    """The working directory's revision, if it is a checkout of the note's repository."""
+    from gyrus_cli.target import Target
+
+    repo = None if note.get("repo_removed") else note["repo"]
+    return aim(repo, at, no_repo=False)[1] if repo else Target(None, at)
 
 
 def path_of(note: str) -> str:

@@ -8,6 +8,7 @@ from gyrus_gateway.access import Authenticated, MayWrite
 from gyrus_gateway.dispatch import dispatch
 from gyrus_gateway.freshness import freshen_if_named
 from gyrus_shared.messages import memory
+from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.note_transfer import EXPORT, IMPORT, Exported, ExportRequest, Imported, Records
 from gyrus_shared.messages.notes import MemoryFacts, Page, ShortId
 from gyrus_shared.messages.recall import RECALL, Recalled, RecallQuery, RecallRequest
@@ -19,7 +20,8 @@ NoteId = Annotated[ShortId, Path(alias="id")]
 
 @router.post("")
 async def remember(caller: MayWrite, note: memory.NewNote) -> MemoryFacts:
-    """Keep a note. It is stored, with its secrets masked, before the reply."""
+    """Keep a note. It is stored, with its secrets masked, before the reply. `conflicts` names notes that it may
+    contradict or repeat. The same note, sent again within ten minutes, is stored once."""
     await freshen_if_named(caller, note.repo)
     return await dispatch(memory.REMEMBER, caller, memory.RememberRequest(**vars(note)))
 
@@ -27,6 +29,8 @@ async def remember(caller: MayWrite, note: memory.NewNote) -> MemoryFacts:
 @router.post("/batch")
 async def remember_many(caller: MayWrite, notes: memory.NewNotes) -> memory.Remembered:
     """Keep several notes: all of them, or none."""
+    for repo in {note.repo for note in notes.memories}:
+        await freshen_if_named(caller, repo)
     return await dispatch(memory.REMEMBER_MANY, caller, memory.RememberManyRequest(**vars(notes)))
 
 
@@ -40,6 +44,7 @@ async def recall(caller: Authenticated, query: RecallQuery) -> Recalled:
 @router.get("")
 async def memory_list(caller: Authenticated, request: Annotated[memory.ListRequest, Query()]) -> memory.MemoryPage:
     """Notes by tier, symbol, staleness or full text. Nothing is reinforced."""
+    await freshen_if_named(caller, request.repo)
     return await dispatch(memory.LIST, caller, request)
 
 
@@ -92,13 +97,23 @@ async def memory_edit(caller: MayWrite, note: NoteId, edit: memory.Edit) -> Memo
 @router.post("/{id}/correct")
 async def correct(caller: MayWrite, note: NoteId, correction: memory.Correction) -> MemoryFacts:
     """Supersede a note with a new one, which is the reply."""
+    await _freshen_repo_of(caller, note)
     return await dispatch(memory.CORRECT, caller, memory.CorrectRequest(id=note, **vars(correction)))
 
 
 @router.post("/{id}/confirm")
 async def confirm(caller: MayWrite, note: NoteId, at: memory.Confirmation | None = None) -> MemoryFacts:
     """Say that a note holds for the code as it is now."""
+    await _freshen_repo_of(caller, note)
     return await dispatch(memory.CONFIRM, caller, memory.ConfirmRequest(id=note, at=at.at if at else None))
+
+
+@router.post("/{id}/settle")
+async def settle(caller: MayWrite, note: NoteId, settlement: memory.Settlement | None = None) -> MemoryFacts:
+    """Keep a disputed note, in place of the notes that dispute it or beside them."""
+    return await dispatch(
+        memory.SETTLE, caller, memory.SettleRequest(id=note, **vars(settlement or memory.Settlement()))
+    )
 
 
 @router.post("/{id}/forget")
@@ -123,3 +138,9 @@ async def unmerge(caller: MayWrite, note: NoteId) -> memory.Unmerged:
 async def memory_delete(caller: MayWrite, note: NoteId) -> memory.Deleted:
     """Destroy a note and all that was made from it. Nothing brings it back."""
     return await dispatch(memory.DELETE, caller, memory.OneNote(id=note))
+
+
+async def _freshen_repo_of(caller: Caller, note_id: str) -> None:
+    """A note that vouched for the code from before the latest commit would be stale again at once."""
+    note = await dispatch(memory.SHOW, caller, memory.ShowRequest(id=note_id))
+    await freshen_if_named(caller, None if note.repo_removed else note.repo)

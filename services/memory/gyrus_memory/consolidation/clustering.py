@@ -9,11 +9,11 @@ from sqlalchemy import func, select
 
 from gyrus_memory.consolidation.sitting import Sitting
 from gyrus_memory.notes.note import Audience
-from gyrus_memory.notes.store import CURRENT, OWNER, of_audience
+from gyrus_memory.notes.store import OWNER, of_audience
 from gyrus_shared.embedders.halfvecs import matrix_of
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.settings import settings
-from gyrus_shared.tables.notes import notes
+from gyrus_shared.tables.notes import CURRENT, notes
 
 ALIKE_FROM = 0.85
 NEIGHBOURS = 3

@@ -27,7 +27,7 @@ def could_be_the_same(one: str, other: str) -> bool:
     """False if they differ in a number, a name or a negation, whatever a model thinks."""
     if MARKER in one or MARKER in other:  # they may differ in just what was masked
         return False
-    mine, theirs = _tokens(one), _tokens(other)
+    mine, theirs = tokens_of(one), tokens_of(other)
     return (
         _figures(mine) == _figures(theirs)
         and _names(mine) <= {token.casefold() for token in theirs}
@@ -35,7 +35,7 @@ def could_be_the_same(one: str, other: str) -> bool:
     )
 
 
-def _tokens(text: str) -> list[str]:
+def tokens_of(text: str) -> list[str]:
     tokens: list[str] = []
     for token in _TOKEN.findall(text.replace("\u2019", "'")):
         spelt_out = _CONTRACTIONS.get(token.lower()) or token.replace("n't", " not").replace("'re", " are")
@@ -45,11 +45,11 @@ def _tokens(text: str) -> list[str]:
 
 def _sentences(text: str) -> list[list[str]]:
     sentences: list[list[str]] = [[]]
-    for token in _tokens(text):
+    for token in tokens_of(text):
         if token in _STOPS:
             sentences.append([])
         elif token not in ",:" and not _is_filler(token, opens=not sentences[-1]):
-            sentences[-1].append(token if _is_identifier(token) else token.casefold())
+            sentences[-1].append(token if is_identifier(token) else token.casefold())
     return list(filter(None, sentences))
 
 
@@ -57,7 +57,7 @@ def _is_filler(token: str, *, opens: bool) -> bool:
     return token.lower() in _FILLER and (opens or token != "A")  # plan A
 
 
-def _is_identifier(token: str) -> bool:
+def is_identifier(token: str) -> bool:
     """Its case matters."""
     return not token.replace("-", "").replace("'", "").isalpha() or not (token[1:].islower() or token.isupper())
 
@@ -73,5 +73,5 @@ def _names(tokens: list[str]) -> set[str]:
         token.casefold()
         for before, token in zip([".", *tokens], tokens, strict=False)
         if token[0].isalnum() and len(token) > 1 and token.lower() not in _FILLER
-        if _is_identifier(token) or token.isupper() or (token[0].isupper() and before not in _STOPS)
+        if is_identifier(token) or token.isupper() or (token[0].isupper() and before not in _STOPS)
     }

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlalchemy import bindparam, cast, select
 
 from gyrus_memory.consolidation.sitting import Sitting
+from gyrus_memory.follow_up import editing_with_follow_up
 from gyrus_memory.notes.anchoring import attach, index_state
 from gyrus_memory.notes.embedding import embedded
 from gyrus_memory.notes.merges import arrive_again
@@ -38,9 +39,10 @@ def fill_vectors(sitting: Sitting, *, of_other_models: bool) -> None:
         if not (embeddings := embedded(texts)):
             sitting.warn("The embedding model is not available, so some notes are found only by their words.")
             return
-        with editing(sitting.tenant) as editor:
+        with editing_with_follow_up(sitting.tenant) as editor:
             editor.db.execute(fill, [{"note": key, "vector": each["embedding"]} for key, each in embeddings.items()])
             arrive_again(editor, list(texts))
+            editor.arrived += [note for note in load_ids(editor.db, texts) if not note.retired]
         sitting.counts["embedded"] += len(texts)
 
 

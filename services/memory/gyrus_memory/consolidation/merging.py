@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, func, select
 
+from gyrus_memory.conflicts.store import add_conflicts, conflicts_of
 from gyrus_memory.consolidation.clustering import LONGEST_MERGED, MERGEABLE, Cluster
 from gyrus_memory.consolidation.duplicates import could_be_the_same, is_rewording
 from gyrus_memory.consolidation.models import judged_the_same, written
@@ -110,9 +111,20 @@ def _merge(
         changes += ((stored[n.id], tiers.archived(n, ArchivedAs.MERGED, editor.now, None, merge.id)) for n in joining)
     editor.add(list(new.values()), {merge.id: embeddings.get(head, {}) for head, merge in new.items()})
     editor.save(changes)
+    _inherit_conflicts(editor.db, {note.id: note.replaced_by for _, note in changes if note.replaced_by})
     for row in anchors_of(editor.db, new):
         attach(editor.db, row.repo_id, {new[row.note_id].id: [as_placed(row)]}, None)
     return sum(note.archived_as == ArchivedAs.MERGED for _, note in changes)
+
+
+def _inherit_conflicts(db: Connection, merge_ids: Mapping[str, str]) -> None:
+    """`merge_ids` is by source. What disputed a source disputes its merge."""
+    inherited = (
+        (merge_ids[source], each.model_copy(update={"other_id": merge_ids.get(each.other_id, each.other_id)}))
+        for source, conflicts in conflicts_of(db, merge_ids).items()
+        for each in conflicts
+    )
+    add_conflicts(db, inherited)
 
 
 def _subjects(db: Connection, found: Sequence[Note]) -> Mapping[str, set[tuple[str, ...]]]:

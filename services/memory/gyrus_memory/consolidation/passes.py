@@ -19,14 +19,14 @@ from gyrus_memory.metrics import PASS_SECONDS
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import refresh_standings
 from gyrus_memory.notes.note import Note
-from gyrus_memory.notes.store import BUFFERED, CURRENT, chunks, editing, load_ids, make_room, now_in, take_turn
+from gyrus_memory.notes.store import BUFFERED, chunks, editing, load_ids, make_room, now_in, take_turn
 from gyrus_memory.specialists import neurogenesis
 from gyrus_memory.tables import memory_scopes
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import Consolidated
 from gyrus_shared.messages.notes import Tier
-from gyrus_shared.tables.notes import notes
+from gyrus_shared.tables.notes import CURRENT, notes
 
 MAX_ARRIVALS = 10_000  # that one pass compares and links; the next takes the rest
 
@@ -60,7 +60,7 @@ def _full_pass(sitting: Sitting) -> None:
     _apply(sitting, due, rescored=tiers.rescored, promoted=tiers.promoted)
     _find_relations(sitting, arrivals)
     _archive(sitting, due)
-    _neurogenesis(sitting)
+    _neurogenesis(sitting, arrivals)
     # What the judge has not seen comes up again, unless newer notes would have to wait for it.
     _advance(sitting, min(filter(None, [] if backlog else unjudged), default=arrivals.stop) - 1)
 
@@ -115,10 +115,10 @@ def _find_relations(sitting: Sitting, arrivals: range) -> None:
             sitting.counts["relations"] += find_relations(db, chunk)
 
 
-def _neurogenesis(sitting: Sitting) -> None:
+def _neurogenesis(sitting: Sitting, arrivals: range) -> None:
     with transaction(sitting.tenant) as db:
         take_turn(db, sitting.scope)
-        sitting.counts.update(neurogenesis(db, sitting.scope, sitting.now)._asdict())
+        sitting.counts.update(neurogenesis(db, sitting.scope, arrivals.start, sitting.now)._asdict())
 
 
 def _arrivals(sitting: Sitting) -> tuple[range, bool]:

@@ -10,12 +10,12 @@ from sqlalchemy.dialects.postgresql import aggregate_order_by
 from gyrus_memory.consolidation.models import written
 from gyrus_memory.consolidation.sitting import Sitting
 from gyrus_memory.notes.note import Audience, Note
-from gyrus_memory.notes.store import CURRENT, OWNER, editing, in_month, load_ids, of_audience
+from gyrus_memory.notes.store import OWNER, editing, in_month, load_ids, of_audience
 from gyrus_memory.tables import summaries
 from gyrus_shared.messages.notes import Tier
 from gyrus_shared.messages.writer import Block
 from gyrus_shared.providers import provider
-from gyrus_shared.tables.notes import notes
+from gyrus_shared.tables.notes import CURRENT, notes
 
 NOTES_QUOTED, QUOTE_CHARS = 10, 200
 NOTES_READ, READ_CHARS = 40, 600

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePosixPath
 
 from sqlalchemy import Connection, text
 
 from gyrus_memory.graph.entities import Known
+from gyrus_memory.notes.anchoring import anchors_of
 from gyrus_shared.index.commits import manifest_at
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.messages.associations import Kind
@@ -22,11 +23,21 @@ _SYMBOLS = r"""
 """
 
 
-def known_names(db: Connection, repo_id: int, texts: Iterable[str]) -> Known:
-    """At least those that `texts` may mention."""
-    known: dict[str, tuple[str, Kind]] = {}
+def symbols_named(db: Connection, repo_id: int, texts: Iterable[str]) -> dict[str, str]:
+    """At least those that `texts` may mention, each with its last part."""
     words = {word for each in texts for word in _WORD.findall(each)}
-    for symbol, last in db.execute(text(_SYMBOLS), {"repo": repo_id, "words": list(words)}):
+    return dict(db.execute(text(_SYMBOLS), {"repo": repo_id, "words": list(words)}).all())
+
+
+def anchored_symbols(db: Connection, note_ids: Collection[str]) -> dict[str, str]:
+    """Each with its last part."""
+    return {row.symbol: last for row in anchors_of(db, note_ids) for last in _WORD.findall(row.symbol)[-1:]}
+
+
+def known_names(db: Connection, repo_id: int, symbols: Mapping[str, str]) -> Known:
+    """These symbols, with all the repository's files and authors."""
+    known: dict[str, tuple[str, Kind]] = {}
+    for symbol, last in symbols.items():
         known[symbol], known[last] = (symbol, "symbol"), (last, "symbol")
 
     for repo in list_repos(db, repos.c.id == repo_id, repos.c.tip.is_not(None)):

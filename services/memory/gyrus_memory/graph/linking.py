@@ -1,13 +1,14 @@
 """Writes notes' entities and relations into the graph. Each row belongs to one note, and is seen and goes with it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, select
 
+from gyrus_memory.graph import tables
 from gyrus_memory.graph.entities import Known, Mention, mentions_in
-from gyrus_memory.graph.known import known_names
+from gyrus_memory.graph.known import anchored_symbols, known_names, symbols_named
 from gyrus_memory.graph.ner import recognise
 from gyrus_memory.graph.statements import Statement, statements_in
 from gyrus_memory.metrics import GRAPH_ROWS
@@ -27,8 +28,15 @@ _INSERT = """
 """
 
 
-def find_relations(db: Connection, ids: Iterable[str]) -> int:
-    """Gives the number of relations added. A note that is linked a second time adds nothing."""
+def find_relations(db: Connection, ids: Collection[str], *, quick: bool = False) -> int:
+    """Replaces the notes' rows, and gives the number of their relations.
+
+    A `quick` run knows only the symbols that the notes are anchored to, since listing a repository's can take seconds.
+    """
+    if not ids:
+        return 0
+    for table in (tables.mentions, tables.relations):
+        db.execute(table.delete().where(among(table.c.note_id, ids)))
     by_repo: defaultdict[int | None, list[Row[Any]]] = defaultdict(list)
     for note in db.execute(select(*notes.c["id", "text", "visibility", "repo_id"]).where(among(notes.c.id, ids))):
         # A note that the whole tenant sees must not tell what a repository holds.
@@ -38,7 +46,10 @@ def find_relations(db: Connection, ids: Iterable[str]) -> int:
     relations: list[tuple[str, ...]] = []
     for repo_id, group in by_repo.items():
         texts = [note.text[:MAX_CHARS] for note in group]
-        known = known_names(db, repo_id, texts) if repo_id else {}
+        known: Known = {}
+        if repo_id:
+            symbols = anchored_symbols(db, [note.id for note in group]) if quick else symbols_named(db, repo_id, texts)
+            known = known_names(db, repo_id, symbols)
         for note, text, recognised in zip(group, texts, recognise(texts), strict=True):
             named, stated = read_note(text, known, recognised)
             mentions += [(note.id, entity, mention.name, mention.kind) for entity, mention in named.items()]

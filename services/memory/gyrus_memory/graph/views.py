@@ -9,14 +9,13 @@ from sqlalchemy import Connection, Row, Select, func, select
 
 from gyrus_memory.graph.entities import entity_id
 from gyrus_memory.graph.tables import mentions, relations
-from gyrus_memory.notes.store import CURRENT
 from gyrus_memory.notes.views import brief_notes
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import NotFound
 from gyrus_shared.index.removed import note_repo_ids
 from gyrus_shared.messages.associations import Edge, Entity, EntityFacts, EntityRequest, Graph, GraphRequest, Step
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.tables.notes import notes
+from gyrus_shared.tables.notes import CURRENT, notes
 
 MAX_NOTES = 2_000  # in one picture
 NOTES_PER_EDGE = 5
@@ -48,7 +47,7 @@ def entity(caller: Caller, request: EntityRequest) -> EntityFacts:
         naming = _offered_in(request.scope, request.name)
         ids = db.scalars(naming.order_by(notes.c.created_at.desc(), notes.c.id)).all()
         if not ids:
-            raise NotFound(f"No note in this scope names {request.name!r}. New notes join the graph at consolidation.")
+            raise NotFound(f"No note in this scope names {request.name!r}.")
         page = ids[request.offset : request.offset + request.limit]
         wanted = _spellings(request.name)
         named = [row for row in _rows_of(db, mentions, ids[:100]) if row.entity in wanted]

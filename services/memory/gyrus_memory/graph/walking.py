@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from gyrus_memory.graph.entities import possible_ids
-from gyrus_memory.notes.store import CURRENT_SQL
 from gyrus_shared.database import driver
 from gyrus_shared.messages.associations import Relation, Step
+from gyrus_shared.tables.notes import CURRENT_SQL
 
 MAX_HOPS = 3
 MAX_QUERY_CHARS = 500

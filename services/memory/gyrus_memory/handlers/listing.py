@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, Text, case, cast, func, literal_column, select
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from gyrus_memory.notes.anchoring import refresh_standings
-from gyrus_memory.notes.store import CURRENT, in_month, load_ids, now_in
-from gyrus_memory.notes.views import memories_of, restate_at, summaries_of, unsettled
+from gyrus_memory.notes.anchoring import Standings, refresh_standings, standings_at
+from gyrus_memory.notes.store import in_month, load_ids, now_in
+from gyrus_memory.notes.views import memories_of, restate, summaries_of, unsettled
 from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
 from gyrus_shared.index.removed import note_repo_ids
@@ -17,7 +17,7 @@ from gyrus_shared.messages.anchors import NOTES_ABOUT, AboutRequest
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import Page, Tier
 from gyrus_shared.queueing.calling import call
-from gyrus_shared.tables.notes import notes
+from gyrus_shared.tables.notes import CURRENT, notes
 
 
 def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage:
@@ -25,6 +25,10 @@ def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage
     if request.about:
         about = call(NOTES_ABOUT, caller, AboutRequest(repo=request.repo, at=request.at, about=request.about))
         where.append(among(notes.c.id, about.note_ids))
+    standings = None
+    if request.stale is not None:
+        standings = standings_at(caller, request.repo, request.at, None)
+        where.append(_is_stale(standings) == request.stale)
     with transaction(caller, read_only=True) as db:
         where += _filters(db, request)
         counts = dict(db.execute(select(notes.c.tier, func.count()).where(*where).group_by(notes.c.tier)).all())
@@ -32,7 +36,7 @@ def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage
         ids = db.scalars(newest.limit(request.limit).offset(request.offset)).all()
         memories = memories_of(db, load_ids(db, ids), now_in(db))
         warnings += unsettled(db, memories)
-    restate_at(caller, memories, request.repo, request.at)
+    restate(memories, standings_at(caller, request.repo, request.at, ids) if standings is None else standings)
     tiers = {tier: counts.get(tier, 0) for tier in Tier}
     return memory.MemoryPage(memories=memories, total=sum(tiers.values()), tiers=tiers, warnings=warnings)
 
@@ -58,8 +62,14 @@ def list_summaries(caller: Caller, request: memory.SummariesRequest) -> memory.S
         return memory.SummaryPage(summaries=summaries_of(db, *where, page=request), total=total)
 
 
+def _is_stale(standings: Standings) -> ColumnElement[bool]:
+    """By these standings where a note has some, and otherwise at its repository's tip."""
+    stale = [note_id for note_id, found in standings.items() if any(each.stale for each in found)]
+    return case((among(notes.c.id, standings), among(notes.c.id, stale)), else_=notes.c.stale)
+
+
 def _filters(db: Connection, request: memory.ListRequest) -> Iterator[ColumnElement[bool]]:
-    for name in ("scope", "tier", "stale", "pinned", "key", "author"):
+    for name in ("scope", "tier", "pinned", "key", "author"):
         if (wanted := getattr(request, name)) is not None:
             yield notes.c[name] == wanted
     if not request.retired and request.tier != Tier.ARCHIVE:

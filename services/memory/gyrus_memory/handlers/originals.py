@@ -13,7 +13,7 @@ from gyrus_shared.tables.notes import notes
 
 
 def show_note(caller: Caller, request: ShowRequest) -> MemoryFacts:
-    facts = show(caller, request)
+    facts = show(caller, request.id, at=request.at)
     if not any(MARKER in field for field in (facts.text, facts.source, *facts.tags)):
         return facts
     with transaction(caller, read_only=True) as db:

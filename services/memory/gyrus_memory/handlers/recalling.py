@@ -6,11 +6,11 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from gyrus_memory.metrics import RECALL_SECONDS
+from gyrus_memory.metrics import RECALL_HITS, RECALL_SECONDS
 from gyrus_memory.notes import tiers
-from gyrus_memory.notes.anchoring import refresh_repos, repos_behind
+from gyrus_memory.notes.anchoring import refresh_repos, repos_behind, standings_at
 from gyrus_memory.notes.store import editing, load_ids, now_in
-from gyrus_memory.notes.views import memories_of, restate_at, summaries_of, unsettled
+from gyrus_memory.notes.views import memories_of, restate, summaries_of, unsettled
 from gyrus_memory.recall.dates import Period
 from gyrus_memory.recall.forgotten import forgotten_warnings
 from gyrus_memory.recall.query import read_query
@@ -36,27 +36,30 @@ def recall(caller: Caller, request: RecallRequest, weights: Weights = WEIGHTS) -
         associations = associate(db, caller, request, query, now, weights)
     warnings = [*refresh_repos(caller, behind), *query.warnings]
     listed = shortlist(caller, request, query, associations, weights)
+    standings = standings_at(caller, request.repo, request.at, listed.candidates)
     with transaction(caller, read_only=True) as db:
-        best, blackboard = weigh(db, listed, request.offset + request.limit, now, weights)
-        best = best[request.offset :]
+        ranking = weigh(db, listed, standings, now, weights)
+        best = ranking.hits[request.offset : request.offset + request.limit]
         hits, scope = {hit.note_id: hit for hit in best}, request.scope or ""
-        memories = memories_of(db, [tiers.caught_up(note, now) for note in load_ids(db, hits)], now)
+        memories = memories_of(db, [tiers.caught_up(note, now) for note in load_ids(db, hits)], now, ranking.disputes)
         months = _summaries(db, scope, associations.repo_ids, query.period)
         warnings += unsettled(db, memories)
-        if not any(hit.relevant for hit in best):
+        if not query.is_date_alone and not any(hit.relevant for hit in best):
             warnings += forgotten_warnings(db, scope, associations.repo_ids, query)
-    restate_at(caller, memories, request.repo, request.at)
+    restate(memories, standings)
     # A stale note is shown, but being asked about does not keep it alive.
     useful = [each.id for each in memories if request.reinforce and hits[each.id].relevant and not each.stale]
     if useful:
         _reinforce(caller, useful, request.call)
     recalled = [_recalled(memory, hits[memory.id], memory.id in useful) for memory in memories]
-    return Recalled(memories=recalled, summaries=months, blackboard=blackboard, warnings=warnings)
+    return Recalled(memories=recalled, summaries=months, blackboard=ranking.blackboard, warnings=warnings)
 
 
 def _recalled(memory: Memory, hit: Hit, reinforced: bool) -> RecalledMemory:
+    for reason in hit.reasons:
+        RECALL_HITS.labels(reason).inc()
     thawed = reinforced and memory.tier == Tier.ARCHIVE
-    return RecalledMemory(**vars(memory), score=hit.score, how=hit.how, path=hit.path, thawed=thawed)
+    return RecalledMemory(**vars(memory), score=hit.score, how=", ".join(hit.reasons), path=hit.path, thawed=thawed)
 
 
 @RECALL_SECONDS.labels("reinforce").time()

@@ -8,26 +8,28 @@ from hashlib import blake2b
 
 from sqlalchemy import Connection, or_
 
+from gyrus_memory.follow_up import editing_with_follow_up
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import PATIENCE_SECONDS, anchors_of, attach, index_state
 from gyrus_memory.notes.embedding import embedded
 from gyrus_memory.notes.masking import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.note import Note
-from gyrus_memory.notes.store import CURRENT, Editor, deleted_among, editing, load, load_ids, of_audience
+from gyrus_memory.notes.store import Editor, deleted_among, load, load_ids, of_audience
 from gyrus_memory.notes.views import show
-from gyrus_shared.database import transaction
+from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.index.removed import held_by, holders_of
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.anchors import LOCATE, LocateRequest, Mentions, Placed
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import NewNote, OneNote, Remembered, RememberManyRequest, RememberRequest
+from gyrus_shared.messages.memory import NewNote, Remembered, RememberManyRequest, RememberRequest
 from gyrus_shared.messages.notes import ArchivedAs, MemoryFacts
 from gyrus_shared.queueing.calling import call
-from gyrus_shared.tables.notes import notes
+from gyrus_shared.tables.notes import CURRENT, notes
 
 CLOCK_SKEW = timedelta(days=1)  # a local time that was sent without its offset is at most this far ahead
+RESENT_WITHIN = timedelta(minutes=10)
 
 
 @dataclass
@@ -46,12 +48,12 @@ class Draft:
 
 def remember(caller: Caller, request: RememberRequest) -> MemoryFacts:
     kept = remember_many(caller, RememberManyRequest(memories=[request], call=request.call))
-    return show(caller, OneNote(id=kept.ids[0]), kept.warnings)
+    return show(caller, kept.ids[0], kept.warnings, request.at)
 
 
 def remember_many(caller: Caller, request: RememberManyRequest) -> Remembered:
     drafts, warnings = prepare(caller, request.memories, request.call)
-    with editing(caller) as editor:
+    with editing_with_follow_up(caller) as editor:
         ids = keep(editor, [(draft, note_of(editor, draft)) for draft in drafts])
     return Remembered(ids=ids, warnings=warnings)
 
@@ -106,18 +108,25 @@ def note_of(editor: Editor, draft: Draft) -> Note:
 
 
 def keep(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> list[str]:
-    """Gives each note's id, or that of the note which already says the same under its key."""
+    """Gives each note's id, or that of the note which already says the same: under its key, or saved just before."""
     ids = [note.id for _, note in new]
-    seen = deleted_among(editor.db, ids) | {note.id for note in load_ids(editor.db, ids)}  # the call was sent twice
+    stored = load_ids(editor.db, ids)  # if the call was sent twice
+    editor.arrived += [note for note in stored if not note.retired]
+    seen = deleted_among(editor.db, ids) | {note.id for note in stored}
+    saved_before = _saved_before(editor, new)
     waiting: list[tuple[Draft, Note]] = []
     for number, (draft, note) in enumerate(new):
         if note.id in seen:
+            continue
+        if earlier := next((each for each in saved_before[note.text] if _is_resent(editor, each, draft, note)), None):
+            ids[number] = earlier.id
+            editor.arrived.append(earlier)
             continue
         if note.key and not note.corrects:
             _add(editor, waiting)  # one of them may hold the key
             waiting = []
             holder = holder_of_key(editor.db, note)
-            if holder and _says_the_same(editor.db, holder, draft, note):
+            if holder and not holder.stale and _has_same_content(editor.db, holder, draft, note):
                 ids[number] = holder.id
                 continue
             note = succeed(editor, holder, note) if holder else note
@@ -143,9 +152,30 @@ def succeed(editor: Editor, old: Note, new: Note) -> Note:
     return replace(new, corrects=old.id, uses=old.uses, pinned=new.pinned or old.pinned)
 
 
-def _says_the_same(db: Connection, holder: Note, draft: Draft, note: Note) -> bool:
+def _saved_before(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> defaultdict[str, list[Note]]:
+    """By text: the caller's notes that these may be a second sending of, because the first reply was lost."""
+    plain = [note for _, note in new if not note.key and not note.corrects]
+    found = defaultdict[str, list[Note]](list)
+    if not plain:
+        return found
+    is_recent = notes.c.created_at >= editor.now - RESENT_WITHIN
+    has_its_date = among(notes.c.created_at, {note.created_at for note in plain})
+    same = among(notes.c.scope, {note.scope for note in plain}), among(notes.c.text, {note.text for note in plain})
+    for note in load(editor.db, *same, is_recent | has_its_date, notes.c.member_id == editor.caller.member_id, CURRENT):
+        found[note.text].append(note)
+    return found
+
+
+def _is_resent(editor: Editor, earlier: Note, draft: Draft, note: Note) -> bool:
+    has_other_date = draft.given.created_at and note.created_at not in (editor.now, earlier.created_at)
+    if has_other_date or note.key or note.corrects or (earlier.audience, earlier.key) != (note.audience, None):
+        return False
+    return earlier.commit == note.commit and _has_same_content(editor.db, earlier, draft, note)
+
+
+def _has_same_content(db: Connection, holder: Note, draft: Draft, note: Note) -> bool:
     fields = ("text", "tags", "importance")
-    if holder.stale or note.pinned > holder.pinned or any(getattr(holder, f) != getattr(note, f) for f in fields):
+    if note.pinned > holder.pinned or any(getattr(holder, f) != getattr(note, f) for f in fields):
         return False
     about = {anchor.standing.def_key for anchor in draft.anchors or ()}
     return about == {row.standing["def_key"] for row in anchors_of(db, [holder.id])}

@@ -1,7 +1,7 @@
 """What members do to a note once it is written.
 
-Anyone who may write can pin, confirm, correct, thaw or unmerge a note that they see: none of that loses anything. To
-forget, delete or reweigh one takes its author or an admin.
+Anyone who may write can pin, confirm, correct, settle, thaw or unmerge a note that they see: none of that loses
+anything. To forget, delete or reweigh one takes its author or an admin.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,6 +10,8 @@ from typing import Any
 
 from sqlalchemy import Row
 
+from gyrus_memory.conflicts.store import conflicts_of, mark_settled
+from gyrus_memory.follow_up import editing_with_follow_up
 from gyrus_memory.handlers.remembering import holder_of_key, id_for, keep, note_of, prepare, succeed
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import anchors_of, as_placed, attach, check_at, distrust
@@ -17,19 +19,10 @@ from gyrus_memory.notes.corrections import restore_superseded
 from gyrus_memory.notes.masking import masked_tags
 from gyrus_memory.notes.merges import arrive_again, dissolve, stand_in
 from gyrus_memory.notes.note import Note
-from gyrus_memory.notes.store import (
-    CURRENT,
-    IS_SOURCE,
-    Editor,
-    deleted_among,
-    editing,
-    find,
-    load,
-    load_ids,
-    sources_of,
-)
+from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, find, load, load_ids, sources_of
 from gyrus_memory.notes.views import memories_of, show
 from gyrus_shared.database import among, transaction
+from gyrus_shared.disputes import disputes_of
 from gyrus_shared.errors import Conflict, Forbidden
 from gyrus_shared.index.removed import holders_of
 from gyrus_shared.messages import memory
@@ -37,7 +30,7 @@ from gyrus_shared.messages.anchors import MAX_VERSIONS
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import OneNote
 from gyrus_shared.messages.notes import ArchivedAs, MemoryFacts, Tier
-from gyrus_shared.tables.notes import anchors, notes
+from gyrus_shared.tables.notes import CURRENT, anchors, notes
 
 
 def edit(caller: Caller, request: memory.EditRequest) -> MemoryFacts:
@@ -62,7 +55,8 @@ def thaw(caller: Caller, request: OneNote) -> MemoryFacts:
     def change(editor: Editor, note: Note) -> Note:
         if note.archived_as == ArchivedAs.FORGOTTEN:
             _require_authorship(editor, note, "bring it back once it is forgotten")
-        if note.replaced_by and load_ids(editor.db, [note.replaced_by]):
+        lost_dispute = any(each.other_id == note.replaced_by for each in conflicts_of(editor.db, [note.id])[note.id])
+        if note.replaced_by and not lost_dispute and load_ids(editor.db, [note.replaced_by]):
             _require_current(note)
         if note.archived_as == ArchivedAs.FORGOTTEN and note.corrects:
             for corrected in load(editor.db, notes.c.id == note.corrects, CURRENT):  # it has held again meanwhile
@@ -71,24 +65,48 @@ def thaw(caller: Caller, request: OneNote) -> MemoryFacts:
             raise Conflict(f"Its key now belongs to note {holder.id}. Forget or correct that one.")
         if note.retired:  # it may have been retired before any pass linked it into the graph
             arrive_again(editor, [note.id])
+        if note.archived_as == ArchivedAs.FORGOTTEN and _was_pinned(note):
+            note = replace(note, pinned=True)
         return tiers.thawed(note, editor.now, editor.member) if note.tier == Tier.ARCHIVE else note
 
     return _tend(caller, request.id, change)
 
 
 def forget(caller: Caller, request: OneNote) -> MemoryFacts:
-    with editing(caller) as editor:
+    with editing_with_follow_up(caller) as editor:
         note = find(editor.db, request.id)
         _require_authorship(editor, note, "forget it")
         if note.archived_as == ArchivedAs.MERGED:
             dissolve(editor, stand_in(editor.db, note))
             note = find(editor.db, note.id)
         if not note.retired:
-            restore_superseded(editor, note)
-            current = tiers.caught_up(note, editor.now)
-            editor.save([(note, tiers.archived(current, ArchivedAs.FORGOTTEN, editor.now, editor.member))])
+            _forget(editor, note)
             editor.mark_active([note.scope])
-    return show(caller, OneNote(id=note.id))
+    return show(caller, note.id)
+
+
+def settle(caller: Caller, request: memory.SettleRequest) -> MemoryFacts:
+    """Keeps a disputed note: in place of the others, or beside them."""
+    with editing_with_follow_up(caller) as editor:
+        note = stand_in(editor.db, find(editor.db, request.id))
+        _require_current(note)
+        rivals = [each.id for each in disputes_of(editor.db, [note.id]).get(note.id, ())]
+        if request.other:
+            other = stand_in(editor.db, find(editor.db, request.other))
+            if all(each.other_id != other.id for each in conflicts_of(editor.db, [note.id])[note.id]):
+                raise Conflict(f"Notes {note.id} and {other.id} are not marked as conflicting.")
+            rivals = [rival for rival in rivals if rival == other.id]
+        if request.keep == "both":
+            mark_settled(editor.db, note.id, rivals)
+        elif losers := load_ids(editor.db, rivals):
+            for loser in losers:
+                _give_way(editor, loser, note)
+            pinned = note.pinned or any(loser.pinned and note.audience.covers(loser.audience) for loser in losers)
+            kept = replace(tiers.caught_up(note, editor.now), pinned=pinned, used_at=editor.now)
+            kept = tiers.thawed(kept, editor.now, editor.member) if kept.tier == Tier.ARCHIVE else kept
+            editor.save([(note, tiers.caught_up(kept, editor.now))])
+        editor.mark_active([note.scope])
+    return show(caller, note.id)
 
 
 def confirm(caller: Caller, request: memory.ConfirmRequest) -> MemoryFacts:
@@ -113,7 +131,7 @@ def confirm(caller: Caller, request: memory.ConfirmRequest) -> MemoryFacts:
         detail = versions[0].commit if versions else None
         return replace(note, used_at=editor.now).noting("confirmed", editor.now, editor.member, detail)
 
-    return _tend(caller, note.id, change)
+    return _tend(caller, note.id, change, request.at)
 
 
 def correct(caller: Caller, request: memory.CorrectRequest) -> MemoryFacts:
@@ -131,9 +149,14 @@ def correct(caller: Caller, request: memory.CorrectRequest) -> MemoryFacts:
         [draft], warnings = prepare(caller, [given.model_copy(update={"about": about})], request.call)
     # With its repository removed there is no code to look at, so it keeps the anchors that held.
     inherited = [] if repo else [row for row in rows if not as_placed(row).standing.stale]
-    with editing(caller) as editor:
+    with editing_with_follow_up(caller) as editor:
         old = stand_in(editor.db, find(editor.db, old.id))
-        if old.replaced_by != id_for(request.call, 0):
+        successors = load_ids(editor.db, [old.replaced_by] if old.replaced_by else [])
+        # The same correction may be sent again after a lost reply.
+        if sent := [each for each in successors if (each.text, each.member_id) == (draft.text, caller.member_id)]:
+            draft.id = sent[0].id
+            editor.arrived += [each for each in sent if not each.retired]
+        elif old.replaced_by != id_for(request.call, 0):
             _require_current(old)
             new = replace(note_of(editor, draft), visibility=old.visibility, repo_id=old.repo_id)
             if old.repo_id and not repo:
@@ -141,11 +164,11 @@ def correct(caller: Caller, request: memory.CorrectRequest) -> MemoryFacts:
             keep(editor, [(draft, succeed(editor, old, new))])
             for row in inherited:
                 attach(editor.db, row.repo_id, {new.id: [as_placed(row)]}, None)
-    return show(caller, OneNote(id=draft.id), warnings)
+    return show(caller, draft.id, warnings, request.at)
 
 
 def unmerge(caller: Caller, request: OneNote) -> memory.Unmerged:
-    with editing(caller) as editor:
+    with editing_with_follow_up(caller) as editor:
         merge = stand_in(editor.db, find(editor.db, request.id))
         if not merge.is_merge:
             raise Conflict(f"Note {merge.id} is no merge, and is part of none.")
@@ -155,7 +178,7 @@ def unmerge(caller: Caller, request: OneNote) -> memory.Unmerged:
 
 
 def delete(caller: Caller, request: OneNote) -> memory.Deleted:
-    with editing(caller) as editor:
+    with editing_with_follow_up(caller) as editor:
         if deleted_among(editor.db, [request.id]):
             return memory.Deleted(ids=[request.id])
         note = find(editor.db, request.id)
@@ -174,13 +197,34 @@ def delete(caller: Caller, request: OneNote) -> memory.Deleted:
     return memory.Deleted(ids=destroyed, earlier=[each.id for each in earlier], restored=restored)
 
 
-def _tend(caller: Caller, short_id: str, change: Callable[[Editor, Note], Note]) -> MemoryFacts:
+def _tend(caller: Caller, short_id: str, change: Callable[[Editor, Note], Note], at: str | None = None) -> MemoryFacts:
     """What is done to a merged note is done to its merge."""
-    with editing(caller) as editor:
+    with editing_with_follow_up(caller) as editor:
         note = stand_in(editor.db, find(editor.db, short_id))
         editor.save([(note, tiers.caught_up(change(editor, tiers.caught_up(note, editor.now)), editor.now))])
         editor.mark_active([note.scope])
-    return show(caller, OneNote(id=note.id))
+    return show(caller, note.id, at=at)
+
+
+def _forget(editor: Editor, note: Note) -> None:
+    restore_superseded(editor, note)
+    forgotten = tiers.archived(tiers.caught_up(note, editor.now), ArchivedAs.FORGOTTEN, editor.now, editor.member)
+    editor.save([(note, forgotten)])
+
+
+def _was_pinned(note: Note) -> bool:
+    forgettings = [event for event in note.history if event["what"] == ArchivedAs.FORGOTTEN]
+    return bool(forgettings) and forgettings[-1]["detail"] == tiers.WAS_PINNED
+
+
+def _give_way(editor: Editor, loser: Note, winner: Note) -> None:
+    """Some of the loser's readers may not see the winner. To them this is forgetting, which takes the author."""
+    if winner.audience.covers(loser.audience):
+        current = tiers.caught_up(loser, editor.now)
+        editor.save([(loser, tiers.archived(current, ArchivedAs.SUPERSEDED, editor.now, editor.member, winner.id))])
+    else:
+        _require_authorship(editor, loser, "replace it with a note that fewer people see")
+        _forget(editor, loser)
 
 
 def _with_anchors(caller: Caller, short_id: str) -> tuple[Note, str | None, Sequence[Row[Any]]]:

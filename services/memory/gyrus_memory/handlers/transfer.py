@@ -7,6 +7,8 @@ from functools import cache
 
 from sqlalchemy import Connection, select
 
+from gyrus_memory.conflicts.store import add_conflicts, conflicts_of
+from gyrus_memory.follow_up import editing_with_follow_up
 from gyrus_memory.handlers.remembering import holder_of_key
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import anchors_of, attach
@@ -14,7 +16,7 @@ from gyrus_memory.notes.embedding import embedded
 from gyrus_memory.notes.masking import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.origins import origins_of, repo_for_import
-from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, editing, load_ids, sources_of
+from gyrus_memory.notes.store import IS_SOURCE, Editor, deleted_among, load_ids, sources_of
 from gyrus_memory.notes.views import history_of
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import BadInput
@@ -39,10 +41,12 @@ def export(caller: Caller, request: ExportRequest) -> Exported:
         found = load_ids(db, db.scalars(page.limit(request.limit)).all())
         sources = sources_of(db, found)
         plain, origins = _records_of(db, [*found, *sources]), origins_of(db, found)
+        conflicts = conflicts_of(db, [note.id for note in found])
     records = [
         Record(
             **vars(plain[note.id]),
             sources=[plain[each.id] for each in sources if each.replaced_by == note.id],
+            conflicts=conflicts[note.id],
             removed=origins.get(note.repo_id),
         )
         for note in found
@@ -56,7 +60,7 @@ def restore(caller: Caller, request: Records) -> Imported:
     with transaction(caller, read_only=True) as db:
         here = {note.id for note in load_ids(db, ids)}
     embeddings = embedded({record.id: masked(record.text) for record in everything if record.id not in here})
-    with editing(caller) as editor:
+    with editing_with_follow_up(caller, find_conflicts=False) as editor:
         deleted = deleted_among(editor.db, ids)
         taken = deleted | {note.id for note in load_ids(editor.db, ids)}
         member_ids = dict(editor.db.execute(select(members.c.name, members.c.id)).all())
@@ -72,6 +76,8 @@ def restore(caller: Caller, request: Records) -> Imported:
         added = editor.add(new, embeddings)
         new = [note for note in new if note.id in added]
         _restore_anchors(editor.db, new, {record.id: record.anchors for record in everything})
+        restored = (record for record in request.memories if record.id in added)
+        add_conflicts(editor.db, ((record.id, each) for record in restored for each in record.conflicts))
         for note in (note for note in new if note.key):
             _settle_key(editor, note.id)
         editor.mark_active(note.scope for note in new)

@@ -1,6 +1,7 @@
 """Ties notes to code, and keeps each anchor's standing at its repository's tip. Retrieve works both out."""
 
 import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,8 @@ from gyrus_memory.notes.store import Editor, chunks, editing, load_ids
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.commits import manifest_at
+from gyrus_shared.index.repos import find_repo
+from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.anchors import CHECK_ANCHORS, Anchor, Checked, CheckRequest, Placed, Standing
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import new_id
@@ -23,6 +26,8 @@ from gyrus_shared.tables.jobs import jobs
 from gyrus_shared.tables.notes import anchor_checks, anchors
 
 PATIENCE_SECONDS = 4  # that a reader or writer waits for retrieve; consolidation finishes what is left
+
+Standings = Mapping[str, list[Standing]]  # by note
 
 _HISTORY_RUN = select(func.concat(jobs.c.round, jobs.c.state)).where(
     jobs.c.repo_id == repos.c.id, jobs.c.kind == Stage.HISTORY
@@ -77,6 +82,25 @@ def as_placed(row: Row[Any]) -> Placed:
 def check_at(caller: Caller, repo: str, at: str | None, rows: Sequence[Row[Any]], wait: float | None = None) -> Checked:
     request = CheckRequest(repo=repo, at=at, anchors=[Anchor.model_validate(row, from_attributes=True) for row in rows])
     return call(CHECK_ANCHORS, caller, request, timeout=wait)
+
+
+def standings_at(caller: Caller, repo_name: str | None, at: str | None, note_ids: Collection[str] | None) -> Standings:
+    """Of these notes, or of all the repository's. Empty at the tip, whose standings are stored with the anchors."""
+    if at is None:
+        return {}
+    with transaction(caller, read_only=True) as db:
+        repo = find_repo(db, repo_name)
+        if resolve(db, repo, at) == repo.tip:
+            return {}
+        query = anchors.select().where(anchors.c.repo_id == repo.id)
+        if note_ids is not None:
+            query = query.where(among(anchors.c.note_id, note_ids))
+        rows = db.execute(query.order_by(anchors.c.path, anchors.c.symbol, anchors.c.def_key)).all()
+    found = defaultdict(list)
+    for chunk in chunks(rows):
+        for row, standing in zip(chunk, check_at(caller, repo.name, at, chunk).standings, strict=True):
+            found[row.note_id].append(standing)
+    return dict(found)
 
 
 def refresh_standings(caller: Caller, seconds: float = PATIENCE_SECONDS) -> list[str]:

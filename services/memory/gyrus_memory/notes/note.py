@@ -17,6 +17,13 @@ class Audience(NamedTuple):
     repo_id: int | None
     member_id: int | None  # only of a private note
 
+    def covers(self, other: "Audience") -> bool:
+        """Whether a note of this audience turns up wherever one of the other does, for a caller who sees both."""
+        if self.repo_id not in (None, other.repo_id):
+            return False
+        order: list[Visibility] = ["private", "repository", "tenant"]
+        return order.index(self.visibility) >= order.index(other.visibility)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Note:

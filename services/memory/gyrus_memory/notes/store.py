@@ -19,7 +19,7 @@ from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.index.removed import require_known
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.notes import RETIRED, ArchivedAs, Tier
+from gyrus_shared.messages.notes import ArchivedAs, Tier
 from gyrus_shared.tables.notes import notes
 from gyrus_shared.tables.tenancy import members
 
@@ -27,8 +27,6 @@ T = TypeVar("T")
 
 ROWS_AT_ONCE = 500
 
-CURRENT = notes.c.archived_as.is_(None) | notes.c.archived_as.not_in(RETIRED)
-CURRENT_SQL = f"coalesce(archived_as NOT IN {tuple(map(str, RETIRED))}, true)"
 IS_SOURCE = notes.c.archived_as.is_not_distinct_from(ArchivedAs.MERGED)
 BUFFERED = notes.c.tier.in_(list(CAPACITY))
 OWNER = case((notes.c.visibility == literal_column("'private'"), notes.c.member_id))  # as in `Audience`
@@ -121,6 +119,8 @@ class Editor:
     now: datetime
     events: Counter[str] = field(default_factory=Counter)
     crowded: set[tuple[str, int | None]] = field(default_factory=set)  # buffers that have gained a note
+    arrived: list[Note] = field(default_factory=list)  # notes that are new, or are offered as true again
+    shrunk: set[str] = field(default_factory=set)  # scopes in which a note was retired or destroyed
 
     @cached_property
     def member(self) -> str:
@@ -156,6 +156,7 @@ class Editor:
         self.db.execute(notes.delete().where(among(notes.c.id, ids)))
         self.db.execute(tombstones.update().where(among(tombstones.c.id, ids)).values(final=True))
         self._drop_summaries(doomed)
+        self.shrunk.add(doomed[0].scope)
         self.events["deleted"] += len(ids)
 
     def mark_active(self, scopes: Iterable[str]) -> None:
@@ -165,6 +166,11 @@ class Editor:
     def _account_for(self, old: Note | None, new: Note) -> None:
         if takes_room(old, new):
             self.crowded.add((new.scope, new.member_id))
+        was_current = old is not None and not old.retired
+        if not new.retired and not was_current:
+            self.arrived.append(new)
+        if new.retired and was_current:
+            self.shrunk.add(new.scope)
         self.events.update(
             [str(event["what"]) for event in new.history if event not in old.history] if old else ["written"]
         )

@@ -15,6 +15,7 @@ from gyrus_shared.messages.notes import MAX_USES, ArchivedAs, Tier
 CAPACITY = {Tier.WORKING: 64, Tier.EPISODIC: 256}  # of one member's buffers in one scope
 BOOST_PER_READER = 0.05
 MAX_READERS = 4
+WAS_PINNED = "was pinned"  # in the history of a forgotten note, so that a thaw can pin it again
 
 
 def caught_up(note: Note, now: datetime) -> Note:
@@ -46,7 +47,7 @@ def faded(note: Note, now: datetime) -> Note:
 
 def archived(note: Note, reason: ArchivedAs, at: datetime, by: str | None = None, successor: str | None = None) -> Note:
     moved = replace(note, tier=Tier.ARCHIVE, archived_as=reason, replaced_by=successor, pinned=False)
-    return moved.noting(reason, at, by, successor)
+    return moved.noting(reason, at, by, successor or (WAS_PINNED if note.pinned else None))
 
 
 def thawed(note: Note, now: datetime, by: str | None = None) -> Note:

@@ -6,19 +6,17 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from gyrus_memory.notes.anchoring import anchors_of, check_at, refresh_standings
+from gyrus_memory.notes.anchoring import Standings, anchors_of, refresh_standings, standings_at
 from gyrus_memory.notes.note import Note, StoredEvent
 from gyrus_memory.notes.store import find, now_in, sources_of
 from gyrus_memory.notes.strength import HALF_LIFE, strength
 from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
+from gyrus_shared.disputes import Disputes, disputes_of
 from gyrus_shared.index.removed import Holder, holders_of
-from gyrus_shared.index.repos import find_repo
-from gyrus_shared.index.revisions import resolve
 from gyrus_shared.messages.anchors import Standing
 from gyrus_shared.messages.associations import BriefNote
 from gyrus_shared.messages.calls import Caller
-from gyrus_shared.messages.memory import OneNote
 from gyrus_shared.messages.notes import Memory, MemoryFacts, Page, Summary
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.tables.index import repos
@@ -28,17 +26,24 @@ from gyrus_shared.tables.notes import notes
 _COPIED = [name for name in Memory.model_fields if name in Note.__dataclass_fields__]
 
 
-def show(caller: Caller, request: OneNote, warnings: Sequence[str] = ()) -> MemoryFacts:
+def show(caller: Caller, note_id: str, warnings: Sequence[str] = (), at: str | None = None) -> MemoryFacts:
+    """`at` is a revision of the note's repository."""
     warnings = [*warnings, *refresh_standings(caller)]
     with transaction(caller, read_only=True) as db:
-        note = find(db, request.id)
-        [memory] = memories_of(db, [note], now_in(db))
+        note = find(db, note_id)
+        disputes = disputes_of(db, [note.id])
+        [memory] = memories_of(db, [note], now_in(db), disputes)
         warnings += unsettled(db, [memory])
         history = history_of(note, holders_of(db, [note.repo_id]))
-    return MemoryFacts.model_validate(vars(memory) | {"history": history, "warnings": warnings})
+    if memory.anchors and not memory.repo_removed:
+        restate([memory], standings_at(caller, memory.repo, at, [memory.id]))
+    details = {"history": history, "conflicts": disputes.get(note.id, []), "warnings": warnings}
+    return MemoryFacts.model_validate(vars(memory) | details)
 
 
-def memories_of(db: Connection, shown: Sequence[Note], now: datetime) -> list[Memory]:
+def memories_of(db: Connection, shown: Sequence[Note], now: datetime, disputes: Disputes | None = None) -> list[Memory]:
+    """`disputes` are read unless they are given."""
+    disputes = disputes_of(db, [note.id for note in shown]) if disputes is None else disputes
     holders = holders_of(db, (note.repo_id for note in shown))
     standings, sources = defaultdict(list), defaultdict(list)
     for row in anchors_of(db, [note.id for note in shown if note.repo_id]):
@@ -54,6 +59,7 @@ def memories_of(db: Connection, shown: Sequence[Note], now: datetime) -> list[Me
             repo_removed=note.repo_id in holders and holders[note.repo_id].is_removed,
             anchors=standings[note.id],
             sources=sources[note.id],
+            disputed_by=[other.id for other in disputes.get(note.id, ())],
         )
         for note in shown
     ]
@@ -98,21 +104,8 @@ def history_of(note: Note, holders: Mapping[int | None, Holder]) -> list[StoredE
     return note.history_for(sees_repo=holder is not None and holder.has_anchors)
 
 
-def restate_at(caller: Caller, memories: Sequence[Memory], repo_name: str | None, at: str | None) -> None:
-    """Replaces the tip's standings with those at a revision of one repository."""
-    if at is None:
-        return
-    with transaction(caller, read_only=True) as db:
-        repo = find_repo(db, repo_name)
-        commit = resolve(db, repo, at)
-        rows = anchors_of(
-            db, [memory.id for memory in memories if memory.repo == repo.name and not memory.repo_removed]
-        )
-    if not rows or commit == repo.tip:
-        return
-    standings = defaultdict(list)
-    for row, standing in zip(rows, check_at(caller, repo.name, commit, rows).standings, strict=True):
-        standings[row.note_id].append(standing)
+def restate(memories: Sequence[Memory], standings: Standings) -> None:
+    """Replaces the tip's standings with those at another revision."""
     for memory in (memory for memory in memories if memory.id in standings):
         memory.anchors = standings[memory.id]
         memory.stale = any(standing.stale for standing in memory.anchors)

@@ -20,6 +20,7 @@ _WRITTEN = re.compile(
 )
 _BARE_YEAR = re.compile(rf"\b(?:in|during|of) ({_YEAR})\b")
 _RELATIVE = re.compile(r"\b(?:today|yesterday|(?:this|last) (?:week|month|year))\b")
+_RECENT_DAYS = re.compile(r"\b(?:(?:last|past) (?P<span>\d{1,3}) days|(?P<ago>\d{1,3}) days? ago)\b")
 _ASKS_WHEN = re.compile(r"\s*(?:(?:since |until )?when|how long|(?:on |in )?(?:what|which) (?:day|date|month|year))\b")
 _TELLS_WHEN = re.compile(
     r"\b(?:yesterday|today|tomorrow|tonight|ago|(?:last|next|this|every) (?:week|month|quarter|year|night|morning)"
@@ -32,6 +33,9 @@ _TELLS_WHEN = re.compile(
 class Period:
     start: datetime
     end: datetime
+
+    def holds(self, seconds: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return (seconds >= self.start.timestamp()) & (seconds < self.end.timestamp())
 
     def nearness(self, seconds: NDArray[np.float64]) -> NDArray[np.float64]:
         """1 for times within it, falling to 0 on either side."""
@@ -61,9 +65,19 @@ def period_in(query: str, now: datetime) -> Period | None:
                 return _calendar(int(found["year"] or now.year - ((month, day) > (now.month, now.day))), month, day)
         if found := _BARE_YEAR.search(query):
             return _calendar(int(found[1]))
+        if found := _RECENT_DAYS.search(query):
+            today = _calendar(now.year, now.month, now.day)
+            start = today.start - timedelta(days=int(found["span"] or found["ago"]))
+            return Period(start, today.end if found["span"] else start + timedelta(days=1))
         return _relative(found[0], now) if (found := _RELATIVE.search(query)) else None
     except (ValueError, OverflowError):  # 31 February
         return None
+
+
+def without_dates(query: str) -> str:
+    for pattern in (_ISO, _WRITTEN, _BARE_YEAR, _RECENT_DAYS, _RELATIVE):
+        query = pattern.sub(" ", query.lower())
+    return query
 
 
 def _calendar(year: int, month: int = 0, day: int = 0) -> Period:

@@ -75,6 +75,9 @@ def match(index: Index, visible: Mask, query: Query, context: float) -> Matches:
     }
     if query.period:
         signals["period"] = query.period.nearness(index["written"]).astype(np.float32)
+        within = query.period.holds(index["written"]) & visible
+        if not (offered & within).any():  # the date is then all that there is to go by
+            offered |= within
     if query.asks_when:
         signals["when"] = index["tells_when"].astype(np.float32)
     return Matches(signals, similarity, coverage, offered)

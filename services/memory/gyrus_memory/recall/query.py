@@ -6,7 +6,7 @@ from itertools import compress
 from typing import Self
 
 from gyrus_memory.notes.embedding import LOAD_SECONDS
-from gyrus_memory.recall.dates import Period, asks_when, period_in
+from gyrus_memory.recall.dates import Period, asks_when, period_in, without_dates
 from gyrus_memory.wording import telling_terms
 from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.embedders.model import Vectors
@@ -15,6 +15,11 @@ from gyrus_shared.source.words import as_words
 
 MAX_TERMS = 128
 LAST_LATIN = "\u024f"
+# With these alone, as in "what did we learn yesterday", a query asks for whatever was written then.
+_ANY_TOPIC = frozenset(
+    telling_terms("""learn learnt happen note write wrote written save record remember find found out discover decide
+    decision work change new news anything everything all any show list tell summarise summarize team during""")
+)
 
 
 @dataclass(frozen=True)
@@ -27,8 +32,15 @@ class Query:
     warnings: tuple[str, ...] = ()
 
     def asked_at(self, now: datetime) -> Self:
-        """With the period that it names, which may be "last week"."""
-        return replace(self, period=period_in(self.text, now))
+        """With the period that it names, which may be "last week". If it names no topic, its words are dropped."""
+        period = period_in(self.text, now)
+        if period and _ANY_TOPIC.issuperset(telling_terms(without_dates(self.text))):
+            return replace(self, period=period, terms=(), vector=None)
+        return replace(self, period=period)
+
+    @property
+    def is_date_alone(self) -> bool:
+        return self.period is not None and not self.terms and self.vector is None
 
 
 def read_query(text: str) -> Query:

@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection
 
 from gyrus_memory.graph.walking import Trail, walk
-from gyrus_memory.metrics import RECALL_HITS, RECALL_SECONDS
+from gyrus_memory.metrics import RECALL_SECONDS
+from gyrus_memory.notes.anchoring import Standings
 from gyrus_memory.notes.note import Audience, Note
 from gyrus_memory.notes.strength import strength
 from gyrus_memory.recall.cache import current_index
@@ -21,6 +23,7 @@ from gyrus_memory.recall.voting import blackboard
 from gyrus_memory.recall.weights import Weights
 from gyrus_memory.specialists.waking import Woken, active, record_wakes, wake
 from gyrus_shared.database import fetch_binary
+from gyrus_shared.disputes import Disputes, disputes_of, newer_first
 from gyrus_shared.index.removed import note_repo_ids
 from gyrus_shared.messages.associations import Finding, Step
 from gyrus_shared.messages.calls import Caller
@@ -45,7 +48,7 @@ class Hit:
     note_id: str
     score: float
     relevant: bool  # a match good enough to reinforce the note, and to thaw it
-    how: str
+    reasons: list[str]
     path: list[Step]
 
 
@@ -67,13 +70,19 @@ class Shortlist(NamedTuple):
     findings: list[Finding]
 
 
+class Ranking(NamedTuple):
+    hits: list[Hit]  # the best first
+    blackboard: list[Finding]
+    disputes: Disputes
+
+
 @RECALL_SECONDS.labels("associate").time()
 def associate(
     db: Connection, caller: Caller, request: RecallQuery, query: Query, now: datetime, weights: Weights
 ) -> Associations:
     """Walks the graph and wakes the specialists."""
     scope, repo_ids = request.scope or "", note_repo_ids(db, request.repo) if request.repo else None
-    trails = walk(db, scope, repo_ids, query.text) if weights.graph else []
+    trails = walk(db, scope, repo_ids, query.text) if weights.graph and not query.is_date_alone else []
     woken = wake(db, caller.tenant_id, scope, repo_ids, query, now) if weights.specialists else []
     if request.reinforce:
         record_wakes(db, woken, now)
@@ -89,15 +98,17 @@ def shortlist(caller: Caller, request: RecallQuery, query: Query, found: Associa
 
 
 @RECALL_SECONDS.labels("weigh").time()
-def weigh(
-    db: Connection, listed: Shortlist, limit: int, now: datetime, weights: Weights
-) -> tuple[list[Hit], list[Finding]]:
-    """The hits, best first, and the blackboard, each without what `db` may not see."""
-    candidates, by_state = listed.candidates, _state_merits(db, list(listed.candidates), now, weights)
+def weigh(db: Connection, listed: Shortlist, standings: Standings, now: datetime, weights: Weights) -> Ranking:
+    """Leaves out what `db` may not see. `standings` are those at the caller's revision, where that is not the tip."""
+    candidates = listed.candidates
+    by_state = _state_merits(db, list(candidates), standings, now, weights)
     merits = {note_id: each.merit + by_state[note_id] for note_id, each in candidates.items() if note_id in by_state}
-    best = sorted(merits, key=lambda note_id: -merits[note_id])[:limit]
-    hits = [_hit(note_id, merits[note_id], candidates[note_id]) for note_id in best]
-    return hits, [finding for finding in listed.findings if finding.note in by_state]
+    disputes = disputes_of(db, merits)
+    order = newer_first(sorted(merits, key=lambda note_id: -merits[note_id]), disputes)
+    for earlier, later in reversed(list(pairwise(order))):  # a note that has moved up takes the merit of its place
+        merits[earlier] = max(merits[earlier], merits[later])
+    hits = [_hit(note_id, merits[note_id], candidates[note_id]) for note_id in order]
+    return Ranking(hits, [finding for finding in listed.findings if finding.note in by_state], disputes)
 
 
 def _is_open(audience: Audience, caller: Caller, repo_ids: list[int] | None) -> bool:
@@ -131,20 +142,22 @@ def _best_of(index: Index, visible: Mask, query: Query, found: Associations, wei
     return Shortlist(candidates, findings)
 
 
-def _state_merits(db: Connection, ids: list[str], now: datetime, weights: Weights) -> dict[str, float]:
+def _state_merits(
+    db: Connection, ids: list[str], standings: Standings, now: datetime, weights: Weights
+) -> dict[str, float]:
     """What its state adds to the merit of each note that the caller may see and that is still offered as true."""
     by_state = {}
     for note_id, tier, archived_as, stale, importance, boost, pinned, uses, at in fetch_binary(db, _STATES, (ids,)):
         if archived_as not in RETIRED:
             state = {"tier": Tier(tier), "importance": importance, "boost": boost, "pinned": pinned, "uses": uses}
             note = Note(id=note_id, text="", author="", source="", created_at=at, used_at=at, **state)
+            if note_id in standings:
+                stale = any(standing.stale for standing in standings[note_id])
             setbacks = weights.archived * (tier == Tier.ARCHIVE) + weights.stale * stale
             by_state[note_id] = weights.strength * strength(note, now) + setbacks
     return by_state
 
 
 def _hit(note_id: str, merit: float, candidate: _Candidate) -> Hit:
-    for reason in candidate.reasons:
-        RECALL_HITS.labels(reason).inc()
     score = 1 / (1 + math.exp((EVEN_MERIT - merit) / MERIT_SCALE))
-    return Hit(note_id, round(score, 4), candidate.relevant, ", ".join(candidate.reasons), list(candidate.path))
+    return Hit(note_id, round(score, 4), candidate.relevant, candidate.reasons, list(candidate.path))

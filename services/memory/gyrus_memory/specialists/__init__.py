@@ -1,5 +1,5 @@
 """Standby specialists: each holds the notes of one topic, and sleeps until a query is about it."""
 
-from gyrus_memory.specialists.spawning import neurogenesis
+from gyrus_memory.specialists.spawning import neurogenesis, place_notes
 
-__all__ = ["neurogenesis"]
+__all__ = ["neurogenesis", "place_notes"]

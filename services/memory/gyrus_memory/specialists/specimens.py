@@ -7,11 +7,11 @@ from typing import Any
 from sqlalchemy import Connection
 
 from gyrus_memory.notes.note import Audience
-from gyrus_memory.notes.store import CURRENT_SQL
 from gyrus_memory.specialists.topics import SAMPLE, Background, Specimen
 from gyrus_shared.database import driver
 from gyrus_shared.embedders.halfvecs import vector_of
 from gyrus_shared.settings import settings
+from gyrus_shared.tables.notes import CURRENT_SQL
 
 MAX_NEW = 10_000  # in one pass; the rest wait for the next
 BACKGROUND = 1_000
@@ -28,6 +28,10 @@ _UNPLACED = f"""
     SELECT {_COLUMNS}, false FROM notes
     WHERE scope = %(scope)s AND {_USABLE} AND (SELECT true FROM placements WHERE note_id = notes.id) IS NULL
     ORDER BY created_at DESC LIMIT {MAX_NEW} {_LOCK}
+"""
+_UNPLACED_AMONG = f"""
+    SELECT note.*, false FROM (SELECT unnest(%(ids)s::text[]) COLLATE "C" AS note_id) wanted, {_NOTE}
+    WHERE (SELECT true FROM placements WHERE placements.note_id = wanted.note_id) IS NULL
 """
 _LATEST = f"""
     SELECT {_COLUMNS}, false FROM notes WHERE scope = %(scope)s AND {_USABLE}
@@ -53,6 +57,10 @@ _PLACE = """
 
 def unplaced(db: Connection, scope: str) -> dict[Audience, list[Specimen]]:
     return _by_audience(_rows(db, _UNPLACED, scope=scope))
+
+
+def unplaced_among(db: Connection, note_ids: Sequence[str]) -> dict[Audience, list[Specimen]]:
+    return _by_audience(_rows(db, _UNPLACED_AMONG, ids=list(set(note_ids))))
 
 
 def loose(db: Connection, scope: str, limit: int) -> dict[Audience, list[Specimen]]:

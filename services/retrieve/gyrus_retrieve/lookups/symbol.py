@@ -1,6 +1,7 @@
 """Where a name is defined, who uses it, what implements it, what it calls and which other files mention it."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 from typing import NamedTuple
@@ -13,8 +14,11 @@ from gyrus_retrieve.lookups.paths import filter_in
 from gyrus_retrieve.lookups.patterns import snippet_at
 from gyrus_retrieve.lookups.subjects import by_weight, definitions_at, definitions_of
 from gyrus_retrieve.lookups.unsearched import skipped_files, unsplit_holders
+from gyrus_retrieve.notes.related import notes_on
+from gyrus_retrieve.notes.versions import Address
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.lookups import Definition, Located, SymbolFacts, SymbolRequest, Use
+from gyrus_shared.messages.notes import CodeNote
 
 MAX_EXPANDED = 50  # definitions whose own calls are listed
 
@@ -51,6 +55,7 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
         if not definitions:
             _explain_absence(search, request)
     name = definitions[0].site.name if definitions else request.name
+    notes = _notes(page(definitions, *window)[:MAX_EXPANDED], named_files)
     totals = {"definitions": len(definitions), "implementations": len(implementations), "mentions": len(mentions)}
     return SymbolFacts(
         **search.reply(),
@@ -58,6 +63,7 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
         definitions=[_definition(spot) for spot in page(definitions, *window)],
         implementations=[_definition(spot) for spot in page(implementations, *window)],
         mentions=[_located(spot, name) for spot in page(mentions, *window)],
+        notes=notes,
         totals=totals | {title: len(spots) for title, spots in uses.items()},
         **{title: [_use(spot) for spot in page(spots, *window)] for title, spots in uses.items()},
     )
@@ -66,6 +72,16 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
 def _defined(part: Context, request: SymbolRequest) -> list[Site]:
     is_wanted = filter_in(part, request.file)
     return definitions_of(part.graph, request.name, is_wanted) or definitions_at(part, request.name, is_wanted)
+
+
+def _notes(definitions: Sequence[Spot], files: Sequence[tuple[Context, str]]) -> list[CodeNote]:
+    keys, paths = defaultdict[Context, list[str]](list), defaultdict[Context, list[str]](list)
+    for spot in definitions:
+        keys[spot.part].append(spot.site.def_key)
+    for part, path in files[:MAX_EXPANDED]:
+        keys[part].append(Address.of_file(path).def_key)
+        paths[part].append(path)
+    return [note for part in keys for note in notes_on(part, keys[part], paths[part])]
 
 
 def _weighed(spots: Iterable[Spot]) -> list[Spot]:

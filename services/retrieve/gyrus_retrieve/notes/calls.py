@@ -37,7 +37,7 @@ def notes_about(caller: Caller, request: anchors.AboutRequest) -> anchors.About:
         keys, paths = {followed.key, *(key for key, _ in followed.turns)}, []
         if followed.site and followed.is_file:
             keys, paths = set(followed.site.source.keys), [followed.site.path]
-        return anchors.About(note_ids=sorted({found.note.id for found in anchored_at(context, keys, paths)}))
+        return anchors.About(note_ids=sorted({found.note_id for found in anchored_at(context, keys, paths)}))
 
 
 def _anchors_for(context: Context, note: anchors.Mentions) -> list[Anchor]:

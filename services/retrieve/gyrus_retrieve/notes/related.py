@@ -1,35 +1,50 @@
 """The notes that come back with the evidence. They are read from Postgres, under the caller's policies."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, bindparam, exists, select
+from sqlalchemy import ColumnElement, exists, select, text
 
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.lineage import stories_of
+from gyrus_retrieve.meaning import Meaning
+from gyrus_retrieve.notes.matching import notes_matching
 from gyrus_retrieve.notes.standing import findings_at
 from gyrus_retrieve.notes.versions import Address
 from gyrus_shared.database import among, prepared
+from gyrus_shared.disputes import disputes_of, newer_first
 from gyrus_shared.messages.anchors import Anchor, Standing
-from gyrus_shared.messages.notes import RETIRED
-from gyrus_shared.messages.retrieve import MAX_NOTES, CodeNote, Excerpt, text_size
-from gyrus_shared.tables.notes import anchors, notes
+from gyrus_shared.messages.notes import CodeNote
+from gyrus_shared.messages.retrieve import MAX_NOTES, Excerpt, text_size
+from gyrus_shared.tables.index import removed_repos
+from gyrus_shared.tables.notes import CURRENT, anchors, notes
 
 ANCHORS_WEIGHED = 200  # for one question: those of the notes that matter most
 SHORTEST_CLIP = 80
 
-_ANY = prepared(select(exists().where(anchors.c.repo_id == bindparam("repo"))))
+# One round trip is all that a tenant without notes pays. Only a scope that has had notes has a row in `memory_scopes`.
+_HAS_NOTES = prepared(
+    text("""SELECT EXISTS (SELECT FROM anchors WHERE repo_id = :repo) AS anchored,
+        EXISTS (SELECT FROM memory_scopes WHERE scope = '') AS searchable""")
+)
+_WAS_LOCAL_ONLY = exists().where(removed_repos.c.id == notes.c.repo_id, removed_repos.c.local_only)
+_SHOWN = select(*notes.c["id", "repo_id", "text", "author", "created_at"], _WAS_LOCAL_ONLY.label("local_only"))
 
 
 class Anchored(NamedTuple):
-    note: Row[Any]
+    note_id: str
     standing: Standing
 
 
-def related_notes(context: Context, evidence: Sequence[Excerpt], room: int) -> list[CodeNote]:
-    if not evidence:
-        return []
-    wanted = notes_on(context, _keys_in(context, evidence), {excerpt.file for excerpt in evidence})
+def related_notes(context: Context, evidence: Sequence[Excerpt], meaning: Meaning, room: int) -> list[CodeNote]:
+    """Those that match the question come first, then the others on the code in the evidence."""
+    has_notes = context.db.execute(_HAS_NOTES, {"repo": context.repo.id}).one()
+    on_code = {}
+    if has_notes.anchored and evidence:
+        files = {excerpt.file for excerpt in evidence}
+        on_code = _first_anchors(context, _keys_in(context, evidence), files, ANCHORS_WEIGHED)
+    wanted = _code_notes(context, on_code, notes_matching(context, meaning) if has_notes.searchable else [])
     kept = list(_fitting(wanted[:MAX_NOTES], room))
     if left := len(wanted) - len(kept):
         context.warnings.append(f"Notes about this code that did not fit: {left}. `gyrus memory list --about` has all.")
@@ -40,15 +55,32 @@ def notes_on(
     context: Context, keys: Iterable[str], paths: Collection[str], offered: int = ANCHORS_WEIGHED
 ) -> list[CodeNote]:
     """On these symbols and files. Those that still hold come first, then those about the earlier keys."""
-    if not context.db.scalar(_ANY, {"repo": context.repo.id}):
+    if not context.db.execute(_HAS_NOTES, {"repo": context.repo.id}).one().anchored:
         return []
+    return _code_notes(context, _first_anchors(context, keys, paths, offered), [])
+
+
+def _first_anchors(context: Context, keys: Iterable[str], paths: Collection[str], offered: int) -> dict[str, Standing]:
+    """By note, its anchor on the earliest of the keys. The notes are in that order too."""
     ranks = {key: rank for rank, key in enumerate(dict.fromkeys(keys))}
     found = anchored_at(context, ranks, paths, offered=offered)
-    found.sort(key=lambda each: ranks.get(each.standing.def_key, len(ranks)))
-    best = list({each.note.id: each for each in reversed(found)}.values())[::-1]
-    stale = _stale_anchors(context, [each.note.id for each in best])
-    best.sort(key=lambda each: (each.note.id in stale, ranks.get(each.standing.def_key, len(ranks))))
-    return [_code_note(context, each.note, each.standing, stale.get(each.note.id)) for each in best]
+    first: dict[str, Standing] = {}
+    for note_id, standing in sorted(found, key=lambda each: ranks[each.standing.def_key]):
+        first.setdefault(note_id, standing)
+    return first
+
+
+def _code_notes(context: Context, on_code: Mapping[str, Standing], matching: Sequence[str]) -> list[CodeNote]:
+    if not (ids := list(dict.fromkeys([*matching, *on_code]))):
+        return []
+    rows = {row.id: row for row in context.db.execute(_SHOWN.where(among(notes.c.id, ids)))}
+    standings, disputes = _standings_of(context, ids), disputes_of(context.db, ids)
+    found = {}
+    for note_id in filter(rows.__contains__, ids):
+        found[note_id] = note = _code_note(context, rows[note_id], on_code.get(note_id), standings[note_id])
+        note.disputed_by = [other.id for other in disputes.get(note_id, ())]
+    stale_last = sorted(found, key=lambda note_id: found[note_id].stale)
+    return [found[note_id] for note_id in newer_first(stale_last, disputes)]
 
 
 def anchored_at(
@@ -61,17 +93,19 @@ def anchored_at(
     by_key = among(anchors.c.def_key, {*keys, *names})
     by_new_key = anchors.c.standing["def_key"].astext.in_(list(keys))  # where a rebuild has split its file otherwise
     query = (
-        select(notes.c.id, notes.c.text, notes.c.author, notes.c.created_at, anchors.c.explicit, anchors.c.versions)
+        select(notes.c.id, anchors.c.explicit, anchors.c.versions)
         .join_from(anchors, notes, notes.c.id == anchors.c.note_id)
         .where(anchors.c.repo_id == context.repo.id, by_key | by_new_key | whole_files)
         .order_by(notes.c.pinned.desc(), notes.c.importance.desc(), notes.c.created_at.desc(), notes.c.id)
     )
     if offered:
-        query = query.where(notes.c.archived_as.is_(None) | notes.c.archived_as.not_in(RETIRED)).limit(offered)
+        query = query.where(CURRENT).limit(offered)
     rows: Sequence[Any] = context.db.execute(query).all()
     findings = findings_at(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
     return [
-        Anchored(row, each.standing) for row, each in zip(rows, findings, strict=True) if each.standing.def_key in keys
+        Anchored(row.id, each.standing)
+        for row, each in zip(rows, findings, strict=True)
+        if each.standing.def_key in keys
     ]
 
 
@@ -91,33 +125,43 @@ def _keys_in(context: Context, evidence: Sequence[Excerpt]) -> Iterator[str]:
     yield from (Address.of_file(excerpt.file).def_key for excerpt in evidence)
 
 
-def _stale_anchors(context: Context, note_ids: list[str]) -> dict[str, Standing]:
-    """A note is stale if any of its code has changed, whether or not that is in the evidence."""
+def _standings_of(context: Context, note_ids: list[str]) -> defaultdict[str, list[Standing]]:
+    """By note: of all its anchors, since it is stale if any of its code has changed."""
     query = select(anchors.c.note_id, anchors.c.explicit, anchors.c.versions).where(among(anchors.c.note_id, note_ids))
     rows = context.db.execute(query.order_by(anchors.c.def_key)).all()
     findings = findings_at(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
-    return {row.note_id: each.standing for row, each in zip(rows, findings, strict=True) if each.standing.stale}
+    standings = defaultdict[str, list[Standing]](list)
+    for row, finding in zip(rows, findings, strict=True):
+        standings[row.note_id].append(finding.standing)
+    return standings
 
 
-def _code_note(context: Context, note: Row[Any], here: Standing, stale: Standing | None) -> CodeNote:
+def _code_note(context: Context, note: Any, here: Standing | None, standings: Sequence[Standing]) -> CodeNote:
+    """`here` is the anchor on the code that was asked about. A note that was found by its text has none."""
+    stale = next((each for each in standings if each.stale), None)
     change = stale.changed_by if stale else None
     if stale and change:
         verb = "changed" if stale.state == "changed" else "was removed"
         how = f"stale: {stale.symbol or stale.file} {verb} in {change.commit[:12]}"
-    else:
+    elif here:
         how = "about another version of this code" if here.state == "elsewhere" else "about this code"
+    else:
+        how = "matches the question"
+    code = here or next(iter(standings), None)
     return CodeNote(
         id=note.id,
-        repo=context.repo.name,
+        repo=context.repo.name if note.repo_id else "",
         text=note.text,
         author=note.author,
         date=note.created_at.date().isoformat(),
-        file=here.file,
-        symbol=here.symbol,
-        def_key=here.def_key,
+        file=code.file if code else "",
+        symbol=code.symbol if code else "",
+        def_key=code.def_key if code else "",
         stale=stale is not None,
         changed_by=change.commit if change else None,
         how=how,
+        matches_question=here is None,
+        local_only=note.local_only,
     )
 
 

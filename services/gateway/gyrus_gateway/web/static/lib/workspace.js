@@ -41,5 +41,11 @@ export async function currentRepo(page) {
   const known = (name) => workspace.repos.find((repo) => repo.name === name)?.name;
   if (!workspace.repos.length || (named && named !== "*" && !known(named))) await loadRepos();
   if (known(named)) localStorage.setItem(LAST_REPO, named);
-  return named ?? known(localStorage.getItem(LAST_REPO)) ?? workspace.repos[0]?.name;
+  return named ?? lastRepo();
+}
+
+/** The one last used, or else the first. */
+export function lastRepo() {
+  const last = localStorage.getItem(LAST_REPO);
+  return (workspace.repos.find(({ name }) => name === last) ?? workspace.repos[0])?.name;
 }

@@ -43,10 +43,13 @@ export async function graphPage(page) {
         "p.hint",
         "Choose an entity to see its notes and relations. A dotted line joins two that are only named together.",
       );
+  const scroller = h("div.scroller", picture(graph, entity));
+  // On a narrow screen the picture is wider than its frame, and its middle is where the entities are.
+  new ResizeObserver(() => (scroller.scrollLeft = (scroller.scrollWidth - scroller.clientWidth) / 2)).observe(scroller);
   return [
     head,
     warnings(graph.warnings),
-    h("div.columns", h("figure.card.graph", h("div.scroller", picture(graph, entity)), legend), h("aside.stack", side)),
+    h("div.columns", h("figure.card.graph", scroller, legend), h("aside.stack", side)),
   ];
 }
 

@@ -8,7 +8,7 @@ import { go, url } from "../lib/router.js";
 import { may } from "../lib/workspace.js";
 import { button } from "../ui/controls.js";
 import { confirmDialog } from "../ui/dialogs.js";
-import { noteCard } from "../ui/notes.js";
+import { mayRemove, noteCard } from "../ui/notes.js";
 import { facts, header, section, when } from "../ui/parts.js";
 import { warnings } from "../ui/states.js";
 
@@ -46,7 +46,7 @@ export async function notePage(page) {
       above: h("a", { href: back }, "Memory"),
       actions: may("write") && [
         note.sources.length > 0 && button("Undo the merge", unmerge),
-        button("Delete", remove, "quiet"),
+        mayRemove(note) && button("Delete", remove, "quiet"),
       ],
     }),
     warnings(note.warnings),

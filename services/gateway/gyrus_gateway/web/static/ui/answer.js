@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { count, dollars, number, seconds, short } from "../lib/format.js";
-import { toCommit } from "../lib/links.js";
+import { toCommit, toNote } from "../lib/links.js";
 import { provider } from "../lib/workspace.js";
 import { copyButton } from "./controls.js";
 import { icon } from "./icons.js";
@@ -83,7 +83,8 @@ function doubted({ text, problem }) {
   return h("mark.doubted", { title: `Unverified: ${problem}` }, text.replaceAll("`", ""));
 }
 
-function citationLink({ repo, file, line, end_line, commit, number: place }, reply) {
+function citationLink({ repo, file, line, end_line, commit, note, number: place }, reply) {
+  if (note) return h("a.citation", { href: toNote(note) }, `note ${place}`);
   if (commit)
     return h("a.citation", { href: toCommit(repo, commit), "aria-label": `Commit ${short(commit)}` }, short(commit));
   const label = `${file.split("/").pop()}:${line}`;

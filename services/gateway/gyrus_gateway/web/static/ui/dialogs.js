@@ -30,6 +30,10 @@ export function formDialog(title, fields, { action, submit, look = "primary" }) 
   const cancel = h("button.button", { type: "button", onclick: () => node.close() }, "Cancel");
   const form = h("form.stack", { onsubmit }, fields, problem, h("footer", cancel, confirm));
   const node = dialog(title, form);
+  // Escape must not lose a text that was typed. Cancel still does.
+  let hasText = false;
+  form.addEventListener("input", ({ target }) => (hasText ||= target.matches("textarea")));
+  node.addEventListener("keydown", (event) => event.key === "Escape" && hasText && event.preventDefault());
 
   async function onsubmit(event) {
     event.preventDefault();

@@ -103,13 +103,14 @@ function relatedCommit({ repo, commit, message, author, date, how, file, symbol,
   );
 }
 
-function relatedNote({ id, repo, text, author, date, stale, changed_by, how }) {
+function relatedNote({ id, repo, text, author, date, stale, changed_by, disputed_by, how }) {
   return h(
     "div.item",
     h("a.plain.written", { href: toNote(id) }, text),
     h(
       "div.meta",
       stale && h("span", badge("stale", "warn"), changed_by && [" since ", commitLink(repo, changed_by)]),
+      disputed_by.length > 0 && badge("disputed", "warn"),
       [author, day(date), how].map((text) => h("span", text)),
     ),
   );

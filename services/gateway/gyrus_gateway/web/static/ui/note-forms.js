@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { listed } from "../lib/format.js";
 import { toNote } from "../lib/links.js";
 import { go, refresh } from "../lib/router.js";
-import { workspace } from "../lib/workspace.js";
+import { lastRepo, workspace } from "../lib/workspace.js";
 import { checkbox, field, input, select } from "./controls.js";
 import { formDialog } from "./dialogs.js";
 import { toast } from "./states.js";
@@ -16,7 +16,7 @@ function textBox(value) {
 
 /** With `about`, a symbol's key, the note is tied to that symbol, which `subject` names. */
 export function addNote({ repo, at, about, subject, scope } = {}) {
-  const repos = [["", "None"], ...workspace.repos.map(({ name }) => [name, name])];
+  const repos = [["", "None: it cannot go stale"], ...workspace.repos.map(({ name }) => [name, name])];
   const fields = [
     field(
       "Note",
@@ -25,7 +25,7 @@ export function addNote({ repo, at, about, subject, scope } = {}) {
     ),
     h(
       "div.pair",
-      !about && field("Repository", select("repo", repos, { value: repo ?? "" })),
+      !about && field("Repository", select("repo", repos, { value: repo ?? lastRepo() ?? "" })),
       field("Who sees it", select("visibility", { "": "The team", private: "Only me" })),
       field(
         "Importance",
@@ -42,9 +42,10 @@ export function addNote({ repo, at, about, subject, scope } = {}) {
   async function submit({ text, visibility, importance, tags, pinned, repo: chosen = repo }) {
     const place = { repo: chosen || null, at, about: about && [about], scope, visibility: visibility || null };
     const note = { text, importance: Number(importance), tags: listed(tags), pinned: Boolean(pinned), source: "web" };
-    const { warnings } = await api.post("/api/memories", { ...note, ...place });
+    const { warnings, conflicts } = await api.post("/api/memories", { ...note, ...place });
     await refresh();
-    toast(["Kept.", ...warnings].join(" "));
+    const disputed = conflicts.length > 0 && "It may contradict or repeat another note, and both are marked.";
+    toast(["Kept.", disputed, ...warnings].filter(Boolean).join(" "));
   }
   formDialog(about ? `A note on ${subject}` : "Add a note", fields, { action: "Keep the note", submit });
 }

@@ -5,13 +5,15 @@ import { h } from "../lib/dom.js";
 import { count, day, percent, words } from "../lib/format.js";
 import { toCommit, toNote, toSymbol } from "../lib/links.js";
 import { refresh, url } from "../lib/router.js";
-import { may } from "../lib/workspace.js";
+import { may, workspace } from "../lib/workspace.js";
 import { diffBlock } from "./code.js";
 import { button, selectFilter } from "./controls.js";
 import { icon } from "./icons.js";
 import { addNote, correctNote } from "./note-forms.js";
 import { badge, disclosure, header, meter, tabs, when } from "./parts.js";
 import { region, toast } from "./states.js";
+
+const CHANGES_SHOWN = 20;
 
 export function memoryHeader(page, current, scopes = []) {
   const { scope, repo } = page.query;
@@ -78,6 +80,7 @@ export function noteCard(note, { page, brief = false, whole = false } = {}) {
         "div.meta",
         pinned && badge([icon("pin"), "pinned"], "accent"),
         stale && badge("stale", "warn"),
+        note.disputed_by.map((other) => h("a.badge.warn", { href: toNote(other) }, `disputed by ${other.slice(0, 8)}`)),
         archived_as && badge(archived_as),
         visibility === "private" && badge("private"),
         h("span", author),
@@ -102,26 +105,37 @@ function strength({ tier, strength: value, half_life_days }) {
   return h("span.row.grow.hint", meter(value, "Strength"), `${percent(value)} · ${tier} · ${fading}`);
 }
 
+/** Forgetting, deleting, and thawing what was forgotten. */
+export function mayRemove(note) {
+  return may("admin") || (may("write") && note.author === workspace.me.member);
+}
+
 function controls(note) {
   const pin = () => api.patch(route`/api/memories/${note.id}`, { pinned: !note.pinned }).then(refresh);
   if (note.replaced_by) return h("a.button.quiet.small", { href: toNote(note.replaced_by) }, "See what replaced it");
+  if (note.archived_as === "forgotten" && !mayRemove(note)) return null;
   if (note.tier === "archive") return noteAction(note, "Thaw", "thaw", "It is back from the archive.");
   return h(
     "span",
     note.stale && !note.repo_removed && noteAction(note, "Still true", "confirm", "Confirmed for the code as it is now."),
     button(note.pinned ? "Unpin" : "Pin", pin, "quiet small"),
     button("Correct", () => correctNote(note), "quiet small"),
-    noteAction(note, "Forget", "forget", "It is in the archive, from where it can be thawed."),
+    mayRemove(note) && noteAction(note, "Forget", "forget", "It is in the archive, from where it can be thawed."),
   );
 }
 
 function outdatedBy(page, repo, { state, symbol, file, def_key, changed_by: by }, open) {
   const diff = async (reader) => {
-    const { versions } = await reader.get("/api/history", { repo, def_key, at: by.commit, limit: 1 });
-    const isIt = versions[0]?.commit === by.commit && versions[0].diff;
-    return isIt
-      ? h("div.card.bounded", diffBlock(versions[0].diff, file))
-      : h("p.hint", "The commit's page has the whole change.");
+    const { versions } = await reader.get("/api/history", { repo, def_key, limit: CHANGES_SHOWN });
+    const since = versions.slice(0, versions.findIndex(({ commit }) => commit === by.commit) + 1);
+    const edits = since.filter((version) => version.diff).toReversed();
+    const edit = (version) => [
+      edits.length > 1 && h("a.hint", { href: toCommit(repo, version.commit) }, version.message.split("\n")[0]),
+      h("div.card.bounded", diffBlock(version.diff, file)),
+    ];
+    return edits.length
+      ? h("div.stack.tight", edits.map(edit))
+      : h("p.hint", h("a", { href: toSymbol(repo, def_key) }, "Its history"), " has every change.");
   };
   return h(
     "div",

@@ -1,0 +1,185 @@
+"""Whether two notes that are near in meaning contradict each other, repeat each other, or neither.
+
+Two claims contradict when they are about one subject and differ in one thing: a denial, or a value. Where they differ
+in two, the second is usually a condition, as in "on in staging" and "off in production".
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, product
+
+from gyrus_memory.conflicts import vocabulary
+from gyrus_memory.conflicts.claims import Claim, Word
+from gyrus_memory.conflicts.vocabulary import ADDITIVE_VERBS, LIGHT_VERBS, OPPOSITES, UNITS
+from gyrus_shared.messages.notes import ConflictKind
+
+# Cosines between the two notes.
+COMPARED_FROM = 0.45
+REPEATS_FROM = 0.75
+PLAIN_VALUES_FROM = 0.6  # ordinary words are rival values, like cents and dollars, only if they are of one sort
+
+MAX_EXTRA_WORDS = 2  # that a denial may add to what it denies
+
+
+def conflict_between(one: Sequence[Claim], other: Sequence[Claim], cosine: float) -> ConflictKind | None:
+    if cosine < COMPARED_FROM or not one or not other:
+        return None
+    if cosine >= REPEATS_FROM and _covers(one, other) and _covers(other, one):
+        return "repeats"
+    # What both notes state cannot be what they disagree on.
+    mine, theirs = [each for each in one if each not in other], [each for each in other if each not in one]
+    return "contradicts" if any(_contradict(*pair, cosine) for pair in product(mine, theirs)) else None
+
+
+def _covers(claims: Sequence[Claim], others: Sequence[Claim]) -> bool:
+    return all(any(_say_the_same(claim, other) for other in others) for claim in claims)
+
+
+def _say_the_same(one: Claim, other: Claim) -> bool:
+    extra = [word for word in (*_only_in(one, other), *_only_in(other, one)) if word.stem != "day"]
+    return one.is_denied == other.is_denied and not extra and _numbers(one) == _numbers(other)
+
+
+def _contradict(one: Claim, other: Claim, cosine: float) -> bool:
+    one, other = _without_opposites(one, other), _without_opposites(other, one)
+    mine, theirs = _only_in(one, other), _only_in(other, one)
+    if not one.stems & other.stems:
+        return False
+    if one.is_denied != other.is_denied:
+        return _is_denial(mine, theirs, len(one.stems & other.stems))
+    if not one.is_denied and (_moves_from(one, other) or _moves_from(other, one)):
+        return True
+    if one.is_denied or not mine or not theirs or (one.is_event and other.is_event):
+        return False
+    if _is_handover(one, other, mine, theirs):
+        return True
+    if _narrows_subject(one, mine) or _narrows_subject(other, theirs):
+        return False
+    if all(any(word.in_subject for word in words) for words in (mine, theirs)):  # "step 1" and "step 2"
+        return False
+    if any(word.kind == "number" for word in (*mine, *theirs)):
+        return _are_rival_quantities(one, other, mine, theirs)
+    return _are_rival_values(one, other, mine, theirs, cosine)
+
+
+def _only_in(claim: Claim, other: Claim) -> list[Word]:
+    return [word for word in claim.words if word.stem not in other.stems and word.stem not in LIGHT_VERBS]
+
+
+def _numbers(claim: Claim) -> list[str]:
+    return [word.stem for word in claim.words if word.kind == "number"]
+
+
+def _without_opposites(claim: Claim, other: Claim) -> Claim:
+    """Turns "unsafe" into "not safe", where the other claim has "safe"."""
+    words, is_denied = [], claim.is_denied
+    for word in claim.words:
+        positive = next((each for each in _denied_by(word.stem) if each in other.stems - claim.stems), None)
+        if positive and word.stem not in other.stems:
+            word, is_denied = replace(word, stem=positive), not is_denied
+        words.append(word)
+    return replace(claim, words=tuple(words), is_denied=is_denied)
+
+
+def _denied_by(stem: str) -> list[str]:
+    start, hyphen, end = stem.rpartition("-")
+    bases = [end.removeprefix(prefix) for prefix in vocabulary.NEGATIVE_PREFIXES if end.startswith(prefix)]
+    found = [start + hyphen + base for base in bases if len(base) > 3]
+    return [OPPOSITES[stem], *found] if stem in OPPOSITES else found
+
+
+def _is_denial(mine: Sequence[Word], theirs: Sequence[Word], shared: int) -> bool:
+    """One may say a little more than the other, but not of another subject."""
+    extra = [*mine, *theirs]
+    if (mine and theirs) or any(word.in_subject for word in extra):
+        return False
+    return len(extra) <= min(MAX_EXTRA_WORDS, shared - 1)
+
+
+def _moves_from(change: Claim, other: Claim) -> bool:
+    """One says that something has moved from where the other says that it is."""
+    left = {word.stem for word in change.words if word.preposition == "from"}
+    return change.is_change and not other.is_change and bool(left & other.stems) and not _only_in(other, change)
+
+
+def _narrows_subject(claim: Claim, differing: Sequence[Word]) -> bool:
+    """A word before the shared ones does, as in "release builds". One after them seldom does: "cache entries"."""
+    shared_places = [word.place for word in claim.words if word.in_subject and word not in differing]
+    own = [word for word in differing if word.in_subject and word.kind != "number"]
+    if not own or not shared_places:
+        return bool(own)
+    return any(word.place < shared_places[-1] or word.kind != "plain" or word.preposition for word in own)
+
+
+def _is_handover(one: Claim, other: Claim, mine: Sequence[Word], theirs: Sequence[Word]) -> bool:
+    """Two people are each said to own, lead or maintain one thing."""
+    if vocabulary.EXCLUSIVE_VERBS.isdisjoint(one.stems & other.stems):
+        return False
+    return all(word.in_subject or word.preposition == "by" for word in (*mine, *theirs))
+
+
+def _are_rival_quantities(one: Claim, other: Claim, mine: Sequence[Word], theirs: Sequence[Word]) -> bool:
+    """Different amounts of one thing, under the same conditions."""
+    if _measured(one, mine).isdisjoint(_measured(other, theirs)):
+        return False
+    rest = [[word for word in words if word.kind != "number" and word.stem not in UNITS] for words in (mine, theirs)]
+    if not all(rest):
+        return len(rest[0] + rest[1]) <= MAX_EXTRA_WORDS
+    # They may differ in their verb as well, but in no condition and no name.
+    return all(len(words) == 1 and words[0].kind == "plain" and not words[0].preposition for words in rest)
+
+
+def _measured(claim: Claim, differing: Sequence[Word]) -> set[str]:
+    """What each number counts: its unit, the noun after it, or the noun before it, as in "port 80"."""
+    found = set()
+    for number in (word for word in differing if word.kind == "number"):
+        before, after = claim.word_at(number.place - 1), claim.word_at(number.place + 1)
+        if after:
+            found.add(UNITS.get(after.stem, after.stem))
+        else:
+            found.add("bare")
+        if before and before.kind == "name":
+            found.add(before.stem)
+    return found
+
+
+def _are_rival_values(one: Claim, other: Claim, mine: Sequence[Word], theirs: Sequence[Word], cosine: float) -> bool:
+    """One phrase of each, of one kind and in one role."""
+    kinds, their_kinds = ({word.kind for word in words} for words in (mine, theirs))
+    is_named = bool(kinds & their_kinds - {"plain"})
+    if one.is_change or other.is_change:
+        return is_named or (_is_one_phrase(mine) and _is_one_phrase(theirs))
+    if not (_is_one_phrase(mine) and _is_one_phrase(theirs)) or mine[0].preposition != theirs[0].preposition:
+        return False
+    if _follows_additive_verb(one, mine[0]) or _follows_additive_verb(other, theirs[0]):
+        return False
+    has_same_lead = _lead(one, mine[0]) == _lead(other, theirs[0])
+    if is_named:
+        return has_same_lead and mine[0].kind == theirs[0].kind
+    return has_same_lead and cosine >= PLAIN_VALUES_FROM and not _lead_is_subject(one, mine[0])
+
+
+def _is_one_phrase(words: Sequence[Word]) -> bool:
+    return all(second.place - first.place == 1 for first, second in pairwise(words))
+
+
+def _word_before(claim: Claim, word: Word) -> Word | None:
+    return next((each for each in reversed(claim.words) if each.place < word.place), None)
+
+
+def _lead(claim: Claim, word: Word) -> str:
+    """The stem before it, or nothing after the subject or a light verb."""
+    before = _word_before(claim, word)
+    return "" if not before or before.in_subject or before.stem in LIGHT_VERBS else before.stem
+
+
+def _lead_is_subject(claim: Claim, word: Word) -> bool:
+    """Then the word is the verb or a quality, of which a subject has many: "is slow" and "is public"."""
+    before = _word_before(claim, word)
+    return not before or (before.in_subject and not word.preposition)
+
+
+def _follows_additive_verb(claim: Claim, word: Word) -> bool:
+    before = _word_before(claim, word)
+    has_subject = claim.words[0].in_subject
+    return bool(before and has_subject and not before.in_subject and before.stem in ADDITIVE_VERBS)
