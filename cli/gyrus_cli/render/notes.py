@@ -6,6 +6,7 @@ from typing import Any
 import typer
 
 from gyrus_cli.render.text import count, styled
+from gyrus_shared.overlay_terms import NO_COMMIT, name_of_commit
 
 Json = dict[str, Any]  # not the client's, whose import would slow `--help`
 
@@ -176,9 +177,12 @@ def show_indented(text: str) -> None:
 
 def _show_anchor(anchor: Json) -> None:
     code = f"{anchor['symbol']} in {anchor['file']}" if anchor["symbol"] else anchor["file"]
-    if change := anchor["changed_by"]:
+    if not code:
+        _aside("about code that is not committed yet")
+    elif change := anchor["changed_by"]:
         verb = "was removed" if anchor["state"] == "gone" else "changed"
         cause = f"{change['commit'][:12]} ({change['author']}, {change['date'][:10]}): {change['subject']}"
+        cause = name_of_commit(NO_COMMIT) if change["commit"] == NO_COMMIT else cause
         typer.echo(styled(f"    ↳ {code} {verb} in {cause}", fg="red"))
     else:
         _aside(f"about {'another version of ' if anchor['state'] == 'elsewhere' else ''}{code}")

@@ -17,6 +17,9 @@ class Version(BaseModel):
     file: str = Field(max_length=4096, pattern="^[^\\x00]+$")
     symbol: str = Field(max_length=4096, pattern="^[^\\x00]*$", description="Empty for a whole file.")
     fingerprint: str | None = Field(pattern="^[0-9a-f]{20}$", description="Of its text. Null if it was gone.")
+    uncommitted: bool = Field(
+        False, exclude_if=lambda flag: not flag, description="It was in its author's working tree, over `commit`."
+    )
 
 
 class Change(BaseModel):
@@ -33,10 +36,10 @@ class Standing(BaseModel):
         description="`elsewhere`: the note is about a version that this commit's history does not include."
     )
     def_key: str
-    file: str
+    file: str = Field(description="Empty for code that only its author's working tree has.")
     symbol: str = Field(description="Empty for a whole file.")
     blob: str | None = Field(None, description="The file version that holds it; null if the commit lacks it.")
-    changed_by: Change | None = Field(None, description="The commit that made the note stale.")
+    changed_by: Change | None = Field(None, description="The commit that made the note stale; zeros for an overlay.")
 
     @property
     def stale(self) -> bool:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.messages.notes import MAX_CONFLICTS
+from gyrus_shared.overlay_terms import name_of_commit
 from gyrus_shared.rest import Json, segment
 from gyrus_shared.tools.context import Aim, Context
 from gyrus_shared.tools.page import Page, count, inline, place, quoted
@@ -171,5 +172,7 @@ def _anchors(note: Json) -> list[str]:
 
 
 def _anchor(anchor: Json) -> str:
+    if not anchor["file"]:
+        return "  about code that is not committed yet"
     line = "  " + _STATES[anchor["state"]].format(code=place(anchor["file"], None, anchor["symbol"]))
-    return f"{line}, in {change['commit'][:12]}" if (change := anchor["changed_by"]) else line
+    return f"{line}, in {name_of_commit(change['commit'])}" if (change := anchor["changed_by"]) else line

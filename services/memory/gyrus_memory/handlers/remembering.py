@@ -25,6 +25,7 @@ from gyrus_shared.messages.anchors import LOCATE, LocateRequest, Mentions, Place
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import NewNote, Remembered, RememberManyRequest, RememberRequest
 from gyrus_shared.messages.notes import ArchivedAs, MemoryFacts
+from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.tables.notes import CURRENT, notes
 
@@ -177,8 +178,8 @@ def _has_same_content(db: Connection, holder: Note, draft: Draft, note: Note) ->
     fields = ("text", "tags", "importance")
     if note.pinned > holder.pinned or any(getattr(holder, f) != getattr(note, f) for f in fields):
         return False
-    about = {anchor.standing.def_key for anchor in draft.anchors or ()}
-    return about == {row.standing["def_key"] for row in anchors_of(db, [holder.id])}
+    about = {(anchor.standing.def_key, anchor.versions[-1].fingerprint) for anchor in draft.anchors or ()}
+    return about == {(row.standing["def_key"], row.versions[-1]["fingerprint"]) for row in anchors_of(db, [holder.id])}
 
 
 def _add(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> None:
@@ -204,15 +205,15 @@ def _place(db: Connection, name: str | None, at: str | None) -> tuple[Repo, str 
 
 
 def _locate(caller: Caller, drafts: Sequence[Draft]) -> list[str]:
-    """What a note is said to be about must be found now. What its text names can wait."""
+    """What a note is said to be about must be found now. What its text names can wait, unless it is uncommitted."""
     by_place, warnings = defaultdict(list), set()
     for draft in drafts:
         if draft.repo:
-            by_place[draft.repo.name, draft.commit].append(draft)
-    for (repo, commit), group in by_place.items():
-        must = any(draft.given.about for draft in group)
+            by_place[draft.repo.name, draft.given.at if is_overlay(draft.given.at) else draft.commit].append(draft)
+    for (repo, at), group in by_place.items():
+        must = is_overlay(at) or any(draft.given.about for draft in group)
         mentions = [Mentions(about=draft.given.about, text=draft.text) for draft in group]
-        request = LocateRequest(repo=repo, at=commit, notes=mentions)
+        request = LocateRequest(repo=repo, at=at, notes=mentions)
         try:
             located = call(LOCATE, caller, request, timeout=None if must else PATIENCE_SECONDS)
         except GyrusError:

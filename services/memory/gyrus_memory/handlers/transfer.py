@@ -11,7 +11,7 @@ from gyrus_memory.conflicts.store import add_conflicts, conflicts_of
 from gyrus_memory.follow_up import editing_with_follow_up
 from gyrus_memory.handlers.remembering import holder_of_key
 from gyrus_memory.notes import tiers
-from gyrus_memory.notes.anchoring import anchors_of, attach
+from gyrus_memory.notes.anchoring import anchors_of, as_placed, attach
 from gyrus_memory.notes.embedding import embedded
 from gyrus_memory.notes.masking import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.note import Note
@@ -40,7 +40,7 @@ def export(caller: Caller, request: ExportRequest) -> Exported:
         page = select(notes.c.id).where(*where, ~IS_SOURCE, notes.c.id > (request.after or "")).order_by(notes.c.id)
         found = load_ids(db, db.scalars(page.limit(request.limit)).all())
         sources = sources_of(db, found)
-        plain, origins = _records_of(db, [*found, *sources]), origins_of(db, found)
+        plain, origins = _records_of(db, caller, [*found, *sources]), origins_of(db, found)
         conflicts = conflicts_of(db, [note.id for note in found])
     records = [
         Record(
@@ -90,12 +90,14 @@ def restore(caller: Caller, request: Records) -> Imported:
     return Imported(imported=len(added), present=present, deleted=len(deleted), warnings=[warning] * bool(adopted))
 
 
-def _records_of(db: Connection, found: Sequence[Note]) -> dict[str, PlainRecord]:
+def _records_of(db: Connection, caller: Caller, found: Sequence[Note]) -> dict[str, PlainRecord]:
     holders = holders_of(db, (note.repo_id for note in found))
     names = dict(db.execute(select(members.c.id, members.c.name)).all())
     anchors = defaultdict(list)
+    own = {note.id for note in found if note.member_id == caller.member_id}
     for row in anchors_of(db, [note.id for note in found]):
-        anchors[row.note_id].append(Anchor.model_validate(row, from_attributes=True))
+        if versions := _exported_versions(as_placed(row), is_own=row.note_id in own):
+            anchors[row.note_id].append(Anchor(explicit=row.explicit, versions=versions))
     return {
         note.id: PlainRecord(
             **{name: getattr(note, name) for name in _COPIED} | {"history": history_of(note, holders)},
@@ -105,6 +107,16 @@ def _records_of(db: Connection, found: Sequence[Note]) -> dict[str, PlainRecord]
         )
         for note in found
     }
+
+
+def _exported_versions(anchor: Placed, *, is_own: bool) -> list[Version]:
+    """The names of code that no commit has yet are only for the member who wrote the note about it."""
+    committed_key = anchor.standing.def_key if anchor.standing.file else None
+    return [
+        version
+        for number, version in enumerate(anchor.versions)
+        if not version.uncommitted or version.def_key == committed_key or (is_own and number == 0)
+    ]
 
 
 def _family(

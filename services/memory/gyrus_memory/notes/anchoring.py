@@ -20,6 +20,7 @@ from gyrus_shared.messages.anchors import CHECK_ANCHORS, Anchor, Checked, CheckR
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import new_id
 from gyrus_shared.messages.repos import Stage
+from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.jobs import jobs
@@ -90,7 +91,7 @@ def standings_at(caller: Caller, repo_name: str | None, at: str | None, note_ids
         return {}
     with transaction(caller, read_only=True) as db:
         repo = find_repo(db, repo_name)
-        if resolve(db, repo, at) == repo.tip:
+        if resolve(db, repo, at) == repo.tip and not is_overlay(at):
             return {}
         query = anchors.select().where(anchors.c.repo_id == repo.id)
         if note_ids is not None:

@@ -2,8 +2,7 @@
 
 from gyrus_shared.index.overlays import NOT_COMMITTED, Overlay
 from gyrus_shared.messages.lookups import Authored
-
-NO_COMMIT = "0" * 40  # as in `git blame`
+from gyrus_shared.overlay_terms import NO_COMMIT
 
 
 def authorship_of(overlay: Overlay) -> Authored:

@@ -37,25 +37,23 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
     window = request.offset, request.limit
     with searching(caller, request) as search:
         parts = search.parts
-    found = {part: _defined(part, request) for part in parts}
-    found = {part: sites for part, sites in found.items() if sites}
-    definitions = _weighed(Spot(part, site) for part, sites in found.items() for site in sites)
+        found = {part: _defined(part, request) for part in parts}
+        found = {part: sites for part, sites in found.items() if sites}
+        definitions = _weighed(Spot(part, site) for part, sites in found.items() for site in sites)
+        files = [] if definitions else [(part, path) for part in parts for path in _files_named(part, request.name)]
+        notes = _notes(page(definitions, *window)[:MAX_EXPANDED], files)
     uses = _users(parts, found) | _calls(definitions[:MAX_EXPANDED])
     if len(definitions) > MAX_EXPANDED:
         search.warnings.append(f"`calls` covers only the first {MAX_EXPANDED} definitions. Narrow them with `file`.")
     implementations = _weighed(starmap(Spot, implementations_across(parts, found)))
 
-    named_files = [] if definitions else [(part, path) for part in parts for path in _files_named(part, request.name)]
-    if named_files:
-        mentions = [
-            Spot(part, each.site, each.line) for part, path in named_files for each in part.graph.mentioners(path)
-        ]
+    if files:
+        mentions = [Spot(part, each.site, each.line) for part, path in files for each in part.graph.mentioners(path)]
     else:
         mentions = [spot for part in parts for spot in _mentions(part, definitions, request.name)]
         if not definitions:
             _explain_absence(search, request)
     name = definitions[0].site.name if definitions else request.name
-    notes = _notes(page(definitions, *window)[:MAX_EXPANDED], named_files)
     totals = {"definitions": len(definitions), "implementations": len(implementations), "mentions": len(mentions)}
     return SymbolFacts(
         **search.reply(),

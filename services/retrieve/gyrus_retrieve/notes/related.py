@@ -17,6 +17,7 @@ from gyrus_shared.disputes import disputes_of, newer_first
 from gyrus_shared.messages.anchors import Anchor, Standing
 from gyrus_shared.messages.notes import CodeNote
 from gyrus_shared.messages.retrieve import MAX_NOTES, Excerpt, text_size
+from gyrus_shared.overlay_terms import name_of_commit
 from gyrus_shared.tables.index import removed_repos
 from gyrus_shared.tables.notes import CURRENT, anchors, notes
 
@@ -87,10 +88,11 @@ def anchored_at(
     context: Context, keys: Collection[str], paths: Collection[str], *, offered: int | None = None
 ) -> list[Anchored]:
     """The anchors that lead to one of these symbols or files. With `offered`, that many, and no retired note."""
-    stories = stories_of(context.db, context.ancestry, context.commit, keys).values()
+    committed = {*keys, *(each.old_key for each in context.uncommitted if each.old_key and each.def_key in keys)}
+    stories = stories_of(context.db, context.ancestry, context.commit, committed).values()
     names = {key for story in stories for _, change in story for key in (change.def_key, change.old_key) if key}
     whole_files = (anchors.c.symbol == "") & (among(anchors.c.path, paths) | _moved(context))
-    by_key = among(anchors.c.def_key, {*keys, *names})
+    by_key = among(anchors.c.def_key, committed | names)
     by_new_key = anchors.c.standing["def_key"].astext.in_(list(keys))  # where a rebuild has split its file otherwise
     query = (
         select(notes.c.id, anchors.c.explicit, anchors.c.versions)
@@ -142,7 +144,7 @@ def _code_note(context: Context, note: Any, here: Standing | None, standings: Se
     change = stale.changed_by if stale else None
     if stale and change:
         verb = "changed" if stale.state == "changed" else "was removed"
-        how = f"stale: {stale.symbol or stale.file} {verb} in {change.commit[:12]}"
+        how = f"stale: {stale.symbol or stale.file} {verb} in {name_of_commit(change.commit)}"
     elif here:
         how = "about another version of this code" if here.state == "elsewhere" else "about this code"
     else:

@@ -16,7 +16,7 @@ def as_split_now(context: Context, anchor: Anchor) -> Anchor:
 
 
 def _as_split_now(context: Context, version: Version) -> Version:
-    if not version.fingerprint or Address(version.file, version.def_key).is_file:
+    if version.uncommitted or not version.fingerprint or Address(version.file, version.def_key).is_file:
         return version
     number, today = context.ancestry.numbers.get(version.commit), context.files.document(version.file)
     if number is None or context.ancestry.pending[number]:  # as after a squash, when only the text is left to go by

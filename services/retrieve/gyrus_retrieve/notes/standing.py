@@ -1,7 +1,8 @@
 """Whether a note's code is, at some commit, still what the note was about.
 
 Text decides that, and history only says where to look and whom to blame. A note written on a branch therefore holds
-after a squash or a rebase, and one whose code was changed and changed back holds again.
+after a squash or a rebase, and one whose code was changed and changed back holds again. One written about uncommitted
+code holds for everyone once that code is committed.
 """
 
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.commits import authorship
+from gyrus_retrieve.history.uncommitted import authorship_of
 from gyrus_retrieve.notes.resplitting import as_split_now
 from gyrus_retrieve.notes.trails import Step, Trail, trails_of
 from gyrus_retrieve.notes.versions import Address, version_at, version_in
@@ -29,7 +31,11 @@ def findings_at(context: Context, anchors: Sequence[Anchor]) -> list[Finding]:
         last = _last_seen(anchor)
         if (version := version_at(context, Address(last.file, last.def_key))) and _is_vouched(anchor, version):
             found[number] = _finding(context, "current", version)
-    if rest := [number for number in range(len(anchors)) if number not in found]:
+    rest = [number for number in range(len(anchors)) if number not in found]
+    if rest and context.overlay:
+        beneath = findings_at(context.at(context.commit), [anchors[number] for number in rest])
+        found |= {n: _into_overlay(context, anchors[n], finding) for n, finding in zip(rest, beneath, strict=True)}
+    elif rest:
         followed = [as_split_now(context, anchors[number]) for number in rest]
         trails = trails_of(context, [_last_seen(anchor) for anchor in followed])
         found |= {n: _follow(context, anchor, trail) for n, anchor, trail in zip(rest, followed, trails, strict=True)}
@@ -48,6 +54,8 @@ def _follow(context: Context, anchor: Anchor, trail: Trail) -> Finding:
     since = earlier[-1].commit if earlier else known[0].commit if known else None
     unseen = context.ancestry.up_to(context.commit, since)
     steps = [step for step in trail.steps if unseen[step.commit]]
+    if anchor.versions[-1].uncommitted and not any(step.edited for step in steps):
+        return _before_its_commit(context, anchor, version)
     is_fully_known = not (unseen & (context.ancestry.pending | context.ancestry.cut)).any()
     is_untouched = is_fully_known and not any(step.edited for step in steps)
     if is_untouched and earlier and earlier[-1].fingerprint and version.fingerprint:
@@ -59,6 +67,46 @@ def _follow(context: Context, anchor: Anchor, trail: Trail) -> Finding:
     # Until the history is indexed, or if it never is, the commit itself is the nearest that can be named.
     commit = context.ancestry.hashes[culprit.commit] if culprit else context.commit
     return _finding(context, "changed" if version.fingerprint else "gone", version, _change(context, commit))
+
+
+def _before_its_commit(context: Context, anchor: Anchor, version: Version) -> Finding:
+    """The note was last vouched for in a working tree, and nothing of that has reached this commit."""
+    if earlier := anchor.versions[:-1]:
+        return findings_at(context, [anchor.model_copy(update={"versions": earlier})])[0]
+    if not version.fingerprint:  # even the names of uncommitted code are their author's alone
+        return Finding(Standing(state="elsewhere", def_key=version.def_key, file="", symbol=""), version)
+    return _finding(context, "elsewhere", version)
+
+
+def _into_overlay(context: Context, anchor: Anchor, beneath: Finding) -> Finding:
+    """Takes what was found at the commit one step further."""
+    assert context.overlay
+    was = beneath.version
+    if not context.is_uncommitted(was.file):
+        return beneath
+    version = version_at(context, _moved_by_overlay(context, Address(was.file, was.def_key)))
+    if version and _is_vouched(anchor, version):
+        return _finding(context, "current", version)
+    if not version and not was.fingerprint:
+        return beneath
+    version = version or was.model_copy(update={"fingerprint": None, "uncommitted": True})
+    is_of_other_branch = beneath.standing.state == "elsewhere" and not anchor.versions[-1].uncommitted
+    if version.fingerprint == was.fingerprint or is_of_other_branch:
+        return _finding(context, beneath.standing.state, version, beneath.standing.changed_by)
+    if _is_vouched(anchor, version):  # it was confirmed with the code deleted
+        return _finding(context, "current", version)
+    step = authorship_of(context.overlay)
+    change = beneath.standing.changed_by or Change(commit=step.commit, author=step.author, date=step.date, subject="")
+    return _finding(context, "changed" if version.fingerprint else "gone", version, change)
+
+
+def _moved_by_overlay(context: Context, address: Address) -> Address:
+    assert context.overlay
+    if address.is_file:
+        paths = (file.path for file in context.overlay.files if file.old_path == address.path)
+        return Address.of_file(next(paths, address.path))
+    moves = (Address(each.path, each.def_key) for each in context.uncommitted if each.old_key == address.def_key)
+    return next(moves, address)
 
 
 def _culprit(context: Context, anchor: Anchor, steps: list[Step], version: Version) -> Step | None:

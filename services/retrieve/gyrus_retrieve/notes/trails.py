@@ -41,7 +41,8 @@ def trails_of(context: Context, versions: Sequence[Version]) -> list[Trail]:
 
 def _symbol_trail(context: Context, lineages: Lineages, version: Version) -> Trail:
     numbers, key = context.ancestry.numbers, version.def_key
-    written = numbers.get(version.commit)  # a force push can take that commit away
+    # A force push can take that commit away, and it never held an uncommitted version.
+    written = None if version.uncommitted else numbers.get(version.commit)
     turns, events = lineages.lineage(
         lineages.holder(key, context.past()) if written is None else lineages.turn_at(key, written)
     )

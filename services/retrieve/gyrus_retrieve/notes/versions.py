@@ -27,8 +27,11 @@ class Address(NamedTuple):
 
 
 def version_at(context: Context, address: Address) -> Version | None:
-    """What the context's commit holds at the address."""
-    return version_of(context, address, context.files.document(address.path))
+    """What the context's commit, or its overlay, holds at the address."""
+    version = version_of(context, address, context.files.document(address.path))
+    if version and context.is_uncommitted(address.path):
+        version.uncommitted = version != version_at(context.at(context.commit), address)
+    return version
 
 
 def version_in(context: Context, address: Address, blob: str | None) -> Version | None:

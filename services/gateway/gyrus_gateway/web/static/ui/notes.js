@@ -68,7 +68,9 @@ export function noteCard(note, { page, brief = false, whole = false } = {}) {
   } = note;
   const outdated = repo_removed ? [] : anchors.filter(({ state }) => state === "changed" || state === "gone");
   const anchorLink = ({ def_key, symbol, file }) =>
-    repo_removed ? h("span.mono", symbol || file) : h("a.mono", { href: toSymbol(repo, def_key) }, symbol || file);
+    repo_removed || !file
+      ? h("span.mono", symbol || file || "uncommitted code")
+      : h("a.mono", { href: toSymbol(repo, def_key) }, symbol || file);
   const steps = path.map((step) => `${step.subject} ${words(step.relation)} ${step.object}`).join(" → ");
   return h(
     "article.card.note",
