@@ -8,7 +8,7 @@ from gyrus_retrieve.impact.changes import Change, owners_of
 from gyrus_retrieve.notes.related import notes_on
 from gyrus_retrieve.notes.versions import Address
 from gyrus_shared.messages.findings import Found
-from gyrus_shared.messages.retrieve import CodeNote
+from gyrus_shared.messages.notes import CodeNote
 
 MAX_NOTED = 2_000  # symbols whose notes are looked for, and anchors that are read
 
