@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
@@ -13,6 +14,7 @@ from gyrus_cli.indexing import wait_for_first_answer, wait_to_catch_up, when_ind
 from gyrus_cli.render.text import count, note
 from gyrus_cli.working_tree.sending import Tell, overlay_of
 from gyrus_shared.errors import GyrusError, NotFound, NotReady
+from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.rest import Json, segment
 from gyrus_shared.settings import settings
 
@@ -69,6 +71,16 @@ def find_target(
     wait_for_first_answer(gateway, repo["name"])
     target = Target(repo["name"], first, checked_out=True)
     return target if at or committed else _with_working_tree(gateway, repo, target, tell)
+
+
+def target_among(gateway: Gateway, names: Collection[str], at: str | None, tell: Tell = note) -> Target:
+    """For several repositories, or "*". Each is taken at its tip, except the checkout's if that has an overlay."""
+    checkout = None if at or not settings().working_tree else Checkout.here()
+    if checkout and (repo := indexed_as(gateway, checkout)) and ("*" in names or repo["name"] in names):
+        with suppress(NotFound, NotReady):
+            target = target_in(gateway, checkout, repo, None, tell)
+            return target if is_overlay(target.at) else Target(None, None, target.warnings * (not target.is_behind))
+    return Target(None, at)
 
 
 def not_indexed(checkout: Checkout) -> NotFound:

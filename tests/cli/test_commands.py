@@ -80,13 +80,13 @@ def test_status_shows_the_key_only_locally_and_as_json(stack, tenant, repo):
     assert ("project: 1 commit" in shown, tenant.key in shown) == (True, False)
 
 
-def test_on_a_teams_server_unpushed_work_is_answered_at_the_newest_shared_commit(stack, tenant, repo, tmp_path):
+def test_on_a_teams_server_an_unpushed_head_is_answered_at_the_newest_shared_commit(stack, tenant, repo, tmp_path):
     pushed = repo.commit({"a.py": RETRY})
     tenant.index(repo)
     clone = repo.clone(tmp_path / "laptop")
-    unpushed = clone.commit({"b.py": "B = 1\n"})
+    unpushed, remote = clone.commit({"b.py": "B = 1\n"}), {"GYRUS_URL": stack.url}
 
-    reply = reply_of(tenant.cli("retrieve", "upload", "--json", cwd=clone.path, env={"GYRUS_URL": stack.url}))
+    reply = reply_of(tenant.cli("retrieve", "upload", "--json", "--at=HEAD", cwd=clone.path, env=remote))
     assert reply["commit"] == pushed
     assert unpushed[:12] in reply["warnings"][0]
 

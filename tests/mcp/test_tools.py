@@ -154,7 +154,7 @@ def test_review(agent, shop):
         ("history", {"commit": "../repos"}, "Unknown revision"),
         ("remember", {}, "Give `text`"),
         ("forget", {"id": "../x"}, "Error: "),
-        ("review", {}, "Give `range`"),
+        ("review", {}, "range"),
     ],
 )
 def test_an_error_says_what_to_do_with_tools(agent, tool, arguments, advice):

@@ -32,6 +32,12 @@ def test_the_command_sees_edits_says_once_what_it_sends_and_can_be_told_not_to(r
     assert (reply["commit"], reply["evidence"][0]["uncommitted"]) == (checkout.head, True)
 
 
+def test_a_search_of_every_repository_sees_the_edits_too(run, checkout):
+    checkout.write({"billing.py": EDITED})
+    assert json.loads(run("grep", "narwhal", "--all", "--json").stdout)["total_matched"] == 1
+    assert json.loads(run("retrieve", "narwhal invoice", "--all", "--json").stdout)["evidence"][0]["uncommitted"]
+
+
 def test_impact_and_review_take_unpushed_commits_and_uncommitted_changes(run, checkout):
     checkout.switch("work", "main")
     checkout.commit({"letters.py": NEW_FUNCTION}, "Send letters")

@@ -14,7 +14,7 @@ from mcp.server.stdio import stdio_server
 from gyrus_cli.checkout import Checkout, with_paths_from_top
 from gyrus_cli.client import Gateway
 from gyrus_cli.login import team_url
-from gyrus_cli.target import Target, find_target, indexed_as
+from gyrus_cli.target import Target, find_target, indexed_as, target_among
 from gyrus_cli.working_tree.sending import Tell
 from gyrus_shared.errors import GyrusError, NotReady
 from gyrus_shared.outbound.clients import async_http_client
@@ -83,6 +83,11 @@ class _InCheckout(Context):
                 self.progress.doing = Progress.doing
                 may_differ = target.checked_out and not target.is_working_tree and at in (None, "HEAD", "@")
                 return Aim(target.repo, target.at, [*notices, *target.warnings], may_differ, target.is_working_tree)
+
+    async def aim_everywhere(self, at: str | None) -> Aim:
+        notices: list[str] = []
+        target = await _in_thread(partial(target_among, self.gateway, ["*"], at, notices.append))
+        return Aim(target.repo, target.at, [*notices, *target.warnings])
 
     def _target(self, repo: str | None, at: str | None, tell: Tell) -> Target:
         return find_target(self.gateway, repo or self._working_repo(), at, index_if_new=True, tell=tell)

@@ -106,7 +106,7 @@ def impact(
     With several repositories a symbol may be in any. A range is in the first, or with --all in the working directory's.
     """
     from gyrus_cli.render.impact import show_impact
-    from gyrus_cli.target import Target, await_target
+    from gyrus_cli.target import await_target, target_among
     from gyrus_shared.ranges import ends_of
 
     several, repo = _several(repos, everywhere), repos[0] if repos else None
@@ -115,7 +115,7 @@ def impact(
         since, at, what = await_target(gateway, repo, ends[0]).at, ends[1], None
     fields = {"name": what, "from_commit": since, "file": file, "depth": depth, "repos": several}
     is_anywhere = several and what and not at and not re.search("[/:]", what.replace("::", ""))
-    target = Target(None, None) if is_anywhere else await_target(gateway, repo, at)
+    target = target_among(gateway, several or (), None) if is_anywhere else await_target(gateway, repo, at)
     reply = target.ask(gateway.get, "/api/impact", **fields, limit=_limit(limit, as_json), offset=offset)
     if target.checked_out and not (target.is_working_tree or what or at or since):
         reply["warnings"].append("Only this branch's commits count, and not what is uncommitted.")
@@ -226,10 +226,11 @@ def _several(repos: list[str] | None, everywhere: bool) -> list[str] | None:
 def _get_across(
     route: str, repos: list[str] | None, everywhere: bool, at: str | None, /, **fields: Any
 ) -> dict[str, Any]:
-    from gyrus_cli.target import Target
+    from gyrus_cli.target import target_among
 
     if several := _several(repos, everywhere):
-        return Target(None, at).ask(connect().get, route, repos=several, **fields)
+        gateway = connect()
+        return target_among(gateway, several, at).ask(gateway.get, route, repos=several, **fields)
     return _get(route, repos[0] if repos else None, at, **fields)
 
 

@@ -75,7 +75,7 @@ def aim(
 ) -> "tuple[Gateway, Target, Json]":
     """Where to put a question, and the fields of its request."""
     from gyrus_cli.checkout import Checkout
-    from gyrus_cli.target import Target, await_target
+    from gyrus_cli.target import await_target, target_among
     from gyrus_shared.errors import InvalidRequest
     from gyrus_shared.questions import check_question
 
@@ -88,7 +88,7 @@ def aim(
     gateway = connect()
     several = "*" if everywhere else repos if len(repos) > 1 else None
     if several:
-        target = Target(None, at)
+        target = target_among(gateway, repos or ["*"], at)
     else:
         target = await_target(gateway, repos[0] if repos else None, at, index_if_new=True)
         if since and since.startswith(("HEAD", "@")) and not repos and (checkout := Checkout.here()):

@@ -10,6 +10,7 @@ from gyrus_cli.render.evidence import judging, show_evidence
 from gyrus_cli.render.text import count, dollars, printable, styled
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.rest import Json
+from gyrus_shared.symbol_lists import uncommitted
 
 _ERASE_LINE = "\r\x1b[K"
 _STAGES = {"waiting": "Waiting for the writer…", "retrying": "Trying the writer again…", "thinking": "Thinking…"}
@@ -79,7 +80,8 @@ def _source(reply: Json, citation: Json) -> str:
         return f"[c{number}] {citation['commit'][:12]}  {subject}"
     repo = "" if reply["commit"] else f"{citation['repo']}: "
     place = f"{repo}{citation['file']}:{citation['line']}-{citation['end_line']}"
-    return f"[{number}] {place}  {reply['evidence'][number - 1]['symbol']}".rstrip()
+    excerpt = reply["evidence"][number - 1]
+    return f"[{number}] {place}{uncommitted(excerpt)}  {excerpt['symbol']}".rstrip()
 
 
 def _footer(reply: Json) -> str:

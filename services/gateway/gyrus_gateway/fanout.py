@@ -14,8 +14,8 @@ from gyrus_gateway.freshness import dispatch_fresh, freshen, relay_fresh
 from gyrus_gateway.interleaving import interleaved
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, InvalidRequest, Unavailable
-from gyrus_shared.index.repos import Repo, repos_named
-from gyrus_shared.index.revisions import parse_moment
+from gyrus_shared.index.repos import Repo, find_repo, repos_named
+from gyrus_shared.index.revisions import parse_moment, resolve
 from gyrus_shared.masking import Kind, mask
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.retrieve import (
@@ -31,6 +31,7 @@ from gyrus_shared.messages.retrieve import (
     profile_or_default,
 )
 from gyrus_shared.messages.usage import with_totals
+from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.providers import provider
 from gyrus_shared.questions import MAX_QUESTION_CHARS
 
@@ -117,8 +118,12 @@ async def _ask_each(caller: Caller, requests: Mapping[str, RetrieveRequest]) -> 
 
 
 def _shared(request: RetrieveRequest, names: Iterable[str], judged_repos: int) -> dict[str, RetrieveRequest]:
-    """A profile's tokens are for the whole question."""
-    return {name: request.model_copy(update={"repo": name, "judged_repos": max(1, judged_repos)}) for name in names}
+    """A profile's tokens are for the whole question, and an overlay is only of the repository that `repo` names."""
+    shared = request.model_copy(update={"judged_repos": max(1, judged_repos)})
+    return {
+        name: shared.model_copy(update={"repo": name, "at": request.at if request.repo in (None, name) else None})
+        for name in names
+    }
 
 
 async def _judge_the_best(
@@ -139,10 +144,12 @@ async def _judge_the_best(
 
 def _repos(caller: Caller, question: Question) -> list[Repo]:
     """All that the question means."""
-    if question.repo is not None:
+    if question.repo is not None and not is_overlay(question.at):
         raise InvalidRequest("Give `repo` or `repos`, not both.")
-    for field, revision in (("at", question.at), ("from_commit", question.from_commit)):
+    for field, revision in (("at", None if question.repo else question.at), ("from_commit", question.from_commit)):
         if revision is not None and parse_moment(revision) is None:
             raise InvalidRequest(f"With several repositories, `{field}` must be a date, such as 2024-05-31.")
     with transaction(caller, read_only=True) as db:
+        if question.repo:
+            resolve(db, find_repo(db, question.repo), question.at)  # an unknown overlay is an error, not a warning
         return repos_named(db, question.repos if isinstance(question.repos, list) else ["*"])

@@ -56,10 +56,13 @@ class Envelope(BaseModel):
     request: dict[str, Any]
 
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
 def _storable(value: str) -> str:
     if "\0" in value:
         raise ValueError("must not contain a NUL character")
-    if any("\ud800" <= character <= "\udfff" for character in value):
+    if _SURROGATE.search(value):
         raise ValueError("is not valid Unicode")
     return value
 

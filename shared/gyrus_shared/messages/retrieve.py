@@ -114,7 +114,8 @@ class Question(_Asking):
 
     repos: RepoChoice | None = Field(
         None,
-        description='Instead of `repo`: several names, or "*" for all that the key sees. Revisions must then be dates.',
+        description='Instead of `repo`: several names, or "*" for all that the key sees. Revisions must then be dates, '
+        "unless `at` is an overlay of `repo`.",
     )
 
 

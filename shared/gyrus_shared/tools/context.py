@@ -53,6 +53,10 @@ class Context:
             return Aim(None, at)
         return await self.aim(repo, at)
 
+    async def aim_everywhere(self, at: str | None) -> Aim:
+        """A repository is meant beside all the others only for its uncommitted work."""
+        return Aim(None, at)
+
     async def working_repo(self) -> str | None:
         """The name under which the working directory is indexed."""
         return None

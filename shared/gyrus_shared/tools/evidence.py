@@ -6,7 +6,7 @@ from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.excerpt_notes import about_excerpt
 from gyrus_shared.messages.retrieve import OUTLINE_LEADS
 from gyrus_shared.rest import Json
-from gyrus_shared.tools.context import Aim, Context
+from gyrus_shared.tools.context import Context
 from gyrus_shared.tools.history import byline
 from gyrus_shared.tools.notes import code_notes
 from gyrus_shared.tools.outline import add_outline
@@ -51,7 +51,7 @@ async def retrieve(context: Context, arguments: Question) -> str:
     if arguments.at and arguments.to_commit and arguments.at != arguments.to_commit:
         raise InvalidRequest("`at` and `to_commit` mean the same. Give one; a range starts at `from_commit`.")
     at, since, everywhere = arguments.at or arguments.to_commit, arguments.from_commit, arguments.repo == "*"
-    aim = Aim(None, at) if everywhere else await context.aim(arguments.repo, at)
+    aim = await (context.aim_everywhere(at) if everywhere else context.aim(arguments.repo, at))
     if since and not everywhere:
         since = (await context.aim(aim.repo, since)).at
     page, max_chars, lowered = _sized(arguments.max_chars, FIRST_SOURCE_CHARS, FIRST_SOURCE_SHARE)

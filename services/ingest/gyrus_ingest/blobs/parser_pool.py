@@ -49,6 +49,7 @@ class _Parser:
         self.thread = ThreadPoolExecutor(1, "parser")
         self._child = Child(PARSER_COMMAND)
         self._last_used = 0.0
+        self.kept_until = 0.0
 
     def parse(self, order: AnyOrder[Result]) -> list[Result]:
         try:
@@ -58,7 +59,7 @@ class _Parser:
             return [self._parse_alone(order, place) for place in range(len(order.files))]
 
     def leave_if_idle(self) -> None:
-        if time.monotonic() - self._last_used > IDLE_SECONDS:
+        if time.monotonic() > max(self._last_used + IDLE_SECONDS, self.kept_until):
             self._child.dismiss()
 
     def _parse_alone(self, order: AnyOrder[Result], place: int) -> Result:
@@ -99,6 +100,11 @@ def parse_all(orders: Iterable[AnyOrder[Result]]) -> Iterator[Result]:
             yield from running.popleft().result()
     while running:
         yield from running.popleft().result()
+
+
+def keep(parser: int, seconds: float) -> None:
+    """It stays for so long, even if idle."""
+    _pool[parser].kept_until = time.monotonic() + seconds
 
 
 def dismiss_idle_parsers() -> None:

@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.blobs.keys import INDEX_FORMAT, BlobKeys, storable_path
 from gyrus_ingest.blobs.parser import cpu_limit
-from gyrus_ingest.blobs.parser_pool import parse_all
+from gyrus_ingest.blobs.parser_pool import keep, parse_all
 from gyrus_ingest.blobs.reading import UNREADABLE, Blob, masked, read_content
 from gyrus_ingest.changes.deltas import File
 from gyrus_ingest.git.objects import Entry
@@ -26,6 +26,7 @@ from gyrus_shared.tables.index import blobs
 from gyrus_shared.tables.overlays import overlay_blobs
 
 PARSER = 0  # always the same, so that only one has to start
+PARSER_KEPT_SECONDS = 3600  # whoever has saved a file will save another, and then wait for the answer
 MAX_HELD_BYTES, MAX_HELD_BLOBS = 4 * MAX_BYTES, 20_000  # of one member in one repository, compressed
 
 Row = dict[str, Any]  # of `overlay_blobs`
@@ -83,6 +84,7 @@ def read_new(unknown: Mapping[str, OverlayFile]) -> Iterator[Row]:
             yield _row(Blob(key, file.size, reason=reason), None)
         elif file.text is not None:
             texts.append((file.path, key, file.text.encode()))
+    keep(PARSER, PARSER_KEPT_SECONDS)
     for rows in parse_all([ReadingOrder(texts)] if texts else []):
         yield from rows
 

@@ -26,6 +26,8 @@ def commit(caller: Caller, request: CommitRequest) -> CommitFacts:
             raise NotReady(f"The changes of {context.commit[:12]} are not known yet: history is still being indexed.")
         if state == CommitState.BASELINE:
             context.warnings.append("Its changes are unknown: the history is cut here, and git has no parent for it.")
+        if context.overlay:
+            context.warnings.append("An overlay is no commit: this is the one beneath it. `changes` shows its own.")
         files, groups = _files(context), _grouped(_changes(context))
         shown = {name: page(changes, *window) for name, changes in groups.items()}
         listed = [change for changes in shown.values() for change in changes]
