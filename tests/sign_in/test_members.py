@@ -160,6 +160,7 @@ def test_revoking_the_sign_in_key_signs_out_and_removing_the_member_keeps_out(ur
     assert (signed_in.is_signed_in, again.is_signed_in) == (False, True)
     company.delete("/api/members/ana")
     assert (again.is_signed_in, Browser(url).try_sign_in(ana).status_code) == (False, 403)
+    assert as_owner(company.stack, "SELECT sealed FROM identities WHERE tenant_id = :id", id=company.id) == [(None,)]
 
 
 def test_a_member_with_a_key_links_an_identity_and_stays_that_member(url, provider, company, ana):

@@ -59,7 +59,7 @@ def test_a_wrong_request_is_refused_and_sent_nowhere(client, signed_in):
     redirects += ("http://127.0.0.1:4711/other", "http://127.0.0.1:1@other.test/callback", f"{REDIRECT}#more")
     queries = [client.request(redirect_uri=each) for each in redirects]
     queries += [client.request(code_challenge_method=each) for each in ("plain", None)]
-    queries += [client.request(client_id=each) for each in ("unknown", "gyrus", "registered.%", None)]
+    queries += [client.request(client_id=each) for each in ("unknown", "gyrus", "registered.%", f"{client.id}\0", None)]
     queries += [client.request(code_challenge=None), client.request(response_type="token")]
     queries += [client.request(resource="https://other.test/mcp"), client.request() + "&redirect_uri=https://app.test"]
     for query in queries:

@@ -119,6 +119,7 @@ def test_the_typescript_client_signs_in_from_the_url_alone_and_refreshes(real, p
         assert client.communicate(timeout=120)[0] == "0 indexed.\n"
 
 
+@pytest.mark.long
 def test_the_command_signs_in_and_a_leaver_loses_it(stack, real, page, tmp_path):
     env, company = {"GYRUS_HOME": tmp_path / "home"}, real.company
     with stack.popen("login", real.url, "--no-browser", env=env) as login:

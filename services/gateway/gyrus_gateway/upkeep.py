@@ -15,6 +15,7 @@ from gyrus_shared.queueing.periodic import Every, repeating
 DELETION_SECONDS = 10
 PRUNE_SECONDS = 60
 IDENTITY_SECONDS = 2
+IDENTITY_THREADS = 4  # each waits on the provider, and thousands of members must be checked within an hour
 
 
 @asynccontextmanager
@@ -28,16 +29,13 @@ async def running_upkeep() -> AsyncIterator[None]:
         for tenant_id in deleted_tenants():
             asyncio.run_coroutine_threadsafe(finish_deletion(tenant_id), loop).result()
 
-    def check_members() -> None:
-        for provider in identity_providers()[:1]:
-            check_identities(provider)
-
     tasks = [
         Every(audit.FLUSH_SECONDS, flush_audit_log),
         Every(DELETION_SECONDS, finish_deletions),
         Every(PRUNE_SECONDS, prune),
-        Every(IDENTITY_SECONDS, check_members),
     ]
+    if identity_providers():
+        tasks += [Every(IDENTITY_SECONDS, check_identities)] * IDENTITY_THREADS
     with repeating(tasks):
         yield
     await audit.flush()  # which waits for a flush that is under way

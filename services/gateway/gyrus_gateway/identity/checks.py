@@ -9,6 +9,7 @@ from sqlalchemy import func, select
 from gyrus_gateway.identity.people import confirm, seal_tokens, sealed_for, sign_out_everywhere
 from gyrus_gateway.identity.provider import Disowned, Provider, Tokens
 from gyrus_gateway.identity.rights import update_rights
+from gyrus_gateway.identity.setup import identity_providers
 from gyrus_gateway.tenancy.keyring import lock_keys
 from gyrus_shared.database import look_up, transaction
 from gyrus_shared.errors import GyrusError
@@ -22,8 +23,9 @@ CHECKS = Counter("gyrus_identity_checks", "Times that the identity provider was 
 RETRY_AFTER = timedelta(minutes=5)
 
 
-def check_identities(provider: Provider) -> None:
+def check_identities() -> None:
     """Those that are due. Each is claimed by one gateway."""
+    provider = identity_providers()[0]
     claim = select(func.claim_identity_check(provider.issuer, RETRY_AFTER).table_valued("tenant_id", "id"))
     while due := look_up(claim):
         try:

@@ -58,7 +58,7 @@ class Client(ClientMixin):
     @classmethod
     def find(cls, client_id: str) -> "Client | None":
         is_known = client_id == COMMAND_CLIENT_ID or client_id.startswith((_REGISTERED, "https://"))
-        return cls(client_id) if is_known and len(client_id) <= MAX_ID_CHARS else None
+        return cls(client_id) if is_known and client_id.isprintable() and len(client_id) <= MAX_ID_CHARS else None
 
     @property
     def is_command(self) -> bool:

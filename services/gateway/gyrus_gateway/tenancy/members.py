@@ -8,6 +8,7 @@ from gyrus_shared.database import transaction
 from gyrus_shared.errors import NotFound
 from gyrus_shared.messages.access import Member, MemberPage, Paging
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.tables.identities import identities
 from gyrus_shared.tables.tenancy import api_keys, members
 
 
@@ -23,6 +24,8 @@ def remove_member(caller: Caller, name: str, *, force: bool) -> Member:
             raise NotFound(f"No member is named {name!r}. `gyrus admin member list` names them.")
         check_member_within(db, caller, member_id)
         revoke_keys(db, api_keys.c.member_id == member_id)
+        # Gyrus has no more business with their account at the provider.
+        db.execute(identities.update().where(identities.c.member_id == member_id).values(sealed=None, check_at=None))
         removed_at = func.coalesce(members.c.removed_at, func.now())
         db.execute(members.update().where(members.c.id == member_id).values(removed_at=removed_at))
         return _members(db, caller, Paging(), members.c.id == member_id)[0]

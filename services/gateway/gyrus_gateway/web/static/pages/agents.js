@@ -17,7 +17,8 @@ const CLIENTS = {
   "claude-code": [
     "Claude Code",
     ".mcp.json",
-    (url, byKey) => json({ mcpServers: { gyrus: { type: "http", url, ...(byKey && bearer("${GYRUS_API_KEY}")) } } }),
+    (url, byKey) =>
+      json({ mcpServers: { gyrus: { type: "http", url, ...(byKey && bearer("${GYRUS_API_KEY}")) } } }),
   ],
   cursor: [
     "Cursor",
@@ -37,7 +38,9 @@ const CLIENTS = {
     "OpenCode",
     "opencode.json",
     (url, byKey) =>
-      json({ mcp: { gyrus: { type: "remote", url, ...(byKey && { oauth: false, ...bearer("{env:GYRUS_API_KEY}") }) } } }),
+      json({
+        mcp: { gyrus: { type: "remote", url, ...(byKey && { oauth: false, ...bearer("{env:GYRUS_API_KEY}") }) } },
+      }),
   ],
   codex: [
     "Codex",

@@ -21,7 +21,8 @@ export async function signInPage() {
   if (hasSession()) return proceed();
 
   const [provider] = await identityProviders();
-  const key = input("key", { type: "password", required: true, autofocus: !provider, autocomplete: "current-password" });
+  const autofocus = !provider;
+  const key = input("key", { type: "password", required: true, autofocus, autocomplete: "current-password" });
   const onsubmit = () => {
     if (/^[!-~]+$/.test(key.value.trim())) signIn({ key: key.value.trim() }).then(proceed, refuse);
     else refuse(new Error("That is no API key: a key has no spaces, and only plain characters."));
