@@ -6,15 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import chardetng_py
 from pydantic import ValidationError
 
 from gyrus_cli.client import Gateway
-from gyrus_cli.render.text import note
 from gyrus_shared.errors import BadInput, GyrusError
 from gyrus_shared.messages.memory import NewNote
 from gyrus_shared.messages.note_transfer import Record
 from gyrus_shared.rest import Json
+from gyrus_shared.source.decoding import to_text
 from gyrus_shared.validation import explain
 
 FORMAT = 1
@@ -66,7 +65,7 @@ def read_notes(file: Path) -> list[Json]:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{file} is larger than {MAX_FILE_BYTES >> 20} MB. Split it.")
-        content = json.loads(decoded(file.read_bytes(), str(file)))
+        content = json.loads(to_text(file.read_bytes()))
     except OSError as error:
         raise BadInput(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
@@ -77,15 +76,6 @@ def read_notes(file: Path) -> list[Json]:
     if not isinstance(notes, list):
         raise BadInput(f'{file} must hold a list of notes, or {{"memories": [...]}}.')
     return [_checked(each, f"Note {number} of {file}") for number, each in enumerate(notes, 1)]
-
-
-def decoded(data: bytes, name: str) -> str:
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        encoding = chardetng_py.detect(data)
-        note(f"note: {name} is not Unicode, and is read as {encoding}.")
-        return data.decode(encoding, "replace")
 
 
 def _checked(content: object, place: str) -> Json:

@@ -1,6 +1,5 @@
 """Settings, read from `GYRUS_*` variables and from `GYRUS_HOME/.env`, never from the working directory."""
 
-import codecs
 import functools
 import io
 import os
@@ -12,6 +11,7 @@ from dotenv.parser import parse_stream
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from gyrus_shared.errors import BadInput
+from gyrus_shared.source.decoding import to_text
 
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]  # US dollars per million tokens
 Rate = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -111,9 +111,7 @@ def _read_env_file(path: Path) -> dict[str, str]:
         return {}
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
-    # PowerShell writes UTF-16. Bytes of a legacy encoding, in a comment or a path, pass as they do in the environment.
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16", "replace") if wide else data.decode("utf-8-sig", "surrogateescape")
+    text = to_text(data)
     if "\0" in text:
         raise BadInput(f"Cannot read {path}: save it as UTF-8.")
     found = {}

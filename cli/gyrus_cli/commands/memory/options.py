@@ -53,6 +53,6 @@ def path_of(note: str) -> str:
 
 
 def text_of(text: str) -> str:
-    from gyrus_cli.note_files import decoded
+    from gyrus_shared.source.decoding import to_text
 
-    return decoded(sys.stdin.buffer.read(), "Standard input") if text == "-" else text
+    return to_text(sys.stdin.buffer.read()) if text == "-" else text
