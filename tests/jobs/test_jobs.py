@@ -14,9 +14,9 @@ from gyrus_shared.jobs.job import Job, LeaseLost
 from gyrus_shared.jobs.kinds import STAGES, Kind, Lane
 from gyrus_shared.jobs.queue import enqueue, revoke_lease, schedule
 from gyrus_shared.jobs.runner import LaneRunner, running_jobs
-from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.queueing.periodic import Every, run_on_tick
+from gyrus_shared.slots import Slots
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.jobs import jobs
 from tests.clients import Tenant
@@ -164,17 +164,18 @@ def test_a_job_that_crashes_is_tried_again(project, pool):
 
 def test_a_stopping_worker_hands_its_jobs_back(monkeypatch, project, pool):
     monkeypatch.setattr(runner, "STOP_SECONDS", 0)
-    started, over = threading.Event(), threading.Event()
+    started, over = queue.Queue(), threading.Event()
 
     def endless(job):
-        started.set()
+        started.put(threading.current_thread())
         over.wait()
 
     project.ask(PACK)
     with running_jobs([LaneRunner({PACK: endless}, Slots(1, 1), pool=pool)]):
-        assert started.wait(90)
+        thread = started.get(timeout=90)
     assert [job.attempts for job in claim_all(pool)] == [1]
     over.set()
+    thread.join()  # while it still has a database
 
 
 def test_a_tick_runs_only_the_tasks_for_one_worker_and_no_sooner_than_they_are_due():

@@ -9,7 +9,7 @@ from gyrus_judge import cache, judging
 from gyrus_shared.messages.judge import Priority
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.queueing import queues
-from gyrus_shared.queueing.seats import Seats
+from gyrus_shared.slots import Slots
 from tests.clients import Tenant, engine_for
 from tests.judge.asking import EACH_TYPE, candidates
 from tests.stack.harness import eventually
@@ -157,7 +157,7 @@ def test_a_model_of_unknown_price_is_called_only_while_there_is_no_cap(judge):
 
 
 def test_reports_take_only_their_seats_and_questions_need_none(judge, stack, monkeypatch):
-    monkeypatch.setattr(judging, "REPORT_SEATS", Seats(3, per_tenant=2))
+    monkeypatch.setattr(judging, "REPORT_SLOTS", Slots(3, per_tenant=2))
     first, second, third = judge.tenant, Tenant(stack), Tenant(stack)
 
     def report(tenant, name="c"):

@@ -9,6 +9,7 @@ from gyrus_ingest.outline import WHOLE_REASONS, outline, segments, split_plain
 from gyrus_ingest.outline.plain import MAX_BYTES, MIN_BYTES
 from gyrus_ingest.outline.symbols import MAX_NAME_CHARS, MAX_NESTING
 from gyrus_ingest.outline.tiling import MAX_HEAD_CHARS
+from gyrus_shared.cache import Cache
 from tests.outline.cases import CASES, describe
 
 NOISE = [*"{}()[]<>\"'`#\\;:=,\n\t\f\u2028é名", "/*", "*/", "\n\n", '"""', "\n#if A\n", "\n#else\n", "\n#endif\n"]
@@ -59,7 +60,7 @@ def test_mutated_text_is_tiled_alike_whatever_was_read_before(path):
     for text, result in zip(texts, results, strict=True):
         check_pieces(text, result.pieces)
         assert result.whole_reason is None or result.whole_reason in WHOLE_REASONS
-        segments.memory.clear()
+        segments.remembered.discard(lambda _: True)
         assert outline(path, text) == result
 
 
@@ -101,9 +102,9 @@ def test_a_segment_is_parsed_once(monkeypatch):
 
 def test_remembered_segments_are_bounded(monkeypatch):
     monkeypatch.setattr(segments, "MEMORY_BYTES", 20_000)
-    segments.memory.clear()
+    monkeypatch.setattr(segments, "remembered", Cache(20_000, lambda each: each.size))
     assert len(names("a.c", "".join(f"int v{number};\n\n" for number in range(500)))) == 500
-    assert 0 < len(segments.memory._segments) < 20
+    assert 0 < len(segments.remembered.items()) < 20
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from redis import Redis
 
-from gyrus_retrieve.judged.search import SEATS
+from gyrus_retrieve.judged.search import SLOTS
 from gyrus_shared.tenancy.owner import set_cap
 from tests.clients import Tenant, engine_for
 from tests.repositories import GitRepo
@@ -315,10 +315,10 @@ def test_fast_keeps_to_its_tokens_in_a_large_repository(indexed, judge):
 def test_questions_that_wait_for_the_judge_hold_no_transaction_and_starve_nobody(indexed, judge, judged_stack):
     first, second = indexed(app=FILES), indexed(other=FILES)
     judge.gate.clear()
-    with ThreadPoolExecutor(SEATS.total) as threads:
+    with ThreadPoolExecutor(SLOTS.total) as threads:
         try:
             waiting = []
-            for tenant, count in ((first, SEATS.per_tenant), (second, SEATS.total - SEATS.per_tenant)):
+            for tenant, count in ((first, SLOTS.per_tenant), (second, SLOTS.total - SLOTS.per_tenant)):
                 waiting += [
                     threads.submit(tenant.retrieve, f"{QUESTION} {n}", profile="thorough") for n in range(count)
                 ]

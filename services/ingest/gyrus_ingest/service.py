@@ -40,7 +40,6 @@ from gyrus_shared.jobs.kinds import (
     Lane,
 )
 from gyrus_shared.jobs.runner import JobHandler, LaneRunner
-from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import organisations, removal, repos
 from gyrus_shared.messages.calls import Caller, Reply, Request
 from gyrus_shared.messages.checks import CHECK_EMBEDDER
@@ -49,41 +48,41 @@ from gyrus_shared.messages.syntax import CHECK_SYNTAX
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.periodic import Every
 from gyrus_shared.queueing.queues import DEFAULT_POOL
-from gyrus_shared.queueing.seats import Seats
 from gyrus_shared.queueing.worker import Handler, run_worker
 from gyrus_shared.search import disk_cache
+from gyrus_shared.slots import Slots
 
-SEATS = Seats(total=32, per_tenant=16)
-CALL_THREADS = 6  # beyond the seats, so that a quick call never waits for a slow host
+SLOTS = Slots(total=32, per_tenant=16)
+CALL_THREADS = 6  # beyond the slots, so that a quick call never waits for a slow host
 
 
-def _seated(answer: Callable[[Caller, Request], Reply]) -> Callable[[Caller, Request], Reply]:
+def _in_a_slot(answer: Callable[[Caller, Request], Reply]) -> Callable[[Caller, Request], Reply]:
     """For a call that may take its time, as one does that waits on a tenant's host."""
 
-    def answer_if_seated(caller: Caller, request: Request) -> Reply:
-        with SEATS.take(caller.tenant_id) as seated:
-            if not seated:
+    def answer_if_free(caller: Caller, request: Request) -> Reply:
+        with SLOTS.if_free(caller.tenant_id) as has_slot:
+            if not has_slot:
                 raise Busy("Ingest is waiting on too many repositories at once. Try again shortly.")
             return answer(caller, request)
 
-    return answer_if_seated
+    return answer_if_free
 
 
 HANDLERS: list[Handler[Any, Any]] = [
-    Handler(repos.INDEX, _seated(registry.request_index)),
+    Handler(repos.INDEX, _in_a_slot(registry.request_index)),
     Handler(removal.REMOVE, remove),
     Handler(removal.LIST_REMOVED, kept_notes.list_removed),
     Handler(removal.ATTACH_NOTES, kept_notes.attach_by_hand),
     Handler(removal.DELETE_KEPT_NOTES, kept_notes.delete_kept_notes),
-    Handler(organisations.SET_CREDENTIAL, _seated(set_credential)),
-    Handler(repos.PLAN, _seated(previews.plan)),
-    Handler(repos.COVERAGE, _seated(previews.coverage)),
+    Handler(organisations.SET_CREDENTIAL, _in_a_slot(set_credential)),
+    Handler(repos.PLAN, _in_a_slot(previews.plan)),
+    Handler(repos.COVERAGE, _in_a_slot(previews.coverage)),
     Handler(repos.CHECK_REPOS, check_for_question),
-    Handler(organisations.ADD, _seated(organisation_controls.add)),
-    Handler(organisations.UPDATE, _seated(organisation_controls.update)),
+    Handler(organisations.ADD, _in_a_slot(organisation_controls.add)),
+    Handler(organisations.UPDATE, _in_a_slot(organisation_controls.update)),
     Handler(organisations.PRUNE, organisation_controls.prune),
     Handler(organisations.REMOVE, organisation_controls.remove),
-    Handler(MAKE_OVERLAY, _seated(make_overlay)),
+    Handler(MAKE_OVERLAY, _in_a_slot(make_overlay)),
     Handler(CHECK_EMBEDDER, probe),
     Handler(CHECK_SYNTAX, check_syntax),
 ]
@@ -128,4 +127,4 @@ def serve(pool: str) -> None:
     periodic = [Every(2, dismiss_idle_parsers), Every(5, resume), Every(15, sweep_mirrors), Every(30, reseal)]
     periodic += [Every(disk_cache.SWEEP_SECONDS, disk_cache.sweep), Every(60, upgrade)]
     periodic += [Every(60, clear_overlays, on_one_worker=True)]
-    run_worker("ingest", pool, HANDLERS, threads=SEATS.total + CALL_THREADS, lanes=_lanes(pool), periodic=periodic)
+    run_worker("ingest", pool, HANDLERS, threads=SLOTS.total + CALL_THREADS, lanes=_lanes(pool), periodic=periodic)

@@ -19,24 +19,24 @@ from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.providers.tokens import estimate_tokens
 from gyrus_shared.queueing import queues
-from gyrus_shared.queueing.seats import Seats
+from gyrus_shared.slots import Slots
 
 log = structlog.get_logger()
 
 PRUNE_SECONDS = 600
-REPORT_SEATS = Seats(32, per_tenant=8)  # the other threads are kept for questions
+REPORT_SLOTS = Slots(32, per_tenant=8)  # the other threads are kept for questions
 _pruner = ThreadPoolExecutor(1, "judge-pruning")
 
 
 def judge(link: Link | None, caller: Caller, request: JudgeRequest) -> Judged:
-    seat = REPORT_SEATS.take(caller.tenant_id) if request.priority is Priority.REPORT else nullcontext(True)
-    with seat as seated:
+    slot = REPORT_SLOTS.if_free(caller.tenant_id) if request.priority is Priority.REPORT else nullcontext(True)
+    with slot as has_slot:
         if link is None:
             judged = _refused(request, Reason.OFF)
         elif withheld_repos(caller, request.repos):
             judged = _refused(request, Reason.LOCAL_ONLY)
         else:
-            judged = _answer(link, caller, request) if seated else _refused(request, Reason.BUSY)
+            judged = _answer(link, caller, request) if has_slot else _refused(request, Reason.BUSY)
     metrics.count(judged, request.priority)
     return judged
 

@@ -8,13 +8,13 @@ from gyrus_memory.handlers import listing, originals, recalling, remembering, te
 from gyrus_memory.specialists import views as specialists
 from gyrus_shared.jobs.kinds import CONSOLIDATION
 from gyrus_shared.jobs.runner import LaneRunner
-from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import associations, memory
 from gyrus_shared.messages.note_transfer import EXPORT, IMPORT
 from gyrus_shared.messages.recall import RECALL
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.periodic import Every
 from gyrus_shared.queueing.worker import Handler, run_worker
+from gyrus_shared.slots import Slots
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(memory.REMEMBER, remembering.remember),

@@ -13,7 +13,7 @@ from gyrus_retrieve.choosing.choice import choose_repos
 from gyrus_retrieve.evidence import retrieve
 from gyrus_retrieve.findings.checking import check_change
 from gyrus_retrieve.forgetting import forget_deleted
-from gyrus_retrieve.judged.search import SEATS
+from gyrus_retrieve.judged.search import SLOTS
 from gyrus_retrieve.known_commits import known_commits
 from gyrus_retrieve.notes import calls as notes
 from gyrus_retrieve.processes import LOOK_SECONDS, ExtraProcesses
@@ -34,7 +34,7 @@ HANDLERS: list[Handler[Any, Any]] = [
     *lookups.HANDLERS,
     *notes.HANDLERS,
 ]
-THREADS = 8 + SEATS.total  # however many questions wait for the judge, eight are left to work
+THREADS = 8 + SLOTS.total  # however many questions wait for the judge, eight are left to work
 OPEN_FILES = 2**16
 SWITCH_SECONDS = 0.001  # beside a thread that computes, a call waits this long after each of its queries
 COLLECT_AFTER = 20_000  # new objects. A question makes thousands, and hardly any in a cycle

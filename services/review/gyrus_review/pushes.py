@@ -11,12 +11,13 @@ from sqlalchemy import Connection, func, literal, select
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from gyrus_review.payers import why_key_cannot_pay
-from gyrus_review.ranges import Graph, Span, gap_at
+from gyrus_review.ranges import Span, basis_of, gap_at
 from gyrus_review.reports.starting import create
 from gyrus_review.reports.terms import check_terms, require_spender
 from gyrus_review.tables import push_reviews, pushed_commits
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import NotReady
+from gyrus_shared.index.commit_graph import CommitGraph, load_commit_graph
 from gyrus_shared.index.repos import Repo, find_repo, list_repos
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.jobs.kinds import PUSH_REVIEW, STAGES
@@ -62,7 +63,7 @@ def _enable(db: Connection, caller: Caller, repo: Repo, terms: Terms) -> None:
     }
     new = insert(push_reviews).values(repo_id=repo.id, **payer).on_conflict_do_nothing()
     if db.scalar(new.returning(push_reviews.c.repo_id)):
-        _mark_seen(db, repo, Graph(db, repo).ancestors(_tips(db, repo).values()))
+        _mark_seen(db, repo, load_commit_graph(db, repo.id).ancestors(_tips(db, repo).values()))
     else:
         db.execute(push_reviews.update().where(push_reviews.c.repo_id == repo.id).values(payer))
     enqueue(db, PUSH_REVIEW, repo.id)  # for a push that is being indexed just now
@@ -80,7 +81,7 @@ def review_push(job: Job) -> None:
         if not (moved := {name: tip for name, tip in _tips(db, repo).items() if tip not in seen}):
             return
         caller = Caller(tenant_id=job.tenant_id, key_id=watched.key_id, member_id=watched.member_id, role="write")
-        graph = Graph(db, repo)
+        graph = load_commit_graph(db, repo.id)
         for name, tip in moved.items():
             new = graph.ancestors([tip], seen)
             for span in _spans(graph, new):
@@ -89,12 +90,12 @@ def review_push(job: Job) -> None:
             _mark_seen(db, repo, new & graph.parents.keys())
 
 
-def _spans(graph: Graph, new: set[str]) -> Iterable[Span]:
+def _spans(graph: CommitGraph[str], new: set[str]) -> Iterable[Span]:
     commits, gap = graph.in_order(new), gap_at(graph.cut_at(new))
     for start in range(0, len(commits), MAX_COMMITS):
         part = commits[start : start + MAX_COMMITS]
         base = next(iter(graph.parents[part[0]]), None)
-        yield Span(f"{base}..{part[-1]}" if base else part[-1], part[-1], part, graph.basis, gap)
+        yield Span(f"{base}..{part[-1]}" if base else part[-1], part[-1], part, basis_of(graph), gap)
 
 
 def _tips(db: Connection, repo: Repo) -> dict[str, str]:

@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from gyrus_review.tables import digest
-from gyrus_shared.database import fetch_binary
 from gyrus_shared.errors import BadInput, GyrusError, InvalidRequest, NotReady
+from gyrus_shared.index.commit_graph import CommitGraph, load_commit_graph
 from gyrus_shared.index.overlays import Overlay
 from gyrus_shared.index.repos import Repo, jobs_of
 from gyrus_shared.index.revisions import resolve, resolve_with_overlay
@@ -19,8 +19,6 @@ from gyrus_shared.overlay_terms import is_overlay
 
 SHORT_HASH = 7  # a shorter word is more likely the name of a ref
 NAMED_COMMITS = 2  # of a list, in a report's title
-
-_GRAPH = "SELECT hash, parents FROM commits WHERE repo_id = %s ORDER BY rank, hash"
 
 
 @dataclass(frozen=True)
@@ -33,30 +31,9 @@ class Span:
     overlay: Overlay | None = None  # it is then the head, and the last of `commits`
 
 
-class Graph:
-    """The indexed commits of a repository."""
-
-    def __init__(self, db: Connection, repo: Repo) -> None:
-        self.parents: dict[str, list[str]] = dict(fetch_binary(db, _GRAPH, [repo.id]))
-        # Signals weigh a commit against its past, so they hold only while history is cut in the same places.
-        self.basis = digest(*sorted({each for both in self.parents.values() for each in both} - self.parents.keys()))
-
-    def ancestors(self, starts: Iterable[str], stop: Container[str] = ()) -> set[str]:
-        """With `starts`, and with the parents that are not indexed."""
-        found, waiting = set(), list(starts)
-        while waiting:
-            if (commit := waiting.pop()) not in found and commit not in stop:
-                found.add(commit)
-                waiting += self.parents.get(commit, ())
-        return found
-
-    def in_order(self, commits: Container[str]) -> list[str]:
-        return [commit for commit in self.parents if commit in commits]
-
-    def cut_at(self, commits: set[str]) -> list[str]:
-        """Those of `commits` whose parent is among them but is not indexed."""
-        missing = commits - self.parents.keys()
-        return [commit for commit in self.in_order(commits) if not missing.isdisjoint(self.parents[commit])]
+def basis_of(graph: CommitGraph[str]) -> str:
+    """Signals weigh a commit against its past, so they hold only while history is cut in the same places."""
+    return digest(*sorted(graph.unlisted_parents()))
 
 
 def requested_span(db: Connection, repo: Repo, request: ReportRequest) -> Span:
@@ -89,7 +66,7 @@ def _work_at(db: Connection, repo: Repo, at: str) -> Span:
 
 
 def span_of_commits(db: Connection, repo: Repo, given: Sequence[str]) -> Span:
-    graph = Graph(db, repo)
+    graph = load_commit_graph(db, repo.id)
     hashes = sorted(graph.parents)
 
     def find(written: str) -> str:
@@ -108,7 +85,7 @@ def span_of_commits(db: Connection, repo: Repo, given: Sequence[str]) -> Span:
     name = ", ".join(commit[:12] for commit in commits[::-1][:NAMED_COMMITS])
     if len(commits) > NAMED_COMMITS:
         name += f" and {len(commits) - NAMED_COMMITS:,} more"
-    return Span(name, commits[-1], commits, graph.basis, None)
+    return Span(name, commits[-1], commits, basis_of(graph), None)
 
 
 def span_of(db: Connection, repo: Repo, written: str, *, inclusive: bool = False) -> Span:
@@ -116,9 +93,9 @@ def span_of(db: Connection, repo: Repo, written: str, *, inclusive: bool = False
     if dots and is_overlay(first):
         raise InvalidRequest("An overlay can only be the end of a range.")
     base, (head, overlay) = resolve(db, repo, first or "HEAD"), resolve_with_overlay(db, repo, last or "HEAD")
-    graph = Graph(db, repo)
+    graph = load_commit_graph(db, repo.id)
     if overlay:
-        graph.parents[overlay.revision] = [head]
+        graph = CommitGraph({**graph.parents, overlay.revision: [head]})
         base, head = base if dots else overlay.revision, overlay.revision
     if dots == "...":
         excluded = graph.ancestors([base]) & graph.ancestors([head])
@@ -135,7 +112,7 @@ def span_of(db: Connection, repo: Repo, written: str, *, inclusive: bool = False
     if cuts and _since(db, repo) in excluded:
         # A branch that forked before --since starts at one of its ancestors. What a merge lacks could be anything.
         cuts = [commit for commit in cuts if len(graph.parents[commit]) > 1]
-    return Span(written.strip(), head, commits, graph.basis, gap_at(cuts), overlay)
+    return Span(written.strip(), head, commits, basis_of(graph), gap_at(cuts), overlay)
 
 
 def gap_at(cuts: list[str]) -> str | None:

@@ -9,10 +9,10 @@ from gyrus_review.reports.estimating import estimate
 from gyrus_review.reports.starting import start
 from gyrus_shared.jobs.kinds import PUSH_REVIEW, REPORT
 from gyrus_shared.jobs.runner import LaneRunner
-from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.messages import review
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.worker import AnyHandler, Handler, run_worker
+from gyrus_shared.slots import Slots
 
 HANDLERS: list[AnyHandler] = [
     Handler(review.ESTIMATE, estimate),

@@ -34,7 +34,7 @@ reports = _table(
     Column("head", Text),
     Column("pushed_ref", Text),
     Column("overlay_id", Text),  # with one, only its member sees it, and it goes when the overlay does
-    Column("basis", Text),  # ranges.Graph.basis
+    Column("basis", Text),  # ranges.basis_of
     Column("gap", Text),  # why the range may hold commits that the report lacks
     Column("warnings", JSONB),
     Column("is_checked", Boolean),  # false until its findings have been looked for

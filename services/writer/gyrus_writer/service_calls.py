@@ -21,7 +21,7 @@ from gyrus_shared.providers.caps import cap_objection, holding
 from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.providers.receipts import UPDATE_SECONDS, Receipt
-from gyrus_shared.queueing.seats import Seats
+from gyrus_shared.slots import Slots
 from gyrus_writer.completion import Completion
 from gyrus_writer.endings import EMPTY, ENDINGS, log_failure
 from gyrus_writer.prompt import Prompt, service_prompt
@@ -29,7 +29,7 @@ from gyrus_writer.spending import record_spend
 
 COMPLETIONS = Counter("gyrus_writer_completions", "Other services' calls to the writer", ["outcome"])
 
-SEATS = Seats(32, per_tenant=16)  # the other threads are kept for questions
+SLOTS = Slots(32, per_tenant=16)  # the other threads are kept for questions
 
 Failure = tuple[Reason, str]
 
@@ -44,11 +44,11 @@ def complete(
     prompt, max_tokens = service_prompt(request), min(request.max_tokens or longest, longest)
     completion = Completion(provider, caller.tenant_id, lambda _: None)
     most = provider.cost(prompt.tokens, max_tokens)
-    with SEATS.take(caller.tenant_id) as seated, holding(caller, most, seconds) as left:
+    with SLOTS.if_free(caller.tenant_id) as has_slot, holding(caller, most, seconds) as left:
         try:
             failed = (
                 _objection(provider, caller, request, prompt.tokens, max_tokens, left)
-                or (None if seated else (Reason.BUSY, "The writer is busy with other background work."))
+                or (None if has_slot else (Reason.BUSY, "The writer is busy with other background work."))
                 or asyncio.run(_run(completion, prompt, max_tokens, request.max_cost, receipt, seconds))
             )
         finally:

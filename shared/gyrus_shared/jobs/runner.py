@@ -17,8 +17,8 @@ from gyrus_shared.errors import Unavailable
 from gyrus_shared.jobs.job import Job, LeaseLost
 from gyrus_shared.jobs.kinds import Kind
 from gyrus_shared.jobs.queue import NO_LEASE
-from gyrus_shared.jobs.slots import Slots
 from gyrus_shared.queueing.periodic import Every, repeating
+from gyrus_shared.slots import Slots
 from gyrus_shared.tables.jobs import jobs
 
 log = structlog.get_logger()

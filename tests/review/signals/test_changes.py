@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from gyrus_review.changes.diffing import hunks_of
+from gyrus_shared.source.diffs import hunks_of
 from tests.review.signals.assessing import Indexed, Special, import_branches
 from tests.review.signals.cases import NOISE
 

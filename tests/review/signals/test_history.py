@@ -38,7 +38,7 @@ def test_neither_the_batch_nor_later_history_matters(tenant, repo):
     repo.commit(BINARIES[9][0])
     indexed = Indexed(tenant, repo)
     for commit, expected in zip(hashes, together, strict=True):
-        habits._remembered.clear()
+        habits._remembered.discard(lambda _: True)
         assert indexed.assess(commit) == [expected]
 
 

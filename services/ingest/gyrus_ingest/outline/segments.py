@@ -5,7 +5,6 @@ the same way whether or not anything is remembered, so the pieces never depend o
 """
 
 import sys
-from collections import OrderedDict
 from typing import NamedTuple
 
 from gyrus_ingest.components import scripts_of
@@ -16,6 +15,7 @@ from gyrus_ingest.outline.rules import RULES, Rules
 from gyrus_ingest.outline.symbols import Symbol, Unsplittable
 from gyrus_ingest.outline.syntax import load_grammar
 from gyrus_ingest.outline.tiling import Counts, tile
+from gyrus_shared.cache import Cache
 from gyrus_shared.source.languages import COMPONENTS, Language
 from gyrus_shared.source.pieces import Piece
 
@@ -35,33 +35,23 @@ class Segment(NamedTuple):
 _Key = tuple[str, str, Chain, bool]
 
 
-class _Memory:
-    """The segments read most recently, up to a total size."""
-
-    def __init__(self) -> None:
-        self._segments: OrderedDict[_Key, tuple[Segment | None, int]] = OrderedDict()
-        self._size = 0
-
-    def read(self, text: str, language: Language, chain: Chain, force: bool) -> Segment | None:
-        key = (text, language.name, chain, force)
-        if known := self._segments.get(key):
-            self._segments.move_to_end(key)
-            return known[0]
-        segment = _read_segment(text, language, chain, force)
-        size = 2 * sys.getsizeof(text) + _BYTES_PER_PIECE * (2 + len(segment.pieces if segment else ()))
-        if size < MEMORY_BYTES // 4:
-            self._segments[key] = (segment, size)
-            self._size += size
-            while self._size > MEMORY_BYTES:
-                self._size -= self._segments.popitem(last=False)[1][1]
-        return segment
-
-    def clear(self) -> None:
-        self._segments.clear()
-        self._size = 0
+class _Remembered(NamedTuple):
+    segment: Segment | None
+    size: int
 
 
-memory = _Memory()
+remembered = Cache[_Key, _Remembered](MEMORY_BYTES, lambda each: each.size)
+
+
+def _read(text: str, language: Language, chain: Chain, force: bool) -> Segment | None:
+    key = (text, language.name, chain, force)
+    if known := remembered.get(key):
+        return known.segment
+    segment = _read_segment(text, language, chain, force)
+    size = 2 * sys.getsizeof(text) + _BYTES_PER_PIECE * (2 + len(segment.pieces if segment else ()))
+    if size < MEMORY_BYTES // 4:  # or one file would push out all the others
+        remembered.put(key, _Remembered(segment, size))
+    return segment
 
 
 def read_pieces(text: str, language: Language) -> list[Piece]:
@@ -97,14 +87,14 @@ def _segments(text: str, language: Language) -> list[Segment]:
     index = 0
     while index < last:
         start, end = cuts[index], index + 1
-        segment = memory.read(text[start : cuts[end]], language, chain, end == last)
+        segment = _read(text[start : cuts[end]], language, chain, end == last)
         while segment is None and end < last and allowance > 0:
             end = min(last, 2 * end - index)
             allowance -= cuts[end] - start
-            segment = memory.read(text[start : cuts[end]], language, chain, False)
+            segment = _read(text[start : cuts[end]], language, chain, False)
         if segment is None:  # a real syntax error, which now costs this segment alone
             end = index + 1
-            segment = memory.read(text[start : cuts[end]], language, chain, True)
+            segment = _read(text[start : cuts[end]], language, chain, True)
             assert segment is not None
         segments.append(segment)
         chain, index = segment.chain, end

@@ -13,12 +13,12 @@ from gyrus_ingest.blobs.storing import orders
 from gyrus_ingest.embedding.backlog import embedded
 from gyrus_ingest.embedding.passages import wanted_passages
 from gyrus_ingest.embedding.space_writer import with_vectors
-from gyrus_ingest.git.graph import Graph
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
 from gyrus_shared.database import transaction
 from gyrus_shared.embedders.formats import text_of
 from gyrus_shared.embedders.spaces import Space
+from gyrus_shared.index.commit_graph import CommitGraph
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.index.roles import File, roles_among
@@ -106,10 +106,10 @@ def past_in_index(db: Connection, repo: Repo, space: Space) -> Past:
     return {file: replaced.get(file) for file in versions - embedded(db, repo.id, space)}
 
 
-def past_in_git(objects: Objects, keys: BlobKeys, graph: Graph, commits: Collection[str]) -> Past:
+def past_in_git(objects: Objects, keys: BlobKeys, graph: CommitGraph[str], commits: Collection[str]) -> Past:
     past: dict[File, str | None] = {}
-    for commit in (commit for commit in graph.ranks if commit in commits):  # parents first
-        parent = next((parent for parent in graph.nodes[commit].parents[:1] if parent in commits), None)
+    for commit in graph.in_order(commits):
+        parent = next((parent for parent in graph.parents[commit][:1] if parent in commits), None)
         try:
             changes = objects.diff(parent and objects.tree_of(parent), objects.tree_of(commit))
         except Unreadable:

@@ -50,11 +50,11 @@ def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
         objects = Objects(folder / "objects")
         refs = read_refs(folder, objects)
         since = find_revision(folder, refs, scope.since) if scope.since else None
-        graph = read_graph(objects, refs, {})
-        wanted = within_scope(graph, refs, since, scope.max_commits)
+        read = read_graph(objects, refs, {})
+        wanted = within_scope(read, refs, since, scope.max_commits)
         tip, embedding = files_at(objects, keys, refs.tip), None
         if scope.embed:
-            past = past_in_git(objects, keys, graph, wanted | indexed) if space.provider else {}
+            past = past_in_git(objects, keys, read.graph, wanted | indexed) if space.provider else {}
             embedding = estimate(repo, space, tip.items(), past, lambda files: [*documents_in_git(objects, files)])
     new = len(wanted - indexed)
     return IndexPlan(

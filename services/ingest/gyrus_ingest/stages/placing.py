@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, any_, select
 
-from gyrus_ingest.git.graph import Graph, Node, read_ancestors, read_graph, within_scope
+from gyrus_ingest.git.graph import Node, Ranked, read_ancestors, read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs
 from gyrus_shared.messages.repos import Scope
@@ -37,15 +37,16 @@ def whole_difference(
     stored: dict[str, Row[Any]], objects: Objects, refs: Refs, scope: Scope, since: str | None
 ) -> Difference:
     """`since` is the commit that the scope names."""
-    graph = read_graph(objects, refs, {c: Node(r.parents, int(r.committed_at.timestamp())) for c, r in stored.items()})
-    mainline = graph.first_parent_line(refs.tip)
+    read = read_graph(objects, refs, {c: Node(r.parents, int(r.committed_at.timestamp())) for c, r in stored.items()})
+    graph, ranks = read
+    mainline = set(graph.first_parent_line(refs.tip))
     # The scope bounds what this run adds. What earlier runs stored stays for as long as it is reachable.
-    kept = stored.keys() & graph.nodes.keys()
+    kept = stored.keys() & ranks.keys()
     if scope.catching_up and _is_bounded(scope):
         wanted = graph.descendants(kept)
     else:
-        wanted = kept | within_scope(graph, refs, since, scope.max_commits)
-    places = {commit: (graph.ranks[commit], commit in mainline) for commit in wanted}
+        wanted = kept | within_scope(read, refs, since, scope.max_commits)
+    places = {commit: (ranks[commit], commit in mainline) for commit in wanted}
     return Difference(
         added={commit: place for commit, place in places.items() if commit not in kept},
         moved={
@@ -80,12 +81,12 @@ class _RecentChange:
         unplaced = {row.hash for row in self._query(~commits.c.is_placed)}
         tips = (set(self._refs.targets) - self._old_targets) | (unplaced & set(self._refs.targets))
         new = read_ancestors(objects, sorted(tips), {}, self._rank_of)
-        if not unplaced <= new.nodes.keys():
+        if not unplaced <= new.ranks.keys():
             raise _TooFar
-        wanted = set(new.nodes)
+        wanted = set(new.ranks)
         if _is_bounded(scope):
-            parents = {parent for node in new.nodes.values() for parent in node.parents}
-            wanted &= new.descendants({*unplaced, *(each for each in parents if self._rank_of(each) is not None)})
+            parents = new.graph.unlisted_parents()
+            wanted &= new.graph.descendants({*unplaced, *(each for each in parents if self._rank_of(each) is not None)})
 
         mainline, moved = self._mainline(new)
         places = {commit: (new.ranks[commit], commit in mainline) for commit in wanted}
@@ -95,23 +96,21 @@ class _RecentChange:
         added = {commit: place for commit, place in places.items() if commit not in unplaced}
         return Difference(added, moved | {commit: places[commit] for commit in unplaced}, unreachable)
 
-    def _mainline(self, new: Graph) -> tuple[set[str], dict[str, Place]]:
+    def _mainline(self, new: Ranked) -> tuple[set[str], dict[str, Place]]:
         """The new commits that are on it, and the places of the stored ones that have joined or left it."""
-        on_it, moved, commit = set(), {}, self._refs.tip
-        while node := new.nodes.get(commit):
-            on_it.add(commit)
-            commit = next(iter(node.parents), "")
+        line, moved = list(new.graph.first_parent_line(self._refs.tip)), {}
+        commit = next(iter(new.graph.parents[line[-1]]), "") if line else self._refs.tip
         while (row := self._row(commit)) and not row.mainline:
             moved[commit] = row.rank, True
             commit = next(iter(row.parents), "")
         if row is None:
             raise _TooFar
         left = self._query(commits.c.rank > row.rank, commits.c.mainline, commits.c.is_placed)
-        return on_it, moved | {each.hash: (each.rank, False) for each in left}
+        return set(line), moved | {each.hash: (each.rank, False) for each in left}
 
-    def _unreachable(self, new: Graph) -> set[str]:
+    def _unreachable(self, new: Ranked) -> set[str]:
         """Children come before their parents, so a commit is lost once nothing but lost ones leads to it."""
-        alive = {*self._refs.targets, *(parent for node in new.nodes.values() for parent in node.parents)}
+        alive = {*self._refs.targets, *(parent for parents in new.graph.parents.values() for parent in parents)}
         lost, waiting = set[str](), list[tuple[int, str]]()
 
         def doubt(doubtful: Collection[str]) -> None:

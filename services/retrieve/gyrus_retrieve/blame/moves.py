@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from gyrus_retrieve.blame.matching import Block
 from gyrus_retrieve.blame.texts import Hashes, Text
+from gyrus_shared.source.diffs import Block
 
 MAX_PLACES = 50  # tried for one line
 MAX_STEPS = 500_000  # lines compared in one search, which only a text that repeats itself reaches

@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gyrus_retrieve.blame.matching import Block, kept_blocks
+from gyrus_retrieve.blame.matching import kept_blocks
 from gyrus_retrieve.blame.moves import Haystack, reformatted
 from gyrus_retrieve.blame.texts import Text
 from gyrus_retrieve.blame.versions import UNCOMMITTED, Version, Versions
 from gyrus_retrieve.context import Context
+from gyrus_shared.source.diffs import Block
 
 # The letters and digits that a stretch needs to count as the same code elsewhere in its file, and in another.
 MOVED_WEIGHT, COPIED_WEIGHT = 20, 40

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, func, select
 
 from gyrus_retrieve.caches import Key, WorkerCache, key_for
-from gyrus_shared.database import fetch_binary, prepared
+from gyrus_shared.database import prepared
+from gyrus_shared.index.commit_graph import CommitGraph, stored_commits_in_order
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.repos import Stage
@@ -17,7 +18,6 @@ from gyrus_shared.tables.jobs import jobs
 
 Commits = NDArray[np.bool_]  # a set of them, by number
 
-_GRAPH = "SELECT hash, parents, state FROM commits WHERE repo_id = %s ORDER BY rank, hash"
 _RUNS = prepared(
     select(jobs.c.kind, jobs.c.round, jobs.c.state)
     .where(jobs.c.repo_id == bindparam("repo"), (jobs.c.kind == Stage.TIP) | (jobs.c.kind == Stage.HISTORY))
@@ -31,6 +31,7 @@ class Ancestry:
         self.hashes: list[str] = [commit for commit, _, _ in rows]
         self.numbers = {commit: number for number, commit in enumerate(self.hashes)}
         self.parents = [[self.numbers[p] for p in parents if p in self.numbers] for _, parents, _ in rows]
+        self.graph = CommitGraph(dict(enumerate(self.parents)))
         # What each commit's stored changes are against. None if it has none stored, or the index lacks that commit.
         self.first_parents = [
             self.numbers.get(parents[0]) if parents and state == CommitState.DONE else None
@@ -73,22 +74,16 @@ class Ancestry:
         return False
 
     def _ancestors(self, commit: str) -> Commits:
-        found = bytearray(len(self.hashes))
-        found[self.numbers[commit]] = True
-        for number in range(self.numbers[commit], -1, -1):
-            if found[number]:
-                for parent in self.parents[number]:
-                    found[parent] = True
-        return np.frombuffer(found, bool)
+        found = np.zeros(len(self.hashes), bool)
+        found[list(self.graph.ancestors([self.numbers[commit]]))] = True
+        return found
 
     def _mainline_bounds(self) -> tuple[list[int], list[int]]:
         """For each commit, the newest mainline commit that it reaches and the oldest that reaches it."""
         count = len(self.hashes)
         forked_from, merged_into = [-1] * count, [count] * count
-        commit = self.numbers.get(self.repo.tip or "")
-        while commit is not None:
+        for commit in self.graph.first_parent_line(self.numbers.get(self.repo.tip or "", -1)):
             forked_from[commit] = merged_into[commit] = commit
-            commit = next(iter(self.parents[commit]), None)
         for commit, parents in enumerate(self.parents):
             for parent in parents:
                 forked_from[commit] = max(forked_from[commit], forked_from[parent])
@@ -106,7 +101,7 @@ _ancestors = WorkerCache[Commits]("ancestors", 20_000_000, len)
 def ancestry_of(db: Connection, repo: Repo) -> Ancestry:
     version = _version(db, repo)
     key = key_for(repo, version)
-    return _ancestries.get_or_make(key, lambda: Ancestry(repo, version, fetch_binary(db, _GRAPH, [repo.id])))
+    return _ancestries.get_or_make(key, lambda: Ancestry(repo, version, stored_commits_in_order(db, repo.id)))
 
 
 def _version(db: Connection, repo: Repo) -> Hashable:

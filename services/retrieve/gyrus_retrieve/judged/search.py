@@ -20,14 +20,14 @@ from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.retrieve import Profile, RetrieveRequest, profile_or_default
 from gyrus_shared.providers import Provider, provider
 from gyrus_shared.providers.usage import remaining_budget
-from gyrus_shared.queueing.seats import Seats
+from gyrus_shared.slots import Slots
 
 OUTCOMES = Counter("gyrus_retrieve_judged", "Questions with a judged profile, by how much was judged", ["outcome"])
 
 _COUNTS = ("rounds", "calls", "tokens", "cost", "cache_hits", "questions", "unjudged")
-_NO_SEAT = "too many other questions are waiting for the judge"
+_NO_SLOT = "too many other questions are waiting for the judge"
 
-SEATS = Seats(8, per_tenant=6)  # for questions that wait for the judge
+SLOTS = Slots(8, per_tenant=6)  # for questions that wait for the judge
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ def judged(
 
     plan, findings = PLANS[profile].shared(request.judged_repos), Findings()
     exact, inexact = [each for each in local if each.exact], [each for each in local if not each.exact]
-    with SEATS.take(caller.tenant_id) as seated:
-        if not seated:
-            return _unjudged(repo, local, _NO_SEAT)
+    with SLOTS.if_free(caller.tenant_id) as has_slot:
+        if not has_slot:
+            return _unjudged(repo, local, _NO_SLOT)
         with watch.stage("pool"):
             links = Links(context.graph)
             agenda = Agenda(context.corpus, links, findings, exact, widen(plan.pool_chars))

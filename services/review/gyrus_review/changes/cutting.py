@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
 
-from gyrus_review.changes.diffing import CONTEXT, Hunk, hunks_of
 from gyrus_review.changes.model import SECRET_CHANGED, Change, ChangedFile, ChangeKind, Version
 from gyrus_shared.index.changes import FileChangeKind, SymbolChange, SymbolChangeKind
 from gyrus_shared.masking import MARKER
+from gyrus_shared.source.diffs import CONTEXT, Hunk, hunks_of
 from gyrus_shared.source.pieces import Piece
 
 Placed = list[tuple[int, Piece]]  # each with its first line

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from gyrus_review.changes.diffing import Hunk, Line, unified
 from gyrus_shared.index.changes import FileChangeKind
+from gyrus_shared.source.diffs import Hunk, Line, unified
 from gyrus_shared.source.documents import Document
 
 EXECUTABLE_MODE = 0o100755

@@ -1,6 +1,5 @@
 """How usual each kind of trip is among a commit's ancestors."""
 
-import heapq
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +12,9 @@ from gyrus_review.changes import CommitChanges, load_changes
 from gyrus_review.signals.edits import edits_of
 from gyrus_review.signals.rules import trips_in
 from gyrus_review.signals.trips import Trip
+from gyrus_shared.cache import Cache
 from gyrus_shared.database import among
+from gyrus_shared.index.commit_graph import newest_first
 from gyrus_shared.index.commits import CommitState
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.tables.index import commits, file_changes
@@ -50,14 +51,14 @@ class _Node(NamedTuple):
 
 
 # Only spares work: a commit's traits never change within a generation of the index.
-_remembered: dict[tuple[int, int, int, str], frozenset[Trait]] = {}
+_remembered = Cache[tuple[int, int, int, str], frozenset[Trait]](MAX_REMEMBERED)
 
 
 def habits_before(
     db: Connection, repo: Repo, batch: Sequence[CommitChanges], trips: Sequence[Sequence[Trip]]
 ) -> list[Habits]:
     """For each commit. `trips` are theirs: commits of one batch are mostly each other's ancestors."""
-    graph = _Graph(db, repo)
+    graph = _PagedCommits(db, repo)
     # Newest first: the page of the graph that it reads then serves the others too.
     lines = [list(islice(graph.ancestors(commit.parents), ANCESTORS)) for commit in batch[::-1]][::-1]
     known = {c.hash: _traits(found) for c, found in zip(batch, trips, strict=True) if len(c.files) <= BULK_FILES}
@@ -86,9 +87,8 @@ def _traits_of(
         for start in range(0, len(ordered), LOADED_AT_ONCE):
             for commit in load_changes(db, repo, ordered[start : start + LOADED_AT_ONCE]):
                 traits[commit.hash] = _traits(trips_in(commit, edits_of(commit)))
-    if len(_remembered) > MAX_REMEMBERED:
-        _remembered.clear()
-    _remembered.update({(*index, commit): found for commit, found in traits.items()})
+    for remembered, found in traits.items():
+        _remembered.put((*index, remembered), found)
     return traits
 
 
@@ -100,8 +100,8 @@ def _trait(trip: Trip) -> Trait:
     return trip.rule.name, trip.edit.zone if trip.edit else ""
 
 
-class _Graph:
-    """The commit graph, read a page at a time as a walk reaches it."""
+class _PagedCommits:
+    """The stored commits, read a page at a time as a walk reaches them."""
 
     def __init__(self, db: Connection, repo: Repo) -> None:
         self._db, self._repo = db, repo
@@ -110,21 +110,9 @@ class _Graph:
 
     def ancestors(self, parents: Sequence[str]) -> Iterator[str]:
         """Those whose changes are indexed, newest first."""
-        waiting: list[tuple[int, str]] = []
-        seen: set[str] = set()
-        while True:
-            for parent in parents:
-                if parent not in seen and (node := self._node(parent)):
-                    seen.add(parent)
-                    heapq.heappush(waiting, (-node.rank, parent))
-            if not waiting:
-                return
-            _, commit = heapq.heappop(waiting)
-            parents = self.nodes[commit].parents
-            if self.nodes[commit].is_indexed:
-                yield commit
+        return (commit for commit in newest_first(parents, self._rank_and_parents) if self.nodes[commit].is_indexed)
 
-    def _node(self, commit: str) -> _Node | None:
+    def _rank_and_parents(self, commit: str) -> tuple[int, Sequence[str]] | None:
         if commit not in self.nodes and commit not in self._absent:
             in_repo = commits.c.repo_id == self._repo.id
             rank = select(commits.c.rank).where(in_repo, commits.c.hash == commit).correlate(None).scalar_subquery()
@@ -137,4 +125,4 @@ class _Graph:
                 )
             if commit not in self.nodes:
                 self._absent.add(commit)
-        return self.nodes.get(commit)
+        return (node.rank, node.parents) if (node := self.nodes.get(commit)) else None

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, insert, select
 
 from gyrus_review import verdicts
-from gyrus_review.ranges import Graph
 from gyrus_review.report_job import ReportJob
 from gyrus_review.stages.assessing import PATIENCE
 from gyrus_review.tables import Step, report_changes, report_commits, report_findings, reports
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, NotFound, Unavailable
+from gyrus_shared.index.commit_graph import CommitGraph, load_commit_graph
 from gyrus_shared.messages.findings import CHECK_CHANGE, RULES, Checked, CheckRequest, Found
 from gyrus_shared.queueing import calling
 
@@ -56,7 +56,7 @@ def find_findings(job: ReportJob) -> bool:
     return True
 
 
-def runs_of(parents: Mapping[str, Sequence[str]], graph: Graph) -> list[Run]:
+def runs_of(parents: Mapping[str, Sequence[str]], graph: CommitGraph[str]) -> list[Run]:
     """Newest first. `parents` has the report's commits, oldest first. A run with no indexed base is left out."""
     runs, seen = [], set[str]()
     for head in (commit for commit in reversed([*parents]) if commit not in seen):
@@ -81,7 +81,7 @@ def runs_of(parents: Mapping[str, Sequence[str]], graph: Graph) -> list[Run]:
 def _runs(db: Connection, job: ReportJob) -> list[Run]:
     commit = report_commits.c
     query = select(commit.commit, commit.parents).where(commit.report_id == job.report.id).order_by(commit.position)
-    return runs_of(dict(db.execute(query).all()), Graph(db, job.repo))
+    return runs_of(dict(db.execute(query).all()), load_commit_graph(db, job.repo.id))
 
 
 def _check(job: ReportJob, run: Run) -> Checked:

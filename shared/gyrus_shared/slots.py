@@ -1,4 +1,4 @@
-"""How many jobs of a lane a worker runs at once, in all and for one tenant."""
+"""How many calls or jobs of one kind a worker runs at once, in all and for one tenant."""
 
 import threading
 from collections import Counter
@@ -10,23 +10,36 @@ class Slots:
     """No tenant can fill them. Jobs that wait for the network step aside, up to `room` times as many in all."""
 
     def __init__(self, total: int, per_tenant: int, *, room: int = 1) -> None:
-        self._total, self._per_tenant, self._room = total, per_tenant, room
+        self.total, self.per_tenant, self._room = total, per_tenant, room
         self._held: Counter[int] = Counter()  # by tenant
         self._working: Counter[int] = Counter()
         self._changed = threading.Condition()
 
     def has_room(self) -> bool:
         with self._changed:
-            return self._working.total() < self._total and self._held.total() < self._total * self._room
+            return self._working.total() < self.total and self._held.total() < self.total * self._room
 
     def full_tenants(self) -> list[int]:
-        most_held = self._per_tenant * max(1, self._room // 2)
+        most_held = self.per_tenant * max(1, self._room // 2)
         with self._changed:
             return [
                 tenant_id
                 for tenant_id, held in self._held.items()
-                if held >= most_held or self._working[tenant_id] >= self._per_tenant
+                if held >= most_held or self._working[tenant_id] >= self.per_tenant
             ]
+
+    @contextmanager
+    def if_free(self, tenant_id: int) -> Iterator[bool]:
+        """Holds one for the block, and says whether it could. A call that waited for one would hold a thread too."""
+        with self._changed:
+            is_free = self.has_room() and tenant_id not in self.full_tenants()
+            if is_free:
+                self.take(tenant_id)
+        try:
+            yield is_free
+        finally:
+            if is_free:
+                self.give_back(tenant_id)
 
     def take(self, tenant_id: int) -> None:
         with self._changed:
@@ -49,6 +62,6 @@ class Slots:
         finally:
             with self._changed:
                 self._changed.wait_for(
-                    lambda: self._working.total() < self._total and self._working[tenant_id] < self._per_tenant
+                    lambda: self._working.total() < self.total and self._working[tenant_id] < self.per_tenant
                 )
                 self._working[tenant_id] += 1
