@@ -1,6 +1,5 @@
 """Prepares a commit for searching. After a push that is an earlier snapshot and the files that changed since."""
 
-import time
 import uuid
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
@@ -90,7 +89,6 @@ def prepare(
     job: Job, repo: Repo, commit: str, plan: Plan, report: Report, *, is_past: bool, generation: int, seconds: float
 ) -> bool:
     """False if it has to be tried again: time ran out, or something that it counted on has been dropped meanwhile."""
-    deadline = time.monotonic() + seconds
     numbers = version_numbers(
         job,
         repo,
@@ -99,7 +97,7 @@ def prepare(
         report,
         is_past=is_past,
         with_uses=generation != WITHOUT_USES,
-        deadline=deadline,
+        seconds=seconds,
     )
     if numbers is None:
         return False

@@ -28,6 +28,7 @@ ANALYSED = Counter("gyrus_ingest_analysed_files", "File versions analysed for se
 
 ORDER_BYTES = 2**20
 LEAST_ORDER_BYTES = 2**17  # less is not worth waking a second parser
+WORK_PER_SEARCH = 10
 FILE_BYTES = 200  # that a file counts for beyond its text
 
 _STATES = """
@@ -73,10 +74,12 @@ def version_numbers(
     *,
     is_past: bool,
     with_uses: bool,
-    deadline: float,
+    seconds: float,
 ) -> list[int] | None:
     """`files` has blob keys by path. None if time ran out first; what was analysed by then is kept."""
+    began = time.monotonic()
     versions = _versions(job, files, roles, with_uses=with_uses)
+    seconds = slice_after(began, seconds)
     numbers = [version.number for version in versions if version.number is not None]
     missing = {version.path: version.info.blob for version in versions if version.number is None}
     is_long = sum(version.size for version in versions if version.number is None) > ORDER_BYTES
@@ -86,12 +89,17 @@ def version_numbers(
             left = _versions(job, missing, roles, with_uses=with_uses)
         numbers += [version.number for version in left if version.number is not None]
         left = [version for version in left if version.number is None]
-        for group, segment in _analysed(job, left, deadline, with_uses=with_uses):
+        for group, segment in _analysed(job, left, time.monotonic() + seconds, with_uses=with_uses):
             with job.transaction() as db:
                 numbers += _store(db, repo, group, segment, is_past=is_past)
                 report(db, len(numbers), len(files))
             ANALYSED.inc(len(group))
     return numbers if len(numbers) == len(files) else None
+
+
+def slice_after(began: float, seconds: float) -> float:
+    """How long to work. Each slice of a job first has to find its place again, so in a huge tree it runs for longer."""
+    return max(seconds, WORK_PER_SEARCH * (time.monotonic() - began))
 
 
 def _versions(job: Job, files: Mapping[str, str], roles: Roles, *, with_uses: bool) -> list[Version]:

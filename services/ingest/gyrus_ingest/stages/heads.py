@@ -13,6 +13,7 @@ from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import Refs
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.search.snapshots import Plan, has_current_snapshot, plan_from_base, plan_whole, prepare
+from gyrus_ingest.search.versions import slice_after
 from gyrus_ingest.stages.commits import insert_commits
 from gyrus_ingest.stages.history import index_commits
 from gyrus_shared.database import among
@@ -134,9 +135,8 @@ def _reporter(job: Job) -> Callable[[int, int], None]:
             return
         with job.transaction() as db:
             job.report(db, done // 2, total)
-        # Each slice has to find its place again, so in a huge tree it runs for longer.
         now = time.monotonic()
-        deadline = deadline or now + max(SLICE_SECONDS, 10 * (now - began))
+        deadline = deadline or now + slice_after(began, SLICE_SECONDS)
         if now > deadline:
             raise OutOfTime
 
