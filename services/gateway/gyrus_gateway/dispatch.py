@@ -2,7 +2,7 @@
 
 import functools
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 
 import anyio
@@ -11,7 +11,7 @@ from redis import RedisError
 from redis.asyncio import Redis
 
 from gyrus_gateway.leaving import ClientLeft, has_left
-from gyrus_shared.errors import InProgress
+from gyrus_shared.errors import InProgress, Unavailable
 from gyrus_shared.messages.calls import Call, Caller, InRepo, Reply, Request, StreamedCall
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.calling import Exchange, redis_explained
@@ -37,6 +37,15 @@ async def live_workers(queue: str) -> set[object]:
 async def dispatch(call: Call[Request, Reply], caller: Caller, request: Request, pool: str | None = None) -> Reply:
     """`pool` spares a look-up of the repository that the request names."""
     return call.reply.model_validate_json(await dispatch_for_json(call, caller, request, pool))
+
+
+async def dispatch_to_any(call: Call[Request, Reply], caller: Caller, request: Request, pools: Sequence[str]) -> Reply:
+    """For a call that any pool can answer. They are tried in order, and one that is down is passed over."""
+    *earlier, last = pools
+    for pool in earlier:
+        with suppress(Unavailable):
+            return await dispatch(call, caller, request, pool)
+    return await dispatch(call, caller, request, last)
 
 
 async def dispatch_for_json(call: Call[Request, Reply], caller: Caller, request: Request, pool: str | None) -> str:

@@ -1,7 +1,7 @@
 """Where there is a writer and no judge, the writer chooses from an outline before it answers."""
 
 from gyrus_gateway.dispatch import dispatch
-from gyrus_gateway.fanout import put_question
+from gyrus_gateway.questions import put_question
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.retrieve import OUTLINE_LEADS, Question, Retrieved

@@ -1,15 +1,13 @@
 """Sends a look-up that may name several repositories. One worker answers for all of them."""
 
-from contextlib import suppress
 from typing import TypeVar
 
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
-from gyrus_gateway.dispatch import dispatch
+from gyrus_gateway.dispatch import dispatch_to_any
 from gyrus_gateway.freshness import freshen, relay_fresh
 from gyrus_shared.database import transaction
-from gyrus_shared.errors import Unavailable
 from gyrus_shared.index.repos import Repo, find_repo, repos_named
 from gyrus_shared.messages.calls import Call, Caller
 from gyrus_shared.messages.lookups import Across, Reply
@@ -27,7 +25,9 @@ async def relay_across(call: Call[Request, Answer], caller: Caller, request: Req
     stale = await freshen(caller, repos[:MAX_REPOS])
     if len(repos) > MAX_REPOS:
         stale.append(f"Only the first {MAX_REPOS} repositories were checked for new commits just now.")
-    reply = await _dispatch(call, caller, request, {repo.pool for repo in repos})
+    # A pool of its own is asked first, since its repositories are the large ones.
+    pools = sorted({repo.pool for repo in repos}, key=lambda pool: (pool == DEFAULT_POOL, pool))
+    reply = await dispatch_to_any(call, caller, request, pools)
     reply.warnings += stale
     return Response(reply.model_dump_json(), media_type="application/json")
 
@@ -36,12 +36,3 @@ def _repos(caller: Caller, home: str | None, names: list[str]) -> list[Repo]:
     with transaction(caller, read_only=True) as db:
         first = [find_repo(db, home)] if home else []
         return [*first, *(repo for repo in repos_named(db, names) if repo.name != home)]
-
-
-async def _dispatch(call: Call[Request, Answer], caller: Caller, request: Request, pools: set[str]) -> Answer:
-    """A pool of its own is asked first, since its repositories are the large ones. One that is down is passed over."""
-    *earlier, last = sorted(pools, key=lambda pool: (pool == DEFAULT_POOL, pool))
-    for pool in earlier:
-        with suppress(Unavailable):
-            return await dispatch(call, caller, request, pool)
-    return await dispatch(call, caller, request, last)

@@ -9,17 +9,18 @@ from contextlib import suppress
 from typing import Any
 
 from gyrus_retrieve import lookups
+from gyrus_retrieve.across import asking
 from gyrus_retrieve.choosing.choice import choose_repos
 from gyrus_retrieve.evidence import retrieve
 from gyrus_retrieve.findings.checking import check_change
 from gyrus_retrieve.forgetting import forget_deleted
-from gyrus_retrieve.judged.search import SLOTS
+from gyrus_retrieve.judged import search
 from gyrus_retrieve.known_commits import known_commits
 from gyrus_retrieve.notes import calls as notes
 from gyrus_retrieve.processes import LOOK_SECONDS, ExtraProcesses
 from gyrus_shared.messages.findings import CHECK_CHANGE
 from gyrus_shared.messages.repos import KNOWN_COMMITS
-from gyrus_shared.messages.retrieve import CHOOSE_REPOS, RETRIEVE
+from gyrus_shared.messages.retrieve import CHOOSE_REPOS, RETRIEVE, RETRIEVE_ACROSS
 from gyrus_shared.observability import include_metrics_of, observe
 from gyrus_shared.queueing.fairness import FairThreads
 from gyrus_shared.queueing.periodic import Every
@@ -28,13 +29,14 @@ from gyrus_shared.search.disk_cache import SWEEP_SECONDS
 
 HANDLERS: list[Handler[Any, Any]] = [
     Handler(RETRIEVE, retrieve),
+    Handler(RETRIEVE_ACROSS, asking.retrieve_across),
     Handler(CHOOSE_REPOS, choose_repos),
     Handler(KNOWN_COMMITS, known_commits),
     Handler(CHECK_CHANGE, check_change),
     *lookups.HANDLERS,
     *notes.HANDLERS,
 ]
-THREADS = 8 + SLOTS.total  # however many questions wait for the judge, eight are left to work
+THREADS = 8 + search.SLOTS.total + asking.SLOTS.total  # however many questions wait, eight are left to work
 OPEN_FILES = 2**16
 SWITCH_SECONDS = 0.001  # beside a thread that computes, a call waits this long after each of its queries
 COLLECT_AFTER = 20_000  # new objects. A question makes thousands, and hardly any in a cycle

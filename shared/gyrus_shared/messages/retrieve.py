@@ -215,6 +215,14 @@ class Choice(BaseModel):
     metrics: dict[str, float]
 
 
+class RetrieveAcross(BaseModel):
+    """A question to several repositories."""
+
+    request: RetrieveRequest
+    choice: Choice
+
+
 CHOOSE_REPOS = Call("retrieve.choose_repos", ChoiceRequest, Choice)
 READ = Call("retrieve.read", ReadRequest, Read)
 RETRIEVE = Call("retrieve.retrieve", RetrieveRequest, Retrieved)
+RETRIEVE_ACROSS = Call("retrieve.retrieve_across", RetrieveAcross, Retrieved, timeout=300)

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Response
 
 from gyrus_gateway.access import Authenticated
-from gyrus_gateway.fanout import masked_question, relay_question
 from gyrus_gateway.freshness import relay_fresh
+from gyrus_gateway.questions import masked_question, relay_question
 from gyrus_shared.messages.retrieve import READ, Question, Read, ReadRequest, Retrieved
 
 router = APIRouter(tags=["questions"])

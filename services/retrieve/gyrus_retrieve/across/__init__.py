@@ -1,1 +1,1 @@
-"""Look-ups that span several repositories, or a repository and its submodules."""
+"""Questions and look-ups that span several repositories, or a repository and its submodules."""
