@@ -18,6 +18,7 @@ Kind = Literal["number", "day", "frequency", "name", "plain"]
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n+")
 _SWITCH = re.compile(r"\b(?:is|are|turned|switched) (on|off)\b(?=\W*$| (?:in|on|for|by|at)\b)")
+_EVERY_UNIT = re.compile(r"\bevery (?=(?:second|minute|hour|day|week|month|year)\b)")
 _PRONOUNS = frozenset({"i", "we", "you"})
 
 
@@ -54,7 +55,7 @@ def claims_in(text: str) -> list[Claim]:
 
 def _claim(sentence: str) -> Claim:
     sentence = _SWITCH.sub(lambda found: "is enabled" if found[1] == "on" else "is disabled", sentence)
-    sentence = sentence.replace("these days", "nowadays")
+    sentence = _EVERY_UNIT.sub("every 1 ", sentence.replace("these days", "nowadays").replace("shut down", "retired"))
     tokens = [token.removesuffix("'s") for token in tokens_of(sentence) if token not in ",.;:!"]
     lowered = [token.lower() for token in tokens]
     verb = _place_of_verb(tokens)

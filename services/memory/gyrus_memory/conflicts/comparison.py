@@ -85,7 +85,7 @@ def _denied_by(stem: str) -> list[str]:
     start, hyphen, end = stem.rpartition("-")
     bases = [end.removeprefix(prefix) for prefix in vocabulary.NEGATIVE_PREFIXES if end.startswith(prefix)]
     found = [start + hyphen + base for base in bases if len(base) > 3]
-    return [OPPOSITES[stem], *found] if stem in OPPOSITES else found
+    return [positive for negative, positive in OPPOSITES if negative == stem] + found
 
 
 def _is_denial(mine: Sequence[Word], theirs: Sequence[Word], shared: int) -> bool:
@@ -149,7 +149,7 @@ def _are_rival_values(one: Claim, other: Claim, mine: Sequence[Word], theirs: Se
     is_named = bool(kinds & their_kinds - {"plain"})
     if one.is_change or other.is_change:
         return is_named or (_is_one_phrase(mine) and _is_one_phrase(theirs))
-    if not (_is_one_phrase(mine) and _is_one_phrase(theirs)) or mine[0].preposition != theirs[0].preposition:
+    if not (_is_one_phrase(mine) and _is_one_phrase(theirs)) or _role(mine[0]) != _role(theirs[0]):
         return False
     if _follows_additive_verb(one, mine[0]) or _follows_additive_verb(other, theirs[0]):
         return False
@@ -157,6 +157,10 @@ def _are_rival_values(one: Claim, other: Claim, mine: Sequence[Word], theirs: Se
     if is_named:
         return has_same_lead and mine[0].kind == theirs[0].kind
     return has_same_lead and cosine >= PLAIN_VALUES_FROM and not _lead_is_subject(one, mine[0])
+
+
+def _role(word: Word) -> str:
+    return "in" if word.preposition in ("on", "at") else word.preposition
 
 
 def _is_one_phrase(words: Sequence[Word]) -> bool:

@@ -17,7 +17,9 @@ def _stems(words: str) -> frozenset[str]:
 
 
 AUXILIARIES = _words("am is are was were has have had do does did can could may might must should will would")
-NEGATIONS = _words("not no never none nothing nobody neither nor stopped skips")
+NEGATIONS = _words(
+    "not no never none nothing nobody neither nor without stopped skips ignores dropped removed retired discontinued"
+)
 PREPOSITIONS = _words("of to in on at by for with from as about into through via over under per during when if unless")
 FILLERS = _words("also always still just only each every any all more longer currently very too enough please fyi")
 FUNCTION_WORDS = GRAMMAR_WORDS | AUXILIARIES | PREPOSITIONS | FILLERS
@@ -28,7 +30,7 @@ CHANGES = _words(
 )
 
 # Verbs that say little beside their subject and object, and so stand in for one another.
-LIGHT_VERBS = _stems("use run hold keep store happen go come get set live take make")
+LIGHT_VERBS = _stems("use run hold keep store happen go come get set live take make follow respect")
 # Verbs that take many objects at once: to call one function is not to stop calling another.
 ADDITIVE_VERBS = _stems(
     """use call import depend rely need require support include contain accept handle work own maintain manage lead
@@ -39,13 +41,13 @@ EXCLUSIVE_VERBS = _stems("own maintain manage lead")
 
 # A word that denies another, with the word that it denies.
 OPPOSITES = {
-    stem(negative): stem(positive)
+    (stem(negative), stem(positive))
     for negative, positive in (
         pair.split("/")
         for pair in """disabled/enabled forbidden/allowed prohibited/allowed banned/allowed denied/allowed
         optional/required private/public fails/works broken/works slow/fast after/before descending/ascending
         excluded/included rejects/accepts false/true closed/open manually/automatically deprecated/supported
-        last/first separate/shared""".split()  # noqa: SIM905
+        last/first separate/shared optional/mandatory uppercase/lowercase""".split()  # noqa: SIM905
     )
 }
 NEGATIVE_PREFIXES = ("un", "in", "im", "non", "dis", "a")
