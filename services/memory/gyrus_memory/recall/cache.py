@@ -1,7 +1,7 @@
 """Keeps the worker's indexes in step with Postgres, and within GYRUS_CACHE_MB."""
 
+import functools
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,12 +12,14 @@ from gyrus_memory.metrics import INDEX_BYTES, INDEX_LOADED
 from gyrus_memory.notes.note import Audience
 from gyrus_memory.notes.store import chunks
 from gyrus_memory.recall.index import Entry, Index
+from gyrus_shared.cache import Cache
 from gyrus_shared.database import fetch_binary, transaction
 from gyrus_shared.embedders.halfvecs import vector_of
 from gyrus_shared.messages.notes import RETIRED
 from gyrus_shared.settings import settings
 
 BATCH = 2_000
+EMPTY_INDEX_BYTES = 4096
 MAX_DEAD_ROWS = 1_000  # beyond this, and the number of live ones, loading afresh is worth its cost
 
 
@@ -38,25 +40,25 @@ _ENTRIES = """
 class _Followed:
     index: Index = field(default_factory=Index)
     version: int | None = None  # the tenant's, when the index was last brought up to date
-    nbytes: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
-_followed: OrderedDict[tuple[int, str], _Followed] = OrderedDict()
-_lock = threading.Lock()
+@functools.cache
+def _indexes() -> Cache[tuple[int, str], _Followed]:
+    """By tenant and scope. An index that is larger than the cache stays all the same, or each recall would load it."""
+    capacity = settings().cache_mb * 2**20
+    return Cache(capacity, lambda followed: min(capacity, followed.index.nbytes + EMPTY_INDEX_BYTES))
 
 
 @contextmanager
 def current_index(tenant_id: int, scope: str) -> Iterator[Index]:
     """Holds every note of the scope that was committed before this call, and is the caller's alone until it leaves."""
-    with _lock:
-        followed = _followed.setdefault((tenant_id, scope), _Followed())
-        _followed.move_to_end((tenant_id, scope))
+    followed = _indexes().get_or_make((tenant_id, scope), _Followed)
     with followed.lock:
         with transaction(tenant_id, read_only=True) as db:
             _catch_up(db, followed, scope)
-        followed.nbytes = followed.index.nbytes + 4096
-        _evict()
+        _indexes().put((tenant_id, scope), followed)  # so that its new size counts
+        INDEX_BYTES.set(_indexes().size)
         yield followed.index
 
 
@@ -99,12 +101,3 @@ def _entries(db: Connection, scope: str, ids: Sequence[str], model: str) -> Iter
 
 def _labels(tags: list[str], key: str | None) -> tuple[str, ...]:
     return (*tags, key) if key else tuple(tags)
-
-
-def _evict() -> None:
-    """The least recently used go first. The latest stays whatever its size, or each recall would load it again."""
-    with _lock:
-        size = sum(followed.nbytes for followed in _followed.values())
-        while size > settings().cache_mb * 2**20 and len(_followed) > 1:
-            size -= _followed.popitem(last=False)[1].nbytes
-        INDEX_BYTES.set(size)

@@ -3,7 +3,7 @@
 import bisect
 import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -88,6 +88,20 @@ class Index:
         """Nothing else of an entry can change."""
         held = self._held.get(note_id)
         return held is not None and (held.labels, held.has_vector) == (labels, has_vector)
+
+    @property
+    def audiences(self) -> Collection[Audience]:
+        return self._audiences.keys()
+
+    def samples(self, audiences: Collection[Audience]) -> dict[str, Audience]:
+        """The ids of the first and the last note of each, if it has any."""
+        wanted = {self._audiences[audience]: audience for audience in audiences}
+        rows = np.flatnonzero(self["live"] & np.isin(self["audience"], list(wanted)))
+        found = {}
+        for ordered in (rows, rows[::-1]):
+            numbers, firsts = np.unique(self["audience"][ordered], return_index=True)
+            found |= {self.ids[row]: wanted[number] for number, row in zip(numbers, ordered[firsts], strict=True)}
+        return found
 
     def visible(self, may_see: Callable[[Audience], bool]) -> Mask:
         allowed = np.array([*map(may_see, self._audiences), False])

@@ -12,8 +12,9 @@ from sqlalchemy import Connection
 from gyrus_memory.graph.walking import Trail, walk
 from gyrus_memory.metrics import RECALL_SECONDS
 from gyrus_memory.notes.anchoring import Standings
-from gyrus_memory.notes.note import Audience, Note
+from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.strength import strength
+from gyrus_memory.recall.access import visible_rows
 from gyrus_memory.recall.cache import current_index
 from gyrus_memory.recall.index import Index, Mask
 from gyrus_memory.recall.matching import best_rows, match
@@ -93,7 +94,7 @@ def associate(
 def shortlist(caller: Caller, request: RecallQuery, query: Query, found: Associations, weights: Weights) -> Shortlist:
     """Waits for the scope's index, so the caller must hold no connection."""
     with active(found.woken), current_index(caller.tenant_id, request.scope or "") as index:
-        visible = index.visible(lambda audience: _is_open(audience, caller, found.repo_ids))
+        visible = visible_rows(index, caller, found.repo_ids)
         return _best_of(index, visible, query, found, weights, request.offset + request.limit + SPARE)
 
 
@@ -109,15 +110,6 @@ def weigh(db: Connection, listed: Shortlist, standings: Standings, now: datetime
         merits[earlier] = max(merits[earlier], merits[later])
     hits = [_hit(note_id, merits[note_id], candidates[note_id]) for note_id in order]
     return Ranking(hits, [finding for finding in listed.findings if finding.note in by_state], disputes)
-
-
-def _is_open(audience: Audience, caller: Caller, repo_ids: list[int] | None) -> bool:
-    """Mirrors the policy on notes, so that hidden ones take no place in the shortlist. Postgres has the last word."""
-    if repo_ids is not None and audience.repo_id not in (None, *repo_ids):
-        return False
-    is_granted = audience.repo_id is None or caller.repo_ids is None or audience.repo_id in caller.repo_ids
-    is_own = caller.member_id in (None, audience.member_id)
-    return audience.visibility == "tenant" or (is_granted and (audience.visibility == "repository" or is_own))
 
 
 def _best_of(index: Index, visible: Mask, query: Query, found: Associations, weights: Weights, size: int) -> Shortlist:

@@ -5,7 +5,6 @@ wakes, workers keep its centroid, and a query that is near in meaning is enough.
 """
 
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from sqlalchemy import Connection
 
 from gyrus_memory.metrics import SPECIALIST_EVENTS
 from gyrus_memory.recall.query import Query
+from gyrus_shared.cache import Cache
 from gyrus_shared.database import driver, fetch_binary
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.messages.associations import State
@@ -58,7 +58,7 @@ class _Loaded:
     note_ids: list[str] | None = None  # from its first wake on
 
 
-_loaded: OrderedDict[tuple[int, str], _Loaded] = OrderedDict()
+_loaded = Cache[tuple[int, str], _Loaded](MAX_LOADED)
 _active: list[str] = []  # once for each recall that a specialist is voting in
 _lock = threading.Lock()
 
@@ -115,16 +115,9 @@ def state_of(specialist: str, stirred_at: datetime, now: datetime) -> State:
 
 
 def _load(db: Connection, tenant_id: int, revisions: dict[str, int]) -> dict[str, _Loaded]:
-    with _lock:
-        held = ((specialist, _loaded.get((tenant_id, specialist))) for specialist in revisions)
-        found = {specialist: each for specialist, each in held if each and each.revision == revisions[specialist]}
+    held = ((specialist, _loaded.get((tenant_id, specialist))) for specialist in revisions)
+    found = {specialist: each for specialist, each in held if each and each.revision == revisions[specialist]}
     if missing := list(revisions.keys() - found.keys()):
         for specialist, revision, centroid in fetch_binary(db, _CENTROIDS, (missing,)):
-            found[specialist] = _Loaded(revision, np.frombuffer(centroid, "<f4"))
-    with _lock:
-        for specialist, each in found.items():
-            _loaded[tenant_id, specialist] = each
-            _loaded.move_to_end((tenant_id, specialist))
-        while len(_loaded) > MAX_LOADED:
-            _loaded.popitem(last=False)
+            found[specialist] = _loaded.put((tenant_id, specialist), _Loaded(revision, np.frombuffer(centroid, "<f4")))
     return found
