@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.store import Editor, chunks, editing, load_ids
-from gyrus_shared.database import among, transaction
+from gyrus_shared.database import among, prepared, transaction
 from gyrus_shared.errors import GyrusError
 from gyrus_shared.index.commits import manifest_at
 from gyrus_shared.index.repos import find_repo
@@ -35,7 +35,7 @@ _HISTORY_RUN = select(func.concat(jobs.c.round, jobs.c.state)).where(
 )
 # Changes whenever a standing may have: with the tip, and once more when the history that names the commit is in.
 INDEX_STATE = func.concat_ws(" ", repos.c.tip, repos.c.generation, _HISTORY_RUN.scalar_subquery())
-_BEHIND = (
+_BEHIND = prepared(
     select(repos.c.id, repos.c.name, repos.c.tip, INDEX_STATE.label("state"), anchor_checks.c.state.label("seen"))
     .join_from(anchor_checks, repos, repos.c.id == anchor_checks.c.repo_id)
     .where(anchor_checks.c.state != INDEX_STATE, repos.c.tip.is_not(None))

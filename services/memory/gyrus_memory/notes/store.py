@@ -15,7 +15,7 @@ from gyrus_memory.metrics import EVENTS
 from gyrus_memory.notes.note import Audience, Note
 from gyrus_memory.notes.tiers import CAPACITY, due_at, takes_room, within_capacity
 from gyrus_memory.tables import memory_states, summaries, tombstones
-from gyrus_shared.database import among, transaction
+from gyrus_shared.database import among, fetch_binary, prepared, transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.index.removed import require_known
 from gyrus_shared.messages.calls import Caller
@@ -53,8 +53,9 @@ _MARK_ACTIVE = """
     ON CONFLICT (tenant_id, scope) DO UPDATE SET active_at = excluded.active_at
 """
 _LOAD = select(*(notes.c[name] for name in _FIELDS)).order_by(notes.c.arrival)
+_LOAD_IDS = f"SELECT {', '.join(_FIELDS)} FROM notes WHERE id = ANY (%s::text[])"  # quicker, for each recall
 
-_NOW = select(func.coalesce(select(memory_states.c.clock).scalar_subquery(), func.clock_timestamp()))
+_NOW = prepared(select(func.coalesce(select(memory_states.c.clock).scalar_subquery(), func.clock_timestamp())))
 
 
 def now_in(db: Connection) -> datetime:
@@ -70,7 +71,7 @@ def load(db: Connection, *where: ColumnElement[bool], limit: int | None = None) 
 
 def load_ids(db: Connection, ids: Collection[str]) -> list[Note]:
     """In the order given, without those that are gone or not to be seen."""
-    found = {note.id: note for note in load(db, among(notes.c.id, ids))} if ids else {}
+    found = {row[0]: _note(row) for row in fetch_binary(db, _LOAD_IDS, (list(ids),))} if ids else {}
     return [found[wanted] for wanted in ids if wanted in found]
 
 
@@ -161,7 +162,7 @@ class Editor:
 
     def mark_active(self, scopes: Iterable[str]) -> None:
         if names := sorted({*scopes}):
-            self.db.execute(text(_MARK_ACTIVE), {"scopes": names, "now": self.now})
+            self.db.execute(prepared(text(_MARK_ACTIVE)), {"scopes": names, "now": self.now})
 
     def _account_for(self, old: Note | None, new: Note) -> None:
         if takes_room(old, new):
@@ -204,7 +205,7 @@ def make_room(tenant_id: int, buffers: Iterable[tuple[str, int | None]]) -> int:
 @contextmanager
 def _locked(caller: Caller) -> Iterator[Editor]:
     with transaction(caller) as db:
-        now = db.execute(text(_LOCK)).scalar_one()
+        now = db.execute(prepared(text(_LOCK))).scalar_one()
         yield (editor := Editor(db, caller, now))
     for what, count in editor.events.items():
         EVENTS.labels(what).inc(count)

@@ -63,7 +63,7 @@ def current_index(tenant_id: int, scope: str) -> Iterator[Index]:
 
 
 def _catch_up(db: Connection, followed: _Followed, scope: str) -> None:
-    ((version,),) = fetch_binary(db, "SELECT coalesce(max(version), 0) FROM memory_states", ())
+    ((version,),) = fetch_binary(db, "SELECT coalesce(max(version), 0) FROM memory_states", (), prepare=True)
     if version == followed.version:
         return
     index, since, model = followed.index, followed.version, settings().local_model

@@ -3,7 +3,7 @@
 import bisect
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -84,6 +84,10 @@ class Index:
     def row_of(self, note_id: str) -> int:
         return held.place.row if (held := self._held.get(note_id)) else NO_ROW
 
+    def rows_of(self, note_ids: Iterable[str]) -> Rows:
+        held = filter(None, map(self._held.get, note_ids))
+        return np.array([each.place.row for each in held], np.intp)
+
     def is_current(self, note_id: str, labels: tuple[str, ...], has_vector: bool) -> bool:
         """Nothing else of an entry can change."""
         held = self._held.get(note_id)
@@ -111,11 +115,12 @@ class Index:
     def holders(self, term: int, visible: Mask) -> tuple[Rows, NDArray[np.uint8]]:
         """The visible rows that hold a term, and how often each does."""
         _, rows, counts = self._terms.find(term)
-        return rows[visible[rows]].astype(np.intp), counts[visible[rows]]
+        is_visible = visible[rows]
+        return rows[is_visible].astype(np.intp), counts[is_visible]
 
-    def labelled(self, term: int, visible: Mask) -> Rows:
-        """The visible rows that have a term in their label, tags or key."""
-        rows = self._label_terms.find(term).texts
+    def labelled(self, terms: Sequence[int], visible: Mask) -> Rows:
+        """The visible rows that have one of the terms in their label, tags or key."""
+        rows = self._label_terms.find(*terms).texts
         return rows[visible[rows]].astype(np.intp)
 
     def similarities(self, vector: Vectors) -> NDArray[np.float32]:

@@ -141,6 +141,5 @@ def _reciprocal_ranks(scores: Scores) -> Scores:
 
 def _labelled(index: Index, visible: Mask, terms: tuple[int, ...]) -> Scores:
     labelled = np.zeros(len(visible), np.float32)
-    for term in terms:
-        labelled[index.labelled(term, visible)] = 1
+    labelled[index.labelled(terms, visible)] = 1
     return labelled

@@ -23,13 +23,13 @@ class GrowingPostings:
         self._recent.append(terms)
         self._of_recent = None
 
-    def find(self, term: int) -> Matches:
+    def find(self, *terms: int) -> Matches:
         if len(self._recent) > MAX_RECENT:
             self._settle()
         if self._of_recent is None:
             self._of_recent = _postings_of(self._recent)
-        recent = self._of_recent.find([term])
-        return Matches.joined([self._settled.find([term]), recent._replace(texts=recent.texts + self._settled_texts)])
+        recent = self._of_recent.find(terms)
+        return Matches.joined([self._settled.find(terms), recent._replace(texts=recent.texts + self._settled_texts)])
 
     def _settle(self) -> None:
         kept = [np.ones(count, np.bool_) for count in (self._settled_texts, len(self._recent))]

@@ -26,7 +26,7 @@ def blackboard(woken: Sequence[Woken], index: Index, visible: Mask, merit: Score
 
 
 def _best_first(specialist: Woken, index: Index, visible: Mask, merit: Scores) -> Rows:
-    rows = np.array([*map(index.row_of, specialist.note_ids)], np.intp)
+    rows = index.rows_of(specialist.note_ids)
     rows = rows[visible[rows]]
     return rows[np.argsort(-merit[rows], kind="stable")]
 
