@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import event
 
 from gyrus_memory.consolidation.passes import consolidate
-from gyrus_memory.handlers import recalling, remembering, tending, transfer
+from gyrus_memory.handlers import recalling, remembering, transfer, updating
 from gyrus_memory.notes import embedding
 from gyrus_shared import database
 from gyrus_shared.errors import Conflict, Forbidden, NotFound
@@ -83,8 +83,10 @@ class World:
         note = self.chance.choice(sorted(self.kept))
         caller, text = self.kept[note]
         if self.chance.random() < 0.2:
-            return tending.correct, caller, memory.CorrectRequest(id=note, text=f"{text} no longer")
-        action = self.chance.choice([tending.forget, tending.thaw, tending.unmerge, tending.delete, tending.delete])
+            return updating.correct, caller, memory.CorrectRequest(id=note, text=f"{text} no longer")
+        action = self.chance.choice(
+            [updating.forget, updating.thaw, updating.unmerge, updating.delete, updating.delete]
+        )
         return action, caller, memory.OneNote(id=note)
 
     def restore(self):
@@ -114,9 +116,9 @@ class World:
             self.acknowledged(handler, caller, request, handler(caller, request))  # as the gateway resends a call
 
     def acknowledged(self, handler, caller, request, reply):
-        if handler in (remembering.remember, tending.correct):
+        if handler in (remembering.remember, updating.correct):
             self.kept.setdefault(reply.id, (caller, request.text))
-        elif handler is tending.delete:
+        elif handler is updating.delete:
             self.deleted.add(request.id)
             del self.kept[request.id]
 
@@ -176,7 +178,7 @@ def test_a_note_is_kept_without_the_model_or_retrieve_and_finished_later(owner, 
     repo.commit({"pay.py": "def charge_card():\n    pass\n"})
     owner.tenant.index(repo)
     monkeypatch.setattr(embedding, "load_embedder", lambda wait: None)
-    monkeypatch.setattr(remembering, "PATIENCE_SECONDS", 1e-9)
+    monkeypatch.setattr(remembering, "RETRIEVE_WAIT_SECONDS", 1e-9)
     note = remembering.remember(caller_of(owner), memory.RememberRequest(text="charge_card is slow", repo="project"))
     assert (len(note.warnings), note.anchors, owner.peek("slow")[note.id]["how"]) == (2, [], "words")
 

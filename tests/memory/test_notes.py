@@ -1,4 +1,4 @@
-"""Writing and tending notes over HTTP."""
+"""Writing and updating notes over HTTP."""
 
 import pytest
 

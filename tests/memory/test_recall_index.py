@@ -14,7 +14,7 @@ from gyrus_memory.recall.index import Entry, Index
 from gyrus_memory.recall.matching import best_rows, match
 from gyrus_memory.recall.query import Query
 from gyrus_memory.recall.weights import WEIGHTS
-from gyrus_memory.wording import spellings, telling_terms
+from gyrus_memory.terms import content_terms, spellings
 from gyrus_shared.embedders.model import unit
 
 SHARED, PRIVATE = Audience("", "tenant", None, None), Audience("", "private", None, 7)
@@ -30,7 +30,7 @@ def index_of(entries):
 def merits(index, text, vector=None, **asked):
     """Of the shared notes that are offered, best first."""
     visible = index.visible(SHARED.__eq__)
-    matches = match(index, visible, Query(text, tuple(telling_terms(text)), vector, **asked), WEIGHTS.context)
+    matches = match(index, visible, Query(text, tuple(content_terms(text)), vector, **asked), WEIGHTS.context)
     merit = matches.merit(WEIGHTS)
     return {index.ids[row]: float(merit[row]) for row in best_rows(merit, matches.offered, 1000)}
 
@@ -91,7 +91,7 @@ def test_a_hash_matches_only_whole():
 
 @pytest.mark.parametrize("text", ["IT rotates userNames in v1.2 of PAY-142, since 9f3a2b1", "Größe der 支付服务"])
 def test_every_term_has_a_spelling(text):
-    assert set(telling_terms(text)) <= spellings(text).keys()
+    assert set(content_terms(text)) <= spellings(text).keys()
 
 
 def test_context_alone_does_not_offer_a_note():

@@ -9,8 +9,8 @@ from sqlalchemy import text
 from gyrus_memory.notes.note import Audience
 from gyrus_memory.recall.index import Entry, Index
 from gyrus_memory.recall.voting import blackboard
-from gyrus_memory.specialists.waking import Woken, active, state_of
-from gyrus_memory.wording import telling_terms
+from gyrus_memory.specialists.selection import Woken, active, state_of
+from gyrus_memory.terms import content_terms
 from gyrus_shared import migrations
 from gyrus_shared.embedders.model import unit
 from tests.clients import Tenant, engine_for
@@ -157,4 +157,4 @@ def test_the_triggers_that_the_release_stored_still_match(database):
             VALUES ('one', '', 'tenant', '{certif,rotat}', now())""")
     with engine_for(database).begin() as db:
         migrations.upgrade(db)
-        assert db.scalar(text("SELECT triggers FROM specialists")) == list(telling_terms("certificates rotate"))
+        assert db.scalar(text("SELECT triggers FROM specialists")) == list(content_terms("certificates rotate"))

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from gyrus_memory.conflicts.detection import neighbours_of, record_conflicts
 from gyrus_memory.graph import find_relations
 from gyrus_memory.notes.note import Note
-from gyrus_memory.notes.store import Editor, editing, take_turn
+from gyrus_memory.notes.store import Editor, editing, lock_scope
 from gyrus_memory.specialists import place_notes
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
@@ -21,7 +21,7 @@ def editing_with_follow_up(caller: Caller, *, find_conflicts: bool = True) -> It
         arrived = [note for note in editor.arrived if note.scope == scope]
         neighbours = neighbours_of(caller.tenant_id, scope, arrived) if arrived and find_conflicts else {}
         with transaction(caller.tenant_id) as db:
-            take_turn(db, scope)
+            lock_scope(db, scope)
             record_conflicts(db, arrived, neighbours)
             find_relations(db, _ids(arrived), quick=True)
             place_notes(db, scope, _ids(arrived), editor.now)

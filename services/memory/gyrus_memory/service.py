@@ -4,7 +4,7 @@ from typing import Any
 
 from gyrus_memory.consolidation import schedule
 from gyrus_memory.graph import views as graph
-from gyrus_memory.handlers import listing, originals, recalling, remembering, tending, transfer
+from gyrus_memory.handlers import listing, originals, recalling, remembering, transfer, updating
 from gyrus_memory.specialists import views as specialists
 from gyrus_shared.jobs.kinds import CONSOLIDATION
 from gyrus_shared.jobs.runner import LaneRunner
@@ -24,14 +24,14 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(memory.LIST, listing.list_notes),
     Handler(memory.SCOPES, listing.list_scopes),
     Handler(memory.SUMMARIES, listing.list_summaries),
-    Handler(memory.EDIT, tending.edit),
-    Handler(memory.CORRECT, tending.correct),
-    Handler(memory.CONFIRM, tending.confirm),
-    Handler(memory.SETTLE, tending.settle),
-    Handler(memory.FORGET, tending.forget),
-    Handler(memory.THAW, tending.thaw),
-    Handler(memory.UNMERGE, tending.unmerge),
-    Handler(memory.DELETE, tending.delete),
+    Handler(memory.EDIT, updating.edit),
+    Handler(memory.CORRECT, updating.correct),
+    Handler(memory.CONFIRM, updating.confirm),
+    Handler(memory.SETTLE, updating.settle),
+    Handler(memory.FORGET, updating.forget),
+    Handler(memory.THAW, updating.thaw),
+    Handler(memory.UNMERGE, updating.unmerge),
+    Handler(memory.DELETE, updating.delete),
     Handler(EXPORT, transfer.export),
     Handler(IMPORT, transfer.restore),
     Handler(memory.CONSOLIDATE_NOW, schedule.consolidate_now),

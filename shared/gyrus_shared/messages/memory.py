@@ -1,4 +1,4 @@
-"""Writing, listing, tending and consolidating notes."""
+"""Writing, listing, updating and consolidating notes."""
 
 from typing import Annotated, Literal
 

@@ -2,19 +2,25 @@
 
 import typer
 
-from gyrus_cli.commands.memory import finding, keeping, transfer, upkeep
+from gyrus_cli.commands.memory import consolidation, reading, transfer, writing
 
 app = typer.Typer(help="Keep and recall the team's notes.", no_args_is_help=True)
-app.command()(keeping.add)
-app.command()(finding.recall)
-app.command("list")(finding.list_notes)
-app.command("show")(finding.show_one)
+app.command()(writing.add)
+app.command()(reading.recall)
+app.command("list")(reading.list_notes)
+app.command("show")(reading.show_one)
 for command in (
-    *(keeping.pin, keeping.unpin, keeping.edit, keeping.correct, keeping.confirm, keeping.settle),
-    *(keeping.forget, keeping.thaw, keeping.unmerge, keeping.delete),
+    *(writing.pin, writing.unpin, writing.edit, writing.correct, writing.confirm, writing.settle),
+    *(writing.forget, writing.thaw, writing.unmerge, writing.delete),
     transfer.export,
 ):
     app.command()(command)
 app.command("import")(transfer.import_)
-for view in (upkeep.consolidate, upkeep.summaries, upkeep.scopes, upkeep.graph, upkeep.specialists):
+for view in (
+    consolidation.consolidate,
+    consolidation.summaries,
+    consolidation.scopes,
+    consolidation.graph,
+    consolidation.specialists,
+):
     app.command()(view)

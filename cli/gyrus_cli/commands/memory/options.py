@@ -25,7 +25,7 @@ Limit = Annotated[int, typer.Option(metavar="N", min=1)]
 Offset = Annotated[int, typer.Option(metavar="N", min=0, help="Skip so many.")]
 
 
-def aim(repo: str | None, at: str | None, no_repo: bool) -> "tuple[Gateway, Target]":
+def connect_with_target(repo: str | None, at: str | None, no_repo: bool) -> "tuple[Gateway, Target]":
     """Unlike a question, a note needs no repository: a checkout that is not indexed is as good as none."""
     from gyrus_cli.checkout import Checkout
     from gyrus_cli.target import Target, indexed_as, target_in
@@ -43,7 +43,7 @@ def target_of(note: dict[str, Any], at: str | None) -> "Target":
     from gyrus_cli.target import Target
 
     repo = None if note.get("repo_removed") else note["repo"]
-    return aim(repo, at, no_repo=False)[1] if repo else Target(None, at)
+    return connect_with_target(repo, at, no_repo=False)[1] if repo else Target(None, at)
 
 
 def path_of(note: str) -> str:

@@ -1,6 +1,6 @@
 """The classes of English words by which two statements are compared. All but the first few are stems."""
 
-from gyrus_memory.wording import GRAMMAR_WORDS
+from gyrus_memory.terms import GRAMMAR_WORDS
 from gyrus_shared.source.stems import stems_of
 
 

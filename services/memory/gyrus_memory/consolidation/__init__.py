@@ -1,1 +1,1 @@
-"""Sleep: what the memory does to its notes while nobody is asking. Start at `passes.py`."""
+"""Background passes that fade, merge and summarise notes. Start at `passes.py`."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import func, select
 
-from gyrus_memory.consolidation.sitting import Sitting
+from gyrus_memory.consolidation.run import ConsolidationRun
 from gyrus_memory.notes.note import Audience
 from gyrus_memory.notes.store import OWNER, of_audience
 from gyrus_shared.embedders.halfvecs import matrix_of
@@ -37,17 +37,17 @@ class Cluster(NamedTuple):
     alike: list[str]  # the nearest first
 
 
-def clusters_of(sitting: Sitting, arrivals: range) -> dict[Audience, list[Cluster]]:
+def clusters_of(run: ConsolidationRun, arrivals: range) -> dict[Audience, list[Cluster]]:
     """In order of arrival. Archived notes take part, or the outcome would depend on when the pass ran."""
     comparable = MERGEABLE & (notes.c.model == settings().local_model)
     is_new = notes.c.arrival.between(arrivals.start, arrivals.stop - 1) & ~notes.c.is_merge
     clusters: dict[Audience, list[Cluster]] = defaultdict(list)
-    with sitting.reading() as db:
+    with run.reading() as db:
         audiences = (
-            select(notes.c.visibility, notes.c.repo_id, OWNER).distinct().where(sitting.in_scope, comparable, is_new)
+            select(notes.c.visibility, notes.c.repo_id, OWNER).distinct().where(run.in_scope, comparable, is_new)
         )
         for row in db.execute(audiences).all():
-            audience = Audience(sitting.scope, *row)
+            audience = Audience(run.scope, *row)
             query = select(notes.c.id, notes.c.arrival, is_new, func.halfvec_send(notes.c.embedding)).where(
                 of_audience(notes, audience), comparable, notes.c.is_merge | (notes.c.arrival < arrivals.stop)
             )

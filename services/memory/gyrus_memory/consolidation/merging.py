@@ -9,8 +9,8 @@ from sqlalchemy import Connection, func, select
 from gyrus_memory.conflicts.store import add_conflicts, conflicts_of
 from gyrus_memory.consolidation.clustering import LONGEST_MERGED, MERGEABLE, Cluster
 from gyrus_memory.consolidation.duplicates import could_be_the_same, is_rewording
-from gyrus_memory.consolidation.models import judged_the_same, written
-from gyrus_memory.consolidation.sitting import Sitting
+from gyrus_memory.consolidation.providers import ask_judge_if_same, ask_writer
+from gyrus_memory.consolidation.run import ConsolidationRun
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import anchors_of, as_placed, attach
 from gyrus_memory.notes.embedding import embedded
@@ -34,9 +34,9 @@ _COMBINE = (
 Group = list[Note]  # the first is a merge, or else the earliest
 
 
-def merge_duplicates(sitting: Sitting, clusters: Sequence[Cluster]) -> int | None:
+def merge_duplicates(run: ConsolidationRun, clusters: Sequence[Cluster]) -> int | None:
     """The clusters are of one audience. Gives the arrival of the first note that the judge still has to see."""
-    with sitting.reading() as db:
+    with run.reading() as db:
         ids = {note_id for cluster in clusters for note_id in (cluster.note, *cluster.alike)}
         by_id = {note.id: note for note in load_ids(db, ids)}
         subjects, sizes = _subjects(db, list(by_id.values())), _sizes(db, list(by_id.values()))
@@ -47,24 +47,24 @@ def merge_duplicates(sitting: Sitting, clusters: Sequence[Cluster]) -> int | Non
         for other in cluster.alike
         if other in by_id and cluster.note in by_id and subjects[other] == subjects[cluster.note]
     ]
-    verdicts = _verdicts(sitting, pairs)
+    verdicts = _verdicts(run, pairs)
     groups = _grouped([pair for pair, same in zip(pairs, verdicts, strict=True) if same], sizes)
     for chunk in chunks(groups, GROUPS_AT_ONCE):
-        texts = {group[0].id: _text_for(sitting, group) for group in chunk if not group[0].is_merge}
+        texts = {group[0].id: _text_for(run, group) for group in chunk if not group[0].is_merge}
         embeddings = embedded(texts)
-        with editing(sitting.tenant) as editor:
-            sitting.counts["merged"] += _merge(editor, chunk, texts, embeddings)
+        with editing(run.tenant) as editor:
+            run.counts["merged"] += _merge(editor, chunk, texts, embeddings)
     return min((arrivals[new.id] for (_, new), same in zip(pairs, verdicts, strict=True) if same is None), default=None)
 
 
-def _verdicts(sitting: Sitting, pairs: Sequence[tuple[Note, Note]]) -> list[bool | None]:
+def _verdicts(run: ConsolidationRun, pairs: Sequence[tuple[Note, Note]]) -> list[bool | None]:
     verdicts: list[bool | None] = [is_rewording(old.text, new.text) for old, new in pairs]
     if provider("judge"):
         doubtful = [
             n for n, (old, new) in enumerate(pairs) if not verdicts[n] and could_be_the_same(old.text, new.text)
         ]
         for chunk in chunks(doubtful):
-            for number, verdict in zip(chunk, judged_the_same(sitting, [pairs[n] for n in chunk]), strict=True):
+            for number, verdict in zip(chunk, ask_judge_if_same(run, [pairs[n] for n in chunk]), strict=True):
                 verdicts[number] = verdict
     return verdicts
 
@@ -80,12 +80,12 @@ def _grouped(duplicates: Sequence[tuple[Note, Note]], sizes: Mapping[str, int]) 
     return [group for note_id, group in groups.items() if group[0].id == note_id and len(group) > 1]
 
 
-def _text_for(sitting: Sitting, group: Group) -> str:
+def _text_for(run: ConsolidationRun, group: Group) -> str:
     first = group[0]
     if all(is_rewording(first.text, note.text) for note in group[1:]):
         return first.text
     blocks = [Block(title=f"Note {number}", text=note.text) for number, note in enumerate(group, 1)]
-    wording = written(sitting, _COMBINE, blocks, first.repo_id)
+    wording = ask_writer(run, _COMBINE, blocks, first.repo_id)
     is_faithful = wording and len(wording.text) <= LONGEST_MERGED and could_be_the_same(first.text, wording.text)
     return wording.text if wording and is_faithful else max((note.text for note in group), key=len)
 
@@ -106,7 +106,7 @@ def _merge(
             changes.append((stored[head.id], merge))
         else:
             blank = replace(head, id=new_id(), text=texts[head.id], source="merge", is_merge=True, history=())
-            new[head.id] = merge = merge_of(blank.noting("written", editor.now), joining, editor.now)
+            new[head.id] = merge = merge_of(blank.with_event("written", editor.now), joining, editor.now)
             joining.append(head)
         changes += ((stored[n.id], tiers.archived(n, ArchivedAs.MERGED, editor.now, None, merge.id)) for n in joining)
     editor.add(list(new.values()), {merge.id: embeddings.get(head, {}) for head, merge in new.items()})

@@ -49,7 +49,7 @@ def run_pass(job: Job) -> None:
     if is_full is None:  # someone has asked for a pass since this one was queued
         return
     try:
-        done = consolidate(job.tenant_id, job.key, full=is_full, patient=job.attempts <= OUTAGE_ATTEMPTS)
+        done = consolidate(job.tenant_id, job.key, full=is_full, waits_for_services=job.attempts <= OUTAGE_ATTEMPTS)
     except Unavailable as error:
         log.warning("consolidation is waiting", tenant=job.tenant_id, cause=str(error))
         with job.transaction() as db:

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, func, literal_column, select
 from sqlalchemy.dialects.postgresql import aggregate_order_by
 
-from gyrus_memory.consolidation.models import written
-from gyrus_memory.consolidation.sitting import Sitting
+from gyrus_memory.consolidation.providers import ask_writer
+from gyrus_memory.consolidation.run import ConsolidationRun
 from gyrus_memory.notes.note import Audience, Note
 from gyrus_memory.notes.store import OWNER, editing, in_month, load_ids, of_audience
 from gyrus_memory.tables import summaries
@@ -26,36 +26,38 @@ _SUMMARISE = (
     "and add nothing."
 )
 # A thaw does not change what a month is about, so its notes count wherever they are.
-_TOLD = CURRENT & ~notes.c.stale
+_SUMMARISED = CURRENT & ~notes.c.stale
 _MONTH = func.date_trunc(literal_column("'month'"), notes.c.created_at)
 _DIGEST = func.md5(func.string_agg(notes.c.id, aggregate_order_by(literal_column("''"), notes.c.id)))
 
 
-def summarise_months(sitting: Sitting) -> None:
-    this_month = sitting.now.astimezone(UTC).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
-    with sitting.reading() as db:
-        wanted = _months(db, sitting.scope, notes.c.created_at < this_month)
-        stored = {_key(row): row for row in db.execute(summaries.select().where(summaries.c.scope == sitting.scope))}
+def summarise_months(run: ConsolidationRun) -> None:
+    this_month = run.now.astimezone(UTC).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+    with run.reading() as db:
+        wanted = _months(db, run.scope, notes.c.created_at < this_month)
+        stored = {_key(row): row for row in db.execute(summaries.select().where(summaries.c.scope == run.scope))}
     if obsolete := stored.keys() - wanted.keys():
-        with editing(sitting.tenant) as editor:
+        with editing(run.tenant) as editor:
             for audience, month in obsolete:
                 editor.db.execute(summaries.delete().where(*_of(audience, month)))
     for key, digest in wanted.items():
         is_right = key in stored and stored[key].digest == digest
         if not is_right or (provider("writer") and not stored[key].writer):
-            _summarise(sitting, *key, digest, only_by_writer=is_right)
+            _summarise(run, *key, digest, only_by_writer=is_right)
 
 
-def _summarise(sitting: Sitting, audience: Audience, month: datetime, digest: str, *, only_by_writer: bool) -> None:
-    these = of_audience(notes, audience) & in_month(month) & _TOLD
-    with sitting.reading() as db:
+def _summarise(
+    run: ConsolidationRun, audience: Audience, month: datetime, digest: str, *, only_by_writer: bool
+) -> None:
+    these = of_audience(notes, audience) & in_month(month) & _SUMMARISED
+    with run.reading() as db:
         order = notes.c.importance.desc(), notes.c.uses.desc(), notes.c.created_at, notes.c.id
         best = load_ids(db, db.scalars(select(notes.c.id).where(these).order_by(*order).limit(NOTES_READ)).all())
     blocks = [Block(title=f"{note.created_at:%Y-%m-%d}, {note.author}", text=note.text[:READ_CHARS]) for note in best]
-    prose = written(sitting, _SUMMARISE, blocks, audience.repo_id) if best else None
+    prose = ask_writer(run, _SUMMARISE, blocks, audience.repo_id) if best else None
     if only_by_writer and not prose:
         return
-    with editing(sitting.tenant) as editor:
+    with editing(run.tenant) as editor:
         count, current = editor.db.execute(select(func.count(), _DIGEST).where(these)).one()
         if current != digest:  # a note that it quotes may just have been deleted
             return
@@ -63,12 +65,12 @@ def _summarise(sitting: Sitting, audience: Audience, month: datetime, digest: st
         values = {"month": month.date(), "notes": count, "digest": digest, "text": text, "writer": writer}
         editor.db.execute(summaries.delete().where(*_of(audience, month)))
         editor.db.execute(summaries.insert().values(audience._asdict() | values))
-    sitting.counts["summarised"] += 1
+    run.counts["summarised"] += 1
 
 
 def _months(db: Connection, scope: str, *where: ColumnElement[bool]) -> dict[tuple[Audience, datetime], str]:
     group = notes.c.visibility, notes.c.repo_id, OWNER, _MONTH
-    query = select(*group, _DIGEST).where(notes.c.scope == scope, _TOLD, *where).group_by(*group)
+    query = select(*group, _DIGEST).where(notes.c.scope == scope, _SUMMARISED, *where).group_by(*group)
     rows = db.execute(query.having(func.bool_or(notes.c.tier == Tier.ARCHIVE)))
     return {(Audience(scope, *audience), month): digest for *audience, month, digest in rows}
 

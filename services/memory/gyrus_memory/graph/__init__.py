@@ -1,4 +1,4 @@
-"""Tier 4: the things that notes name, and the relations that they state between them."""
+"""The entity graph: the things that notes name, and the relations that they state between them."""
 
 from gyrus_memory.graph.linking import find_relations
 

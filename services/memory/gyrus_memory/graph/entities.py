@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from gyrus_memory.wording import GRAMMAR_WORDS
+from gyrus_memory.terms import GRAMMAR_WORDS
 from gyrus_shared.messages.associations import Kind
 
 MAX_NAME_CHARS = 120

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gyrus_memory.graph.entities import PARTS, Mention
-from gyrus_memory.wording import GRAMMAR_WORDS
+from gyrus_memory.terms import GRAMMAR_WORDS
 from gyrus_shared.messages.associations import Relation
 
 MAX_PHRASE_WORDS = 3

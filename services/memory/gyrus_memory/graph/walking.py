@@ -14,9 +14,9 @@ MAX_HOPS = 3
 MAX_QUERY_CHARS = 500
 FRONTIER = 8  # entities to go on from, at each hop
 FAN_OUT = 12  # the latest relations of an entity, in each direction
-MAX_TRAILS = 30
+MAX_PATHS = 30
 DECAY = 0.8
-FAINT = 0.25  # a trail this light is not worth another query
+MIN_WEIGHT = 0.25  # a path this light is not worth another query
 
 # The join is to `notes` as the caller sees them, so no hidden or retired note is crossed, or uses up the limit.
 _ONE_WAY = """(
@@ -34,11 +34,11 @@ _RELATIONS = f"""
 """
 
 
-class Trail(NamedTuple):
+class GraphPath(NamedTuple):
     """A way from an entity of the query to another."""
 
     name: str  # of the entity that it reaches
-    path: tuple[Step, ...]
+    steps: tuple[Step, ...]
     weight: float  # falls with each hop, and the more the more ways there were to go
 
 
@@ -52,10 +52,10 @@ class _Hop(NamedTuple):
     note: str
 
 
-def walk(db: Connection, scope: str, repo_ids: list[int] | None, query: str) -> list[Trail]:
-    """`db` acts for the caller. Gives the likeliest trails, in order."""
-    frontier = {entity: Trail(entity, (), 1 / DECAY) for entity in possible_ids(query[:MAX_QUERY_CHARS])}
-    visited, trails = set[str](), list[Trail]()
+def walk(db: Connection, scope: str, repo_ids: list[int] | None, query: str) -> list[GraphPath]:
+    """`db` acts for the caller. Gives the likeliest paths, in order."""
+    frontier = {entity: GraphPath(entity, (), 1 / DECAY) for entity in possible_ids(query[:MAX_QUERY_CHARS])}
+    visited, paths = set[str](), list[GraphPath]()
     for _ in range(MAX_HOPS):
         if not frontier:
             break
@@ -66,16 +66,16 @@ def walk(db: Connection, scope: str, repo_ids: list[int] | None, query: str) -> 
         visited |= frontier.keys()
         ways = Counter(origin for origin, _ in {(hop.origin, hop.entity) for hop in hops})
         weights = {origin: frontier[origin].weight * DECAY / count**0.5 for origin, count in ways.items()}
-        onward: dict[str, Trail] = {}
+        onward: dict[str, GraphPath] = {}
         for place, hop in enumerate(sorted(hops, key=lambda hop: -weights[hop.origin])):
             is_new = hop.entity not in visited and hop.entity not in onward
-            goes_on = is_new and len(onward) < FRONTIER and weights[hop.origin] >= FAINT
-            if goes_on or place < MAX_TRAILS:
+            goes_on = is_new and len(onward) < FRONTIER and weights[hop.origin] >= MIN_WEIGHT
+            if goes_on or place < MAX_PATHS:
                 step = Step(subject=hop.subject, relation=hop.relation, object=hop.object, note=hop.note)
-                trails.append(Trail(hop.name, (*frontier[hop.origin].path, step), weights[hop.origin]))
+                paths.append(GraphPath(hop.name, (*frontier[hop.origin].steps, step), weights[hop.origin]))
             if goes_on:
-                onward[hop.entity] = trails[-1]
-        trails, frontier = sorted(trails, key=lambda trail: -trail.weight)[:MAX_TRAILS], onward
-        if len(trails) == MAX_TRAILS and all(each.weight * DECAY <= trails[-1].weight for each in onward.values()):
-            break  # no longer trail could displace one of these
-    return trails
+                onward[hop.entity] = paths[-1]
+        paths, frontier = sorted(paths, key=lambda path: -path.weight)[:MAX_PATHS], onward
+        if len(paths) == MAX_PATHS and all(each.weight * DECAY <= paths[-1].weight for each in onward.values()):
+            break  # no longer path could displace one of these
+    return paths

@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from gyrus_memory.notes.anchoring import Standings, refresh_standings, standings_at
 from gyrus_memory.notes.store import in_month, load_ids, now_in
-from gyrus_memory.notes.views import memories_of, restate, summaries_of, unsettled
+from gyrus_memory.notes.views import apply_standings, history_warnings, memories_of, summaries_of
 from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
 from gyrus_shared.index.removed import note_repo_ids
@@ -35,8 +35,8 @@ def list_notes(caller: Caller, request: memory.ListRequest) -> memory.MemoryPage
         newest = select(notes.c.id).where(*where).order_by(notes.c.created_at.desc(), notes.c.arrival.desc())
         ids = db.scalars(newest.limit(request.limit).offset(request.offset)).all()
         memories = memories_of(db, load_ids(db, ids), now_in(db))
-        warnings += unsettled(db, memories)
-    restate(memories, standings_at(caller, request.repo, request.at, ids) if standings is None else standings)
+        warnings += history_warnings(db, memories)
+    apply_standings(memories, standings_at(caller, request.repo, request.at, ids) if standings is None else standings)
     tiers = {tier: counts.get(tier, 0) for tier in Tier}
     return memory.MemoryPage(memories=memories, total=sum(tiers.values()), tiers=tiers, warnings=warnings)
 

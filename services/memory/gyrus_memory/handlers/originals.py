@@ -19,13 +19,15 @@ def show_note(caller: Caller, request: ShowRequest) -> MemoryFacts:
     with transaction(caller, read_only=True) as db:
         stored = db.execute(select(notes.c.member_id, notes.c.original).where(notes.c.id == facts.id)).first()
     if not (stored and stored.original):
-        facts.warnings += ["It was masked before it was stored, so no original is kept."] * request.original
+        if request.original:
+            facts.warnings.append("It was masked before it was stored, so no original is kept.")
         return facts
     # An imported note's author may be no member here.
     is_author = stored.member_id == caller.member_id if stored.member_id else caller.role == "admin"
     if not request.original:
         hint = f"An upgrade masked part of this note. `gyrus memory show {facts.id[:8]} --original` shows all of it."
-        facts.warnings += [hint] * is_author
+        if is_author:
+            facts.warnings.append(hint)
         return facts
     if not is_author:
         raise Forbidden(f"Note {facts.id} is by {facts.author}: only its author may see what was masked in it.")

@@ -10,7 +10,7 @@ from gyrus_memory.metrics import RECALL_HITS, RECALL_SECONDS
 from gyrus_memory.notes import tiers
 from gyrus_memory.notes.anchoring import refresh_repos, repos_behind, standings_at
 from gyrus_memory.notes.store import editing, load_ids, now_in
-from gyrus_memory.notes.views import memories_of, restate, summaries_of, unsettled
+from gyrus_memory.notes.views import apply_standings, history_warnings, memories_of, summaries_of
 from gyrus_memory.recall.dates import Period
 from gyrus_memory.recall.forgotten import forgotten_warnings
 from gyrus_memory.recall.query import read_query
@@ -43,10 +43,10 @@ def recall(caller: Caller, request: RecallRequest, weights: Weights = WEIGHTS) -
         hits, scope = {hit.note_id: hit for hit in best}, request.scope or ""
         memories = memories_of(db, [tiers.caught_up(note, now) for note in load_ids(db, hits)], now, ranking.disputes)
         months = _summaries(db, scope, associations.repo_ids, query.period)
-        warnings += unsettled(db, memories)
+        warnings += history_warnings(db, memories)
         if not query.is_date_alone and not any(hit.relevant for hit in best):
             warnings += forgotten_warnings(db, scope, associations.repo_ids, query)
-    restate(memories, standings)
+    apply_standings(memories, standings)
     # A stale note is shown, but being asked about does not keep it alive.
     useful = [each.id for each in memories if request.reinforce and hits[each.id].relevant and not each.stale]
     if useful:

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, or_
 
 from gyrus_memory.follow_up import editing_with_follow_up
 from gyrus_memory.notes import tiers
-from gyrus_memory.notes.anchoring import PATIENCE_SECONDS, anchors_of, attach, index_state
+from gyrus_memory.notes.anchoring import RETRIEVE_WAIT_SECONDS, anchors_of, attach, index_state
 from gyrus_memory.notes.embedding import embedded
 from gyrus_memory.notes.masking import masked, masked_label, masked_tags, refuse_secret_names
 from gyrus_memory.notes.note import Note
@@ -55,7 +55,7 @@ def remember(caller: Caller, request: RememberRequest) -> MemoryFacts:
 def remember_many(caller: Caller, request: RememberManyRequest) -> Remembered:
     drafts, warnings = prepare(caller, request.memories, request.call)
     with editing_with_follow_up(caller) as editor:
-        ids = keep(editor, [(draft, note_of(editor, draft)) for draft in drafts])
+        ids = store_notes(editor, [(draft, note_of(editor, draft)) for draft in drafts])
     return Remembered(ids=ids, warnings=warnings)
 
 
@@ -105,10 +105,10 @@ def note_of(editor: Editor, draft: Draft) -> Note:
         importance=given.importance,
         pinned=given.pinned,
         used_at=created_at,
-    ).noting("written", created_at, editor.member)
+    ).with_event("written", created_at, editor.member)
 
 
-def keep(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> list[str]:
+def store_notes(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> list[str]:
     """Gives each note's id, or that of the note which already says the same: under its key, or saved just before."""
     ids = [note.id for _, note in new]
     stored = load_ids(editor.db, ids)  # if the call was sent twice
@@ -130,7 +130,7 @@ def keep(editor: Editor, new: Sequence[tuple[Draft, Note]]) -> list[str]:
             if holder and not holder.stale and _has_same_content(editor.db, holder, draft, note):
                 ids[number] = holder.id
                 continue
-            note = succeed(editor, holder, note) if holder else note
+            note = supersede(editor, holder, note) if holder else note
         waiting.append((draft, note))
     _add(editor, waiting)
     editor.mark_active(note.scope for _, note in new)
@@ -146,7 +146,7 @@ def holder_of_key(db: Connection, note: Note) -> Note | None:
     return found[-1] if found else None
 
 
-def succeed(editor: Editor, old: Note, new: Note) -> Note:
+def supersede(editor: Editor, old: Note, new: Note) -> Note:
     """Archives `old`. Gives `new` with what the old one had earned, so that it is found wherever that was."""
     current = tiers.caught_up(old, editor.now)
     editor.save([(old, tiers.archived(current, ArchivedAs.SUPERSEDED, editor.now, editor.member, new.id))])
@@ -176,7 +176,7 @@ def _is_resent(editor: Editor, earlier: Note, draft: Draft, note: Note) -> bool:
 
 def _has_same_content(db: Connection, holder: Note, draft: Draft, note: Note) -> bool:
     fields = ("text", "tags", "importance")
-    if note.pinned > holder.pinned or any(getattr(holder, f) != getattr(note, f) for f in fields):
+    if (note.pinned and not holder.pinned) or any(getattr(holder, f) != getattr(note, f) for f in fields):
         return False
     about = {(anchor.standing.def_key, anchor.versions[-1].fingerprint) for anchor in draft.anchors or ()}
     return about == {(row.standing["def_key"], row.versions[-1]["fingerprint"]) for row in anchors_of(db, [holder.id])}
@@ -215,7 +215,7 @@ def _locate(caller: Caller, drafts: Sequence[Draft]) -> list[str]:
         mentions = [Mentions(about=draft.given.about, text=draft.text) for draft in group]
         request = LocateRequest(repo=repo, at=at, notes=mentions)
         try:
-            located = call(LOCATE, caller, request, timeout=None if must else PATIENCE_SECONDS)
+            located = call(LOCATE, caller, request, timeout=None if must else RETRIEVE_WAIT_SECONDS)
         except GyrusError:
             if must:
                 raise

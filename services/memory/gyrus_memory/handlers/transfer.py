@@ -70,7 +70,7 @@ def restore(caller: Caller, request: Records) -> Imported:
             if taken.issuperset(each.id for each in (record, *record.sources)):
                 continue  # so its repository need not be here any more
             repo_id = repo_id_for(record.repo, record.removed) if record.repo else None
-            family = _family(editor, record, repo_id, member_ids, taken)
+            family = _notes_of_record(editor, record, repo_id, member_ids, taken)
             taken |= {note.id for note in family}
             new += family
         added = editor.add(new, embeddings)
@@ -87,7 +87,7 @@ def restore(caller: Caller, request: Records) -> Imported:
         f"Notes by others that are now yours: {adopted}. Only an admin's import keeps the authors of shared notes."
     )
     present = len(set(ids) - added - deleted)
-    return Imported(imported=len(added), present=present, deleted=len(deleted), warnings=[warning] * bool(adopted))
+    return Imported(imported=len(added), present=present, deleted=len(deleted), warnings=[warning] if adopted else [])
 
 
 def _records_of(db: Connection, caller: Caller, found: Sequence[Note]) -> dict[str, PlainRecord]:
@@ -119,7 +119,7 @@ def _exported_versions(anchor: Placed, *, is_own: bool) -> list[Version]:
     ]
 
 
-def _family(
+def _notes_of_record(
     editor: Editor, record: Record, repo_id: int | None, member_ids: Mapping[str, int], taken: set[str]
 ) -> list[Note]:
     """The notes of one record that are to be added."""
@@ -173,7 +173,7 @@ def _note_of(
     )
     for event in record.history:
         by, detail = (label and masked_label(label) for label in (event.by, event.detail))
-        note = note.noting(masked_label(event.what), event.at, by, detail)
+        note = note.with_event(masked_label(event.what), event.at, by, detail)
     readers = tiers.with_readers(note, map(member_ids.get, record.readers))
     return tiers.caught_up(replace(note, readers=readers), editor.now)
 

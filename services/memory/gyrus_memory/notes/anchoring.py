@@ -26,7 +26,7 @@ from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.jobs import jobs
 from gyrus_shared.tables.notes import anchor_checks, anchors
 
-PATIENCE_SECONDS = 4  # that a reader or writer waits for retrieve; consolidation finishes what is left
+RETRIEVE_WAIT_SECONDS = 4  # that a reader or writer waits for retrieve; consolidation finishes what is left
 
 Standings = Mapping[str, list[Standing]]  # by note
 
@@ -63,10 +63,10 @@ def attach(db: Connection, repo_id: int, placed: Mapping[str, Sequence[Placed]],
         return  # the repository has been removed, and its anchors are checked when they are attached again
     db.execute(insert(anchor_checks).values(repo_id=repo_id, state=state or "").on_conflict_do_nothing())
     if state != present:
-        distrust(db, repo_id)
+        invalidate_standings(db, repo_id)
 
 
-def distrust(db: Connection, repo_id: int) -> None:
+def invalidate_standings(db: Connection, repo_id: int) -> None:
     """Has the standings checked again, even if a check is under way."""
     db.execute(anchor_checks.update().where(anchor_checks.c.repo_id == repo_id).values(state=new_id()))
 
@@ -104,7 +104,7 @@ def standings_at(caller: Caller, repo_name: str | None, at: str | None, note_ids
     return dict(found)
 
 
-def refresh_standings(caller: Caller, seconds: float = PATIENCE_SECONDS) -> list[str]:
+def refresh_standings(caller: Caller, seconds: float = RETRIEVE_WAIT_SECONDS) -> list[str]:
     """Every read starts here, so a note is stale as soon as the commit is indexed. Gives warnings."""
     with transaction(caller) as db:
         behind = repos_behind(db)
@@ -116,7 +116,7 @@ def repos_behind(db: Connection) -> Sequence[Any]:
     return db.execute(_BEHIND).all()
 
 
-def refresh_repos(caller: Caller, behind: Sequence[Row[Any]], seconds: float = PATIENCE_SECONDS) -> list[str]:
+def refresh_repos(caller: Caller, behind: Sequence[Row[Any]], seconds: float = RETRIEVE_WAIT_SECONDS) -> list[str]:
     deadline, warnings = time.monotonic() + seconds, []
     for repo in behind:
         try:
@@ -133,7 +133,7 @@ def _refresh(tenant: Caller, repo: Row[Any], deadline: float) -> None:
         files = manifest_at(db, repo.id, repo.tip)
         rows = db.execute(anchors.select().where(anchors.c.repo_id == repo.id)).all()
 
-    is_rebuilt = repo.seen.split()[1:2] != repo.state.split()[1:2]  # a new generation may split the same file otherwise
+    is_rebuilt = _generation_in(repo.seen) != _generation_in(repo.state)  # the same file may now be split otherwise
 
     def is_settled(standing: dict[str, str]) -> bool:
         return standing["state"] == "current" and files.get(standing["file"], "") == standing["blob"] and not is_rebuilt
@@ -147,6 +147,12 @@ def _refresh(tenant: Caller, repo: Row[Any], deadline: float) -> None:
     with editing(tenant) as editor:
         unchanged = (anchor_checks.c.repo_id == repo.id) & (anchor_checks.c.state == repo.seen)
         editor.db.execute(anchor_checks.update().where(unchanged).values(state=repo.state))
+
+
+def _generation_in(state: str) -> str | None:
+    """A state is a value of `INDEX_STATE`, or a random word after `invalidate_standings`."""
+    words = state.split()
+    return words[1] if len(words) > 1 else None
 
 
 def _store_standings(editor: Editor, rows: Sequence[Row[Any]], standings: Sequence[Standing]) -> None:
@@ -171,4 +177,4 @@ def _store_standings(editor: Editor, rows: Sequence[Row[Any]], standings: Sequen
 def _marked(editor: Editor, note: Note, culprit: str | None) -> Note:
     if note.stale == bool(culprit):
         return note
-    return replace(note, stale=bool(culprit)).noting("stale" if culprit else "current", editor.now, detail=culprit)
+    return replace(note, stale=bool(culprit)).with_event("stale" if culprit else "current", editor.now, detail=culprit)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gyrus_memory.notes import tiers
-from gyrus_memory.notes.merges import arrive_again
+from gyrus_memory.notes.merges import queue_for_next_pass
 from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.store import Editor, load, sources_of
 from gyrus_shared.database import among
@@ -30,7 +30,7 @@ def restore_superseded(editor: Editor, withdrawn: Note) -> list[str]:
         successors = [note.id for note in earlier if note not in others]
     editor.save((note, _holding_again(editor, note, withdrawn)) for note in restored)
     ids = [note.id for note in restored]
-    arrive_again(editor, ids)
+    queue_for_next_pass(editor, ids)
     return ids
 
 

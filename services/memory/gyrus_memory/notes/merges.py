@@ -32,7 +32,7 @@ def merge_of(merge: Note, joining: Sequence[Note], now: datetime) -> Note:
     return tiers.caught_up(merged, now)
 
 
-def stand_in(db: Connection, note: Note) -> Note:
+def merge_or_self(db: Connection, note: Note) -> Note:
     """The merge that holds a note, or else the note."""
     is_source = note.archived_as == ArchivedAs.MERGED and note.replaced_by
     return find(db, str(note.replaced_by)) if is_source else note
@@ -44,11 +44,11 @@ def dissolve(editor: Editor, merge: Note, *, for_good: bool = False) -> list[Not
     released = [_released(source, merge, editor, for_good) for source in sources]
     editor.destroy([merge])
     editor.save(zip(sources, released, strict=True))
-    arrive_again(editor, [source.id for source in sources])
+    queue_for_next_pass(editor, [source.id for source in sources])
     return released
 
 
-def arrive_again(editor: Editor, ids: Sequence[str]) -> None:
+def queue_for_next_pass(editor: Editor, ids: Sequence[str]) -> None:
     """Has the next full pass look at these notes as if they were new."""
     editor.db.execute(notes.update().where(among(notes.c.id, ids)).values(arrival=text("DEFAULT")))
 
@@ -64,4 +64,4 @@ def _released(source: Note, merge: Note, editor: Editor, for_good: bool) -> Note
         used_at=merge.used_at,
         kept_apart=for_good,
     )
-    return tiers.caught_up(released.noting("unmerged", editor.now, editor.member, merge.id), editor.now)
+    return tiers.caught_up(released.with_event("unmerged", editor.now, editor.member, merge.id), editor.now)

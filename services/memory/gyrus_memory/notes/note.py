@@ -70,7 +70,7 @@ class Note:
         hidden = () if sees_repo else ("stale", "confirmed")
         return [event | {"detail": None} if event["what"] in hidden else event for event in self.history]
 
-    def noting(self, what: str, at: datetime, by: str | None = None, detail: str | None = None) -> Self:
+    def with_event(self, what: str, at: datetime, by: str | None = None, detail: str | None = None) -> Self:
         """With one more event in its history."""
         event = {"at": at.isoformat(), "what": what, "by": by, "detail": detail}
         return replace(self, history=(*self.history, event)[-MAX_EVENTS:])

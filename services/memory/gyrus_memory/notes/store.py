@@ -95,15 +95,17 @@ def deleted_among(db: Connection, ids: Iterable[str]) -> set[str]:
 
 def of_audience(table: FromClause, audience: Audience) -> ColumnElement[bool]:
     same = [table.c[name] == getattr(audience, name) for name in ("scope", "visibility", "repo_id")]
-    return and_(*same, *[table.c.member_id == audience.member_id] * (audience.visibility == "private"))
+    if audience.visibility == "private":
+        same.append(table.c.member_id == audience.member_id)
+    return and_(*same)
 
 
 def in_month(first: datetime) -> ColumnElement[bool]:
     return (notes.c.created_at >= first) & (notes.c.created_at < (first + timedelta(days=31)).replace(day=1))
 
 
-def take_turn(db: Connection, scope: str) -> None:
-    """Those who derive rows from a scope's notes, and those who destroy them, would otherwise deadlock."""
+def lock_scope(db: Connection, scope: str) -> None:
+    """Without it, deleting notes can deadlock with writing the graph's or the specialists' rows for them."""
     db.execute(select(func.pg_advisory_xact_lock(func.current_tenant(), func.hashtext(f"memory {scope}"))))
 
 
@@ -119,7 +121,7 @@ class Editor:
     caller: Caller
     now: datetime
     events: Counter[str] = field(default_factory=Counter)
-    crowded: set[tuple[str, int | None]] = field(default_factory=set)  # buffers that have gained a note
+    grown_buffers: set[tuple[str, int | None]] = field(default_factory=set)  # buffers that have gained a note
     arrived: list[Note] = field(default_factory=list)  # notes that are new, or are offered as true again
     shrunk: set[str] = field(default_factory=set)  # scopes in which a note was retired or destroyed
 
@@ -147,17 +149,19 @@ class Editor:
             self.db.execute(text(update), {"rows": rows, "ids": [new.id for _, new in chunk]})
         for old, new in changed:
             self._account_for(old, new)
-        self._drop_summaries(new for old, new in changed if new.retired > old.retired or new.stale > old.stale)
+        newly_retired = [new for old, new in changed if new.retired and not old.retired]
+        newly_stale = [new for old, new in changed if new.stale and not old.stale]
+        self._drop_summaries(newly_retired + newly_stale)
         return len(changed)
 
-    def destroy(self, doomed: Sequence[Note]) -> None:
+    def destroy(self, to_destroy: Sequence[Note]) -> None:
         """They are of one scope. Their anchors, relations and memberships cascade; a trigger leaves tombstones."""
-        ids = [note.id for note in doomed]
-        take_turn(self.db, doomed[0].scope)
+        ids = [note.id for note in to_destroy]
+        lock_scope(self.db, to_destroy[0].scope)
         self.db.execute(notes.delete().where(among(notes.c.id, ids)))
         self.db.execute(tombstones.update().where(among(tombstones.c.id, ids)).values(final=True))
-        self._drop_summaries(doomed)
-        self.shrunk.add(doomed[0].scope)
+        self._drop_summaries(to_destroy)
+        self.shrunk.add(to_destroy[0].scope)
         self.events["deleted"] += len(ids)
 
     def mark_active(self, scopes: Iterable[str]) -> None:
@@ -166,7 +170,7 @@ class Editor:
 
     def _account_for(self, old: Note | None, new: Note) -> None:
         if takes_room(old, new):
-            self.crowded.add((new.scope, new.member_id))
+            self.grown_buffers.add((new.scope, new.member_id))
         was_current = old is not None and not old.retired
         if not new.retired and not was_current:
             self.arrived.append(new)
@@ -187,9 +191,9 @@ def editing(caller: Caller) -> Iterator[Editor]:
     """Keep it short: a tenant's edits take turns. Nothing slow, such as a model or another service, belongs inside."""
     with _locked(caller) as editor:
         yield editor
-    if editor.crowded:
+    if editor.grown_buffers:
         # A member's buffers hold notes that this key may not see. If we die first, the next quick pass does this.
-        make_room(caller.tenant_id, editor.crowded)
+        make_room(caller.tenant_id, editor.grown_buffers)
 
 
 def make_room(tenant_id: int, buffers: Iterable[tuple[str, int | None]]) -> int:

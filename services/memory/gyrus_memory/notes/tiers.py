@@ -36,7 +36,7 @@ def rescored(note: Note) -> Note:
 def promoted(note: Note) -> Note:
     """Strength only falls between uses, so it is the strength at the last use that decides."""
     if note.tier in CAPACITY and (note.pinned or peak(note) > PROMOTED_ABOVE):
-        return replace(note, tier=Tier.SEMANTIC).noting("promoted", note.used_at)
+        return replace(note, tier=Tier.SEMANTIC).with_event("promoted", note.used_at)
     return note
 
 
@@ -47,11 +47,13 @@ def faded(note: Note, now: datetime) -> Note:
 
 def archived(note: Note, reason: ArchivedAs, at: datetime, by: str | None = None, successor: str | None = None) -> Note:
     moved = replace(note, tier=Tier.ARCHIVE, archived_as=reason, replaced_by=successor, pinned=False)
-    return moved.noting(reason, at, by, successor or (WAS_PINNED if note.pinned else None))
+    return moved.with_event(reason, at, by, successor or (WAS_PINNED if note.pinned else None))
 
 
 def thawed(note: Note, now: datetime, by: str | None = None) -> Note:
-    return replace(note, tier=Tier.WORKING, archived_as=None, replaced_by=None, used_at=now).noting("thawed", now, by)
+    return replace(note, tier=Tier.WORKING, archived_as=None, replaced_by=None, used_at=now).with_event(
+        "thawed", now, by
+    )
 
 
 def reinforced(note: Note, reader: int | None, now: datetime) -> Note:
@@ -77,7 +79,7 @@ def within_capacity(buffered: Iterable[Note], now: datetime) -> list[Note]:
     notes = {note.id: caught_up(note, now) for note in buffered}
     working = [note for note in notes.values() if note.tier == Tier.WORKING]
     for note in sorted(working, key=lambda note: note.used_at)[: -CAPACITY[Tier.WORKING]]:
-        notes[note.id] = replace(note, tier=Tier.EPISODIC).noting("episodic", now)
+        notes[note.id] = replace(note, tier=Tier.EPISODIC).with_event("episodic", now)
     episodic = [note for note in notes.values() if note.tier == Tier.EPISODIC]
     for note in sorted(episodic, key=lambda note: fades_at(note) or now)[: -CAPACITY[Tier.EPISODIC]]:
         notes[note.id] = archived(note, ArchivedAs.OVERFLOW, now)

@@ -33,10 +33,10 @@ def show(caller: Caller, note_id: str, warnings: Sequence[str] = (), at: str | N
         note = find(db, note_id)
         disputes = disputes_of(db, [note.id])
         [memory] = memories_of(db, [note], now_in(db), disputes)
-        warnings += unsettled(db, [memory])
+        warnings += history_warnings(db, [memory])
         history = history_of(note, holders_of(db, [note.repo_id]))
     if memory.anchors and not memory.repo_removed:
-        restate([memory], standings_at(caller, memory.repo, at, [memory.id]))
+        apply_standings([memory], standings_at(caller, memory.repo, at, [memory.id]))
     details = {"history": history, "conflicts": disputes.get(note.id, []), "warnings": warnings}
     return MemoryFacts.model_validate(vars(memory) | details)
 
@@ -82,7 +82,7 @@ def summaries_of(db: Connection, *where: ColumnElement[bool], page: Page) -> lis
     ]
 
 
-def unsettled(db: Connection, memories: Sequence[Memory]) -> list[str]:
+def history_warnings(db: Connection, memories: Sequence[Memory]) -> list[str]:
     """Only history tells a rename from a removal, and it is indexed after the tip. Gives warnings."""
     names = {each.repo for each in memories if any(anchor.state == "gone" for anchor in each.anchors)}
     if not names:
@@ -104,7 +104,7 @@ def history_of(note: Note, holders: Mapping[int | None, Holder]) -> list[StoredE
     return note.history_for(sees_repo=holder is not None and holder.has_anchors)
 
 
-def restate(memories: Sequence[Memory], standings: Standings) -> None:
+def apply_standings(memories: Sequence[Memory], standings: Standings) -> None:
     """Replaces the tip's standings with those at another revision."""
     for memory in (memory for memory in memories if memory.id in standings):
         memory.anchors = standings[memory.id]

@@ -37,40 +37,40 @@ _ENTRIES = """
 
 
 @dataclass
-class _Followed:
+class _CachedIndex:
     index: Index = field(default_factory=Index)
     version: int | None = None  # the tenant's, when the index was last brought up to date
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
 @functools.cache
-def _indexes() -> Cache[tuple[int, str], _Followed]:
+def _indexes() -> Cache[tuple[int, str], _CachedIndex]:
     """By tenant and scope. An index that is larger than the cache stays all the same, or each recall would load it."""
     capacity = settings().cache_mb * 2**20
-    return Cache(capacity, lambda followed: min(capacity, followed.index.nbytes + EMPTY_INDEX_BYTES))
+    return Cache(capacity, lambda cached: min(capacity, cached.index.nbytes + EMPTY_INDEX_BYTES))
 
 
 @contextmanager
 def current_index(tenant_id: int, scope: str) -> Iterator[Index]:
     """Holds every note of the scope that was committed before this call, and is the caller's alone until it leaves."""
-    followed = _indexes().get_or_make((tenant_id, scope), _Followed)
-    with followed.lock:
+    cached = _indexes().get_or_make((tenant_id, scope), _CachedIndex)
+    with cached.lock:
         with transaction(tenant_id, read_only=True) as db:
-            _catch_up(db, followed, scope)
-        _indexes().put((tenant_id, scope), followed)  # so that its new size counts
+            _catch_up(db, cached, scope)
+        _indexes().put((tenant_id, scope), cached)  # so that its new size counts
         INDEX_BYTES.set(_indexes().size)
-        yield followed.index
+        yield cached.index
 
 
-def _catch_up(db: Connection, followed: _Followed, scope: str) -> None:
+def _catch_up(db: Connection, cached: _CachedIndex, scope: str) -> None:
     ((version,),) = fetch_binary(db, "SELECT coalesce(max(version), 0) FROM memory_states", (), prepare=True)
-    if version == followed.version:
+    if version == cached.version:
         return
-    index, since, model = followed.index, followed.version, settings().local_model
+    index, since, model = cached.index, cached.version, settings().local_model
     is_wasteful = len(index.ids) - len(index) > max(MAX_DEAD_ROWS, len(index))
     if since is None or version < since or is_wasteful:  # a version falls when a backup is restored
-        index = followed.index = Index()
-        followed.version = None
+        index = cached.index = Index()
+        cached.version = None
         states = fetch_binary(db, _ALL, (model, scope))
     else:
         for (note_id,) in fetch_binary(db, "SELECT id FROM tombstones WHERE version > %s", (since,)):
@@ -87,7 +87,7 @@ def _catch_up(db: Connection, followed: _Followed, scope: str) -> None:
         for entry in _entries(db, scope, ids, model):
             index.add(entry)
     INDEX_LOADED.inc(len(wanted))
-    followed.version = version
+    cached.version = version
 
 
 def _entries(db: Connection, scope: str, ids: Sequence[str], model: str) -> Iterator[Entry]:

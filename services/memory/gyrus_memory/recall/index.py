@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from gyrus_memory.notes.note import Audience
 from gyrus_memory.recall.dates import tells_when
 from gyrus_memory.recall.postings import GrowingPostings
-from gyrus_memory.wording import label_of, telling_terms
+from gyrus_memory.terms import content_terms, label_of
 from gyrus_shared.embedders.model import Vectors
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 NO_ROW = 0  # holds no note and scores nothing, so that a missing neighbour needs no special case
-CONTEXT_SECONDS = 30 * 60  # notes further apart than this were not written in one sitting
+CONTEXT_SECONDS = 30 * 60  # notes further apart than this were not written together
 
 _NOTE_BYTES = 400  # what Python spends on the dictionaries and lists
 _COLUMNS = {
@@ -101,7 +101,7 @@ class Index:
         """The ids of the first and the last note of each, if it has any."""
         wanted = {self._audiences[audience]: audience for audience in audiences}
         rows = np.flatnonzero(self["live"] & np.isin(self["audience"], list(wanted)))
-        found = {}
+        found: dict[str, Audience] = {}
         for ordered in (rows, rows[::-1]):
             numbers, firsts = np.unique(self["audience"][ordered], return_index=True)
             found |= {self.ids[row]: wanted[number] for number, row in zip(numbers, ordered[firsts], strict=True)}
@@ -161,9 +161,9 @@ class Index:
 
     def _add_terms(self, text: str, labels: tuple[str, ...]) -> int:
         """Of the next row. Gives its length."""
-        terms = telling_terms(" ".join([text, *labels]))
+        terms = content_terms(" ".join([text, *labels]))
         self._terms.append(terms)
-        self._label_terms.append(telling_terms(" ".join([label_of(text), *labels])))
+        self._label_terms.append(content_terms(" ".join([label_of(text), *labels])))
         return len(terms)
 
     def _link(self, thread: list[_Place], position: int) -> None:

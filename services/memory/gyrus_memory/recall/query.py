@@ -7,7 +7,7 @@ from typing import Self
 
 from gyrus_memory.notes.embedding import LOAD_SECONDS
 from gyrus_memory.recall.dates import Period, asks_when, period_in, without_dates
-from gyrus_memory.wording import telling_terms
+from gyrus_memory.terms import content_terms
 from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.providers.errors import ModelUnavailable
@@ -17,7 +17,7 @@ MAX_TERMS = 128
 LAST_LATIN = "\u024f"
 # With these alone, as in "what did we learn yesterday", a query asks for whatever was written then.
 _ANY_TOPIC = frozenset(
-    telling_terms("""learn learnt happen note write wrote written save record remember find found out discover decide
+    content_terms("""learn learnt happen note write wrote written save record remember find found out discover decide
     decision work change new news anything everything all any show list tell summarise summarize team during""")
 )
 
@@ -34,7 +34,7 @@ class Query:
     def asked_at(self, now: datetime) -> Self:
         """With the period that it names, which may be "last week". If it names no topic, its words are dropped."""
         period = period_in(self.text, now)
-        if period and _ANY_TOPIC.issuperset(telling_terms(without_dates(self.text))):
+        if period and _ANY_TOPIC.issuperset(content_terms(without_dates(self.text))):
             return replace(self, period=period, terms=(), vector=None)
         return replace(self, period=period)
 
@@ -44,7 +44,7 @@ class Query:
 
 
 def read_query(text: str) -> Query:
-    terms, warnings = tuple(dict.fromkeys(telling_terms(text))), []
+    terms, warnings = tuple(dict.fromkeys(content_terms(text))), []
     if len(terms) > MAX_TERMS:
         warnings.append(f"Only the query's first {MAX_TERMS} distinct words were searched for.")
     try:

@@ -9,20 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from gyrus_memory.graph.walking import Trail, walk
+from gyrus_memory.graph.walking import GraphPath, walk
 from gyrus_memory.metrics import RECALL_SECONDS
 from gyrus_memory.notes.anchoring import Standings
 from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.strength import strength
 from gyrus_memory.recall.access import visible_rows
 from gyrus_memory.recall.cache import current_index
+from gyrus_memory.recall.graph_hits import reached
 from gyrus_memory.recall.index import Index, Mask
 from gyrus_memory.recall.matching import best_rows, match
 from gyrus_memory.recall.query import Query
-from gyrus_memory.recall.reaching import reached
 from gyrus_memory.recall.voting import blackboard
 from gyrus_memory.recall.weights import Weights
-from gyrus_memory.specialists.waking import Woken, active, record_wakes, wake
+from gyrus_memory.specialists.selection import Woken, active, record_wakes, wake
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.disputes import Disputes, disputes_of, newer_first
 from gyrus_shared.index.removed import note_repo_ids
@@ -55,7 +55,7 @@ class Hit:
 
 class Associations(NamedTuple):
     repo_ids: list[int] | None  # that the query is confined to
-    trails: list[Trail]
+    paths: list[GraphPath]
     woken: list[Woken]
 
 
@@ -83,11 +83,11 @@ def associate(
 ) -> Associations:
     """Walks the graph and wakes the specialists."""
     scope, repo_ids = request.scope or "", note_repo_ids(db, request.repo) if request.repo else None
-    trails = walk(db, scope, repo_ids, query.text) if weights.graph and not query.is_date_alone else []
+    paths = walk(db, scope, repo_ids, query.text) if weights.graph and not query.is_date_alone else []
     woken = wake(db, caller.tenant_id, scope, repo_ids, query, now) if weights.specialists else []
     if request.reinforce:
         record_wakes(db, woken, now)
-    return Associations(repo_ids, trails, woken)
+    return Associations(repo_ids, paths, woken)
 
 
 @RECALL_SECONDS.labels("match").time()
@@ -118,19 +118,24 @@ def _best_of(index: Index, visible: Mask, query: Query, found: Associations, wei
     relevant_from = float(np.max(merit, where=offered, initial=-np.inf)) - RELEVANT_WITHIN
     is_close = offered & (merit >= relevant_from)
 
-    findings, linked = blackboard(found.woken, index, visible, merit), reached(found.trails, index, visible)
+    findings, linked = blackboard(found.woken, index, visible, merit), reached(found.paths, index, visible)
     voted = {index.row_of(finding.note): finding.vote for finding in findings}
     for row, vote in voted.items():
         merit[row] += weights.specialists * vote
-    for row, trail in linked.items():
-        merit[row] += weights.graph * trail.weight
+    for row, path in linked.items():
+        merit[row] += weights.graph * path.weight
     offered[[*voted, *linked]] = True
 
     candidates = {}
     for row in map(int, best_rows(merit, offered, size)):
-        reasons = matches.reasons(row) + ["graph"] * (row in linked) + ["specialist"] * (row in voted)
-        relevant, path = bool(is_close[row]) and matches.is_convincing(row), linked[row].path if row in linked else ()
-        candidates[index.ids[row]] = _Candidate(float(merit[row]), relevant, reasons, path)
+        reasons = matches.reasons(row)
+        if row in linked:
+            reasons.append("graph")
+        if row in voted:
+            reasons.append("specialist")
+        relevant = bool(is_close[row]) and matches.is_convincing(row)
+        steps = linked[row].steps if row in linked else ()
+        candidates[index.ids[row]] = _Candidate(float(merit[row]), relevant, reasons, steps)
     return Shortlist(candidates, findings)
 
 
@@ -145,8 +150,8 @@ def _state_merits(
             note = Note(id=note_id, text="", author="", source="", created_at=at, used_at=at, **state)
             if note_id in standings:
                 stale = any(standing.stale for standing in standings[note_id])
-            setbacks = weights.archived * (tier == Tier.ARCHIVE) + weights.stale * stale
-            by_state[note_id] = weights.strength * strength(note, now) + setbacks
+            penalties = weights.archived * (tier == Tier.ARCHIVE) + weights.stale * stale
+            by_state[note_id] = weights.strength * strength(note, now) + penalties
     return by_state
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gyrus_memory.recall.index import Index, Mask, Rows
-from gyrus_memory.specialists.waking import Woken
+from gyrus_memory.specialists.selection import Woken
 from gyrus_shared.messages.associations import Finding
 from gyrus_shared.search.bm25 import Scores
 

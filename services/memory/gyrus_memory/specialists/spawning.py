@@ -1,4 +1,4 @@
-"""Neurogenesis: new notes join a specialist or spawn one, and a specialist that nobody wakes is pruned."""
+"""New notes join a specialist or spawn one, and a specialist that nobody wakes is pruned."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -13,14 +13,14 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 from gyrus_memory.metrics import SPECIALIST_EVENTS
 from gyrus_memory.notes.note import Audience
 from gyrus_memory.notes.store import chunks
-from gyrus_memory.specialists import specimens
-from gyrus_memory.specialists.tables import STIRRED_AT, placements, specialists
+from gyrus_memory.specialists import topic_notes
+from gyrus_memory.specialists.tables import LAST_ACTIVE_AT, placements, specialists
 from gyrus_memory.specialists.topics import (
     MIN_NOTES,
     ON_TOPIC,
     Background,
     Profile,
-    Specimen,
+    TopicNote,
     centroid_of,
     clusters,
     profile_of,
@@ -38,19 +38,19 @@ BATCH = 1_000  # new notes are compared with each other, and with as many loose 
 Backgrounds = Callable[[Audience], Background]
 
 
-class Turnover(NamedTuple):
+class SpecialistCounts(NamedTuple):
     spawned: int
     pruned: int
 
 
 @dataclass
-class _Growth:
+class _Assignment:
     """What the new notes of one audience lead to."""
 
     audience: Audience
     centroids: dict[str, Vectors]  # by specialist
     spawned: dict[str, Profile] = field(default_factory=dict)
-    placed: dict[str, tuple[Specimen, str | None]] = field(default_factory=dict)  # by note, with its specialist
+    placed: dict[str, tuple[TopicNote, str | None]] = field(default_factory=dict)  # by note, with its specialist
 
     def nearest(self, vectors: Vectors, at_least: float) -> list[str | None]:
         if not self.centroids:
@@ -58,90 +58,92 @@ class _Growth:
         ids, cosines = list(self.centroids), vectors @ np.stack([*self.centroids.values()]).T
         return [ids[best] if cosines[row, best] >= at_least else None for row, best in enumerate(cosines.argmax(1))]
 
-    def has_home(self, note: Specimen) -> bool:
+    def is_assigned(self, note: TopicNote) -> bool:
         return note.id in self.placed and self.placed[note.id][1] is not None
 
-    def place(self, notes: Sequence[Specimen], specialist: str | None) -> None:
+    def place(self, notes: Sequence[TopicNote], specialist: str | None) -> None:
         self.placed |= {note.id: (note, specialist) for note in notes}
 
 
-def neurogenesis(db: Connection, scope: str, first_arrival: int, now: datetime) -> Turnover:
+def update_specialists(db: Connection, scope: str, first_arrival: int, now: datetime) -> SpecialistCounts:
     """For a full pass; `db` acts for the tenant. A specialist relearns if notes have joined it since the last pass."""
     in_scope = select(specialists.c.id).where(specialists.c.scope == scope)
-    pruned = _prune(db, db.scalars(in_scope.where(now - PRUNED_AFTER >= STIRRED_AT)).all())
+    pruned = _prune(db, db.scalars(in_scope.where(now - PRUNED_AFTER >= LAST_ACTIVE_AT)).all())
     backgrounds = _backgrounds(db, scope)
-    turnover = _place(db, scope, specimens.unplaced(db, scope), backgrounds, now)
+    counts = _place(db, scope, topic_notes.unplaced(db, scope), backgrounds, now)
     has_grown = exists().where(placements.c.specialist_id == specialists.c.id, placements.c.arrival >= first_arrival)
     pruned += _relearn(db, db.scalars(in_scope.where(has_grown)).all(), backgrounds)
-    return Turnover(turnover.spawned, turnover.pruned + pruned)
+    return SpecialistCounts(counts.spawned, counts.pruned + pruned)
 
 
 def place_notes(db: Connection, scope: str, note_ids: Sequence[str], now: datetime) -> None:
     """For a member's change. A note that joins a specialist leaves its profile to the next full pass."""
-    _place(db, scope, specimens.unplaced_among(db, note_ids), _backgrounds(db, scope), now)
+    _place(db, scope, topic_notes.unplaced_among(db, note_ids), _backgrounds(db, scope), now)
 
 
 def _backgrounds(db: Connection, scope: str) -> Backgrounds:
     """They take a tenth of a second to read, and most changes need none."""
-    by_audience = cache(lambda: specimens.backgrounds(db, scope))
+    by_audience = cache(lambda: topic_notes.backgrounds(db, scope))
     return lambda audience: by_audience().get(audience) or Background([])
 
 
 def _place(
-    db: Connection, scope: str, new: Mapping[Audience, list[Specimen]], backgrounds: Backgrounds, now: datetime
-) -> Turnover:
+    db: Connection, scope: str, new: Mapping[Audience, list[TopicNote]], backgrounds: Backgrounds, now: datetime
+) -> SpecialistCounts:
     """Specialists that have lost a note relearn first, so that new notes can join them."""
     is_blank = specialists.c.centroid.is_(None) | (specialists.c.model != settings().local_model)
     blank = db.scalars(select(specialists.c.id).where(specialists.c.scope == scope, is_blank)).all()
     pruned, spawned = _relearn(db, blank, backgrounds), 0
     centroids = _centroids(db, scope) if new else {}
-    loose = cache(lambda: specimens.loose(db, scope, 2 * BATCH))
+    loose = cache(lambda: topic_notes.loose(db, scope, 2 * BATCH))
     for audience, notes in new.items():
-        growth = _Growth(audience, centroids.get(audience, {}))
-        _grow(growth, notes, loose, backgrounds)
-        _store(db, growth, now)
-        spawned += len(growth.spawned)
+        assignment = _Assignment(audience, centroids.get(audience, {}))
+        _assign(assignment, notes, loose, backgrounds)
+        _store(db, assignment, now)
+        spawned += len(assignment.spawned)
     SPECIALIST_EVENTS.labels("spawned").inc(spawned)
-    return Turnover(spawned, pruned)
+    return SpecialistCounts(spawned, pruned)
 
 
-def _grow(
-    growth: _Growth,
-    new: list[Specimen],
-    read_loose: Callable[[], Mapping[Audience, list[Specimen]]],
+def _assign(
+    assignment: _Assignment,
+    new: list[TopicNote],
+    read_loose: Callable[[], Mapping[Audience, list[TopicNote]]],
     backgrounds: Backgrounds,
 ) -> None:
-    passed_over: list[Specimen] = []
+    passed_over: list[TopicNote] = []
     for batch in chunks(new, BATCH):
-        homes = growth.nearest(np.stack([note.vector for note in batch]), ON_TOPIC)
-        for note, home in zip(batch, homes, strict=True):
-            growth.place([note], home)
-        homeless = [note for note, home in zip(batch, homes, strict=True) if home is None]
-        if homeless and len(growth.centroids) < MAX_SPECIALISTS:
-            earlier = [*read_loose().get(growth.audience, []), *passed_over]
-            loose = [note for note in earlier if not growth.has_home(note)]
-            for cluster in clusters(homeless, loose[-2 * BATCH :]):
-                _settle(growth, cluster, backgrounds(growth.audience))
-        passed_over += homeless
+        nearest = assignment.nearest(np.stack([note.vector for note in batch]), ON_TOPIC)
+        for note, specialist in zip(batch, nearest, strict=True):
+            assignment.place([note], specialist)
+        unassigned = [note for note, specialist in zip(batch, nearest, strict=True) if specialist is None]
+        if unassigned and len(assignment.centroids) < MAX_SPECIALISTS:
+            earlier = [*read_loose().get(assignment.audience, []), *passed_over]
+            loose = [note for note in earlier if not assignment.is_assigned(note)]
+            for cluster in clusters(unassigned, loose[-2 * BATCH :]):
+                _assign_cluster(assignment, cluster, backgrounds(assignment.audience))
+        passed_over += unassigned
 
 
-def _settle(growth: _Growth, cluster: list[Specimen], background: Background) -> None:
+def _assign_cluster(assignment: _Assignment, cluster: list[TopicNote], background: Background) -> None:
     """A cluster that shares no telling word is no topic, and stays loose."""
-    (specialist,) = growth.nearest(centroid_of(cluster)[None], SAME_TOPIC)
-    has_room = len(growth.centroids) < MAX_SPECIALISTS
+    (specialist,) = assignment.nearest(centroid_of(cluster)[None], SAME_TOPIC)
+    has_room = len(assignment.centroids) < MAX_SPECIALISTS
     if specialist is None and has_room and (profile := profile_of(cluster, background)).triggers:
         specialist = new_id()
-        growth.spawned[specialist], growth.centroids[specialist] = profile, profile.centroid
+        assignment.spawned[specialist], assignment.centroids[specialist] = profile, profile.centroid
     if specialist:
-        growth.place(cluster, specialist)
+        assignment.place(cluster, specialist)
 
 
-def _store(db: Connection, growth: _Growth, now: datetime) -> None:
-    common = {**growth.audience._asdict(), "spawned_at": now}
-    if rows := [{"id": specialist, **common, **_columns(profile)} for specialist, profile in growth.spawned.items()]:
+def _store(db: Connection, assignment: _Assignment, now: datetime) -> None:
+    common = {**assignment.audience._asdict(), "spawned_at": now}
+    if rows := [
+        {"id": specialist, **common, **_columns(profile)} for specialist, profile in assignment.spawned.items()
+    ]:
         db.execute(insert(specialists), rows)
-    specimens.place(db, growth.audience.scope, list(growth.placed.values()))
-    if joined := {specialist for _, specialist in growth.placed.values() if specialist} - growth.spawned.keys():
+    topic_notes.place(db, assignment.audience.scope, list(assignment.placed.values()))
+    if joined := {specialist for _, specialist in assignment.placed.values() if specialist} - assignment.spawned.keys():
         db.execute(
             update(specialists).where(among(specialists.c.id, joined)).values(revision=specialists.c.revision + 1)
         )
@@ -150,7 +152,7 @@ def _store(db: Connection, growth: _Growth, now: datetime) -> None:
 def _relearn(db: Connection, ids: Sequence[str], backgrounds: Backgrounds) -> int:
     """From their latest notes. Gives the number pruned for having too few left."""
     emptied = set(ids)
-    for (specialist, audience), notes in specimens.samples(db, ids).items():
+    for (specialist, audience), notes in topic_notes.samples(db, ids).items():
         if len(notes) >= MIN_NOTES // 2:
             emptied.remove(specialist)
             learnt = _columns(profile_of(notes, backgrounds(audience))) | {"revision": specialists.c.revision + 1}

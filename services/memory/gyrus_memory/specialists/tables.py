@@ -25,9 +25,9 @@ specialists = Table(
     Column("woken_at", DateTime(timezone=True)),
     Column("wakes", BigInteger),
 )
-STIRRED_AT = func.coalesce(specialists.c.woken_at, specialists.c.spawned_at)
+LAST_ACTIVE_AT = func.coalesce(specialists.c.woken_at, specialists.c.spawned_at)
 
-# A row for each note that neurogenesis has seen.
+# A row for each note that has been offered to the specialists.
 placements = Table(
     "placements",
     metadata,

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gyrus_memory.wording import spellings, telling_terms
+from gyrus_memory.terms import content_terms, spellings
 from gyrus_shared.embedders.model import Vectors, unit
 
 MIN_NOTES = 6
@@ -21,8 +21,8 @@ TRIGGER_LIFT = 4  # and this many times fewer of the others
 
 
 @dataclass(frozen=True)
-class Specimen:
-    """A note, as far as topics go."""
+class TopicNote:
+    """The parts of a note that topics are found from."""
 
     id: str
     arrival: int
@@ -32,7 +32,7 @@ class Specimen:
 
     @cached_property
     def terms(self) -> frozenset[int]:
-        return frozenset(telling_terms(self.text))
+        return frozenset(content_terms(self.text))
 
 
 @dataclass(frozen=True)
@@ -48,17 +48,17 @@ class Profile:
 class Background:
     """What an audience writes about in general."""
 
-    def __init__(self, notes: Sequence[Specimen]) -> None:
+    def __init__(self, notes: Sequence[TopicNote]) -> None:
         self._ids = {note.id for note in notes}
         self._holders = Counter(term for note in notes for term in note.terms)
 
-    def shares_outside(self, topic: Sequence[Specimen], terms: Sequence[int]) -> list[float]:
+    def shares_outside(self, topic: Sequence[TopicNote], terms: Sequence[int]) -> list[float]:
         own = [note for note in topic if note.id in self._ids]
         others = max(1, len(self._ids) - len(own))
         return [(self._holders[term] - sum(term in note.terms for note in own)) / others for term in terms]
 
 
-def profile_of(topic: Sequence[Specimen], background: Background) -> Profile:
+def profile_of(topic: Sequence[TopicNote], background: Background) -> Profile:
     sample = sorted(topic, key=lambda note: note.arrival)[-SAMPLE:]
     holders = Counter(term for note in sample for term in note.terms)
     words = ChainMap(*(spellings(note.text) for note in sample))
@@ -73,12 +73,12 @@ def profile_of(topic: Sequence[Specimen], background: Background) -> Profile:
     return Profile({term: words[term] for term in triggers}, centroid_of(sample))
 
 
-def centroid_of(notes: Sequence[Specimen]) -> Vectors:
+def centroid_of(notes: Sequence[TopicNote]) -> Vectors:
     return unit(np.sum([note.vector for note in notes], axis=0))
 
 
-def clusters(new: Sequence[Specimen], loose: Sequence[Specimen]) -> Iterator[list[Specimen]]:
-    """Disjoint clusters, the densest first. Each grows from a new note: the loose ones have had their turn."""
+def clusters(new: Sequence[TopicNote], loose: Sequence[TopicNote]) -> Iterator[list[TopicNote]]:
+    """Disjoint clusters, the densest first. Each grows from a new note; loose notes can only join one."""
     notes = [*new, *loose]
     if not new or len(notes) < MIN_NOTES:
         return

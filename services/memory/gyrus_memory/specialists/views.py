@@ -7,9 +7,9 @@ from sqlalchemy import Row, func, select
 
 from gyrus_memory.notes.store import now_in
 from gyrus_memory.notes.views import brief_notes, repo_names
+from gyrus_memory.specialists.selection import state_of
 from gyrus_memory.specialists.spawning import PRUNED_AFTER
-from gyrus_memory.specialists.tables import STIRRED_AT, placements, specialists
-from gyrus_memory.specialists.waking import state_of
+from gyrus_memory.specialists.tables import LAST_ACTIVE_AT, placements, specialists
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import NotFound
 from gyrus_shared.messages.associations import (
@@ -23,14 +23,14 @@ from gyrus_shared.messages.calls import Caller
 
 _LISTED = select(
     specialists,
-    STIRRED_AT.label("stirred_at"),
+    LAST_ACTIVE_AT.label("last_active_at"),
     select(func.count()).where(placements.c.specialist_id == specialists.c.id).scalar_subquery().label("notes"),
 )
 
 
 def specialist_page(caller: Caller, request: SpecialistsRequest) -> SpecialistPage:
     where = [] if request.scope is None else [specialists.c.scope == request.scope]
-    query = _LISTED.where(*where).order_by(STIRRED_AT.desc(), specialists.c.id)
+    query = _LISTED.where(*where).order_by(LAST_ACTIVE_AT.desc(), specialists.c.id)
     with transaction(caller, read_only=True) as db:
         now, total = now_in(db), db.execute(select(func.count(specialists.c.id)).where(*where)).scalar_one()
         rows = db.execute(query.limit(request.limit).offset(request.offset)).all()
@@ -49,7 +49,7 @@ def specialist(caller: Caller, request: SpecialistRequest) -> SpecialistFacts:
 
 
 def _specialist(row: Row[Any], repo: str | None, now: datetime) -> Specialist:
-    state, pruned_after = state_of(row.id, row.stirred_at, now), row.stirred_at + PRUNED_AFTER
+    state, pruned_after = state_of(row.id, row.last_active_at, now), row.last_active_at + PRUNED_AFTER
     return Specialist.model_validate(
         row._asdict() | {"repo": repo, "state": state, "triggers": row.words, "pruned_after": pruned_after}
     )

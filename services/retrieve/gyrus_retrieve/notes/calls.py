@@ -6,7 +6,7 @@ from gyrus_retrieve.context import Context, looking_at
 from gyrus_retrieve.lookups.subjects import follow, why_absent
 from gyrus_retrieve.notes.mentions import sites_named
 from gyrus_retrieve.notes.related import anchored_at
-from gyrus_retrieve.notes.standing import findings_at
+from gyrus_retrieve.notes.staleness import check_anchors
 from gyrus_retrieve.notes.versions import Address, version_at
 from gyrus_shared.errors import NotFound
 from gyrus_shared.index.revisions import resolve
@@ -21,13 +21,13 @@ from gyrus_shared.queueing.worker import Handler
 def locate(caller: Caller, request: anchors.LocateRequest) -> anchors.Located:
     with looking_at(caller, request.repo, request.at) as context:
         tip = context.at(resolve(context.db, context.repo, None))
-        return anchors.Located(anchors=[_placed(tip, _anchors_for(context, note)) for note in request.notes])
+        return anchors.Located(anchors=[_with_standings(tip, _anchors_for(context, note)) for note in request.notes])
 
 
 def check(caller: Caller, request: anchors.CheckRequest) -> anchors.Checked:
     with looking_at(caller, request.repo, request.at) as context:
-        findings = findings_at(context, request.anchors)
-    return anchors.Checked(standings=[each.standing for each in findings], versions=[each.version for each in findings])
+        checks = check_anchors(context, request.anchors)
+    return anchors.Checked(standings=[each.standing for each in checks], versions=[each.version for each in checks])
 
 
 def notes_about(caller: Caller, request: anchors.AboutRequest) -> anchors.About:
@@ -56,9 +56,9 @@ def _address_of(context: Context, name: str) -> Address:
     return Address.of_file(site.path) if followed.is_file else Address(site.path, site.def_key)
 
 
-def _placed(tip: Context, found: list[Anchor]) -> list[Placed]:
-    pairs = zip(found, findings_at(tip, found), strict=True)
-    return [Placed(**vars(anchor), standing=finding.standing) for anchor, finding in pairs]
+def _with_standings(tip: Context, found: list[Anchor]) -> list[Placed]:
+    pairs = zip(found, check_anchors(tip, found), strict=True)
+    return [Placed(**vars(anchor), standing=check.standing) for anchor, check in pairs]
 
 
 HANDLERS: list[Handler[Any, Any]] = [

@@ -10,7 +10,7 @@ MAX_VARIANTS = 3  # of one symbol in one file: overloads, or the branches of an 
 
 _NAME = re.compile(r"(?<![\w/.-])[^\W\d]\w*(?:(?:\.|::|#)[^\W\d]\w*)*")
 _SEPARATOR = re.compile(r"\.|::|#")
-_NO_WORD = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]\d")
+_LOOKS_LIKE_CODE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|[a-z]\d")
 # A plain word is code in "the refund function" and "the Config class",
 _CALLED_CODE = re.compile(r"(?<=[Tt]he )(?:\w+ (?:function|method|decorator|macro)|[A-Z]\w* (?:class|struct))\b")
 # or as the subject of a sentence that lacks its capital: "refund never retries", but not "run migrations first".
@@ -26,9 +26,9 @@ def sites_named(graph: Graph, text: str) -> Iterator[Site]:
         if graph.files.named("", found[0]) and len(parts) > 1:
             continue
         if len(parts) > 1 and graph.definitions(qualified := ".".join(parts[-2:])):
-            yield from _meant(graph, qualified, text)
-        elif _NO_WORD.search(parts[-1]) or (len(parts) == 1 and _is_marked(text, *found.span())):
-            yield from _meant(graph, parts[-1], text)
+            yield from _unambiguous_sites(graph, qualified, text)
+        elif _LOOKS_LIKE_CODE.search(parts[-1]) or (len(parts) == 1 and _is_marked(text, *found.span())):
+            yield from _unambiguous_sites(graph, parts[-1], text)
 
 
 def _is_marked(text: str, start: int, end: int) -> bool:
@@ -37,7 +37,7 @@ def _is_marked(text: str, start: int, end: int) -> bool:
     return is_quoted or bool(_CALLED_CODE.match(text, start) or _SUBJECT.match(text, start))
 
 
-def _meant(graph: Graph, name: str, text: str) -> list[Site]:
+def _unambiguous_sites(graph: Graph, name: str, text: str) -> list[Site]:
     """Of namesakes: one in a file that the text names, then one outside tests, then one whose whole name this is."""
 
     def doubt(site: Site) -> tuple[bool, ...]:

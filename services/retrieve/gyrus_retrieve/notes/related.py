@@ -10,7 +10,7 @@ from gyrus_retrieve.context import Context
 from gyrus_retrieve.history.lineage import stories_of
 from gyrus_retrieve.meaning import Meaning
 from gyrus_retrieve.notes.matching import notes_matching
-from gyrus_retrieve.notes.standing import findings_at
+from gyrus_retrieve.notes.staleness import check_anchors
 from gyrus_retrieve.notes.versions import Address
 from gyrus_shared.database import among, prepared
 from gyrus_shared.disputes import disputes_of, newer_first
@@ -103,11 +103,9 @@ def anchored_at(
     if offered:
         query = query.where(CURRENT).limit(offered)
     rows: Sequence[Any] = context.db.execute(query).all()
-    findings = findings_at(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
+    checks = check_anchors(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
     return [
-        Anchored(row.id, each.standing)
-        for row, each in zip(rows, findings, strict=True)
-        if each.standing.def_key in keys
+        Anchored(row.id, each.standing) for row, each in zip(rows, checks, strict=True) if each.standing.def_key in keys
     ]
 
 
@@ -131,10 +129,10 @@ def _standings_of(context: Context, note_ids: list[str]) -> defaultdict[str, lis
     """By note: of all its anchors, since it is stale if any of its code has changed."""
     query = select(anchors.c.note_id, anchors.c.explicit, anchors.c.versions).where(among(anchors.c.note_id, note_ids))
     rows = context.db.execute(query.order_by(anchors.c.def_key)).all()
-    findings = findings_at(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
+    checks = check_anchors(context, [Anchor.model_validate(row, from_attributes=True) for row in rows])
     standings = defaultdict[str, list[Standing]](list)
-    for row, finding in zip(rows, findings, strict=True):
-        standings[row.note_id].append(finding.standing)
+    for row, check in zip(rows, checks, strict=True):
+        standings[row.note_id].append(check.standing)
     return standings
 
 

@@ -1,4 +1,4 @@
-"""Reads the notes that neurogenesis works on, by audience and oldest first, and records where each went."""
+"""Reads the notes that specialists are made from, by audience and oldest first, and records where each went."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from gyrus_memory.notes.note import Audience
-from gyrus_memory.specialists.topics import SAMPLE, Background, Specimen
+from gyrus_memory.specialists.topics import SAMPLE, Background, TopicNote
 from gyrus_shared.database import driver
 from gyrus_shared.embedders.halfvecs import vector_of
 from gyrus_shared.settings import settings
@@ -55,15 +55,15 @@ _PLACE = """
 """
 
 
-def unplaced(db: Connection, scope: str) -> dict[Audience, list[Specimen]]:
+def unplaced(db: Connection, scope: str) -> dict[Audience, list[TopicNote]]:
     return _by_audience(_rows(db, _UNPLACED, scope=scope))
 
 
-def unplaced_among(db: Connection, note_ids: Sequence[str]) -> dict[Audience, list[Specimen]]:
+def unplaced_among(db: Connection, note_ids: Sequence[str]) -> dict[Audience, list[TopicNote]]:
     return _by_audience(_rows(db, _UNPLACED_AMONG, ids=list(set(note_ids))))
 
 
-def loose(db: Connection, scope: str, limit: int) -> dict[Audience, list[Specimen]]:
+def loose(db: Connection, scope: str, limit: int) -> dict[Audience, list[TopicNote]]:
     return _by_audience(_rows(db, _LOOSE, scope=scope, limit=limit))
 
 
@@ -71,14 +71,14 @@ def backgrounds(db: Connection, scope: str) -> dict[Audience, Background]:
     return {audience: Background(notes) for audience, notes in _by_audience(_rows(db, _LATEST, scope=scope)).items()}
 
 
-def samples(db: Connection, specialist_ids: Sequence[str]) -> dict[tuple[str, Audience], list[Specimen]]:
+def samples(db: Connection, specialist_ids: Sequence[str]) -> dict[tuple[str, Audience], list[TopicNote]]:
     found = defaultdict(list)
     for row in _rows(db, _SAMPLES, ids=list(specialist_ids)) if specialist_ids else ():
-        found[row[-1], Audience(*row[:4])].append(_specimen(row))
+        found[row[-1], Audience(*row[:4])].append(_topic_note(row))
     return found
 
 
-def place(db: Connection, scope: str, placed: Sequence[tuple[Specimen, str | None]]) -> None:
+def place(db: Connection, scope: str, placed: Sequence[tuple[TopicNote, str | None]]) -> None:
     ids, arrivals = [note.id for note, _ in placed], [note.arrival for note, _ in placed]
     driver(db).execute(_PLACE, (scope, ids, arrivals, [specialist for _, specialist in placed]))
 
@@ -87,13 +87,13 @@ def _rows(db: Connection, query: str, **values: object) -> list[Any]:
     return driver(db).execute(query.encode(), {"model": settings().local_model, **values}, binary=True).fetchall()
 
 
-def _by_audience(rows: list[Any]) -> dict[Audience, list[Specimen]]:
+def _by_audience(rows: list[Any]) -> dict[Audience, list[TopicNote]]:
     found = defaultdict(list)
     for row in sorted(rows, key=lambda row: row[5]):
-        found[Audience(*row[:4])].append(_specimen(row))
+        found[Audience(*row[:4])].append(_topic_note(row))
     return found
 
 
-def _specimen(row: Any) -> Specimen:
+def _topic_note(row: Any) -> TopicNote:
     note_id, arrival, text, halfvec, released = row[4:9]
-    return Specimen(note_id, arrival, text, vector_of(halfvec), released)
+    return TopicNote(note_id, arrival, text, vector_of(halfvec), released)

@@ -24,22 +24,22 @@ class Step(NamedTuple):
     edited: bool  # false where only its place changed
 
 
-class Trail(NamedTuple):
+class CodeHistory(NamedTuple):
     addresses: list[Address]  # where it can be at the context's commit
     steps: list[Step]  # on every branch, oldest first
 
 
-def trails_of(context: Context, versions: Sequence[Version]) -> list[Trail]:
+def histories_of(context: Context, versions: Sequence[Version]) -> list[CodeHistory]:
     lineages = lineages_of(context.db, context.ancestry, {version.def_key for version in versions})
     return [
-        _file_trail(context, version.file)
+        _file_history(context, version.file)
         if Address(version.file, version.def_key).is_file
-        else _symbol_trail(context, lineages, version)
+        else _symbol_history(context, lineages, version)
         for version in versions
     ]
 
 
-def _symbol_trail(context: Context, lineages: Lineages, version: Version) -> Trail:
+def _symbol_history(context: Context, lineages: Lineages, version: Version) -> CodeHistory:
     numbers, key = context.ancestry.numbers, version.def_key
     # A force push can take that commit away, and it never held an uncommitted version.
     written = None if version.uncommitted else numbers.get(version.commit)
@@ -48,20 +48,20 @@ def _symbol_trail(context: Context, lineages: Lineages, version: Version) -> Tra
     )
     held = lineages.held_at(turns, numbers[context.commit])
     changes = (event for event in reversed(events) if event.is_version)
-    return Trail(
+    return CodeHistory(
         [Address(lineages.path_of(other) or version.file, other) for other in held],
         [Step(commit, Address(change.path, change.def_key), change.blob, change.edited) for commit, change in changes],
     )
 
 
-_file_trails = WorkerCache[Trail]("file trail", 30_000, lambda trail: len(trail.steps) + 1)
+_file_histories = WorkerCache[CodeHistory]("file history", 30_000, lambda history: len(history.steps) + 1)
 
 
-def _file_trail(context: Context, path: str) -> Trail:
-    return _file_trails.get_or_make(context.ancestry.key_for(path), lambda: _follow_file(context, path))
+def _file_history(context: Context, path: str) -> CodeHistory:
+    return _file_histories.get_or_make(context.ancestry.key_for(path), lambda: _follow_file(context, path))
 
 
-def _follow_file(context: Context, path: str) -> Trail:
+def _follow_file(context: Context, path: str) -> CodeHistory:
     change, paths = file_changes.c, [path]
     query = select(change.commit, change.path, change.old_path, change.blob, change.old_blob).where(
         change.repo_id == context.repo.id, change.own, change.change != FileChangeKind.DISCARDED
@@ -75,4 +75,4 @@ def _follow_file(context: Context, path: str) -> Trail:
         Step(context.ancestry.numbers[row.commit], Address.of_file(row.path), row.blob, row.blob != row.old_blob)
         for row in rows
     ]
-    return Trail([Address.of_file(name) for name in paths], sorted(steps, key=lambda step: step.commit))
+    return CodeHistory([Address.of_file(name) for name in paths], sorted(steps, key=lambda step: step.commit))

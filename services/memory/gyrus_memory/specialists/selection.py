@@ -29,7 +29,7 @@ LIGHT_SLEEP = timedelta(days=1)
 MAX_NOTES = 500  # the latest of its notes, which it votes on
 MAX_LOADED = 2_000
 
-_STIRRING = """
+_CANDIDATES = """
     SELECT id, revision, name, triggers FROM specialists
     WHERE scope = %s AND coalesce(repo_id = ANY (%s::integer[]), true) AND centroid IS NOT NULL AND model = %s
         AND (coalesce(woken_at, spawned_at) > %s OR triggers && %s::bigint[])
@@ -67,7 +67,9 @@ def wake(
     db: Connection, tenant_id: int, scope: str, repo_ids: list[int] | None, query: Query, now: datetime
 ) -> list[Woken]:
     """`db` acts for the caller, so a specialist that is hidden from them takes none of the places."""
-    rows = fetch_binary(db, _STIRRING, (scope, repo_ids, settings().local_model, now - LIGHT_SLEEP, list(query.terms)))
+    rows = fetch_binary(
+        db, _CANDIDATES, (scope, repo_ids, settings().local_model, now - LIGHT_SLEEP, list(query.terms))
+    )
     loaded, terms = _load(db, tenant_id, {specialist: revision for specialist, revision, *_ in rows}), set(query.terms)
     scored = [
         (wake_score(len(terms.intersection(triggers)), loaded[specialist].centroid, query.vector), name, specialist)
@@ -108,10 +110,10 @@ def active(woken: list[Woken]) -> Iterator[None]:
                 _active.remove(specialist.id)
 
 
-def state_of(specialist: str, stirred_at: datetime, now: datetime) -> State:
+def state_of(specialist: str, last_active_at: datetime, now: datetime) -> State:
     if specialist in _active:
         return "active"
-    return "light_sleep" if stirred_at > now - LIGHT_SLEEP else "deep_sleep"
+    return "light_sleep" if last_active_at > now - LIGHT_SLEEP else "deep_sleep"
 
 
 def _load(db: Connection, tenant_id: int, revisions: dict[str, int]) -> dict[str, _Loaded]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from gyrus_memory.consolidation.sitting import Sitting
+from gyrus_memory.consolidation.run import ConsolidationRun
 from gyrus_memory.notes.masking import masked
 from gyrus_memory.notes.note import Note
 from gyrus_shared.errors import GyrusError
@@ -25,11 +25,11 @@ _SAME = (
 )
 
 
-def judged_the_same(sitting: Sitting, pairs: Sequence[tuple[Note, Note]]) -> list[bool | None]:
+def ask_judge_if_same(run: ConsolidationRun, pairs: Sequence[tuple[Note, Note]]) -> list[bool | None]:
     """Of pairs from one audience. None where the judge may yet answer, in a later pass."""
     if not pairs or not provider("judge"):
         return [False] * len(pairs)
-    if not sitting.has_time():
+    if not run.has_time():
         return [None] * len(pairs)
     request = JudgeRequest(
         state="A software team keeps notes about its work.",
@@ -37,40 +37,40 @@ def judged_the_same(sitting: Sitting, pairs: Sequence[tuple[Note, Note]]) -> lis
             str(number): Noul(instructions={"question": _SAME, "first": first.text, "second": second.text})
             for number, (first, second) in enumerate(pairs)
         },
-        repos=sitting.repos_of(pairs[0][0].repo_id),
+        repos=run.repos_of(pairs[0][0].repo_id),
         priority=Priority.REPORT,
-        deadline=time.time() + sitting.seconds_left,
+        deadline=time.time() + run.seconds_left,
         max_cost=MAX_CALL_COST,
     )
     try:
-        judged = call(JUDGE, sitting.tenant, request)
+        judged = call(JUDGE, run.tenant, request)
     except GyrusError as error:
-        sitting.do_without(f"Some notes were not compared. {error}")
+        run.retry_or_warn(f"Some notes were not compared. {error}")
         return [None] * len(pairs)
     for reason in set(judged.unjudged.values()) - _FINAL:
-        sitting.warn(f"Some notes were not compared: {reason.explanation}.")
+        run.warn(f"Some notes were not compared: {reason.explanation}.")
     verdicts = {key: False for key, reason in judged.unjudged.items() if reason in _FINAL}
     verdicts |= {key: answer.value > SAME_ABOVE for key, answer in judged.answers.items()}
     return [verdicts.get(key) for key in request.questions]
 
 
-def written(sitting: Sitting, instructions: str, blocks: list[Block], repo_id: int | None) -> Completed | None:
+def ask_writer(run: ConsolidationRun, instructions: str, blocks: list[Block], repo_id: int | None) -> Completed | None:
     """Its text is whole, masked and fit to be stored."""
-    if not provider("writer") or sitting.writer_failed or not sitting.has_time():
+    if not provider("writer") or run.writer_failed or not run.has_time():
         return None
-    repos = sitting.repos_of(repo_id)
+    repos = run.repos_of(repo_id)
     request = CompleteRequest(instructions=instructions, data=blocks, repos=repos, max_cost=MAX_CALL_COST)
     try:
-        completed = call(COMPLETE, sitting.tenant, request, timeout=sitting.seconds_left + 10)
+        completed = call(COMPLETE, run.tenant, request, timeout=run.seconds_left + 10)
     except GyrusError as error:
-        sitting.writer_failed = True
-        sitting.do_without(f"{_QUOTED} {error}")
+        run.writer_failed = True
+        run.retry_or_warn(f"{_QUOTED} {error}")
         return None
     if completed.failure in _FINAL:
         return None
     if completed.failure:
-        sitting.writer_failed = True
-        sitting.warn(f"{_QUOTED} {completed.problem}")
+        run.writer_failed = True
+        run.warn(f"{_QUOTED} {completed.problem}")
         return None
     text = masked(completed.text.replace("\0", "").strip())
     return completed.model_copy(update={"text": text}) if 0 < len(text) <= LONGEST_TEXT else None

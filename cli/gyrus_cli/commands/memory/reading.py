@@ -5,7 +5,17 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.memory.options import Everywhere, Limit, NoteId, Offset, Scope, Tier, aim, path_of, target_of
+from gyrus_cli.commands.memory.options import (
+    Everywhere,
+    Limit,
+    NoteId,
+    Offset,
+    Scope,
+    Tier,
+    connect_with_target,
+    path_of,
+    target_of,
+)
 from gyrus_cli.commands.options import AsJson, At, RepoName, Words
 from gyrus_cli.render import notes
 from gyrus_cli.render.text import show
@@ -22,7 +32,7 @@ def recall(
     as_json: AsJson = False,
 ) -> None:
     """Find the notes that bear on a question, in every tier."""
-    gateway, target = aim(repo, at, everywhere)
+    gateway, target = connect_with_target(repo, at, everywhere)
     fields = {"query": " ".join(query), "limit": limit, "scope": scope, "reinforce": not peek}
     reply = target.ask(gateway.post, "/api/memories/recall", **fields)
     show(reply, notes.show_recalled, as_json=as_json)
@@ -50,7 +60,7 @@ def list_notes(
     """List notes, newest first."""
     filters = {"search": search, "about": about, "tier": tier, "tag": tag, "key": key, "author": author, "month": month}
     flags = {"stale": stale or None, "pinned": pinned or None, "retired": retired}
-    gateway, target = aim(repo, at, everywhere)
+    gateway, target = connect_with_target(repo, at, everywhere)
     reply = target.ask(gateway.get, "/api/memories", **filters, **flags, scope=scope, limit=limit, offset=offset)
     show(reply, notes.show_page, as_json=as_json)
 

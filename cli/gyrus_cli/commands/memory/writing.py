@@ -12,7 +12,7 @@ from gyrus_cli.commands.memory.options import (
     Scope,
     Tags,
     Text,
-    aim,
+    connect_with_target,
     path_of,
     target_of,
     text_of,
@@ -44,7 +44,7 @@ def add(
     """Keep a note."""
     fields = {"text": text_of(text), "about": about, "visibility": visibility, "scope": scope, "key": key, "tags": tags}
     more = {"importance": importance, "pinned": pinned, "source": source, "created_at": created_at}
-    gateway, target = aim(repo, at, no_repo)
+    gateway, target = connect_with_target(repo, at, no_repo)
     show(target.ask(gateway.post, "/api/memories", **fields, **more), notes.show_added, as_json=as_json)
 
 
@@ -72,12 +72,12 @@ def edit(
 
 def correct(note: NoteId, text: Text, about: About = None, at: At = None, as_json: AsJson = False) -> None:
     """Supersede a note with a new one. The old one stays in the archive."""
-    _vouch(note, "correct", at, as_json, text=text_of(text), about=about, source="cli")
+    _post_at_revision(note, "correct", at, as_json, text=text_of(text), about=about, source="cli")
 
 
 def confirm(note: NoteId, at: At = None, as_json: AsJson = False) -> None:
     """Say that a stale note still holds for the code as it is now."""
-    _vouch(note, "confirm", at, as_json)
+    _post_at_revision(note, "confirm", at, as_json)
 
 
 def settle(
@@ -119,7 +119,7 @@ def delete(
     show(gateway.delete(path_of(note)), notes.show_deleted, as_json=as_json)
 
 
-def _vouch(note: str, action: str, at: str | None, as_json: bool, **fields: Any) -> None:
+def _post_at_revision(note: str, action: str, at: str | None, as_json: bool, **fields: Any) -> None:
     """At HEAD, in a checkout of the note's repository."""
     gateway = connect()
     target = target_of(gateway.get(path_of(note)), at)

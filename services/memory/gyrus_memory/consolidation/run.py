@@ -19,11 +19,11 @@ SLOW_SECONDS = 25  # of a pass, for models and for other services; what is left 
 
 
 @dataclass
-class Sitting:
+class ConsolidationRun:
     tenant: Caller  # sees every note, so no step may let one cross from its audience to another
     scope: str
     now: datetime
-    patient: bool = False  # if a service is down, it stops so as to be run again
+    waits_for_services: bool = False  # if a service is down, it stops so as to be run again
     deadline: float = field(default_factory=lambda: time.monotonic() + SLOW_SECONDS)
     counts: Counter[str] = field(default_factory=Counter)
     warnings: list[str] = field(default_factory=list)  # any member may read them, so they name no repository
@@ -46,9 +46,9 @@ class Sitting:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
-    def do_without(self, warning: str) -> None:
-        """For when a service did not answer. What is merged without the writer stays so, hence the patience."""
-        if self.patient and self.seconds_left:  # one that used up the time is slow, and would be so again
+    def retry_or_warn(self, warning: str) -> None:
+        """A service did not answer. A scheduled pass retries, since a merge made without the writer is final."""
+        if self.waits_for_services and self.seconds_left:  # after a time-out, a retry would time out again
             raise Unavailable(warning)
         self.warn(warning)
 

@@ -21,7 +21,7 @@ _is_hash = re.compile(r"[a-zA-Z]*+[0-9]++[a-zA-Z]++[0-9][a-zA-Z0-9]*+").fullmatc
 _LABEL = re.compile(rf"\s*(?:\[([^\]\n]{{1,{MAX_LABEL_CHARS}}})\]|([^\s:]+(?: [^\s:]+)?):\s)")
 
 
-def telling_terms(text: str) -> Terms:
+def content_terms(text: str) -> Terms:
     """A ticket or a version also counts whole, so that it beats its parts. A hash counts only whole."""
     identifiers = [each for each in identifiers_in(text) if not _is_grammar(each)]
     whole = [*_CODE.findall(text.lower()), *(each.lower() for each in identifiers if _is_hash(each))]
@@ -35,13 +35,13 @@ def spellings(text: str) -> dict[int, str]:
         for word in split_identifier(identifier):
             for stem in (stems := stems_of(word)):
                 found.setdefault(hashed(stem), word if len(stems) == 1 else stem)
-        for term in telling_terms(identifier):
+        for term in content_terms(identifier):
             found.setdefault(term, identifier.lower())
     return found
 
 
 def label_of(text: str) -> str:
-    """What a note files itself under, as commit messages do: "billing: …" or "[billing] …"."""
+    """The label that opens a note, as in a commit message: "billing: …" or "[billing] …"."""
     found = _LABEL.match(text[: MAX_LABEL_CHARS + 2])
     return (found[1] or found[2]) if found else ""
 
