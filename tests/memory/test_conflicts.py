@@ -26,6 +26,8 @@ QUERY = "The broker listens on port 5672?"
         ("save_all calls open_file", "save_all calls close_file", None),
         ("Fixed OPS-12 in the broker", "Fixed OPS-13 in the broker", None),
         ("Is save_all atomic?", "save_all is not atomic", None),
+        ("Ada: Wow, Bo! That is quick.", "Ada: Thanks, Bo! See you later.", None),
+        ("billing: locks last 5 seconds", "search: locks last 9 seconds", None),
         ("...", "!", None),
     ],
 )

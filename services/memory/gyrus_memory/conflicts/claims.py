@@ -10,6 +10,7 @@ from gyrus_memory.conflicts import vocabulary
 from gyrus_memory.conflicts.vocabulary import AUXILIARIES, FUNCTION_WORDS, NEGATIONS, PREPOSITIONS, stem
 from gyrus_memory.consolidation.duplicates import is_identifier, tokens_of
 from gyrus_memory.graph.entities import TECHNOLOGIES
+from gyrus_memory.terms import label_of
 
 MAX_CHARS = 2_000  # of a note; the rest is usually a pasted log
 MAX_SENTENCES = 8
@@ -34,6 +35,7 @@ class Word:
 @dataclass(frozen=True)
 class Claim:
     words: tuple[Word, ...]
+    label: str  # of its note, as in "billing: …"
     is_denied: bool
     is_change: bool  # "now", "moved to"
     is_event: bool  # in the past tense. Events add up, where states take each other's place
@@ -42,18 +44,24 @@ class Claim:
     def stems(self) -> frozenset[str]:
         return frozenset(word.stem for word in self.words)
 
+    @property
+    def has_subject(self) -> bool:
+        return self.words[0].in_subject
+
     def word_at(self, place: int) -> Word | None:
         return next((word for word in self.words if word.place == place), None)
 
 
 def claims_in(text: str) -> list[Claim]:
     """A question claims nothing."""
+    if label := label_of(text):
+        text = text.partition(label)[2].lstrip("]: ")
     sentences = _SENTENCE_END.split(text[:MAX_CHARS])[:MAX_SENTENCES]
-    claims = (_claim(sentence) for sentence in sentences if not sentence.endswith(("?", "？")))
+    claims = (_claim(sentence, label.lower()) for sentence in sentences if not sentence.endswith(("?", "？")))
     return [claim for claim in claims if claim.words]
 
 
-def _claim(sentence: str) -> Claim:
+def _claim(sentence: str, label: str) -> Claim:
     sentence = _SWITCH.sub(lambda found: "is enabled" if found[1] == "on" else "is disabled", sentence)
     sentence = _EVERY_UNIT.sub("every 1 ", sentence.replace("these days", "nowadays").replace("shut down", "retired"))
     tokens = [token.removesuffix("'s") for token in tokens_of(sentence) if token not in ",.;:!"]
@@ -63,6 +71,7 @@ def _claim(sentence: str) -> Claim:
     is_past = any(word in ("was", "were", "did", "had") or word.endswith("ed") for word in lowered[verb : verb + 1])
     return Claim(
         words=tuple(_content_words(tokens, verb)),
+        label=label,
         is_denied=sum(word in NEGATIONS for word in lowered) % 2 == 1,
         is_change=is_change,
         is_event=is_past and not is_change,

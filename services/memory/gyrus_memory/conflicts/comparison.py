@@ -24,11 +24,23 @@ MAX_EXTRA_WORDS = 2  # that a denial may add to what it denies
 def conflict_between(one: Sequence[Claim], other: Sequence[Claim], cosine: float) -> ConflictKind | None:
     if cosine < COMPARED_FROM or not one or not other:
         return None
+    if one[0].label and other[0].label and one[0].label != other[0].label:
+        return None
     if cosine >= REPEATS_FROM and _covers(one, other) and _covers(other, one):
         return "repeats"
     # What both notes state cannot be what they disagree on.
     mine, theirs = [each for each in one if each not in other], [each for each in other if each not in one]
-    return "contradicts" if any(_contradict(*pair, cosine) for pair in product(mine, theirs)) else None
+    is_whole = len(one) == len(other) == 1  # otherwise the cosine says little about any two of their sentences
+    pairs = (pair for pair in product(mine, theirs) if _share_enough(*pair, is_whole=is_whole))
+    return "contradicts" if any(_contradict(*pair, cosine if is_whole else 0) for pair in pairs) else None
+
+
+def _share_enough(one: Claim, other: Claim, *, is_whole: bool) -> bool:
+    """Short remarks, such as "thanks, Ada" and "well done, Ada", differ in one word too."""
+    shared = one.stems & other.stems
+    if one.has_subject or other.has_subject:
+        return len(shared) >= (1 if is_whole else 2)
+    return len(shared) >= (2 if is_whole else 3)
 
 
 def _covers(claims: Sequence[Claim], others: Sequence[Claim]) -> bool:
@@ -43,8 +55,6 @@ def _say_the_same(one: Claim, other: Claim) -> bool:
 def _contradict(one: Claim, other: Claim, cosine: float) -> bool:
     one, other = _without_opposites(one, other), _without_opposites(other, one)
     mine, theirs = _only_in(one, other), _only_in(other, one)
-    if not one.stems & other.stems:
-        return False
     if one.is_denied != other.is_denied:
         return _is_denial(mine, theirs, len(one.stems & other.stems))
     if not one.is_denied and (_moves_from(one, other) or _moves_from(other, one)):
@@ -185,5 +195,4 @@ def _lead_is_subject(claim: Claim, word: Word) -> bool:
 
 def _follows_additive_verb(claim: Claim, word: Word) -> bool:
     before = _word_before(claim, word)
-    has_subject = claim.words[0].in_subject
-    return bool(before and has_subject and not before.in_subject and before.stem in ADDITIVE_VERBS)
+    return bool(before and claim.has_subject and not before.in_subject and before.stem in ADDITIVE_VERBS)
