@@ -303,7 +303,7 @@ def test_the_agents_configurations_are_those_that_the_command_writes(visitor, st
         shown = (tomllib if name == "codex" else json).loads(page.locator("pre").last.inner_text())
         for part in client.section:
             shown = shown[part]
-        assert shown == {"gyrus": client.http(f"{stack.url}/mcp")}
+        assert shown == {"gyrus": client.http(f"{stack.url}/mcp") | client.with_key}
 
 
 @pytest.mark.long
