@@ -146,8 +146,9 @@ def test_a_refusal_names_its_cause(shop, query, cause):
     assert cause in shop.tenant.http.get("/api/impact", params=query).json()["detail"]
 
 
-def test_the_command_says_that_it_leaves_out_uncommitted_work(shop):
-    assert "uncommitted" in json.loads(shop.tenant.cli("impact", "--json", cwd=shop.repo.path).stdout)["warnings"][-1]
+def test_without_the_working_tree_the_command_says_that_it_leaves_out_uncommitted_work(shop):
+    done = shop.tenant.cli("impact", "--json", cwd=shop.repo.path, env={"GYRUS_WORKING_TREE": "false"})
+    assert "uncommitted" in json.loads(done.stdout)["warnings"][-1]
 
 
 def test_the_command_takes_the_current_branch(shop, tmp_path):

@@ -55,6 +55,14 @@ def test_impact_and_review_take_unpushed_commits_and_uncommitted_changes(run, ch
     assert [signal["file"] for signal in work["signals"]] == ["billing.py"]
 
 
+def test_review_finds_what_an_uncommitted_change_breaks(run, checkout):
+    checkout.write(
+        {"billing.py": BILLING.replace("def charge(amount, currency)", "def charge(amount, currency, card)")}
+    )
+    findings = json.loads(run("review", "--json").stdout)["findings"]
+    assert [(each["file"], each["line"]) for each in findings if each["level"] == "broken"] == [("shop.py", 5)]
+
+
 def test_review_of_a_clean_default_branch_says_that_there_is_nothing(run):
     done = run("review")
     assert done.returncode == 1
@@ -91,3 +99,10 @@ def test_a_deleted_symbol_is_said_to_be_deleted(member, checkout):
     checkout.write({"shop.py": None})
     reply = member.http.get("/api/body", params={"at": overlay(member, checkout), "name": "buy"})
     assert reply.json()["detail"].startswith("buy in shop.py is deleted by your uncommitted changes.")
+
+
+def test_an_edited_function_is_still_found_by_its_meaning(tenant, origin, checkout):
+    tenant.index(origin, embed=True)
+    checkout.write({"billing.py": EDITED})
+    evidence = tenant.retrieve("reimburse a payment", at=overlay(tenant, checkout), max_chars=2000)["evidence"]
+    assert ("billing.py", True) in {(each["file"], "meaning" in each["how"]) for each in evidence}

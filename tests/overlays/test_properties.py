@@ -161,6 +161,7 @@ def test_an_edited_checkout_answers_as_it_does_once_committed(tenant, repo, tmp_
     tenant.index(repo)
     after = replies(tenant, commit, base, editor, names)
 
+    assert after["impact"]["changed"]
     for asked in after:
         assert comparable(before[asked]) == comparable(after[asked], commit), asked
     changed = set(repo.git("diff", "--name-only", "--no-renames", "-z", base, commit).split("\0"))

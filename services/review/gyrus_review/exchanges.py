@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, bindparam, insert, select, text
+from sqlalchemy import Connection, bindparam, exists, insert, select, text
 
 from gyrus_review import metrics, setbacks
 from gyrus_review.lost_calls import charge_for, receipt_of
 from gyrus_review.report_job import ReportJob
 from gyrus_review.setbacks import OVER_CAP, Halted, Kind, Setback
-from gyrus_review.tables import report_exchanges
+from gyrus_review.tables import report_exchanges, reports
 from gyrus_review.wording import parse_reply
 from gyrus_shared.database import among
 from gyrus_shared.errors import Busy, GyrusError, Unavailable
@@ -60,15 +60,22 @@ def model_for(role: Reviewer) -> Provider:
     return found
 
 
-def answered(db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[Matter]) -> dict[Matter, Any]:
-    """The newest sound exchange on each matter, from any report."""
+def answered(
+    db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[Matter], member_id: int | None = None
+) -> dict[Matter, Any]:
+    """The newest sound exchange on each matter, from any report but those of other members' overlays.
+
+    In those, what a model is shown even of a commit may tell of uncommitted code.
+    """
     row = report_exchanges.c
+    private = reports.c.overlay_id.is_not(None), reports.c.member_id.is_distinct_from(member_id)
     query = select(row.subject, row.key, row.report_id, row.answer).where(
         row.repo_id == repo_id,
         among(row.subject, [matter.subject for matter in matters]),
         row.purpose == purpose,
         row.answer.is_not(None),
         row.error.is_(None),
+        ~exists().where(reports.c.id == row.report_id, *private),
     )
     found = {Matter(each.subject, each.key): each for each in db.execute(query.order_by(row.id))}
     return {matter: found[matter] for matter in matters if matter in found}
@@ -77,7 +84,7 @@ def answered(db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[M
 def recall(job: ReportJob, purpose: Purpose, matters: Sequence[Matter]) -> dict[Matter, Any]:
     """Answers that are paid for already. Their evidence is copied, since the other report may be deleted."""
     with job.transaction() as db:
-        found = answered(db, job.repo.id, purpose, matters)
+        found = answered(db, job.repo.id, purpose, matters, job.caller.member_id)
         copies = [
             {"repo": job.repo.id, "report": job.report.id, "source": row.report_id, **vars(matter)}
             for matter, row in found.items()
