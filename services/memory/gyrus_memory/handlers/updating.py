@@ -145,9 +145,8 @@ def correct(caller: Caller, request: memory.CorrectRequest) -> MemoryFacts:
     if request.about and not repo:
         raise Conflict(f"Note {old.id} belongs to no indexed repository, so its correction cannot be about code.")
     [draft], warnings = prepare(caller, [given], request.call)
-    if not draft.anchors and (
-        about := _surviving_keys(caller, repo, request.at, rows)
-    ):  # "It now retries three times."
+    # A correction such as "It now retries three times" names no symbol, and keeps the old anchors.
+    if not draft.anchors and (about := _surviving_keys(caller, repo, request.at, rows)):
         [draft], warnings = prepare(caller, [given.model_copy(update={"about": about})], request.call)
     # With its repository removed there is no code to look at, so it keeps the anchors that held.
     inherited = [] if repo else [row for row in rows if not as_placed(row).standing.stale]
