@@ -1,6 +1,7 @@
 """Every service's tables: that they are guarded, declared, and reached by an upgrade."""
 
 import importlib
+import os
 from pathlib import Path
 
 from sqlalchemy import Table, inspect, text
@@ -8,6 +9,7 @@ from sqlalchemy import Table, inspect, text
 from gyrus_shared import migrations
 from gyrus_shared.tenancy.keys import key_digest, new_key
 from gyrus_shared.tenancy.owner import install_first_key
+from tests.access.schema import written_out
 from tests.access.steps import as_owner, tenant_tables
 from tests.clients import engine_for
 
@@ -34,6 +36,15 @@ def test_the_tables_in_the_code_are_those_that_the_migrations_make(stack):
             columns = {column["name"]: column["type"].compile(db.dialect) for column in actual.get_columns(name)}
             declared = {column.name: column.type.compile(db.dialect) for column in table.columns}
             assert {column: kind.replace(' COLLATE "C"', "") for column, kind in columns.items()} == declared, name
+
+
+def test_the_schema_for_reading_is_the_one_that_the_migrations_make(stack):
+    page = ROOT / "shared/gyrus_shared/migrations/schema.sql"
+    with engine_for(stack.owner_database_url).begin() as db:
+        actual = written_out(db)
+    if os.environ.get("UPDATE_GOLDEN"):
+        page.write_text(actual)
+    assert page.read_text() == actual
 
 
 def test_every_table_is_a_tenants_or_closed_to_the_services(stack):

@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from gyrus_shared.migrations.privileges import allow_crossing
+
 revision = "0015"
 down_revision = "0014"
 
@@ -168,11 +170,10 @@ BEGIN ATOMIC
     ON CONFLICT (tenant_id, repo_id, kind, key) DO UPDATE SET state = 'queued' WHERE jobs.state <> 'queued';
 END;
 
-REVOKE ALL ON FUNCTION claim_job, due_lanes, enqueue_consolidations FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION claim_job, due_lanes, enqueue_consolidations TO gyrus_service;
 """
 
 
 def upgrade() -> None:
     for statements in (TABLE, CARRY_OVER, TRIGGERS, CLAIMS, CONSOLIDATION):
         op.execute(statements)
+    allow_crossing("claim_job", "due_lanes", "enqueue_consolidations")

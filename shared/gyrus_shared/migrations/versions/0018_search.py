@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from gyrus_shared.migrations.privileges import allow_crossing, isolate
+
 revision = "0018"
 down_revision = "0017"
 
@@ -64,8 +66,6 @@ BEGIN ATOMIC
     WHERE repos.id = jobs.repo_id AND repos.pool = in_pool AND repos.tip IS NOT NULL
         AND repos.formats IS DISTINCT FROM current_formats AND jobs.kind = 'tip' AND jobs.state = 'done';
 END;
-REVOKE ALL ON FUNCTION queue_outdated FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION queue_outdated TO gyrus_service;
 """
 
 
@@ -75,9 +75,8 @@ def upgrade() -> None:
             CREATE TABLE {table} (
                 tenant_id integer NOT NULL DEFAULT current_tenant(), repo_id integer, {columns},
                 FOREIGN KEY (tenant_id, repo_id) REFERENCES repos (tenant_id, id) ON DELETE CASCADE
-            );
-            ALTER TABLE {table} ENABLE ROW LEVEL SECURITY;
-            CREATE POLICY tenant ON {table} USING (tenant_id = (SELECT current_tenant()));
-            GRANT SELECT, INSERT, UPDATE, DELETE ON {table} TO gyrus_service""")
+            )""")
     op.execute(CHANGES)
     op.execute(QUEUE_OUTDATED)
+    isolate(*TABLES)
+    allow_crossing("queue_outdated")

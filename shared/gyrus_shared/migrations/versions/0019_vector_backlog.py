@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from gyrus_shared.migrations.privileges import isolate
+
 revision = "0019"
 down_revision = "0018"
 
@@ -39,8 +41,6 @@ def upgrade() -> None:
             CREATE TABLE {table} (
                 tenant_id integer NOT NULL DEFAULT current_tenant(), repo_id integer, {columns},
                 FOREIGN KEY (tenant_id, repo_id) REFERENCES repos (tenant_id, id) ON DELETE CASCADE
-            );
-            ALTER TABLE {table} ENABLE ROW LEVEL SECURITY;
-            CREATE POLICY tenant ON {table} USING (tenant_id = (SELECT current_tenant()));
-            GRANT SELECT, INSERT, UPDATE, DELETE ON {table} TO gyrus_service""")
+            )""")
     op.execute(CHANGES)
+    isolate(*TABLES)

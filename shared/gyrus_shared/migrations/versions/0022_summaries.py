@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from gyrus_shared.migrations.privileges import isolate, limit_to_granted
+
 revision = "0022"
 down_revision = "0021"
 
@@ -21,14 +23,11 @@ CREATE TABLE file_vectors (
     FOREIGN KEY (repo_id, number) REFERENCES file_versions (repo_id, number) ON DELETE CASCADE
 );
 CREATE INDEX file_vectors_by_nearness ON file_vectors USING hnsw (embedding halfvec_ip_ops);
-ALTER TABLE file_vectors ENABLE ROW LEVEL SECURITY;
-CREATE POLICY tenant ON file_vectors USING (tenant_id = (SELECT current_tenant()));
-CREATE POLICY granted ON file_vectors AS RESTRICTIVE
-    USING (coalesce(repo_id = ANY ((SELECT granted_repos())::integer[]), true));
-GRANT SELECT, INSERT, UPDATE, DELETE ON file_vectors TO gyrus_service;
 """
 
 
 def upgrade() -> None:
     op.execute(VOCABULARY)
     op.execute(FILE_VECTORS)
+    isolate("file_vectors")
+    limit_to_granted("file_vectors")

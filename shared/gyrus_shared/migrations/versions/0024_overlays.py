@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from gyrus_shared.migrations.privileges import allow_crossing, isolate
+
 revision = "0024"
 down_revision = "0023"
 
@@ -43,8 +45,6 @@ BEGIN ATOMIC
         EXCEPT SELECT repo_id, member_id, unnest(blobs) COLLATE "C" FROM overlays
     );
 END;
-REVOKE ALL ON FUNCTION clear_overlays FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION clear_overlays TO gyrus_service;
 """
 
 
@@ -58,13 +58,12 @@ def upgrade() -> None:
                 FOREIGN KEY (tenant_id, repo_id) REFERENCES repos (tenant_id, id) ON DELETE CASCADE,
                 FOREIGN KEY (tenant_id, member_id) REFERENCES members (tenant_id, id) ON DELETE CASCADE
             );
-            ALTER TABLE {table} ENABLE ROW LEVEL SECURITY;
-            CREATE POLICY tenant ON {table} USING (tenant_id = (SELECT current_tenant()));
-            CREATE POLICY own ON {table} AS RESTRICTIVE USING (member_id = (SELECT current_member()));
-            GRANT SELECT, INSERT, UPDATE, DELETE ON {table} TO gyrus_service""")
+            CREATE POLICY own ON {table} AS RESTRICTIVE USING (member_id = (SELECT current_member()))""")
     op.execute(REPORTS)
     for table in PARTS_OF_REPORTS:
         op.execute(f"""
             CREATE POLICY own ON {table} AS RESTRICTIVE
             USING ((SELECT current_member()) IS NULL OR (SELECT true FROM reports WHERE reports.id = report_id))""")
     op.execute(CLEARING)
+    isolate(*TABLES)
+    allow_crossing("clear_overlays")

@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from gyrus_shared.migrations.privileges import isolate
+
 revision = "0025"
 down_revision = "0024"
 
@@ -24,8 +26,6 @@ CREATE INDEX report_findings_by_commit ON report_findings (report_id, commit);
 CREATE INDEX report_findings_by_note ON report_findings (tenant_id, note_id) WHERE note_id IS NOT NULL;
 CREATE INDEX report_findings_by_other ON report_findings (other_repo_id) WHERE other_repo_id IS NOT NULL;
 
-ALTER TABLE report_findings ENABLE ROW LEVEL SECURITY;
-CREATE POLICY tenant ON report_findings USING (tenant_id = (SELECT current_tenant()));
 CREATE POLICY granted ON report_findings AS RESTRICTIVE USING (
     coalesce(repo_id = ANY (granted_repos()), true) AND coalesce(other_repo_id = ANY (granted_repos()), true)
 );
@@ -33,9 +33,9 @@ CREATE POLICY audience ON report_findings AS RESTRICTIVE USING (
     (SELECT true FROM reports WHERE reports.id = report_id)
     AND (note_id IS NULL OR (SELECT true FROM notes WHERE notes.tenant_id = report_findings.tenant_id AND id = note_id))
 );
-GRANT SELECT, INSERT, UPDATE, DELETE ON report_findings TO gyrus_service;
 """
 
 
 def upgrade() -> None:
     op.execute(FINDINGS)
+    isolate("report_findings")

@@ -2,6 +2,8 @@
 
 from alembic import op
 
+from gyrus_shared.migrations.privileges import allow_crossing, isolate
+
 revision = "0026"
 down_revision = "0025"
 
@@ -41,9 +43,6 @@ TABLE = """
 CREATE TABLE {table} (
     tenant_id integer NOT NULL DEFAULT current_tenant() REFERENCES tenants ON DELETE CASCADE, {columns}
 );
-ALTER TABLE {table} ENABLE ROW LEVEL SECURITY;
-CREATE POLICY tenant ON {table} USING (tenant_id = (SELECT current_tenant()));
-GRANT SELECT, INSERT, UPDATE, DELETE ON {table} TO gyrus_service;
 """
 
 INDEXES = """
@@ -158,7 +157,7 @@ BEGIN ATOMIC
 END;
 """
 
-CROSSINGS = "find_api_key, admitting_tenants, token_tenant, claim_identity_check, operator_list_tenants"
+CROSSINGS = ("find_api_key", "admitting_tenants", "token_tenant", "claim_identity_check", "operator_list_tenants")
 
 
 def upgrade() -> None:
@@ -167,6 +166,5 @@ def upgrade() -> None:
         op.execute(TABLE.format(table=table, columns=columns))
     for statements in (INDEXES, RIGHTS, FINDING, OPERATOR):
         op.execute(statements)
-    op.execute(
-        f"REVOKE ALL ON FUNCTION {CROSSINGS} FROM PUBLIC; GRANT EXECUTE ON FUNCTION {CROSSINGS} TO gyrus_service"
-    )
+    isolate(*TABLES)
+    allow_crossing(*CROSSINGS)
