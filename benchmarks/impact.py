@@ -23,8 +23,8 @@ from typing import NamedTuple
 from callers import corpus_of
 
 from gyrus_retrieve.graph import Graph
-from gyrus_retrieve.impact.links import Budget, Links
-from gyrus_retrieve.impact.walk import Step, walk
+from gyrus_retrieve.impact.links import ImpactLinks, WorkBudget
+from gyrus_retrieve.impact.walk import ImpactStep, walk
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_shared.messages.impact import MAX_DEPTH
 from gyrus_shared.source.roles import Role
@@ -78,8 +78,8 @@ def functions_in(corpus: Corpus, coverage: Path) -> list[Function]:
 
 def score(corpus: Corpus, function: Function) -> Score:
     started, graph = time.process_time(), Graph(corpus)
-    start = Step(graph.sources[function.path].site_on(function.line), function.line)
-    reach = walk(Links(graph, Budget()).into, [start], MAX_DEPTH)
+    start = ImpactStep(graph.sources[function.path].site_on(function.line), function.line)
+    reach = walk(ImpactLinks(graph, WorkBudget()).into, [start], MAX_DEPTH)
     resolved = {step.site.path for step in reach.tests if step.is_resolved}
     named = {step.site.path for step in reach.tests}
     return Score(function, resolved, named, bool(reach.unfollowed), time.process_time() - started)

@@ -21,8 +21,8 @@ from past_changes import commits_of, read_issues
 from recall_sets import load_sets, print_heading
 
 from gyrus_cli.client import Gateway
+from gyrus_retrieve.ranking.bug_reports import BugReport
 from gyrus_retrieve.ranking.query import Query
-from gyrus_retrieve.ranking.reports import Report
 from gyrus_retrieve.ranking.weights import WEIGHTS, Weights
 from gyrus_shared.embedders.local import LocalEmbedder
 from gyrus_shared.search.segment import WHOLE
@@ -30,7 +30,7 @@ from gyrus_shared.search.segment import WHOLE
 
 def as_report(message: str, embedder: LocalEmbedder | None) -> Query:
     subject, _, body = message.partition("\n")
-    return Query.of_report(Report(message, subject, body, ""), embedder)
+    return Query.of_report(BugReport(message, subject, body, ""), embedder)
 
 
 def question_weights(cases: Iterable[Case]) -> Weights:

@@ -20,11 +20,11 @@ from past_commits import PastCommits, PastMessages
 
 from gyrus_retrieve.evidence import SPARE_CHARS
 from gyrus_retrieve.packing import pack
+from gyrus_retrieve.ranking.best_passages import SHORTLIST, best_passages
 from gyrus_retrieve.ranking.clues import Clues, clues_of
 from gyrus_retrieve.ranking.exact import exact_matches
 from gyrus_retrieve.ranking.fusion import fuse, shortlist
 from gyrus_retrieve.ranking.locating import within_files
-from gyrus_retrieve.ranking.pool import SHORTLIST, best_passages
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.signals import Signals, Survey
 from gyrus_retrieve.ranking.weights import REPORT_WEIGHTS, WEIGHTS, ReportWeights

@@ -15,7 +15,7 @@ from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.outline import outline
 from gyrus_shared.index.documents import Document
 from gyrus_shared.index.passages import passages_of
-from gyrus_shared.masking import Kind, kind_of, mask, mask_file, mask_key_blocks
+from gyrus_shared.masking import TextKind, kind_of, mask, mask_file, mask_key_blocks
 from gyrus_shared.source.decoding import decode
 from tests.repositories import GitRepo
 
@@ -23,7 +23,7 @@ LARGEST_BYTES = 2_000_000
 
 
 def masked(case):
-    return mask(case.text, kind_of(case.path) if case.path else Kind.TYPED)
+    return mask(case.text, kind_of(case.path) if case.path else TextKind.TYPED)
 
 
 def measure_cases():

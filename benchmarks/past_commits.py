@@ -16,7 +16,7 @@ import pygit2
 
 from gyrus_ingest.outline import outline
 from gyrus_ingest.search.analysis import Unanalysed, analyse
-from gyrus_retrieve.history.chronicle import READ_CHARS
+from gyrus_retrieve.history.history_index import READ_CHARS
 from gyrus_retrieve.history.postings import ShortTexts
 from gyrus_retrieve.history.precedents import precedents
 from gyrus_retrieve.index.corpus import Corpus, Layer

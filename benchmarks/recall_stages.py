@@ -19,10 +19,10 @@ from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_retrieve.meaning import meaning_of
 from gyrus_retrieve.packing import pack
+from gyrus_retrieve.ranking.best_passages import SHORTLIST, best_passages
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.ranking.following import completed, followed
 from gyrus_retrieve.ranking.fusion import fuse, shortlist
-from gyrus_retrieve.ranking.pool import SHORTLIST, best_passages
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.signals import Signals, Survey
 from gyrus_retrieve.ranking.weights import WEIGHTS, Weights

@@ -31,7 +31,7 @@ from gyrus_cli.commands import (
 from gyrus_cli.commands.review import reports, start
 from gyrus_cli.loading import skip_httpx_command
 from gyrus_cli.render.text import printable
-from gyrus_cli.repeats import refuse_repeats
+from gyrus_cli.repeated_options import refuse_repeats
 from gyrus_shared.errors import GyrusError, InvalidRequest
 
 Command = Callable[..., None] | typer.Typer

@@ -10,7 +10,7 @@ import pytest
 from redis import Redis
 from sqlalchemy.exc import DBAPIError
 
-from gyrus_gateway.intake import MAX_NESTING, is_too_deep
+from gyrus_gateway.request_limits import MAX_NESTING, is_too_deep
 from tests.access.steps import add_rows_for, mint, names, status
 from tests.clients import Tenant
 from tests.stack.harness import eventually

@@ -10,7 +10,7 @@ from starlette.responses import Response
 
 from gyrus_gateway import middleware
 from gyrus_shared.queueing import backlog, queues
-from gyrus_shared.queueing.backlog import Waiting
+from gyrus_shared.queueing.backlog import WaitingCall
 from tests.retrieve.workers import move
 from tests.stack.harness import eventually
 
@@ -83,7 +83,7 @@ def test_a_call_whose_client_has_left_is_withdrawn(tenant, redis, pool):
      (256, 19, 10, 1, True)],
 )  # fmt: skip
 def test_a_long_or_stuck_queue_refuses_only_those_who_fill_it(calls, seconds, tenant_id, workers, is_admitted):
-    ahead = [Waiting(queues.reply_key(1, f"{number}"), seconds) for number in range(calls)]
+    ahead = [WaitingCall(queues.reply_key(1, f"{number}"), seconds) for number in range(calls)]
     assert backlog.has_room(ahead, tenant_id, workers) == is_admitted
 
 

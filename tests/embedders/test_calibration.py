@@ -5,9 +5,9 @@ import pytest
 
 from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_shared.embedders import calibration
+from gyrus_shared.embedders.calibration_pairs import PASSAGES
 from gyrus_shared.embedders.local import load_embedder
 from gyrus_shared.embedders.model import unit
-from gyrus_shared.embedders.yardstick import PASSAGES
 from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.search.vectors import SegmentVectors
 from tests.search.corpora import corpus_of

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from gyrus_shared.embedders import client as client_module
-from gyrus_shared.embedders.client import CallOptions, Client
+from gyrus_shared.embedders.client import CallOptions, EmbedderClient
 from gyrus_shared.embedders.model import unit
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.outbound import retrying
@@ -24,7 +24,7 @@ TEXTS = [f"retry upload {word}" for word in ("first", "second", "third", "fourth
 
 class User:
     def __init__(self):
-        self.client, self.spends = Client(required_provider("embedder")), []
+        self.client, self.spends = EmbedderClient(required_provider("embedder")), []
 
     def options(self, *, questions=False, seconds=60):
         return CallOptions(

@@ -4,7 +4,7 @@ import pytest
 import typer
 
 from gyrus_cli.main import create_app
-from gyrus_cli.repeats import refuse_repeats
+from gyrus_cli.repeated_options import refuse_repeats
 from gyrus_shared.errors import InvalidRequest
 
 ROOT = typer.main.get_command(create_app())

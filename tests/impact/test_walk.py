@@ -2,8 +2,8 @@
 
 import pytest
 
-from gyrus_retrieve.impact.links import Budget, Links
-from gyrus_retrieve.impact.walk import Step, walk
+from gyrus_retrieve.impact.links import ImpactLinks, WorkBudget
+from gyrus_retrieve.impact.walk import ImpactStep, walk
 from gyrus_shared.ranges import ends_of
 from tests.graph.marked import graph_of
 
@@ -50,7 +50,11 @@ STORE = "def connect():\n    return 1\n"
 
 def reach_of(files, name, depth=30, **budget):
     graph = graph_of(files)
-    return walk(Links(graph, Budget(**budget)).into, [Step(site, site.line) for site in graph.definitions(name)], depth)
+    return walk(
+        ImpactLinks(graph, WorkBudget(**budget)).into,
+        [ImpactStep(site, site.line) for site in graph.definitions(name)],
+        depth,
+    )
 
 
 def listed(steps):

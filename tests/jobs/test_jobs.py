@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 from gyrus_shared.database import transaction
 from gyrus_shared.jobs import runner
 from gyrus_shared.jobs.job import Job, LeaseLost
-from gyrus_shared.jobs.kinds import STAGES, Kind, Lane
+from gyrus_shared.jobs.kinds import STAGES, JobKind, Lane
 from gyrus_shared.jobs.queue import enqueue, revoke_lease, schedule
 from gyrus_shared.jobs.runner import LaneRunner, running_jobs
 from gyrus_shared.messages.repos import Stage
@@ -23,7 +23,7 @@ from tests.clients import Tenant
 from tests.ingest.stored import rows
 from tests.stack.harness import eventually
 
-PACK, COLLECT = Kind("pack", Lane.INDEX), Kind("collect", Lane.INDEX, priority=5)
+PACK, COLLECT = JobKind("pack", Lane.INDEX), JobKind("collect", Lane.INDEX, priority=5)
 HOUR = timedelta(hours=1)
 
 

@@ -3,8 +3,8 @@
 import time
 
 from gyrus_judge.checking import check
+from gyrus_judge.connection import ProviderConnection
 from gyrus_judge.judging import judge
-from gyrus_judge.link import Link
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.checks import CheckRequest
 from gyrus_shared.messages.judge import Choice, JudgeRequest, Noul, Priority, Score
@@ -42,7 +42,7 @@ class Judge:
         for name, value in (self.standin.env(dialect) | env).items():
             self._monkeypatch.setenv(name, value)
         settings.cache_clear()
-        self.link = Link(provider("judge"), *rates)
+        self.link = ProviderConnection(provider("judge"), *rates)
         self._links.append(self.link)
 
     def ask(self, questions, tenant=None, **options):

@@ -3,7 +3,7 @@
 import pytest
 from structlog.testing import capture_logs
 
-from gyrus_judge import breaker, link
+from gyrus_judge import breaker, connection
 from gyrus_judge.sending import RETRIES
 from gyrus_shared.messages.judge import Noul
 from gyrus_shared.messages.reasons import Reason
@@ -54,7 +54,7 @@ def test_every_fault_of_the_stand_in_is_tested():
 
 
 def test_a_passing_fault_is_retried_and_only_for_what_is_missing(either, monkeypatch):
-    monkeypatch.setattr(link, "PAUSE_SECONDS", (0.01, 0.02))
+    monkeypatch.setattr(connection, "PAUSE_SECONDS", (0.01, 0.02))
     for fault in RETRIED:
         judged, sizes = each_type(either, fault)
         assert (judged.unjudged, sizes, judged.spend.calls) == ({}, [3, 1 if fault == "partial" else 3], 2), fault

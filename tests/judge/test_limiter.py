@@ -23,8 +23,8 @@ class Workers:
         self.limiters = cycle([Limiter(each, key, REQUESTS, TOKENS, lambda: self.now) for each in self.clients])
         self.breakers = cycle([Breaker(each, f"{key}:breaker", lambda: self.now) for each in self.clients])
 
-    def ask(self, waiter, patience=60):
-        return self.run(next(self.limiters).ask(waiter, patience))
+    def ask(self, waiter, max_wait=60):
+        return self.run(next(self.limiters).ask(waiter, max_wait))
 
     def compete(self, calls, seconds):
         """Each call (tenant, priority, tokens a request) always has a request waiting. Gives the tokens granted."""
@@ -85,7 +85,7 @@ def test_a_question_passes_the_reports_that_were_waiting(workers):
 
 def test_a_wait_past_the_deadline_is_refused_without_waiting_and_holds_nobody_up(workers):
     assert workers.ask(Waiter(1, QUESTION, 60 * TOKENS)) == 0  # larger than the bucket
-    assert workers.ask(Waiter(2, QUESTION, TOKENS), patience=5) == pytest.approx(60)
+    assert workers.ask(Waiter(2, QUESTION, TOKENS), max_wait=5) == pytest.approx(60)
     assert not workers.run(next(workers.limiters).admit(Waiter(2, QUESTION, TOKENS), latest=0))
     assert workers.ask(Waiter(3, QUESTION, TOKENS)) == pytest.approx(60)
 

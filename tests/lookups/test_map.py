@@ -5,7 +5,7 @@ import json
 import pytest
 
 from gyrus_retrieve.graph import Graph
-from gyrus_retrieve.overview.building import build_steps
+from gyrus_retrieve.overview.build_steps import build_steps
 from gyrus_retrieve.overview.entry_points import entry_points
 from gyrus_retrieve.overview.most_used import most_used
 from gyrus_retrieve.overview.purpose import purpose_of

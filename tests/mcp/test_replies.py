@@ -139,7 +139,7 @@ def test_a_call_that_runs_out_of_time_sends_progress_and_says_to_call_again(monk
     @asynccontextmanager
     async def connect(_request, _tool, progress):
         routes = httpx.MockTransport(lambda _: httpx.Response(425, json={"detail": reason}))
-        yield context.Context(httpx.AsyncClient(transport=routes, base_url="http://gateway"), progress)
+        yield context.ToolContext(httpx.AsyncClient(transport=routes, base_url="http://gateway"), progress)
 
     async def hear(_done, _total, message):
         heard.append(message)

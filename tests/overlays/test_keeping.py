@@ -1,6 +1,6 @@
 """Where an overlay's text is kept, who can resolve its hashes, and when it goes."""
 
-from gyrus_ingest.overlays.keeping import KEPT
+from gyrus_ingest.overlays.storage import KEPT
 from tests.access.steps import as_owner, tenant_tables
 from tests.overlays.conftest import BILLING, NEW_FUNCTION
 from tests.overlays.steps import overlay, send

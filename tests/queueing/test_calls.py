@@ -9,7 +9,7 @@ from gyrus_shared.errors import Busy, Unavailable
 from gyrus_shared.messages.calls import Call, Caller, StreamedCall
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.queueing import backlog, queues
-from gyrus_shared.queueing.calling import Exchange, call
+from gyrus_shared.queueing.calling import PendingCall, call
 from gyrus_shared.queueing.fairness import PlainThreads
 from gyrus_shared.queueing.worker import Handler, StreamHandler, _as_task
 
@@ -73,9 +73,9 @@ def deliver(exchange, worker):
 
 def test_a_call_runs_once_and_only_while_someone_waits(redis):
     add_deaf_worker(redis)
-    doubled, withdrawn, unheard = exchanges = [Exchange(each, CALLER, Spend()) for each in (ASK, ASK, STREAM)]
+    doubled, withdrawn, unheard = exchanges = [PendingCall(each, CALLER, Spend()) for each in (ASK, ASK, STREAM)]
     for exchange in exchanges:
-        exchange.tend()
+        exchange.ensure_sent()
     assert backlog.depth_and_age(QUEUE, queues.now())[0] == 3
 
     assert [deliver(doubled, "first"), deliver(doubled, "second"), doubled.withdraw()] == [True, False, False]
@@ -85,26 +85,26 @@ def test_a_call_runs_once_and_only_while_someone_waits(redis):
 
 def test_a_call_is_sent_again_once_if_its_worker_has_died_but_not_while_it_is_finishing(redis):
     add_deaf_worker(redis)
-    exchange = Exchange(ASK, CALLER, Spend())
-    exchange.tend()
+    exchange = PendingCall(ASK, CALLER, Spend())
+    exchange.ensure_sent()
     assert backlog.take(QUEUE, exchange.reply_key, "first", 60)
     redis.zadd(queues.leaving_key(QUEUE), {"first": redis.time()[0] + 3600})
-    exchange.tend()
+    exchange.ensure_sent()
     assert redis.llen(QUEUE) == 1
 
     redis.delete(queues.leaving_key(QUEUE))
-    exchange.tend()
+    exchange.ensure_sent()
     assert redis.llen(QUEUE) == 2
     assert backlog.take(QUEUE, exchange.reply_key, "second", 60)
     with pytest.raises(Unavailable, match="stopped twice"):
-        exchange.tend()
+        exchange.ensure_sent()
 
 
 def test_what_was_lost_with_redis_is_sent_again_unless_it_may_have_begun_to_stream(redis):
     add_deaf_worker(redis)
-    plain, streamed = exchanges = [Exchange(each, CALLER, Spend()) for each in (ASK, STREAM)]
+    plain, streamed = exchanges = [PendingCall(each, CALLER, Spend()) for each in (ASK, STREAM)]
     for exchange in exchanges:
-        exchange.tend()
+        exchange.ensure_sent()
     redis.flushdb()
     add_deaf_worker(redis)
 

@@ -6,11 +6,11 @@ import re
 import pytest
 
 from gyrus_retrieve.judged.findings import KEPT_SHARE, NEUTRAL, Findings
-from gyrus_retrieve.judged.rounds import Ask, Kind
+from gyrus_retrieve.judged.rounds import Ask, RoundKind
 from gyrus_retrieve.judged.wording import compact, helps
 from gyrus_retrieve.packing import pack
+from gyrus_retrieve.ranking.best_passages import TOP_SCORE
 from gyrus_retrieve.ranking.candidates import Candidate
-from gyrus_retrieve.ranking.pool import TOP_SCORE
 from gyrus_shared.index.passages import passages_of
 from gyrus_shared.messages.judge import Answer
 from gyrus_shared.source.documents import Document
@@ -32,7 +32,9 @@ def ranking(rng, count=100):
 def judged(local, chances):
     findings = Findings()
     pairs = zip(local, chances, strict=False)
-    findings.record((Ask(Kind.POOL, each, helps(each.passage)), Answer(value=chance)) for each, chance in pairs)
+    findings.record(
+        (Ask(RoundKind.SHORTLIST, each, helps(each.passage)), Answer(value=chance)) for each, chance in pairs
+    )
     return findings.ranking(local, BUDGET)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from gyrus_retrieve.history.chronicle import _GONE
+from gyrus_retrieve.history.history_index import _GONE
 from gyrus_retrieve.history.lineage import _TOUCHING
 from gyrus_shared import migrations
 from gyrus_shared.database import for_any_repo

@@ -2,9 +2,9 @@
 
 import pytest
 
-from gyrus_retrieve.ranking.pool import best_passages
+from gyrus_retrieve.ranking.best_passages import best_passages
+from gyrus_retrieve.ranking.bug_reports import BugReport
 from gyrus_retrieve.ranking.query import Query
-from gyrus_retrieve.ranking.reports import Report
 from gyrus_retrieve.ranking.signals import Survey
 from tests.retrieve.shop import SHOP, line_of, places
 from tests.search.corpora import corpus_of
@@ -40,7 +40,7 @@ NO_REPORTS = {
 
 
 def test_a_report_loses_its_template_and_its_versions():
-    report = Report.of(REPORT)
+    report = BugReport.of(REPORT)
     assert report.title == "Expired coupon still gives a discount"
     assert report.prose == "The discount of a coupon is applied on the day after it expired."
     assert [line.split()[0] for line in report.code.splitlines()] == ["TypeError:", "at", "at", "at", "print(total)"]
@@ -51,12 +51,12 @@ def test_line_endings_make_no_difference():
 
 
 def test_a_report_without_a_title_is_headed_by_its_first_sentence():
-    assert Report.of(REPORT.partition("\n")[2]).title.startswith("The discount of a coupon")
+    assert BugReport.of(REPORT.partition("\n")[2]).title.startswith("The discount of a coupon")
 
 
 @pytest.mark.parametrize("kind", NO_REPORTS)
 def test_what_is_no_report(kind):
-    assert Report.of(NO_REPORTS[kind]) is None
+    assert BugReport.of(NO_REPORTS[kind]) is None
 
 
 @pytest.mark.parametrize("index", ["shop", "shop_by_words"])

@@ -6,7 +6,7 @@ import pytest
 
 from gyrus_review.stages.reconciling import revised
 from gyrus_review.verdicts import failing_levels
-from gyrus_review.wording import Revision, Ruling, parse_reply
+from gyrus_review.wording import RevisedVerdict, Ruling, parse_reply
 from gyrus_shared.messages.review import Status, Verdict
 
 BENIGN = '{"reason": "Fine.", "verdict": "benign"}'
@@ -47,7 +47,9 @@ def test_only_a_whole_reply_is_a_verdict(reply, verdict):
 def test_reconciling_clears_only_flaws_that_it_has_seen(alone, together, facts, verdict):
     ruling = {"verdict": alone, "reason": "Alone."}
     change = SimpleNamespace(**{"ruling": ruling, "opaque": False, "error": None, "signal_risk": 0.4} | facts)
-    values = revised(change, Revision(change="x", verdict=together, reason="All."), was_shown=facts.get("shown", True))
+    values = revised(
+        change, RevisedVerdict(change="x", verdict=together, reason="All."), was_shown=facts.get("shown", True)
+    )
     assert values["verdict"] == verdict
     assert values["risk"] >= 0.4
 

@@ -8,7 +8,7 @@ import pytest
 
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.index.vectors import CorpusVectors
-from gyrus_retrieve.ranking import pool
+from gyrus_retrieve.ranking import best_passages
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.signals import Survey
 from gyrus_shared.embedders.model import unit
@@ -50,13 +50,13 @@ def vectors_of(segment):
 def ranking(layers, question):
     corpus, query = Corpus(layers), Query.of(question, HashingEmbedder())
     vectors = CorpusVectors(corpus, [vectors_of(layer.segment) for layer in layers], None)
-    candidates = pool.best_passages(Survey(corpus, vectors, query), query, 1500)
+    candidates = best_passages.best_passages(Survey(corpus, vectors, query), query, 1500)
     return [(each.passage, each.score, each.how) for each in candidates]
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_the_ranking_is_the_same_however_the_files_are_packed(seed, monkeypatch):
-    monkeypatch.setattr(pool, "SHORTLIST", 5)  # so that the shortlist leaves passages out
+    monkeypatch.setattr(best_passages, "SHORTLIST", 5)  # so that the shortlist leaves passages out
     rng, current = random.Random(seed), list((SHOP | TWINS).items())
     others = [(path, f"{text}\ncoupon = checkout(barcode)\n") for path, text in rng.choices(current, k=15)]
     files = rng.sample(current + others, len(current + others))

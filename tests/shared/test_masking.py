@@ -9,7 +9,7 @@ import textwrap
 import pytest
 
 from benchmarks import masking_cases as cases
-from gyrus_shared.masking import MARKER, Kind, kind_of, mask, mask_key_blocks
+from gyrus_shared.masking import MARKER, TextKind, kind_of, mask, mask_key_blocks
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -201,12 +201,12 @@ def test_a_key_that_is_cut_off_is_masked_and_the_code_after_it_is_not():
     ],
 )
 def test_env_files_lose_even_plain_secrets(text, masked):
-    assert mask(text, Kind.ENV) == mask(masked, Kind.ENV) == masked
+    assert mask(text, TextKind.ENV) == mask(masked, TextKind.ENV) == masked
 
 
 def test_harmless_settings_stay_readable():
     text = "SECRET=\nTOKEN= # fill in\nKEY=${OTHER}\nTOKEN_TTL=60\nKEY_FILE=a\nAUTH=true\nAUTHOR=me\nMAX_TOKENS=9\n"
-    assert mask(text, Kind.ENV) == text
+    assert mask(text, TextKind.ENV) == text
 
 
 def test_env_files_are_known_by_name():
@@ -223,7 +223,7 @@ def test_env_files_are_known_by_name():
         ".environment",
         "credentials",
     ]
-    assert [name for name in names + others if kind_of(name) is Kind.ENV] == names
+    assert [name for name in names + others if kind_of(name) is TextKind.ENV] == names
 
 
 def test_masking_keeps_lines_is_idempotent_and_does_not_depend_on_pieces():
@@ -234,7 +234,7 @@ def test_masking_keeps_lines_is_idempotent_and_does_not_depend_on_pieces():
     for _ in range(500):
         text = "".join(part + rng.choice(["\n", "\n\n", " "]) for part in rng.choices(parts, k=5))
         assert "\n".join(map(mask, mask_key_blocks(text).split("\n"))) == mask(text)
-        for kind in Kind:
+        for kind in TextKind:
             masked = mask(text, kind)
             assert masked.count("\n") == text.count("\n")
             assert mask(masked, kind) == masked
@@ -253,12 +253,12 @@ def test_masking_keeps_lines_is_idempotent_and_does_not_depend_on_pieces():
 def test_long_lines_of_near_misses_finish(unit):
     """A pattern that backtracked would need minutes here."""
     text = " " + unit * (100_000 // len(unit))
-    for kind in Kind:
+    for kind in TextKind:
         assert mask(text, kind).count("\n") == text.count("\n")
 
 
 def masked_case(case):
-    return mask(case.text, kind_of(case.path) if case.path else Kind.TYPED)
+    return mask(case.text, kind_of(case.path) if case.path else TextKind.TYPED)
 
 
 @pytest.mark.parametrize("case", cases.SECRETS + cases.LATER_SECRETS, ids=lambda case: case.template[-40:])

@@ -3,7 +3,7 @@
 import pytest
 from joserfc.jwk import ECKey
 
-from gyrus_gateway.identity.forges import Gitea, GitHub, GitLab
+from gyrus_gateway.identity.forges import GiteaSignIn, GitHubSignIn, GitLabSignIn
 from gyrus_gateway.identity.provider import Person, Tokens
 from tests.access.steps import add_rows_for, as_owner, mint, names, status
 from tests.clients import Operator
@@ -189,7 +189,7 @@ def test_a_forge_account_is_linked_by_signing_in_to_it_and_lets_nobody_in(server
     assert Browser(url).http.post("/api/session/provider", json=by_forge).status_code == 400
 
 
-@pytest.mark.parametrize("kind", [GitHub, GitLab, Gitea])
+@pytest.mark.parametrize("kind", [GitHubSignIn, GitLabSignIn, GiteaSignIn])
 def test_a_forge_gives_the_numeric_id_and_every_page_of_groups(servers, kind):
     account, url = servers.forge.add("ana", groups=["Acme", "b", "c", "c/core"]), servers.forge.base_url
     person = kind("A forge", url, "", "").describe(Tokens(access_token=servers.forge.token_for(account)))

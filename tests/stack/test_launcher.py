@@ -131,7 +131,9 @@ def test_it_recovers_from_a_reboot_that_reused_its_pids(stack):
         for lock in ("postmaster.pid", ".s.PGSQL.5432.lock"):
             path = stack.layout.data / lock
             path.write_bytes(b"%d\n" % bystander.pid + path.read_bytes().partition(b"\n")[2])
-        state.save_statuses(stack.layout, {name: state.Status(bystander.pid) for name in ("supervisor", "gateway")})
+        state.save_statuses(
+            stack.layout, {name: state.ProgramStatus(bystander.pid) for name in ("supervisor", "gateway")}
+        )
 
         done = stack.run("status", "--json")
 

@@ -30,7 +30,7 @@ def shell(home, name, script, **options):
 
 
 def status(home, name):
-    return state.load_statuses(home).get(name, state.Status())
+    return state.load_statuses(home).get(name, state.ProgramStatus())
 
 
 def written_pid(path):
@@ -132,7 +132,7 @@ def test_stopping_ends_the_orphans_of_a_killed_supervisor_and_nobody_else(home, 
     psutil.Process(eventually(lambda: status(home, "supervisor").pid)).kill()
     eventually(lambda: not state.supervised(home))
     with subprocess.Popen(["sleep", "600"], env=processes.mark(Home(tmp_path / "other"), "worker")) as bystander:
-        state.save_statuses(home, {"worker": state.Status(bystander.pid)})  # as if the pid had been reused
+        state.save_statuses(home, {"worker": state.ProgramStatus(bystander.pid)})  # as if the pid had been reused
 
         processes.stop_all(home)
 

@@ -1,7 +1,7 @@
 """Evidence for the tests that need no stack."""
 
 from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit
-from gyrus_writer.sources import Sources
+from gyrus_writer.sources import CitableSources
 
 
 def excerpt(file, line, code, symbol="", repo="shop"):
@@ -16,4 +16,4 @@ def commit(message, author="Test Author", repo="shop", **change):
 
 
 def sources(*excerpts, commits=()):
-    return Sources(dict(enumerate(excerpts, 1)), dict(enumerate(commits, 1)))
+    return CitableSources(dict(enumerate(excerpts, 1)), dict(enumerate(commits, 1)))

@@ -33,7 +33,7 @@ _VARIABLES = [
 
 
 @dataclass(frozen=True)
-class Client:
+class McpClient:
     title: str
     project_files: tuple[str, ...]  # the first that exists, or else the first
     user_files: Callable[[], tuple[Path, ...]]
@@ -55,7 +55,7 @@ def _bearer(reference: str) -> Entry:
 _OPENCODE_FILES = ("opencode.json", "opencode.jsonc")
 
 CLIENTS = {
-    "claude-code": Client(
+    "claude-code": McpClient(
         "Claude Code",
         (".mcp.json",),
         lambda: (_folder("CLAUDE_CONFIG_DIR", "") / ".claude.json",),
@@ -64,7 +64,7 @@ CLIENTS = {
         lambda url: {"type": "http", "url": url},
         _bearer(f"${{{KEY_VARIABLE}}}"),
     ),
-    "cursor": Client(
+    "cursor": McpClient(
         "Cursor",
         (".cursor/mcp.json",),
         lambda: (Path.home() / ".cursor/mcp.json",),
@@ -74,7 +74,7 @@ CLIENTS = {
         _bearer(f"${{env:{KEY_VARIABLE}}}"),
         in_workspace=("project", "user"),
     ),
-    "opencode": Client(
+    "opencode": McpClient(
         "OpenCode",
         (*_OPENCODE_FILES, *(f".opencode/{name}" for name in _OPENCODE_FILES)),
         lambda: tuple(_folder("XDG_CONFIG_HOME", ".config") / "opencode" / name for name in _OPENCODE_FILES),
@@ -83,7 +83,7 @@ CLIENTS = {
         lambda url: {"type": "remote", "url": url},
         {"oauth": False, **_bearer(f"{{env:{KEY_VARIABLE}}}")},
     ),
-    "vscode": Client(
+    "vscode": McpClient(
         "VS Code",
         (".vscode/mcp.json",),
         lambda: (platformdirs.user_config_path("Code", appauthor=False, roaming=True) / "User/mcp.json",),
@@ -93,7 +93,7 @@ CLIENTS = {
         _bearer(f"${{input:{VSCODE_KEY_INPUT['id']}}}"),
         in_workspace=("project",),  # in the user's file, the variable may fail to resolve and stop the server
     ),
-    "codex": Client(
+    "codex": McpClient(
         "Codex",
         (".codex/config.toml",),
         lambda: (_folder("CODEX_HOME", ".codex") / "config.toml",),

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gyrus_cli.agents.clients import IN_WORKSPACE, Client, Entry
+from gyrus_cli.agents.clients import IN_WORKSPACE, Entry, McpClient
 from gyrus_cli.agents.entries import into_json, into_toml
 from gyrus_cli.checkout import worktree
 from gyrus_shared.errors import BadInput, InvalidRequest
@@ -18,13 +18,13 @@ MAX_BYTES = 64 * 2**20  # one client keeps its history in the same file
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be", b"": "utf-8"}
 
 
-def file_of(client: Client, *, for_user: bool) -> Path:
+def file_of(client: McpClient, *, for_user: bool) -> Path:
     root = worktree() or Path.cwd()
     files = client.user_files() if for_user else [root / name for name in client.project_files]
     return next((file for file in files if os.path.lexists(file)), files[0])
 
 
-def entry_for(client: Client, url: str | None, *, for_user: bool, signs_in: bool) -> Entry:
+def entry_for(client: McpClient, url: str | None, *, for_user: bool, signs_in: bool) -> Entry:
     if url:
         return client.http(_endpoint(url)) | ({} if signs_in else client.with_key)
     arguments = ["mcp", *(IN_WORKSPACE if ("user" if for_user else "project") in client.in_workspace else ())]
@@ -47,11 +47,11 @@ def _endpoint(url: str) -> str:
     return url.rstrip("/").removesuffix("/mcp") + "/mcp"
 
 
-def configured(text: str, file: Path, client: Client, entry: Entry) -> str:
+def configured(text: str, file: Path, client: McpClient, entry: Entry) -> str:
     return (into_toml if file.suffix == ".toml" else into_json)(text, client.section, entry)
 
 
-def install(file: Path, client: Client, entry: Entry, *, private: bool) -> bool:
+def install(file: Path, client: McpClient, entry: Entry, *, private: bool) -> bool:
     """Says whether the file had to change."""
     try:
         real = Path(os.path.realpath(file))  # a link stays a link

@@ -15,30 +15,30 @@ _NEWLINE = re.compile(r"\r\n|\r|\n")
 _INDENT = re.compile(r"[ \t]*")
 
 
-class Broken(ValueError):
+class JsoncError(ValueError):
     """Its message starts with the line."""
 
 
-class Item(NamedTuple):
+class JsonItem(NamedTuple):
     key: str | None  # None in an array
     start: int
-    node: "Node"
+    node: "JsonNode"
     comma: int | None  # the one after it
 
 
 @dataclass
-class Node:
+class JsonNode:
     start: int
     end: int
     value: Any
-    items: list[Item] = field(default_factory=list)
+    items: list[JsonItem] = field(default_factory=list)
 
-    def member(self, key: str) -> Item | None:
+    def member(self, key: str) -> JsonItem | None:
         """Of two with one key, the last counts, as it does for those who read the file."""
         return next((item for item in reversed(self.items) if item.key == key), None)
 
 
-def parse(text: str) -> Node:
+def parse(text: str) -> JsonNode:
     root = _value(text, _skip(text, 0), 0)
     if (end := _skip(text, root.end)) < len(text):
         _fail(text, end, "the end of the file")
@@ -79,7 +79,7 @@ def remove(text: str, path: Sequence[str]) -> str:
     """Takes out a member and one comma. The comments around it stay."""
     node = parse(text)
     for key in path[:-1]:
-        node = parent.node if (parent := node.member(key)) else Node(0, 0, None)
+        node = parent.node if (parent := node.member(key)) else JsonNode(0, 0, None)
     if not (member := node.member(path[-1])):
         return text
     start, end = member.start, member.node.end
@@ -97,7 +97,7 @@ def newline_of(text: str) -> str:
     return found[0] if (found := _NEWLINE.search(text)) else "\n"
 
 
-def _append(text: str, root: Node, parent: Node, label: str, value: object) -> str:
+def _append(text: str, root: JsonNode, parent: JsonNode, label: str, value: object) -> str:
     last = parent.items[-1] if parent.items else None
     after = parent.start + 1 if not last else last.node.end if last.comma is None else last.comma + 1
     comma = "," if last and last.comma is None else ""
@@ -113,7 +113,7 @@ def _append(text: str, root: Node, parent: Node, label: str, value: object) -> s
     return text[:after] + comma + text[after:at] + added + text[at:]
 
 
-def _written(text: str, root: Node, value: object, indent: str) -> str:
+def _written(text: str, root: JsonNode, value: object, indent: str) -> str:
     """An object has a line for each member, and an array of strings is one line."""
     if isinstance(value, dict) and value:
         brackets, members = "{}", [(f"{json.dumps(key)}: ", member) for key, member in value.items()]
@@ -126,7 +126,7 @@ def _written(text: str, root: Node, value: object, indent: str) -> str:
     return brackets[0] + lines + newline + indent + brackets[1]
 
 
-def _step(text: str, root: Node) -> str:
+def _step(text: str, root: JsonNode) -> str:
     """One level of this file's indentation."""
     first = _indent_at(text, root.items[0].start) if root.items else ""
     return first.removeprefix(_indent_at(text, root.start)) or "  "
@@ -156,12 +156,12 @@ def _end_of(pattern: re.Pattern[str], text: str, at: int) -> int:
     return found.end() if (found := pattern.match(text, at)) else at
 
 
-def _value(text: str, start: int, depth: int) -> Node:
+def _value(text: str, start: int, depth: int) -> JsonNode:
     if not text.startswith(("{", "["), start):
         return _scalar(text, start)
     if depth >= MAX_DEPTH:
         _fail(text, start, f"at most {MAX_DEPTH} levels of nesting")
-    closing, items, at = "}" if text[start] == "{" else "]", list[Item](), _skip(text, start + 1)
+    closing, items, at = "}" if text[start] == "{" else "]", list[JsonItem](), _skip(text, start + 1)
     while not text.startswith(closing, at):
         if items and items[-1].comma is None:
             _fail(text, at, f"',' or '{closing}'")
@@ -169,10 +169,10 @@ def _value(text: str, start: int, depth: int) -> Node:
         node = _value(text, value_at, depth + 1)
         after = _skip(text, node.end)
         comma = after if text.startswith(",", after) else None
-        items.append(Item(key, at, node, comma))
+        items.append(JsonItem(key, at, node, comma))
         at = after if comma is None else _skip(text, comma + 1)
     value = {item.key: item.node.value for item in items} if closing == "}" else [item.node.value for item in items]
-    return Node(start, at + 1, value, items)
+    return JsonNode(start, at + 1, value, items)
 
 
 def _key(text: str, start: int) -> tuple[str, int]:
@@ -185,13 +185,13 @@ def _key(text: str, start: int) -> tuple[str, int]:
     return key.value, _skip(text, colon + 1)
 
 
-def _scalar(text: str, start: int) -> Node:
+def _scalar(text: str, start: int) -> JsonNode:
     end = _end_of(_SCALAR, text, start)
     try:
-        return Node(start, end, json.loads(text[start:end]))
+        return JsonNode(start, end, json.loads(text[start:end]))
     except ValueError:
         _fail(text, start, "a closed string with valid escapes" if text.startswith('"', start) else "a value")
 
 
 def _fail(text: str, at: int, expected: str) -> NoReturn:
-    raise Broken(f"line {len(_NEWLINE.findall(text, 0, at)) + 1}: expected {expected}") from None
+    raise JsoncError(f"line {len(_NEWLINE.findall(text, 0, at)) + 1}: expected {expected}") from None

@@ -20,7 +20,7 @@ from gyrus_shared.errors import GyrusError, NotReady
 from gyrus_shared.outbound.clients import async_http_client
 from gyrus_shared.rest import Json
 from gyrus_shared.settings import settings
-from gyrus_shared.tools.context import RETRY_SECONDS, TOOL_HEADER, Aim, Context, Progress
+from gyrus_shared.tools.context import RETRY_SECONDS, TOOL_HEADER, CallTarget, ToolContext, ToolProgress
 from gyrus_shared.tools.server import Request, create_server
 
 Result = TypeVar("Result")
@@ -49,13 +49,15 @@ def _start_early() -> None:
 
 
 @asynccontextmanager
-async def _connect(names: dict[str, str], _request: Request, tool: str, progress: Progress) -> AsyncIterator[Context]:
+async def _connect(
+    names: dict[str, str], _request: Request, tool: str, progress: ToolProgress
+) -> AsyncIterator[ToolContext]:
     """Anew for each call: in a day's work the stack stops, its port moves and its settings change."""
     settings.cache_clear()
     if not team_url():
         progress.doing = "The local stack is starting; the first time, it downloads its servers."
     gateway = await _in_thread(Gateway.connect)
-    progress.doing = Progress.doing
+    progress.doing = ToolProgress.doing
     async with async_http_client(
         gateway.url,
         base_url=gateway.url,
@@ -66,11 +68,11 @@ async def _connect(names: dict[str, str], _request: Request, tool: str, progress
 
 
 @dataclass
-class _InCheckout(Context):
+class _InCheckout(ToolContext):
     gateway: Gateway
     names: dict[str, str]  # what each checkout was last indexed as, to spare the server a search
 
-    async def aim(self, repo: str | None, at: str | None) -> Aim:
+    async def aim(self, repo: str | None, at: str | None) -> CallTarget:
         self.progress.doing = "The working directory's commit is being indexed or looked up."
         notices: list[str] = []
         while True:
@@ -80,14 +82,16 @@ class _InCheckout(Context):
                 self.progress.doing = str(error)
                 await anyio.sleep(RETRY_SECONDS)
             else:
-                self.progress.doing = Progress.doing
+                self.progress.doing = ToolProgress.doing
                 may_differ = target.checked_out and not target.is_working_tree and at in (None, "HEAD", "@")
-                return Aim(target.repo, target.at, [*notices, *target.warnings], may_differ, target.is_working_tree)
+                return CallTarget(
+                    target.repo, target.at, [*notices, *target.warnings], may_differ, target.is_working_tree
+                )
 
-    async def aim_everywhere(self, at: str | None) -> Aim:
+    async def aim_everywhere(self, at: str | None) -> CallTarget:
         notices: list[str] = []
         target = await _in_thread(partial(target_among, self.gateway, ["*"], at, notices.append))
-        return Aim(target.repo, target.at, [*notices, *target.warnings])
+        return CallTarget(target.repo, target.at, [*notices, *target.warnings])
 
     def _target(self, repo: str | None, at: str | None, tell: Tell) -> Target:
         return find_target(self.gateway, repo or self._working_repo(), at, index_if_new=True, tell=tell)

@@ -6,20 +6,20 @@ The launcher is imported late, so that `gyrus --help` stays quick and the superv
 from typing import NamedTuple
 
 
-class Address(NamedTuple):
+class GatewayAddress(NamedTuple):
     url: str
     api_key: str
     other_provider: str | None = None  # a variable by which the stack has other providers than the caller names
 
 
-def ensure_running() -> Address:
+def ensure_running() -> GatewayAddress:
     """Start or repair the stack if it needs it."""
     from gyrus_cli.stack import launcher
 
     return launcher.ensure_running()
 
 
-def running() -> Address | None:
+def running() -> GatewayAddress | None:
     """The stack's address if it is up and healthy. Starts nothing."""
     from gyrus_cli.stack import launcher
 

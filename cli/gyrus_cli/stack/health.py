@@ -10,7 +10,7 @@ import psutil
 from gyrus_cli.stack import state
 from gyrus_cli.stack.home import Home
 from gyrus_cli.stack.programs import OPTIONAL
-from gyrus_cli.stack.state import Launch, Status
+from gyrus_cli.stack.state import Launch, ProgramStatus
 
 
 def ailing(home: Home, launch: Launch) -> list[str]:
@@ -18,7 +18,7 @@ def ailing(home: Home, launch: Launch) -> list[str]:
     if not state.supervised(home):
         return ["supervisor"]
     statuses = state.load_statuses(home)
-    if statuses.pop("migrate", Status()).pid is not None:
+    if statuses.pop("migrate", ProgramStatus()).pid is not None:
         return ["migrate"]
     if dead := [name for name, status in statuses.items() if status.pid is None and name not in OPTIONAL]:
         return dead

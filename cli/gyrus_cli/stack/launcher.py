@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from gyrus_cli.stack import Address, health, identity, logs, named_servers, postgres, processes, programs, state
+from gyrus_cli.stack import GatewayAddress, health, identity, logs, named_servers, postgres, processes, programs, state
 from gyrus_cli.stack.home import Home
 from gyrus_cli.stack.state import Launch, Program
 from gyrus_shared.disk import require_disk_space
@@ -32,7 +32,7 @@ def current_home() -> Home:
     return Home(settings().home)
 
 
-def running(*, exact: bool = False) -> Address | None:
+def running(*, exact: bool = False) -> GatewayAddress | None:
     home = current_home()
     launch = state.load_launch(home)
     if launch is None or identity.difference(launch, settings(), exact=exact):
@@ -41,7 +41,7 @@ def running(*, exact: bool = False) -> Address | None:
     return None if (ailing if exact else health.essential(ailing)) else _address(home, launch)
 
 
-def ensure_running(*, exact: bool = False) -> Address:
+def ensure_running(*, exact: bool = False) -> GatewayAddress:
     began = time.monotonic()
     if address := running(exact=exact):
         return address
@@ -84,7 +84,7 @@ def _await_servers(home: Home, deadline: float) -> None:
         time.sleep(0.2)
 
 
-def _await_repair(home: Home, exact: bool) -> Address | None:
+def _await_repair(home: Home, exact: bool) -> GatewayAddress | None:
     """Give a live supervisor the time to finish starting, or to restart what died."""
     launch = state.load_launch(home)
     if launch is None or not state.supervised(home):
@@ -110,7 +110,7 @@ def _displaced_by_restart(home: Home) -> list[str]:
     return sorted({*launch.displaced, launch.shell} - {identity.shell(settings())})
 
 
-def _start(home: Home, displaced: list[str]) -> Address:
+def _start(home: Home, displaced: list[str]) -> GatewayAddress:
     for provider in providers():
         provider.key()  # a missing one must not cost the stack that is running
     _say("Starting the local stack")
@@ -200,10 +200,10 @@ def _failure(home: Home, ailing: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _address(home: Home, launch: Launch) -> Address | None:
+def _address(home: Home, launch: Launch) -> GatewayAddress | None:
     with contextlib.suppress(FileNotFoundError):
         if key := home.key_file.read_text(encoding="utf-8").strip():
-            return Address(launch.url, key, identity.other_provider(launch, settings()))
+            return GatewayAddress(launch.url, key, identity.other_provider(launch, settings()))
     return None  # the next start makes a new key
 
 

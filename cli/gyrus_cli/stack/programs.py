@@ -12,18 +12,18 @@ from gyrus_shared.providers import providers
 from gyrus_shared.settings import Settings
 
 
-class Service(NamedTuple):
+class ServiceProgram(NamedTuple):
     name: str
     niceness: int = 0
 
 
 SERVICES = (
-    Service("gateway"),
-    Service("ingest", niceness=5),  # questions come first; any nicer, and on a busy machine it loses its leases
-    Service("retrieve"),
-    Service("review", niceness=5),
-    Service("memory"),
-    Service("beat"),
+    ServiceProgram("gateway"),
+    ServiceProgram("ingest", niceness=5),  # questions come first; any nicer, and on a busy machine it loses its leases
+    ServiceProgram("retrieve"),
+    ServiceProgram("review", niceness=5),
+    ServiceProgram("memory"),
+    ServiceProgram("beat"),
 )
 OPTIONAL = ("judge", "writer")  # each runs when its role has a provider, and the rest work without it
 NAMES = ("supervisor", "postgres", "redis", "migrate", *(service.name for service in SERVICES), *OPTIONAL)
@@ -41,8 +41,8 @@ _NOT_INHERITED = (
 )
 
 
-def services(settings: Settings) -> list[Service]:
-    return [*SERVICES, *(Service(each.role) for each in providers(settings) if each.role in OPTIONAL)]
+def services(settings: Settings) -> list[ServiceProgram]:
+    return [*SERVICES, *(ServiceProgram(each.role) for each in providers(settings) if each.role in OPTIONAL)]
 
 
 def inherited_env() -> dict[str, str]:
@@ -125,7 +125,7 @@ def _redis(home: Home, prefix: Path) -> Program:
     return Program("redis", [str(prefix / "bin/redis-server"), *arguments], env={"LC_ALL": "C"}, cwd=str(home.run))
 
 
-def _service(home: Home, service: Service, env: dict[str, str], launch: Launch) -> Program:
+def _service(home: Home, service: ServiceProgram, env: dict[str, str], launch: Launch) -> Program:
     listen = ["--host", "127.0.0.1", "--port", str(launch.port)] if service.name == "gateway" else []
     return Program(
         name=service.name,

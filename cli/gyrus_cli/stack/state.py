@@ -45,7 +45,7 @@ class Launch:
 
 
 @dataclass
-class Status:
+class ProgramStatus:
     """How one program is doing."""
 
     pid: int | None = None
@@ -64,13 +64,15 @@ def load_launch(home: Home) -> Launch | None:
         return None
 
 
-def save_statuses(home: Home, statuses: dict[str, Status]) -> None:
+def save_statuses(home: Home, statuses: dict[str, ProgramStatus]) -> None:
     write_private(home.run / "status.json", json.dumps({name: asdict(each) for name, each in statuses.items()}))
 
 
-def load_statuses(home: Home) -> dict[str, Status]:
+def load_statuses(home: Home) -> dict[str, ProgramStatus]:
     try:
-        return {name: Status(**each) for name, each in json.loads((home.run / "status.json").read_bytes()).items()}
+        return {
+            name: ProgramStatus(**each) for name, each in json.loads((home.run / "status.json").read_bytes()).items()
+        }
     except (OSError, ValueError, TypeError):
         return {}
 

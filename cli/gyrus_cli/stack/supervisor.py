@@ -16,7 +16,7 @@ from pathlib import Path
 
 from gyrus_cli.stack import logs, processes, state
 from gyrus_cli.stack.home import Home
-from gyrus_cli.stack.state import Program, Status
+from gyrus_cli.stack.state import Program, ProgramStatus
 from gyrus_cli.stack.template import Forked, Template
 from gyrus_shared.errors import GyrusError
 
@@ -29,9 +29,9 @@ log = logging.getLogger("supervisor")
 
 
 @dataclass
-class Child:
+class SupervisedProgram:
     program: Program
-    status: Status = field(default_factory=Status)
+    status: ProgramStatus = field(default_factory=ProgramStatus)
     process: subprocess.Popen[bytes] | Forked | None = None
     started_at: float = 0
     due_at: float = 0
@@ -49,11 +49,11 @@ class Child:
 
 
 def supervise(home: Home, programs: list[Program]) -> None:
-    children = {program.name: Child(program) for program in programs}
+    children = {program.name: SupervisedProgram(program) for program in programs}
     stop_signals: list[int] = []
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         signal.signal(number, lambda number, _: stop_signals.append(number))
-    saved: dict[str, Status] = {}
+    saved: dict[str, ProgramStatus] = {}
     template = _open_template(home, programs)
     try:
         while not stop_signals and _home_is_there(home):
@@ -64,7 +64,9 @@ def supervise(home: Home, programs: list[Program]) -> None:
                 template.close()
                 template = None
             _reap_orphans({child.status.pid for child in children.values()})
-            statuses = {"supervisor": Status(os.getpid())} | {name: replace(c.status) for name, c in children.items()}
+            statuses = {"supervisor": ProgramStatus(os.getpid())} | {
+                name: replace(c.status) for name, c in children.items()
+            }
             # A full disk must not take the stack down.
             with contextlib.suppress(OSError, GyrusError):
                 if statuses != saved:
@@ -110,7 +112,9 @@ def _home_is_there(home: Home) -> bool:
         return False
 
 
-def _tend(home: Home, child: Child, children: dict[str, Child], template: Template | None) -> None:
+def _tend(
+    home: Home, child: SupervisedProgram, children: dict[str, SupervisedProgram], template: Template | None
+) -> None:
     program = child.program
     if child.process is not None:
         if (code := child.process.poll()) is not None:
@@ -121,7 +125,7 @@ def _tend(home: Home, child: Child, children: dict[str, Child], template: Templa
             _start(home, child, template if program.forked and not child.started_at else None)
 
 
-def _start(home: Home, child: Child, template: Template | None) -> None:
+def _start(home: Home, child: SupervisedProgram, template: Template | None) -> None:
     program = child.program
     child.started_at = time.monotonic()
     try:
@@ -163,7 +167,7 @@ def _make_nice(pid: int, niceness: int) -> None:
         Path(f"/proc/{pid}/autogroup").write_text(str(niceness))
 
 
-def _note_exit(home: Home, child: Child, code: int) -> None:
+def _note_exit(home: Home, child: SupervisedProgram, code: int) -> None:
     name, status = child.program.name, child.status
     if child.process is not None:
         with contextlib.suppress(OSError):

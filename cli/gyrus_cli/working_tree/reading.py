@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gyrus_cli.checkout import git
-from gyrus_cli.working_tree.scanning import ABSENT, LINK, SUBMODULE, Candidate
+from gyrus_cli.working_tree.scanning import ABSENT, LINK, SUBMODULE, SuspectPath
 from gyrus_shared.overlay_terms import MAX_BYTES, MAX_FILE_BYTES, MAX_FILES
 from gyrus_shared.rest import Json
 from gyrus_shared.source.decoding import decode, decode_name, is_lfs_pointer
@@ -24,7 +24,7 @@ FILTERED = "stored through a git filter, which may encrypt"
 UNREADABLE = "not readable"
 
 
-class ChangedFile(NamedTuple):
+class EditedFile(NamedTuple):
     hash: str
     mode: str
     size: int = 0
@@ -36,7 +36,7 @@ class ChangedFile(NamedTuple):
 class Differences:
     """Paths are spelled as the server spells them."""
 
-    files: dict[str, ChangedFile] = field(default_factory=dict)
+    files: dict[str, EditedFile] = field(default_factory=dict)
     deleted: list[str] = field(default_factory=list)
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by the reason
 
@@ -57,7 +57,7 @@ class _TooLarge(Exception):
     pass
 
 
-def read_differences(root: Path, candidates: Iterable[Candidate], is_excluded: Callable[[str], bool]) -> Differences:
+def read_differences(root: Path, candidates: Iterable[SuspectPath], is_excluded: Callable[[str], bool]) -> Differences:
     found, room = Differences(), MAX_BYTES
     for candidate in candidates:
         path = decode_name(os.fsencode(candidate.path))
@@ -84,17 +84,17 @@ def read_differences(root: Path, candidates: Iterable[Candidate], is_excluded: C
     return found
 
 
-def _read(root: Path, candidate: Candidate) -> ChangedFile | None:
+def _read(root: Path, candidate: SuspectPath) -> EditedFile | None:
     """None if the commit has it as it is."""
     place = root / candidate.path
     if place.parent.resolve() != place.parent:
         raise OSError("A folder on its path is a symbolic link.")
     if candidate.mode == SUBMODULE:
         pin = candidate.staged_hash or git("rev-parse", "--verify", "HEAD", folder=place)
-        return ChangedFile(pin, SUBMODULE) if pin and pin != candidate.old_hash else None
+        return EditedFile(pin, SUBMODULE) if pin and pin != candidate.old_hash else None
     if place.is_symlink():
         target = os.fsencode(place.readlink())
-        return None if _hash(target) == candidate.old_hash else ChangedFile(_hash(target), LINK, len(target))
+        return None if _hash(target) == candidate.old_hash else EditedFile(_hash(target), LINK, len(target))
 
     with os.fdopen(os.open(place, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         status = os.fstat(file.fileno())
@@ -111,12 +111,12 @@ def _read(root: Path, candidate: Candidate) -> ChangedFile | None:
         return None
     mode = candidate.mode or ("100755" if status.st_mode & stat.S_IXUSR else "100644")
     if is_lfs_pointer(data):
-        return ChangedFile(_hash(data), mode, len(data), "lfs-pointer")
+        return EditedFile(_hash(data), mode, len(data), "lfs-pointer")
     if (text := decode(data, source=language_of(candidate.path) is not None)) is None:
-        return ChangedFile(_hash(data, status.st_size), mode, status.st_size, "binary")  # a long one, by its start
+        return EditedFile(_hash(data, status.st_size), mode, status.st_size, "binary")  # a long one, by its start
     if not is_whole:
         raise _TooLarge
-    return ChangedFile(_hash(data), mode, len(data), text=text)
+    return EditedFile(_hash(data), mode, len(data), text=text)
 
 
 def _hasher(size: int) -> "hashlib._Hash":

@@ -11,7 +11,7 @@ from gyrus_shared.errors import Unavailable
 ABSENT, LINK, SUBMODULE = "000000", "120000", "160000"  # modes
 
 
-class Candidate(NamedTuple):
+class SuspectPath(NamedTuple):
     path: str
     old_hash: str | None = None  # in the commit
     mode: str | None = None  # None for a file that git does not track
@@ -19,7 +19,7 @@ class Candidate(NamedTuple):
     filter: str | None = None  # that git would store it through
 
 
-def candidates(root: Path, commit: str) -> list[Candidate]:
+def candidates(root: Path, commit: str) -> list[SuspectPath]:
     """Tracked files, and then new ones from the top down. Git also names those that were only touched."""
     keys = (git("config", "-z", "--name-only", "--get-regexp", r"^filter\.", folder=root) or "").split("\0")
     filters = {key.removeprefix("filter.").rpartition(".")[0] for key in keys if key}
@@ -39,7 +39,7 @@ def candidates(root: Path, commit: str) -> list[Candidate]:
         return []
     for path in sorted(untracked.result(), key=lambda path: (path.count("/"), path)):
         if not path.endswith("/"):  # another repository
-            found[path] = Candidate(path, found[path].old_hash if path in found else None)
+            found[path] = SuspectPath(path, found[path].old_hash if path in found else None)
     if filters and found:
         asked = b"\0".join(map(os.fsencode, found))
         answers = git("check-attr", "-z", "--stdin", "filter", folder=root, config=config, stdin=asked)
@@ -57,6 +57,6 @@ def _has_index(root: Path) -> bool:
     return (root / (git("rev-parse", "--git-path", "index", folder=root) or "")).exists()
 
 
-def _tracked(path: str, about: str) -> Candidate:
+def _tracked(path: str, about: str) -> SuspectPath:
     _, mode, old_hash, new_hash, _ = about.split()
-    return Candidate(path, old_hash if old_hash.strip("0") else None, mode, new_hash if new_hash.strip("0") else None)
+    return SuspectPath(path, old_hash if old_hash.strip("0") else None, mode, new_hash if new_hash.strip("0") else None)

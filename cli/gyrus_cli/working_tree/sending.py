@@ -84,12 +84,12 @@ def _exclusion(repo: Json) -> Callable[[str], bool]:
 
 
 def _messages_since(root: Path, commit: str) -> str:
-    from gyrus_shared.masking import Kind, mask
+    from gyrus_shared.masking import TextKind, mask
     from gyrus_shared.source.decoding import decode_message
 
     written = git("rev-list", "--reverse", "--no-merges", "--format=%x00%B%x00", f"{commit}..HEAD", "--", folder=root)
     messages = "\n\n".join(message.strip() for message in (written or "").split("\0")[1::2])
-    return mask(decode_message(messages.encode(errors="surrogateescape"), None), Kind.TYPED)[:MAX_MESSAGE_CHARS]
+    return mask(decode_message(messages.encode(errors="surrogateescape"), None), TextKind.TYPED)[:MAX_MESSAGE_CHARS]
 
 
 def _tell_once(url: str, repo: str, tell: Tell) -> None:

@@ -10,7 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from gyrus_gateway.audit import HOLDER
 from gyrus_gateway.limits import take_turn
 from gyrus_gateway.oauth.scopes import ROLES, scope_of
-from gyrus_gateway.tenancy.holders import Holder, Operator, find_holder
+from gyrus_gateway.tenancy.holders import KeyHolder, Operator, find_holder
 from gyrus_shared.errors import Forbidden, Unauthorized
 from gyrus_shared.messages.calls import Caller, Role
 from gyrus_shared.rest import LOCAL_ONLY_HEADER
@@ -23,23 +23,26 @@ _WAIT = re.compile(r"\bwait=([0-9]{1,6})\b")  # RFC 7240, which has a server ign
 Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-async def identify(request: Request, bearer: Bearer) -> Holder | Operator:
+async def identify(request: Request, bearer: Bearer) -> KeyHolder | Operator:
     digest = key_digest(bearer.credentials) if bearer else request.scope.get(KEY_DIGEST)
     if digest is None:
         raise Unauthorized("An API key is needed: send `Authorization: Bearer KEY`, or set GYRUS_API_KEY.")
     if (holder := await run_in_threadpool(find_holder, digest)) is None:
         raise Unauthorized("This API key is not valid here: it is wrong, expired or revoked.")
-    if isinstance(holder, Holder) and holder.audience not in (None, "mcp" if THROUGH_MCP in request.scope else "api"):
+    if isinstance(holder, KeyHolder) and holder.audience not in (
+        None,
+        "mcp" if THROUGH_MCP in request.scope else "api",
+    ):
         raise Unauthorized(f"This token was issued for /{holder.audience} alone.")
     return holder
 
 
-Identified = Annotated[Holder | Operator, Depends(identify)]
+Identified = Annotated[KeyHolder | Operator, Depends(identify)]
 
 
-async def admit(request: Request, holder: Identified) -> Holder | Operator:
+async def admit(request: Request, holder: Identified) -> KeyHolder | Operator:
     """Counts the request against its limits, and has it audited."""
-    refusal = await take_turn(holder) if isinstance(holder, Holder) else None
+    refusal = await take_turn(holder) if isinstance(holder, KeyHolder) else None
     if not (refusal and refusal.is_repeat):  # or a client that ignores its limit could fill the audit log
         request.scope[HOLDER] = holder
     if refusal:
@@ -47,17 +50,17 @@ async def admit(request: Request, holder: Identified) -> Holder | Operator:
     return holder
 
 
-AnyKey = Annotated[Holder | Operator, Depends(admit)]
+AnyKey = Annotated[KeyHolder | Operator, Depends(admit)]
 
 
 async def authenticate(request: Request, holder: AnyKey) -> Caller:
     caller = caller_of(holder)
     if wait := _WAIT.search(request.headers.get("Prefer", "")):
-        caller = caller.model_copy(update={"patience": int(wait[1])})
+        caller = caller.model_copy(update={"max_wait": int(wait[1])})
     return caller.model_copy(update={"local_only": True}) if LOCAL_ONLY_HEADER in request.headers else caller
 
 
-def caller_of(holder: Holder | Operator) -> Caller:
+def caller_of(holder: KeyHolder | Operator) -> Caller:
     if isinstance(holder, Operator):
         raise Forbidden("An operator's key manages tenants and pools, and opens no tenant. Use a tenant's key.")
     return holder.caller
@@ -79,9 +82,9 @@ def require(caller: Caller, role: Role) -> Caller:
     return caller
 
 
-def check_scope(holder: Holder | Operator, role: Role, resource_metadata: str | None = None) -> None:
+def check_scope(holder: KeyHolder | Operator, role: Role, resource_metadata: str | None = None) -> None:
     """Refuses a token that only its scope keeps from this role, so that its client can ask for more."""
-    if isinstance(holder, Holder) and ROLES.index(holder.caller.role) < ROLES.index(role) <= ROLES.index(
+    if isinstance(holder, KeyHolder) and ROLES.index(holder.caller.role) < ROLES.index(role) <= ROLES.index(
         holder.key_role
     ):
         headers = challenge(error="insufficient_scope", scope=scope_of(role), resource_metadata=resource_metadata)

@@ -16,11 +16,11 @@ from starlette.requests import HTTPConnection
 from starlette.types import Scope
 
 from gyrus_gateway.tenancy import audit_log
-from gyrus_gateway.tenancy.audit_log import Act
-from gyrus_gateway.tenancy.holders import Holder, Operator
+from gyrus_gateway.tenancy.audit_log import AuditedRequest
+from gyrus_gateway.tenancy.holders import KeyHolder, Operator
 from gyrus_shared.disk import DiskFull, disk_is_full
 from gyrus_shared.errors import Unavailable
-from gyrus_shared.masking import MARKER, Kind, mask
+from gyrus_shared.masking import MARKER, TextKind, mask
 
 log = structlog.get_logger()
 
@@ -50,8 +50,8 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class _Entry(NamedTuple):
-    holder: Holder
-    act: Act
+    holder: KeyHolder
+    act: AuditedRequest
     tried: asyncio.Event  # set once it is stored, or Postgres has failed to store it
 
 
@@ -115,7 +115,7 @@ async def flush() -> None:
         _disk_full = disk_full
 
 
-def _act(scope: Scope, body: bytes, status: int, request_id: str) -> Act:
+def _act(scope: Scope, body: bytes, status: int, request_id: str) -> AuditedRequest:
     request, route = HTTPConnection(scope), scope["route"]
     fields = {**request.query_params, **_json_object(body)}
     if several := request.query_params.getlist("repos"):
@@ -129,7 +129,7 @@ def _act(scope: Scope, body: bytes, status: int, request_id: str) -> Act:
     named = asked.get("name") if path.startswith("/api/repos") else fields.get("repos") or fields.get("repo")
     repos = [_clean(name, 100) for name in (named if isinstance(named, list) else [named])[:MAX_REPOS] if name]
     is_implied = not repos and status == 200 and not {"questions", "look-ups"}.isdisjoint(route.tags)
-    return Act(
+    return AuditedRequest(
         at=datetime.now(UTC),
         action=f"{scope['method']} {path}",
         tool=_clean(tool, 64) if tool else None,
@@ -155,5 +155,5 @@ def _json_object(body: bytes) -> Mapping[str, Any]:
 def _clean(value: object, length: int) -> str:
     text = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict | bool | None) else str(value)
     # Masked well past the cut, so that no secret is cut to something that the patterns do not know.
-    text = mask(_URL_LOGIN.sub(MARKER, _UNSTORABLE.sub("\ufffd", text[: length + 4000])), Kind.TYPED)
+    text = mask(_URL_LOGIN.sub(MARKER, _UNSTORABLE.sub("\ufffd", text[: length + 4000])), TextKind.TYPED)
     return text if len(text) <= length else f"{text[: length - 1]}…"

@@ -3,7 +3,7 @@
 from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import dispatch, redis
-from gyrus_gateway.tenancy import operating
+from gyrus_gateway.tenancy import operator_actions
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import GyrusError, NotFound, Unavailable
 from gyrus_shared.index.repos import Repo, list_repos
@@ -30,7 +30,7 @@ async def finish_deletion(tenant_id: int) -> list[str]:
         await _forget_in_redis(tenant_id)
     except Unavailable as error:
         return [str(error)]
-    await run_in_threadpool(operating.drop_deleted, tenant_id)
+    await run_in_threadpool(operator_actions.drop_deleted, tenant_id)
     return []
 
 

@@ -10,11 +10,11 @@ from fastapi.concurrency import run_in_threadpool
 from redis import RedisError
 from redis.asyncio import Redis
 
-from gyrus_gateway.leaving import ClientLeft, has_left
+from gyrus_gateway.disconnects import ClientLeft, has_left
 from gyrus_shared.errors import InProgress, Unavailable
 from gyrus_shared.messages.calls import Call, Caller, InRepo, Reply, Request, StreamedCall
 from gyrus_shared.queueing import queues
-from gyrus_shared.queueing.calling import Exchange, redis_explained
+from gyrus_shared.queueing.calling import PendingCall, redis_explained
 
 LISTENER_SECONDS = 15
 
@@ -50,33 +50,33 @@ async def dispatch_to_any(call: Call[Request, Reply], caller: Caller, request: R
 
 async def dispatch_for_json(call: Call[Request, Reply], caller: Caller, request: Request, pool: str | None) -> str:
     if pool or not isinstance(request, InRepo):
-        exchange = Exchange(call, caller, request, pool=pool)
+        pending = PendingCall(call, caller, request, pool=pool)
     else:
-        exchange = await run_in_threadpool(lambda: Exchange(call, caller, request))
+        pending = await run_in_threadpool(lambda: PendingCall(call, caller, request))
     try:
         with redis_explained():
             while True:
-                await run_in_threadpool(exchange.tend)
-                if popped := await redis().blpop([exchange.reply_key], timeout=exchange.patience()):
+                await run_in_threadpool(pending.ensure_sent)
+                if popped := await redis().blpop([pending.reply_key], timeout=pending.seconds_to_wait()):
                     try:
-                        return exchange.body(popped[1])
+                        return pending.body(popped[1])
                     except InProgress as progress:
-                        await anyio.sleep(exchange.start_over(progress))
+                        await anyio.sleep(pending.start_over(progress))
                         if await has_left():
                             raise ClientLeft("The client left.") from None
                 # One that has started is seen through, so that the audit log tells how it ended.
-                if exchange.is_waiting and await has_left() and await _withdraw(exchange):
+                if pending.is_waiting and await has_left() and await _withdraw(pending):
                     raise ClientLeft("The client left.")
     finally:
-        await _withdraw(exchange)
+        await _withdraw(pending)
 
 
 async def stream(
     call: StreamedCall[Request, Reply], caller: Caller, request: Request
 ) -> AsyncGenerator[str | Reply, None]:
     """Text as it comes, then the reply. Closing the generator, or cancelling its task, stops the worker."""
-    exchange = await run_in_threadpool(lambda: Exchange(call, caller, request))
-    listener, next_look = queues.listener_key(exchange.reply_key), time.monotonic()
+    pending = await run_in_threadpool(lambda: PendingCall(call, caller, request))
+    listener, next_look = queues.listener_key(pending.reply_key), time.monotonic()
     try:
         with redis_explained():
             queues.fail_if_frozen()
@@ -84,23 +84,23 @@ async def stream(
                 if time.monotonic() >= next_look:
                     next_look = time.monotonic() + queues.HEARTBEAT_SECONDS
                     await redis().set(listener, 1, ex=LISTENER_SECONDS)
-                    await run_in_threadpool(exchange.tend)
-                if popped := await redis().blpop([exchange.reply_key], timeout=exchange.patience()):
+                    await run_in_threadpool(pending.ensure_sent)
+                if popped := await redis().blpop([pending.reply_key], timeout=pending.seconds_to_wait()):
                     status, body = queues.read_frame(popped[1])
                     if status != queues.TEXT:
-                        yield exchange.reply(popped[1])
+                        yield pending.reply(popped[1])
                         return
-                    exchange.is_waiting = False
+                    pending.is_waiting = False
                     yield body
     finally:
         with anyio.CancelScope(shield=True), suppress(RedisError):
             queues.fail_if_frozen()
-            await redis().delete(listener, exchange.reply_key)
-        await _withdraw(exchange)
+            await redis().delete(listener, pending.reply_key)
+        await _withdraw(pending)
 
 
-async def _withdraw(exchange: Exchange[Request, Reply]) -> bool:
+async def _withdraw(pending: PendingCall[Request, Reply]) -> bool:
     with anyio.CancelScope(shield=True):
-        if exchange.is_waiting:
-            return await run_in_threadpool(exchange.withdraw)
+        if pending.is_waiting:
+            return await run_in_threadpool(pending.withdraw)
     return False

@@ -30,15 +30,15 @@ MOST_NAMED = 3
 _INGEST_DOWN = "The ingest service is down or behind."
 
 
-class Checked(NamedTuple):
+class PollOutcome(NamedTuple):
     current: list[Repo]  # all that were given, as they are now
     checked: list[Repo]
     warnings: list[str]
 
 
-async def check_if_late(caller: Caller, remote: Sequence[Repo]) -> Checked:
+async def check_if_late(caller: Caller, remote: Sequence[Repo]) -> PollOutcome:
     if not (late := [repo.id for repo in remote if _is_late(repo, LATE)]):
-        return Checked(list(remote), [], [])
+        return PollOutcome(list(remote), [], [])
     with redis_explained():
         is_served = bool(await live_workers(queue_name("ingest", DEFAULT_POOL)))
     if is_served and len(late) <= MOST_CHECKED:
@@ -48,7 +48,7 @@ async def check_if_late(caller: Caller, remote: Sequence[Repo]) -> Checked:
             await asyncio.sleep(LOOK_SECONDS)
     now, warnings = await run_in_threadpool(_outcome, caller, late, is_served)
     current = [*now, *(repo for repo in remote if repo.id not in late)]
-    return Checked(current, [repo for repo in now if not _is_late(repo, LATE)], warnings)
+    return PollOutcome(current, [repo for repo in now if not _is_late(repo, LATE)], warnings)
 
 
 def _is_late(repo: Repo, by: timedelta) -> bool:

@@ -10,7 +10,7 @@ from redis import RedisError
 from redis.commands.core import AsyncScript
 
 from gyrus_gateway.dispatch import redis
-from gyrus_gateway.tenancy.holders import Holder
+from gyrus_gateway.tenancy.holders import KeyHolder
 from gyrus_shared.errors import Busy
 from gyrus_shared.queueing import queues
 
@@ -27,12 +27,12 @@ _LIMITS = {
 }
 
 
-class Refusal(NamedTuple):
+class LimitRefusal(NamedTuple):
     error: Busy
     is_repeat: bool  # the key was refused within the last minute too
 
 
-async def take_turn(holder: Holder) -> Refusal | None:
+async def take_turn(holder: KeyHolder) -> LimitRefusal | None:
     """Without Redis nothing is refused: what is costly needs Redis anyway, and revoking a key must still work."""
     tenant, key = f"gyrus:limit:{holder.caller.tenant_id}", holder.caller.key_id
     counters = [f"{tenant}:key:{key}", f"{tenant}:minute", f"{tenant}:day", f"{tenant}:refused:{key}"]
@@ -48,7 +48,7 @@ async def take_turn(holder: Holder) -> Refusal | None:
     limit = list(_LIMITS)[which - 1]
     REFUSED.labels(limit).inc()
     detail = f"{_LIMITS[limit].format(getattr(holder, limit))}. Try again in {seconds:,} s."
-    return Refusal(Busy(detail, retry_after=seconds), is_repeat=not is_first)
+    return LimitRefusal(Busy(detail, retry_after=seconds), is_repeat=not is_first)
 
 
 @functools.cache

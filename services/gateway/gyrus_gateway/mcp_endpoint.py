@@ -17,12 +17,12 @@ from starlette.types import Receive, Scope, Send
 
 from gyrus_gateway.access import THROUGH_MCP, Bearer, caller_of, challenge, check_scope, identify
 from gyrus_gateway.identity.setup import own_origin
-from gyrus_gateway.intake import replaying
 from gyrus_gateway.oauth.scopes import AGENT_ROLE, scope_of
+from gyrus_gateway.request_limits import replaying
 from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized
 from gyrus_shared.oauth import RESOURCE_METADATA_PATH
 from gyrus_shared.rest import MAX_BODY_BYTES
-from gyrus_shared.tools.context import TOOL_HEADER, Context, Progress
+from gyrus_shared.tools.context import TOOL_HEADER, ToolContext, ToolProgress
 
 if TYPE_CHECKING:
     from mcp.server.context import ServerRequestContext
@@ -101,7 +101,9 @@ class _Exchange(Response):
 
 
 @asynccontextmanager
-async def _connect(call: "ServerRequestContext[Any, Any]", tool: str, progress: Progress) -> AsyncIterator[Context]:
+async def _connect(
+    call: "ServerRequestContext[Any, Any]", tool: str, progress: ToolProgress
+) -> AsyncIterator[ToolContext]:
     request = call.request
     assert isinstance(request, Request)
     request_id = structlog.contextvars.get_contextvars().get("request_id")
@@ -114,4 +116,4 @@ async def _connect(call: "ServerRequestContext[Any, Any]", tool: str, progress: 
     async with httpx.AsyncClient(
         transport=httpx.ASGITransport(routes), base_url="http://gateway", headers=headers
     ) as http:
-        yield Context(http, progress)
+        yield ToolContext(http, progress)

@@ -13,9 +13,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gyrus_gateway import audit
-from gyrus_gateway.intake import take_in
-from gyrus_gateway.leaving import ClientLeft, watching
+from gyrus_gateway.disconnects import ClientLeft, watching
 from gyrus_gateway.problems import problem
+from gyrus_gateway.request_limits import take_in
 from gyrus_shared.observability import SECONDS_BUCKETS
 
 log = structlog.get_logger()

@@ -3,7 +3,7 @@
 from fastapi.concurrency import run_in_threadpool
 
 from gyrus_gateway.dispatch import live_workers, redis
-from gyrus_gateway.tenancy import operating
+from gyrus_gateway.tenancy import operator_actions
 from gyrus_gateway.tenancy.holders import Operator
 from gyrus_shared.messages.operator import Moved, Placement, Pool, Pools
 from gyrus_shared.queueing.calling import redis_explained
@@ -13,7 +13,7 @@ SERVICES = ("ingest", "retrieve")
 
 
 async def list_pools(operator: Operator) -> Pools:
-    repos = {DEFAULT_POOL: 0} | await run_in_threadpool(operating.repos_by_pool, operator)
+    repos = {DEFAULT_POOL: 0} | await run_in_threadpool(operator_actions.repos_by_pool, operator)
     names = set(repos)
     with redis_explained():
         for start in (workers_key(queue_name(service, "")) for service in SERVICES):
@@ -27,7 +27,7 @@ async def list_pools(operator: Operator) -> Pools:
 
 async def move(operator: Operator, to: Placement) -> Moved:
     warnings = _unserved(await _pool(to.pool, 1))
-    await run_in_threadpool(operating.move_repo, operator, to)
+    await run_in_threadpool(operator_actions.move_repo, operator, to)
     return Moved(**dict(to), warnings=warnings)
 
 

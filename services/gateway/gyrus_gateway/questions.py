@@ -13,7 +13,7 @@ from gyrus_shared.database import transaction
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.index.repos import Repo, find_repo, repos_named
 from gyrus_shared.index.revisions import parse_moment, resolve
-from gyrus_shared.masking import Kind, mask
+from gyrus_shared.masking import TextKind, mask
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.retrieve import (
     CHOOSE_REPOS,
@@ -42,7 +42,7 @@ async def relay_question(caller: Caller, question: Question) -> Retrieved | Resp
 
 def masked_question(question: str) -> str:
     """No service or provider sees a question as it was typed: a pasted traceback or setting may hold a secret."""
-    return mask(question, Kind.TYPED)[:MAX_QUESTION_CHARS]
+    return mask(question, TextKind.TYPED)[:MAX_QUESTION_CHARS]
 
 
 async def put_question(caller: Caller, question: Question, picked: Sequence[Lead] = ()) -> Retrieved:

@@ -16,7 +16,7 @@ from gyrus_gateway.mcp_endpoint import add_mcp
 from gyrus_gateway.middleware import RequestMiddleware
 from gyrus_gateway.pool_metrics import PoolMetrics
 from gyrus_gateway.problems import Problem, explain_errors
-from gyrus_gateway.repeats import refuse_repeats
+from gyrus_gateway.repeated_fields import refuse_repeats
 from gyrus_gateway.routes import (
     ask,
     associations,

@@ -17,7 +17,7 @@ def offers_proof(headers: Mapping[str, str]) -> bool:
     return any(name in headers for name in _HEADERS)
 
 
-class Proof:
+class SignatureCheck:
     """Is fed the body as it arrives, so that a stranger's is never held in memory."""
 
     def __init__(self, headers: Mapping[str, str], secret: str) -> None:

@@ -9,7 +9,7 @@ from gyrus_gateway.deletion import finish_deletion
 from gyrus_gateway.identity.checks import check_identities
 from gyrus_gateway.identity.setup import identity_providers
 from gyrus_gateway.tenancy.audit_log import prune
-from gyrus_gateway.tenancy.operating import deleted_tenants
+from gyrus_gateway.tenancy.operator_actions import deleted_tenants
 from gyrus_shared.queueing.periodic import Every, repeating
 
 DELETION_SECONDS = 10

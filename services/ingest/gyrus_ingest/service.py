@@ -10,8 +10,8 @@ from gyrus_ingest.embedding.purging import purge_vectors
 from gyrus_ingest.git.mirrors import sweep_mirrors
 from gyrus_ingest.organisations import controls as organisation_controls
 from gyrus_ingest.organisations.listing import list_organisation
-from gyrus_ingest.overlays.keeping import clear_overlays
-from gyrus_ingest.overlays.making import make_overlay
+from gyrus_ingest.overlays.pipeline import make_overlay
+from gyrus_ingest.overlays.storage import clear_overlays
 from gyrus_ingest.probe import probe
 from gyrus_ingest.repos import kept_notes, previews, registry
 from gyrus_ingest.repos.checking import check_for_question
@@ -36,7 +36,7 @@ from gyrus_shared.jobs.kinds import (
     STAGES,
     SUMMARY,
     VECTOR_PURGE,
-    Kind,
+    JobKind,
     Lane,
 )
 from gyrus_shared.jobs.runner import JobHandler, LaneRunner
@@ -89,11 +89,11 @@ HANDLERS: list[Handler[Any, Any]] = [
 
 
 def _lanes(pool: str) -> list[LaneRunner]:
-    def stages_in(lane: Lane) -> dict[Kind, JobHandler]:
+    def stages_in(lane: Lane) -> dict[JobKind, JobHandler]:
         return {kind: runner.run_stage for kind in STAGES.values() if kind.lane == lane}
 
     embedding = stages_in(Lane.VECTORS) | {EMBEDDING_HELPER: help_embedding}
-    searching: dict[Kind, JobHandler] = {
+    searching: dict[JobKind, JobHandler] = {
         SNAPSHOT: prepare_requested,
         COMPACTION: compact,
         VECTOR_PURGE: purge_vectors,

@@ -1,7 +1,7 @@
 """One tiny request that tells whether the judge works and, if not, what to do."""
 
 from gyrus_judge.budget import CallBudget
-from gyrus_judge.link import Link
+from gyrus_judge.connection import ProviderConnection
 from gyrus_judge.packing import CONTROL, Batch
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.checks import Checked, CheckRequest
@@ -14,7 +14,7 @@ from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.usage import record_usage, remaining_budget
 
 
-def check(link: Link | None, caller: Caller, _request: CheckRequest) -> Checked:
+def check(link: ProviderConnection | None, caller: Caller, _request: CheckRequest) -> Checked:
     """Passes by the cache, the caps, the rate limit and the circuit breaker, which a success closes."""
     if link is None:
         return Checked(ok=False, detail="The judge service has no provider. Set GYRUS_JUDGE where it runs.")

@@ -21,7 +21,7 @@ MAX_REPLY_BYTES = 8 << 20  # a full batch of the widest choices is answered in u
 CONNECTIONS = httpx.Limits(max_connections=None, max_keepalive_connections=32, keepalive_expiry=90)
 
 
-class Client:
+class JudgeClient:
     def __init__(self, provider: Provider) -> None:
         self._provider = provider
         self._http = async_http_client(

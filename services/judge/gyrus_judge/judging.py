@@ -8,7 +8,7 @@ import structlog
 
 from gyrus_judge import cache, metrics
 from gyrus_judge.budget import open_budget
-from gyrus_judge.link import Link
+from gyrus_judge.connection import ProviderConnection
 from gyrus_judge.packing import CONTROL, Item, itemize, pack
 from gyrus_judge.sending import RETRIES, Sender
 from gyrus_shared.database import transaction
@@ -28,7 +28,7 @@ REPORT_SLOTS = Slots(32, per_tenant=8)  # the other threads are kept for questio
 _pruner = ThreadPoolExecutor(1, "judge-pruning")
 
 
-def judge(link: Link | None, caller: Caller, request: JudgeRequest) -> Judged:
+def judge(link: ProviderConnection | None, caller: Caller, request: JudgeRequest) -> Judged:
     slot = REPORT_SLOTS.if_free(caller.tenant_id) if request.priority is Priority.REPORT else nullcontext(True)
     with slot as has_slot:
         if link is None:
@@ -41,7 +41,7 @@ def judge(link: Link | None, caller: Caller, request: JudgeRequest) -> Judged:
     return judged
 
 
-def _answer(link: Link, caller: Caller, request: JudgeRequest) -> Judged:
+def _answer(link: ProviderConnection, caller: Caller, request: JudgeRequest) -> Judged:
     named = itemize(request.state, request.questions)
     with transaction(caller, read_only=True) as db:
         known = cache.find(db, link.endpoint, named.values())
@@ -75,7 +75,9 @@ def _most_tokens(request: JudgeRequest, items: Collection[Item]) -> int:
     return RETRIES.attempts * sum(batch.tokens for batch in pack([CONTROL, *items], estimate_tokens(request.state)))
 
 
-def _current_answers(link: Link, sender: Sender, known: cache.Known) -> tuple[str | None, Mapping[Item, Answer]]:
+def _current_answers(
+    link: ProviderConnection, sender: Sender, known: cache.Known
+) -> tuple[str | None, Mapping[Item, Answer]]:
     """The model that would answer now, and its cached answers. One tiny request finds it out if need be."""
     if not known.answers:
         return None, {}
@@ -85,7 +87,7 @@ def _current_answers(link: Link, sender: Sender, known: cache.Known) -> tuple[st
     return model, known.answers.get(model or "", {})
 
 
-def _remember(link: Link, caller: Caller, learnt: cache.Known) -> None:
+def _remember(link: ProviderConnection, caller: Caller, learnt: cache.Known) -> None:
     if not learnt.answers and not learnt.blocked:
         return
     with suppress(Unavailable), transaction(caller) as db:  # the answers are paid for, cached or not

@@ -77,7 +77,7 @@ if action == 'ask' then
         wait = 0
         grant(request, line)
     end
-    if wait == 0 or wait > request.patience then state.waiters[request.id] = nil end
+    if wait == 0 or wait > request.max_wait then state.waiters[request.id] = nil end
 elseif action == 'refund' then
     state.tokens = math.min(BURST, state.tokens + request.tokens)
 elseif action == 'pause' then

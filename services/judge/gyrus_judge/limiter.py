@@ -42,14 +42,14 @@ class Limiter:
 
     async def admit(self, waiter: Waiter, latest: float) -> bool:
         """Wait for a turn. Gives up as soon as it is clear that none will come by `latest` (monotonic time)."""
-        while wait := await self.ask(waiter, patience := latest - time.monotonic()):
-            if wait > patience:
+        while wait := await self.ask(waiter, max_wait := latest - time.monotonic()):
+            if wait > max_wait:
                 return False
             await asyncio.sleep(min(wait, POLL_SECONDS))
         return True
 
-    async def ask(self, waiter: Waiter, patience: float) -> float:
-        """0 if the waiter may go, else the wait foreseen. It keeps its place unless that exceeds its patience."""
+    async def ask(self, waiter: Waiter, max_wait: float) -> float:
+        """0 if the waiter may go, else the wait foreseen. It keeps its place unless that exceeds `max_wait`."""
         return await self._run(
             "ask",
             id=waiter.id,
@@ -57,7 +57,7 @@ class Limiter:
             report=waiter.priority is Priority.REPORT,
             tokens=waiter.tokens / self._tokens_per_second,
             requests=1 / self._requests_per_second,
-            patience=patience,
+            max_wait=max_wait,
         )
 
     async def refund(self, tokens: int) -> None:

@@ -20,20 +20,20 @@ from gyrus_shared.providers.openrouter import ReportedCost
 LONGEST_RETRY_AFTER_SECONDS = 600
 
 
-class Billed(ReportedCost):
+class BilledTokens(ReportedCost):
     input_tokens: int | None = Field(None, ge=0, lt=2**31)
     output_tokens: int = Field(0, ge=0, lt=2**31)
 
 
-class Refusal:
+class Declined:
     """The model declined one question. It would do so again."""
 
 
 @dataclass(frozen=True)
 class Success:
     model: str
-    answers: list[Answer | Refusal | None]  # in the questions' order; None where the answer is missing or impossible
-    billed: Billed
+    answers: list[Answer | Declined | None]  # in the questions' order; None where the answer is missing or impossible
+    billed: BilledTokens
 
 
 _Probability = Annotated[float, Field(ge=0, le=1, strict=True)]
@@ -71,13 +71,13 @@ def read_reply(
     return ModelUnavailable(f"HTTP {status}", kind, wait=retry_after(headers, LONGEST_RETRY_AFTER_SECONDS))
 
 
-def _answer(question: Question, sent: object) -> Answer | Refusal | None:
+def _answer(question: Question, sent: object) -> Answer | Declined | None:
     try:
         wire = _WireAnswer.model_validate(sent)
     except ValidationError:
         return None
     if wire.type == "refusal":
-        return Refusal()
+        return Declined()
     shares = wire.probabilities or {}
     match question:
         case Noul() if wire.noul is not None:
@@ -90,11 +90,11 @@ def _answer(question: Question, sent: object) -> Answer | Refusal | None:
     return None
 
 
-def _billed(sent: object) -> Billed:
+def _billed(sent: object) -> BilledTokens:
     try:
-        return Billed.model_validate(sent)
+        return BilledTokens.model_validate(sent)
     except ValidationError:
-        return Billed()
+        return BilledTokens()
 
 
 def _wrapped_status(body: bytes) -> int | None:

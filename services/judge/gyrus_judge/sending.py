@@ -15,10 +15,10 @@ from gyrus_judge import metrics
 from gyrus_judge.breaker import Circuit
 from gyrus_judge.budget import CallBudget
 from gyrus_judge.cache import Known
+from gyrus_judge.connection import ProviderConnection
 from gyrus_judge.limiter import Waiter
-from gyrus_judge.link import Link
 from gyrus_judge.packing import CONTROL, Batch, Item, pack
-from gyrus_judge.replies import Refusal, Success
+from gyrus_judge.replies import Declined, Success
 from gyrus_shared.messages.judge import LONGEST_CALL_SECONDS, Answer, JudgeRequest
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.outbound.errors import ErrorKind
@@ -48,7 +48,7 @@ class _Admitted(NamedTuple):
 
 
 class Sender:
-    def __init__(self, link: Link, tenant_id: int, request: JudgeRequest, budget: CallBudget) -> None:
+    def __init__(self, link: ProviderConnection, tenant_id: int, request: JudgeRequest, budget: CallBudget) -> None:
         self.model: str | None = None  # the last to answer
         self.answers: dict[Item, Answer] = {}
         self.reasons: dict[Item, Reason] = {}
@@ -156,7 +156,7 @@ class Sender:
         for item, answer in zip(batch.items, reply.answers, strict=True):
             if answer is None:
                 missing.append(item)
-            elif isinstance(answer, Refusal):
+            elif isinstance(answer, Declined):
                 self._give_up([item], Reason.REFUSED)
             else:
                 self.answers[item] = answer

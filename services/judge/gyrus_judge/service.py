@@ -3,8 +3,8 @@
 from functools import partial
 
 from gyrus_judge.checking import check
+from gyrus_judge.connection import ProviderConnection
 from gyrus_judge.judging import judge
-from gyrus_judge.link import Link
 from gyrus_shared.messages.checks import CHECK_JUDGE
 from gyrus_shared.messages.judge import JUDGE
 from gyrus_shared.observability import observe
@@ -18,6 +18,6 @@ THREADS = 64  # they only wait: the requests themselves run on one event loop
 def serve(pool: str) -> None:
     observe("judge")
     chosen = provider("judge")
-    link = Link(chosen, settings().judge_rate, settings().judge_token_rate) if chosen else None
+    link = ProviderConnection(chosen, settings().judge_rate, settings().judge_token_rate) if chosen else None
     handlers: list[AnyHandler] = [Handler(JUDGE, partial(judge, link)), Handler(CHECK_JUDGE, partial(check, link))]
     run_worker("judge", pool, handlers, threads=THREADS)

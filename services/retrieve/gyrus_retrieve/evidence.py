@@ -14,15 +14,15 @@ from gyrus_retrieve.meaning import Meaning, meaning_of
 from gyrus_retrieve.notes.related import related_notes
 from gyrus_retrieve.overview.tour import tour_for
 from gyrus_retrieve.packing import pack
+from gyrus_retrieve.ranking.best_passages import best_passages
 from gyrus_retrieve.ranking.candidates import Candidate, best_symbols
-from gyrus_retrieve.ranking.enough import least_score
+from gyrus_retrieve.ranking.cutoff import least_score
 from gyrus_retrieve.ranking.exact import exact_matches
 from gyrus_retrieve.ranking.following import completed, followed
-from gyrus_retrieve.ranking.lacking import lack_in
+from gyrus_retrieve.ranking.missing_words import missing_words
 from gyrus_retrieve.ranking.picks import with_picks
-from gyrus_retrieve.ranking.pool import best_passages
 from gyrus_retrieve.ranking.signals import Survey
-from gyrus_retrieve.ranking.witnesses import witnesses
+from gyrus_retrieve.ranking.tests_and_docs import tests_and_docs
 from gyrus_retrieve.readiness import index_warnings, undone_jobs
 from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.index.repos import find_repo
@@ -129,8 +129,8 @@ def _search(context: Context, request: RetrieveRequest, meaning: Meaning, watch:
             candidates = completed(corpus, candidates)
         if picked := [lead for lead in request.picked if lead.repo == context.repo.name]:
             candidates = with_picks(corpus, candidates, picked, request.budget)
-        lack = lack_in(survey, query)
-        offered = list(witnesses(survey, candidates)) if candidates else []
+        lack = missing_words(survey, query)
+        offered = list(tests_and_docs(survey, candidates)) if candidates else []
     ranked = judged(context, request, candidates, partial(best_passages, survey, query), watch)
 
     is_weak = lack.is_serious and not any(each.exact or each.chosen for each in ranked.candidates)

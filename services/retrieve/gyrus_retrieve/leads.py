@@ -77,7 +77,7 @@ def last_line_of(document: Document, head: int) -> int:
 
 
 def _places(document: Document, line: int, end_line: int) -> Sequence[int]:
-    """A passage may be a run of small symbols. The scraps between those are no leads."""
+    """A passage may be a run of small symbols. The lines between those are no leads."""
     places = document.places_of(line, end_line)
     if len(places) == 1:
         return places

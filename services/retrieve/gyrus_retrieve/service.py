@@ -11,9 +11,9 @@ from typing import Any
 from gyrus_retrieve import lookups
 from gyrus_retrieve.across import asking
 from gyrus_retrieve.choosing.choice import choose_repos
+from gyrus_retrieve.eviction import forget_deleted
 from gyrus_retrieve.evidence import retrieve
 from gyrus_retrieve.findings.checking import check_change
-from gyrus_retrieve.forgetting import forget_deleted
 from gyrus_retrieve.judged import search
 from gyrus_retrieve.known_commits import known_commits
 from gyrus_retrieve.notes import calls as notes

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 from sqlalchemy import Connection, bindparam, exists, insert, select, text
 
-from gyrus_review import metrics, setbacks
+from gyrus_review import failures, metrics
+from gyrus_review.failures import OVER_CAP, FailureKind, Halted, ModelFailure
 from gyrus_review.lost_calls import charge_for, receipt_of
 from gyrus_review.report_job import ReportJob
-from gyrus_review.setbacks import OVER_CAP, Halted, Kind, Setback
 from gyrus_review.tables import report_exchanges, reports
 from gyrus_review.wording import parse_reply
 from gyrus_shared.database import among
@@ -39,7 +39,7 @@ _COPY = """
 
 
 @dataclass(frozen=True)
-class Matter:
+class ExchangeKey:
     """What an exchange is about, and the key under which its answer may be reused."""
 
     subject: str
@@ -47,9 +47,9 @@ class Matter:
 
 
 @dataclass(frozen=True)
-class Heard:
+class JudgeAnswers:
     answers: dict[str, float]
-    setback: Setback | None  # the worst among the questions that have no answer
+    failure: ModelFailure | None  # the worst among the questions that have no answer
 
 
 def model_for(role: Reviewer) -> Provider:
@@ -61,8 +61,8 @@ def model_for(role: Reviewer) -> Provider:
 
 
 def answered(
-    db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[Matter], member_id: int | None = None
-) -> dict[Matter, Any]:
+    db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[ExchangeKey], member_id: int | None = None
+) -> dict[ExchangeKey, Any]:
     """The newest sound exchange on each matter, from any report but those of other members' overlays.
 
     In those, what a model is shown even of a commit may tell of uncommitted code.
@@ -77,11 +77,11 @@ def answered(
         row.error.is_(None),
         ~exists().where(reports.c.id == row.report_id, *private),
     )
-    found = {Matter(each.subject, each.key): each for each in db.execute(query.order_by(row.id))}
+    found = {ExchangeKey(each.subject, each.key): each for each in db.execute(query.order_by(row.id))}
     return {matter: found[matter] for matter in matters if matter in found}
 
 
-def recall(job: ReportJob, purpose: Purpose, matters: Sequence[Matter]) -> dict[Matter, Any]:
+def recall(job: ReportJob, purpose: Purpose, matters: Sequence[ExchangeKey]) -> dict[ExchangeKey, Any]:
     """Answers that are paid for already. Their evidence is copied, since the other report may be deleted."""
     with job.transaction() as db:
         found = answered(db, job.repo.id, purpose, matters, job.caller.member_id)
@@ -97,8 +97,8 @@ def recall(job: ReportJob, purpose: Purpose, matters: Sequence[Matter]) -> dict[
 
 
 def ask_judge(
-    job: ReportJob, purpose: Purpose, state: Content, asked: Mapping[Matter, Mapping[str, Noul]]
-) -> dict[Matter, Heard]:
+    job: ReportJob, purpose: Purpose, state: Content, asked: Mapping[ExchangeKey, Mapping[str, Noul]]
+) -> dict[ExchangeKey, JudgeAnswers]:
     """In one call. If the cap leaves too little for all, the first are answered."""
     judge, workers = model_for("judge"), _require_workers("judge")
     questions = {f"{matter.subject} {name}": each for matter, named in asked.items() for name, each in named.items()}
@@ -114,7 +114,7 @@ def ask_judge(
     }
     with job.transaction() as db:
         if (left := job.left(db)) <= 0 and not _is_free(judge):
-            return dict.fromkeys(asked, Heard({}, OVER_CAP))
+            return dict.fromkeys(asked, JudgeAnswers({}, OVER_CAP))
         job.reserve(db, reserved := max(0, min(most, left)))
         ids = _open(db, job, purpose, judge, shown)
     request = JudgeRequest(
@@ -134,14 +134,14 @@ def ask_judge(
     except GyrusError:
         judged = Judged(unjudged=dict.fromkeys(questions, Reason.UNAVAILABLE), spend=Spend(cost=reserved))
     heard = {matter: _heard(judged, matter, named, is_short=left < most) for matter, named in asked.items()}
-    endings = [(id_, each.answers, each.setback) for id_, each in zip(ids, heard.values(), strict=True)]
+    endings = [(id_, each.answers, each.failure) for id_, each in zip(ids, heard.values(), strict=True)]
     _close(job, purpose, judged.model or judge.model, reserved, judged.spend, endings)
     return heard
 
 
 def ask_writer(
-    job: ReportJob, purpose: Purpose, matter: Matter, instructions: str, data: list[Block], shape: type[Parsed]
-) -> Parsed | Setback:
+    job: ReportJob, purpose: Purpose, matter: ExchangeKey, instructions: str, data: list[Block], shape: type[Parsed]
+) -> Parsed | ModelFailure:
     writer = model_for("writer")
     _require_workers("writer")
     request = CompleteRequest(instructions=instructions, data=data, repos=[job.repo.name], max_cost=0)
@@ -157,19 +157,19 @@ def ask_writer(
     try:
         reply = calling.call(COMPLETE, job.caller, request)
     except GyrusError as error:
-        lost = Setback(Kind.TRANSIENT, str(error))
+        lost = ModelFailure(FailureKind.TRANSIENT, str(error))
         balance = receipt.read()
         spend = charge_for(job, writer.model, balance) if balance and not balance.is_running else Spend(cost=most)
         _close(job, purpose, writer.model, most, spend, [(id_, None, lost)])
         return lost
-    outcome: Parsed | Setback
+    outcome: Parsed | ModelFailure
     if reply.failure:
-        outcome = setbacks.of_writer(reply.failure, _storable(reply.problem or ""))
+        outcome = failures.of_writer(reply.failure, _storable(reply.problem or ""))
     else:
-        outcome = parse_reply(_storable(reply.text), shape) or Setback(
-            Kind.TRANSIENT, "The writer's reply held no verdict."
+        outcome = parse_reply(_storable(reply.text), shape) or ModelFailure(
+            FailureKind.TRANSIENT, "The writer's reply held no verdict."
         )
-    ending = (id_, _storable(reply.text), outcome if isinstance(outcome, Setback) else None)
+    ending = (id_, _storable(reply.text), outcome if isinstance(outcome, ModelFailure) else None)
     _close(job, purpose, reply.model, most, reply.spend, [ending])
     return outcome
 
@@ -190,15 +190,17 @@ def _is_free(model: Provider) -> bool:
     return not (model.lacks_price or model.cost(1, 1))
 
 
-def _heard(judged: Judged, matter: Matter, names: Mapping[str, Noul], *, is_short: bool) -> Heard:
+def _heard(judged: Judged, matter: ExchangeKey, names: Mapping[str, Noul], *, is_short: bool) -> JudgeAnswers:
     full = {name: f"{matter.subject} {name}" for name in names}
     reasons = [judged.unjudged[each] for each in full.values() if each in judged.unjudged]
-    found = [OVER_CAP if is_short and reason == Reason.CALL_CAP else setbacks.of_judge(reason) for reason in reasons]
+    found = [OVER_CAP if is_short and reason == Reason.CALL_CAP else failures.of_judge(reason) for reason in reasons]
     answers = {name: judged.answers[each].value for name, each in full.items() if each in judged.answers}
-    return Heard(answers, max(found, key=lambda setback: setback.kind, default=None))
+    return JudgeAnswers(answers, max(found, key=lambda failure: failure.kind, default=None))
 
 
-def _open(db: Connection, job: ReportJob, purpose: Purpose, model: Provider, shown: Mapping[Matter, Any]) -> list[int]:
+def _open(
+    db: Connection, job: ReportJob, purpose: Purpose, model: Provider, shown: Mapping[ExchangeKey, Any]
+) -> list[int]:
     common = {**job.owner, "purpose": purpose, "model": model.model}
     rows = [{**common, **vars(matter), "shown": content} for matter, content in shown.items()]
     return list(
@@ -212,17 +214,17 @@ def _close(
     model: str,
     reserved: float,
     spend: Spend,
-    endings: Sequence[tuple[int, object, Setback | None]],
+    endings: Sequence[tuple[int, object, ModelFailure | None]],
 ) -> None:
     rows = [
-        {"row": id_, "model": _storable(model), "answer": answer, "error": setback and setback.problem}
-        for id_, answer, setback in endings
+        {"row": id_, "model": _storable(model), "answer": answer, "error": failure and failure.problem}
+        for id_, answer, failure in endings
     ]
     with job.transaction() as db:
         job.settle(db, reserved, spend)
         db.execute(report_exchanges.update().where(report_exchanges.c.id == bindparam("row")), rows)
-    for *_, setback in endings:
-        metrics.EXCHANGES.labels(purpose, setback.kind.name.lower() if setback else "answered").inc()
+    for *_, failure in endings:
+        metrics.EXCHANGES.labels(purpose, failure.kind.name.lower() if failure else "answered").inc()
 
 
 def _storable(said: str) -> str:

@@ -8,8 +8,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select
 
 from gyrus_review import metrics
+from gyrus_review.failures import Halted
 from gyrus_review.payers import why_key_cannot_pay
-from gyrus_review.setbacks import Halted
 from gyrus_review.tables import reports
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.jobs.job import Job, LeaseLost

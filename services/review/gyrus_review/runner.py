@@ -7,11 +7,11 @@ import structlog
 from sqlalchemy import Connection, exists, func, or_, select
 
 from gyrus_review import metrics
+from gyrus_review.failures import TRIES, Halted, Postponed
 from gyrus_review.funnel import advance
 from gyrus_review.lost_calls import settle_lost_calls
 from gyrus_review.report_job import ReportJob, Stopped
-from gyrus_review.setbacks import TRIES, Halted, Postponed
-from gyrus_review.tables import Step, report_changes, report_commits, reports
+from gyrus_review.tables import ReviewStep, report_changes, report_commits, reports
 from gyrus_shared.errors import Busy, NotReady, Unavailable
 from gyrus_shared.jobs.job import Job, LeaseLost
 from gyrus_shared.messages.review import Status
@@ -110,7 +110,9 @@ def _note(db: Connection, job: ReportJob, **values: object) -> None:
 def _has_work(db: Connection, job: ReportJob) -> bool:
     commit, change = report_commits.c, report_changes.c
     commits = exists().where(commit.report_id == job.report.id, or_(~commit.assessed, commit.unreconciled))
-    changes = exists().where(change.report_id == job.report.id, change.step.in_([Step.SCREEN, Step.VERDICT]))
+    changes = exists().where(
+        change.report_id == job.report.id, change.step.in_([ReviewStep.SCREEN, ReviewStep.VERDICT])
+    )
     findings = exists().where(reports.c.id == job.report.id, ~reports.c.is_checked)
     return bool(db.scalar(select(or_(commits, findings, changes))))
 

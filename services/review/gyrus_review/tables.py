@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import ARRAY, DOUBLE_PRECISION, JSONB
 from gyrus_shared.tables import metadata
 
 
-class Step(StrEnum):
+class ReviewStep(StrEnum):
     """What a change waits for."""
 
     SCREEN = "screen"

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, literal, or_, select
 
-from gyrus_review.setbacks import Setback
+from gyrus_review.failures import ModelFailure
 from gyrus_review.signals import FLAG_AT
-from gyrus_review.tables import Step, report_changes, report_commits
+from gyrus_review.tables import ReviewStep, report_changes, report_commits
 from gyrus_shared.database import among
 from gyrus_shared.messages.findings import Level
 from gyrus_shared.messages.review import Reviewer, Screening, Status, Verdict
@@ -40,10 +40,10 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 def first_step(report: Any, is_doubted: ColumnElement[bool]) -> ColumnElement[str]:
     """With no judge to screen them, the writer gets only the changes that the signals doubt."""
     if "judge" in report.models:
-        return literal(Step.SCREEN.value)
+        return literal(ReviewStep.SCREEN.value)
     if "writer" in report.models:
-        return case((or_(literal(report.thorough), is_doubted), Step.VERDICT.value), else_=Step.DONE.value)
-    return literal(Step.DONE.value)
+        return case((or_(literal(report.thorough), is_doubted), ReviewStep.VERDICT.value), else_=ReviewStep.DONE.value)
+    return literal(ReviewStep.DONE.value)
 
 
 def by_judge(screening: Screening, *, is_doubted: bool, is_broken: bool = False) -> tuple[Verdict, str]:
@@ -66,11 +66,11 @@ def judged(change: Any, verdict: Verdict, by: Reviewer | None, reason: str | Non
     return {"verdict": verdict.value, "judged_by": by, "reason": reason, "risk": risk}
 
 
-def set_back(change: Any, setback: Setback) -> Values:
-    if not setback.is_final(change.attempts):
-        return {"attempts": change.attempts + setback.is_an_attempt}
+def set_back(change: Any, failure: ModelFailure) -> Values:
+    if not failure.is_final(change.attempts):
+        return {"attempts": change.attempts + failure.is_an_attempt}
     verdict = worst([Verdict.ERROR, Verdict(change.verdict)])  # what the judge suspected still stands
-    return {"step": Step.FAILED.value, "verdict": verdict.value, "error": setback.problem}
+    return {"step": ReviewStep.FAILED.value, "verdict": verdict.value, "error": failure.problem}
 
 
 def failing_levels(

@@ -77,13 +77,13 @@ class Ruling(BaseModel):
     ]
 
 
-class Revision(Ruling):
+class RevisedVerdict(Ruling):
     change: str
 
 
 class Reconciliation(BaseModel):
     summary: Prose
-    revisions: list[Revision]
+    revisions: list[RevisedVerdict]
 
 
 def parse_reply(reply: str, shape: type[Parsed]) -> Parsed | None:

@@ -23,12 +23,12 @@ from gyrus_shared.providers.caps import cap_objection, holding
 from gyrus_shared.providers.errors import ModelUnavailable
 from gyrus_shared.providers.local_only import withheld_repos
 from gyrus_shared.queueing.worker import Listener
-from gyrus_writer.audience import Audience, Left
+from gyrus_writer.audience import Audience, ListenerLeft
 from gyrus_writer.checking import check
 from gyrus_writer.completion import Completion
 from gyrus_writer.endings import EMPTY, ENDINGS, log_failure
 from gyrus_writer.prompt import Prompt, build_prompt, fit
-from gyrus_writer.sources import Sources, repos_of, sources_of
+from gyrus_writer.sources import CitableSources, repos_of, sources_of
 from gyrus_writer.spending import record_spend
 
 ANSWERS = Counter("gyrus_writer_answers", "Questions put to the writer", ["outcome"])
@@ -51,7 +51,7 @@ def write(provider: Provider, caller: Caller, request: WriteRequest, listener: L
         started = time.perf_counter()
         try:
             outcome, reason = asyncio.run(audience.while_present(draft.write(left)))
-        except Left:
+        except ListenerLeft:
             ANSWERS.labels("abandoned").inc()
             return labelled(Written(outcome=Outcome.FAILED), "The writer lost touch with the gateway.")
         finally:
@@ -78,9 +78,9 @@ class Draft:
     """An answer being written, from as much of the evidence as the model can take."""
 
     request: WriteRequest
-    sources: Sources
+    sources: CitableSources
     completion: Completion
-    shown: Sources = field(init=False)
+    shown: CitableSources = field(init=False)
     prompt: Prompt = field(init=False)
     max_tokens: int = field(init=False)
 

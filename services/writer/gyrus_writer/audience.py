@@ -17,7 +17,7 @@ TICK_SECONDS = 0.05  # tokens are passed on this often, so that a fast model cos
 KEEP_ALIVE_SECONDS = 10  # proxies close a stream that says nothing
 
 
-class Left(Exception):
+class ListenerLeft(Exception):
     """Nobody is listening any more."""
 
 
@@ -39,18 +39,18 @@ class Audience:
             self._send()
 
     async def while_present(self, work: Coroutine[Any, Any, T]) -> T:
-        """The work's result. If the audience leaves first, the work is cancelled and `Left` is raised."""
+        """The work's result. If the audience leaves first, the work is cancelled and `ListenerLeft` is raised."""
         task = asyncio.create_task(work)
         try:
             self._send()
             while not (await asyncio.wait([task], timeout=TICK_SECONDS))[0]:
                 if self._listener.has_left():
-                    raise Left
+                    raise ListenerLeft
                 if self._unsent or time.monotonic() > self._told_at + KEEP_ALIVE_SECONDS:
                     self._send()
             return task.result()
         except RedisError:  # the audience is out of reach
-            raise Left from None
+            raise ListenerLeft from None
         finally:
             if task.cancel():
                 with suppress(asyncio.CancelledError):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gyrus_shared.messages.writer import Citation, Claim
 from gyrus_writer.citations import BRACKETS, PLACE, cited_by_number, cited_by_place
 from gyrus_writer.quotes import PATH, Vocabulary, is_path
-from gyrus_writer.sources import Sources
+from gyrus_writer.sources import CitableSources
 
 MARK = " [unverified]"
 
@@ -35,7 +35,7 @@ class CheckedAnswer(NamedTuple):
     unverified: list[Claim]
 
 
-def check(answer: str, sources: Sources) -> CheckedAnswer:
+def check(answer: str, sources: CitableSources) -> CheckedAnswer:
     """The answer with a mark after each failure. A block of code gets one mark, on the line after it."""
     vocabulary, marked, copied = Vocabulary(sources), "", 0
     claims: list[Claim] = []
@@ -52,7 +52,7 @@ def check(answer: str, sources: Sources) -> CheckedAnswer:
     )
 
 
-def _claims(part: re.Match[str], sources: Sources, vocabulary: Vocabulary) -> Iterator[Claim]:
+def _claims(part: re.Match[str], sources: CitableSources, vocabulary: Vocabulary) -> Iterator[Claim]:
     def quote(text: str, start: int) -> Claim:
         return Claim(text=text, start=start, end=start + len(text), problem=vocabulary.problem_with(text))
 

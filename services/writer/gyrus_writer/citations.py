@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from gyrus_shared.messages.retrieve import Excerpt
 from gyrus_shared.messages.writer import Citation, Claim
 from gyrus_writer.quotes import PATH, is_path
-from gyrus_writer.sources import Sources
+from gyrus_writer.sources import CitableSources
 
 # Models vary the form that they are asked for: [2], [2:40-44], [c1], [n1], [2, 3], [2-4], [2:L40-L44, 50-52], 【2】.
 _SPAN = r"L?\d{1,9}(?: ?[-–] ?L?\d{1,9})?"
@@ -17,7 +17,7 @@ PLACE = rf"{PATH}(?::|#(?=L)){_SPAN}"  # src/net.c:40-44
 LONGEST_RUN = 20  # of excerpts, in [2-4]
 
 
-def cited_by_number(claim: Claim, sources: Sources) -> Iterator[Citation]:
+def cited_by_number(claim: Claim, sources: CitableSources) -> Iterator[Citation]:
     current: int | None = None  # the excerpt whose lines are being listed
     for reference in re.findall(_REFERENCE, claim.text):
         numbers = [int(digits) for digits in re.findall(r"\d+", reference)]
@@ -36,7 +36,7 @@ def cited_by_number(claim: Claim, sources: Sources) -> Iterator[Citation]:
                 yield _excerpt(claim, number, None, sources)
 
 
-def cited_by_place(claim: Claim, sources: Sources) -> Citation | None:
+def cited_by_place(claim: Claim, sources: CitableSources) -> Citation | None:
     """None if it names no file, as in example.com:8080."""
     path, span = re.split("[:#]", claim.text, maxsplit=1)
     path, numbers = path.removeprefix("./"), [int(digits) for digits in re.findall(r"\d+", span)]
@@ -54,7 +54,7 @@ def cited_by_place(claim: Claim, sources: Sources) -> Citation | None:
     return Citation(**dict(claim) | {"problem": problem}, file=path, line=first, end_line=last)
 
 
-def _excerpt(claim: Claim, number: int, lines: tuple[int, int] | None, sources: Sources) -> Citation:
+def _excerpt(claim: Claim, number: int, lines: tuple[int, int] | None, sources: CitableSources) -> Citation:
     if not (excerpt := sources.excerpts.get(number)):
         return Citation(**dict(claim) | {"problem": f"the writer was shown no excerpt {number}"})
     first, last = lines or (excerpt.line, excerpt.end_line)
@@ -64,13 +64,13 @@ def _excerpt(claim: Claim, number: int, lines: tuple[int, int] | None, sources: 
     return citation
 
 
-def _commit(claim: Claim, number: int, sources: Sources) -> Citation:
+def _commit(claim: Claim, number: int, sources: CitableSources) -> Citation:
     if not (commit := sources.commits.get(number)):
         return Citation(**dict(claim) | {"problem": f"the writer was shown no commit c{number}"})
     return Citation(**dict(claim), number=number, repo=commit.repo, commit=commit.commit)
 
 
-def _note(claim: Claim, number: int, sources: Sources) -> Citation:
+def _note(claim: Claim, number: int, sources: CitableSources) -> Citation:
     if not (note := sources.notes.get(number)):
         return Citation(**dict(claim) | {"problem": f"the writer was shown no note n{number}"})
     return Citation(**dict(claim), number=number, repo=note.repo or None, note=note.id)

@@ -11,7 +11,7 @@ from gyrus_shared.messages.notes import CodeNote
 from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit
 from gyrus_shared.messages.writer import CompleteRequest, Style
 from gyrus_shared.tools.page import folder_line
-from gyrus_writer.sources import Sources, lines_of
+from gyrus_writer.sources import CitableSources, lines_of
 
 RULES = """\
 You answer a question about a codebase from the evidence given, and from nothing else.
@@ -68,7 +68,7 @@ def estimate_tokens(text: str) -> int:
     return math.ceil(plain / 3 + (len(text.encode()) - plain) / 2)
 
 
-def build_prompt(question: str, sources: Sources, style: Style) -> Prompt:
+def build_prompt(question: str, sources: CitableSources, style: Style) -> Prompt:
     mark = _draw_mark()
     by_file = defaultdict(list)
     for number, excerpt in sources.excerpts.items():
@@ -90,11 +90,11 @@ def service_prompt(request: CompleteRequest) -> Prompt:
     return Prompt(system, "\n".join([f"{mark} data", *blocks, f"{mark} end"]))
 
 
-def fit(question: str, sources: Sources, style: Style, tokens: int) -> Sources:
+def fit(question: str, sources: CitableSources, style: Style, tokens: int) -> CitableSources:
     """The best sources whose prompt stays within `tokens`. If even the best excerpt is too long, its first lines."""
     if build_prompt(question, sources, style).tokens <= tokens:
         return sources
-    room, mark = tokens - build_prompt(question, Sources({}, {}), style).tokens, _draw_mark()
+    room, mark = tokens - build_prompt(question, CitableSources({}, {}), style).tokens, _draw_mark()
     notes, notes_room = {}, room * NOTES_SHARE - estimate_tokens(NOTE_RULES)
     for number, note in sources.notes.items():
         if (size := estimate_tokens(_note_block(mark, number, note)) + 1) <= notes_room:
@@ -116,7 +116,7 @@ def fit(question: str, sources: Sources, style: Style, tokens: int) -> Sources:
             excerpt = excerpt.model_copy(update={"code": "\n".join(kept), "end_line": excerpt.line + len(kept) - 1})
         if (size := size_of(number, excerpt)) <= room:
             excerpts[number], room = excerpt, room - size
-    return Sources(excerpts, commits, notes=notes)
+    return CitableSources(excerpts, commits, notes=notes)
 
 
 def _draw_mark() -> str:
@@ -134,7 +134,7 @@ def _excerpt_block(mark: str, number: int, excerpt: Excerpt) -> str:
     return f"{heading}lines {excerpt.line}-{excerpt.end_line}\n" + _defused("\n".join(lines))
 
 
-def _folders_block(mark: str, sources: Sources) -> str:
+def _folders_block(mark: str, sources: CitableSources) -> str:
     return f"{mark} main folders\n" + _barred("\n".join(folder_line(**vars(each)) for each in sources.folders))
 
 

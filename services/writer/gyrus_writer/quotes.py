@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from gyrus_shared.source.languages import language_of
-from gyrus_writer.sources import Sources
+from gyrus_writer.sources import CitableSources
 
 PATH = r"(?<![\w./@+-])[\w./@+-]{1,300}\.[A-Za-z]\w{0,9}\b"
 
@@ -23,7 +23,7 @@ def is_path(text: str) -> bool:
 class Vocabulary:
     """What the writer was shown, without the prompt's own numbering."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: CitableSources) -> None:
         texts = [f"{each.repo}/{each.file}\n{each.symbol}\n{each.code}" for each in sources.excerpts.values()]
         texts += (f"{each.path}/" for each in sources.folders)
         texts += (

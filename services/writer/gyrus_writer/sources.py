@@ -9,7 +9,7 @@ from gyrus_shared.messages.retrieve import Excerpt, RelatedCommit, Retrieved
 
 
 @dataclass(frozen=True)
-class Sources:
+class CitableSources:
     """Best first. A number is a place in the reply's `evidence`, `commits` or `notes`, so omissions leave gaps."""
 
     excerpts: Mapping[int, Excerpt]
@@ -26,12 +26,12 @@ def repos_of(retrieved: Retrieved) -> set[str]:
     return quoted.union(retrieved.commit_by_repo) if retrieved.notes else quoted
 
 
-def sources_of(retrieved: Retrieved, withheld: Collection[str]) -> Sources:
+def sources_of(retrieved: Retrieved, withheld: Collection[str]) -> CitableSources:
     excerpts = {n: excerpt for n, excerpt in enumerate(retrieved.evidence, 1) if excerpt.repo not in withheld}
     commits = {n: commit for n, commit in enumerate(retrieved.commits, 1) if commit.repo not in withheld}
     notes = {n: note for n, note in enumerate(retrieved.notes, 1) if _may_leave(note, withheld)}
     folders = retrieved.folders if excerpts else ()  # they are of the excerpts' repository
-    return Sources(excerpts, commits, folders, notes)
+    return CitableSources(excerpts, commits, folders, notes)
 
 
 def _may_leave(note: CodeNote, withheld: Collection[str]) -> bool:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gyrus_shared.embedders.calibration_pairs import PASSAGES, QUESTIONS
 from gyrus_shared.embedders.model import Embedder, Vectors, check_dimensions, unit
-from gyrus_shared.embedders.yardstick import PASSAGES, QUESTIONS
 from gyrus_shared.providers.errors import ModelUnavailable
 
 # The default model on the yardstick: the mean cosine of unrelated pairs, and how far matching pairs lie above that

@@ -48,7 +48,7 @@ class CallOptions:
     record: Callable[[Spend], None]  # told of every request, from any thread
 
 
-class Client:
+class EmbedderClient:
     """One serves a whole process, so that a provider that asks for a pause gets it from every thread."""
 
     def __init__(self, provider: Provider) -> None:

@@ -17,7 +17,7 @@ PASSAGE_CHARS = 8_000  # only a minified line or a table of data is longer
 QWEN_INSTRUCTION = "Instruct: Given a question about a codebase, retrieve the code or text that answers it\nQuery:"
 
 
-class Limits(NamedTuple):
+class BatchLimits(NamedTuple):
     texts: int  # in a request
     tokens: int
     requests: int  # in flight
@@ -25,9 +25,9 @@ class Limits(NamedTuple):
 
 # Well inside the providers' own limits: a batch then comes back in seconds, and little is lost with one that fails.
 LIMITS = {
-    "voyage": Limits(texts=128, tokens=100_000, requests=8),
-    "deepinfra": Limits(texts=128, tokens=100_000, requests=8),
-    "openai-compatible": Limits(texts=32, tokens=16_000, requests=4),  # it may be one small machine
+    "voyage": BatchLimits(texts=128, tokens=100_000, requests=8),
+    "deepinfra": BatchLimits(texts=128, tokens=100_000, requests=8),
+    "openai-compatible": BatchLimits(texts=32, tokens=16_000, requests=4),  # it may be one small machine
 }
 
 
@@ -36,7 +36,7 @@ def text_of(passage: Passage) -> str:
     return f"{passage.path}\n{passage.piece.symbol}\n{passage.text}"[:PASSAGE_CHARS]
 
 
-def batches(texts: Sequence[str], limits: Limits) -> Iterator[slice]:
+def batches(texts: Sequence[str], limits: BatchLimits) -> Iterator[slice]:
     start = tokens = 0
     for index, size in enumerate(map(estimate_tokens, texts)):
         if index > start and (index - start == limits.texts or tokens + size > limits.tokens):

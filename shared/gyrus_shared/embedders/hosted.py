@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from gyrus_shared.embedders.client import CallOptions, Client
+from gyrus_shared.embedders.client import CallOptions, EmbedderClient
 from gyrus_shared.embedders.formats import text_of
 from gyrus_shared.embedders.model import Vectors
 from gyrus_shared.index.passages import Passage
@@ -28,7 +28,7 @@ WAITED_FOR = Timing(3, RetryPolicy(attempts=2, first_wait=0.2, longest_wait=0.5)
 BACKGROUND = Timing(120, RetryPolicy(attempts=4, first_wait=0.2, longest_wait=10))
 CAP_SECONDS = 60  # between looks at whether a cap was raised, or a new month has begun
 
-_client = functools.cache(Client)
+_client = functools.cache(EmbedderClient)
 
 
 class HostedEmbedder:

@@ -17,7 +17,7 @@ from gyrus_shared.tables.index import removed_repos, repos
 _removed = removed_repos.c
 
 
-class Holder(NamedTuple):
+class NoteOwnerRepo(NamedTuple):
     """The repository that a note is shown under."""
 
     id: int
@@ -26,7 +26,7 @@ class Holder(NamedTuple):
     has_anchors: bool = True  # false where the anchors have moved on to a repository that the caller is not granted
 
 
-def holders_of(db: Connection, repo_ids: Iterable[int | None]) -> dict[int | None, Holder]:
+def holders_of(db: Connection, repo_ids: Iterable[int | None]) -> dict[int | None, NoteOwnerRepo]:
     """By the `repo_id` of notes. One that the caller is not granted is left out."""
     wanted = set(filter(None, repo_ids))
     found = _indexed(db, wanted)
@@ -35,9 +35,11 @@ def holders_of(db: Connection, repo_ids: Iterable[int | None]) -> dict[int | Non
     rows = db.execute(removed_repos.select().where(among(_removed.id, rest))).all()
     holder_ids = {row.holder_id for row in rows}
     removed = db.execute(select(_removed.id, _removed.name).where(among(_removed.id, holder_ids)))
-    holders = _indexed(db, holder_ids) | {row.id: Holder(row.id, row.name, is_removed=True) for row in removed}
+    holders = _indexed(db, holder_ids) | {row.id: NoteOwnerRepo(row.id, row.name, is_removed=True) for row in removed}
     for row in rows:
-        found[row.id] = holders.get(row.holder_id) or Holder(row.id, row.name, is_removed=True, has_anchors=False)
+        found[row.id] = holders.get(row.holder_id) or NoteOwnerRepo(
+            row.id, row.name, is_removed=True, has_anchors=False
+        )
     return found
 
 
@@ -72,6 +74,6 @@ def require_known(db: Connection, repo_ids: Iterable[int | None]) -> None:
             raise NotFound("The repository has just been removed.")
 
 
-def _indexed(db: Connection, ids: set[int]) -> dict[int | None, Holder]:
+def _indexed(db: Connection, ids: set[int]) -> dict[int | None, NoteOwnerRepo]:
     rows = db.execute(select(repos.c.id, repos.c.name).where(among(repos.c.id, ids))).all() if ids else []
-    return {row.id: Holder(row.id, row.name, is_removed=False) for row in rows}
+    return {row.id: NoteOwnerRepo(row.id, row.name, is_removed=False) for row in rows}

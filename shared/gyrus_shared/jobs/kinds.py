@@ -19,7 +19,7 @@ class Lane(StrEnum):
 
 
 @dataclass(frozen=True)
-class Kind:
+class JobKind:
     name: str
     lane: Lane
     # Of one tenant's jobs in a lane, the lowest goes first. Above 0, a job also waits until the tenant's new
@@ -28,21 +28,21 @@ class Kind:
 
 
 STAGES = {
-    Stage.TIP: Kind("tip", Lane.INDEX),
-    Stage.HISTORY: Kind("history", Lane.INDEX, priority=1),
-    Stage.VECTORS: Kind("vectors", Lane.VECTORS, priority=2),
-    Stage.OLD_VECTORS: Kind("old_vectors", Lane.VECTORS, priority=3),
+    Stage.TIP: JobKind("tip", Lane.INDEX),
+    Stage.HISTORY: JobKind("history", Lane.INDEX, priority=1),
+    Stage.VECTORS: JobKind("vectors", Lane.VECTORS, priority=2),
+    Stage.OLD_VECTORS: JobKind("old_vectors", Lane.VECTORS, priority=3),
 }
-SNAPSHOT = Kind("snapshot", Lane.SEARCH)  # its key is the commit
-COMPACTION = Kind("compaction", Lane.SEARCH)
-VECTOR_PURGE = Kind("vector_purge", Lane.SEARCH)
-SUMMARY = Kind("summary", Lane.SEARCH, priority=2)
+SNAPSHOT = JobKind("snapshot", Lane.SEARCH)  # its key is the commit
+COMPACTION = JobKind("compaction", Lane.SEARCH)
+VECTOR_PURGE = JobKind("vector_purge", Lane.SEARCH)
+SUMMARY = JobKind("summary", Lane.SEARCH, priority=2)
 # Takes a share of an embedding stage's backlog, on another worker. Its key is the stage and a number.
-EMBEDDING_HELPER = Kind("embedding_helper", Lane.VECTORS, priority=3)
-POLL = Kind("poll", Lane.POLLS, priority=1)  # of a repository at a URL
-CHECK = Kind("check", Lane.POLLS)  # the same, for a question
-POLL_FOLDERS = Kind("poll_folders", Lane.POLLS)  # of all a tenant's local repositories
-LISTING = Kind("listing", Lane.LISTINGS)  # its key is the organisation's id
-REPORT = Kind("report", Lane.REVIEW)  # its key is the report's id
-PUSH_REVIEW = Kind("push_review", Lane.REVIEW)
-CONSOLIDATION = Kind("consolidation", Lane.MEMORY)  # its key is the scope
+EMBEDDING_HELPER = JobKind("embedding_helper", Lane.VECTORS, priority=3)
+POLL = JobKind("poll", Lane.POLLS, priority=1)  # of a repository at a URL
+CHECK = JobKind("check", Lane.POLLS)  # the same, for a question
+POLL_FOLDERS = JobKind("poll_folders", Lane.POLLS)  # of all a tenant's local repositories
+LISTING = JobKind("listing", Lane.LISTINGS)  # its key is the organisation's id
+REPORT = JobKind("report", Lane.REVIEW)  # its key is the report's id
+PUSH_REVIEW = JobKind("push_review", Lane.REVIEW)
+CONSOLIDATION = JobKind("consolidation", Lane.MEMORY)  # its key is the scope

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, Connection, and_, func
 from sqlalchemy.dialects.postgresql import Insert, insert
 
-from gyrus_shared.jobs.kinds import Kind
+from gyrus_shared.jobs.kinds import JobKind
 from gyrus_shared.observability import current_request_id
 from gyrus_shared.tables.jobs import jobs
 
@@ -21,18 +21,20 @@ QUEUED_AGAIN = {"state": "queued", "round": jobs.c.round + 1, "attempts": 0, "er
 _NAME = ("tenant_id", "repo_id", "kind", "key")
 
 
-def is_job(kind: Kind, repo_id: int | None = None, key: str = "") -> ColumnElement[bool]:
+def is_job(kind: JobKind, repo_id: int | None = None, key: str = "") -> ColumnElement[bool]:
     return and_(jobs.c.kind == kind.name, jobs.c.repo_id == repo_id, jobs.c.key == key)
 
 
-def enqueue(db: Connection, kind: Kind, repo_id: int | None = None, key: str = "", at: datetime | None = None) -> None:
+def enqueue(
+    db: Connection, kind: JobKind, repo_id: int | None = None, key: str = "", at: datetime | None = None
+) -> None:
     """Has the job run now, or by `at`. One that is running runs once more, and one that was cancelled stays so."""
     row = _new_row(kind, repo_id, key).values(due_at=at or func.now(), request_id=current_request_id())
     again = {"due_at": func.least(jobs.c.due_at, row.excluded.due_at), "request_id": row.excluded.request_id}
     db.execute(row.on_conflict_do_update(None, _NAME, set_=QUEUED_AGAIN | again, where=jobs.c.state != "cancelled"))
 
 
-def schedule(db: Connection, kind: Kind, repo_id: int | None = None, key: str = "", *, first_in: timedelta) -> None:
+def schedule(db: Connection, kind: JobKind, repo_id: int | None = None, key: str = "", *, first_in: timedelta) -> None:
     """Starts a recurring job, unless it exists. Each run names the next with `Job.finish`."""
     db.execute(_new_row(kind, repo_id, key).values(state="done", due_at=func.now() + first_in).on_conflict_do_nothing())
 
@@ -47,5 +49,5 @@ def delete_jobs(db: Connection, *where: ColumnElement[bool]) -> None:
     db.execute(jobs.delete().where(*where))
 
 
-def _new_row(kind: Kind, repo_id: int | None, key: str) -> Insert:
+def _new_row(kind: JobKind, repo_id: int | None, key: str) -> Insert:
     return insert(jobs).values(kind=kind.name, lane=kind.lane, priority=kind.priority, repo_id=repo_id, key=key)

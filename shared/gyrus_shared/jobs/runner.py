@@ -15,7 +15,7 @@ from gyrus_shared.database import look_up, notifications, transaction
 from gyrus_shared.disk import disk_is_full
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.jobs.job import Job, LeaseLost
-from gyrus_shared.jobs.kinds import Kind
+from gyrus_shared.jobs.kinds import JobKind
 from gyrus_shared.jobs.queue import NO_LEASE
 from gyrus_shared.queueing.periodic import Every, repeating
 from gyrus_shared.slots import Slots
@@ -40,7 +40,7 @@ _current: ContextVar["LaneRunner"] = ContextVar("lane_runner")
 class LaneRunner:
     """Runs all the kinds of one lane. With a `pool`, it takes only the jobs of that pool's repositories."""
 
-    def __init__(self, handlers: Mapping[Kind, JobHandler], slots: Slots, *, pool: str | None = None) -> None:
+    def __init__(self, handlers: Mapping[JobKind, JobHandler], slots: Slots, *, pool: str | None = None) -> None:
         (self.lane,) = {kind.lane for kind in handlers}
         self.pool, self.slots = pool, slots
         self._handlers = {kind.name: handler for kind, handler in handlers.items()}

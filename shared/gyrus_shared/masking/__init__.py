@@ -12,14 +12,14 @@ from gyrus_shared.masking.assignments import assignment_spans, is_credential
 from gyrus_shared.masking.encoded import encoded_spans
 from gyrus_shared.masking.env_files import env_spans
 from gyrus_shared.masking.keys import KEY_OPENINGS, key_body
-from gyrus_shared.masking.kinds import Kind, kind_of
+from gyrus_shared.masking.kinds import TextKind, kind_of
 from gyrus_shared.masking.kubernetes import secret_spans
 from gyrus_shared.masking.logins import login_spans
 from gyrus_shared.masking.loose_settings import loose_spans
 from gyrus_shared.masking.spans import MARKER, Span, hide
 from gyrus_shared.masking.tokens import token_spans
 
-__all__ = ["MARKER", "MASKING_VERSION", "Kind", "kind_of", "looks_secret", "mask", "mask_file", "mask_key_blocks"]
+__all__ = ["MARKER", "MASKING_VERSION", "TextKind", "kind_of", "looks_secret", "mask", "mask_file", "mask_key_blocks"]
 
 # Raise it, with INDEX_FORMAT, when more is masked: the next migration then masks stored notes and reports again.
 MASKING_VERSION = 2
@@ -28,9 +28,9 @@ _ONE_SHORT_NAME = re.compile(r"[\w.]{0,19}+\s*+")
 _BOM = "\ufeff"
 
 
-def mask(text: str, kind: Kind = Kind.CODE) -> str:
+def mask(text: str, kind: TextKind = TextKind.CODE) -> str:
     """Whole lines of any text without their secrets."""
-    if kind is Kind.CODE and _ONE_SHORT_NAME.fullmatch(text):
+    if kind is TextKind.CODE and _ONE_SHORT_NAME.fullmatch(text):
         return text
     if "\r\n" in text or text.startswith(_BOM):
         return _mask_as_saved(text, kind)
@@ -46,13 +46,13 @@ def mask_key_blocks(text: str) -> str:
     return text
 
 
-def mask_file(text: str, kind: Kind) -> str:
+def mask_file(text: str, kind: TextKind) -> str:
     """The text without the secrets that only the whole file or its kind gives away. `mask` finds the rest in parts."""
     if "Secret" in text:
         text = hide(text, secret_spans(text))
-    if kind is Kind.ENV:
+    if kind is TextKind.ENV:
         text = hide(text, env_spans(text))
-    if kind is not Kind.CODE:
+    if kind is not TextKind.CODE:
         lowered = _lowered(text)
         assigned, loose = assignment_spans(text, lowered, kind), loose_spans(text, lowered)
         text = hide(text, [*assigned, *loose, *encoded_spans(text, _holds_secret)])
@@ -64,7 +64,7 @@ def looks_secret(value: str) -> bool:
     return not value.isalpha() and is_credential("password", value)
 
 
-def _mask_as_saved(text: str, kind: Kind) -> str:
+def _mask_as_saved(text: str, kind: TextKind) -> str:
     """The finders know only LF and no byte order mark, so both are set aside and put back."""
     body = text.lstrip(_BOM)
     lines = body.split("\n")
@@ -77,7 +77,7 @@ def _spans(text: str) -> Iterator[Span]:
     lowered = _lowered(text)
     yield from token_spans(text)
     yield from login_spans(text, lowered)
-    yield from assignment_spans(text, lowered, Kind.CODE)
+    yield from assignment_spans(text, lowered, TextKind.CODE)
     yield from argument_spans(text, lowered)
 
 

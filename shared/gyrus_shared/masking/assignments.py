@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gyrus_shared.masking.kinds import Kind
+from gyrus_shared.masking.kinds import TextKind
 from gyrus_shared.masking.spans import Span
 from gyrus_shared.masking.values import Certainty, is_password, is_shared_secret, is_token
 
@@ -74,9 +74,9 @@ _DESCRIBES_A_PASSWORD = re.compile(
 _NAME_BACKWARDS = re.compile(r"[\w.-]*+")
 
 
-def assignment_spans(text: str, lowered: str, kind: Kind) -> Iterator[Span]:
+def assignment_spans(text: str, lowered: str, kind: TextKind) -> Iterator[Span]:
     has_word = False
-    for hint, pattern in _IN_CODE if kind is Kind.CODE else _IN_SETTINGS:
+    for hint, pattern in _IN_CODE if kind is TextKind.CODE else _IN_SETTINGS:
         if hint in lowered:
             has_word = True
             for head in pattern.finditer(lowered):
@@ -84,7 +84,7 @@ def assignment_spans(text: str, lowered: str, kind: Kind) -> Iterator[Span]:
                 name = (_NAME_BACKWARDS.match(before[::-1]) or [""])[0][::-1]
                 if _names_secret(name, head["word"]):
                     yield from _value_spans(text, head, name, before.removesuffix(name), kind)
-    if kind is not Kind.CODE and "passwords:" in lowered:
+    if kind is not TextKind.CODE and "passwords:" in lowered:
         for block in _PASSWORDS.finditer(lowered):
             entries = _ENTRY.finditer(text, *block.span("entries"))
             yield from (each.span("value") for each in entries if is_credential("password", each["value"], kind))
@@ -94,7 +94,7 @@ def assignment_spans(text: str, lowered: str, kind: Kind) -> Iterator[Span]:
                 yield pair.span("value")
 
 
-def is_credential(name: str, value: str, kind: Kind = Kind.CODE) -> bool:
+def is_credential(name: str, value: str, kind: TextKind = TextKind.CODE) -> bool:
     """Whether the value would be masked if it were assigned to the name."""
     assignment = f'{name}="{value}"'.replace("\u0130", "I")
     return any(assignment_spans(assignment, assignment.lower(), kind))
@@ -109,12 +109,12 @@ def _names_secret(name: str, word: str) -> bool:
     return "public" not in name.lower()
 
 
-def _value_spans(text: str, head: re.Match[str], name: str, before: str, kind: Kind) -> Iterator[Span]:
+def _value_spans(text: str, head: re.Match[str], name: str, before: str, kind: TextKind) -> Iterator[Span]:
     if not (found := _find_value(text, head, name, before, kind)):
         return
     match, certainty = found
     word, value = head["word"], match["value"]
-    if kind is Kind.TYPED and " " in value:
+    if kind is TextKind.TYPED and " " in value:
         return
     test = is_token if word.startswith(("token", "key")) else is_password if word.startswith("p") else is_shared_secret
     if head["qualifier"]:
@@ -126,25 +126,25 @@ def _value_spans(text: str, head: re.Match[str], name: str, before: str, kind: K
 
 
 def _find_value(
-    text: str, head: re.Match[str], name: str, before: str, kind: Kind
+    text: str, head: re.Match[str], name: str, before: str, kind: TextKind
 ) -> tuple[re.Match[str], Certainty] | None:
     start, operator = head.end(), head["operator"] or ""
-    literal = Certainty.STRING if kind is Kind.CODE else Certainty.SETTING
+    literal = Certainty.STRING if kind is TextKind.CODE else Certainty.SETTING
     if head["element"]:
         content = _NAME_FIRST.search(before) and _CONTENT.match(text, start)
         return (content, literal) if content else None
-    if quoted := (kind is not Kind.CODE and _QUOTED_SETTING.match(text, start)) or _QUOTED.match(text, start):
+    if quoted := (kind is not TextKind.CODE and _QUOTED_SETTING.match(text, start)) or _QUOTED.match(text, start):
         if head["call"]:
             return _argument(text, quoted, name, before)
-        if operator.isspace() and not (name.isupper() or kind is Kind.SETTINGS):
+        if operator.isspace() and not (name.isupper() or kind is TextKind.SETTINGS):
             # A call without brackets, as in Gradle or Ruby, or a Lisp's keyword.
             is_call = _LINE_START.search(before) or before.endswith(":")
             return (quoted, Certainty.DOUBTFUL) if is_call else None
         if before.endswith("export ") and operator == "=":
             return quoted, Certainty.SETTING
         return quoted, Certainty.DOUBTFUL if head["prose"] else literal
-    is_setting = kind is not Kind.CODE and (head["pair"] or (operator and _LINE_START.search(before)))
-    is_pasted_code = kind is Kind.TYPED and (operator == " = " or _ARGUMENT.match(text, start))
+    is_setting = kind is not TextKind.CODE and (head["pair"] or (operator and _LINE_START.search(before)))
+    is_pasted_code = kind is TextKind.TYPED and (operator == " = " or _ARGUMENT.match(text, start))
     if is_setting and not is_pasted_code:
         if block := _BLOCK.match(text, start):
             return block, literal
@@ -166,7 +166,7 @@ def _argument(text: str, quoted: re.Match[str], name: str, before: str) -> tuple
 
 
 def _certainty_of_bare(
-    bare: re.Match[str], head: re.Match[str], name: str, before: str, kind: Kind
+    bare: re.Match[str], head: re.Match[str], name: str, before: str, kind: TextKind
 ) -> Certainty | None:
     """None where it is an expression that merely has the shape of a setting."""
     operator, after = head["operator"] or "", bare["after"]
@@ -187,6 +187,6 @@ def _certainty_of_bare(
     is_type = re.search(r"[a-z\d](?:Key|Hash|String|Bytes|Data)$", bare["value"])
     if is_argument or is_type or head["word"] in bare["value"].lower():
         return None
-    if kind is Kind.SETTINGS and operator:
+    if kind is TextKind.SETTINGS and operator:
         return Certainty.SETTING
     return Certainty.STRING if operator in ("=", ": ") and not after.strip() else Certainty.DOUBTFUL

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from gyrus_shared.masking.env_files import ENV_FILE
 
 
-class Kind(Enum):
+class TextKind(Enum):
     CODE = auto()  # or prose: what follows `password =` may be a variable or a label, so it must look like a secret
     TYPED = auto()  # a question or a note, in which a pasted setting is a setting
     SETTINGS = auto()  # every value is a literal, so a password is one whatever it looks like
@@ -30,8 +30,8 @@ _ONE_SECRET = re.compile(
 )
 
 
-def kind_of(path: str) -> Kind:
+def kind_of(path: str) -> TextKind:
     path = f"/{path.lower()}"
     if ENV_FILE.fullmatch(path.rpartition("/")[2]) or _ONE_SECRET.search(path):
-        return Kind.ENV
-    return Kind.SETTINGS if _SETTINGS.search(path) and not _TRANSLATIONS.search(path) else Kind.CODE
+        return TextKind.ENV
+    return TextKind.SETTINGS if _SETTINGS.search(path) and not _TRANSLATIONS.search(path) else TextKind.CODE

@@ -45,7 +45,7 @@ class Caller(BaseModel):
     role: Role = "read"
     repo_ids: tuple[int, ...] | None = None  # the key's grants; None for every repository
     local_only: bool = False  # it treats every repository as local-only
-    patience: int | None = None  # seconds, after which it would rather be told how far an index has got
+    max_wait: int | None = None  # seconds, after which it would rather be told how far an index has got
 
 
 class Envelope(BaseModel):

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, select, text
 
 from gyrus_shared.index.masked_names import with_masked_name
-from gyrus_shared.masking import MARKER, MASKING_VERSION, Kind, kind_of, mask
+from gyrus_shared.masking import MARKER, MASKING_VERSION, TextKind, kind_of, mask
 from gyrus_shared.tables.notes import anchors
 from gyrus_shared.tables.tenancy import masking
 
@@ -60,7 +60,7 @@ def mask_stored_text(db: Connection) -> None:
 
 
 def _masked(value: str) -> str:
-    return mask(f"{value}\n", Kind.TYPED).removesuffix("\n")
+    return mask(f"{value}\n", TextKind.TYPED).removesuffix("\n")
 
 
 def _mask_notes(db: Connection) -> None:
@@ -89,7 +89,7 @@ def _mask_report(db: Connection, report: str) -> None:
     replacements: dict[str, str] = {}
     for change in _rows(db, "SELECT file, symbol, diff FROM report_changes WHERE report_id = :report", report=report):
         kind, diff = kind_of(change.file), change.diff
-        if kind is Kind.SETTINGS and (entries := _SECRET_ENTRIES.get(change.symbol.partition(".")[0])):
+        if kind is TextKind.SETTINGS and (entries := _SECRET_ENTRIES.get(change.symbol.partition(".")[0])):
             diff = entries.sub(rf"\g<1>{MARKER}", diff)
         before, after = ([line[1:] for line in each.split("\n")] for each in (change.diff, diff))
         lines = zip(before, mask("\n".join(after), kind).split("\n"), strict=True)

@@ -17,12 +17,12 @@ CROWD, CROWD_SECONDS = 32, 5
 TENANT_FLOOR = 8  # however long the queue, a tenant may have this many in it: another's flood must not shut it out
 
 
-class Waiting(NamedTuple):
+class WaitingCall(NamedTuple):
     reply_key: str
     seconds: float
 
 
-def join(queue: str, reply_key: str, now: float) -> list[Waiting]:
+def join(queue: str, reply_key: str, now: float) -> list[WaitingCall]:
     """Gives those ahead of it. `now` is on Redis's clock."""
     key = queues.waiting_key(queue)
     with queues.redis().pipeline() as pipeline:
@@ -31,10 +31,10 @@ def join(queue: str, reply_key: str, now: float) -> list[Waiting]:
         pipeline.zadd(key, {reply_key: now})
         pipeline.expire(key, FORGOTTEN_SECONDS)
         _, ahead, *_ = pipeline.execute()
-    return [Waiting(member.decode(), now - since) for member, since in ahead]
+    return [WaitingCall(member.decode(), now - since) for member, since in ahead]
 
 
-def has_room(ahead: Sequence[Waiting], tenant_id: int, workers: int) -> bool:
+def has_room(ahead: Sequence[WaitingCall], tenant_id: int, workers: int) -> bool:
     is_stuck = len(ahead) >= CROWD and ahead[0].seconds > CROWD_SECONDS
     if len(ahead) < MOST_PER_WORKER * workers and not is_stuck:
         return True

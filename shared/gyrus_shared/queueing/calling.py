@@ -1,6 +1,6 @@
 """The caller's side of a call: when to send it, when to give up, and how to read what comes back.
 
-`Exchange` holds those rules. `call` drives it from a worker's thread, and the gateway drives it from its event loop.
+`PendingCall` holds those rules. `call` drives it from a worker's thread, and the gateway drives it from its event loop.
 """
 
 import time
@@ -28,7 +28,7 @@ IN_PROGRESS_SHARE = 0.8  # of a call's time, during which it is sent again while
 SHED = Counter("gyrus_calls_shed", "Calls refused because their queue was full or too slow", ["queue", "pool"])
 
 
-class Sighting(NamedTuple):
+class CallState(NamedTuple):
     """What Redis says of a call and its queue, at one moment."""
 
     now: float
@@ -38,7 +38,7 @@ class Sighting(NamedTuple):
     is_in_hand: bool  # a living worker has it, or has answered
 
 
-class Exchange(Generic[Request, Reply]):
+class PendingCall(Generic[Request, Reply]):
     def __init__(
         self,
         call: Call[Request, Reply],
@@ -66,7 +66,7 @@ class Exchange(Generic[Request, Reply]):
         self._sends, self._sent_at = 0, 0.0
         self._shed = SHED.labels(call.service, self.pool)
 
-    def tend(self) -> None:
+    def ensure_sent(self) -> None:
         """Sends the call, again if need be. Raises once no reply can be expected. Blocks on Redis."""
         queues.fail_if_frozen()
         service, seen = self.call.service, self._look()
@@ -93,7 +93,7 @@ class Exchange(Generic[Request, Reply]):
             return was_waiting and backlog.take(self.queue, self.reply_key, "nobody", self.call.timeout)
         return False
 
-    def patience(self) -> float:
+    def seconds_to_wait(self) -> float:
         """How long to wait for a frame before looking at the workers again. Raises when time is up."""
         if (left := self._deadline - time.monotonic()) <= 0:
             raise Unavailable(f"The {self.call.service} service did not answer within {self.timeout:.3g} s.")
@@ -114,14 +114,14 @@ class Exchange(Generic[Request, Reply]):
     def start_over(self, progress: InProgress) -> float:
         """Makes it a new call, and gives how long to wait before sending it. Raises when time is nearly up."""
         waited = self.timeout - (self._deadline - time.monotonic())
-        patience = self.envelope.caller.patience
-        if waited > IN_PROGRESS_SHARE * self.timeout or (patience is not None and waited > patience):
+        max_wait = self.envelope.caller.max_wait
+        if waited > IN_PROGRESS_SHARE * self.timeout or (max_wait is not None and waited > max_wait):
             raise NotReady(str(progress))
         self.envelope = self.envelope.model_copy(update={"call_id": uuid.uuid4().hex, "sent_at": time.time()})
         self.reply_key, self._sends = queues.reply_key(self.envelope.caller.tenant_id, self.envelope.call_id), 0
         return min(1, 0.02 + waited / 10)
 
-    def _look(self) -> Sighting:
+    def _look(self) -> CallState:
         with queues.redis().pipeline() as look:
             look.time()
             look.zrange(queues.workers_key(self.queue), 0, -1, withscores=True)
@@ -133,7 +133,7 @@ class Exchange(Generic[Request, Reply]):
         since = seconds - queues.PRESUMED_DEAD_SECONDS
         live, leaving = ({worker for worker, beat in each if beat >= since} for each in heartbeats)
         is_in_hand = bool(has_reply) or taker in live or taker in leaving
-        return Sighting(seconds + microseconds / 1e6, live, queued_at is not None, taker, is_in_hand)
+        return CallState(seconds + microseconds / 1e6, live, queued_at is not None, taker, is_in_hand)
 
     def _send(self, workers: set[bytes], now: float, *, is_abandoned: bool) -> None:
         if self._sends == 2:  # the call may be what kills them
@@ -155,18 +155,18 @@ class Exchange(Generic[Request, Reply]):
 
 def call(what: Call[Request, Reply], caller: Caller, request: Request, *, timeout: float | None = None) -> Reply:
     """Ask another service and wait. Raises at once if it has no worker or no room, and after `timeout` seconds."""
-    exchange = Exchange(what, caller, request, timeout=timeout)
+    pending = PendingCall(what, caller, request, timeout=timeout)
     try:
         with redis_explained():
             while True:
-                exchange.tend()
-                if popped := queues.redis().blpop([exchange.reply_key], timeout=exchange.patience()):
+                pending.ensure_sent()
+                if popped := queues.redis().blpop([pending.reply_key], timeout=pending.seconds_to_wait()):
                     try:
-                        return exchange.reply(popped[1])
+                        return pending.reply(popped[1])
                     except InProgress as progress:
-                        time.sleep(exchange.start_over(progress))
+                        time.sleep(pending.start_over(progress))
     finally:
-        exchange.withdraw()
+        pending.withdraw()
 
 
 @contextmanager

@@ -22,7 +22,7 @@ PING_SECONDS = 5
 TRIES_PER_REPORT = 30
 
 
-class Heart:
+class Heartbeat:
     """It beats on while a stopping worker finishes its calls, in a set that callers send no new ones to."""
 
     def __init__(self, worker: str, queue: str) -> None:
@@ -82,7 +82,7 @@ def _ping() -> None:
     pass
 
 
-class Echo:
+class SelfCheck:
     """Sends the worker a task on a queue of its own. Receiving it needs no free thread, so a busy worker is healthy."""
 
     def __init__(self, worker: str) -> None:

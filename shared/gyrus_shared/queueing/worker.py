@@ -27,7 +27,7 @@ from gyrus_shared.queueing import backlog, queues
 from gyrus_shared.queueing.calling import redis_explained
 from gyrus_shared.queueing.fairness import FairThreads, PlainThreads
 from gyrus_shared.queueing.periodic import TICK, Every, repeating, run_on_tick
-from gyrus_shared.queueing.presence import Echo, Heart, PromptConsumer
+from gyrus_shared.queueing.presence import Heartbeat, PromptConsumer, SelfCheck
 
 log = structlog.get_logger()
 
@@ -88,7 +88,7 @@ def run_worker(
     runner = PlainThreads(threads) if isinstance(threads, int) else threads
 
     def on_ready(**_: object) -> None:
-        heart.start()
+        heartbeat.start()
         background.enter_context(repeating(periodic))
         background.enter_context(running_jobs(lanes))
 
@@ -104,11 +104,11 @@ def run_worker(
         app.task(name=handler.call.name)(_as_task(handler, worker, pool, runner))
     app.task(name=TICK)(receive_tick)
 
-    heart, echo = Heart(worker, queue), Echo(worker)
-    check_health_with(lambda: not heart.is_leaving and echo.comes_back())
+    heartbeat, self_check = Heartbeat(worker, queue), SelfCheck(worker)
+    check_health_with(lambda: not heartbeat.is_leaving and self_check.comes_back())
     signals.worker_init.connect(lambda sender, **_: setattr(sender, "consumer_cls", PromptConsumer), weak=False)
     signals.worker_ready.connect(on_ready, weak=False)
-    signals.worker_shutting_down.connect(lambda **_: heart.leave(), weak=False)
+    signals.worker_shutting_down.connect(lambda **_: heartbeat.leave(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
     # Celery objects to root because of pickle, which is not accepted here.
     os.environ["C_FORCE_ROOT"] = "1"
@@ -116,12 +116,12 @@ def run_worker(
     with Path(os.devnull).open("wb") as nowhere:  # Celery writes plain lines there as it stops, and logs are JSON
         os.dup2(nowhere.fileno(), 1)
     log.info("starting", pool=pool)
-    options = ["--pool=solo", f"--queues={queue},{echo.queue}"]
+    options = ["--pool=solo", f"--queues={queue},{self_check.queue}"]
     try:
         app.worker_main(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])
     finally:
         runner.shutdown()
-        heart.stop()
+        heartbeat.stop()
         background.close()
 
 

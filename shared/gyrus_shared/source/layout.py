@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Aside(Enum):
+class NonSource(Enum):
     VENDORED = auto()
     DATA = auto()
     TEST = auto()
@@ -18,8 +18,8 @@ class Aside(Enum):
     DOCS = auto()
 
 
-class Hint(NamedTuple):
-    aside: Aside
+class FolderHint(NamedTuple):
+    aside: NonSource
     name: str  # the folder's, in lower case
     at_top: bool  # directly in a project's own folder, or in one that is already set aside
     in_source: bool  # under `src` or the like
@@ -28,11 +28,11 @@ class Hint(NamedTuple):
 
 
 _HINTS = {
-    Aside.VENDORED: r"_?vendor(?:ed)?|(?:third|3rd)[_-]?party|node_modules|bower_components|deps|extern(?:als?)?",
-    Aside.DATA: r"testdata|(?:__)?fixtures?(?:__)?",
-    Aside.TEST: r"(?:.*[._-])?tests?|__(?:tests|mocks)__|specs?|e2e|benchmarks?|benches",
-    Aside.EXAMPLE: r"examples?|samples?|demos?",
-    Aside.DOCS: r"docs?|documentation",
+    NonSource.VENDORED: r"_?vendor(?:ed)?|(?:third|3rd)[_-]?party|node_modules|bower_components|deps|extern(?:als?)?",
+    NonSource.DATA: r"testdata|(?:__)?fixtures?(?:__)?",
+    NonSource.TEST: r"(?:.*[._-])?tests?|__(?:tests|mocks)__|specs?|e2e|benchmarks?|benches",
+    NonSource.EXAMPLE: r"examples?|samples?|demos?",
+    NonSource.DOCS: r"docs?|documentation",
 }
 _HINT = re.compile("|".join(f"(?P<{aside.name}>{names})" for aside, names in _HINTS.items()))
 _MANIFEST = re.compile(
@@ -69,9 +69,9 @@ class Layout:
                 self._projects.add(folder)
             elif _LICENCE.fullmatch(name.lower()):
                 self._licensed.add(folder)
-        self._hints: dict[str, list[Hint]] = {}
+        self._hints: dict[str, list[FolderHint]] = {}
 
-    def hints(self, folder: str) -> list[Hint]:
+    def hints(self, folder: str) -> list[FolderHint]:
         """For a file in this folder."""
         if (known := self._hints.get(folder)) is None:
             if len(self._hints) > 100_000:
@@ -79,12 +79,12 @@ class Layout:
             known = self._hints[folder] = self._find_hints(folder)
         return known
 
-    def _find_hints(self, folder: str) -> list[Hint]:
+    def _find_hints(self, folder: str) -> list[FolderHint]:
         hints = []
         if source_set := SOURCE_SET.search(folder):
             folder = folder[: source_set.start()]
             if TEST_SET.match(source_set["name"]):
-                hints.append(Hint(Aside.TEST, "__tests__", True, False, False, False))
+                hints.append(FolderHint(NonSource.TEST, "__tests__", True, False, False, False))
         names = folder.split("/")
         paths = ["/".join(names[: depth + 1]) for depth in range(len(names))]
         at_top, in_source, in_project, is_aside, parent = True, False, "" in self._projects, False, ""
@@ -93,10 +93,10 @@ class Layout:
             # A generator's default name, such as demo/pom.xml, for the only project there is.
             is_the_product = is_project and not in_project and name in ("demo", "sample", "example")
             if (found := _HINT.fullmatch(name)) and not is_the_product:
-                aside = Aside[found.lastgroup or ""]
+                aside = NonSource[found.lastgroup or ""]
                 is_placed = at_top or is_aside or (name == "vendor" and parent in _ASSET_FOLDERS)
                 is_licensed = not self._licensed.isdisjoint(paths[depth:])
-                hints.append(Hint(aside, name, is_placed, in_source, path in self._packages, is_licensed))
+                hints.append(FolderHint(aside, name, is_placed, in_source, path in self._packages, is_licensed))
                 is_aside = is_aside or (at_top and name in ("test", "tests", "examples", "doc", "docs"))
             at_top, in_project, parent = is_project, in_project or is_project, name
             in_source = not is_project and (in_source or name in _SOURCE_FOLDERS)

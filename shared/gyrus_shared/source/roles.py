@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from gyrus_shared.source import conventions
 from gyrus_shared.source.attributes import Attributes
-from gyrus_shared.source.layout import Aside, Hint, Layout, shapes_layout
+from gyrus_shared.source.layout import FolderHint, Layout, NonSource, shapes_layout
 
 
 class Role(StrEnum):
@@ -81,7 +81,7 @@ class Surroundings(NamedTuple):
     """All that the context files say of one path. With the file's own name and text, that decides its role."""
 
     attributes: tuple[tuple[str, bool], ...]
-    hints: tuple[Hint, ...]
+    hints: tuple[FolderHint, ...]
 
     def digest(self) -> str:
         return blake2b(repr(self).encode(), digest_size=6).hexdigest() if self.attributes or self.hints else ""
@@ -146,12 +146,12 @@ def _is_test(path: str, text: str, *, is_code: bool) -> bool:
     return path.endswith(".sh") or text.startswith("#!/bin/") or conventions.holds_tests(text)
 
 
-def _holds(hint: Hint, path: str, text: str, *, is_code: bool) -> bool:
+def _holds(hint: FolderHint, path: str, text: str, *, is_code: bool) -> bool:
     """Whether there is evidence that the folder is what its name suggests."""
     if hint.name in _RESERVED_FOLDERS:
         return True
     is_c = _C_FAMILY.search(path) is not None
-    if hint.aside == Aside.VENDORED:
+    if hint.aside == NonSource.VENDORED:
         return hint.is_licensed or _holds_copies(hint, path, is_c=is_c)
     if is_code and not is_c:
         return _holds_for_module(hint, path, text)
@@ -160,11 +160,11 @@ def _holds(hint: Hint, path: str, text: str, *, is_code: bool) -> bool:
     if hint.at_top or hint.name in ("test", "tests", "e2e"):
         return True
     if is_code:
-        return not hint.in_source and (hint.aside == Aside.TEST or hint.name == "examples")
+        return not hint.in_source and (hint.aside == NonSource.TEST or hint.name == "examples")
     return not (hint.in_source and path.endswith((".html", ".css", ".scss")))  # an application's own pages
 
 
-def _holds_copies(hint: Hint, path: str, *, is_c: bool) -> bool:
+def _holds_copies(hint: FolderHint, path: str, *, is_c: bool) -> bool:
     if hint.name in ("deps", "extern", "external", "externals"):
         # C has no package manager, so projects copy libraries there. Elsewhere these are modules' names.
         return hint.at_top and is_c
@@ -174,16 +174,16 @@ def _holds_copies(hint: Hint, path: str, *, is_c: bool) -> bool:
     return not is_own_module
 
 
-def _holds_for_module(hint: Hint, path: str, text: str) -> bool:
+def _holds_for_module(hint: FolderHint, path: str, text: str) -> bool:
     """In a language with modules, a folder's name is part of the name by which its code is imported."""
-    if hint.aside == Aside.TEST:
+    if hint.aside == NonSource.TEST:
         return _holds_test_module(hint, path, text)
     if hint.at_top:
         return hint.name == "examples" or not hint.is_package
     return hint.name == "examples" and not hint.in_source and conventions.is_program(text)
 
 
-def _holds_test_module(hint: Hint, path: str, text: str) -> bool:
+def _holds_test_module(hint: FolderHint, path: str, text: str) -> bool:
     if hint.name in ("spec", "specs"):
         return (hint.at_top and path.endswith((".rb", ".lua"))) or conventions.holds_tests(text)
     if hint.at_top or hint.name == "e2e" or "/bench_" in path:

@@ -3,7 +3,7 @@
 import re
 
 from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized, Unavailable
-from gyrus_shared.tools.page import LINE_CHARS, Page, inline
+from gyrus_shared.tools.page import LINE_CHARS, TextPage, inline
 
 # A test checks that the services still say each of these.
 IN_TOOLS = {
@@ -36,6 +36,6 @@ def for_agents(text: str) -> str:
 
 def advise(error: GyrusError) -> str:
     first, *rest = (inline(line, LINE_CHARS) for line in for_agents(str(error)).split("\n"))
-    page = Page()
+    page = TextPage()
     page.fill([f"Error: {first}", *(f"> {line.strip()}" for line in rest)])  # it may quote the repository
     return page.text((), *filter(None, [_NEXT_STEP.get(type(error))]))

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from gyrus_shared.rest import Json
-from gyrus_shared.tools.context import Context
+from gyrus_shared.tools.context import ToolContext
 from gyrus_shared.tools.history import byline
-from gyrus_shared.tools.page import Page, inline, more
+from gyrus_shared.tools.page import TextPage, inline, more
 from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
 
 ROWS_SHOWN = 200
@@ -13,18 +13,18 @@ OWNERS_SHOWN = 10
 SUBJECT_CHARS = 120
 
 
-class Blame(Arguments):
+class BlameArguments(Arguments):
     name: Short = Field(description="PATH, PATH:LINE, PATH:LINE-LINE or SYMBOL.")
     repo: Repo = None
     at: At = None
     offset: Offset = 0
 
 
-async def blame(context: Context, arguments: Blame) -> str:
+async def blame(context: ToolContext, arguments: BlameArguments) -> str:
     """The commit that last changed each line, past moves and white space, and who knows the file."""
     aim = await context.aim(arguments.repo, arguments.at)
     reply = await context.get("/api/blame", **arguments.model_dump() | aim.fields, limit=ROWS_SHOWN)
-    page, owners = Page(), reply["owners"]
+    page, owners = TextPage(), reply["owners"]
     page.add(f"Last changes to {inline(reply['file'])} in {inline(reply['repo'])} at {reply['commit'][:12]}.")
     if owners:
         most = ", ".join(f"{inline(owner['author'], 80)} {owner['lines']:,}" for owner in owners[:OWNERS_SHOWN])

@@ -16,7 +16,7 @@ RETRY_SECONDS = 1
 
 
 @dataclass(frozen=True)
-class Aim:
+class CallTarget:
     """The repository and revision that a call means."""
 
     repo: str | None
@@ -31,31 +31,31 @@ class Aim:
 
 
 @dataclass
-class Progress:
+class ToolProgress:
     """Sent to the client while it waits, and given as the reason if time runs out."""
 
     doing: str = "Waiting for the server."
 
 
 @dataclass
-class Context:
+class ToolContext:
     """Over HTTP there is no working directory. `gyrus mcp` overrides the methods that need one."""
 
     http: httpx.AsyncClient  # sends the caller's key and the tool's name
-    progress: Progress
+    progress: ToolProgress
 
-    async def aim(self, repo: str | None, at: str | None) -> Aim:
-        return Aim(repo, at)
+    async def aim(self, repo: str | None, at: str | None) -> CallTarget:
+        return CallTarget(repo, at)
 
-    async def aim_across(self, repo: str | None, repos: list[str] | None, at: str | None) -> Aim:
+    async def aim_across(self, repo: str | None, repos: list[str] | None, at: str | None) -> CallTarget:
         """Beside `repos`, a repository is meant only if it is named or is the working directory's."""
         if repos and not (repo or await self.working_repo()):
-            return Aim(None, at)
+            return CallTarget(None, at)
         return await self.aim(repo, at)
 
-    async def aim_everywhere(self, at: str | None) -> Aim:
+    async def aim_everywhere(self, at: str | None) -> CallTarget:
         """A repository is meant beside all the others only for its uncommitted work."""
-        return Aim(None, at)
+        return CallTarget(None, at)
 
     async def working_repo(self) -> str | None:
         """The name under which the working directory is indexed."""
@@ -65,7 +65,7 @@ class Context:
         """Warnings about those files that are not on disk as they are at the commit."""
         return []
 
-    async def warnings(self, aim: Aim, reply: Json, files: Iterable[str] = ()) -> list[str]:
+    async def warnings(self, aim: CallTarget, reply: Json, files: Iterable[str] = ()) -> list[str]:
         on_disk = await self.differences(reply["commit"], files) if aim.on_disk and reply["commit"] else []
         return [*aim.warnings, *on_disk, *map(for_agents, reply.get("warnings", []))]
 

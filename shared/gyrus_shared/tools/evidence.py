@@ -6,14 +6,14 @@ from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.excerpt_notes import about_excerpt
 from gyrus_shared.messages.retrieve import OUTLINE_LEADS
 from gyrus_shared.rest import Json
-from gyrus_shared.tools.context import Context
+from gyrus_shared.tools.context import ToolContext
 from gyrus_shared.tools.history import byline
 from gyrus_shared.tools.notes import code_notes
 from gyrus_shared.tools.outline import add_outline
 from gyrus_shared.tools.page import (
     MOST_TOKENS,
     USUAL_TOKENS,
-    Page,
+    TextPage,
     count,
     folder_line,
     inline,
@@ -34,7 +34,7 @@ COMMITS_SHOWN = 5
 WEAK_LEADS = 40  # where little fits the question
 
 
-class Question(Arguments):
+class QuestionArguments(Arguments):
     question: Text = Field(description="A full question in plain words; or an identifier, error or stack trace.")
     repo: Short | None = Field(None, description='Default: the working directory\'s, or the only one. "*": any.')
     at: At = None
@@ -44,7 +44,7 @@ class Question(Arguments):
     offset: Offset = 0
 
 
-async def retrieve(context: Context, arguments: Question) -> str:
+async def retrieve(context: ToolContext, arguments: QuestionArguments) -> str:
     """Use this first for any question about a codebase: where something is, how it works, what a change must touch,
     why or when it changed. Returns the best excerpts, related commits and notes, and an outline of other likely
     symbols. Then pass all that you need from the outline to one `read`."""
@@ -74,7 +74,7 @@ async def retrieve(context: Context, arguments: Question) -> str:
     shown, cut = _add_evidence(page, reply)
     page.lines += commits
     if arguments.offset:  # the first page was laid out all the same, since what it cuts heads the outline
-        page, shown = Page(), []
+        page, shown = TextPage(), []
         page.add(_heading(reply))
     leads = [*cut, *reply["leads"]][: WEAK_LEADS if reply.get("fit") == "weak" else None]
     closing = _add_leads(page, reply, leads, arguments.offset)
@@ -82,7 +82,7 @@ async def retrieve(context: Context, arguments: Question) -> str:
     return page.text([*warnings, *lowered], *closing)
 
 
-class Names(Arguments):
+class ReadArguments(Arguments):
     names: list[Short] = Field(description="Each PATH:SYMBOL, PATH:LINE-LINE, SYMBOL or PATH.")
     question: Text | None = Field(None, description="What is too long is cut to the parts that this needs.")
     repo: Repo = None
@@ -90,7 +90,7 @@ class Names(Arguments):
     max_chars: int | None = Field(None, ge=1)
 
 
-async def read(context: Context, arguments: Names) -> str:
+async def read(context: ToolContext, arguments: ReadArguments) -> str:
     """The source of many symbols in one call. After `retrieve`, name everything in its outline that may bear on the
     question, often 10 to 25, and give the same question."""
     aim = await context.aim(arguments.repo, arguments.at)
@@ -106,9 +106,9 @@ async def read(context: Context, arguments: Names) -> str:
     return page.text([*warnings, *lowered])
 
 
-def _sized(asked: int | None, usual: int, usual_share: float) -> tuple[Page, int, list[str]]:
+def _sized(asked: int | None, usual: int, usual_share: float) -> tuple[TextPage, int, list[str]]:
     """A page, the characters of source to ask for, and a warning if that is fewer than the caller wanted."""
-    page = Page(MOST_TOKENS if asked and asked > usual else USUAL_TOKENS)
+    page = TextPage(MOST_TOKENS if asked and asked > usual else USUAL_TOKENS)
     if not asked:
         return page, min(usual, int(usual_share * page.bytes_left)), []
     most = min(MOST_SOURCE_CHARS, int(SOURCE_SHARE * page.bytes_left))
@@ -123,7 +123,7 @@ def _heading(reply: Json) -> str:
     return f"Evidence from {places or count(len(reply['commit_by_repo']), 'repo')}, best first."
 
 
-def _add_evidence(whole_page: Page, reply: Json) -> tuple[list[Json], list[Json]]:
+def _add_evidence(whole_page: TextPage, reply: Json) -> tuple[list[Json], list[Json]]:
     """The excerpts that are shown, and the others as leads."""
     page = whole_page.part(EXCERPTS_SHARE)
     shown: list[Json] = []
@@ -145,7 +145,7 @@ def _add_evidence(whole_page: Page, reply: Json) -> tuple[list[Json], list[Json]
     return shown, cut
 
 
-def _commits(page: Page, reply: Json) -> Page:
+def _commits(page: TextPage, reply: Json) -> TextPage:
     if reply["commits"]:
         page.add("", "Related commits (`history` with `commit` shows one whole):")
     for commit in reply["commits"][:COMMITS_SHOWN]:
@@ -155,7 +155,7 @@ def _commits(page: Page, reply: Json) -> Page:
     return page
 
 
-def _add_leads(page: Page, reply: Json, leads: list[Json], offset: int) -> list[str]:
+def _add_leads(page: TextPage, reply: Json, leads: list[Json], offset: int) -> list[str]:
     """Gives the closing line."""
     shown = 0
     if leads[offset:] and page.add("", "Also likely, best first. `read` takes each as PATH:NAME or PATH:LINE-LINE:"):

@@ -5,8 +5,8 @@ from pydantic import Field
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.rest import Json, segment
-from gyrus_shared.tools.context import Aim, Context
-from gyrus_shared.tools.page import Page, count, inline, more, place, quoted
+from gyrus_shared.tools.context import CallTarget, ToolContext
+from gyrus_shared.tools.page import TextPage, count, inline, more, place, quoted
 from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
 
 VERSIONS_SHOWN = 15
@@ -20,7 +20,7 @@ NAMES_SHOWN = 6
 _LISTS = ("updated", "new", "obsoleted", "moved")
 
 
-class History(Arguments):
+class HistoryArguments(Arguments):
     name: Short | None = Field(None, description="As for `symbol`; a deleted one too.")
     commit: Short | None = Field(None, description="Instead of `name`: a revision.")
     repo: Repo = None
@@ -28,7 +28,7 @@ class History(Arguments):
     offset: Offset = 0
 
 
-async def history(context: Context, arguments: History) -> str:
+async def history(context: ToolContext, arguments: HistoryArguments) -> str:
     """Who changed what, when and why. With `name`: each change to that symbol or file, through renames. With `commit`:
     its message and diffs. With neither: the latest commits."""
     if arguments.name and arguments.commit:
@@ -45,7 +45,7 @@ async def history(context: Context, arguments: History) -> str:
             aim.warnings.append("The file also has uncommitted changes, which are not listed.")
         return await _timeline(context, aim, reply["file"], arguments.offset)
 
-    page, subject = Page(), place(reply["file"], None, reply["symbol"])
+    page, subject = TextPage(), place(reply["file"], None, reply["symbol"])
     page.add(f"{count(reply['total'], 'change')} to {subject} {_up_to(reply)}, newest first.")
     shown = page.fill_some([_version(*each) for each in enumerate(reply["versions"], arguments.offset + 1)])
     warnings = await context.warnings(aim, reply, [reply["file"]])
@@ -73,9 +73,9 @@ def _change(change: Json, diff_lines: int) -> list[str]:
     return [title, *(quoted(change["diff"], diff_lines) if change["diff"] else [])]
 
 
-async def _timeline(context: Context, aim: Aim, file: str | None, offset: int) -> str:
+async def _timeline(context: ToolContext, aim: CallTarget, file: str | None, offset: int) -> str:
     reply = await context.get("/api/timeline", **aim.fields, file=file, limit=COMMITS_SHOWN, offset=offset)
-    page, subject = Page(), f" to {inline(file)}" if file else ""
+    page, subject = TextPage(), f" to {inline(file)}" if file else ""
     page.add(f"{count(reply['total'], 'commit')}{subject} {_up_to(reply)}, newest first. `commit` shows one whole.")
     shown = page.fill_some([_step(*each) for each in enumerate(reply["commits"], offset + 1)])
     return page.text(await context.warnings(aim, reply, [file] if file else []), *more(shown, offset, reply["total"]))
@@ -89,10 +89,10 @@ def _step(number: int, step: Json) -> list[str]:
     return [f"[{number}] {byline(step)}{f': {names}{others}' if names else ''}", *subject]
 
 
-async def _commit(context: Context, aim: Aim, offset: int) -> str:
+async def _commit(context: ToolContext, aim: CallTarget, offset: int) -> str:
     """Its files and its changed symbols are paged as one list."""
     reply = await context.get(f"/api/commit/{segment(aim.at or 'HEAD')}", repo=aim.repo, limit=1)
-    path, totals, page = f"/api/commit/{reply['commit']}", reply["totals"], Page()
+    path, totals, page = f"/api/commit/{reply['commit']}", reply["totals"], TextPage()
     parents = ", ".join(parent[:12] for parent in reply["parents"][:8]) or "nothing"
     page.add(f"Commit {byline(reply)} in {inline(reply['repo'])}, after {parents}.")
     if not offset:

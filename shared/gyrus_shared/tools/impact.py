@@ -6,16 +6,16 @@ from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.ranges import ends_of
 from gyrus_shared.rest import Json
 from gyrus_shared.symbol_lists import IMPACT_LISTS, about_affected, path_of, searched, uncommitted
-from gyrus_shared.tools.context import Context
+from gyrus_shared.tools.context import ToolContext
 from gyrus_shared.tools.notes import standing_of
-from gyrus_shared.tools.page import Page, inline, more, place, quoted
+from gyrus_shared.tools.page import TextPage, inline, more, place, quoted
 from gyrus_shared.tools.tool import AcrossArguments, At, Offset, Repo, Repos, Short
 
 ROWS_SHOWN, SECTION_ROWS_SHOWN = 40, 200
 NOTE_LINES = 8
 
 
-class Impact(AcrossArguments):
+class ImpactArguments(AcrossArguments):
     name: Short | None = Field(None, description="SYMBOL, PATH, FROM..TO or a branch. Default: the work in hand.")
     repo: Repo = None
     repos: Repos = None
@@ -25,7 +25,7 @@ class Impact(AcrossArguments):
     offset: Offset = 0
 
 
-async def impact(context: Context, arguments: Impact) -> str:
+async def impact(context: ToolContext, arguments: ImpactArguments) -> str:
     """What a symbol or a change reaches: callers at each depth, implementations, tests to run, notes."""
     section, offset = arguments.section, arguments.offset
     if section and section not in IMPACT_LISTS:
@@ -38,7 +38,7 @@ async def impact(context: Context, arguments: Impact) -> str:
     fields = {"name": name, "from_commit": since, "depth": arguments.depth, "limit": limit, "offset": offset}
     reply = await context.get("/api/impact", **aim.fields, repos=arguments.repos, **fields)
 
-    page, totals = Page(), reply["totals"]
+    page, totals = TextPage(), reply["totals"]
     start = f", since {reply['from_commit'][:12]}" if reply["from_commit"] else ""
     page.add(f"Impact in {inline(searched(reply))}{start}.")
     kinds = [section] if section else [kind for kind in IMPACT_LISTS if totals[kind]]

@@ -8,9 +8,9 @@ from pydantic import Field
 from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.rest import Json, segment
 from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched, uncommitted
-from gyrus_shared.tools.context import Aim, Context
+from gyrus_shared.tools.context import CallTarget, ToolContext
 from gyrus_shared.tools.notes import code_notes
-from gyrus_shared.tools.page import Page, count, inline, more, numbered, place
+from gyrus_shared.tools.page import TextPage, count, inline, more, numbered, place
 from gyrus_shared.tools.tool import AcrossArguments, Arguments, At, Offset, Repo, Repos, Short
 
 USES_SHOWN = 20
@@ -22,7 +22,7 @@ _LINE = re.compile(r":([0-9]{1,9})$")
 _QUOTED = frozenset({"callers", "possible_callers", "referrers", "possible_referrers", "mentions"})
 
 
-class Symbol(AcrossArguments):
+class SymbolArguments(AcrossArguments):
     name: Short = Field(description="SYMBOL, Class.method, PATH, PATH:LINE or PATH:SYMBOL.")
     repo: Repo = None
     repos: Repos = None
@@ -31,7 +31,7 @@ class Symbol(AcrossArguments):
     offset: Offset = 0
 
 
-async def symbol(context: Context, arguments: Symbol) -> str:
+async def symbol(context: ToolContext, arguments: SymbolArguments) -> str:
     """The whole source of one function, class or file, with its callers, implementations and what it calls."""
     if arguments.repos:
         return await _across(context, arguments)
@@ -44,7 +44,7 @@ async def symbol(context: Context, arguments: Symbol) -> str:
         offset = int(line[1]) - 1
         body = await _body(context, aim, arguments.name, offset)
 
-    page, first = Page(), body["line"] - offset
+    page, first = TextPage(), body["line"] - offset
     where = place(body["file"], f"{first}-{first + body['total_lines'] - 1}", body["symbol"])
     kind = f"{body['kind'] or 'file'}, if {body['condition']}" if body["condition"] else body["kind"] or "file"
     page.add(
@@ -59,7 +59,7 @@ async def symbol(context: Context, arguments: Symbol) -> str:
     return page.text(warnings, *more(shown, offset, body["total_lines"]), *uses)
 
 
-async def _across(context: Context, arguments: Symbol) -> str:
+async def _across(context: ToolContext, arguments: SymbolArguments) -> str:
     """The name may be defined in any of the repositories, so its definitions are listed in place of a source."""
     aim, kind = await context.aim_across(arguments.repo, arguments.repos, arguments.at), arguments.section
     titles = {"definitions": "Defined in", **SYMBOL_LISTS}
@@ -67,7 +67,7 @@ async def _across(context: Context, arguments: Symbol) -> str:
         raise InvalidRequest(f"`section` must be one of {', '.join(titles)}.")
     paging = {"limit": MATCHES_SHOWN if kind else USES_SHOWN, "offset": arguments.offset if kind else 0}
     facts = await context.get(f"/api/symbol/{segment(arguments.name)}", **aim.fields, repos=arguments.repos, **paging)
-    page, warnings = Page(), await context.warnings(aim, facts)
+    page, warnings = TextPage(), await context.warnings(aim, facts)
     page.add(f"{inline(arguments.name)} in {inline(searched(facts))}. Without `repos`, `symbol` gives its source.")
     if not kind:
         page.lines += page.reserve(code_notes(page.part(0.15), facts))
@@ -77,7 +77,7 @@ async def _across(context: Context, arguments: Symbol) -> str:
     return page.text(warnings, *more(shown, arguments.offset, facts["totals"][kind]))
 
 
-async def _body(context: Context, aim: Aim, name: str, offset: int) -> Json:
+async def _body(context: ToolContext, aim: CallTarget, name: str, offset: int) -> Json:
     try:
         return await context.get("/api/body", **aim.fields, name=name, offset=offset)
     except NotFound as error:
@@ -87,24 +87,24 @@ async def _body(context: Context, aim: Aim, name: str, offset: int) -> Json:
         raise NotFound(" ".join([str(error), *aim.warnings, advice])) from None
 
 
-async def _one_list(context: Context, aim: Aim, name: str, kind: str, offset: int) -> str:
+async def _one_list(context: ToolContext, aim: CallTarget, name: str, kind: str, offset: int) -> str:
     if kind not in SYMBOL_LISTS:
         raise InvalidRequest(f"`section` must be one of {', '.join(SYMBOL_LISTS)}.")
     body = await _body(context, aim, name, 0)
-    facts, page = await _facts(context, aim, body, MATCHES_SHOWN, offset), Page()
+    facts, page = await _facts(context, aim, body, MATCHES_SHOWN, offset), TextPage()
     where, total = place(body["file"], None, body["symbol"]), facts["totals"][kind]
     page.add(f"{where} in {inline(body['repo'])} at {body['commit'][:12]}. {SYMBOL_LISTS[kind]} ({total:,}):")
     shown = page.fill(_use(facts, use, quote=kind in _QUOTED) for use in facts[kind])
     return page.text(await context.warnings(aim, facts), *more(shown, offset, total))
 
 
-async def _facts(context: Context, aim: Aim, body: Json, limit: int = USES_SHOWN, offset: int = 0) -> Json:
+async def _facts(context: ToolContext, aim: CallTarget, body: Json, limit: int = USES_SHOWN, offset: int = 0) -> Json:
     name, file = (body["symbol"], body["file"]) if body["symbol"] else (body["file"], None)
     where = {"repo": body["repo"], "at": aim.at if aim.is_working_tree else body["commit"], "file": file}
     return await context.get(f"/api/symbol/{segment(name)}", **where, limit=limit, offset=offset)
 
 
-def _uses(page: Page, facts: Json, titles: Mapping[str, str] = SYMBOL_LISTS) -> Page:
+def _uses(page: TextPage, facts: Json, titles: Mapping[str, str] = SYMBOL_LISTS) -> TextPage:
     kinds = [kind for kind in titles if facts[kind]]
     for done, kind in enumerate(kinds):
         section, total = page.part(1 / (len(kinds) - done)), facts["totals"][kind]
@@ -134,11 +134,11 @@ class Grep(AcrossArguments):
     offset: Offset = 0
 
 
-async def grep(context: Context, arguments: Grep) -> str:
+async def grep(context: ToolContext, arguments: Grep) -> str:
     """Every line that holds an exact text or matches a regex, with its enclosing symbol. Can search deleted code."""
     aim = await context.aim_across(arguments.repo, arguments.repos, arguments.at)
     reply = await context.get("/api/grep", **arguments.model_dump() | aim.fields, max_results=MATCHES_SHOWN)
-    page, total = Page(), reply["total_matched"]
+    page, total = TextPage(), reply["total_matched"]
     page.add(f"{count(total, 'matching line')} in {inline(searched(reply))}.")
     shown = page.fill(_matches(reply))
     closing = more(shown, arguments.offset, total, ", or narrow it with `file`")
@@ -166,11 +166,11 @@ class Repositories(Arguments):
     offset: Offset = 0
 
 
-async def repositories(context: Context, arguments: Repositories) -> str:
+async def repositories(context: ToolContext, arguments: Repositories) -> str:
     """The repositories that you can ask about, and how far each is indexed."""
     reply = await context.get("/api/repos", limit=REPOS_SHOWN, **arguments.model_dump())
     working = await context.working_repo()
-    page = Page()
+    page = TextPage()
     found = f"{reply['total']:,} indexed{' that match' if arguments.search else ''}."
     page.add(found + (f" The working directory is {inline(working)}." if working else ""))
     shown = page.fill(map(_repo, reply["repos"]))

@@ -11,8 +11,8 @@ from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.messages.notes import MAX_CONFLICTS
 from gyrus_shared.overlay_terms import name_of_commit
 from gyrus_shared.rest import Json, segment
-from gyrus_shared.tools.context import Aim, Context
-from gyrus_shared.tools.page import Page, count, inline, place, quoted
+from gyrus_shared.tools.context import CallTarget, ToolContext
+from gyrus_shared.tools.page import TextPage, count, inline, place, quoted
 from gyrus_shared.tools.tool import Arguments, Offset, Short, Text
 
 ANCHORS_SHOWN = 4
@@ -40,7 +40,7 @@ class Remember(Arguments):
     scope: Short | None = None
 
 
-async def remember(context: Context, arguments: Remember) -> str:
+async def remember(context: ToolContext, arguments: Remember) -> str:
     """Save what you learnt and the code does not say (a reason, a trap, a decision) for the team's agents. It comes
     back with that code in `retrieve`, marked stale once the code changes."""
     actions = list(filter(None, (arguments.text, arguments.confirms, arguments.keeps)))
@@ -57,24 +57,24 @@ async def remember(context: Context, arguments: Remember) -> str:
     return await _kept(context, aim, await context.post("/api/memories", **aim.fields, **given, source="mcp"), "Saved")
 
 
-async def _settle(context: Context, note_id: str, other: str | None = None) -> str:
+async def _settle(context: ToolContext, note_id: str, other: str | None = None) -> str:
     note = await context.post(f"/api/memories/{segment(note_id)}/settle", keep="both" if other else "this", other=other)
     return f"Kept note {note['id']}, {f'and {inline(other)} too' if other else 'in place of any that disputed it'}."
 
 
-async def _amend(context: Context, arguments: Remember, path: str) -> str:
+async def _amend(context: ToolContext, arguments: Remember, path: str) -> str:
     old = await context.get(path)
     if arguments.visibility not in (None, old["visibility"]) or arguments.scope not in (None, old["scope"]):
         raise InvalidRequest("A correction keeps the note's visibility and scope. `forget` it, and save a new one.")
-    aim = await context.aim(old["repo"], None) if old["repo"] else Aim(None, None)
+    aim = await context.aim(old["repo"], None) if old["repo"] else CallTarget(None, None)
     if arguments.confirms:
         return await _kept(context, aim, await context.post(f"{path}/confirm", at=aim.at), "Confirmed")
     note = await context.post(f"{path}/correct", at=aim.at, text=arguments.text, about=arguments.about, source="mcp")
     return await _kept(context, aim, note, f"Replaced {old['id']} with")
 
 
-async def _kept(context: Context, aim: Aim, note: Json, done: str) -> str:
-    page, readers = Page(), _READERS[note["visibility"]].format(repo=inline(note["repo"]))
+async def _kept(context: ToolContext, aim: CallTarget, note: Json, done: str) -> str:
+    page, readers = TextPage(), _READERS[note["visibility"]].format(repo=inline(note["repo"]))
     page.add(f"{done} note {note['id']}, for {readers}.", *_anchors(note))
     if not note["anchors"]:
         page.add("It is tied to no code, so it cannot go stale; `about` ties one.")
@@ -95,11 +95,11 @@ class Recall(Arguments):
     offset: Offset = 0
 
 
-async def recall(context: Context, arguments: Recall) -> str:
+async def recall(context: ToolContext, arguments: Recall) -> str:
     """Search the team's notes: decisions, traps and reasons that others have saved."""
     aim = await _aim_if_known(context, arguments.repo)
     reply = await context.post("/api/memories/recall", **arguments.model_dump() | aim.fields)
-    notes, page = reply["memories"], Page()
+    notes, page = reply["memories"], TextPage()
     page.add(f"{count(len(notes), 'note')}, best first." if notes else "No note fits. `retrieve` searches the code.")
     shown = add_notes(page, notes, lambda note: [*_anchors(note), *_disputes(note)])
     if shown and (shown < len(notes) or shown == arguments.limit):
@@ -113,21 +113,21 @@ class Forget(Arguments):
     id: Short
 
 
-async def forget(context: Context, arguments: Forget) -> str:
+async def forget(context: ToolContext, arguments: Forget) -> str:
     """Archive a note that is wrong or of no more use, so that it is no longer offered."""
     note = await context.post(f"/api/memories/{segment(arguments.id)}/forget")
     return f"Archived note {note['id']}. It is no longer offered; a person can bring it back."
 
 
-async def _aim_if_known(context: Context, repo: str | None) -> Aim:
+async def _aim_if_known(context: ToolContext, repo: str | None) -> CallTarget:
     """Notes are worth having in a checkout that the server knows little or nothing of."""
     if repo := repo or await context.working_repo():
         with suppress(NotFound):
             return await context.aim(repo, None)
-    return Aim(repo, None)
+    return CallTarget(repo, None)
 
 
-def add_notes(page: Page, notes: list[Json], standing: Callable[[Json], list[str]]) -> int:
+def add_notes(page: TextPage, notes: list[Json], standing: Callable[[Json], list[str]]) -> int:
     """`standing` words what a note is about, and whether it still holds. Gives how many fitted."""
 
     def add(note: Json) -> bool:
@@ -146,7 +146,7 @@ def add_notes(page: Page, notes: list[Json], standing: Callable[[Json], list[str
     return len(shown)
 
 
-def code_notes(page: Page, reply: Json) -> Page:
+def code_notes(page: TextPage, reply: Json) -> TextPage:
     """The notes that a reply about code brings."""
     if reply.get("notes"):
         page.add("", "The team's notes:")

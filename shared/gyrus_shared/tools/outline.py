@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from gyrus_shared.rest import Json
-from gyrus_shared.tools.page import Page, inline
+from gyrus_shared.tools.page import TextPage, inline
 
 MOST_BYTES = 9_700  # with its heading and its last line, within 10,000
 TITLE_CHARS = 40
@@ -13,10 +13,10 @@ TITLE_CHARS = 40
 _PLAIN_NAME = re.compile(r"[^\W\d][\w$.]{0,99}")
 
 
-def add_outline(page: Page, leads: Sequence[Json], *, with_repos: bool = False) -> int:
+def add_outline(page: TextPage, leads: Sequence[Json], *, with_repos: bool = False) -> int:
     """As many of the first leads as fit. Gives how many did."""
 
-    def is_added(count: int, to: Page) -> bool:
+    def is_added(count: int, to: TextPage) -> bool:
         lines = outline(leads[:count], with_repos=with_repos)
         return sum(len(line.encode()) + 1 for line in lines) <= MOST_BYTES and to.add(*lines)
 

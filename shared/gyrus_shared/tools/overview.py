@@ -3,14 +3,14 @@
 from pydantic import Field
 
 from gyrus_shared.messages.overview import DEFAULT_MAX_CHARS, LEAST_MAX_CHARS, Section
-from gyrus_shared.tools.context import Context
-from gyrus_shared.tools.page import Page
+from gyrus_shared.tools.context import ToolContext
+from gyrus_shared.tools.page import TextPage
 from gyrus_shared.tools.tool import Arguments, At, Offset, Repo, Short
 
 MOST_CHARS = 20_000
 
 
-class Map(Arguments):
+class MapArguments(Arguments):
     name: Short | None = Field(None, description="A folder or file. Default: the repository.")
     repo: Repo = None
     at: At = None
@@ -19,11 +19,11 @@ class Map(Arguments):
     offset: Offset = 0
 
 
-async def map(context: Context, arguments: Map) -> str:  # noqa: A001 (a tool is named by its function)
+async def map(context: ToolContext, arguments: MapArguments) -> str:  # noqa: A001 (a tool is named by its function)
     """Get your bearings: a repository's or folder's purpose, layout, entry points, most used symbols, and how it is
     built and tested. For a file, its outline."""
     aim = await context.aim(arguments.repo, arguments.at)
-    page, max_chars = Page(), min(max(arguments.max_chars, LEAST_MAX_CHARS), MOST_CHARS)
+    page, max_chars = TextPage(), min(max(arguments.max_chars, LEAST_MAX_CHARS), MOST_CHARS)
     while True:
         reply = await context.get("/api/map", **arguments.model_dump() | aim.fields | {"max_chars": max_chars})
         if page.add(reply["text"]):

@@ -74,7 +74,7 @@ def folder_line(path: str, files: int, lines: int, role: str) -> str:
     return f"- {inline(path)}/ {count(files, 'file')}, {count(lines, 'line')}, {role}"
 
 
-class Page:
+class TextPage:
     """Lines, for as long as they fit."""
 
     def __init__(self, most_tokens: int = USUAL_TOKENS, most_bytes: int = MOST_BYTES) -> None:
@@ -110,11 +110,11 @@ class Page:
         self.lines.append(f"({count(left_out, 'more line')})")
         return 1
 
-    def part(self, share: float) -> "Page":
+    def part(self, share: float) -> "TextPage":
         """A page for a section that may take at most this share of what is left."""
-        return Page(int(self._tokens_left * share), int(self.bytes_left * share))
+        return TextPage(int(self._tokens_left * share), int(self.bytes_left * share))
 
-    def reserve(self, section: "Page") -> list[str]:
+    def reserve(self, section: "TextPage") -> list[str]:
         """Makes room for a section that comes later in the reply, and gives its lines."""
         text = "\n".join(section.lines)
         self._tokens_left -= tokens(text)
@@ -122,7 +122,7 @@ class Page:
         return section.lines
 
     def text(self, warnings: Iterable[str] = (), *closing: str) -> str:
-        head = Page(WARNING_TOKENS, FEW_WARNING_BYTES if INLINE_BYTES.get() else WARNING_BYTES)
+        head = TextPage(WARNING_TOKENS, FEW_WARNING_BYTES if INLINE_BYTES.get() else WARNING_BYTES)
         lines = [f"Warning: {inline(warning, 800)}" for warning in dict.fromkeys(warnings)]
         left_out = len(lines) - head.fill(lines)
         more = [f"Warning: {count(left_out, 'more warning')} did not fit."] if left_out else []

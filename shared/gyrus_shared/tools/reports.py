@@ -7,9 +7,9 @@ from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.rest import Json, segment
-from gyrus_shared.tools.context import Context
+from gyrus_shared.tools.context import ToolContext
 from gyrus_shared.tools.history import byline
-from gyrus_shared.tools.page import Page, count, inline, more, place, quoted
+from gyrus_shared.tools.page import TextPage, count, inline, more, place, quoted
 from gyrus_shared.tools.tool import Arguments, Offset, Repo, Short
 
 COMMITS_SHOWN = 15
@@ -32,7 +32,7 @@ class Review(Arguments):
     offset: Offset = 0
 
 
-async def review(context: Context, arguments: Review) -> str:
+async def review(context: ToolContext, arguments: Review) -> str:
     """Check commits for hidden defects or ill intent: does each change do what its message says? Lists them riskiest
     first, with reasons. A long review goes on after the reply."""
     if sum(map(bool, (arguments.range, arguments.commits, arguments.report_id))) > 1:
@@ -54,7 +54,7 @@ async def review(context: Context, arguments: Review) -> str:
         warnings += aimed.warnings
     report = await _follow(context, report)
 
-    page, call_again = Page(), f"report_id={report['report_id']}"
+    page, call_again = TextPage(), f"report_id={report['report_id']}"
     warnings += [*filter(None, [report["problem"]]), *report["warnings"]]
     page.add(f"Report {report['report_id']} on {inline(report['repo'])} {inline(report['range'])}: {report['status']}.")
     if report["status"] == "running":
@@ -68,7 +68,7 @@ async def review(context: Context, arguments: Review) -> str:
     return page.text(warnings, *more(shown, arguments.offset, listed["total"], f" and {call_again}"))
 
 
-async def _aim_range(context: Context, repo: str | None, given: str) -> tuple[str | None, str, list[str]]:
+async def _aim_range(context: ToolContext, repo: str | None, given: str) -> tuple[str | None, str, list[str]]:
     """In a checkout, HEAD is the caller's own."""
     start, dots, end = parts.groups() if (parts := _RANGE.fullmatch(given)) else ("", "", given)
     to = await context.aim(repo, end or "HEAD")
@@ -76,7 +76,7 @@ async def _aim_range(context: Context, repo: str | None, given: str) -> tuple[st
     return to.repo, f"{since or ''}{dots}{to.at or ''}", [*to.warnings]
 
 
-async def _follow(context: Context, report: Json) -> Json:
+async def _follow(context: ToolContext, report: Json) -> Json:
     pause = 0.2
     while (
         report["status"] == "running" and anyio.current_effective_deadline() - anyio.current_time() > SECONDS_TO_REPLY

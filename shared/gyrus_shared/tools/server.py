@@ -16,7 +16,7 @@ from gyrus_shared.rest import Json
 from gyrus_shared.tools.advice import advise
 from gyrus_shared.tools.catalogue import INSTRUCTIONS, TOOLS
 from gyrus_shared.tools.clients import inline_bytes
-from gyrus_shared.tools.context import Context, Progress
+from gyrus_shared.tools.context import ToolContext, ToolProgress
 from gyrus_shared.tools.page import INLINE_BYTES, inline
 from gyrus_shared.tools.tool import Tool
 
@@ -24,7 +24,9 @@ CALL_SECONDS = 48  # several clients give up at 60, whatever progress they are s
 PROGRESS_SECONDS = 2
 
 Request = ServerRequestContext[Any, Any]
-Connect = Callable[[Request, str, Progress], AbstractAsyncContextManager[Context]]  # the string is the tool's name
+Connect = Callable[
+    [Request, str, ToolProgress], AbstractAsyncContextManager[ToolContext]
+]  # the string is the tool's name
 
 
 def create_server(connect: Connect) -> Server[Any]:
@@ -36,7 +38,7 @@ def create_server(connect: Connect) -> Server[Any]:
     async def call_tool(request: Request, call: types.CallToolRequestParams) -> types.CallToolResult:
         if call.name not in TOOLS:
             raise MCPError(types.INVALID_PARAMS, f"No tool is named {inline(call.name)}. There are {', '.join(TOOLS)}.")
-        progress = Progress()
+        progress = ToolProgress()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(_report, request, progress)
             result = await _run(connect, request, TOOLS[call.name], call.arguments or {}, progress)
@@ -52,7 +54,9 @@ def create_server(connect: Connect) -> Server[Any]:
     )
 
 
-async def _run(connect: Connect, request: Request, tool: Tool, given: Json, progress: Progress) -> types.CallToolResult:
+async def _run(
+    connect: Connect, request: Request, tool: Tool, given: Json, progress: ToolProgress
+) -> types.CallToolResult:
     with anyio.move_on_after(CALL_SECONDS):
         try:
             INLINE_BYTES.set(inline_bytes(_client_name(request)))
@@ -73,7 +77,7 @@ def _client_name(request: Request) -> str:
     return str(request.request.headers.get("user-agent", "")) if request.request else ""
 
 
-async def _report(request: Request, progress: Progress) -> None:
+async def _report(request: Request, progress: ToolProgress) -> None:
     started = time.monotonic()
     while True:
         await anyio.sleep(PROGRESS_SECONDS)

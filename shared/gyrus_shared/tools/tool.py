@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.messages.calls import Role, Storable
 from gyrus_shared.rest import Json
-from gyrus_shared.tools.context import Context
+from gyrus_shared.tools.context import ToolContext
 from gyrus_shared.validation import explain
 
 # Only what it takes to put an argument in a request is checked here. The routes hold the real limits.
@@ -45,7 +45,7 @@ class AcrossArguments(Arguments):
 class Tool:
     """The function's name and docstring are the tool's, and its second parameter gives the schema."""
 
-    function: Callable[[Context, Any], Awaitable[str]]
+    function: Callable[[ToolContext, Any], Awaitable[str]]
     effect: Literal["reads", "adds", "removes"] = "reads"
     role: Role = "read"  # the least with which any call of it can work
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.admin import values
-from gyrus_cli.commands.admin.keys import Repos, Role
+from gyrus_cli.commands.admin.keys import Repos, RoleOption
 from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
 from gyrus_cli.render import access as render
@@ -18,7 +18,7 @@ admission = values.group("admission", "Name the domains and groups whose people 
 def set_admission(
     domain: Annotated[str | None, typer.Option(metavar="NAME", help="Of verified e-mail addresses.")] = None,
     group: Annotated[str | None, typer.Option(metavar="NAME", help="On a forge: ORG or ORG/TEAM.")] = None,
-    role: Role = Role.READ,
+    role: RoleOption = RoleOption.READ,
     repos: Repos = None,
     all_repos: Annotated[bool, typer.Option("--all-repos", help="Grant every repository.")] = False,
     as_json: AsJson = False,

@@ -15,7 +15,7 @@ key = values.group("key", "Make, list, change and revoke this tenant's keys.")
 member = values.group("member", "List and remove this tenant's members. Their first key adds one.")
 
 
-class Role(StrEnum):
+class RoleOption(StrEnum):
     READ = "read"
     WRITE = "write"
     ADMIN = "admin"
@@ -38,7 +38,7 @@ def whoami(as_json: AsJson = False) -> None:
 @key.command("create")
 def create_key(
     member: Annotated[str, typer.Argument(metavar="MEMBER", help="A login or an address.")],
-    role: Annotated[Role, typer.Option(help="write also indexes, reviews and adds notes.")] = Role.READ,
+    role: Annotated[RoleOption, typer.Option(help="write also indexes, reviews and adds notes.")] = RoleOption.READ,
     repos: Repos = None,
     label: Label = None,
     expires: Expires = None,
@@ -66,7 +66,7 @@ def list_keys(
 @key.command("change")
 def change_key(
     key_id: KeyId,
-    role: Role | None = None,
+    role: RoleOption | None = None,
     repos: Repos = None,
     all_repos: Annotated[bool, typer.Option("--all-repos", help="Grant every repository.")] = False,
     label: Label = None,
@@ -110,7 +110,7 @@ def remove_member(
 
 
 def _terms(
-    role: Role | None,
+    role: RoleOption | None,
     repos: list[str] | None,
     label: str | None,
     expires: str | None,

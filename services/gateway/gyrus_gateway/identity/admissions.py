@@ -4,8 +4,8 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_gateway.identity.rights import is_allowed, update_rights
+from gyrus_gateway.tenancy.key_limits import KeyLimits, check_within
 from gyrus_gateway.tenancy.keyring import administering, repo_ids_of, repo_names
-from gyrus_gateway.tenancy.reach import Limits, check_within
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Forbidden, NotFound, OverQuota
 from gyrus_shared.messages.calls import Caller
@@ -31,7 +31,7 @@ def set_admission(caller: Caller, request: AdmissionRequest) -> Admission:
                 f" `gyrus admin tenant change {tenant.name} --{kind} {value}`."
             )
         terms = {"role": request.role, "repo_ids": None if request.repos is None else repo_ids_of(db, request.repos)}
-        check_within(own, Limits(None, None, None, None))  # its holder could be among those whom it admits
+        check_within(own, KeyLimits(None, None, None, None))  # its holder could be among those whom it admits
         add = insert(admissions).values(kind=kind, value=value, **terms)
         add = add.on_conflict_do_update(index_elements=["kind", "value", "tenant_id"], set_=terms)
         admission_id = db.scalar(add.returning(admissions.c.id))

@@ -7,7 +7,7 @@ from prometheus_client import Counter
 from sqlalchemy import func, select
 
 from gyrus_gateway.identity.people import confirm, seal_tokens, sealed_for, sign_out_everywhere
-from gyrus_gateway.identity.provider import Disowned, Provider, Tokens
+from gyrus_gateway.identity.provider import GrantRevoked, IdentityProvider, Tokens
 from gyrus_gateway.identity.rights import update_rights
 from gyrus_gateway.identity.setup import identity_providers
 from gyrus_gateway.tenancy.keyring import lock_keys
@@ -35,7 +35,7 @@ def check_identities() -> None:
             log.warning("identity not checked", tenant=due.tenant_id, identity=due.id, cause=str(error))
 
 
-def _check(provider: Provider, tenant_id: int, identity_id: int) -> str:
+def _check(provider: IdentityProvider, tenant_id: int, identity_id: int) -> str:
     this = identities.c.id == identity_id
     with transaction(tenant_id) as db:
         identity = db.execute(select(identities).where(this)).first()
@@ -48,7 +48,7 @@ def _check(provider: Provider, tenant_id: int, identity_id: int) -> str:
             renewed = seal_tokens(tokens, tenant_id, identity.subject)
             db.execute(identities.update().where(this, identities.c.sealed == sealed).values(sealed=renewed))
         sealed, person = renewed, provider.describe(tokens)
-    except Disowned:
+    except GrantRevoked:
         person = None
     with transaction(tenant_id) as db:
         lock_keys(db, tenant_id)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gyrus_gateway.identity.provider import Endpoints, Person, Provider, Tokens
+from gyrus_gateway.identity.provider import Endpoints, IdentityProvider, Person, Tokens
 from gyrus_shared.errors import Unavailable
 
 PAGE_SIZE = 100
@@ -16,7 +16,7 @@ MAX_PAGES = 50
 
 
 @dataclass(frozen=True)
-class Forge(Provider):
+class ForgeSignIn(IdentityProvider):
     name = "forge"
 
     def describe(self, tokens: Tokens, nonce: str | None = None) -> Person:
@@ -45,7 +45,7 @@ class Forge(Provider):
             yield from rows
 
 
-class GitHub(Forge):
+class GitHubSignIn(ForgeSignIn):
     def endpoints(self) -> Endpoints:
         oauth = f"{self.issuer}/login/oauth"
         return Endpoints(f"{oauth}/authorize", f"{oauth}/access_token", "read:org")
@@ -60,7 +60,7 @@ class GitHub(Forge):
         yield from (f"{team['organization']['login']}/{team['slug']}" for team in self.listed("user/teams", tokens))
 
 
-class GitLab(Forge):
+class GitLabSignIn(ForgeSignIn):
     def endpoints(self) -> Endpoints:
         return Endpoints(f"{self.issuer}/oauth/authorize", f"{self.issuer}/oauth/token", "read_api")
 
@@ -73,7 +73,7 @@ class GitLab(Forge):
         yield from (group["full_path"] for group in self.listed("groups?min_access_level=20", tokens))
 
 
-class Gitea(Forge):
+class GiteaSignIn(ForgeSignIn):
     def endpoints(self) -> Endpoints:
         oauth = f"{self.issuer}/login/oauth"
         return Endpoints(f"{oauth}/authorize", f"{oauth}/access_token", "read:user read:organization")

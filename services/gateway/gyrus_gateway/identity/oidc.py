@@ -13,7 +13,7 @@ from joserfc.jwk import KeySet
 from joserfc.jws import JWSRegistry
 from pydantic import BaseModel, ValidationError
 
-from gyrus_gateway.identity.provider import Disowned, Endpoints, Person, Provider, Tokens
+from gyrus_gateway.identity.provider import Endpoints, GrantRevoked, IdentityProvider, Person, Tokens
 from gyrus_shared.errors import Unauthorized, Unavailable
 
 DISCOVERY_SECONDS = 600
@@ -39,7 +39,7 @@ class Discovery(BaseModel):
 
 
 @dataclass(frozen=True)
-class OpenIdProvider(Provider):
+class OpenIdProvider(IdentityProvider):
     name = "oidc"
     groups_claim: str
 
@@ -70,7 +70,7 @@ class OpenIdProvider(Provider):
         if not (sources and all(isinstance(each, dict) and isinstance(each.get("sub"), str) for each in sources)):
             raise Unavailable(f"{self.title} did not say who has signed in.")
         if len({each["sub"] for each in sources}) > 1:
-            raise Disowned(f"{self.title} named two different people.")
+            raise GrantRevoked(f"{self.title} named two different people.")
         claims = sources[0] | sources[-1]
         address = next(filter(None, map(self._verified_address, sources)), None)
         # An address that is not verified must not look like one.

@@ -10,8 +10,8 @@ from sqlalchemy.dialects.postgresql import ARRAY, insert
 from gyrus_gateway.identity.provider import Person, Tokens
 from gyrus_gateway.identity.rights import admissions_in_force, rights_of, update_rights
 from gyrus_gateway.oauth.tokens import authorizations
+from gyrus_gateway.tenancy.key_limits import IS_SIGN_IN_KEY
 from gyrus_gateway.tenancy.keyring import check_key_quota, check_member_within, lock_keys, ways_in
-from gyrus_gateway.tenancy.reach import IS_SIGN_IN_KEY
 from gyrus_gateway.web.sessions import sessions
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict, Forbidden

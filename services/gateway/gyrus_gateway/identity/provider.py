@@ -20,7 +20,7 @@ _DEAD_GRANT = ("invalid_grant", "bad_verification_code", "bad_refresh_token")  #
 ProviderName = Literal["oidc", "forge"]
 
 
-class Disowned(Unauthorized):
+class GrantRevoked(Unauthorized):
     """The provider says that a code or token is no longer good, as opposed to failing to answer."""
 
 
@@ -60,7 +60,7 @@ class Endpoints:
 
 
 @dataclass(frozen=True)
-class Provider(ABC):
+class IdentityProvider(ABC):
     name: ClassVar[ProviderName]
     title: str
     issuer: str
@@ -106,7 +106,7 @@ class Provider(ABC):
         headers = {"Authorization": f"Bearer {tokens.access_token}"} if tokens else {}
         status, reply = self._send("GET", url, headers)
         if status == 401 and tokens:
-            raise Disowned(f"{self.title} no longer accepts this sign-in.")
+            raise GrantRevoked(f"{self.title} no longer accepts this sign-in.")
         if status != 200 or reply is None:
             raise Unavailable(f"{self.title} answered {status}, and not with the JSON expected, at {url}.")
         return reply
@@ -119,7 +119,7 @@ class Provider(ABC):
         status, reply = self._send("POST", url, dict(signed), body)
         error = reply.get("error") if isinstance(reply, dict) else None
         if error in _DEAD_GRANT:
-            raise Disowned(f"{self.title} no longer accepts this sign-in. Start again.")
+            raise GrantRevoked(f"{self.title} no longer accepts this sign-in. Start again.")
         try:
             return Tokens.model_validate(reply)
         except ValidationError:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select
 
-from gyrus_gateway.tenancy.reach import IS_SIGN_IN_KEY
+from gyrus_gateway.tenancy.key_limits import IS_SIGN_IN_KEY
 from gyrus_shared.messages.calls import Role
 from gyrus_shared.tables.identities import admissions, identities
 from gyrus_shared.tables.tenancy import api_keys, tenants

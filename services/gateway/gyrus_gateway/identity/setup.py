@@ -7,9 +7,9 @@ from typing import TypeVar
 import anyio
 from fastapi import Request
 
-from gyrus_gateway.identity.forges import Forge, Gitea, GitHub, GitLab
+from gyrus_gateway.identity.forges import ForgeSignIn, GiteaSignIn, GitHubSignIn, GitLabSignIn
 from gyrus_gateway.identity.oidc import OpenIdProvider
-from gyrus_gateway.identity.provider import Provider
+from gyrus_gateway.identity.provider import IdentityProvider
 from gyrus_gateway.web.origins import check_host, public_origins
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.forges.addresses import Address
@@ -19,17 +19,17 @@ from gyrus_shared.settings import settings
 
 Result = TypeVar("Result")
 
-_FORGES: dict[str, tuple[type[Forge], str, str | None]] = {
-    "github": (GitHub, "GitHub", "https://github.com"),
-    "gitlab": (GitLab, "GitLab", "https://gitlab.com"),
-    "gitea": (Gitea, "Gitea", None),
-    "forgejo": (Gitea, "Forgejo", None),
+_FORGES: dict[str, tuple[type[ForgeSignIn], str, str | None]] = {
+    "github": (GitHubSignIn, "GitHub", "https://github.com"),
+    "gitlab": (GitLabSignIn, "GitLab", "https://gitlab.com"),
+    "gitea": (GiteaSignIn, "Gitea", None),
+    "forgejo": (GiteaSignIn, "Forgejo", None),
 }
 _THREADS = anyio.CapacityLimiter(16)
 
 
 @functools.cache
-def identity_providers() -> tuple[Provider, ...]:
+def identity_providers() -> tuple[IdentityProvider, ...]:
     """People sign in with the first. A forge that comes second only links accounts, so it lets no leaver back in."""
     found = tuple(filter(None, (_open_id_provider(), _forge())))
     if found:
@@ -57,7 +57,7 @@ async def in_own_thread(work: Callable[[], Result]) -> Result:
     return await anyio.to_thread.run_sync(work, limiter=_THREADS)
 
 
-def _open_id_provider() -> Provider | None:
+def _open_id_provider() -> IdentityProvider | None:
     if not (given := _together("oidc_issuer", "oidc_client_id", "oidc_client_secret")):
         return None
     issuer, client_id, secret = given
@@ -65,7 +65,7 @@ def _open_id_provider() -> Provider | None:
     return OpenIdProvider(address.host, issuer.rstrip("/"), client_id, secret, settings().oidc_groups_claim)
 
 
-def _forge() -> Provider | None:
+def _forge() -> IdentityProvider | None:
     if not (given := _together("forge", "forge_client_id", "forge_client_secret")):
         return None
     kind, client_id, secret = given

@@ -52,11 +52,11 @@ def register(metadata: Metadata) -> str:
 
 
 @dataclass
-class Client(ClientMixin):
+class OAuthClient(ClientMixin):
     id: str
 
     @classmethod
-    def find(cls, client_id: str) -> "Client | None":
+    def find(cls, client_id: str) -> "OAuthClient | None":
         is_known = client_id == COMMAND_CLIENT_ID or client_id.startswith((_REGISTERED, "https://"))
         return cls(client_id) if is_known and client_id.isprintable() and len(client_id) <= MAX_ID_CHARS else None
 

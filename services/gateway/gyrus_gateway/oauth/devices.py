@@ -17,7 +17,7 @@ MOST_A_MINUTE = 1000  # by everyone together, which bounds what strangers can pu
 
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # they spell no word, and none looks like a digit
 _STARTED = "gyrus:login:started"
-_TERMS = tokens.Terms(COMMAND_CLIENT_ID, "The gyrus command", "api", "admin")
+_TERMS = tokens.GrantTerms(COMMAND_CLIENT_ID, "The gyrus command", "api", "admin")
 
 
 def start() -> tuple[str, str]:

@@ -25,9 +25,9 @@ from fastapi import Response
 from fastapi.responses import JSONResponse
 
 from gyrus_gateway.oauth import devices, tokens
-from gyrus_gateway.oauth.clients import Client
+from gyrus_gateway.oauth.clients import OAuthClient
 from gyrus_gateway.oauth.scopes import ROLES, role_of
-from gyrus_gateway.oauth.tokens import Credential
+from gyrus_gateway.oauth.tokens import IssuedToken
 from gyrus_shared.errors import BadInput
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.oauth import COMMAND_CLIENT_ID, DEVICE_GRANT
@@ -36,7 +36,7 @@ from gyrus_shared.tenancy.keys import key_digest
 MAX_PARAMETERS = 50
 _PUBLIC = ["none"]
 
-Request = OAuth2Request[Client, Caller]
+Request = OAuth2Request[OAuthClient, Caller]
 
 
 class InvalidTargetError(OAuth2Error):
@@ -67,46 +67,46 @@ class _Parameters(Request):
         return self.payload.data
 
 
-def _presented(secret: str, kind: tokens.Kind, client: Client) -> Credential | None:
+def _presented(secret: str, kind: tokens.Kind, client: OAuthClient) -> IssuedToken | None:
     """A spent one counts, so that trying to exchange it again revokes its authorization."""
     found = tokens.find(secret, kind)
     return found if found and found.check_client(client) and (found.has_rights or found.is_spent) else None
 
 
-def _exchange(grant: BaseGrant[Client, Caller], credential: Credential, scope: str | None = None) -> JsonResponse:
+def _exchange(grant: BaseGrant[OAuthClient, Caller], credential: IssuedToken, scope: str | None = None) -> JsonResponse:
     if not (issued := tokens.exchange(credential, scope or credential.get_scope())):
         raise InvalidGrantError("This was used before, so its tokens are revoked. Sign in again.")
     return JsonResponse(issued, headers=grant.TOKEN_RESPONSE_HEADER)
 
 
-class _CodeGrant(AuthorizationCodeGrant[Client, Caller, Credential]):
+class _CodeGrant(AuthorizationCodeGrant[OAuthClient, Caller, IssuedToken]):
     TOKEN_ENDPOINT_AUTH_METHODS = _PUBLIC
 
     def save_authorization_code(self, code: str, request: Request) -> None:
         client, asked = request.client, request.payload.data
         role = role_of(request.scope or "")
         name = client.metadata.client_name
-        terms = tokens.Terms(client.id, name, "mcp", role, asked["redirect_uri"], asked["code_challenge"])
+        terms = tokens.GrantTerms(client.id, name, "mcp", role, asked["redirect_uri"], asked["code_challenge"])
         tokens.authorize(request.user, terms, "code", key_digest(code))
 
-    def query_authorization_code(self, code: str, client: Client) -> Credential | None:
+    def query_authorization_code(self, code: str, client: OAuthClient) -> IssuedToken | None:
         return _presented(code, "code", client)
 
     def create_token_response(self) -> JsonResponse:
         return _exchange(self, self.request.authorization_code)
 
 
-class _RefreshGrant(RefreshTokenGrant[Client, Caller, Credential]):
+class _RefreshGrant(RefreshTokenGrant[OAuthClient, Caller, IssuedToken]):
     TOKEN_ENDPOINT_AUTH_METHODS = _PUBLIC
 
-    def authenticate_refresh_token(self, refresh_token: str) -> Credential | None:
+    def authenticate_refresh_token(self, refresh_token: str) -> IssuedToken | None:
         return _presented(refresh_token, "refresh", self.client)
 
     def create_token_response(self) -> JsonResponse:
         return _exchange(self, self.request.refresh_token, self.request.payload.scope)
 
 
-class _DeviceGrant(BaseGrant[Client, Caller], TokenEndpointMixin[Client, Caller]):
+class _DeviceGrant(BaseGrant[OAuthClient, Caller], TokenEndpointMixin[OAuthClient, Caller]):
     GRANT_TYPE: ClassVar[str] = DEVICE_GRANT
     TOKEN_ENDPOINT_AUTH_METHODS = _PUBLIC
 
@@ -134,7 +134,7 @@ class _Issuer(IssuerParameter):
         return self.issuer
 
 
-class Server(AuthorizationServer[Client, Caller, Response]):
+class Server(AuthorizationServer[OAuthClient, Caller, Response]):
     defer_anonymous_errors = False
 
     def __init__(self, issuer: str) -> None:
@@ -148,7 +148,7 @@ class Server(AuthorizationServer[Client, Caller, Response]):
     def parse(self, method: str, encoded: str) -> Request:
         return _Parameters(method, self.issuer, encoded)
 
-    def consent_grant(self, query: str) -> AuthorizationEndpointMixin[Client, Caller]:
+    def consent_grant(self, query: str) -> AuthorizationEndpointMixin[OAuthClient, Caller]:
         """Checks an authorization request."""
         try:
             return self.get_consent_grant(self.parse("GET", query))
@@ -158,8 +158,8 @@ class Server(AuthorizationServer[Client, Caller, Response]):
     def create_oauth2_request(self, request: Request) -> Request:
         return request
 
-    def query_client(self, client_id: str) -> Client | None:
-        return Client.find(client_id)
+    def query_client(self, client_id: str) -> OAuthClient | None:
+        return OAuthClient.find(client_id)
 
     def send_signal(self, name: str, *args: Any, **kwargs: Any) -> None:
         pass

@@ -72,7 +72,7 @@ tokens = Table(
 
 
 @dataclass(frozen=True)
-class Terms:
+class GrantTerms:
     client_id: str
     client_name: str
     audience: Audience
@@ -82,7 +82,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Credential(AuthorizationCodeMixin, TokenMixin):
+class IssuedToken(AuthorizationCodeMixin, TokenMixin):
     """A code or a token that has not expired, as Authlib reads it."""
 
     digest: bytes
@@ -106,7 +106,7 @@ class Credential(AuthorizationCodeMixin, TokenMixin):
         return bool(client.get_client_id() == self.client_id)
 
 
-def authorize(caller: Caller, terms: Terms, kind: Kind, digest: bytes) -> None:
+def authorize(caller: Caller, terms: GrantTerms, kind: Kind, digest: bytes) -> None:
     """Records a consent, with the code that its client will exchange for tokens."""
     row = authorizations.c
     surplus = select(row.id).where(row.key_id == caller.key_id).order_by(row.renewed_at.desc())
@@ -117,7 +117,7 @@ def authorize(caller: Caller, terms: Terms, kind: Kind, digest: bytes) -> None:
         _add(db, db.execute(add.returning(row.id)).scalar_one(), kind, digest, terms.role)
 
 
-def find(secret: str, *kinds: Kind) -> Credential | None:
+def find(secret: str, *kinds: Kind) -> IssuedToken | None:
     """Of one of these kinds, or of any."""
     digest = key_digest(secret)
     if not ((found := look_up(select(func.token_tenant(digest)))) and found[0]):
@@ -130,10 +130,10 @@ def find(secret: str, *kinds: Kind) -> Credential | None:
     live = tokens.c.kind.in_(kinds or get_args(Kind)) & (tokens.c.expires_at > func.now())
     with transaction(found[0], read_only=True) as db:
         row = db.execute(query.where(tokens.c.digest == digest, live)).first()
-    return Credential(**row._asdict()) if row else None
+    return IssuedToken(**row._asdict()) if row else None
 
 
-def exchange(credential: Credential, scope: str) -> dict[str, Any] | None:
+def exchange(credential: IssuedToken, scope: str) -> dict[str, Any] | None:
     """Spends it for new tokens. If it was spent already, two parties hold it, so the authorization is revoked."""
     this = authorizations.c.id == credential.authorization_id
     own = tokens.c.authorization_id == credential.authorization_id
@@ -153,7 +153,7 @@ def exchange(credential: Credential, scope: str) -> dict[str, Any] | None:
     return {"token_type": "Bearer", "access_token": access, "refresh_token": refresh, "scope": scope} | expiry
 
 
-def revoke(credential: Credential) -> None:
+def revoke(credential: IssuedToken) -> None:
     """With every other token of its authorization."""
     with transaction(credential.tenant_id) as db:
         db.execute(authorizations.delete().where(authorizations.c.id == credential.authorization_id))

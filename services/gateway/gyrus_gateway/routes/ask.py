@@ -8,8 +8,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
 from gyrus_gateway.access import Authenticated
+from gyrus_gateway.disconnects import ClientLeft
 from gyrus_gateway.dispatch import stream
-from gyrus_gateway.leaving import ClientLeft
 from gyrus_gateway.picking import evidence_for_writer
 from gyrus_gateway.streaming import Event, EventStream, while_connected
 from gyrus_shared.errors import GyrusError

@@ -26,7 +26,7 @@ class Asked(BaseModel):
     request: Annotated[str, Field(max_length=16_000), Storable]  # the query string of the authorization request
 
 
-class Answer(Asked):
+class ConsentAnswer(Asked):
     allow: bool
 
 
@@ -38,7 +38,7 @@ class ConsentRequest(BaseModel):
     role: Role
 
 
-class Onward(BaseModel):
+class ConsentRedirect(BaseModel):
     url: str
 
 
@@ -60,14 +60,16 @@ async def describe_consent(caller: Authenticated, issuer: Issuer, asked: Asked) 
 
 
 @router.post("/consents")
-async def answer_consent(caller: Authenticated, issuer: Issuer, answer: Answer, http: Request) -> Onward:
-    def respond() -> Onward:
+async def answer_consent(
+    caller: Authenticated, issuer: Issuer, answer: ConsentAnswer, http: Request
+) -> ConsentRedirect:
+    def respond() -> ConsentRedirect:
         server = Server(issuer)
         grant = server.consent_grant(answer.request)
         client, redirect_uri = grant.request.client.metadata.client_name, grant.request.payload.redirect_uri
         http.scope[audit.OUTCOME] = {"client": client, "redirect_uri": redirect_uri, "allow": answer.allow}
         response = server.create_authorization_response(grant.request, caller if answer.allow else None, grant)
-        return Onward(url=response.headers["location"])
+        return ConsentRedirect(url=response.headers["location"])
 
     return await in_own_thread(respond)
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 
 from gyrus_gateway.access import Authenticated
+from gyrus_gateway.across import relay_across
 from gyrus_gateway.freshness import relay_fresh
-from gyrus_gateway.several import relay_across
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME, Blame, BlameRequest
 from gyrus_shared.messages.calls import Name

@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from gyrus_gateway import audit, pools
 from gyrus_gateway.access import MayOperate
 from gyrus_gateway.deletion import finish_deletion
-from gyrus_gateway.tenancy import operating
+from gyrus_gateway.tenancy import operator_actions
 from gyrus_gateway.tenancy.audit_log import operator_log
 from gyrus_shared.messages import operator as messages
 from gyrus_shared.messages.access import AuditPage, EntryQuery, Paging
@@ -22,7 +22,7 @@ DELETION_SECONDS = 30  # after that, upkeep goes on with it
 
 @router.get("/tenants")
 def list_tenants(operator: MayOperate, page: Annotated[Paging, Query()]) -> messages.TenantPage:
-    return operating.list_tenants(operator, page)
+    return operator_actions.list_tenants(operator, page)
 
 
 @router.post("/tenants", status_code=201)
@@ -32,24 +32,24 @@ def create_tenant(
     """A tenant, and its first admin key. That key is shown this once, and an operator cannot make another."""
     http.scope[audit.OUTCOME] = {"tenant": request.name}
     response.headers["Cache-Control"] = "no-store"
-    return operating.create_tenant(operator, request)
+    return operator_actions.create_tenant(operator, request)
 
 
 @router.get("/tenants/{tenant}")
 def show_tenant(operator: MayOperate, tenant: Name) -> messages.Tenant:
-    return operating.find_tenant(operator, tenant)
+    return operator_actions.find_tenant(operator, tenant)
 
 
 @router.patch("/tenants/{tenant}")
 def change_tenant(operator: MayOperate, tenant: Name, change: messages.TenantChange) -> messages.Tenant:
     """Set its quotas, its spend cap, and where it may index from."""
-    return operating.change_tenant(operator, tenant, change)
+    return operator_actions.change_tenant(operator, tenant, change)
 
 
 @router.delete("/tenants/{tenant}", responses={202: {"model": messages.Deletion}})
 async def delete_tenant(operator: MayOperate, tenant: Name, response: Response) -> messages.Deletion:
     """Stop its keys at once, and remove all its data. A 202 says that the removal goes on after the reply."""
-    tenant_id = await run_in_threadpool(operating.mark_deleted, operator, tenant)
+    tenant_id = await run_in_threadpool(operator_actions.mark_deleted, operator, tenant)
     obstacles = ["Its repositories are still being removed."]
     with anyio.move_on_after(DELETION_SECONDS):
         obstacles = await finish_deletion(tenant_id)
@@ -66,7 +66,7 @@ async def list_pools(operator: MayOperate) -> messages.Pools:
 @router.get("/repos")
 def list_placements(operator: MayOperate, query: Annotated[messages.PlacementQuery, Query()]) -> messages.PlacementPage:
     """Which pool serves each repository."""
-    return operating.list_placements(operator, query)
+    return operator_actions.list_placements(operator, query)
 
 
 @router.patch("/tenants/{tenant}/repos/{repo}")

@@ -16,7 +16,7 @@ from pydantic import BaseModel, Field
 from gyrus_gateway import audit
 from gyrus_gateway.access import Authenticated, Identified, admit, authenticate
 from gyrus_gateway.identity import people
-from gyrus_gateway.identity.provider import Attempt, Person, Provider, ProviderName, Tokens
+from gyrus_gateway.identity.provider import Attempt, IdentityProvider, Person, ProviderName, Tokens
 from gyrus_gateway.identity.setup import identity_providers, in_own_thread, own_origin
 from gyrus_gateway.tenancy.holders import find_holder
 from gyrus_gateway.web.sign_in import from_the_app, require_session, require_sign_in, sign_in
@@ -32,21 +32,21 @@ _SEALED_FOR = (0, "sign-in attempt")  # it has no tenant yet
 Text = Annotated[str, Field(max_length=8000), Storable]
 
 
-class Offer(BaseModel):
+class ProviderOption(BaseModel):
     name: ProviderName
     title: str
     issuer: str
 
 
-class Offers(BaseModel):
-    providers: list[Offer]  # the first signs in, and another only links an account
+class ProviderOptions(BaseModel):
+    providers: list[ProviderOption]  # the first signs in, and another only links an account
 
 
-class Choice(BaseModel):
+class ProviderChoice(BaseModel):
     provider: ProviderName
 
 
-class Departure(BaseModel):
+class SignInRedirect(BaseModel):
     url: str
     attempt: str
 
@@ -61,7 +61,7 @@ class Return(BaseModel):
     tenant: Name | None = None
 
 
-class Arrival(BaseModel):
+class SignInResult(BaseModel):
     proof: str | None = None
     tenants: list[str] = []  # to choose from, if several admit this person
 
@@ -70,25 +70,29 @@ router = APIRouter(prefix="/api", tags=["access"], dependencies=[Depends(from_th
 
 
 @router.get("/sign-in")
-async def list_identity_providers() -> Offers:
-    return Offers(providers=[Offer.model_validate(each, from_attributes=True) for each in identity_providers()])
+async def list_identity_providers() -> ProviderOptions:
+    return ProviderOptions(
+        providers=[ProviderOption.model_validate(each, from_attributes=True) for each in identity_providers()]
+    )
 
 
 @router.post("/sign-in")
-async def start_sign_in(choice: Choice, request: Request) -> Departure:
+async def start_sign_in(choice: ProviderChoice, request: Request) -> SignInRedirect:
     attempt = Attempt(provider=choice.provider, redirect_uri=own_origin(request) + CALLBACK, started_at=time.time())
     url = await in_own_thread(lambda: _provider(choice.provider).authorization_url(attempt))
-    return Departure(url=url, attempt=base64.urlsafe_b64encode(seal(attempt.model_dump_json(), *_SEALED_FOR)).decode())
+    return SignInRedirect(
+        url=url, attempt=base64.urlsafe_b64encode(seal(attempt.model_dump_json(), *_SEALED_FOR)).decode()
+    )
 
 
 @router.post("/session/provider")
-async def sign_in_by_provider(back: Return, request: Request, response: Response) -> Arrival:
+async def sign_in_by_provider(back: Return, request: Request, response: Response) -> SignInResult:
     provider, person, tokens = await in_own_thread(lambda: _finish(back))
     if provider is not identity_providers()[0]:
         raise BadInput(f"{provider.title} only links accounts here. Sign in with {identity_providers()[0].title}.")
     tenants = await run_in_threadpool(people.tenants_admitting, person)
     if len(tenants) > 1 and not back.tenant:
-        return Arrival(tenants=sorted(tenants))
+        return SignInResult(tenants=sorted(tenants))
     if (tenant_id := tenants.get(back.tenant or next(iter(tenants), ""))) is None:
         raise people.not_admitted(person)
     digest = await run_in_threadpool(people.sign_in_member, tenant_id, person, tokens)
@@ -96,7 +100,7 @@ async def sign_in_by_provider(back: Return, request: Request, response: Response
         raise people.not_admitted(person)
     request.scope[audit.OUTCOME] = {"issuer": person.issuer, "subject": person.subject}
     caller = await authenticate(request, await admit(request, holder))
-    return Arrival(proof=(await run_in_threadpool(sign_in, caller, request, response)).proof)
+    return SignInResult(proof=(await run_in_threadpool(sign_in, caller, request, response)).proof)
 
 
 @router.post("/identities", dependencies=[Depends(require_session)])
@@ -111,13 +115,13 @@ async def link_identity(caller: Authenticated, holder: Identified, back: Return,
     return Identities(identities=await run_in_threadpool(people.list_identities, caller))
 
 
-def _provider(name: ProviderName) -> Provider:
+def _provider(name: ProviderName) -> IdentityProvider:
     if provider := next((each for each in identity_providers() if each.name == name), None):
         return provider
     raise NotFound(f"This server has no provider of the kind {name}.")
 
 
-def _finish(back: Return) -> tuple[Provider, Person, Tokens | None]:
+def _finish(back: Return) -> tuple[IdentityProvider, Person, Tokens | None]:
     try:
         attempt = Attempt.model_validate_json(unseal(base64.urlsafe_b64decode(back.attempt), *_SEALED_FOR))
     except (Conflict, ValueError):

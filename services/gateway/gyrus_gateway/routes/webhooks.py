@@ -14,7 +14,7 @@ from pydantic import BaseModel
 from starlette.requests import ClientDisconnect
 
 from gyrus_gateway.problems import Problem
-from gyrus_gateway.signatures import Proof, offers_proof
+from gyrus_gateway.signatures import SignatureCheck, offers_proof
 from gyrus_gateway.webhooks import Hook, find_hook, take_delivery
 from gyrus_shared.errors import BadInput, Unauthorized
 
@@ -37,7 +37,9 @@ async def webhook(hook_id: Annotated[str, Path(alias="id")], http: Request) -> D
     if not offers_proof(http.headers):
         raise _refusal()
     hook = await run_in_threadpool(find_hook, hook_id) if re.fullmatch(r"[0-9a-f]{32}", hook_id) else None
-    proof = Proof(http.headers, hook.secret if hook else secrets.token_urlsafe(32))  # an unknown id takes as long
+    proof = SignatureCheck(
+        http.headers, hook.secret if hook else secrets.token_urlsafe(32)
+    )  # an unknown id takes as long
     with SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
         try:
             async for chunk in http.stream():

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import ColumnElement, Connection, FromClause, func, literal, select, text
 from sqlalchemy.dialects.postgresql import JSONB
 
-from gyrus_gateway.tenancy.holders import Holder, Operator
+from gyrus_gateway.tenancy.holders import KeyHolder, Operator
 from gyrus_shared.database import among, prepared, transaction
 from gyrus_shared.messages.access import AuditEntry, AuditPage, AuditQuery, EntryQuery
 from gyrus_shared.messages.calls import Caller
@@ -28,7 +28,7 @@ _MARK_USED = prepared(
 
 
 @dataclass(frozen=True)
-class Act:
+class AuditedRequest:
     """One request, with its text already masked and cut."""
 
     at: datetime
@@ -40,7 +40,7 @@ class Act:
     request_id: str
 
 
-def record(tenant_id: int, acts: Sequence[tuple[Holder, Act]]) -> None:
+def record(tenant_id: int, acts: Sequence[tuple[KeyHolder, AuditedRequest]]) -> None:
     with transaction(tenant_id) as db:
         if db.scalar(_LIVE_TENANT) is None:
             return
@@ -55,7 +55,7 @@ def record(tenant_id: int, acts: Sequence[tuple[Holder, Act]]) -> None:
         db.execute(_MARK_USED, {"keys": list({holder.caller.key_id for holder, _ in acts})})
 
 
-def record_operator(operator: Operator, act: Act) -> None:
+def record_operator(operator: Operator, act: AuditedRequest) -> None:
     tenant, asked = act.asked.get("tenant"), literal(act.asked, JSONB)
     with transaction(None) as db:
         db.execute(select(func.operator_record(operator.digest, tenant, act.action, asked, act.status, act.request_id)))

@@ -15,7 +15,7 @@ Audience = Literal["api", "mcp"]
 
 
 @dataclass(frozen=True)
-class Holder:
+class KeyHolder:
     """Whoever holds a tenant's key or a token that stands for one, and the rates that apply to them."""
 
     caller: Caller
@@ -34,12 +34,12 @@ class Operator:
     digest: bytes = field(repr=False)  # Postgres checks it again in everything that the operator does
 
 
-def find_holder(digest: bytes) -> Holder | Operator | None:
+def find_holder(digest: bytes) -> KeyHolder | Operator | None:
     """Never cached, so that a revoked key stops at once."""
     if key := look_up(_KEY.bindparams(digest=digest)):
         caller = Caller.model_validate(key, from_attributes=True)
         rate = key.key_per_minute or DEFAULT_KEY_RATE
         rates = (rate, key.tenant_per_minute, key.tenant_per_day)
-        return Holder(caller, key.member, *rates, key.key_role, key.is_signed_in, key.audience)
+        return KeyHolder(caller, key.member, *rates, key.key_role, key.is_signed_in, key.audience)
     found = look_up(select(func.find_operator(digest)))
     return Operator(found[0], digest) if found and found[0] else None

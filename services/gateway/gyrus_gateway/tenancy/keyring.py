@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
-from gyrus_gateway.tenancy.reach import ACTIVE, IS_SIGN_IN_KEY, Limits, check_within, within_grants
+from gyrus_gateway.tenancy.key_limits import ACTIVE, IS_SIGN_IN_KEY, KeyLimits, check_within, within_grants
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden, InvalidRequest, NotFound, OverQuota, Unauthorized
 from gyrus_shared.messages.access import Key, KeyChange, KeyPage, KeyQuery, KeyRequest, KeyTerms, Me, NewKey, Quotas
@@ -77,18 +77,18 @@ def who_am_i(caller: Caller) -> Me:
     return Me(member=key.member, role=key.role, tenant=tenant.name, key=key, quotas=quotas)
 
 
-class WaysIn(NamedTuple):
+class AdminKeys(NamedTuple):
     """Whether the tenant has an admin key for every repository."""
 
     now: bool
     lasting: bool  # one with no expiry, which depends on no identity provider
 
 
-def ways_in(db: Connection) -> WaysIn:
+def ways_in(db: Connection) -> AdminKeys:
     full_admin = (api_keys.c.role == "admin") & api_keys.c.repo_ids.is_(None) & ACTIVE
     signing_in = select(api_keys.c.member_id).where(IS_SIGN_IN_KEY).correlate(None)
     lasts = api_keys.c.expires_at.is_(None) & api_keys.c.member_id.not_in(signing_in)
-    return WaysIn(*db.execute(select(exists().where(full_admin), exists().where(full_admin, lasts))).one())
+    return AdminKeys(*db.execute(select(exists().where(full_admin), exists().where(full_admin, lasts))).one())
 
 
 def lock_keys(db: Connection, tenant_id: int) -> None:
@@ -103,7 +103,7 @@ def check_key_quota(db: Connection) -> None:
 
 
 @contextmanager
-def administering(caller: Caller, *, force: bool = False) -> Iterator[tuple[Connection, Limits]]:
+def administering(caller: Caller, *, force: bool = False) -> Iterator[tuple[Connection, KeyLimits]]:
     """A transaction, and the caller's own limits. Unless forced, it fails rather than lock the tenant out."""
     with transaction(caller) as db:
         lock_keys(db, caller.tenant_id)
@@ -153,16 +153,16 @@ def _admit(db: Connection, caller: Caller, request: KeyRequest) -> int:
     return int(member.id)
 
 
-def _limits(db: Connection, key_id: int | None) -> Limits:
-    columns = (api_keys.c[field.name] for field in fields(Limits))
-    return Limits(*db.execute(select(*columns).where(api_keys.c.id == key_id)).one())
+def _limits(db: Connection, key_id: int | None) -> KeyLimits:
+    columns = (api_keys.c[field.name] for field in fields(KeyLimits))
+    return KeyLimits(*db.execute(select(*columns).where(api_keys.c.id == key_id)).one())
 
 
-def _applied(db: Connection, terms: KeyTerms, limits: Limits) -> Limits:
+def _applied(db: Connection, terms: KeyTerms, limits: KeyLimits) -> KeyLimits:
     """The limits, with those that the request names in their place."""
     if terms.expires_at and terms.expires_at <= datetime.now(UTC):
         raise InvalidRequest("`expires_at` is in the past.")
-    named: dict[str, Any] = terms.model_dump(include={field.name for field in fields(Limits)}, exclude_unset=True)
+    named: dict[str, Any] = terms.model_dump(include={field.name for field in fields(KeyLimits)}, exclude_unset=True)
     if "repos" in terms.model_fields_set:
         named["repo_ids"] = None if terms.repos is None else repo_ids_of(db, terms.repos)
     return replace(limits, **named)

@@ -2,8 +2,8 @@
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
+from gyrus_gateway.tenancy.key_limits import ACTIVE, within_grants
 from gyrus_gateway.tenancy.keyring import administering, check_member_within, revoke_keys
-from gyrus_gateway.tenancy.reach import ACTIVE, within_grants
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import NotFound
 from gyrus_shared.messages.access import Member, MemberPage, Paging

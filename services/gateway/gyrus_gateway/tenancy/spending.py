@@ -4,7 +4,7 @@ from datetime import date
 
 from sqlalchemy import ColumnElement, func, select, true
 
-from gyrus_gateway.tenancy.reach import within_grants
+from gyrus_gateway.tenancy.key_limits import within_grants
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.usage import Spend, Usage, UsageRow

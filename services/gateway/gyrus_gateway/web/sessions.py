@@ -26,7 +26,7 @@ sessions = Table(
 )
 
 
-class Session(NamedTuple):
+class BrowserSession(NamedTuple):
     """A secret in two halves, of which neither is of use alone.
 
     Scripts cannot read the cookie, but a browser sends it to every port of the host, and with requests that other pages
@@ -41,18 +41,18 @@ class Session(NamedTuple):
         return key_digest(f"{self.cookie} {self.proof}")
 
 
-def start_session(caller: Caller) -> Session:
-    session = Session(secrets.token_urlsafe(32), secrets.token_urlsafe(32))
+def start_session(caller: Caller) -> BrowserSession:
+    session = BrowserSession(secrets.token_urlsafe(32), secrets.token_urlsafe(32))
     _store(caller, session.digest, is_link=False)
     return session
 
 
-def key_of_session(session: Session) -> bytes | None:
+def key_of_session(session: BrowserSession) -> bytes | None:
     found = look_up(select(func.find_session(session.digest)))
     return found[0] if found else None
 
 
-def end_session(session: Session) -> None:
+def end_session(session: BrowserSession) -> None:
     look_up(select(func.end_session(session.digest, False)))
 
 

@@ -10,10 +10,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gyrus_gateway.access import KEY_DIGEST, Authenticated, Bearer, Identified, admit, authenticate
 from gyrus_gateway.problems import Problem, problem
-from gyrus_gateway.tenancy.holders import Holder, Operator, find_holder
+from gyrus_gateway.tenancy.holders import KeyHolder, Operator, find_holder
 from gyrus_gateway.web import sessions
 from gyrus_gateway.web.origins import check_origin, public_origins
-from gyrus_gateway.web.sessions import Session
+from gyrus_gateway.web.sessions import BrowserSession
 from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized
 from gyrus_shared.messages.calls import Caller
 
@@ -55,8 +55,8 @@ async def require_sign_in(holder: Identified) -> None:
         raise Forbidden("This browser is signed in with a key. Sign out, and sign in through your provider.")
 
 
-def _is_signed_in(holder: Holder | Operator) -> bool:
-    return isinstance(holder, Holder) and holder.is_signed_in
+def _is_signed_in(holder: KeyHolder | Operator) -> bool:
+    return isinstance(holder, KeyHolder) and holder.is_signed_in
 
 
 ByKey = Annotated[Caller, Depends(_by_key)]
@@ -141,9 +141,9 @@ class SessionMiddleware:
             await self.app(scope, receive, uncached)
 
 
-def _session_of(request: Request) -> Session | None:
+def _session_of(request: Request) -> BrowserSession | None:
     cookie, proof = request.cookies.get(_cookie_name(request)), request.headers.get(PROOF_HEADER)
-    return Session(cookie, proof) if cookie and proof else None
+    return BrowserSession(cookie, proof) if cookie and proof else None
 
 
 def _cookie_name(request: Request) -> str:

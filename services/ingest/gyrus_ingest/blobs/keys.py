@@ -7,7 +7,7 @@ from hashlib import blake2b
 from pygit2.enums import FileMode
 
 from gyrus_ingest.git.objects import Entry
-from gyrus_shared.masking import Kind, kind_of
+from gyrus_shared.masking import TextKind, kind_of
 from gyrus_shared.messages.repos import Scope
 from gyrus_shared.source.globs import exclusion
 from gyrus_shared.source.languages import language_of
@@ -30,10 +30,10 @@ class BlobKeys:
         def reading(path: str) -> str:
             if is_excluded(path):
                 return "excluded"
-            if (kind := kind_of(path)) is Kind.ENV:
+            if (kind := kind_of(path)) is TextKind.ENV:
                 return "env"
             name = language.name if (language := language_of(path)) else "text"
-            return f"{name}{SETTINGS}" if kind is Kind.SETTINGS else name
+            return f"{name}{SETTINGS}" if kind is TextKind.SETTINGS else name
 
         self._reading = reading
 

@@ -9,7 +9,7 @@ from gyrus_ingest.blobs.keys import SETTINGS
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.outline import WHOLE_REASONS, Outline, outline, split_plain
-from gyrus_shared.masking import Kind, mask, mask_file, mask_key_blocks
+from gyrus_shared.masking import TextKind, mask, mask_file, mask_key_blocks
 from gyrus_shared.source.decoding import decode, is_lfs_pointer
 from gyrus_shared.source.pieces import Piece
 
@@ -69,13 +69,13 @@ def read_content(path: str, key: str, data: bytes, *, parse: bool) -> tuple[Blob
         return Blob(key, size, reason="binary", entropy=entropy(data)), {}
 
     # Secrets that only the whole file gives away. The rest are masked piece by piece, and so only once.
-    text = mask(original, Kind.ENV) if reading == "env" else mask_key_blocks(original)
+    text = mask(original, TextKind.ENV) if reading == "env" else mask_key_blocks(original)
     if reading == "env" or not parse:
         found = Outline(split_plain(text), None, "env-file" if reading == "env" else "parser-failed")
     else:
         found = outline(path, text)
     # After parsing, since a marker in a value's place could change the symbols.
-    hidden = mask_file(text, Kind.SETTINGS if reading.endswith(SETTINGS) else Kind.CODE)
+    hidden = mask_file(text, TextKind.SETTINGS if reading.endswith(SETTINGS) else TextKind.CODE)
     pieces = found.pieces if hidden is text else _with_text(found.pieces, text, hidden)
     digests = _digests(pieces) if hidden == original else [*_masked_digests(pieces, original)]
     blob = Blob(key, size, found.language, found.whole_reason, layout=b"".join(digests))

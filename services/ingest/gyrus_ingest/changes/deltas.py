@@ -7,29 +7,29 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from gyrus_ingest.blobs.keys import BlobKeys, oid_of, storable_path
-from gyrus_ingest.git.objects import Difference, Entry, Objects
+from gyrus_ingest.git.objects import Entry, Objects, TreeDifference
 from gyrus_ingest.git.store import Unreadable
 
 RENAME_TRIES = 200  # per merge; a pair beyond them counts as the merge's own work
 
 
-class File(NamedTuple):
+class TreeFile(NamedTuple):
     mode: int
     blob: str
 
 
-class Side(NamedTuple):
+class MergedSide(NamedTuple):
     """What a merged branch did to a file since it forked."""
 
-    base: File | None
-    theirs: File | None
+    base: TreeFile | None
+    theirs: TreeFile | None
 
 
 class Delta(NamedTuple):
     path: str
-    old: File | None  # in the first parent
-    new: File | None
-    sides: tuple[Side, ...] = ()
+    old: TreeFile | None  # in the first parent
+    new: TreeFile | None
+    sides: tuple[MergedSide, ...] = ()
     inherited: bool = False  # the commit is a merge, and the file is what git's own merge gives
     carried: bool = False  # the same, but across a rename, which symbols still have to be followed through
 
@@ -41,8 +41,8 @@ class Delta(NamedTuple):
 def deltas_of(objects: Objects, keys: BlobKeys, commit: str, parents: list[str]) -> list[Delta]:
     """For a merge, also the files in which it throws away a branch's change."""
 
-    def file(path: str, entry: Entry | None) -> File | None:
-        return File(entry.mode, keys.key(path, entry)) if entry else None
+    def file(path: str, entry: Entry | None) -> TreeFile | None:
+        return TreeFile(entry.mode, keys.key(path, entry)) if entry else None
 
     tree = objects.tree_of(commit)
     changed = objects.diff(objects.tree_of(parents[0]) if parents else None, tree)
@@ -52,10 +52,10 @@ def deltas_of(objects: Objects, keys: BlobKeys, commit: str, parents: list[str])
         with suppress(Unreadable):
             theirs, base = objects.tree_of(parent), objects.merge_base(parents[0], parent)
             for path, (old, new) in objects.diff(base and objects.tree_of(base), theirs).items():
-                sides[path].append(Side(file(path, old), file(path, new)))
+                sides[path].append(MergedSide(file(path, old), file(path, new)))
     for path in sorted(sides.keys() - changed.keys()):
         unchanged = objects.entry(tree, path)
-        changed[path] = Difference(unchanged, unchanged)
+        changed[path] = TreeDifference(unchanged, unchanged)
 
     deltas = [Delta(p, file(p, old), file(p, new), tuple(sides.get(p, ()))) for p, (old, new) in changed.items()]
     if sides:
@@ -91,7 +91,7 @@ def _carried_across_renames(objects: Objects, deltas: list[Delta]) -> set[str]:
 
 
 def _merges_cleanly(
-    objects: Objects, base: File | None, ours: File | None, theirs: File | None, new: File | None
+    objects: Objects, base: TreeFile | None, ours: TreeFile | None, theirs: TreeFile | None, new: TreeFile | None
 ) -> bool:
     if not (base and ours and theirs and new) or new.mode != (theirs.mode if ours.mode == base.mode else ours.mode):
         return False

@@ -16,7 +16,7 @@ DISTINCTIVE_CHARS = 60  # a shorter symbol, such as `RETRIES = 3`, looks like to
 
 
 @dataclass(eq=False)
-class Version:
+class SymbolVersion:
     """The pieces of one symbol that a commit removed, or added."""
 
     path: str
@@ -40,7 +40,7 @@ class Version:
         return lines_of(self.text.replace(self.name, "\0", 1).replace(f"{self.name}(", "\0("))
 
 
-Pair = tuple[Version, Version]
+Pair = tuple[SymbolVersion, SymbolVersion]
 
 
 def symbol_changes(
@@ -48,8 +48,8 @@ def symbol_changes(
 ) -> list[SymbolChange]:
     """`renames` gives the old path of each renamed file."""
     pairs: list[Pair] = []
-    gone: list[Version] = []
-    come: list[Version] = []
+    gone: list[SymbolVersion] = []
+    come: list[SymbolVersion] = []
     for path in sorted(rewrites.keys() - renames.values()):
         old, new = rewrites[renames.get(path, path)], rewrites[path]
         before = _versions(old.path, old.old_blob, old.removed, pieces, entire_file=old.blob is None)
@@ -77,7 +77,7 @@ def symbol_changes(
 
 def _versions(
     path: str, blob: str | None, digests: Iterable[bytes], pieces: Mapping[bytes, Piece], *, entire_file: bool
-) -> list[Version]:
+) -> list[SymbolVersion]:
     owned = defaultdict(list)
     for digest in digests:
         if not (piece := pieces[digest]).text.isspace():
@@ -86,11 +86,13 @@ def _versions(
     for own in owned.values():
         parts = [pieces[digest] for digest in own]
         entire = any(part.head for part in parts) or (entire_file and parts[0].kind == FILE_KIND)
-        versions.append(Version(path, blob, parts[0], own, "".join(part.text for part in parts), entire))
+        versions.append(SymbolVersion(path, blob, parts[0], own, "".join(part.text for part in parts), entire))
     return versions
 
 
-def _pair_by(gone: list[Version], come: list[Version], trait: Callable[[Version], Hashable]) -> list[Pair]:
+def _pair_by(
+    gone: list[SymbolVersion], come: list[SymbolVersion], trait: Callable[[SymbolVersion], Hashable]
+) -> list[Pair]:
     """Pairs versions with the same trait, in order, and takes them out of both lists."""
     if not gone or not come:
         return []
@@ -100,24 +102,24 @@ def _pair_by(gone: list[Version], come: list[Version], trait: Callable[[Version]
     return _take(gone, come, [(found.pop(), new) for new in come if (found := waiting.get(trait(new)))])
 
 
-def _take(gone: list[Version], come: list[Version], pairs: list[Pair]) -> list[Pair]:
+def _take(gone: list[SymbolVersion], come: list[SymbolVersion], pairs: list[Pair]) -> list[Pair]:
     taken = {version for pair in pairs for version in pair}
     gone[:], come[:] = ([version for version in side if version not in taken] for side in (gone, come))
     return pairs
 
 
-def _counterparts(before: list[Version], after: list[Version], old: Rewrite, new: Rewrite) -> list[Pair]:
+def _counterparts(before: list[SymbolVersion], after: list[SymbolVersion], old: Rewrite, new: Rewrite) -> list[Pair]:
     """Text between a symbol's members can come or go while the symbol stays: it pairs with nothing."""
 
-    def nothing(version: Version, path: str, blob: str | None) -> Version:
-        return Version(path, blob, version.piece, [], "", entire=False)
+    def nothing(version: SymbolVersion, path: str, blob: str | None) -> SymbolVersion:
+        return SymbolVersion(path, blob, version.piece, [], "", entire=False)
 
     pairs = [(version, nothing(version, new.path, new.blob)) for version in before if not version.entire]
     pairs += [(nothing(version, old.path, old.old_blob), version) for version in after if not version.entire]
     return _take(before, after, pairs)
 
 
-def _pair_similar(gone: list[Version], come: list[Version]) -> list[Pair]:
+def _pair_similar(gone: list[SymbolVersion], come: list[SymbolVersion]) -> list[Pair]:
     old, new = [version for version in gone if version.name], [version for version in come if version.name]
     if not old or not new:
         return []
@@ -138,10 +140,10 @@ def _pair_similar(gone: list[Version], come: list[Version]) -> list[Pair]:
     return _take(gone, come, [(old[i], new[j]) for j, i in best_pairs(old_lines, new_lines, merit).items()])
 
 
-def _pair_containers(gone: list[Version], come: list[Version], members: list[Pair]) -> list[Pair]:
+def _pair_containers(gone: list[SymbolVersion], come: list[SymbolVersion], members: list[Pair]) -> list[Pair]:
     """A class's head may be little more than its name, so it goes where most of its members went."""
 
-    def container(version: Version) -> tuple[str, str]:
+    def container(version: SymbolVersion) -> tuple[str, str]:
         return version.path, version.piece.symbol.rpartition(".")[0]
 
     old, new = ({(v.path, v.piece.symbol): v for v in side if v.name} for side in (gone, come))
@@ -150,7 +152,7 @@ def _pair_containers(gone: list[Version], come: list[Version], members: list[Pai
     return _take(gone, come, pairs)
 
 
-def _change(old: Version, new: Version) -> SymbolChange | None:
+def _change(old: SymbolVersion, new: SymbolVersion) -> SymbolChange | None:
     edited = (
         list(_written_lines(old)) != list(_written_lines(new))
         or (old.piece.head and old.piece.condition != new.piece.condition)
@@ -170,12 +172,14 @@ def _change(old: Version, new: Version) -> SymbolChange | None:
     return SymbolChange(key, kind, edited, new.path, new.piece.symbol, new.piece.kind, new.blob, old.blob, *origin)
 
 
-def _written_lines(version: Version) -> Iterator[str]:
+def _written_lines(version: SymbolVersion) -> Iterator[str]:
     """Blank lines between pieces shift as neighbours come and go. Within a head they are the symbol's own."""
     lines = version.text.split("\n")
     return iter(lines) if version.piece.head and len(version.digests) == 1 else filter(str.strip, lines)
 
 
-def _lone_change(version: Version, kind: SymbolChangeKind, blob: str | None, old_blob: str | None) -> SymbolChange:
+def _lone_change(
+    version: SymbolVersion, kind: SymbolChangeKind, blob: str | None, old_blob: str | None
+) -> SymbolChange:
     piece = version.piece
     return SymbolChange(piece.def_key(version.path), kind, True, version.path, piece.symbol, piece.kind, blob, old_blob)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gyrus_ingest.changes.deltas import Delta, File
+from gyrus_ingest.changes.deltas import Delta, TreeFile
 from gyrus_shared.source.pieces import DIGEST_BYTES, split_layout
 
 Layouts = Mapping[str, bytes | None]
@@ -27,7 +27,7 @@ class Rewrite(NamedTuple):
 def rewrites_of(deltas: Sequence[Delta], layouts: Layouts) -> list[Rewrite]:
     """One for each file in which the commit does something of its own."""
 
-    def layout(file: File | None) -> bytes:
+    def layout(file: TreeFile | None) -> bytes:
         return (layouts.get(file.blob) or b"") if file else b""
 
     own = [delta for delta in deltas if not delta.inherited]

@@ -55,7 +55,7 @@ _LAST_FILES_OF_OLD_SYMBOLS = f"""
 """
 
 
-class Waiting(NamedTuple):
+class WaitingFile(NamedTuple):
     path: str
     blob: str
     role: Role | None  # None for a version of the past
@@ -97,7 +97,7 @@ class Backlog:
     def is_empty(self, db: Connection) -> bool:
         return not db.scalar(select(exists().where(self._rows())))
 
-    def take(self, db: Connection, job: Job, count: int) -> list[Waiting]:
+    def take(self, db: Connection, job: Job, count: int) -> list[WaitingFile]:
         """The next files that no other job has."""
         is_held = exists().where(
             jobs.c.tenant_id == job.tenant_id,
@@ -108,11 +108,11 @@ class Backlog:
         free = select(*vector_backlog.c["path", "blob", "role"]).where(self._rows(), ~is_held)
         free = free.order_by(*vector_backlog.c["priority", "path", "blob"]).limit(count)
         rows = db.execute(free.with_for_update(skip_locked=True, of=vector_backlog))
-        taken = [Waiting(path, blob, role and Role(role)) for path, blob, role in rows]
+        taken = [WaitingFile(path, blob, role and Role(role)) for path, blob, role in rows]
         db.execute(vector_backlog.update().where(self._rows_of(taken)).values(lease=job.lease))
         return taken
 
-    def finish(self, db: Connection, done: Collection[Waiting]) -> None:
+    def finish(self, db: Connection, done: Collection[WaitingFile]) -> None:
         whole = self.wants_whole_files
         mark = insert(embedded_files).values(repo_id=self.repo.id, space=self.space.name, whole=whole)
         mark = mark.on_conflict_do_update(embedded_files.primary_key, set_={"whole": embedded_files.c.whole | whole})
@@ -123,7 +123,7 @@ class Backlog:
         columns = vector_backlog.c
         return and_(columns.repo_id == self.repo.id, columns.space == self.space.name, columns.is_past == self.is_past)
 
-    def _rows_of(self, files: Collection[Waiting]) -> ColumnElement[bool]:
+    def _rows_of(self, files: Collection[WaitingFile]) -> ColumnElement[bool]:
         pairs = [(each.path, each.blob) for each in files]
         return self._rows() & tuple_(*vector_backlog.c["path", "blob"]).in_(pairs)
 
@@ -144,12 +144,12 @@ class Backlog:
         listed.update(at_heads)
         return listed
 
-    def _text_files(self, db: Connection, wanted: VersionSet, unwanted: VersionSet) -> Iterator[Waiting]:
+    def _text_files(self, db: Connection, wanted: VersionSet, unwanted: VersionSet) -> Iterator[WaitingFile]:
         for stored in list_segments(db, self.repo.id):
             if (is_new := wanted.holds(stored.versions) & ~unwanted.holds(stored.versions)).any():
                 segment = open_pack(db, self.repo, stored.pack, Segment)
                 for file in np.flatnonzero(is_new & segment.files["is_text"]).tolist():
-                    yield Waiting(segment.paths.string(file), segment.info(file).blob, segment.role(file))
+                    yield WaitingFile(segment.paths.string(file), segment.info(file).blob, segment.role(file))
 
     def _add_past(self, db: Connection, after: int) -> int:
         """Of the commits that were indexed after that one. Gives the last."""

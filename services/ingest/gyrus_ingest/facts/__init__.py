@@ -11,7 +11,7 @@ from dataclasses import replace
 from gyrus_ingest.facts.captures import Captured, load_query
 from gyrus_ingest.facts.expressions import Expressions
 from gyrus_ingest.facts.indexing import file_keys, index_of
-from gyrus_ingest.facts.rules import Rules, rules_for
+from gyrus_ingest.facts.rules import FactRules, rules_for
 from gyrus_ingest.facts.scopes import Scopes
 from gyrus_ingest.facts.uses import Uses
 from gyrus_shared.source.comments import without_comments
@@ -32,7 +32,7 @@ def facts_of(document: Document, text: str, *, parse: bool = True) -> Facts | No
     if document.language not in DIALECTS:
         return None
     dialect = DIALECTS[document.language]
-    rules = rules_for(document, text) if parse and len(text) <= MAX_CHARS else Rules()
+    rules = rules_for(document, text) if parse and len(text) <= MAX_CHARS else FactRules()
     # A file makes many small objects, and none is garbage before the end. To look for some would double the time.
     gc.disable()
     try:
@@ -41,7 +41,7 @@ def facts_of(document: Document, text: str, *, parse: bool = True) -> Facts | No
         gc.enable()
 
 
-def _read(document: Document, text: str, dialect: Dialect, rules: Rules) -> Facts:
+def _read(document: Document, text: str, dialect: Dialect, rules: FactRules) -> Facts:
     for hidden, replacement in rules.masks:
         text = hidden.sub(replacement, text)
     captured = load_query(rules.grammar, rules.queries).run(text) if rules.grammar else Captured()

@@ -62,7 +62,7 @@ _GROUPS = {
 _GROUP_OF = {role: group for group, roles in _GROUPS.items() for role in roles.split()}
 
 
-class Match(NamedTuple):
+class QueryMatch(NamedTuple):
     role: str
     node: Node
     parts: dict[str, list[Node]]
@@ -80,15 +80,15 @@ class Captured:
     names: dict[int, Node] = field(default_factory=dict)
     type_names: set[int] = field(default_factory=set)
     labels: set[int] = field(default_factory=set)
-    expressions: dict[int, Match] = field(default_factory=dict)
-    scopes: dict[int, Match] = field(default_factory=dict)
-    patterns: dict[int, list[Match]] = field(default_factory=dict)
+    expressions: dict[int, QueryMatch] = field(default_factory=dict)
+    scopes: dict[int, QueryMatch] = field(default_factory=dict)
+    patterns: dict[int, list[QueryMatch]] = field(default_factory=dict)
     marks: dict[int, str] = field(default_factory=dict)
-    bindings: list[Match] = field(default_factory=list)
-    imports: list[Match] = field(default_factory=list)
-    texts: list[Match] = field(default_factory=list)
+    bindings: list[QueryMatch] = field(default_factory=list)
+    imports: list[QueryMatch] = field(default_factory=list)
+    texts: list[QueryMatch] = field(default_factory=list)
 
-    def add(self, group: str, match: Match) -> None:
+    def add(self, group: str, match: QueryMatch) -> None:
         node = match.node.id
         if group in ("expressions", "scopes"):
             _merge(self.expressions if group == "expressions" else self.scopes, node, match)
@@ -117,7 +117,7 @@ class Captured:
                 expressions[member.node.id] = member._replace(role="either", parts={"value": [rest]})
 
 
-def _merge(matches: dict[int, Match], node: int, match: Match) -> None:
+def _merge(matches: dict[int, QueryMatch], node: int, match: QueryMatch) -> None:
     known = matches.setdefault(node, match)
     if known is match:
         return
@@ -150,7 +150,7 @@ class FactsQuery:
                 if role == "type_name":
                     captured.type_names.add(node.id)
             else:
-                captured.add(group, Match(role, node, parts, pattern))
+                captured.add(group, QueryMatch(role, node, parts, pattern))
         captured.nest_leftwards()
         return captured
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from tree_sitter import Node
 
-from gyrus_ingest.facts.captures import Captured, Match, children_of, name_of
+from gyrus_ingest.facts.captures import Captured, QueryMatch, children_of, name_of
 from gyrus_ingest.facts.imports import MAX_PATH, Import
-from gyrus_ingest.facts.scopes import CONTAINERS, MAX_DEPTH, TYPES, Binding, Scope, Scopes
+from gyrus_ingest.facts.scopes import CONTAINERS, MAX_DEPTH, TYPES, Binding, LexicalScope, Scopes
 from gyrus_ingest.facts.symbols import Symbols
 from gyrus_shared.search.stored_facts import NO_FACTS
 from gyrus_shared.source.dialects import Dialect
@@ -52,10 +52,10 @@ class Expressions:
         self._numbers: dict[tuple[Any, ...], int] = {(Op.UNKNOWN,): UNKNOWN}
         self._of_nodes: dict[int, int] = {}
         self._of_bindings: dict[Binding, int] = {}
-        self._definitions: dict[Scope | Binding, int] = {scopes.file: FILE}
-        self._unfilled: list[Scope | Binding] = [scopes.file]
+        self._definitions: dict[LexicalScope | Binding, int] = {scopes.file: FILE}
+        self._unfilled: list[LexicalScope | Binding] = [scopes.file]
         self._extensions: dict[tuple[int, int], int] = {}
-        self._containers: dict[Scope, int] = {}
+        self._containers: dict[LexicalScope, int] = {}
         self._positions: dict[int, dict[int, int]] = {}
         self._depth = 0
 
@@ -94,7 +94,7 @@ class Expressions:
             return self.add(Op.DEFINED, self.defined(scope))
         return self.add(Op.BUILT_IN, "literal") if _LITERAL.search(node.type) else UNKNOWN
 
-    def _read_match(self, match: Match) -> int:
+    def _read_match(self, match: QueryMatch) -> int:
         role, node = match.role, match.node
         if role == "member":
             return self.add(Op.MEMBER, self.of(match.part("object")), name_of(match.part("field") or node))
@@ -117,7 +117,7 @@ class Expressions:
         this = self._this(scope, _OF_THE_CLASS.get(role, Op.THIS))
         return self.add(Op.MEMBER, this, name_of(node)) if role == "own" else this
 
-    def _quoted(self, tokens: list[str], scope: Scope, position: int) -> int:
+    def _quoted(self, tokens: list[str], scope: LexicalScope, position: int) -> int:
         """A type such as `a.B[C, D] | E`, whose tokens are taken from the end of the list."""
         if not tokens:
             return UNKNOWN
@@ -133,7 +133,7 @@ class Expressions:
             return self.either([found, self._quoted(tokens, scope, position)])
         return found
 
-    def _read_collection(self, match: Match) -> int:
+    def _read_collection(self, match: QueryMatch) -> int:
         nodes = (match.parts.get("value") or children_of(match.node))[:MAX_OPERANDS]
         if match.role == "tuple" and self.dialect.family == "go":  # the results `(a, b int)` are two
             nodes = [node for node in nodes for _ in node.children_by_field_name("name") or [node]]
@@ -146,14 +146,14 @@ class Expressions:
             return self.add(Op.BUILT_IN, "list" if match.role == "list" else "type", self.either(values))
         return self._step(Op.UNWRAP, self.either(values)) if match.role == "unwrap" else self.either(values)
 
-    def arguments_of(self, match: Match) -> list[Node]:
+    def arguments_of(self, match: QueryMatch) -> list[Node]:
         listed = match.part("arguments")
         return [*(children_of(listed) if listed else ()), *match.parts.get("value", ())]
 
-    def _operands(self, match: Match) -> list[int]:
+    def _operands(self, match: QueryMatch) -> list[int]:
         return [self.of(each) for each in self.arguments_of(match)[:MAX_OPERANDS]]
 
-    def named(self, name: str, scope: Scope, position: int, *, skips_variables: bool = False) -> int:
+    def named(self, name: str, scope: LexicalScope, position: int, *, skips_variables: bool = False) -> int:
         bindings = self.scopes.visible(name, scope, position, skips_variables=skips_variables)
         return self.bound(bindings) if bindings else self.add(Op.NAME, name, self.container(scope))
 
@@ -202,7 +202,7 @@ class Expressions:
             value = self._step(op, self.of(operands[0])) if op == Op.INSTANCE else self._step(op, value, *operands)
         return value
 
-    def imported(self, found: Import, scope: Scope) -> int:
+    def imported(self, found: Import, scope: LexicalScope) -> int:
         if found.module is not None:
             return self._path(self.add(Op.IMPORT, found.module), found.path)
         if self.dialect.reach == "file":
@@ -214,7 +214,7 @@ class Expressions:
             start = self.add(Op.MEMBER, start, name)
         return start
 
-    def _this(self, scope: Scope, op: Op) -> int:
+    def _this(self, scope: LexicalScope, op: Op) -> int:
         is_in_method = False  # in a literal, a lambda's `this` is that of the code around it
         for outer in scope.outwards():
             if outer.owner is not None or (outer.role in TYPES and (outer.role != "literal" or is_in_method)):
@@ -269,7 +269,7 @@ class Expressions:
             self._positions[parent.id] = {child.id: place for place, child in enumerate(children_of(parent))}
         return self._positions[parent.id].get(node.id, 0)
 
-    def _slot_in_statement(self, statement: Match) -> int:
+    def _slot_in_statement(self, statement: QueryMatch) -> int:
         target = statement.part("target") or statement.node
         if statement.role in ("return", "yield"):
             function = self.scopes.at(target.start_byte).nearest(("function",))
@@ -286,7 +286,7 @@ class Expressions:
 
     # Definitions.
 
-    def container(self, scope: Scope) -> int:
+    def container(self, scope: LexicalScope) -> int:
         """The class, extension or module in which the search for a name starts."""
         if (number := self._containers.get(scope)) is None:
             if scope.role in CONTAINERS and (scope.role != "interface" or scope.name) and scope.role != "literal":
@@ -308,7 +308,7 @@ class Expressions:
             self._rows.append(Definition(name, Kind.EXTENSION, line, parent, value=key[0], members={}))
         return self._extensions[key]
 
-    def defined(self, what: Scope | Binding) -> int:
+    def defined(self, what: LexicalScope | Binding) -> int:
         """Its number. The rest is filled in later, so that definitions can refer to each other at any depth."""
         what = what.opens or what if isinstance(what, Binding) else what
         if (number := self._definitions.get(what)) is None:
@@ -322,7 +322,9 @@ class Expressions:
         while self._unfilled:
             what = self._unfilled.pop()
             begun = definitions[number := self._definitions[what]]
-            filled = self._scope_filled(what, begun) if isinstance(what, Scope) else self._binding_filled(what, begun)
+            filled = (
+                self._scope_filled(what, begun) if isinstance(what, LexicalScope) else self._binding_filled(what, begun)
+            )
             mark = self.captured.marks.get(what.match.node.id, "") if what.match else ""
             is_private = mark == "is_private" or (filled.kind not in _LINKED and self.symbols.hides_types)
             definitions[number] = filled._replace(
@@ -346,7 +348,7 @@ class Expressions:
             expression = self._expressions[expression[1]]
         return bool(expression[0] == Op.IMPORT)
 
-    def _scope_filled(self, scope: Scope, begun: Definition) -> Definition:
+    def _scope_filled(self, scope: LexicalScope, begun: Definition) -> Definition:
         parts = scope.match.parts if scope.match else {}
         bases = [self.of(base) for base in parts.get("base", ())]
         values = [self.of(each) for each in parts.get("value", ())] + [self._result(each) for each in scope.results]
@@ -365,10 +367,10 @@ class Expressions:
             type_parameters=tuple(map(self.defined, scope.type_parameters.values())),
         )
 
-    def _members(self, scope: Scope) -> dict[str, list[int]]:
+    def _members(self, scope: LexicalScope) -> dict[str, list[int]]:
         return {name: [self.defined(each) for each in bindings] for name, bindings in scope.names.items()}
 
-    def _parent_of(self, scope: Scope) -> int:
+    def _parent_of(self, scope: LexicalScope) -> int:
         if scope.parent is None:
             return FILE
         parent = self.defined(scope.parent) if scope.parent.role in CONTAINERS else self.container(scope.parent)
@@ -381,6 +383,6 @@ class Expressions:
         members.setdefault(scope.name, []).append(self.defined(scope))
         return extension if scope.owner else parent
 
-    def _result(self, result: Match) -> int:
+    def _result(self, result: QueryMatch) -> int:
         value = self.of(result.part("value"))
         return self.add(Op.BUILT_IN, "Generator", value) if result.role == "yield" else value

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gyrus_ingest.facts.captures import Match, line_of, name_of, text_of
+from gyrus_ingest.facts.captures import QueryMatch, line_of, name_of, text_of
 
 EVERYTHING = "*"
 MAX_PATH = 30
@@ -21,7 +21,7 @@ class Import(NamedTuple):
     alias: str  # EVERYTHING takes in all its names, and an empty one binds nothing
 
 
-def imports_of(match: Match) -> Iterator[Import]:
+def imports_of(match: QueryMatch) -> Iterator[Import]:
     if match.role in ("paths", "opened"):
         for found in _paths(_respelled(text_of(match.node)), line_of(match.node)):
             yield found._replace(alias=EVERYTHING) if match.role == "opened" else found

@@ -19,7 +19,7 @@ class UsePattern(NamedTuple):
     spelling: str
 
 
-class Rules(NamedTuple):
+class FactRules(NamedTuple):
     grammar: str | None = None
     queries: tuple[str, ...] = ()
     patterns: tuple[UsePattern, ...] = ()  # for what a query captures as @text; without a grammar, for the whole file
@@ -34,8 +34,8 @@ def _newlines(found: re.Match[str]) -> str:
     return "\n" * found[0].count("\n")
 
 
-def _queried(grammar: str, *queries: str) -> Rules:
-    return Rules(grammar, queries or (grammar,))
+def _queried(grammar: str, *queries: str) -> FactRules:
+    return FactRules(grammar, queries or (grammar,))
 
 
 _STRING = r'"(?>[^"\\\n]++|\\.)*+"'
@@ -70,8 +70,8 @@ _C_MASKS: Masks = (
     (re.compile(r"(?m)^[ \t]*+[A-Z]++_[A-Z\d_]++(?=\s++(?:namespace|template|class|using|inline|explicit)\b)"), ""),
     (re.compile(r"(?m)^[A-Z]++_(?:BEGIN|END)_[A-Z_]++$|^_++[A-Z_]++_DECLS$"), ""),
 )  # fmt: skip
-_C = Rules("c", ("c",), _TOKENS, _C_MASKS)
-_CPP = Rules("cpp", ("cpp", "c"), _TOKENS, _C_MASKS)
+_C = FactRules("c", ("c",), _TOKENS, _C_MASKS)
+_CPP = FactRules("cpp", ("cpp", "c"), _TOKENS, _C_MASKS)
 _CPP_ONLY = re.compile(r"::|\b(?:class|namespace) \w|\btemplate ?<")
 
 # A macro's arguments are mere tokens to the grammar. Most are items or expressions, and are rewritten as such.
@@ -99,15 +99,15 @@ _TYPESCRIPT_MASKS: Masks = (
 _LUA_MODULE = re.compile(r"""\brequire[ (]*+["'][\w.-]++""")
 
 
-def _component(name: str) -> Rules:
+def _component(name: str) -> FactRules:
     as_script = (re.compile(r"(?s).+"), lambda whole: with_template_uses(whole[0], is_vue=name == "vue"))
-    return Rules("typescript", ("typescript", "ecmascript"), masks=(as_script, *_TYPESCRIPT_MASKS))
+    return FactRules("typescript", ("typescript", "ecmascript"), masks=(as_script, *_TYPESCRIPT_MASKS))
 
 
 _COMMAND = r"(?:^|[;&|`{!)\[]|(?<!\$)\(|\b(?:if|then|else|elif|do|while|until|exec)\s)[ \t@+-]*+"
 _SQL_NAME = r"\[?(?<![\w.@])(?P<name>(?<=\[)[\w ]++(?=\])|[^\W\d][\w.]*+)"
 _BUILD_WORD = r"(?<![\w$.-])(?P<name>[^\W\d][\w-]*+)"
-_MAKE = Rules(
+_MAKE = FactRules(
     patterns=(
         _pattern("include", r"^-?include[ \t]++(?:\S*[)}]/)?(?P<name>\S++)"),
         _pattern("call", r"\$[({]call[ \t]++(?P<name>[\w.-]++)"),
@@ -116,31 +116,31 @@ _MAKE = Rules(
     )
 )
 
-RULES: dict[str, Rules] = {
+RULES: dict[str, FactRules] = {
     "c": _C,
     "cpp": _CPP,
     "python": _queried("python"),
     "javascript": _queried("javascript", "javascript", "ecmascript", "jsx"),
-    "typescript": Rules("typescript", ("typescript", "ecmascript"), masks=_TYPESCRIPT_MASKS),
-    "tsx": Rules("tsx", ("typescript", "ecmascript", "jsx"), masks=_TYPESCRIPT_MASKS),
+    "typescript": FactRules("typescript", ("typescript", "ecmascript"), masks=_TYPESCRIPT_MASKS),
+    "tsx": FactRules("tsx", ("typescript", "ecmascript", "jsx"), masks=_TYPESCRIPT_MASKS),
     "go": _queried("go"),
-    "rust": Rules("rust", ("rust",), _TOKENS, _RUST_MASKS),
+    "rust": FactRules("rust", ("rust",), _TOKENS, _RUST_MASKS),
     "java": _queried("java"),
     "kotlin": _queried("kotlin"),
-    "csharp": Rules("csharp", ("csharp",), masks=(_CONDITIONAL,)),
+    "csharp": FactRules("csharp", ("csharp",), masks=(_CONDITIONAL,)),
     "ruby": _queried("ruby"),
     "php": _queried("php"),
-    "swift": Rules("swift", ("swift",), masks=(_CONDITIONAL,)),
+    "swift": FactRules("swift", ("swift",), masks=(_CONDITIONAL,)),
     "scala": _queried("scala"),
-    "dart": Rules("dart", ("dart",), masks=((re.compile(r"""(?<=["'])package:\w++/"""), "lib/"),)),
+    "dart": FactRules("dart", ("dart",), masks=((re.compile(r"""(?<=["'])package:\w++/"""), "lib/"),)),
     "elixir": _queried("elixir"),
-    "lua": Rules("lua", ("lua",), masks=((_LUA_MODULE, lambda found: found[0].replace(".", "/")),)),
-    "objc": Rules("objc", ("objc", "c"), _TOKENS, (*OBJC_MACROS, *_C_MASKS[:3])),
+    "lua": FactRules("lua", ("lua",), masks=((_LUA_MODULE, lambda found: found[0].replace(".", "/")),)),
+    "objc": FactRules("objc", ("objc", "c"), _TOKENS, (*OBJC_MACROS, *_C_MASKS[:3])),
     "zig": _queried("zig"),
     "proto": _queried("proto"),
     "graphql": _queried("graphql"),
     **{name: _component(name) for name in COMPONENTS},
-    "shell": Rules(
+    "shell": FactRules(
         "bash",
         ("shell",),
         (
@@ -149,12 +149,12 @@ RULES: dict[str, Rules] = {
         ),
         ((re.compile(r"(?<=\w)::(?=\w)"), "."),),
     ),
-    "cmake": Rules(
+    "cmake": FactRules(
         "cmake",
         ("cmake",),
         (_pattern("include", r'\A(?i:include|add_subdirectory) *\("?(?:\S*\}/)?(?P<name>[\w./-]++)'),),
     ),
-    "hcl": Rules(
+    "hcl": FactRules(
         "hcl",
         ("hcl",),
         (
@@ -165,7 +165,7 @@ RULES: dict[str, Rules] = {
     ),
     "make": _MAKE,
     "automake": _MAKE,
-    "m4": Rules(
+    "m4": FactRules(
         patterns=(
             _pattern("include", r"\bm4_include\(\[?(?P<name>[\w./-]++)"),
             _pattern("call", rf"{_WORD}\("),
@@ -173,7 +173,7 @@ RULES: dict[str, Rules] = {
             _pattern("reference", _WORD),
         )
     ),
-    "assembly": Rules(
+    "assembly": FactRules(
         patterns=(
             _pattern("include", r'^[ \t]*+#[ \t]*+include[ \t]*+[<"](?P<name>[^>"\n]++)'),
             _pattern("call", rf"\b(?:callq?|bl|jmp)[ \t]++{_WORD}"),
@@ -181,7 +181,7 @@ RULES: dict[str, Rules] = {
             *_TOKENS[2:],
         )
     ),
-    "sql": Rules(
+    "sql": FactRules(
         patterns=(
             _pattern("call", rf"'[^']*+'|\b(?i:exec(?:ute)?)\s++(?:@\w++ ?= ?)?{_SQL_NAME}"),
             _pattern("call", rf"'[^']*+'|{_SQL_NAME}\]?\s*+\("),
@@ -192,11 +192,11 @@ RULES: dict[str, Rules] = {
             (re.compile(r"(?:\[\w++\]\.|\b\w++\.)?(\[\w++ [\w ]++\])|\[(\w++)\]"), lambda name: name[1] or name[2]),
         ),
     ),
-    "dockerfile": Rules(patterns=(_pattern("reference", r"\$\{?(?P<name>\w++)"),)),
+    "dockerfile": FactRules(patterns=(_pattern("reference", r"\$\{?(?P<name>\w++)"),)),
 }
 
 
-def rules_for(document: Document, text: str) -> Rules:
+def rules_for(document: Document, text: str) -> FactRules:
     """A `.h` file may hold either language. C's grammar is the quicker, and takes `new` or `class` for a name."""
     if document.language == "c" and not document.path.endswith(".c") and _CPP_ONLY.search(text):
         return _CPP

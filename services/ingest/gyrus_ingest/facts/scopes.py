@@ -7,7 +7,7 @@ from typing import Any
 
 from tree_sitter import Node
 
-from gyrus_ingest.facts.captures import Captured, Match, children_of, line_of, name_of
+from gyrus_ingest.facts.captures import Captured, QueryMatch, children_of, line_of, name_of
 from gyrus_ingest.facts.imports import EVERYTHING, Import, imports_of
 from gyrus_shared.source.dialects import Dialect
 from gyrus_shared.source.facts import WHOLE_EXPORT, Op
@@ -28,20 +28,20 @@ class Binding:
     name: str
     line: int
     role: str
-    scope: "Scope"
-    match: Match | None = None
+    scope: "LexicalScope"
+    match: QueryMatch | None = None
     steps: Steps = ()
     start: int = 0  # the variable is not visible from here to `end`, where it is being declared
     end: int = 0
-    opens: "Scope | None" = None  # the function or class that it names
+    opens: "LexicalScope | None" = None  # the function or class that it names
     imported: Import | None = None
 
 
 @dataclass(slots=True, eq=False)
-class Scope:
+class LexicalScope:
     role: str
-    match: Match | None
-    parent: "Scope | None"
+    match: QueryMatch | None
+    parent: "LexicalScope | None"
     end: int
     depth: int = 0
     name: str = ""
@@ -50,16 +50,16 @@ class Scope:
     names: dict[str, list[Binding]] = field(default_factory=dict)
     type_parameters: dict[str, Binding] = field(default_factory=dict)
     parameters: list[Binding] = field(default_factory=list)
-    results: list[Match] = field(default_factory=list)
+    results: list[QueryMatch] = field(default_factory=list)
     wildcards: list[Import] = field(default_factory=list)
 
-    def outwards(self) -> Iterator["Scope"]:
-        scope: Scope | None = self
+    def outwards(self) -> Iterator["LexicalScope"]:
+        scope: LexicalScope | None = self
         while scope:
             yield scope
             scope = scope.parent
 
-    def nearest(self, roles: frozenset[str] | tuple[str, ...]) -> "Scope | None":
+    def nearest(self, roles: frozenset[str] | tuple[str, ...]) -> "LexicalScope | None":
         return next((scope for scope in self.outwards() if scope.role in roles), None)
 
     def bind(self, binding: Binding) -> None:
@@ -69,11 +69,11 @@ class Scope:
 class Scopes:
     def __init__(self, captured: Captured, dialect: Dialect) -> None:
         self._captured, self._dialect = captured, dialect
-        self.file = Scope("module", None, None, END)
-        self.by_node: dict[int, Scope] = {}
+        self.file = LexicalScope("module", None, None, END)
+        self.by_node: dict[int, LexicalScope] = {}
         self.exports: list[Binding] = []
-        self.imports: list[tuple[Import, Scope, Binding | None]] = []
-        self.assigned: dict[int, Match] = {}  # by the id of the value: the statement that puts it somewhere
+        self.imports: list[tuple[Import, LexicalScope, Binding | None]] = []
+        self.assigned: dict[int, QueryMatch] = {}  # by the id of the value: the statement that puts it somewhere
         self._declared: dict[int, Binding] = {}  # by the id of the name
         self._starts, self._scopes = [0], [self.file]
         self._open_scopes()
@@ -82,7 +82,7 @@ class Scopes:
         for match in self._distinct(captured.bindings):
             self._bind(match)
 
-    def at(self, position: int) -> Scope:
+    def at(self, position: int) -> LexicalScope:
         return self._scopes[bisect_right(self._starts, position) - 1]
 
     def declared_in(self, target: Node) -> Binding | None:
@@ -92,10 +92,10 @@ class Scopes:
         named = list(self._targets(target, ()))
         return self._declared.get(named[0][0].id) if len(named) == 1 and not named[0][1] else None
 
-    def visible(self, name: str, scope: Scope, position: int, *, skips_variables: bool = False) -> list[Binding]:
+    def visible(self, name: str, scope: LexicalScope, position: int, *, skips_variables: bool = False) -> list[Binding]:
         """What a name may stand for, unless it is a member of the file or of a class, which retrieve looks up."""
         is_deferred, innermost = False, scope
-        outer: Scope | None = scope
+        outer: LexicalScope | None = scope
         while outer:
             if name in outer.type_parameters:
                 return [outer.type_parameters[name]]
@@ -144,14 +144,14 @@ class Scopes:
                 stack.pop()
             if (parent := stack[-1]).depth < MAX_DEPTH:
                 end = parent.end if match.role == "package" else (match.part("until") or match.node).end_byte
-                stack.append(scope := Scope(match.role, match, parent, end, parent.depth + 1))
+                stack.append(scope := LexicalScope(match.role, match, parent, end, parent.depth + 1))
                 self.by_node[match.node.id] = scope
                 self._starts.append(match.node.start_byte)
                 self._scopes.append(scope)
                 self._name(scope, match, parent)
         close(END - 1)
 
-    def _name(self, scope: Scope, match: Match, parent: Scope) -> None:
+    def _name(self, scope: LexicalScope, match: QueryMatch, parent: LexicalScope) -> None:
         target, scope.owner, scope.line = match.part("target"), match.part("owner"), line_of(match.node)
         if target is None:
             return
@@ -186,7 +186,7 @@ class Scopes:
             self._captured.labels.add((node := waiting.pop()).id)
             waiting += node.named_children
 
-    def _import(self, match: Match) -> None:
+    def _import(self, match: QueryMatch) -> None:
         for nodes in match.parts.values():
             if nodes[0] != match.node or match.role in ("paths", "opened") or len(match.parts) == 1:
                 self._label(nodes[0])
@@ -202,16 +202,16 @@ class Scopes:
                 (self.exports.append if match.role == "reexport" else scope.bind)(binding)
             self.imports.append((found, scope, binding))
 
-    def _distinct(self, matches: list[Match]) -> list[Match]:
+    def _distinct(self, matches: list[QueryMatch]) -> list[QueryMatch]:
         """In the order of the text. Where several patterns bind a target in the same way, their parts add up."""
-        found: dict[tuple[str, int], Match] = {}
+        found: dict[tuple[str, int], QueryMatch] = {}
         for match in matches:
             known = found.setdefault((match.role, (match.part("target") or match.node).id), match)
             if known is not match:
                 known.parts.update(match.parts | known.parts)
         return sorted(found.values(), key=lambda match: (match.part("target") or match.node).start_byte)
 
-    def _bind(self, match: Match) -> None:
+    def _bind(self, match: QueryMatch) -> None:
         role, target = match.role, match.part("target")
         scope = self.at((target or match.node).start_byte)
         if value := match.part("value"):
@@ -230,7 +230,7 @@ class Scopes:
         else:
             self._bind_targets(match, target, _home(scope))
 
-    def _bind_targets(self, match: Match, target: Node | None, scope: Scope) -> None:
+    def _bind_targets(self, match: QueryMatch, target: Node | None, scope: LexicalScope) -> None:
         role = match.role
         parts = [nodes[0] for name, nodes in match.parts.items() if name != role] or [match.node]
         start, end = min(part.start_byte for part in parts), max(part.end_byte for part in parts)
@@ -252,7 +252,7 @@ class Scopes:
             self._place(binding)
 
     def _place(self, binding: Binding) -> None:
-        scope: Scope | None = binding.scope
+        scope: LexicalScope | None = binding.scope
         if binding.role == "type_parameter" and binding.scope is not self.file:
             binding.scope.type_parameters[binding.name] = binding
             return
@@ -269,7 +269,7 @@ class Scopes:
             binding.scope = scope
             scope.bind(binding)
 
-    def _bind_member(self, binding: Binding, member: Match) -> None:
+    def _bind_member(self, binding: Binding, member: QueryMatch) -> None:
         """Where fields need no declaration, `this.name = value` makes one."""
         owner, name = member.part("object"), member.part("field") or member.node
         if not self._dialect.is_dynamic or member.role not in ("member", "own"):
@@ -302,7 +302,7 @@ class Scopes:
 _NAMES_WITH_CHILDREN = frozenset({"string", "destructor_name"})
 
 
-def _parts_of(pattern: Match) -> Iterator[tuple[Node, Steps]]:
+def _parts_of(pattern: QueryMatch) -> Iterator[tuple[Node, Steps]]:
     named = pattern.part("type")
     start: Steps = ((Op.INSTANCE, named),) if named else ()
     if whole := pattern.part("whole"):
@@ -319,14 +319,14 @@ def _parts_of(pattern: Match) -> Iterator[tuple[Node, Steps]]:
             yield item, ((Op.ITEM, items.index(item)),) if len(items) > 1 else ()
 
 
-def _home(scope: Scope) -> Scope:
+def _home(scope: LexicalScope) -> LexicalScope:
     """Where a declaration in that scope belongs."""
     while scope.role == "narrowing" and scope.parent:
         scope = scope.parent
     return scope
 
 
-def _is_in_parameters(scope: Scope, position: int) -> bool:
+def _is_in_parameters(scope: LexicalScope, position: int) -> bool:
     if scope.role not in ("function", "macro") or not scope.match:
         return False
     listed = scope.match.part("parameters")

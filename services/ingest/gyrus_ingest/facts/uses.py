@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
-from gyrus_ingest.facts.captures import Match, children_of, line_of, name_of, text_of
+from gyrus_ingest.facts.captures import QueryMatch, children_of, line_of, name_of, text_of
 from gyrus_ingest.facts.expressions import Expressions
 from gyrus_ingest.facts.imports import EVERYTHING, Import
 from gyrus_ingest.facts.rules import UsePattern
-from gyrus_ingest.facts.scopes import MAX_DEPTH, Binding, Scope
+from gyrus_ingest.facts.scopes import MAX_DEPTH, Binding, LexicalScope
 from gyrus_shared.source.facts import (
     ANY_NUMBER,
     INDEXED_CALL,
@@ -51,7 +51,7 @@ class Uses:
         for text in self._captured.texts:
             self.read_text(text_of(text.node), line_of(text.node), self._scopes.at(text.node.start_byte))
 
-    def _note_call(self, call: Match) -> None:
+    def _note_call(self, call: QueryMatch) -> None:
         """Finds the name inside a callee such as `(*name)` or `name<T>`."""
         callee, count = call.part("callee"), len(self._expressions.arguments_of(call))
         for _ in range(MAX_DEPTH):
@@ -85,7 +85,7 @@ class Uses:
         statement = self._scopes.assigned.get(key) if local.role == "parameter" else None
         return statement is not None and (statement.part("target") or statement.node).id in self._captured.expressions
 
-    def _read_match(self, match: Match) -> None:
+    def _read_match(self, match: QueryMatch) -> None:
         node, expressions = match.node, self._expressions
         arguments = self._called.get(node.id, REFERENCE)
         if match.role == "require":
@@ -103,7 +103,7 @@ class Uses:
         owner = self._facts.expressions[operands[0]][0]
         return owner in (Op.NAME, Op.THIS, Op.THIS_CLASS, Op.IMPORT) or self._expressions.dialect.family == "go"
 
-    def read_text(self, text: str, first_line: int, scope: Scope) -> None:
+    def read_text(self, text: str, first_line: int, scope: LexicalScope) -> None:
         """For what has no tree. Where several patterns match a name, the first holds."""
         taken: set[int] = set()
         for pattern in self._patterns:
@@ -116,7 +116,7 @@ class Uses:
                 line, counted = line + text.count("\n", counted, start), start
                 self._add_found(pattern.role, found.expand(pattern.spelling), line, scope)
 
-    def _add_found(self, role: str, name: str, line: int, scope: Scope) -> None:
+    def _add_found(self, role: str, name: str, line: int, scope: LexicalScope) -> None:
         expressions = self._expressions
         if role == "include":
             self._scopes.file.wildcards.append(included := Import(line, name, (), EVERYTHING))

@@ -34,7 +34,7 @@ class NotOnForge(ForgeError):
     """It does not exist, or the token may not see it. A forge does not say which."""
 
 
-class Reply(NamedTuple):
+class ForgeReply(NamedTuple):
     head: httpx.Response  # whose content has been read into `body`
     body: bytes
 
@@ -48,14 +48,14 @@ class ForgeClient:
     def get(self, route: str, shape: type[T]) -> T:
         return self.parse(self.send("GET", route), shape)
 
-    def parse(self, reply: Reply, shape: type[T]) -> T:
+    def parse(self, reply: ForgeReply, shape: type[T]) -> T:
         try:
             return TypeAdapter(shape).validate_json(reply.body)
         except ValidationError:
             message = f"{self.place.api_url} does not answer as {self.place.forge} does."
             raise ForgeError(message, ErrorKind.MALFORMED) from None
 
-    def next_route(self, reply: Reply) -> str | None:
+    def next_route(self, reply: ForgeReply) -> str | None:
         """Only the link's query is taken, since behind a proxy the forge may not know its own address."""
         asked = reply.head.url
         if number := reply.head.headers.get("x-next-page"):  # GitLab's
@@ -68,7 +68,7 @@ class ForgeClient:
             raise ForgeError(f"{self.place.api_url} names a next page that is not one.", ErrorKind.MALFORMED)
         return str(asked.copy_with(params=query)).removeprefix(f"{self.place.api_url}/")
 
-    def send(self, method: str, route: str, body: dict[str, Any] | None = None) -> Reply:
+    def send(self, method: str, route: str, body: dict[str, Any] | None = None) -> ForgeReply:
         """`route` is relative to the API, so the token goes nowhere else. Raises RateLimited or ForgeError."""
         self._account.require_unpaused(for_api=True)
         url = f"{self.place.api_url}/{route}"
@@ -80,7 +80,7 @@ class ForgeClient:
                 http_client(url, timeout=REPLY_SECONDS) as client,
                 client.stream(method, url, headers=headers, json=body) as head,
             ):
-                reply = Reply(head, self._read(head))
+                reply = ForgeReply(head, self._read(head))
         except httpx.HTTPError as error:
             # Only a failure to connect is quoted: any other may repeat what the server sent.
             cause = error if isinstance(error, httpx.ConnectError) else type(error).__name__
@@ -102,7 +102,7 @@ class ForgeClient:
                 raise ForgeError(message, ErrorKind.LOST)
         return bytes(body)
 
-    def _refusal(self, reply: Reply) -> Exception:
+    def _refusal(self, reply: ForgeReply) -> Exception:
         status, headers, text = reply.head.status_code, reply.head.headers, reply.body.decode(errors="replace")
         kind, api = classify_reply(status, headers, text), self.place.api_url
         if kind == ErrorKind.RATE_LIMITED:

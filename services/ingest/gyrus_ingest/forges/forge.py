@@ -26,7 +26,7 @@ class Listed(BaseModel):
     pushed_at: Name | None = None  # GitHub only
 
 
-class Page(NamedTuple):
+class ListedPage(NamedTuple):
     repos: list[Listed]
     next_route: str | None
 
@@ -37,12 +37,12 @@ class Forge(ABC):
         self.owner = quote(client.place.path, safe="")  # the organisation, as a part of a route
 
     @abstractmethod
-    def first_page(self) -> Page:
+    def first_page(self) -> ListedPage:
         """Of the organisation's repositories, oldest first, so that one added meanwhile shifts no page."""
 
-    def page(self, route: str) -> Page:
+    def page(self, route: str) -> ListedPage:
         reply = self.client.send("GET", route)
-        return Page(self.client.parse(reply, list[Listed]), self.client.next_route(reply))
+        return ListedPage(self.client.parse(reply, list[Listed]), self.client.next_route(reply))
 
     def repo_route(self, path: str) -> str:
         return f"repos/{quote(path)}"

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from gyrus_ingest.forges.client import ForgeError, NotOnForge
-from gyrus_ingest.forges.forge import Forge, Listed, Page
+from gyrus_ingest.forges.forge import Forge, Listed, ListedPage
 from gyrus_shared.outbound.errors import TRANSIENT
 
 _ORDER = "per_page=100&sort=created&direction=asc"
@@ -19,7 +19,7 @@ class _Installed(BaseModel):
 
 
 class GitHub(Forge):
-    def first_page(self) -> Page:
+    def first_page(self) -> ListedPage:
         if self.client.credential and self.client.credential.app_id:
             return self.page(f"{_INSTALLED}?per_page=100")
         try:
@@ -29,11 +29,11 @@ class GitHub(Forge):
                 return self.page(f"user/repos?affiliation=owner&{_ORDER}")
             return self.page(f"users/{self.owner}/repos?type=owner&{_ORDER}")
 
-    def page(self, route: str) -> Page:
+    def page(self, route: str) -> ListedPage:
         if not route.startswith(_INSTALLED):
             return super().page(route)
         reply = self.client.send("GET", route)
-        return Page(self.client.parse(reply, _Installed).repositories, self.client.next_route(reply))
+        return ListedPage(self.client.parse(reply, _Installed).repositories, self.client.next_route(reply))
 
     def _is_the_tokens_user(self) -> bool:
         if not self.client.credential:

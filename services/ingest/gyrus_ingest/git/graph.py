@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from gyrus_ingest.git.objects import Objects
-from gyrus_ingest.git.refs import Refs
+from gyrus_ingest.git.refs import GitRefs
 from gyrus_shared.index.commit_graph import CommitGraph
 
 
-class Node(NamedTuple):
+class CommitNode(NamedTuple):
     parents: Sequence[str]
     time: int
 
 
-class Ranked(NamedTuple):
+class RankedCommits(NamedTuple):
     """The commits that were read."""
 
     graph: CommitGraph[str]
@@ -26,16 +26,16 @@ def commit_time(seconds: int) -> int:
     return min(max(seconds, 0), 253_402_214_400)
 
 
-def read_graph(objects: Objects, refs: Refs, known: Mapping[str, Node]) -> Ranked:
+def read_graph(objects: Objects, refs: GitRefs, known: Mapping[str, CommitNode]) -> RankedCommits:
     """Known commits are taken from the index, so history outlives objects that git has lost."""
     return read_ancestors(objects, refs.targets, known, lambda _: None)
 
 
 def read_ancestors(
-    objects: Objects, tips: Iterable[str], known: Mapping[str, Node], rank_of: Callable[[str], int | None]
-) -> Ranked:
+    objects: Objects, tips: Iterable[str], known: Mapping[str, CommitNode], rank_of: Callable[[str], int | None]
+) -> RankedCommits:
     """It stops at commits that have a rank already, and leaves them out."""
-    nodes, ranks, unreadable, boundary = dict[str, Node](), dict[str, int](), set(), dict[str, int]()
+    nodes, ranks, unreadable, boundary = dict[str, CommitNode](), dict[str, int](), set(), dict[str, int]()
     any_rank = ChainMap(ranks, boundary)
     stack = list(tips)
     while stack:
@@ -52,15 +52,17 @@ def read_ancestors(
             stack.extend(node.parents)
         else:
             unreadable.add(commit)
-    return Ranked(CommitGraph({commit: nodes[commit].parents for commit in ranks}), ranks)
+    return RankedCommits(CommitGraph({commit: nodes[commit].parents for commit in ranks}), ranks)
 
 
-def _read_node(objects: Objects, oid: str) -> Node | None:
+def _read_node(objects: Objects, oid: str) -> CommitNode | None:
     commit = objects.commit(oid)
-    return Node([str(parent) for parent in commit.parent_ids], commit_time(commit.commit_time)) if commit else None
+    return (
+        CommitNode([str(parent) for parent in commit.parent_ids], commit_time(commit.commit_time)) if commit else None
+    )
 
 
-def within_scope(read: Ranked, refs: Refs, since: str | None, max_commits: int | None) -> set[str]:
+def within_scope(read: RankedCommits, refs: GitRefs, since: str | None, max_commits: int | None) -> set[str]:
     graph, ranks = read
     wanted = set(ranks)
     if since:

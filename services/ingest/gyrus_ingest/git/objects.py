@@ -26,7 +26,7 @@ class Entry(NamedTuple):
     oid: str
 
 
-class Difference(NamedTuple):
+class TreeDifference(NamedTuple):
     old: Entry | None
     new: Entry | None
 
@@ -70,9 +70,9 @@ class Objects:
     def files(self, tree: str) -> dict[str, Entry]:
         return {path: new for path, (_, new) in self.diff(None, tree).items() if new}
 
-    def diff(self, old_tree: str | None, new_tree: str | None) -> dict[str, Difference]:
+    def diff(self, old_tree: str | None, new_tree: str | None) -> dict[str, TreeDifference]:
         """The files that differ. Unlike libgit2's diff it enters only the folders that do, so cost follows change."""
-        found: dict[str, Difference] = {}
+        found: dict[str, TreeDifference] = {}
         folders, visited = [("", old_tree, new_tree)], 0
         while folders:
             prefix, old_tree, new_tree = folders.pop()
@@ -86,7 +86,7 @@ class Objects:
                 if name.endswith("/"):
                     folders.append((prefix + name, old.oid if old else None, new.oid if new else None))
                 elif old != new:
-                    found[prefix + name] = Difference(old, new)
+                    found[prefix + name] = TreeDifference(old, new)
         return dict(sorted(found.items()))
 
 

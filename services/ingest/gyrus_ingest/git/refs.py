@@ -16,7 +16,7 @@ _PULL_REQUEST = re.compile(r"refs/remotes/[^/]+/(pr|pull|merge-requests)/\d+")
 
 
 @dataclass(frozen=True)
-class Refs:
+class GitRefs:
     commits: dict[str, str]  # by full ref name, and HEAD
     default_branch: str | None
     tip: str
@@ -28,7 +28,7 @@ class Refs:
         return list(dict.fromkeys([*self.commits.values(), *self.checked_out]))
 
 
-def read_refs(folder: Path, objects: Objects, keep_default: str | None = None) -> Refs:
+def read_refs(folder: Path, objects: Objects, keep_default: str | None = None) -> GitRefs:
     listing = git(
         folder, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes"
     )
@@ -47,7 +47,7 @@ def read_refs(folder: Path, objects: Objects, keep_default: str | None = None) -
     worktrees = re.findall(rb"^HEAD (\w{40})$", git_or_nothing(folder, "worktree", "list", "--porcelain"), re.MULTILINE)
     checked_out = [oid for oid in map(bytes.decode, worktrees) if objects.commit(oid)]
     branch = default.removeprefix("refs/heads/") if default.startswith("refs/heads/") else None
-    return Refs(commits, branch, commits[default], checked_out)
+    return GitRefs(commits, branch, commits[default], checked_out)
 
 
 def _default_ref(folder: Path, commits: dict[str, str]) -> str:
@@ -65,7 +65,7 @@ def _default_ref(folder: Path, commits: dict[str, str]) -> str:
     return next(name for name in candidates if name in commits)
 
 
-def find_revision(folder: Path, refs: Refs, revision: str) -> str:
+def find_revision(folder: Path, refs: GitRefs, revision: str) -> str:
     """A revision that may not be indexed yet, so git has to be asked."""
     for spelling in (revision, f"origin/{revision}"):
         if found := git_or_nothing(folder, "rev-parse", "--verify", "--end-of-options", f"{spelling}^{{commit}}"):

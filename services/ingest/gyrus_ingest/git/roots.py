@@ -9,7 +9,7 @@ from gyrus_ingest.git.objects import Objects
 
 
 @dataclass
-class History:
+class LocalHistory:
     """What leads to the tip of a folder's default branch."""
 
     folder: Path

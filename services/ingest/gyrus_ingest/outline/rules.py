@@ -12,7 +12,7 @@ from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND
 Masks = tuple[tuple[re.Pattern[str], str], ...]
 
 
-class Rules(NamedTuple):
+class OutlineRules(NamedTuple):
     queries: tuple[str, ...] = ()
     literals: tuple[str, ...] = ()  # queries that lead from a value to the literals whose functions are its members
     patterns: tuple[LinePattern, ...] = ()
@@ -31,18 +31,18 @@ def _blank_line_before(start: str) -> re.Pattern[str]:
     return re.compile(rf"\n\n(?={start})")
 
 
-def _data(query: str, masks: Masks = ()) -> Rules:
+def _data(query: str, masks: Masks = ()) -> OutlineRules:
     # The YAML grammar counts lines in 16 bits.
-    return Rules((query,), masks=masks, is_data=True, levels=2, max_chars=500_000, max_lines=32_000)
+    return OutlineRules((query,), masks=masks, is_data=True, levels=2, max_chars=500_000, max_lines=32_000)
 
 
-def _script(*queries: str) -> Rules:
+def _script(*queries: str) -> OutlineRules:
     literals = tuple(f"{query}_literals" for query in queries if query != "javascript")
     boundary = _blank_line_before(r"/\*\*|(?:export|function|class|const|describe|interface)\b")
-    return Rules(queries, literals, boundary=boundary)
+    return OutlineRules(queries, literals, boundary=boundary)
 
 
-_C = Rules(("cpp",), boundary=_blank_line_before(TOP_LEVEL_START), has_macros=True, max_chars=32_000_000)
+_C = OutlineRules(("cpp",), boundary=_blank_line_before(TOP_LEVEL_START), has_macros=True, max_chars=32_000_000)
 # Helm and Jinja: an action on a line of its own makes structure, and one within a line makes a value.
 _TEMPLATE_ACTIONS = (
     (re.compile(r"(?m)^[ \t]*+\{[{%].*[}%]\}[ \t]*$"), ""),
@@ -72,7 +72,7 @@ _CMAKE_DIRECTIVE = re.compile(
 )
 
 _CONTINUED = r"(?>[^\n\\]++|\\[\s\S])*+"  # the rest of a line, and those that a backslash adds to it
-_MAKE = Rules(
+_MAKE = OutlineRules(
     directive=re.compile(
         r"(?m)^ *+(?P<directive>(?:else +)?if(?:n?def|n?eq)?|else|endif)(?![^\s(])(?P<test>[^\n#]*+).*"
     ),
@@ -189,45 +189,49 @@ _NOTEBOOK = (
     LinePattern("cell", rf"{_CELL_SOURCE}\[?{_CELL_NAME}", name_chars=_CELL_NAME_CHARS),
 )
 
-RULES: dict[str, Rules] = {
+RULES: dict[str, OutlineRules] = {
     "c": _C,
     "cpp": _C,
-    "python": Rules(("python",), boundary=_blank_line_before(r"def |class |async def |@")),
+    "python": OutlineRules(("python",), boundary=_blank_line_before(r"def |class |async def |@")),
     "javascript": _script("ecmascript", "javascript"),
     "typescript": _script("typescript", "ecmascript"),
     "tsx": _script("typescript", "ecmascript"),
-    "go": Rules(("go",), boundary=_blank_line_before(r"//|func |type |var |const ")),
-    "rust": Rules(
+    "go": OutlineRules(("go",), boundary=_blank_line_before(r"//|func |type |var |const ")),
+    "rust": OutlineRules(
         ("rust",), boundary=_blank_line_before(r"///|#\[|pub |fn |impl\b|struct |enum "), masks=_RUST_ITEM_MACROS
     ),
-    "java": Rules(("java",)),
-    "kotlin": Rules(("kotlin",)),
-    "csharp": Rules(("csharp",), directive=_HASH_DIRECTIVE),
-    "ruby": Rules(("ruby",)),
-    "php": Rules(("php",)),
-    "swift": Rules(("swift",), directive=_HASH_DIRECTIVE),
-    "scala": Rules(("scala",)),
-    "dart": Rules(("dart",), boundary=_blank_line_before(r"///|class |abstract |final class |enum |extension |mixin ")),
-    "elixir": Rules(("elixir",)),
-    "lua": Rules(("lua",), boundary=_blank_line_before(r"---|function |local function ")),
-    "objc": Rules(("objc",), directive=_HASH_DIRECTIVE, masks=OBJC_MACROS),
-    "zig": Rules(("zig",), boundary=_blank_line_before(r"///|pub |fn |test ")),
-    "proto": Rules(("proto",)),
-    "graphql": Rules(("graphql",)),
+    "java": OutlineRules(("java",)),
+    "kotlin": OutlineRules(("kotlin",)),
+    "csharp": OutlineRules(("csharp",), directive=_HASH_DIRECTIVE),
+    "ruby": OutlineRules(("ruby",)),
+    "php": OutlineRules(("php",)),
+    "swift": OutlineRules(("swift",), directive=_HASH_DIRECTIVE),
+    "scala": OutlineRules(("scala",)),
+    "dart": OutlineRules(
+        ("dart",), boundary=_blank_line_before(r"///|class |abstract |final class |enum |extension |mixin ")
+    ),
+    "elixir": OutlineRules(("elixir",)),
+    "lua": OutlineRules(("lua",), boundary=_blank_line_before(r"---|function |local function ")),
+    "objc": OutlineRules(("objc",), directive=_HASH_DIRECTIVE, masks=OBJC_MACROS),
+    "zig": OutlineRules(("zig",), boundary=_blank_line_before(r"///|pub |fn |test ")),
+    "proto": OutlineRules(("proto",)),
+    "graphql": OutlineRules(("graphql",)),
     **dict.fromkeys(COMPONENTS, _script("typescript", "ecmascript")._replace(boundary=None)),
-    "shell": Rules(("shell",)),
-    "cmake": Rules(("cmake",), boundary=_blank_line_before(r"[#\w]"), directive=_CMAKE_DIRECTIVE, masks=_CMAKE_SLOTS),
+    "shell": OutlineRules(("shell",)),
+    "cmake": OutlineRules(
+        ("cmake",), boundary=_blank_line_before(r"[#\w]"), directive=_CMAKE_DIRECTIVE, masks=_CMAKE_SLOTS
+    ),
     "make": _MAKE,
     "automake": _MAKE,
-    "m4": Rules(patterns=_M4),
-    "assembly": Rules(patterns=_ASSEMBLY),
-    "sql": Rules(patterns=_SQL),
+    "m4": OutlineRules(patterns=_M4),
+    "assembly": OutlineRules(patterns=_ASSEMBLY),
+    "sql": OutlineRules(patterns=_SQL),
     "yaml": _data("yaml", _TEMPLATE_ACTIONS),
     "toml": _data("toml"),
     "json": _data("json"),
-    "hcl": Rules(("hcl",), levels=1),
-    "dockerfile": Rules(patterns=_DOCKERFILE),
-    "markdown": Rules(patterns=_MARKDOWN),
-    "rst": Rules(patterns=_RST),
-    "notebook": Rules(patterns=_NOTEBOOK, max_chars=100_000_000, file_kind=OUTPUT_KIND),
+    "hcl": OutlineRules(("hcl",), levels=1),
+    "dockerfile": OutlineRules(patterns=_DOCKERFILE),
+    "markdown": OutlineRules(patterns=_MARKDOWN),
+    "rst": OutlineRules(patterns=_RST),
+    "notebook": OutlineRules(patterns=_NOTEBOOK, max_chars=100_000_000, file_kind=OUTPUT_KIND),
 }

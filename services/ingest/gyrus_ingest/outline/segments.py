@@ -11,7 +11,7 @@ from gyrus_ingest.components import scripts_of
 from gyrus_ingest.outline.c_skeleton import skeleton
 from gyrus_ingest.outline.conditions import Chain, Conditions, take_directives
 from gyrus_ingest.outline.patterns import find_symbols
-from gyrus_ingest.outline.rules import RULES, Rules
+from gyrus_ingest.outline.rules import RULES, OutlineRules
 from gyrus_ingest.outline.symbols import Symbol, Unsplittable
 from gyrus_ingest.outline.syntax import load_grammar
 from gyrus_ingest.outline.tiling import Counts, tile
@@ -25,7 +25,7 @@ MAX_KEYS = 2000
 _BYTES_PER_PIECE = 400
 
 
-class Segment(NamedTuple):
+class Section(NamedTuple):
     pieces: list[Piece]  # with ordinals that count within the segment
     counts: Counts
     chain: Chain  # the conditions still open at its end
@@ -36,14 +36,14 @@ _Key = tuple[str, str, Chain, bool]
 
 
 class _Remembered(NamedTuple):
-    segment: Segment | None
+    segment: Section | None
     size: int
 
 
 remembered = Cache[_Key, _Remembered](MEMORY_BYTES, lambda each: each.size)
 
 
-def _read(text: str, language: Language, chain: Chain, force: bool) -> Segment | None:
+def _read(text: str, language: Language, chain: Chain, force: bool) -> Section | None:
     key = (text, language.name, chain, force)
     if known := remembered.get(key):
         return known.segment
@@ -76,12 +76,12 @@ def _renumber(piece: Piece, earlier: Counts) -> Piece:
     return piece._replace(ordinal=piece.ordinal + count) if count else piece
 
 
-def _segments(text: str, language: Language) -> list[Segment]:
+def _segments(text: str, language: Language) -> list[Section]:
     """Reads from one likely boundary to the next. If that proves to be none, it tries twice as far, and so on."""
     boundary = RULES[language.name].boundary
     cuts = [0, *(match.start() + 1 for match in boundary.finditer(text)), len(text)] if boundary else [0, len(text)]
     last = len(cuts) - 1
-    segments: list[Segment] = []
+    segments: list[Section] = []
     chain: Chain = ()
     allowance = RETRY_FACTOR * len(text)
     index = 0
@@ -101,7 +101,7 @@ def _segments(text: str, language: Language) -> list[Segment]:
     return segments
 
 
-def _read_segment(text: str, language: Language, chain: Chain, force: bool) -> Segment | None:
+def _read_segment(text: str, language: Language, chain: Chain, force: bool) -> Section | None:
     """The segment's pieces, or None if it seems cut short and `force` is false."""
     rules = RULES[language.name]
     conditions = Conditions(chain)
@@ -127,10 +127,10 @@ def _read_segment(text: str, language: Language, chain: Chain, force: bool) -> S
             finished = False
         symbols = grammar.symbols(root, rules.levels)
     pieces, counts = tile(text, _limit_keys(symbols, rules), language, conditions, rules.file_kind)
-    return Segment(pieces, counts, conditions.chain, not finished)
+    return Section(pieces, counts, conditions.chain, not finished)
 
 
-def _limit_keys(symbols: list[Symbol], rules: Rules) -> list[Symbol]:
+def _limit_keys(symbols: list[Symbol], rules: OutlineRules) -> list[Symbol]:
     """A data file with very many keys keeps the first level only, or none."""
     if not rules.is_data or len(symbols) + sum(len(symbol.members) for symbol in symbols) <= MAX_KEYS:
         return symbols

@@ -13,7 +13,7 @@ from gyrus_ingest.blobs.keys import INDEX_FORMAT, BlobKeys, storable_path
 from gyrus_ingest.blobs.parser import cpu_limit
 from gyrus_ingest.blobs.parser_pool import keep, parse_all
 from gyrus_ingest.blobs.reading import UNREADABLE, Blob, masked, read_content
-from gyrus_ingest.changes.deltas import File
+from gyrus_ingest.changes.deltas import TreeFile
 from gyrus_ingest.git.objects import Entry
 from gyrus_shared.database import among
 from gyrus_shared.errors import Busy
@@ -33,7 +33,7 @@ Row = dict[str, Any]  # of `overlay_blobs`
 
 
 class Contents(NamedTuple):
-    files: dict[str, File]  # by path
+    files: dict[str, TreeFile]  # by path
     unknown: dict[str, OverlayFile]  # by key
 
 
@@ -67,7 +67,7 @@ def find_contents(db: Connection, repo: Repo, member_id: int, sent: Collection[O
     own = overlay_blobs.update().filter_by(repo_id=repo.id).where(among(overlay_blobs.c.key, {k for _, k in wanted}))
     known.update(db.scalars(own.values(used_at=func.now()).returning(overlay_blobs.c.key)))
     return Contents(
-        {storable_path(file.path): File(int(file.mode, 8), key) for file, key in wanted},
+        {storable_path(file.path): TreeFile(int(file.mode, 8), key) for file, key in wanted},
         {key: file for file, key in reversed(wanted) if key not in known},
     )
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pygit2.enums import FileMode
 from sqlalchemy import Connection
 
-from gyrus_ingest.changes.deltas import Delta, File
+from gyrus_ingest.changes.deltas import Delta, TreeFile
 from gyrus_ingest.changes.describing import describe
 from gyrus_ingest.changes.rewrites import rewrites_of
 from gyrus_ingest.search.snapshots import folders_above, roles_of
@@ -37,17 +37,17 @@ def base_of(db: Connection, repo: Repo, commit: str) -> Base:
     return _bases.get_or_make((repo.tenant_id, repo.id, repo.generation, commit), load)
 
 
-def deltas_from(base: Base, files: Mapping[str, File], deleted: Collection[str]) -> list[Delta]:
+def deltas_from(base: Base, files: Mapping[str, TreeFile], deleted: Collection[str]) -> list[Delta]:
     """A manifest does not say which files are executable, so a change of that alone is not seen."""
     deltas = []
     for path in sorted({*files, *deleted}):
         new, old_blob = files.get(path), base.files.get(path)
         if old_blob != (new and new.blob):
-            deltas.append(Delta(path, File(_mode_of(old_blob, new), old_blob) if old_blob else None, new))
+            deltas.append(Delta(path, TreeFile(_mode_of(old_blob, new), old_blob) if old_blob else None, new))
     return deltas
 
 
-def _mode_of(blob: str, successor: File | None) -> int:
+def _mode_of(blob: str, successor: TreeFile | None) -> int:
     is_executable = successor is not None and successor.mode == FileMode.BLOB_EXECUTABLE
     usual = FileMode.BLOB_EXECUTABLE if is_executable else FileMode.BLOB
     return int(_SPECIAL_MODES.get(blob.partition(":")[2], usual))

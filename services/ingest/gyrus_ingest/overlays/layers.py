@@ -27,12 +27,12 @@ class Wanted(NamedTuple):
     surroundings: Surroundings
 
 
-class Plan(NamedTuple):
+class OverlayPlan(NamedTuple):
     reused: list[tuple[Segment, Mask]]
     files: list[Unanalysed]
 
 
-def plan_layer(db: Connection, repo: Repo, wanted: Mapping[str, Wanted]) -> Plan:
+def plan_layer(db: Connection, repo: Repo, wanted: Mapping[str, Wanted]) -> OverlayPlan:
     reused = _reusable(db, repo, wanted)
     done = {segment.path_list[row] for segment, kept in reused for row in np.flatnonzero(kept).tolist()}
     left = {path: each.blob for path, each in wanted.items() if path not in done}
@@ -41,10 +41,10 @@ def plan_layer(db: Connection, repo: Repo, wanted: Mapping[str, Wanted]) -> Plan
     for path, key in left.items():
         info = FileInfo(key, stored[key].language, stored[key].reason)
         files.append(Unanalysed(path, info, wanted[path].surroundings, documents.get(path)))
-    return Plan(reused, files)
+    return OverlayPlan(reused, files)
 
 
-def layer_from(plan: Plan) -> Segment:
+def layer_from(plan: OverlayPlan) -> Segment:
     starts = range(0, len(plan.files) or 1, ORDER_FILES)
     fresh: Sequence[Segment] = [
         part for start in starts for part in parse_all([AnalysisOrder(plan.files[start : start + ORDER_FILES], PARSER)])

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, exists, literal, select, union_all
 from sqlalchemy.dialects.postgresql import JSONB
 
-from gyrus_ingest.git.roots import History
+from gyrus_ingest.git.roots import LocalHistory
 from gyrus_shared.database import among
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.index.repos import list_repos
@@ -27,7 +27,7 @@ def source_is_local_only(db: Connection, source: str) -> bool:
     return any(same_source(row.source, source) for row in _local_only(db))
 
 
-def history_is_local_only(db: Connection, history: History) -> bool:
+def history_is_local_only(db: Connection, history: LocalHistory) -> bool:
     """Whether it has a commit in common with a repository that is, or was when it was removed."""
     if any(commit and history.objects.commit(commit) for row in _local_only(db) for commit in (row.root, row.tip)):
         return True

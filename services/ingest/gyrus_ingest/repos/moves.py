@@ -5,7 +5,7 @@ from pathlib import Path
 from gyrus_ingest.git import sources
 from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import read_refs
-from gyrus_ingest.git.roots import History
+from gyrus_ingest.git.roots import LocalHistory
 from gyrus_ingest.repos.guards import Allowance
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput, Conflict
@@ -27,7 +27,7 @@ def moved_to(caller: Caller, source: str, name: str | None) -> list[Repo]:
     allowance = sources.allowance_for(caller.tenant_id)
     folder = sources.local_git_folder(Path(source), allowance)
     objects = Objects(folder / "objects")
-    history = History(folder, objects, read_refs(folder, objects).tip)
+    history = LocalHistory(folder, objects, read_refs(folder, objects).tip)
 
     def is_here(repo: Repo) -> bool:
         if repo.tip and objects.commit(repo.tip):

@@ -46,7 +46,7 @@ _LINE = text(f"""
 """)
 
 
-class Plan(NamedTuple):
+class SnapshotPlan(NamedTuple):
     base: str | None  # the commit whose snapshot the rest comes from
     kept: VersionSet
     files: Manifest  # those to add
@@ -58,7 +58,7 @@ def has_current_snapshot(db: Connection, repo: Repo, commit: str) -> bool:
     return db.scalar(select(snapshots.c.id).filter_by(**current)) is not None
 
 
-def plan_from_base(db: Connection, repo: Repo, commit: str) -> Plan | None:
+def plan_from_base(db: Connection, repo: Repo, commit: str) -> SnapshotPlan | None:
     """None if there is no snapshot to start from, or if the roles of unchanged files may differ from those in it."""
     (base, encoded), *line = db.execute(_LINE, {"repo": repo.id, "commit": commit, "generation": repo.generation})
     if encoded is None:
@@ -73,20 +73,28 @@ def plan_from_base(db: Connection, repo: Repo, commit: str) -> Plan | None:
     if before != after and not roles.agrees_with(roles_of(db, repo, before)):
         return None
     kept.discard(db.scalars(select(file_versions.c.number).where(its_own, among(file_versions.c.path, changes))).all())
-    return Plan(base, kept, {path: blob for path, blob in sorted(changes.items()) if blob}, roles)
+    return SnapshotPlan(base, kept, {path: blob for path, blob in sorted(changes.items()) if blob}, roles)
 
 
-def plan_whole(db: Connection, repo: Repo, files: Manifest) -> Plan:
-    return Plan(None, VersionSet(), dict(sorted(files.items())), roles_of(db, repo, files))
+def plan_whole(db: Connection, repo: Repo, files: Manifest) -> SnapshotPlan:
+    return SnapshotPlan(None, VersionSet(), dict(sorted(files.items())), roles_of(db, repo, files))
 
 
-def plan_for(db: Connection, repo: Repo, commit: str) -> Plan:
+def plan_for(db: Connection, repo: Repo, commit: str) -> SnapshotPlan:
     """From what is stored, so git is not needed."""
     return plan_from_base(db, repo, commit) or plan_whole(db, repo, manifest_at(db, repo.id, commit))
 
 
 def prepare(
-    job: Job, repo: Repo, commit: str, plan: Plan, report: Report, *, is_past: bool, generation: int, seconds: float
+    job: Job,
+    repo: Repo,
+    commit: str,
+    plan: SnapshotPlan,
+    report: Report,
+    *,
+    is_past: bool,
+    generation: int,
+    seconds: float,
 ) -> bool:
     """False if it has to be tried again: time ran out, or something that it counted on has been dropped meanwhile."""
     numbers = version_numbers(
@@ -121,7 +129,7 @@ def prepare(
     return True
 
 
-def _is_all_there(db: Connection, repo: Repo, commit: str, plan: Plan, numbers: Collection[int]) -> bool:
+def _is_all_there(db: Connection, repo: Repo, commit: str, plan: SnapshotPlan, numbers: Collection[int]) -> bool:
     if not db.scalar(select(commits.c.hash).filter_by(repo_id=repo.id, hash=commit)):
         return False
     if plan.base and not db.scalar(select(snapshots.c.id).filter_by(repo_id=repo.id, commit=plan.base)):

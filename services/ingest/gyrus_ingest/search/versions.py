@@ -56,7 +56,7 @@ _LONG_ANALYSES = [threading.Lock() for _ in range(64)]
 Report = Callable[[Connection, int, int], None]  # takes how many files are done, and of how many
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     path: str
     info: FileInfo
     surroundings: Surroundings
@@ -102,7 +102,7 @@ def slice_after(began: float, seconds: float) -> float:
     return max(seconds, WORK_PER_SEARCH * (time.monotonic() - began))
 
 
-def _versions(job: Job, files: Mapping[str, str], roles: Roles, *, with_uses: bool) -> list[Version]:
+def _versions(job: Job, files: Mapping[str, str], roles: Roles, *, with_uses: bool) -> list[FileVersion]:
     with job.transaction() as db:
         rows = fetch_binary(db, _STATES, (job.repo_id, list(files), list(files.values()), job.repo_id))
     versions = []
@@ -115,18 +115,18 @@ def _versions(job: Job, files: Mapping[str, str], roles: Roles, *, with_uses: bo
         if not with_uses and language in DIALECTS:
             variant += "/without-uses"
         number = next((int(each.rpartition(" ")[2]) for each in analysed if each.startswith(f"{variant} ")), None)
-        versions.append(Version(path, info, surroundings, variant, size if is_text else 0, number))
+        versions.append(FileVersion(path, info, surroundings, variant, size if is_text else 0, number))
     return versions
 
 
 def _analysed(
-    job: Job, versions: Sequence[Version], deadline: float, *, with_uses: bool
-) -> Iterator[tuple[Sequence[Version], Segment]]:
+    job: Job, versions: Sequence[FileVersion], deadline: float, *, with_uses: bool
+) -> Iterator[tuple[Sequence[FileVersion], Segment]]:
     """Some of the versions at a time, in their order."""
     parts: list[Segment] = []
     done = 0
 
-    def gathered() -> tuple[Sequence[Version], Segment]:
+    def gathered() -> tuple[Sequence[FileVersion], Segment]:
         segment = parts[0] if len(parts) == 1 else Segment.merged(parts)
         return versions[done : done + len(segment.files)], segment
 
@@ -139,7 +139,7 @@ def _analysed(
         yield gathered()
 
 
-def _orders(job: Job, versions: Sequence[Version], deadline: float) -> Iterator[AnalysisOrder]:
+def _orders(job: Job, versions: Sequence[FileVersion], deadline: float) -> Iterator[AnalysisOrder]:
     total = sum(version.size + FILE_BYTES for version in versions)
     limit = min(ORDER_BYTES, max(LEAST_ORDER_BYTES, total // (2 * parser_pool.SIZE)))
     first_parser = parser_pool.parser_for(versions[0].path) if versions else 0  # it may just have read that file
@@ -153,7 +153,7 @@ def _orders(job: Job, versions: Sequence[Version], deadline: float) -> Iterator[
             return
 
 
-def _groups(versions: Sequence[Version], limit: int) -> Iterator[list[Version]]:
+def _groups(versions: Sequence[FileVersion], limit: int) -> Iterator[list[FileVersion]]:
     group, size = [], 0
     for version in versions:
         group.append(version)
@@ -165,7 +165,9 @@ def _groups(versions: Sequence[Version], limit: int) -> Iterator[list[Version]]:
         yield group
 
 
-def _store(db: Connection, repo: Repo, versions: Sequence[Version], segment: Segment, *, is_past: bool) -> list[int]:
+def _store(
+    db: Connection, repo: Repo, versions: Sequence[FileVersion], segment: Segment, *, is_past: bool
+) -> list[int]:
     """Gives the new numbers. A version that another worker has stored meanwhile gets none here."""
 
     def number_them() -> list[int]:

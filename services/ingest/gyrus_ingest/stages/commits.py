@@ -9,7 +9,7 @@ from gyrus_ingest.bulk import insert_rows
 from gyrus_ingest.git.graph import commit_time
 from gyrus_ingest.git.mailmap import Mailmap
 from gyrus_ingest.git.objects import Objects
-from gyrus_ingest.git.refs import Refs
+from gyrus_ingest.git.refs import GitRefs
 from gyrus_ingest.stages.authors import author_of, mailmap_in_use
 from gyrus_ingest.stages.placing import Place, recent_difference, stored_commits, whole_difference
 from gyrus_ingest.stages.upkeep import forget_commits
@@ -33,7 +33,7 @@ _MOVE = """
 """
 
 
-def list_commits(job: Job, repo: Repo, objects: Objects, refs: Refs, since: str | None, *, whole: bool) -> None:
+def list_commits(job: Job, repo: Repo, objects: Objects, refs: GitRefs, since: str | None, *, whole: bool) -> None:
     """`since` is the commit that the scope names. Unless `whole`, only what is near a changed ref is looked at."""
     its_own = tables.refs.c.repo_id == repo.id
     with job.transaction() as db:

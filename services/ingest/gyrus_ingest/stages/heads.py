@@ -10,9 +10,9 @@ from sqlalchemy.dialects.postgresql import insert
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.storing import store_blobs
 from gyrus_ingest.git.objects import Objects
-from gyrus_ingest.git.refs import Refs
+from gyrus_ingest.git.refs import GitRefs
 from gyrus_ingest.git.store import Unreadable
-from gyrus_ingest.search.snapshots import Plan, has_current_snapshot, plan_from_base, plan_whole, prepare
+from gyrus_ingest.search.snapshots import SnapshotPlan, has_current_snapshot, plan_from_base, plan_whole, prepare
 from gyrus_ingest.search.versions import slice_after
 from gyrus_ingest.stages.commits import insert_commits
 from gyrus_ingest.stages.history import index_commits
@@ -64,7 +64,7 @@ def make_words_searchable(job: Job, repo: Repo, objects: Objects, keys: BlobKeys
     return True
 
 
-def _prepare(job: Job, repo: Repo, commit: str, plan: Plan, generation: int) -> None:
+def _prepare(job: Job, repo: Repo, commit: str, plan: SnapshotPlan, generation: int) -> None:
     def report(db: Connection, done: int, total: int) -> None:
         job.report(db, (total + done) // 2, total)  # reading the files was the first half
 
@@ -79,7 +79,7 @@ def files_at(objects: Objects, keys: BlobKeys, commit: str) -> Manifest:
         raise BadInput(f"Cannot read the files of commit {commit[:12]} ({error}). `git fsck` may say why.") from None
 
 
-def active_branches(db: Connection, repo_id: int, refs: Refs) -> list[str]:
+def active_branches(db: Connection, repo_id: int, refs: GitRefs) -> list[str]:
     """Their last commits, newest first. One that the default branch has taken in on its own line is finished."""
     tips = {commit for name, commit in refs.commits.items() if not name.startswith("refs/tags/")}
     query = select(commits.c.hash).where(
@@ -116,7 +116,7 @@ def _index_recent(job: Job, objects: Objects, keys: BlobKeys, head: str) -> None
     index_commits(job, objects, keys, new)
 
 
-def _store_whole(job: Job, repo: Repo, objects: Objects, commit: str, files: Manifest) -> Plan:
+def _store_whole(job: Job, repo: Repo, objects: Objects, commit: str, files: Manifest) -> SnapshotPlan:
     store_blobs(job, objects.folder, files.items(), _reporter(job))
     with job.transaction() as db:
         insert_commits(db, repo.id, objects, {commit: (0, False)}, is_placed=False)

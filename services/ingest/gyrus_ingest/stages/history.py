@@ -19,7 +19,7 @@ from gyrus_ingest.repos.fetching import git_folder
 from gyrus_ingest.search.on_demand import request_heads
 from gyrus_ingest.stages.commits import read_commits_again
 from gyrus_ingest.stages.rebuilding import finish_rebuild
-from gyrus_ingest.stages.steps import Headrooms, Step, step_to
+from gyrus_ingest.stages.steps import CommitStep, Headrooms, step_to
 from gyrus_ingest.stages.upkeep import outdate_caches
 from gyrus_shared.database import among
 from gyrus_shared.index.changes import FileChange, SymbolChange
@@ -85,7 +85,7 @@ def _objects_with(job: Job, repo: Repo, pending: Pending) -> Objects:
 
 def _batches(
     objects: Objects, keys: BlobKeys, pending: Pending, headrooms: Headrooms, seconds: float
-) -> Iterator[list[Step]]:
+) -> Iterator[list[CommitStep]]:
     deadline = time.monotonic() + seconds
     steps, changes = [], 0
     for commit, parents in pending:
@@ -100,10 +100,12 @@ def _batches(
         yield steps
 
 
-def _parsed_ahead(job: Job, objects: Objects, batches: Iterator[list[Step]]) -> Iterator[tuple[list[Step], Layouts]]:
+def _parsed_ahead(
+    job: Job, objects: Objects, batches: Iterator[list[CommitStep]]
+) -> Iterator[tuple[list[CommitStep], Layouts]]:
     """Each batch with its blobs stored. The parsers work on the next one while the caller has this one."""
 
-    def store(steps: list[Step]) -> tuple[list[Step], Layouts]:
+    def store(steps: list[CommitStep]) -> tuple[list[CommitStep], Layouts]:
         return steps, store_blobs(job, objects.folder, (file for step in steps for file in step.files()))
 
     with ThreadPoolExecutor(1) as ahead:
@@ -116,7 +118,7 @@ def _parsed_ahead(job: Job, objects: Objects, batches: Iterator[list[Step]]) -> 
             yield last.result()
 
 
-def _index_batch(job: Job, objects: Objects, steps: list[Step], layouts: Layouts) -> None:
+def _index_batch(job: Job, objects: Objects, steps: list[CommitStep], layouts: Layouts) -> None:
     rewrites = {step.commit: rewrites_of(step.deltas, layouts) for step in steps}
     digests = {digest for found in rewrites.values() for rewrite in found for digest in rewrite.digests()}
     with job.transaction() as db:
@@ -125,7 +127,7 @@ def _index_batch(job: Job, objects: Objects, steps: list[Step], layouts: Layouts
         _store(db, job.repo_id, _ready_to_store(db, job.repo_id, objects, steps), changes)
 
 
-def _ready_to_store(db: Connection, repo_id: int, objects: Objects, steps: list[Step]) -> list[Step]:
+def _ready_to_store(db: Connection, repo_id: int, objects: Objects, steps: list[CommitStep]) -> list[CommitStep]:
     """Clears the way for commits that were indexed before. One that git can no longer read as well keeps its rows."""
     if not (redone := [step.commit for step in steps if step.is_redone]):
         return steps
@@ -143,7 +145,7 @@ def _ready_to_store(db: Connection, repo_id: int, objects: Objects, steps: list[
     return steps
 
 
-def _store(db: Connection, repo_id: int, steps: list[Step], changes: dict[str, Changes]) -> None:
+def _store(db: Connection, repo_id: int, steps: list[CommitStep], changes: dict[str, Changes]) -> None:
     if not steps:
         return
     files = ((step.commit, *change) for step in steps for change in changes[step.commit][0])

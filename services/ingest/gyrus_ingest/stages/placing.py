@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, any_, select
 
-from gyrus_ingest.git.graph import Node, Ranked, read_ancestors, read_graph, within_scope
+from gyrus_ingest.git.graph import CommitNode, RankedCommits, read_ancestors, read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
-from gyrus_ingest.git.refs import Refs
+from gyrus_ingest.git.refs import GitRefs
 from gyrus_shared.messages.repos import Scope
 from gyrus_shared.tables.index import commits
 
@@ -34,10 +34,12 @@ def stored_commits(db: Connection, repo_id: int) -> dict[str, Row[Any]]:
 
 
 def whole_difference(
-    stored: dict[str, Row[Any]], objects: Objects, refs: Refs, scope: Scope, since: str | None
+    stored: dict[str, Row[Any]], objects: Objects, refs: GitRefs, scope: Scope, since: str | None
 ) -> Difference:
     """`since` is the commit that the scope names."""
-    read = read_graph(objects, refs, {c: Node(r.parents, int(r.committed_at.timestamp())) for c, r in stored.items()})
+    read = read_graph(
+        objects, refs, {c: CommitNode(r.parents, int(r.committed_at.timestamp())) for c, r in stored.items()}
+    )
     graph, ranks = read
     mainline = set(graph.first_parent_line(refs.tip))
     # The scope bounds what this run adds. What earlier runs stored stays for as long as it is reachable.
@@ -57,7 +59,7 @@ def whole_difference(
 
 
 def recent_difference(
-    db: Connection, repo_id: int, objects: Objects, refs: Refs, scope: Scope, old_targets: Collection[str]
+    db: Connection, repo_id: int, objects: Objects, refs: GitRefs, scope: Scope, old_targets: Collection[str]
 ) -> Difference | None:
     """The same when catching up, given the commits that refs named before. None if too much has changed."""
     try:
@@ -71,7 +73,7 @@ def _is_bounded(scope: Scope) -> bool:
 
 
 class _RecentChange:
-    def __init__(self, db: Connection, repo_id: int, refs: Refs, old_targets: Collection[str]) -> None:
+    def __init__(self, db: Connection, repo_id: int, refs: GitRefs, old_targets: Collection[str]) -> None:
         self._db, self._refs, self._old_targets = db, refs, set(old_targets)
         self._commits = _COMMITS.where(commits.c.repo_id == repo_id)
         self._rows: dict[str, Row[Any] | None] = {}
@@ -96,7 +98,7 @@ class _RecentChange:
         added = {commit: place for commit, place in places.items() if commit not in unplaced}
         return Difference(added, moved | {commit: places[commit] for commit in unplaced}, unreachable)
 
-    def _mainline(self, new: Ranked) -> tuple[set[str], dict[str, Place]]:
+    def _mainline(self, new: RankedCommits) -> tuple[set[str], dict[str, Place]]:
         """The new commits that are on it, and the places of the stored ones that have joined or left it."""
         line, moved = list(new.graph.first_parent_line(self._refs.tip)), {}
         commit = next(iter(new.graph.parents[line[-1]]), "") if line else self._refs.tip
@@ -108,7 +110,7 @@ class _RecentChange:
         left = self._query(commits.c.rank > row.rank, commits.c.mainline, commits.c.is_placed)
         return set(line), moved | {each.hash: (each.rank, False) for each in left}
 
-    def _unreachable(self, new: Ranked) -> set[str]:
+    def _unreachable(self, new: RankedCommits) -> set[str]:
         """Children come before their parents, so a commit is lost once nothing but lost ones leads to it."""
         alive = {*self._refs.targets, *(parent for parents in new.graph.parents.values() for parent in parents)}
         lost, waiting = set[str](), list[tuple[int, str]]()

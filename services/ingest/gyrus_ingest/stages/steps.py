@@ -16,7 +16,7 @@ Headrooms = dict[str, int | None]  # by commit; None or absent for one that has 
 
 
 @dataclass
-class Step:
+class CommitStep:
     commit: str
     state: CommitState
     deltas: list[Delta]
@@ -33,19 +33,19 @@ class Step:
             yield from self.manifest.items()
 
 
-def step_to(objects: Objects, keys: BlobKeys, commit: str, parents: list[str], headrooms: Headrooms) -> Step:
+def step_to(objects: Objects, keys: BlobKeys, commit: str, parents: list[str], headrooms: Headrooms) -> CommitStep:
     inherited = headrooms.get(parents[0]) if parents else None
     try:
         state, deltas = CommitState.DONE, deltas_of(objects, keys, commit, parents)
     except Unreadable:
         state, deltas, inherited = CommitState.BASELINE, [], None
     headroom = (inherited or 0) - 1 - len(deltas)
-    step = Step(commit, state, deltas, headroom, is_redone=headrooms.get(commit) is not None)
+    step = CommitStep(commit, state, deltas, headroom, is_redone=headrooms.get(commit) is not None)
     if headroom <= 0:
         try:
             step.manifest = keys.manifest(objects.files(objects.tree_of(commit)))
         except Unreadable:
             # If it was indexed before, its rows stay: its descendants replay them.
-            return Step(commit, CommitState.UNREADABLE, [], headrooms.get(commit))
+            return CommitStep(commit, CommitState.UNREADABLE, [], headrooms.get(commit))
         step.headroom, step.starts_a_line = max(MIN_HEADROOM, len(step.manifest)), inherited is None
     return step

@@ -9,11 +9,11 @@ from sqlalchemy import Connection, func, select
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.git.digests import digest_of_listing, digest_of_local, digest_of_mirror
 from gyrus_ingest.git.objects import Objects
-from gyrus_ingest.git.refs import Refs, find_revision, read_refs
-from gyrus_ingest.git.roots import History
+from gyrus_ingest.git.refs import GitRefs, find_revision, read_refs
+from gyrus_ingest.git.roots import LocalHistory
 from gyrus_ingest.organisations.identity import require_same_repository
+from gyrus_ingest.repos.earlier_indexes import recognise
 from gyrus_ingest.repos.fetching import git_folder
-from gyrus_ingest.repos.recognising import recognise
 from gyrus_ingest.stages.authors import follow_mailmap
 from gyrus_ingest.stages.commits import list_commits
 from gyrus_ingest.stages.heads import OutOfTime, active_branches, make_searchable, make_words_searchable
@@ -52,7 +52,7 @@ def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
     keeps_default = scope.catching_up and repo.is_local  # a checkout's HEAD wanders; a host's is its default branch
     refs = read_refs(folder, objects, repo.default_branch if keeps_default else None)
     require_same_repository(job, repo, folder, refs.tip)
-    repo = recognise(job, repo, History(folder, objects, refs.tip))
+    repo = recognise(job, repo, LocalHistory(folder, objects, refs.tip))
     since = find_revision(folder, refs, scope.since) if scope.since and not scope.catching_up else None
 
     with job.transaction() as db:
@@ -79,7 +79,7 @@ def _index_refs(job: Job, repo: Repo, folder: Path) -> None:
         db.execute(repos.update().filter_by(id=repo.id).values(heads=current, formats=FORMATS))
 
 
-def _publish_tip(job: Job, refs: Refs) -> None:
+def _publish_tip(job: Job, refs: GitRefs) -> None:
     with job.transaction() as db:
         db.execute(repos.update().filter_by(id=job.repo_id).values(tip=refs.tip, default_branch=refs.default_branch))
 
@@ -92,7 +92,7 @@ def _mark_scope_met(db: Connection, repo: Repo) -> None:
         db.execute(repos.update().where(repos.c.id == repo.id).values(scope=met.model_dump()))
 
 
-def _in_use(folder: Path, refs: Refs, repo: Repo) -> list[str]:
+def _in_use(folder: Path, refs: GitRefs, repo: Repo) -> list[str]:
     """The commits that someone is likely to ask at before the history gets to them."""
     first = []
     if repo.scope.first:

@@ -11,7 +11,7 @@ from functools import cache
 from redis import RedisError
 from sqlalchemy import Connection, select
 
-from gyrus_ingest.embedding.backlog import Backlog, Waiting
+from gyrus_ingest.embedding.backlog import Backlog, WaitingFile
 from gyrus_ingest.embedding.passages import RoleOf, passages_by_symbol, wanted_passages
 from gyrus_ingest.embedding.space_writer import SpaceWriter, mark_complete, with_vectors
 from gyrus_ingest.search.vector_packs import refresh_vector_packs
@@ -124,7 +124,7 @@ def _tip_roles(job: Job, repo: Repo) -> Roles:
         return roles_among(files.items(), lambda context: load_documents(db, repo.id, context))
 
 
-def _listed_roles(group: list[Waiting]) -> RoleOf:
+def _listed_roles(group: list[WaitingFile]) -> RoleOf:
     roles = {each.path: each.role for each in group}
     return lambda path, _text: roles[path] or Role.SOURCE
 

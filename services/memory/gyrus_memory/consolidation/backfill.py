@@ -14,7 +14,7 @@ from gyrus_memory.notes.note import Note
 from gyrus_memory.notes.store import editing, load, load_ids
 from gyrus_shared.database import among
 from gyrus_shared.errors import GyrusError, NotFound, Unavailable
-from gyrus_shared.index.removed import Holder, holders_of
+from gyrus_shared.index.removed import NoteOwnerRepo, holders_of
 from gyrus_shared.messages.anchors import LOCATE, Located, LocateRequest, Mentions
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings
@@ -63,7 +63,7 @@ def fill_anchors(run: ConsolidationRun) -> None:
             run.warn("Some notes are not anchored yet: their repository could not be read.")
 
 
-def _anchor(run: ConsolidationRun, holder: Holder, commit: str | None, group: list[Note]) -> None:
+def _anchor(run: ConsolidationRun, holder: NoteOwnerRepo, commit: str | None, group: list[Note]) -> None:
     def locate(at: str | None) -> Located:
         request = LocateRequest(repo=holder.name, at=at, notes=[Mentions(about=[], text=note.text) for note in group])
         return call(LOCATE, run.tenant, request)

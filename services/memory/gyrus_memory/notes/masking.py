@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from gyrus_shared.errors import BadInput
-from gyrus_shared.masking import Kind, mask
+from gyrus_shared.masking import TextKind, mask
 
 LABEL_CHARS = 200
 
 
 def masked(text: str) -> str:
-    return mask(f"{text}\n", Kind.TYPED).removesuffix("\n")
+    return mask(f"{text}\n", TextKind.TYPED).removesuffix("\n")
 
 
 def masked_label(label: str) -> str:

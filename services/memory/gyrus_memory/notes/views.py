@@ -13,7 +13,7 @@ from gyrus_memory.notes.strength import HALF_LIFE, strength
 from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
 from gyrus_shared.disputes import Disputes, disputes_of
-from gyrus_shared.index.removed import Holder, holders_of
+from gyrus_shared.index.removed import NoteOwnerRepo, holders_of
 from gyrus_shared.messages.anchors import Standing
 from gyrus_shared.messages.associations import BriefNote
 from gyrus_shared.messages.calls import Caller
@@ -99,7 +99,7 @@ def repo_names(db: Connection, ids: Iterable[int | None]) -> dict[int | None, st
     return {repo_id: holder.name for repo_id, holder in holders_of(db, ids).items()}
 
 
-def history_of(note: Note, holders: Mapping[int | None, Holder]) -> list[StoredEvent]:
+def history_of(note: Note, holders: Mapping[int | None, NoteOwnerRepo]) -> list[StoredEvent]:
     holder = holders.get(note.repo_id)
     return note.history_for(sees_repo=holder is not None and holder.has_anchors)
 

@@ -16,7 +16,7 @@ import numpy as np
 from gyrus_retrieve.blame.matching import kept_blocks
 from gyrus_retrieve.blame.moves import Haystack, reformatted
 from gyrus_retrieve.blame.texts import Text
-from gyrus_retrieve.blame.versions import UNCOMMITTED, Version, Versions
+from gyrus_retrieve.blame.versions import UNCOMMITTED, FileAtCommit, Versions
 from gyrus_retrieve.context import Context
 from gyrus_shared.source.diffs import Block
 
@@ -28,7 +28,7 @@ MAX_BYTES_READ = 256 * 2**20
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 
 
-class Run(NamedTuple):
+class LineRun(NamedTuple):
     """Lines that have stayed together so far, counted from 0."""
 
     line: int  # in the file that was asked about
@@ -38,7 +38,7 @@ class Run(NamedTuple):
 
 class Traced(NamedTuple):
     lines: range
-    version: Version
+    version: FileAtCommit
     is_final: bool  # false where they could not be followed further, and may be older
 
 
@@ -46,15 +46,15 @@ class Tracer:
     def __init__(self, context: Context, wanted: range, ignored: Collection[int]) -> None:
         self._ancestry, self._versions = context.ancestry, Versions(context)
         self._wanted, self._ignored = wanted, ignored
-        self._waiting: dict[Version, list[Run]] = defaultdict(list)
+        self._waiting: dict[FileAtCommit, list[LineRun]] = defaultdict(list)
         self._weights: list[int] = []
         self._deadline = time.monotonic() + MAX_SECONDS
         self.gave_up = False
 
-    def trace(self, start: Version, lines: Sequence[str]) -> list[Traced]:
+    def trace(self, start: FileAtCommit, lines: Sequence[str]) -> list[Traced]:
         """In order of line."""
         self._weights = list(accumulate((len(_NOT_A_LETTER.sub("", line)) for line in lines), initial=0))
-        self._hand_to(start, [Run(0, 0, len(lines))])
+        self._hand_to(start, [LineRun(0, 0, len(lines))])
         traced = []
         while self._waiting:
             version = max(self._waiting)  # children before parents, so that each version is compared once
@@ -62,7 +62,7 @@ class Tracer:
             traced += [Traced(self._wanted_of(run), version, is_final) for run in runs]
         return sorted(traced, key=lambda each: each.lines.start)
 
-    def _hand_back(self, version: Version, runs: list[Run]) -> tuple[list[Run], bool]:
+    def _hand_back(self, version: FileAtCommit, runs: list[LineRun]) -> tuple[list[LineRun], bool]:
         """Gives the runs that stay with the version, and whether it is known to have written them."""
         self.gave_up = time.monotonic() > self._deadline or self._versions.texts.bytes_read > MAX_BYTES_READ
         is_committed = version.commit != UNCOMMITTED
@@ -89,14 +89,14 @@ class Tracer:
             runs = self._hand_to_sources(runs, text, self._other_files(version, parents), COPIED_WEIGHT)
         return runs, not is_cut and len(readable) == len(parents)
 
-    def _other_files(self, version: Version, parents: list[Version]) -> list[tuple[Version, Text]]:
+    def _other_files(self, version: FileAtCommit, parents: list[FileAtCommit]) -> list[tuple[FileAtCommit, Text]]:
         others = [other for other in self._versions.changed_with(version) if other not in parents]
         self._versions.texts.load(other.blob for other in others)
         return [(other, text) for other in others if (text := self._versions.text(other))]
 
     def _hand_to_sources(
-        self, runs: list[Run], text: Text, sources: Sequence[tuple[Version, Text]], least: int
-    ) -> list[Run]:
+        self, runs: list[LineRun], text: Text, sources: Sequence[tuple[FileAtCommit, Text]], least: int
+    ) -> list[LineRun]:
         """Hands on the stretches that are found anywhere in the sources, and gives the rest."""
         heavy = [run for run in runs if self._weight(run) >= least]
         if not heavy or not sources:
@@ -114,7 +114,7 @@ class Tracer:
             left += rest
         return left
 
-    def _hand_over(self, runs: list[Run], blocks: Sequence[Block], to: Version) -> list[Run]:
+    def _hand_over(self, runs: list[LineRun], blocks: Sequence[Block], to: FileAtCommit) -> list[LineRun]:
         """Hands on the parts of the runs that lie in the blocks, and gives the rest."""
         ends = [block.new + block.size for block in blocks]
         handed, left = [], []
@@ -126,21 +126,21 @@ class Tracer:
                     break
                 first, last = max(place, new), min(stop, ends[number])
                 if place < first:
-                    left.append(Run(place + shift, place, first - place))
-                handed.append(Run(first + shift, first - new + old, last - first))
+                    left.append(LineRun(place + shift, place, first - place))
+                handed.append(LineRun(first + shift, first - new + old, last - first))
                 place = last
             if place < stop:
-                left.append(Run(place + shift, place, stop - place))
+                left.append(LineRun(place + shift, place, stop - place))
         self._hand_to(to, handed)
         return [run for run in left if self._wanted_of(run)]
 
-    def _hand_to(self, version: Version, runs: list[Run]) -> None:
+    def _hand_to(self, version: FileAtCommit, runs: list[LineRun]) -> None:
         start, stop = self._wanted.start, self._wanted.stop
         if wanted := [run for run in runs if run.size and start - run.size < run.line < stop]:
             self._waiting[self._versions.as_written(version)] += wanted
 
-    def _wanted_of(self, run: Run) -> range:
+    def _wanted_of(self, run: LineRun) -> range:
         return range(max(run.line, self._wanted.start), min(run.line + run.size, self._wanted.stop))
 
-    def _weight(self, run: Run) -> int:
+    def _weight(self, run: LineRun) -> int:
         return self._weights[run.line + run.size] - self._weights[run.line]

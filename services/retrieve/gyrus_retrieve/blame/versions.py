@@ -25,7 +25,7 @@ _OF_COMMIT = """
 UNCOMMITTED = sys.maxsize  # in place of a commit's number: an overlay comes after them all
 
 
-class Version(NamedTuple):
+class FileAtCommit(NamedTuple):
     """A file, as a commit has it."""
 
     commit: int  # its number in the ancestry
@@ -45,7 +45,7 @@ class Versions:
         self._changes: dict[str, dict[int, _Change]] = {}
         self.texts = Texts(context.db, context.repo.id)
 
-    def text(self, version: Version) -> Text | None:
+    def text(self, version: FileAtCommit) -> Text | None:
         if version.commit == UNCOMMITTED and (document := self._context.files.document(version.path)):
             self.texts.add(document)
         if version.blob not in self.texts:
@@ -54,13 +54,13 @@ class Versions:
             self.texts.load([version.blob, *filter(None, (changes[commit].old_blob for commit in older))])
         return self.texts.get(version.blob)
 
-    def as_written(self, version: Version) -> Version:
+    def as_written(self, version: FileAtCommit) -> FileAtCommit:
         """At the commit that gave it to its first-parent line, or else where the index ends on that line."""
         if version.commit == UNCOMMITTED:
             return version
         return version._replace(commit=self._last_change(version.path, version.commit))
 
-    def parents(self, version: Version) -> list[Version]:
+    def parents(self, version: FileAtCommit) -> list[FileAtCommit]:
         """The file in each parent that has it, under whichever name. `version` is as written."""
         if version.commit == UNCOMMITTED:
             return [before for path, before in self._overlaid().items() if path == version.path]
@@ -69,14 +69,14 @@ class Versions:
         found = []
         for place, parent in enumerate(parents):
             if place == 0 and change.old_blob:
-                found.append(Version(parent, change.old_path or version.path, change.old_blob))
+                found.append(FileAtCommit(parent, change.old_path or version.path, change.old_blob))
             elif len(parents) > 1:
                 # A merge's changes are stored against its first parent only, and without the renames that it brings.
                 held = (self._held(path, parent) for path in self._names(version.path))
                 found += filter(None, [next(filter(None, held), None)])
         return found
 
-    def changed_with(self, version: Version) -> list[Version]:
+    def changed_with(self, version: FileAtCommit) -> list[FileAtCommit]:
         """The files that its commit changes or deletes, as they were before. Of very many, those of its own type."""
         if version.commit == UNCOMMITTED:
             return sorted(self._overlaid().values())
@@ -85,15 +85,17 @@ class Versions:
         extension, room, found = version.path.rpartition(".")[2], MAX_SOURCE_BYTES, []
         for path, blob, size in sorted(rows, key=lambda row: (not row[0].endswith(extension), row[0])):
             if (room := room - size) >= 0:
-                found.append(Version(self._ancestry.parents[version.commit][0], path, blob))
+                found.append(FileAtCommit(self._ancestry.parents[version.commit][0], path, blob))
         return sorted(found)
 
-    def _overlaid(self) -> dict[str, Version]:
+    def _overlaid(self) -> dict[str, FileAtCommit]:
         """The files that the overlay changes or deletes, as its commit has them, by their paths in the overlay."""
         overlay, commit = self._context.overlay, self._ancestry.numbers[self._context.commit]
         files = overlay.files if overlay else []
         return {
-            file.path: Version(commit, file.old_path or file.path, file.old_blob) for file in files if file.old_blob
+            file.path: FileAtCommit(commit, file.old_path or file.path, file.old_blob)
+            for file in files
+            if file.old_blob
         }
 
     def _last_change(self, path: str, commit: int) -> int:
@@ -102,9 +104,9 @@ class Versions:
             commit = parent
         return commit
 
-    def _held(self, path: str, commit: int) -> Version | None:
+    def _held(self, path: str, commit: int) -> FileAtCommit | None:
         change = self._changes_to(path).get(written := self._last_change(path, commit))
-        return Version(written, path, change.blob) if change and change.blob else None
+        return FileAtCommit(written, path, change.blob) if change and change.blob else None
 
     def _names(self, path: str) -> Iterator[str]:
         """Its own, and then those that it was renamed from."""

@@ -15,13 +15,13 @@ _GENERICS = r"(?:(?:::)?<(?:[^<>()]|=>|<(?:[^<>]|<[^<>]*+>)*+>|\([^()]*+\))*+>|\
 _BEFORE_LIST = rf"\??\s*+(?P<assigned>[:=]\s*+(?:async\b\s*+)?(?:function\b\*?\s*+)?)?{_GENERICS}\s*+\("
 
 
-class Listed(NamedTuple):
+class BracketedList(NamedTuple):
     items: list[str]  # each without what is nested in it
     after: str  # the code that follows the list
     is_assigned: bool
 
 
-def lists_after(source: Source, line: int, name: str, *, has_angles: bool = False) -> Iterator[Listed]:
+def lists_after(source: Source, line: int, name: str, *, has_angles: bool = False) -> Iterator[BracketedList]:
     """For each place on that line where a list follows the name. With `has_angles`, `<` and `>` nest too."""
     document = source.document
     text = source.text[source.offset_of(line) : source.offset_of(min(line + MAX_LINES, document.starts[-1]))]
@@ -29,7 +29,7 @@ def lists_after(source: Source, line: int, name: str, *, has_angles: bool = Fals
     for named in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", code.partition("\n")[0]):
         opening = re.compile(_BEFORE_LIST).match(code, named.end())
         if opening and (split := _split(code, opening.end(), has_angles=has_angles)):
-            yield Listed(*split, is_assigned=bool(opening["assigned"]))
+            yield BracketedList(*split, is_assigned=bool(opening["assigned"]))
 
 
 def line_text(source: Source, line: int) -> str:

@@ -12,13 +12,13 @@ from gyrus_shared.source.facts import FILE, Key, Kind, dotted
 _NAMING_A_LITERAL = frozenset({"constant", "variable", "type"})
 
 
-class Address(NamedTuple):
+class SymbolAddress(NamedTuple):
     path: str
     holder: str  # the qualified name of the class or namespace around it
     name: str
 
     @classmethod
-    def of(cls, declaration: Declaration) -> "Address":
+    def of(cls, declaration: Declaration) -> "SymbolAddress":
         return cls(declaration.source.path, holder_name(declaration.parent), declaration.definition.name)
 
 
@@ -43,7 +43,7 @@ class Comparison:
 
     def earlier(self, declaration: Declaration) -> list[Declaration]:
         """It and its overloads before the change, perhaps in another file. Empty if it is new."""
-        address = Address.of(declaration)
+        address = SymbolAddress.of(declaration)
         if address not in self.new:
             return declaration.parent.members(address.name)
         found = self.old.get(address) or self._moved.get((_last(address.holder), address.name), [])
@@ -84,15 +84,15 @@ def title_of(declaration: Declaration) -> str:
     return f"`{dotted(holder, declaration.definition.name)}`"
 
 
-def _declared(graph: Graph, paths: Iterable[str]) -> dict[Address, list[Declaration]]:
-    found = defaultdict[Address, list[Declaration]](list)
+def _declared(graph: Graph, paths: Iterable[str]) -> dict[SymbolAddress, list[Declaration]]:
+    found = defaultdict[SymbolAddress, list[Declaration]](list)
     for source in (each for each in map(graph.sources.get, paths) if each and each.family):
         for holder in _holders(source):
             for name in holder.definition.members or ():
-                found[Address(source.path, holder_name(holder), name)] += holder.members(name)
+                found[SymbolAddress(source.path, holder_name(holder), name)] += holder.members(name)
         for key in (key for key in source.facts.index if key.startswith(Key.EXPORTS)):
             exported = [Declaration(source, number) for number in source.facts.index[key]]
-            found.setdefault(Address(source.path, "", key.removeprefix(Key.EXPORTS)), exported)
+            found.setdefault(SymbolAddress(source.path, "", key.removeprefix(Key.EXPORTS)), exported)
     return dict(found)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from gyrus_retrieve.blame.versions import Version, Versions
+from gyrus_retrieve.blame.versions import FileAtCommit, Versions
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.graph import Source
 from gyrus_retrieve.history.commits import authorship
@@ -30,7 +30,7 @@ _COSMETIC = re.compile(
 _WORD = re.compile(r"\w+")
 
 
-class Removed(NamedTuple):
+class RemovedLine(NamedTuple):
     place: int  # from 0, in the old file
     line: int  # where it would be in the new one
     replacement: Sequence[str]  # the lines that took its place
@@ -56,9 +56,9 @@ def undone_fixes(before: Context, after: Context, paths: Sequence[str]) -> Itera
 
 
 def _undone(
-    before: Context, source: Source, lines: list[str], removed: list[Removed], added: set[str]
+    before: Context, source: Source, lines: list[str], removed: list[RemovedLine], added: set[str]
 ) -> Iterator[Found]:
-    by_version = defaultdict[Version, list[Removed]](list)
+    by_version = defaultdict[FileAtCommit, list[RemovedLine]](list)
     for traced in traced_lines(before, source.document, range(removed[0].place, removed[-1].place + 1)):
         if traced.is_final and (own := [each for each in removed if each.place in traced.lines]):
             by_version[traced.version] += own
@@ -94,15 +94,15 @@ def _code_lines(source: Source | None) -> list[str]:
     return [" ".join(line.split()) if _WORD.search(line) else "" for line in lines]
 
 
-def _removed(old: list[str], new: list[str]) -> Iterator[Removed]:
+def _removed(old: list[str], new: list[str]) -> Iterator[RemovedLine]:
     for tag, start, stop, new_start, new_stop in SequenceMatcher(None, old, new).get_opcodes() if old and new else ():
         if tag != "equal":
             line, replacement = min(new_start + 1, len(new)), list(filter(None, new[new_start:new_stop]))
             places = [place for place in range(start, stop) if old[place]]
-            yield from (Removed(place, line, replacement, len(places) - len(replacement)) for place in places)
+            yield from (RemovedLine(place, line, replacement, len(places) - len(replacement)) for place in places)
 
 
-def _replaced_by(context: Context, version: Version) -> set[str]:
+def _replaced_by(context: Context, version: FileAtCommit) -> set[str]:
     """The lines that its commit took out of the file."""
     versions = Versions(context)
     texts = [versions.text(each) for each in (version, *versions.parents(version)[:1])]

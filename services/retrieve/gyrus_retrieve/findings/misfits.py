@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gyrus_retrieve.findings.certainty import ancestors_of, is_closed, is_surely_ours, text_around
 from gyrus_retrieve.findings.comparison import Broken, Comparison, title_of
-from gyrus_retrieve.findings.parameters import Arguments, Signature, arguments_of, signature_of
+from gyrus_retrieve.findings.parameters import CallArguments, Signature, arguments_of, signature_of
 from gyrus_retrieve.graph import Graph, Source
 from gyrus_retrieve.graph.users import is_constructor
 from gyrus_retrieve.graph.values import Declaration, Form, Value
@@ -40,7 +40,7 @@ def objection(change: Comparison, graph: Graph, source: Source, use: Use, meant:
         return None
     is_through_class = _is_through_class(graph, source, use)
 
-    def objections(signatures: Signatures, arguments: Arguments) -> list[str | None]:
+    def objections(signatures: Signatures, arguments: CallArguments) -> list[str | None]:
         unbound = arguments._replace(count_by_position=max(0, arguments.count_by_position - 1))
         return [each.objection(unbound if is_through_class and each.has_receiver else arguments) for each in signatures]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.graph import Site
-from gyrus_retrieve.impact.changes import Change, owners_of
+from gyrus_retrieve.impact.changes import NetChange, owners_of
 from gyrus_retrieve.notes.related import notes_on
 from gyrus_retrieve.notes.versions import Address
 from gyrus_shared.messages.findings import Found
@@ -13,7 +13,7 @@ from gyrus_shared.messages.notes import CodeNote
 MAX_NOTED = 2_000  # symbols whose notes are looked for, and anchors that are read
 
 
-def notes_about(change: Change, before: Context, paths: Sequence[str]) -> Iterator[Found]:
+def notes_about(change: NetChange, before: Context, paths: Sequence[str]) -> Iterator[Found]:
     now = _with_owners(change.present)
     kept = filter(None, map(before.graph.definition, list(now)[:MAX_NOTED]))
     sides = (before, _with_owners([*change.gone, *kept])), (change.context, now)

@@ -27,7 +27,7 @@ class Parameter(NamedTuple):
     is_positional: bool = True
 
 
-class Arguments(NamedTuple):
+class CallArguments(NamedTuple):
     count_by_position: int
     keywords: tuple[str, ...] = ()
     is_open: bool = False  # a spread may bring any others
@@ -40,7 +40,7 @@ class Signature(NamedTuple):
     has_receiver: bool = False  # which a call through the class gives as its first argument
     decorators: tuple[str, ...] = ()  # any of them may change what the function takes
 
-    def objection(self, arguments: Arguments) -> str | None:
+    def objection(self, arguments: CallArguments) -> str | None:
         """The end of a sentence about the call. None if it fits."""
         count, positional = arguments.count_by_position, [each for each in self.parameters if each.is_positional]
         if count > len(positional) and not self.has_rest:
@@ -95,7 +95,7 @@ def signature_of(declaration: Declaration) -> Signature | None:
     return Signature(parameters, bool(reads_all) or len(fixed) < len(items) - has_receiver, False, has_receiver)
 
 
-def arguments_of(source: Source, use: Use) -> list[Arguments]:
+def arguments_of(source: Source, use: Use) -> list[CallArguments]:
     """Several if its line has several such calls, and none if the text and the facts disagree."""
     if source.document.language not in _LANGUAGES or use.arguments >= ANY_NUMBER:
         return []
@@ -114,14 +114,14 @@ def decorators_of(declaration: Declaration) -> tuple[str, ...]:
     return tuple(name.rpartition(".")[2] for name in _DECORATOR.findall(head))
 
 
-def _arguments(source: Source, items: list[str]) -> Arguments:
+def _arguments(source: Source, items: list[str]) -> CallArguments:
     if source.family == "python":
         keywords = tuple(found[1] for found in map(_KEYWORD.match, items) if found)
         spreads = sum(item.startswith("*") for item in items)
-        return Arguments(len(items) - len(keywords) - spreads, keywords, spreads > 0)
+        return CallArguments(len(items) - len(keywords) - spreads, keywords, spreads > 0)
     spreads = sum("..." in item or "__VA_ARGS__" in item for item in items)
     may_be_several = source.family == "go" and len(items) == 1 and items[0].endswith(")")  # a call's results
-    return Arguments(len(items) - spreads, (), spreads > 0 or may_be_several)
+    return CallArguments(len(items) - spreads, (), spreads > 0 or may_be_several)
 
 
 def _of_python(function: Declaration, items: list[str]) -> Signature:

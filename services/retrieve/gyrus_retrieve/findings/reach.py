@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from gyrus_retrieve.impact.changes import Change
-from gyrus_retrieve.impact.links import Budget, Links
+from gyrus_retrieve.impact.changes import NetChange
+from gyrus_retrieve.impact.links import ImpactLinks, WorkBudget
 from gyrus_retrieve.impact.testing import is_test
-from gyrus_retrieve.impact.walk import Step, walk
+from gyrus_retrieve.impact.walk import ImpactStep, walk
 from gyrus_retrieve.lookups.unsearched import examples
 from gyrus_shared.messages.findings import Found
 from gyrus_shared.messages.impact import MAX_DEPTH
@@ -14,10 +14,10 @@ from gyrus_shared.messages.impact import MAX_DEPTH
 MAX_FILES = 10
 
 
-def tests_to_run(change: Change) -> Iterator[Found]:
+def tests_to_run(change: NetChange) -> Iterator[Found]:
     """Surest and nearest first."""
-    starts = [Step(site, site.name_line) for site in change.present if site.source.family]
-    reach = walk(Links(change.context.graph, Budget()).into, starts, MAX_DEPTH)
+    starts = [ImpactStep(site, site.name_line) for site in change.present if site.source.family]
+    reach = walk(ImpactLinks(change.context.graph, WorkBudget()).into, starts, MAX_DEPTH)
     by_file = defaultdict(list)
     for step in reach.tests:
         by_file[step.site.path].append(step)

@@ -17,8 +17,8 @@ graph.mentioners(path)                       # the places that import or name a 
 """
 
 from gyrus_retrieve.graph.edges import Edge
-from gyrus_retrieve.graph.mentions import Imported, Mention
+from gyrus_retrieve.graph.mentions import ImportedName, Mention
 from gyrus_retrieve.graph.queries import Graph
 from gyrus_retrieve.graph.sources import Site, Source
 
-__all__ = ["Edge", "Graph", "Imported", "Mention", "Site", "Source"]
+__all__ = ["Edge", "Graph", "ImportedName", "Mention", "Site", "Source"]

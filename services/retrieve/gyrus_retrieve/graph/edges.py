@@ -47,7 +47,7 @@ class Edge(NamedTuple):
         return self.how not in _POSSIBLE
 
 
-class Meaning(NamedTuple):
+class Resolution(NamedTuple):
     targets: tuple[Site, ...]
     how: How
     declarations: tuple[Declaration, ...] = ()  # also those that are no symbols
@@ -57,7 +57,7 @@ class Meaning(NamedTuple):
 class Edges:
     def __init__(self, evaluator: Evaluator) -> None:
         self._evaluator = evaluator
-        self._meanings: dict[tuple[Source, int, int], Meaning] = {}
+        self._meanings: dict[tuple[Source, int, int], Resolution] = {}
 
     def edge(self, source: Source, use: Use, namesakes: Namesakes) -> Edge | None:
         """None for what is no symbol of the repository. `namesakes` gives the symbols that a guess may be among."""
@@ -70,21 +70,21 @@ class Edges:
             is_call |= targets[0].kind in (_CALLABLE if use.arguments == INDEXED_CALL else ("function", "method"))
         return Edge(source.site_on(use.line), use.line, "call" if is_call else "reference", targets, meaning.how)
 
-    def meaning(self, source: Source, use: Use) -> Meaning:
+    def meaning(self, source: Source, use: Use) -> Resolution:
         key = source, use.expression, use.arguments
         if key not in self._meanings:
             self._meanings[key] = self._meaning(source, use)
         return self._meanings[key]
 
-    def _meaning(self, source: Source, use: Use) -> Meaning:
+    def _meaning(self, source: Source, use: Use) -> Resolution:
         op = source.facts.expressions[use.expression][0]
         found = self._evaluator.called(source, use.expression, use.arguments)
         if op == Op.MEMBER and not found:
-            return Meaning((), "member", is_unknown=True)
+            return Resolution((), "member", is_unknown=True)
         if op == Op.NAME and source.dialect.guesses_names and all(each.is_outside for each in found):
-            return Meaning((), "name", is_unknown=True)
+            return Resolution((), "name", is_unknown=True)
         if guessed := [each.declaration for each in found if each.form == Form.GUESSED and each.declaration]:
-            return Meaning(_sites(guessed), "name")
+            return Resolution(_sites(guessed), "name")
         declarations = [
             declaration for each in found for declaration in self.behind(each, is_called=use.arguments >= 0)
         ]
@@ -92,12 +92,12 @@ class Edges:
             declarations += self._constructors(found, declarations, op, use.arguments)
         if not declarations and use.arguments != REFERENCE:  # a function that was taken out of a table
             held = [each.declaration for each in found if each.declaration and each.form in (Form.FUNCTION, Form.TYPE)]
-            return Meaning(_sites(held) if op != Op.THIS_CLASS else (), "dispatch")
+            return Resolution(_sites(held) if op != Op.THIS_CLASS else (), "dispatch")
         is_imported = declarations and all(each.definition.kind == Kind.IMPORT for each in declarations)
         if is_imported and op in (Op.NAME, Op.MEMBER) and not any(each.site for each in declarations):
-            return Meaning((), "name", is_unknown=not self._evaluator.held(found))
+            return Resolution((), "name", is_unknown=not self._evaluator.held(found))
         targets = _sites(declarations)
-        return Meaning(targets, _how(source, use, targets), tuple(declarations))
+        return Resolution(targets, _how(source, use, targets), tuple(declarations))
 
     def behind(self, meaning: Value, *, is_called: bool = False, hops: int = MAX_ALIASES) -> Iterator[Declaration]:
         """A declaration, and those that it is only another name for."""

@@ -17,7 +17,7 @@ _PATH = re.compile(r"(?<![\w./+-])[\w./+-]*\w")
 _PATH_START = re.compile(r"[\w./+-]*")
 
 
-class Imported(NamedTuple):
+class ImportedName(NamedTuple):
     """One name or module that a file imports."""
 
     line: int
@@ -39,13 +39,13 @@ class Mentions:
     def __init__(self, corpus: Corpus, files: Files, evaluator: Evaluator) -> None:
         self._corpus, self._files, self._evaluator = corpus, files, evaluator
 
-    def imports(self, source: Source) -> list[Imported]:
+    def imports(self, source: Source) -> list[ImportedName]:
         return [self._imported(source, line, expression) for line, expression in sorted(source.facts.imports)]
 
-    def _imported(self, source: Source, line: int, expression: int) -> Imported:
+    def _imported(self, source: Source, line: int, expression: int) -> ImportedName:
         meanings = self._evaluator.meanings(source, expression)
         if outside := next((each for each in meanings if each.is_outside), None):
-            return Imported(line, [], outside.package, outside.name)
+            return ImportedName(line, [], outside.package, outside.name)
         paths = [each.declaration.source.path for each in meanings if each.declaration]
         if source.family == "go":
             folders = (each.name for each in meanings if each.form == Form.NAMESPACE)
@@ -55,7 +55,7 @@ class Mentions:
             # It is the module that is named, even if that has the name from elsewhere, or lacks it.
             modules = (each for each in self._evaluator.meanings(source, operands[0]) if each.form == Form.MODULE)
             paths = [each.declaration.source.path for each in modules if each.declaration] or paths
-        return Imported(line, list(dict.fromkeys(paths)), "", "")
+        return ImportedName(line, list(dict.fromkeys(paths)), "", "")
 
     def within(self, source: Source, line: int, end_line: int) -> list[Mention]:
         words = _PATH.finditer(source.text, source.offset_of(line), source.offset_of(end_line + 1))

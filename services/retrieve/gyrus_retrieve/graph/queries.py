@@ -4,12 +4,12 @@ import functools
 from collections.abc import Container, Iterable, Iterator
 
 from gyrus_retrieve.graph.dispatch import Dispatch
-from gyrus_retrieve.graph.edges import Edge, Edges, Meaning
+from gyrus_retrieve.graph.edges import Edge, Edges, Resolution
 from gyrus_retrieve.graph.evaluation import Evaluator
 from gyrus_retrieve.graph.files import Files
 from gyrus_retrieve.graph.hierarchy import Hierarchy
 from gyrus_retrieve.graph.implicit import Implicit
-from gyrus_retrieve.graph.mentions import Imported, Mention, Mentions
+from gyrus_retrieve.graph.mentions import ImportedName, Mention, Mentions
 from gyrus_retrieve.graph.outside import Importer, Publisher
 from gyrus_retrieve.graph.pointers import Pointers
 from gyrus_retrieve.graph.sources import Site, Source, Sources
@@ -113,7 +113,7 @@ class Graph:
         """The calls of any of them and the references to them, resolved or possible, by path and line."""
         return self._users.all(definitions)
 
-    def calls_of(self, declarations: list[Declaration]) -> Iterator[tuple[Source, Use, Meaning]]:
+    def calls_of(self, declarations: list[Declaration]) -> Iterator[tuple[Source, Use, Resolution]]:
         """The calls that were resolved to any of them, each with all that it may mean."""
         wanted = set(declarations)
         for source, use in self._users.candidates(declarations):
@@ -152,7 +152,7 @@ class Graph:
 
     # Files.
 
-    def imports(self, path: str) -> list[Imported]:
+    def imports(self, path: str) -> list[ImportedName]:
         return self._mentions.imports(self.sources[path])
 
     def mentions(self, path: str, line: int, end_line: int) -> list[Mention]:

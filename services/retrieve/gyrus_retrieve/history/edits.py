@@ -33,18 +33,18 @@ _TEXTS = f"""
 """
 
 
-class Edit(NamedTuple):
+class SymbolEdit(NamedTuple):
     before: str
     after: str
     terms: Terms  # of the symbol's name, and of the lines that came or went
 
 
-_edits = WorkerCache[Edit](
+_edits = WorkerCache[SymbolEdit](
     "edit", 48 * 2**20, lambda edit: len(edit.before) + len(edit.after) + 4 * len(edit.terms) + ENTRY_BYTES
 )
 
 
-def edits_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[Edit]:
+def edits_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[SymbolEdit]:
     keys = {change: key_for(repo, change.def_key, change.blob, change.old_blob) for change in changes}
     found = {change: edit for change, key in keys.items() if (edit := _edits.get(key))}
     missing = [change for change in keys if change not in found]
@@ -53,7 +53,7 @@ def edits_of(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> lis
     return [found[change] for change in changes]
 
 
-def _read(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[Edit]:
+def _read(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[SymbolEdit]:
     blobs = {blob for change in changes for blob in (change.blob, change.old_blob) if blob}
     rows = fetch_binary(db, _LAYOUTS, (list(blobs), repo.id))
     layouts: dict[str | None, list[bytes]] = {
@@ -83,7 +83,7 @@ def _read(db: Connection, repo: Repo, changes: Sequence[SymbolChange]) -> list[E
     return edits
 
 
-def _edit(symbol: str, before: str, after: str) -> Edit:
+def _edit(symbol: str, before: str, after: str) -> SymbolEdit:
     old, new = (dict.fromkeys(map(str.strip, text.split("\n"))) for text in (before, after))
     changed = "\n".join([symbol, *filterfalse(old.__contains__, new), *filterfalse(new.__contains__, old)])
-    return Edit(before, after, terms_of(changed[:READ_CHARS]))
+    return SymbolEdit(before, after, terms_of(changed[:READ_CHARS]))

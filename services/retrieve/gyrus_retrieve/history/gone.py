@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from gyrus_retrieve.caches import WorkerCache
 from gyrus_retrieve.history.ancestry import Ancestry, Commits
-from gyrus_retrieve.history.chronicle import Chronicle
+from gyrus_retrieve.history.history_index import HistoryIndex
 from gyrus_retrieve.index.vectors import QuestionVector
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedders.halfvecs import matrix_of
@@ -32,7 +32,7 @@ _VECTORS = """
 
 
 class GoneVectors(NamedTuple):
-    owners: NDArray[np.int64]  # places in the chronicle's `gone_keys`
+    owners: NDArray[np.int64]  # places in the history_index's `gone_keys`
     matrix: Vectors
 
 
@@ -42,32 +42,32 @@ _gone_vectors = WorkerCache[GoneVectors]("gone vectors", 128 * 2**20, lambda fou
 def gone_symbols(
     db: Connection,
     ancestry: Ancestry,
-    chronicle: Chronicle,
+    history_index: HistoryIndex,
     view: Commits,
     terms: list[int],
     question: QuestionVector | None,
 ) -> Iterator[list[str]]:
     """The best keys by name and then, where there are vectors, by meaning. Only of symbols that went within `view`."""
-    yield _best(chronicle, view, chronicle.gone_names.bm25(chronicle.gone_names.rarities(terms)))
-    if question and len((vectors := _vectors(db, ancestry, chronicle, question.stored)).owners):
-        closeness = np.zeros(len(chronicle.gone_keys), np.float32)
+    yield _best(history_index, view, history_index.gone_names.bm25(history_index.gone_names.rarities(terms)))
+    if question and len((vectors := _vectors(db, ancestry, history_index, question.stored)).owners):
+        closeness = np.zeros(len(history_index.gone_keys), np.float32)
         np.maximum.at(closeness, vectors.owners, vectors.matrix @ question.vector)
-        yield _best(chronicle, view, closeness)
+        yield _best(history_index, view, closeness)
 
 
-def _best(chronicle: Chronicle, view: Commits, scores: Scores) -> list[str]:
-    matching = np.flatnonzero(view[chronicle.gone_in] & (scores > 0))
+def _best(history_index: HistoryIndex, view: Commits, scores: Scores) -> list[str]:
+    matching = np.flatnonzero(view[history_index.gone_in] & (scores > 0))
     best = matching[np.argsort(-scores[matching], kind="stable")[:SYMBOLS]]
-    return list(dict.fromkeys(chronicle.gone_keys[place] for place in best))
+    return list(dict.fromkeys(history_index.gone_keys[place] for place in best))
 
 
-def _vectors(db: Connection, ancestry: Ancestry, chronicle: Chronicle, stored: StoredSpace) -> GoneVectors:
+def _vectors(db: Connection, ancestry: Ancestry, history_index: HistoryIndex, stored: StoredSpace) -> GoneVectors:
     repo = ancestry.repo
     is_growing = any(job.unfinished for job in jobs_of(db, [repo.id])[repo.id])
     age = stored.vectors // (STALE_VECTORS if is_growing else 1)
 
     def load() -> GoneVectors:
-        if not (rows := fetch_binary(db, _VECTORS, (chronicle.gone_keys, repo.id, stored.space.name, PARTS))):
+        if not (rows := fetch_binary(db, _VECTORS, (history_index.gone_keys, repo.id, stored.space.name, PARTS))):
             return GoneVectors(np.zeros(0, np.int64), np.zeros((0, 0), np.float32))
         matrix = matrix_of(b"".join(vector for _, vector in rows), len(rows))
         matrix = stored.calibration.passages(matrix) if stored.calibration else matrix

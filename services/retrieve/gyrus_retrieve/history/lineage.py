@@ -1,9 +1,9 @@
 """Which stored changes are versions of one and the same symbol.
 
-A def_key is an address, and different symbols can hold it in turn. A *turn* at an address ends when its holder is
+A def_key is an address, and different symbols can hold it in turn. A *tenure* at an address ends when its holder is
 renamed, moved or renumbered away, or when another symbol moves in after a deletion. Deletion alone does not end it, so
-a symbol that comes back is the same symbol. Turns are counted along ancestry, so branches agree about them, and a
-lineage is the set of turns that renames and moves connect.
+a symbol that comes back is the same symbol. Tenures are counted along ancestry, so branches agree about them, and a
+lineage is the set of tenures that renames and moves connect.
 """
 
 from collections import defaultdict
@@ -20,7 +20,7 @@ from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 MAX_LINKS = 200  # renames and moves followed from one key, in a row
 
 
-Turn = tuple[str, int]  # a def_key, and how many turns at it had ended before
+Tenure = tuple[str, int]  # a def_key, and how many tenures at it had ended before
 
 COLUMNS = ", ".join(("commit", *SymbolChange._fields))
 # LATERAL with OFFSET keeps each key an index look-up.
@@ -33,7 +33,7 @@ _TOUCHING = f"""
 """
 
 
-class Event(NamedTuple):
+class SymbolEvent(NamedTuple):
     commit: int  # its number in the ancestry
     change: SymbolChange
 
@@ -45,13 +45,13 @@ class Event(NamedTuple):
 class Lineages:
     """Everything that happened at some addresses, and at those that they are linked to."""
 
-    def __init__(self, ancestry: Ancestry, events: Collection[Event]) -> None:
+    def __init__(self, ancestry: Ancestry, events: Collection[SymbolEvent]) -> None:
         self._ancestry = ancestry
-        self._at: dict[str, list[Event]] = defaultdict(list)
+        self._at: dict[str, list[SymbolEvent]] = defaultdict(list)
         for event in sorted(events, key=lambda event: (event.commit, event.change.def_key, event.change.change)):
             for key in filter(None, (event.change.def_key, event.change.old_key)):
                 self._at[key].append(event)
-        self._grouped: dict[str, dict[Turn, list[Event]]] = {}
+        self._grouped: dict[str, dict[Tenure, list[SymbolEvent]]] = {}
         self._ends: dict[str, list[tuple[int, int]]] = {}
 
     def path_of(self, key: str) -> str | None:
@@ -61,58 +61,58 @@ class Lineages:
         change = events[0].change
         return change.path if change.def_key == key else change.old_path
 
-    def holder(self, key: str, view: Commits) -> Turn:
+    def holder(self, key: str, view: Commits) -> Tenure:
         """The last symbol that held the address within `view`; if none did, the last in any commit."""
-        by_turn = self._by_turn(key)
-        in_view = [turn for turn, events in by_turn.items() if any(view[event.commit] for event in events)]
-        return max(in_view or by_turn, default=(key, 0))
+        by_tenure = self._by_tenure(key)
+        in_view = [tenure for tenure, events in by_tenure.items() if any(view[event.commit] for event in events)]
+        return max(in_view or by_tenure, default=(key, 0))
 
-    def turn_at(self, key: str, commit: int, *, before: bool = False) -> Turn:
+    def tenure_at(self, key: str, commit: int, *, before: bool = False) -> Tenure:
         ended = (n for end, n in self._ends_at(key) if not (before and end == commit) and self._reaches(commit, end))
         return key, max(ended, default=0)
 
-    def held_at(self, turns: Collection[Turn], commit: int) -> list[str]:
-        """The addresses at which one of these turns is the current one."""
-        return sorted(key for key, number in turns if (key, number) == self.turn_at(key, commit))
+    def held_at(self, tenures: Collection[Tenure], commit: int) -> list[str]:
+        """The addresses at which one of these tenures is the current one."""
+        return sorted(key for key, number in tenures if (key, number) == self.tenure_at(key, commit))
 
-    def lineage(self, start: Turn) -> tuple[set[Turn], list[Event]]:
-        """The turns of the symbol that had `start`, and its events, newest first."""
-        turns, waiting = {start}, [start]
+    def lineage(self, start: Tenure) -> tuple[set[Tenure], list[SymbolEvent]]:
+        """The tenures of the symbol that had `start`, and its events, newest first."""
+        tenures, waiting = {start}, [start]
         while waiting:
-            key, number = turn = waiting.pop()
-            by_turn = self._by_turn(key)
-            links = (event for event in by_turn.get(turn, ()) if event.change.old_key)
-            linked = {other for event in links for other in self._turns(event)}
+            key, number = tenure = waiting.pop()
+            by_tenure = self._by_tenure(key)
+            links = (event for event in by_tenure.get(tenure, ()) if event.change.old_key)
+            linked = {other for event in links for other in self._tenures(event)}
             for earlier, later in ((number - 1, number), (number, number + 1)):
-                if earlier >= 0 and _never_began(key, by_turn.get((key, later), [])):
+                if earlier >= 0 and _never_began(key, by_tenure.get((key, later), [])):
                     linked |= {(key, earlier), (key, later)}  # a merge kept the symbol that a branch had moved
-            waiting += linked - turns
-            turns |= linked
-        events = {event for turn in turns for event in self._by_turn(turn[0]).get(turn, ())}
-        return turns, sorted(events, key=lambda event: (event.commit, event.change.def_key), reverse=True)
+            waiting += linked - tenures
+            tenures |= linked
+        events = {event for tenure in tenures for event in self._by_tenure(tenure[0]).get(tenure, ())}
+        return tenures, sorted(events, key=lambda event: (event.commit, event.change.def_key), reverse=True)
 
-    def other_holders(self, key: str, turns: Collection[Turn], view: Commits) -> list[Event]:
+    def other_holders(self, key: str, tenures: Collection[Tenure], view: Commits) -> list[SymbolEvent]:
         """The events by which unrelated symbols left the address."""
         left = (event for event in self._at.get(key, ()) if event.change.old_key == key and view[event.commit])
-        return [event for event in left if self.turn_at(key, event.commit, before=True) not in turns]
+        return [event for event in left if self.tenure_at(key, event.commit, before=True) not in tenures]
 
-    def _by_turn(self, key: str) -> dict[Turn, list[Event]]:
+    def _by_tenure(self, key: str) -> dict[Tenure, list[SymbolEvent]]:
         if key not in self._grouped:
             events = self._at.get(key, [])
             self._grouped[key] = grouped = {} if self._ends_at(key) else {(key, 0): events}
             for event in () if grouped else events:
-                for turn in (turn for turn in self._turns(event) if turn[0] == key):
-                    grouped.setdefault(turn, []).append(event)
+                for tenure in (tenure for tenure in self._tenures(event) if tenure[0] == key):
+                    grouped.setdefault(tenure, []).append(event)
         return self._grouped[key]
 
-    def _turns(self, event: Event) -> Iterator[Turn]:
+    def _tenures(self, event: SymbolEvent) -> Iterator[Tenure]:
         commit, change = event
-        yield self.turn_at(change.def_key, commit, before=change.change == SymbolChangeKind.DELETED)
+        yield self.tenure_at(change.def_key, commit, before=change.change == SymbolChangeKind.DELETED)
         if change.old_key:
-            yield self.turn_at(change.old_key, commit, before=True)
+            yield self.tenure_at(change.old_key, commit, before=True)
 
     def _ends_at(self, key: str) -> list[tuple[int, int]]:
-        """The commits that end a turn at the address, each with the number of the turn that follows."""
+        """The commits that end a tenure at the address, each with the number of the tenure that follows."""
         if key not in self._ends:
             events, ends = self._at.get(key, []), list[tuple[int, int]]()
             deletions = [commit for commit, change in events if change.change == SymbolChangeKind.DELETED]
@@ -128,29 +128,29 @@ class Lineages:
         return descendant >= ancestor and self._ancestry.reaches(descendant, ancestor)
 
 
-def _never_began(key: str, events: list[Event]) -> bool:
+def _never_began(key: str, events: list[SymbolEvent]) -> bool:
     beginnings = (c.def_key == key and (c.old_key or c.change == SymbolChangeKind.ADDED) for _, c in events)
     return bool(events) and not any(beginnings)
 
 
 def lineages_of(db: Connection, ancestry: Ancestry, keys: Collection[str]) -> Lineages:
-    events: set[Event] = set()
+    events: set[SymbolEvent] = set()
     asked, wanted, repo_id = set[str](), set(keys), ancestry.repo.id
     for _ in range(MAX_LINKS):
         if not wanted:
             break
         rows = fetch_binary(db, _TOUCHING, (list(wanted), repo_id, repo_id))
-        found = [Event(ancestry.numbers[commit], SymbolChange(*change)) for commit, *change in rows]
+        found = [SymbolEvent(ancestry.numbers[commit], SymbolChange(*change)) for commit, *change in rows]
         events.update(found)
         asked |= wanted
         wanted = {key for _, change in found if change.old_key for key in (change.def_key, change.old_key)} - asked
     return Lineages(ancestry, events)
 
 
-_stories = WorkerCache[list[Event]]("story", 100_000, lambda story: len(story) + 1)
+_stories = WorkerCache[list[SymbolEvent]]("story", 100_000, lambda story: len(story) + 1)
 
 
-def stories_of(db: Connection, ancestry: Ancestry, commit: str, keys: Collection[str]) -> dict[str, list[Event]]:
+def stories_of(db: Connection, ancestry: Ancestry, commit: str, keys: Collection[str]) -> dict[str, list[SymbolEvent]]:
     """For each key, the events of the symbol that last held it as of `commit`, on every branch and newest first."""
     stories = {key: story for key in keys if (story := _stories.get(ancestry.key_for(commit, key))) is not None}
     missing = [key for key in keys if key not in stories]

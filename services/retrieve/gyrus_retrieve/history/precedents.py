@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from gyrus_retrieve.history.ancestry import Commits, ancestry_of
-from gyrus_retrieve.history.chronicle import chronicle_of
+from gyrus_retrieve.history.history_index import history_index_of
 from gyrus_retrieve.history.postings import ShortTexts
 from gyrus_retrieve.history.related import MESSAGE_B
 from gyrus_retrieve.ranking.query import Query
@@ -30,12 +30,12 @@ def precedents_at(db: Connection, repo: Repo, commit: str, query: Query) -> dict
     if not query.report:
         return {}
     ancestry = ancestry_of(db, repo)
-    chronicle = chronicle_of(db, ancestry)
+    history_index = history_index_of(db, ancestry)
 
     def paths_of(numbers: list[int]) -> list[list[str]]:
         return paths_changed_by(db, repo, [ancestry.hashes[number] for number in numbers])
 
-    return precedents(chronicle.messages, ancestry.up_to(commit) & (chronicle.sizes > 0), query, paths_of)
+    return precedents(history_index.messages, ancestry.up_to(commit) & (history_index.sizes > 0), query, paths_of)
 
 
 def paths_changed_by(db: Connection, repo: Repo, commits: list[str]) -> list[list[str]]:

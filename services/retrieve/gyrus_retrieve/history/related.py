@@ -10,12 +10,12 @@ import numpy as np
 from sqlalchemy import Connection
 
 from gyrus_retrieve.history.ancestry import Ancestry, Commits, ancestry_of
-from gyrus_retrieve.history.chronicle import Chronicle, chronicle_of
+from gyrus_retrieve.history.commit_excerpts import FoundCommit, describe_commits
 from gyrus_retrieve.history.edits import edits_of
 from gyrus_retrieve.history.gone import gone_symbols
-from gyrus_retrieve.history.lineage import COLUMNS, Event, stories_of
+from gyrus_retrieve.history.history_index import HistoryIndex, history_index_of
+from gyrus_retrieve.history.lineage import COLUMNS, SymbolEvent, stories_of
 from gyrus_retrieve.history.postings import ShortTexts
-from gyrus_retrieve.history.telling import Found, tell
 from gyrus_retrieve.history.wording import asks_about_the_past, telling_terms
 from gyrus_retrieve.index.vectors import QuestionVector
 from gyrus_shared.database import fetch_binary
@@ -32,6 +32,7 @@ READ_COMMITS, CHANGES_PER_COMMIT = 20, 4  # and of the commits with the best mes
 MESSAGE_B = 0.5  # below BM25's usual: a long message is long because it explains
 HALF_WEIGHT_PLACE = 5  # the symbol at this place in its list counts half as much as the first
 GONE_WEIGHT = 0.5  # beside a symbol that exists, which the whole ranking has vouched for
+DILUTION = 0.25  # each of a symbol's 16 edits counts half as much as its only one would
 FOCUSED_SYMBOLS = 60  # a commit that edits many more is about something other than any one of them
 STRONG_SHARE = 0.3  # of a question's words by rarity, in a message, for a commit that nobody asked for
 FAINT_SHARE = 0.15  # less, with no code that fits either, is a chance word of a question about something else
@@ -46,7 +47,7 @@ _CHANGES = f"""
 
 
 @dataclass
-class Candidate:
+class CommitCandidate:
     """Three signals from 0 to 1, which count alike."""
 
     message: float = 0
@@ -59,10 +60,10 @@ class Candidate:
         return round(self.message + self.symbols + self.lines, 5)
 
 
-class Search(NamedTuple):
+class CommitSearch(NamedTuple):
     db: Connection
     ancestry: Ancestry
-    chronicle: Chronicle
+    history_index: HistoryIndex
     commit: str
     view: Commits
     rarities: dict[int, float]  # of the question's terms, among messages
@@ -80,42 +81,49 @@ def related_commits(
 ) -> list[RelatedCommit]:
     """Of `from_commit..commit`, both full hashes. `symbols` are the ranking's best def_keys, with their scores."""
     ancestry = ancestry_of(db, repo)
-    chronicle, terms = chronicle_of(db, ancestry), telling_terms(question)
-    rarities = chronicle.messages.rarities(terms)
-    search = Search(db, ancestry, chronicle, commit, ancestry.up_to(commit, from_commit), rarities)
-    by_message = chronicle.messages.bm25(rarities, MESSAGE_B) * search.view
+    history_index, terms = history_index_of(db, ancestry), telling_terms(question)
+    rarities = history_index.messages.rarities(terms)
+    search = CommitSearch(db, ancestry, history_index, commit, ancestry.up_to(commit, from_commit), rarities)
+    by_message = history_index.messages.bm25(rarities, MESSAGE_B) * search.view
     keys = [key for key, _ in sorted(symbols, key=lambda pair: -pair[1])[:SYMBOLS]]
 
-    if not keys and max(chronicle.messages.best_share(terms), chronicle.gone_names.best_share(terms)) < FAINT_SHARE:
+    if (
+        not keys
+        and max(history_index.messages.best_share(terms), history_index.gone_names.best_share(terms)) < FAINT_SHARE
+    ):
         return []
     if from_commit or asks_about_the_past(question):
-        gone = gone_symbols(db, ancestry, chronicle, ancestry.up_to(commit), terms, question_vector)
+        gone = gone_symbols(db, ancestry, history_index, ancestry.up_to(commit), terms, question_vector)
         shares = _shares(search, [(keys, 1), *((found, GONE_WEIGHT) for found in gone)])
         candidates, count = _candidates(search, _relative(by_message), shares), MAX_COMMITS
     else:
         candidates, count = _strong_candidates(search, by_message, keys), MAX_UNASKED
     best = sorted(candidates, key=lambda number: (candidates[number].score, number), reverse=True)[:count]
-    return tell(db, repo, [_found(ancestry.hashes[number], candidates[number]) for number in best], rarities, max_chars)
+    return describe_commits(
+        db, repo, [_found(ancestry.hashes[number], candidates[number]) for number in best], rarities, max_chars
+    )
 
 
-def _shares(search: Search, lists: Sequence[tuple[Sequence[str], float]]) -> dict[Event, float]:
+def _shares(search: CommitSearch, lists: Sequence[tuple[Sequence[str], float]]) -> dict[SymbolEvent, float]:
     """A symbol's weight goes to its versions: all of it to where it came or went, less to each of many edits."""
     weights: dict[str, float] = defaultdict(float)
     for keys, weight in lists:
         for place, key in enumerate(keys):
             weights[key] = _either(weights[key], weight / (1 + place / HALF_WEIGHT_PLACE))
-    shares: dict[Event, float] = {}
+    shares: dict[SymbolEvent, float] = {}
     for key, story in stories_of(search.db, search.ancestry, search.commit, list(weights)).items():
         events = [event for event in story if event.change.edited and search.view[event.commit]]
         for event in events:
-            part = 1 if event.change.change in _LANDMARKS else len(events) ** -0.25
+            part = 1 if event.change.change in _LANDMARKS else len(events) ** -DILUTION
             shares[event] = max(shares.get(event, 0), weights[key] * part * _focus(search, event.commit))
     return shares
 
 
-def _candidates(search: Search, by_message: Scores, shares: dict[Event, float]) -> dict[int, Candidate]:
+def _candidates(
+    search: CommitSearch, by_message: Scores, shares: dict[SymbolEvent, float]
+) -> dict[int, CommitCandidate]:
     best_messages = [n for n in np.argsort(-by_message, kind="stable")[:READ_COMMITS].tolist() if by_message[n] > 0]
-    candidates = {number: Candidate(float(by_message[number])) for number in best_messages}
+    candidates = {number: CommitCandidate(float(by_message[number])) for number in best_messages}
     candidates |= _by_symbols(by_message, shares)
 
     likeliest = sorted(shares, key=lambda event: -shares[event] * (0.2 + candidates[event.commit].message))
@@ -129,29 +137,29 @@ def _candidates(search: Search, by_message: Scores, shares: dict[Event, float]) 
     return candidates
 
 
-def _strong_candidates(search: Search, by_message: Scores, keys: Sequence[str]) -> dict[int, Candidate]:
+def _strong_candidates(search: CommitSearch, by_message: Scores, keys: Sequence[str]) -> dict[int, CommitCandidate]:
     """Those whose message says much of what the question does, and that changed one of the very best symbols."""
     is_strong = by_message > STRONG_SHARE * sum(search.rarities.values())
     shares = _shares(search, [(keys[:HALF_WEIGHT_PLACE], 1)]) if is_strong.any() else {}
     return _by_symbols(_relative(by_message), {event: s for event, s in shares.items() if is_strong[event.commit]})
 
 
-def _by_symbols(by_message: Scores, shares: dict[Event, float]) -> dict[int, Candidate]:
-    candidates = {number: Candidate(float(by_message[number])) for number, _ in shares}
+def _by_symbols(by_message: Scores, shares: dict[SymbolEvent, float]) -> dict[int, CommitCandidate]:
+    candidates = {number: CommitCandidate(float(by_message[number])) for number, _ in shares}
     for (number, change), share in shares.items():
         candidates[number].symbols = _either(candidates[number].symbols, share)
         candidates[number].changes[change] = share
     return candidates
 
 
-def _changes_of(search: Search, numbers: Sequence[int]) -> Iterator[Event]:
+def _changes_of(search: CommitSearch, numbers: Sequence[int]) -> Iterator[SymbolEvent]:
     ancestry = search.ancestry
     rows = fetch_binary(search.db, _CHANGES, ([ancestry.hashes[number] for number in numbers], ancestry.repo.id))
-    return (Event(ancestry.numbers[commit], SymbolChange(*change)) for commit, *change in rows)
+    return (SymbolEvent(ancestry.numbers[commit], SymbolChange(*change)) for commit, *change in rows)
 
 
-def _focus(search: Search, number: int) -> float:
-    return 1 / math.sqrt(1 + int(search.chronicle.sizes[number]) / FOCUSED_SYMBOLS)
+def _focus(search: CommitSearch, number: int) -> float:
+    return 1 / math.sqrt(1 + int(search.history_index.sizes[number]) / FOCUSED_SYMBOLS)
 
 
 def _either(one: float, other: float) -> float:
@@ -162,6 +170,6 @@ def _relative(scores: Scores) -> Scores:
     return scores / np.float32(max(float(scores.max(initial=0)), 1e-9))
 
 
-def _found(commit: str, candidate: Candidate) -> Found:
+def _found(commit: str, candidate: CommitCandidate) -> FoundCommit:
     change = max(candidate.changes, key=candidate.changes.__getitem__, default=None)
-    return Found(commit, change, by_message=candidate.message >= 0.25)
+    return FoundCommit(commit, change, by_message=candidate.message >= 0.25)

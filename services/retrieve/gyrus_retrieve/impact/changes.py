@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.graph import Graph, Site
-from gyrus_retrieve.impact.links import Budget, Link
+from gyrus_retrieve.impact.links import ImpactLink, WorkBudget
 from gyrus_retrieve.impact.spanning import SpanningLinks
-from gyrus_retrieve.impact.walk import Step
+from gyrus_retrieve.impact.walk import ImpactStep
 from gyrus_retrieve.lookups.changes import compared
 from gyrus_retrieve.lookups.paths import filter_in, path_filter
 from gyrus_retrieve.lookups.subjects import Followed, definitions_of, why_absent
@@ -17,15 +17,15 @@ from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 from gyrus_shared.index.revisions import resolve
 
 
-class Changed(NamedTuple):
+class ChangedSymbol(NamedTuple):
     site: Site  # a deleted symbol's is in the commit before the change
     how: SymbolChangeKind | None = None
 
 
 @dataclass
-class Change:
+class NetChange:
     context: Context  # after it
-    changed: list[Changed] = field(default_factory=list)
+    changed: list[ChangedSymbol] = field(default_factory=list)
     since: str | None = None
     gone: list[Site] = field(default_factory=list)  # as they were at `since`: deleted, renamed or moved
     before: Context | None = None  # at `since`
@@ -36,13 +36,13 @@ class Change:
         return [each.site for each in self.changed if each.how != SymbolChangeKind.DELETED]
 
 
-def by_name(context: Context, name: str, file: str | None) -> Change:
+def by_name(context: Context, name: str, file: str | None) -> NetChange:
     """Every definition of that name, which may be none."""
     sites = definitions_of(context.graph, name, filter_in(context, file))
     return _of_sites(context, [site for site in sites if site.source.family and site.kind != "test"] or sites)
 
 
-def by_subject(context: Context, followed: Followed) -> Change:
+def by_subject(context: Context, followed: Followed) -> NetChange:
     """One symbol or file, as `show` takes it."""
     if not followed.site:
         raise NotFound(why_absent(context, followed))
@@ -51,13 +51,13 @@ def by_subject(context: Context, followed: Followed) -> Change:
         return _of_sites(context, [Site(source, followed.site.place)])
     own = next((place for place, piece in enumerate(source.pieces) if not piece.symbol), None)
     heads = (place for place, piece in enumerate(source.pieces) if piece.head or place == own)
-    return Change(context, [Changed(Site(source, place)) for place in heads])
+    return NetChange(context, [ChangedSymbol(Site(source, place)) for place in heads])
 
 
-def _of_sites(context: Context, sites: Sequence[Site]) -> Change:
+def _of_sites(context: Context, sites: Sequence[Site]) -> NetChange:
     """A class stands for its members too."""
     members = (member for site in sites for member in (site, *_members(site)))
-    return Change(context, list(map(Changed, dict.fromkeys(members))))
+    return NetChange(context, list(map(ChangedSymbol, dict.fromkeys(members))))
 
 
 def _members(site: Site) -> Iterator[Site]:
@@ -75,7 +75,7 @@ def owners_of(site: Site) -> Iterator[Site]:
             yield Site(site.source, place)
 
 
-def by_range(context: Context, from_commit: str | None, file: str | None) -> Change:
+def by_range(context: Context, from_commit: str | None, file: str | None) -> NetChange:
     """What the commit did since it left `from_commit`, or else the default branch."""
     ancestry, other = context.ancestry, resolve(context.db, context.repo, from_commit)
     shared = (context.past() & ancestry.up_to(other)).nonzero()[0]
@@ -86,17 +86,17 @@ def by_range(context: Context, from_commit: str | None, file: str | None) -> Cha
     if since == context.revision:
         holder = other[:12] if from_commit else f"the default branch, {context.repo.default_branch or 'HEAD'},"
         context.warnings.append(f"Nothing changed: {holder} already holds {since[:12]}. Name a symbol or FROM..TO.")
-        return Change(context, since=since)
+        return NetChange(context, since=since)
     changes = compared(context, since, ancestry.up_to(context.commit, since).nonzero()[0][::-1].tolist())
     is_wanted = path_filter(file, {change.path for change in changes})
     before = context.at(since)
-    found = Change(context, since=since, before=before)
+    found = NetChange(context, since=since, before=before)
     for change in (change for change in changes if is_wanted(change.path)):
         is_deleted = change.change == SymbolChangeKind.DELETED
         old = _old_site(before.graph, change) if is_deleted or change.old_key else None
         found.gone += filter(None, [old])
         if site := old if is_deleted else _site(context.graph, change.path, change.def_key):
-            found.changed.append(Changed(site, change.change))
+            found.changed.append(ChangedSymbol(site, change.change))
     for path in (path for path, pin in context.pins.items() if not (before.files.blob(path) or "").startswith(pin)):
         found.omissions.append(f"What changed within the submodule {path} is left out. Ask its own repository.")
     return found
@@ -114,7 +114,9 @@ def _site(graph: Graph, path: str, key: str) -> Site | None:
     return Site(source, source.keys[key])
 
 
-def left_behind(change: Change, parts: Sequence[Context], budget: Budget) -> Iterator[tuple[Context, Step | Site]]:
+def left_behind(
+    change: NetChange, parts: Sequence[Context], budget: WorkBudget
+) -> Iterator[tuple[Context, ImpactStep | Site]]:
     """The users of what is gone that are still as they were. A Site is one that there was no budget to look into."""
     if change.before is None:
         return
@@ -125,12 +127,12 @@ def left_behind(change: Change, parts: Sequence[Context], budget: Budget) -> Ite
             yield change.context, site
         for link in links or ():
             if (home := before.home(link.site)) is not change.before:
-                yield home, Step(site, site.line).followed(link)
+                yield home, ImpactStep(site, site.line).followed(link)
             elif kept := _as_it_is_now(link, change.context.graph):
-                yield change.context, Step(site, site.line).followed(kept)
+                yield change.context, ImpactStep(site, site.line).followed(kept)
 
 
-def _as_it_is_now(link: Link, graph: Graph) -> Link | None:
+def _as_it_is_now(link: ImpactLink, graph: Graph) -> ImpactLink | None:
     """None if the symbol around it has changed, which is then listed for that."""
     old, source = link.site.source, graph.sources.get(link.site.path)
     place = old.document.place_of(link.line)

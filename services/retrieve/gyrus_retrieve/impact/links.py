@@ -23,7 +23,7 @@ _VARIABLES = frozenset({"variable", "constant"})
 Elsewhere = Callable[[Site], Iterable[Edge]]  # a definition's users in other repositories
 
 
-class Link(NamedTuple):
+class ImpactLink(NamedTuple):
     site: Site  # the user
     line: int
     kind: Literal["call", "reference"]
@@ -31,7 +31,7 @@ class Link(NamedTuple):
     is_resolved: bool
 
 
-class Budget:
+class WorkBudget:
     def __init__(self, visits: int = MAX_VISITS) -> None:
         self._visits, self._spent = visits, 0
         self._deadline = time.thread_time() + MAX_SECONDS
@@ -47,12 +47,12 @@ class Budget:
         self._spent += visits
 
 
-class Links:
-    def __init__(self, graph: Graph, budget: Budget, elsewhere: Elsewhere = lambda _: ()) -> None:
+class ImpactLinks:
+    def __init__(self, graph: Graph, budget: WorkBudget, elsewhere: Elsewhere = lambda _: ()) -> None:
         self._graph, self._budget, self._elsewhere = graph, budget, elsewhere
         self._users: dict[Site, list[Edge]] = {}
 
-    def into(self, site: Site) -> list[Link] | None:
+    def into(self, site: Site) -> list[ImpactLink] | None:
         """None if that would take more work than is left."""
         if not site.symbol:
             return self._into_file(site.path)
@@ -84,17 +84,17 @@ class Links:
             self._users[site] = [*graph.users(site), *self._elsewhere(site)]
         return self._users[site]
 
-    def _makers(self, holder: Site) -> list[Link] | None:
+    def _makers(self, holder: Site) -> list[ImpactLink] | None:
         """Whoever makes an instance of the class, or hands the class on, may have its methods called."""
         links = []
         for made in (holder, *self._graph.implementations(holder)):
             if (edges := self._edges_into(made)) is None:
                 return None
             making = (edge for edge in edges if edge.kind == "call" or self._hands_on(edge, made))
-            links += [Link(edge.site, edge.line, edge.kind, "implicit", False) for edge in making]
+            links += [ImpactLink(edge.site, edge.line, edge.kind, "implicit", False) for edge in making]
         return links
 
-    def _is_shared_instance(self, making: Link) -> bool:
+    def _is_shared_instance(self, making: ImpactLink) -> bool:
         """An object that the source keeps in a global is there to be used. If not by the source, then by a library."""
         corpus, site = self._graph.corpus, making.site
         file = corpus.file(site.path)
@@ -107,7 +107,7 @@ class Links:
             return edge.site.kind in _RUNNABLE
         return is_handed_on(edge.site.source, edge.line, made.name)
 
-    def _into_fixture(self, fixture: Site) -> list[Link] | None:
+    def _into_fixture(self, fixture: Site) -> list[ImpactLink] | None:
         graph = self._graph
         if not self._budget.allows(SCAN_VISITS):
             return None
@@ -121,26 +121,26 @@ class Links:
             return None
         return [link for source in filter(None, map(graph.sources.get, paths)) for link in self._asks(fixture, source)]
 
-    def _asks(self, fixture: Site, source: Source) -> Iterator[Link]:
+    def _asks(self, fixture: Site, source: Source) -> Iterator[ImpactLink]:
         if not self._graph.implicit.is_automatic(fixture):
             for line in self._graph.implicit.requests(fixture, source):
-                yield Link(source.site_on(line), line, "call", "fixture", True)
+                yield ImpactLink(source.site_on(line), line, "call", "fixture", True)
         elif is_test_file(source) and source.pieces:
-            yield Link(Site(source, 0), 1, "call", "fixture", True)
+            yield ImpactLink(Site(source, 0), 1, "call", "fixture", True)
 
-    def _into_file(self, path: str) -> list[Link] | None:
+    def _into_file(self, path: str) -> list[ImpactLink] | None:
         """For the text outside a file's symbols, which bears on any code that imports the file or names it."""
         if not self._budget.allows(SCAN_VISITS):
             return None
         mentions = (each for each in self._graph.mentioners(path) if each.site.source.family)
-        return [Link(each.site, each.line, "reference", "module", False) for each in mentions]
+        return [ImpactLink(each.site, each.line, "reference", "module", False) for each in mentions]
 
 
-def _link_of(edge: Edge, target: Site) -> Link:
+def _link_of(edge: Edge, target: Site) -> ImpactLink:
     """To hand a function on is not yet to run it."""
     if edge.kind == "reference" and edge.is_resolved and target.kind in _RUNNABLE:
-        return Link(edge.site, edge.line, edge.kind, "callback", False)
-    return Link(edge.site, edge.line, edge.kind, edge.how, edge.is_resolved)
+        return ImpactLink(edge.site, edge.line, edge.kind, "callback", False)
+    return ImpactLink(edge.site, edge.line, edge.kind, edge.how, edge.is_resolved)
 
 
 def _is_import(edge: Edge) -> bool:

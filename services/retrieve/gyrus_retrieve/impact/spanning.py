@@ -6,16 +6,16 @@ from functools import partial
 from gyrus_retrieve.across.importers import users_elsewhere
 from gyrus_retrieve.context import Context
 from gyrus_retrieve.graph import Edge, Site, Source
-from gyrus_retrieve.impact.links import Budget, Link, Links
+from gyrus_retrieve.impact.links import ImpactLink, ImpactLinks, WorkBudget
 from gyrus_shared.source.facts import Key
 
 PARTS_PER_VISIT = 20  # to ask a repository whether it uses a name is far less work than to look into a file
 
 
 class SpanningLinks:
-    def __init__(self, parts: Sequence[Context], budget: Budget) -> None:
+    def __init__(self, parts: Sequence[Context], budget: WorkBudget) -> None:
         self._parts, self._budget = parts, budget
-        self._links: dict[Context, Links] = {}
+        self._links: dict[Context, ImpactLinks] = {}
         self._homes: dict[Source, Context] = {}
 
     def place(self, site: Site, part: Context) -> None:
@@ -25,10 +25,10 @@ class SpanningLinks:
     def home(self, site: Site) -> Context:
         return self._homes[site.source]
 
-    def into(self, site: Site) -> list[Link] | None:
+    def into(self, site: Site) -> list[ImpactLink] | None:
         part = self.home(site)
         if part not in self._links:
-            self._links[part] = Links(part.graph, self._budget, partial(self._elsewhere, part))
+            self._links[part] = ImpactLinks(part.graph, self._budget, partial(self._elsewhere, part))
         links = self._links[part].into(site)
         for link in links or ():
             self.place(link.site, part)  # unless it has just been found in another

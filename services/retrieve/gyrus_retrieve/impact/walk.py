@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from gyrus_retrieve.graph import Site, Source
-from gyrus_retrieve.impact.links import Link
+from gyrus_retrieve.impact.links import ImpactLink
 from gyrus_retrieve.impact.testing import is_test, is_test_file
 
 # Doubts compound, and after a few of them nearly everything reaches everything. A guess by name counts for all.
@@ -13,7 +13,7 @@ MAX_LEAPS = 3
 _LEAPS = {"callback": 1, "implicit": 1, "dispatch": 1, "name": MAX_LEAPS, "member": MAX_LEAPS}
 
 
-class Step(NamedTuple):
+class ImpactStep(NamedTuple):
     """How a symbol was reached."""
 
     site: Site
@@ -25,8 +25,8 @@ class Step(NamedTuple):
     is_resolved: bool = True
     leaps: int = 0
 
-    def followed(self, link: Link) -> "Step":
-        return Step(
+    def followed(self, link: ImpactLink) -> "ImpactStep":
+        return ImpactStep(
             link.site,
             link.line,
             self.depth + 1,
@@ -44,17 +44,17 @@ class Step(NamedTuple):
 
 @dataclass
 class Reach:
-    callers: list[Step] = field(default_factory=list)
-    tests: list[Step] = field(default_factory=list)
-    unfollowed: list[Step] = field(default_factory=list)  # for want of budget
-    too_deep: list[Step] = field(default_factory=list)
-    too_doubtful: list[Step] = field(default_factory=list)  # and so not listed
+    callers: list[ImpactStep] = field(default_factory=list)
+    tests: list[ImpactStep] = field(default_factory=list)
+    unfollowed: list[ImpactStep] = field(default_factory=list)  # for want of budget
+    too_deep: list[ImpactStep] = field(default_factory=list)
+    too_doubtful: list[ImpactStep] = field(default_factory=list)  # and so not listed
 
 
-def walk(links_into: Callable[[Site], Sequence[Link] | None], starts: Iterable[Step], depth: int) -> Reach:
+def walk(links_into: Callable[[Site], Sequence[ImpactLink] | None], starts: Iterable[ImpactStep], depth: int) -> Reach:
     """A symbol is given once, by its least doubtful way and then its shortest. `starts` may be at depth 0 or 1."""
-    reach, best = Reach(), dict[Site, Step]()
-    known: dict[Site, Sequence[Link] | None] = {}
+    reach, best = Reach(), dict[Site, ImpactStep]()
+    known: dict[Site, Sequence[ImpactLink] | None] = {}
     waiting = list(starts)
     while waiting:
         level, waiting = sorted(waiting, key=lambda step: (step.depth, step.doubt, not step.site.symbol)), []
@@ -82,20 +82,20 @@ def walk(links_into: Callable[[Site], Sequence[Link] | None], starts: Iterable[S
     return reach
 
 
-def _leaps_of(link: Link) -> int:
+def _leaps_of(link: ImpactLink) -> int:
     """Where types are declared they limit dispatch, and layers of interfaces are the usual way to call."""
     return 0 if link.how == "dispatch" and not link.site.source.dialect.is_dynamic else _LEAPS.get(link.how, 0)
 
 
-def _is_end(step: Step) -> bool:
+def _is_end(step: ImpactStep) -> bool:
     """Nothing calls a test, nor the code outside a file's symbols."""
     return is_test(step.site) or (step.depth > 0 and not step.site.symbol)
 
 
-def _tests(steps: list[Step], used: set[Site]) -> list[Step]:
+def _tests(steps: list[ImpactStep], used: set[Site]) -> list[ImpactStep]:
     """Surest first. What nothing uses in a file of tests, such as a set-up method, stands for the whole file."""
     steps = sorted(steps, key=lambda step: step.doubt)
-    whole: dict[Source, Step] = {}
+    whole: dict[Source, ImpactStep] = {}
     for step in steps:
         if step.site not in used and not is_test(step.site) and is_test_file(step.site.source):
             whole.setdefault(step.site.source, step)

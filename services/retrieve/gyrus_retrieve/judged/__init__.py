@@ -1,1 +1,1 @@
-"""Judged retrieval: the judge reads a wide pool of the local ranking, then follows links from what it accepts."""
+"""Judged retrieval: the judge reads a wide shortlist of the local ranking, then follows links from what it accepts."""

@@ -16,16 +16,16 @@ MAX_USERS = 60  # of a name that everything uses, the users say nothing, and fin
 MAX_PASSAGES = 16  # reached by one way
 
 
-class Way(NamedTuple):
+class LinkOption(NamedTuple):
     option: str  # as the judge is offered it
     walk: Callable[[], Iterator[Candidate]]  # each with the link as its `how`; put off, since most are never taken
 
 
-class Links:
+class JudgedLinks:
     def __init__(self, graph: Graph) -> None:
         self._corpus, self._graph = graph.corpus, graph
 
-    def ways_from(self, passage: Passage) -> list[Way]:
+    def ways_from(self, passage: Passage) -> list[LinkOption]:
         lines, source = (passage.path, passage.line, passage.end_line), self._graph.sources[passage.path]
         ways: dict[str, Callable[[], Iterator[Candidate]]] = {}
         edges = [*self._graph.calls(*lines), *self._graph.uses(*lines)]
@@ -44,7 +44,7 @@ class Links:
         if namers := self._namers(passage.path):
             walk = partial(self._candidates, namers, f"names {passage.path}")
             ways["the build rules, scripts and documents that name this file"] = walk
-        return [Way(option[:LONGEST_NAME], walk) for option, walk in ways.items()]
+        return [LinkOption(option[:LONGEST_NAME], walk) for option, walk in ways.items()]
 
     def _definitions(self, edge: Edge) -> Iterator[Candidate]:
         verb = "called" if edge.kind == "call" else "used"

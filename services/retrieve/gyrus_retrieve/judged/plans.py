@@ -5,7 +5,7 @@ from typing import Self
 
 
 @dataclass(frozen=True)
-class Plan:
+class JudgePlan:
     seconds: float
     tokens: int  # as billed, in all
     dollars: float
@@ -21,12 +21,12 @@ class Plan:
         return replace(self, tokens=self.tokens // repos, dollars=self.dollars / repos, rounds=rounds, parents=parents)
 
     @property
-    def pool_chars(self) -> int:
+    def shortlist_chars(self) -> int:
         """More than the wide round can hold."""
         return 4 * self.rounds[0]
 
 
 PLANS = {
-    "fast": Plan(seconds=3, tokens=200_000, dollars=0.01, rounds=(198_000, 36_000, 18_000), parents=12),
-    "thorough": Plan(seconds=20, tokens=1_000_000, dollars=0.05, rounds=(600_000, *[120_000] * 5), parents=40),
+    "fast": JudgePlan(seconds=3, tokens=200_000, dollars=0.01, rounds=(198_000, 36_000, 18_000), parents=12),
+    "thorough": JudgePlan(seconds=20, tokens=1_000_000, dollars=0.05, rounds=(600_000, *[120_000] * 5), parents=40),
 }

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import NamedTuple
 
-from gyrus_retrieve.judged.plans import Plan
+from gyrus_retrieve.judged.plans import JudgePlan
 from gyrus_retrieve.judged.wording import state_for
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_shared.errors import GyrusError
@@ -28,10 +28,10 @@ _FRAMING_TOKENS, _REQUEST_QUESTIONS, _REQUEST_TOKENS = 280, 64, 20_000
 _PARTICULAR = frozenset({Reason.BLOCKED, Reason.TOO_LARGE, Reason.REFUSED, Reason.MALFORMED})
 
 
-class Kind(Enum):
+class RoundKind(Enum):
     """What is asked. The value names it in a warning."""
 
-    POOL = "passages"
+    SHORTLIST = "passages"
     LINKED = "linked passages"
     NEXT = "choices of links"
     COPY = "checks for derived copies"
@@ -39,17 +39,17 @@ class Kind(Enum):
 
 
 class Ask(NamedTuple):
-    kind: Kind
+    kind: RoundKind
     candidate: Candidate
     question: Question
 
 
 class Rounds:
-    def __init__(self, caller: Caller, repo: str, question: str, plan: Plan, judge: Provider) -> None:
+    def __init__(self, caller: Caller, repo: str, question: str, plan: JudgePlan, judge: Provider) -> None:
         self.count, self.cache_hits, self.spend = 0, 0, Spend()
         self.halted = False  # by a failure that another round would meet too
-        self.asked: Counter[Kind] = Counter()
-        self.unjudged: Counter[tuple[str, Kind]] = Counter()  # by cause
+        self.asked: Counter[RoundKind] = Counter()
+        self.unjudged: Counter[tuple[str, RoundKind]] = Counter()  # by cause
         self._caller, self._repo, self._plan, self._judge = caller, repo, plan, judge
         self._state = state_for(question)
         self._overhead = _FRAMING_TOKENS + estimate_tokens(self._state)

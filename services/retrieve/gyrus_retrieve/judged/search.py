@@ -8,11 +8,11 @@ from itertools import chain
 from prometheus_client import Counter
 
 from gyrus_retrieve.context import Context
-from gyrus_retrieve.judged.agenda import Agenda
 from gyrus_retrieve.judged.findings import Findings
-from gyrus_retrieve.judged.links import Links
-from gyrus_retrieve.judged.plans import PLANS, Plan
-from gyrus_retrieve.judged.rounds import Kind, Rounds
+from gyrus_retrieve.judged.links import JudgedLinks
+from gyrus_retrieve.judged.pending_questions import PendingQuestions
+from gyrus_retrieve.judged.plans import PLANS, JudgePlan
+from gyrus_retrieve.judged.rounds import RoundKind, Rounds
 from gyrus_retrieve.ranking.candidates import Candidate
 from gyrus_retrieve.stopwatch import Stopwatch
 from gyrus_shared.index.repos import Repo
@@ -66,10 +66,10 @@ def judged(
         if not has_slot:
             return _unjudged(repo, local, _NO_SLOT)
         with watch.stage("pool"):
-            links = Links(context.graph)
-            agenda = Agenda(context.corpus, links, findings, exact, widen(plan.pool_chars))
+            links = JudgedLinks(context.graph)
+            pending = PendingQuestions(context.corpus, links, findings, exact, widen(plan.shortlist_chars))
         rounds = Rounds(caller, repo.name, request.question, plan, judge)
-        finished = _hold_rounds(plan, rounds, agenda, findings, watch)
+        finished = _hold_rounds(plan, rounds, pending, findings, watch)
 
     ranking = findings.ranking(inexact, request.budget - sum(len(each.passage.text) for each in exact))
     warnings = _shortfalls(repo, rounds, judged_any=bool(findings.readings))
@@ -79,22 +79,24 @@ def judged(
     return Ranked([*exact, *ranking], profile if findings.readings else "local", warnings, _metrics(rounds, judge))
 
 
-def _hold_rounds(plan: Plan, rounds: Rounds, agenda: Agenda, findings: Findings, watch: Stopwatch) -> bool:
+def _hold_rounds(
+    plan: JudgePlan, rounds: Rounds, pending: PendingQuestions, findings: Findings, watch: Stopwatch
+) -> bool:
     """The wide round, then hops while they lead anywhere. False if time ran out first.
 
     A round also carries the choices of links for the next, and the checks for copies among what the last accepted.
     """
     for number in range(len(plan.rounds)):
         with watch.stage("follow" if number else "pool"):
-            parents = agenda.parents(plan.parents)
-            reads = agenda.linked(parents, rounds.has_time) if number else agenda.pool()
-            choices = agenda.choices(parents if number + 1 < len(plan.rounds) else ())
-            asks = rounds.fitting(reads, chain(agenda.copies(), choices))
+            parents = pending.parents(plan.parents)
+            reads = pending.linked(parents, rounds.has_time) if number else pending.shortlist()
+            choices = pending.choices(parents if number + 1 < len(plan.rounds) else ())
+            asks = rounds.fitting(reads, chain(pending.copies(), choices))
         if not rounds.has_time():
             return False
-        if all(ask.kind is Kind.NEXT for ask in asks):  # nothing is left to choose from
+        if all(ask.kind is RoundKind.NEXT for ask in asks):  # nothing is left to choose from
             break
-        agenda.note(asks)
+        pending.note(asks)
         with watch.stage("judge"):
             findings.record(rounds.put(asks))
         if rounds.halted or not findings.readings:

@@ -8,7 +8,7 @@ from functools import partial
 from gyrus_retrieve.across.subjects import look_inwards, warn_if_submodule
 from gyrus_retrieve.blame.code_owners import code_owners
 from gyrus_retrieve.blame.tracing import Traced, Tracer
-from gyrus_retrieve.blame.versions import UNCOMMITTED, Version
+from gyrus_retrieve.blame.versions import UNCOMMITTED, FileAtCommit
 from gyrus_retrieve.caches import WorkerCache
 from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.history.commits import authorship
@@ -92,7 +92,7 @@ def traced_lines(context: Context, document: Document, wanted: range) -> list[Tr
     if (known := _traces.get(key)) is not None:
         return known
     commit = UNCOMMITTED if context.is_uncommitted(document.path) else context.ancestry.numbers[context.commit]
-    start = Version(commit, document.path, document.blob)
+    start = FileAtCommit(commit, document.path, document.blob)
     tracer = Tracer(context, wanted, _ignored(context))
     traced = _joined(tracer.trace(start, document.text.split("\n")[:-1]))
     if tracer.gave_up:

@@ -22,7 +22,7 @@ _FILES_AT_ONCE = 500
 _MOVES = "SELECT commit, old_key, def_key FROM symbol_changes WHERE repo_id = %s AND old_key IS NOT NULL"
 
 
-class Version(NamedTuple):
+class StoredVersion(NamedTuple):
     key: str
     path: str
     line: int
@@ -70,7 +70,9 @@ def _compare(context: Context, since: str | None, numbers: list[int]) -> list[Sy
     old, new = _versions(context, before, unless_in=after), _versions(context, after, unless_in=before)
     # A symbol that moved to an address has the first claim on its old self; only then do equal keys pair up.
     moved = {key: old.pop(origin) for key, origin in _origins(context, numbers).items() if key in new and origin in old}
-    pairs: list[tuple[Version | None, Version]] = [(moved.get(key) or old.pop(key, None), new[key]) for key in new]
+    pairs: list[tuple[StoredVersion | None, StoredVersion]] = [
+        (moved.get(key) or old.pop(key, None), new[key]) for key in new
+    ]
     found = [(version, _change(earlier, version)) for earlier, version in pairs]
     found += [
         (v, SymbolChange(v.key, Kind.DELETED, True, v.path, v.symbol, v.kind, None, v.blob)) for v in old.values()
@@ -78,7 +80,7 @@ def _compare(context: Context, since: str | None, numbers: list[int]) -> list[Sy
     return [change for _, change in sorted(found, key=lambda pair: (pair[0].path, pair[0].line)) if change]
 
 
-def _versions(context: Context, files: Mapping[str, str], *, unless_in: Mapping[str, str]) -> dict[str, Version]:
+def _versions(context: Context, files: Mapping[str, str], *, unless_in: Mapping[str, str]) -> dict[str, StoredVersion]:
     differing, found = [file for file in files.items() if unless_in.get(file[0]) != file[1]], {}
     for start in range(0, len(differing), _FILES_AT_ONCE):
         for document in load_documents(context.db, context.repo.id, differing[start : start + _FILES_AT_ONCE]):
@@ -89,7 +91,7 @@ def _versions(context: Context, files: Mapping[str, str], *, unless_in: Mapping[
             for key, placed in own.items():
                 line, first = placed[0]
                 content = hash((first.head and first.condition, "".join(piece.text for _, piece in placed)))
-                found[key] = Version(key, document.path, line, first.symbol, first.kind, document.blob, content)
+                found[key] = StoredVersion(key, document.path, line, first.symbol, first.kind, document.blob, content)
     return found
 
 
@@ -105,7 +107,7 @@ def _origins(context: Context, numbers: list[int]) -> dict[str, str]:
     return origins
 
 
-def _change(old: Version | None, new: Version) -> SymbolChange | None:
+def _change(old: StoredVersion | None, new: StoredVersion) -> SymbolChange | None:
     if old is None:
         return SymbolChange(new.key, Kind.ADDED, True, new.path, new.symbol, new.kind, new.blob, None)
     kind = Kind.RENAMED if old.symbol != new.symbol else Kind.MOVED if old.path != new.path else Kind.UPDATED

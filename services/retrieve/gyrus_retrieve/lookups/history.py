@@ -6,7 +6,7 @@ from gyrus_retrieve.across.subjects import follow_inwards, warn_if_submodule
 from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
-from gyrus_retrieve.history.lineage import Event
+from gyrus_retrieve.history.lineage import SymbolEvent
 from gyrus_retrieve.history.uncommitted import authorship_of
 from gyrus_retrieve.lookups.describing import described
 from gyrus_retrieve.lookups.subjects import Followed, why_absent
@@ -50,14 +50,14 @@ def _uncommitted(context: Context, followed: Followed, *, with_diffs: bool) -> l
     return [Version(**vars(authorship_of(context.overlay)), **vars(shown) | {"uncommitted": True})]
 
 
-def _versions(context: Context, events: Sequence[Event], *, with_diffs: bool) -> list[Version]:
+def _versions(context: Context, events: Sequence[SymbolEvent], *, with_diffs: bool) -> list[Version]:
     hashes = [context.ancestry.hashes[event.commit] for event in events]
     authored = authorship(context.db, context.repo, hashes)
     changes = described(context, [event.change for event in events], with_diffs=with_diffs)
     return [Version(**vars(authored[commit]), **vars(change)) for commit, change in zip(hashes, changes, strict=True)]
 
 
-def _place(followed: Followed, events: Sequence[Event]) -> Place:
+def _place(followed: Followed, events: Sequence[SymbolEvent]) -> Place:
     if site := followed.site:
         piece = Piece("") if followed.is_file else site.piece
         return Place(file=site.path, symbol=piece.symbol, def_key=piece.def_key(site.path))
@@ -65,7 +65,7 @@ def _place(followed: Followed, events: Sequence[Event]) -> Place:
     return Place(file=change.path, symbol=change.symbol, def_key=change.def_key)
 
 
-def _check_complete(context: Context, followed: Followed, events: Sequence[Event], view: Commits) -> bool:
+def _check_complete(context: Context, followed: Followed, events: Sequence[SymbolEvent], view: Commits) -> bool:
     oldest = events[-1].change if events else followed.uncommitted
     has_its_start = oldest.change == SymbolChangeKind.ADDED if oldest else not followed.site
     if not has_its_start and (cut := context.where_cut(view)):
@@ -75,7 +75,7 @@ def _check_complete(context: Context, followed: Followed, events: Sequence[Event
 
 
 def _warn_of_others(context: Context, followed: Followed, view: Commits) -> None:
-    for _, change in followed.lineages.other_holders(followed.key, followed.turns, view)[-3:]:
+    for _, change in followed.lineages.other_holders(followed.key, followed.tenures, view)[-3:]:
         if change.change != SymbolChangeKind.RENUMBERED:
             was = "symbol once had this name and place" if change.symbol else "file once had this path"
             other = f"{change.symbol} in {change.path}" if change.symbol else change.path

@@ -9,11 +9,11 @@ from gyrus_retrieve.across.search import Search, searching
 from gyrus_retrieve.across.subjects import follow_inwards
 from gyrus_retrieve.context import Context, page
 from gyrus_retrieve.graph import Site
-from gyrus_retrieve.impact.changes import Change, by_name, by_range, by_subject, left_behind, owners_of
-from gyrus_retrieve.impact.links import Budget
+from gyrus_retrieve.impact.changes import NetChange, by_name, by_range, by_subject, left_behind, owners_of
+from gyrus_retrieve.impact.links import WorkBudget
 from gyrus_retrieve.impact.spanning import SpanningLinks
 from gyrus_retrieve.impact.testing import is_test
-from gyrus_retrieve.impact.walk import Reach, Step, walk
+from gyrus_retrieve.impact.walk import ImpactStep, Reach, walk
 from gyrus_retrieve.lookups.paths import filter_in
 from gyrus_retrieve.lookups.subjects import by_weight, follow
 from gyrus_retrieve.lookups.unsearched import examples
@@ -35,7 +35,7 @@ def impact(caller: Caller, request: ImpactRequest) -> Impact:
     with searching(caller, request, history=not (request.name or request.def_key)) as search:
         changes = _changes(search, request)
         search.session.release()
-        budget = Budget()
+        budget = WorkBudget()
         links = SpanningLinks(search.parts, budget)
         reach = _reach(search, changes, links, budget, request.depth)
         present = {change.context: change.present[:MAX_IMPLEMENTED] for change in changes}
@@ -71,14 +71,14 @@ def impact(caller: Caller, request: ImpactRequest) -> Impact:
     )
 
 
-def _reach(search: Search, changes: list[Change], links: SpanningLinks, budget: Budget, depth: int) -> Reach:
-    starts = [(change.context, Step(site, site.name_line)) for change in changes for site in change.present]
+def _reach(search: Search, changes: list[NetChange], links: SpanningLinks, budget: WorkBudget, depth: int) -> Reach:
+    starts = [(change.context, ImpactStep(site, site.name_line)) for change in changes for site in change.present]
     stranded = [pair for change in changes for pair in left_behind(change, search.parts, budget)]
-    starts += [(part, step) for part, step in stranded if isinstance(step, Step)]
+    starts += [(part, step) for part, step in stranded if isinstance(step, ImpactStep)]
     for part, step in starts:
         links.place(step.site, part)
     reach = walk(links.into, [step for _, step in starts], depth)
-    reach.unfollowed += [Step(site, site.line) for _, site in stranded if isinstance(site, Site)]
+    reach.unfollowed += [ImpactStep(site, site.line) for _, site in stranded if isinstance(site, Site)]
     return reach
 
 
@@ -90,7 +90,7 @@ def _with_range_split(request: ImpactRequest) -> ImpactRequest:
     return request.model_copy(update={"name": None, "from_commit": ends[0], "at": ends[1]})
 
 
-def _changes(search: Search, request: ImpactRequest) -> list[Change]:
+def _changes(search: Search, request: ImpactRequest) -> list[NetChange]:
     """A name is that of a symbol or a file if it can be, and else that of a branch."""
     home, name = search.home, request.name
     if name and not (home and home.files.blob(name)):
@@ -115,7 +115,7 @@ def _changes(search: Search, request: ImpactRequest) -> list[Change]:
     return [by_range(search.move_home(tip), None, request.file)]
 
 
-def _by_subject(home: Context, request: ImpactRequest) -> Change:
+def _by_subject(home: Context, request: ImpactRequest) -> NetChange:
     part, followed = follow_inwards(home, request) if request.submodules else (home, follow(home, request))
     if followed.site and not filter_in(part, request.file)(followed.site.path):
         where = part.prefix + followed.site.path
@@ -123,7 +123,7 @@ def _by_subject(home: Context, request: ImpactRequest) -> Change:
     return by_subject(part, followed)
 
 
-def _notes(changes: list[Change], reach: Reach, links: SpanningLinks) -> tuple[list[ImpactNote], bool]:
+def _notes(changes: list[NetChange], reach: Reach, links: SpanningLinks) -> tuple[list[ImpactNote], bool]:
     """Also whether they are all that there are."""
     changed = {change.context: [each.site for each in change.changed] for change in changes}
     callers = defaultdict[Context, list[Site]](list)
@@ -143,7 +143,7 @@ def _notes_in(part: Context, changed: list[Site], callers: list[Site]) -> tuple[
     return rows, len(sites) <= MAX_NOTED and len(notes) < MAX_NOTED
 
 
-def _cuts(changes: list[Change], reach: Reach, depth: int, *, are_all_notes: bool) -> Iterator[str]:
+def _cuts(changes: list[NetChange], reach: Reach, depth: int, *, are_all_notes: bool) -> Iterator[str]:
     yield from (omission for change in changes for omission in change.omissions)
     if reach.unfollowed:
         nearest = min(step.depth for step in reach.unfollowed) + 1
@@ -161,7 +161,7 @@ def _cuts(changes: list[Change], reach: Reach, depth: int, *, are_all_notes: boo
         yield f"`notes` covers only the first {MAX_NOTED:,} symbols and notes."
 
 
-def _named(steps: Sequence[Step]) -> str:
+def _named(steps: Sequence[ImpactStep]) -> str:
     return examples(list(dict.fromkeys(step.site.symbol or step.site.path for step in steps)))
 
 
@@ -169,7 +169,7 @@ def _affected(part: Context, site: Site) -> Affected:
     return Affected(**part.place(site.path, site.piece), symbol=site.symbol, line=site.name_line)
 
 
-def _reached(part: Context, step: Step, *, as_test: bool) -> Reached:
+def _reached(part: Context, step: ImpactStep, *, as_test: bool) -> Reached:
     site = step.site
     is_whole_file = as_test and not is_test(site)
     return Reached(

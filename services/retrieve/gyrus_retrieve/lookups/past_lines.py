@@ -29,7 +29,7 @@ _VERSIONS = "SELECT commit, path, blob FROM file_changes WHERE repo_id = %s AND 
 _BASELINES = "SELECT hash FROM commits WHERE repo_id = %s AND hash = ANY(%s) AND state IN (%s, %s)"
 
 
-class Line(NamedTuple):
+class PastMatch(NamedTuple):
     identity: tuple[str, int, int]  # its symbol, the hash of its text, and how many like it came before in its piece
     offset: int  # in lines, within its piece
     snippet: str
@@ -40,7 +40,7 @@ class PastLine(NamedTuple):
     path: str
     blob: str
     place: int
-    line: Line
+    line: PastMatch
 
 
 def find(
@@ -94,11 +94,11 @@ def hits(context: Context, found: Sequence[PastLine]) -> Iterator[Hit]:
         )
 
 
-def _matching_pieces(context: Context, pattern: Pattern) -> dict[bytes, list[Line]]:
+def _matching_pieces(context: Context, pattern: Pattern) -> dict[bytes, list[PastMatch]]:
     column = 'lower(text COLLATE "C")' if pattern.ignore_case else "text"
     holds = " OR ".join(f"strpos({column}, %s) > 0" for _ in pattern.needles) or "true"
     query = f"SELECT digest, symbol, text FROM pieces WHERE repo_id = %s AND ({holds})"
-    found: dict[bytes, list[Line]] = {}
+    found: dict[bytes, list[PastMatch]] = {}
     total = 0
     for rows in _batches(context, pattern, query, *pattern.needles):
         for digest, symbol, text in rows:
@@ -109,12 +109,12 @@ def _matching_pieces(context: Context, pattern: Pattern) -> dict[bytes, list[Lin
     return found
 
 
-def _lines_in(symbol: str, text: str, pattern: Pattern) -> Iterator[Line]:
+def _lines_in(symbol: str, text: str, pattern: Pattern) -> Iterator[PastMatch]:
     earlier, offset, position = Counter[int](), 0, 0
     for match in pattern.lines(text):
         written = hash(text[match.start : match.end].strip())
         offset, position = offset + text.count("\n", position, match.start), match.start
-        yield Line((symbol, written, earlier[written]), offset, snippet(text, match))
+        yield PastMatch((symbol, written, earlier[written]), offset, snippet(text, match))
         earlier[written] += 1
 
 

@@ -11,7 +11,7 @@ from gyrus_retrieve.context import Context
 from gyrus_retrieve.graph import Graph, Site, Source
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
-from gyrus_retrieve.history.lineage import Event, Lineages, Turn, lineages_of
+from gyrus_retrieve.history.lineage import Lineages, SymbolEvent, Tenure, lineages_of
 from gyrus_retrieve.lookups.paths import path_filter
 from gyrus_retrieve.lookups.unsearched import skipped_files, unsplit_holders
 from gyrus_shared.errors import BadInput, Conflict, InvalidRequest, NotFound
@@ -32,8 +32,8 @@ class Followed(NamedTuple):
     site: Site | None  # where it is at the commit, if it exists there
     is_file: bool
     lineages: Lineages
-    turns: set[Turn]
-    events: list[Event]  # on every branch, newest first
+    tenures: set[Tenure]
+    events: list[SymbolEvent]  # on every branch, newest first
     uncommitted: SymbolChange | None = None  # what an overlay does to it
 
 
@@ -69,7 +69,7 @@ def _follow_into_overlay(context: Context, key: str, name: str | None) -> Follow
         followed = Followed(key, None, False, Lineages(context.ancestry, []), set(), [])
     path, address = name if name and context.files.blob(name) else None, key
     if change and change.change == SymbolChangeKind.ADDED and followed.site:  # its last holder has gone elsewhere
-        followed = followed._replace(turns=set(), events=[])
+        followed = followed._replace(tenures=set(), events=[])
     elif site := None if change else followed.site:
         path, address = site.path, Piece("").def_key(site.path) if followed.is_file else site.def_key
         change = next((each for each in changes if (each.old_key or each.def_key) == address), None)
@@ -88,12 +88,14 @@ def _follow(context: Context, key: str, name: str | None) -> Followed:
     site = _site(context, path, key) if path else context.graph.definition(key)
     if not (site or path):
         raise NotFound(f"No symbol of {context.repo.name} has the key {key!r}. {_why_unknown(context)}".strip())
-    turns, events = lineages.lineage(lineages.turn_at(key, commit) if site else lineages.holder(key, context.past()))
+    tenures, events = lineages.lineage(
+        lineages.tenure_at(key, commit) if site else lineages.holder(key, context.past())
+    )
     address = key
-    for other in lineages.held_at(turns, commit):
+    for other in lineages.held_at(tenures, commit):
         if not site and (site := _site(context, lineages.path_of(other), other)):
             address = other
-    return Followed(key, site, bool(site and site.source.is_file_key(address)), lineages, turns, events)
+    return Followed(key, site, bool(site and site.source.is_file_key(address)), lineages, tenures, events)
 
 
 def why_absent(context: Context, followed: Followed) -> str:
@@ -239,11 +241,11 @@ def _is_folder(context: Context, name: str) -> bool:
 
 def _one_key_per_symbol(context: Context, keys: list[str], view: Commits) -> list[str]:
     lineages = lineages_of(context.db, context.ancestry, keys[: 10 * CANDIDATES_SHOWN])
-    distinct, seen = [], set[Turn]()
+    distinct, seen = [], set[Tenure]()
     for key in keys:
-        if (turn := lineages.holder(key, view)) not in seen:
+        if (tenure := lineages.holder(key, view)) not in seen:
             distinct.append(key)
-            seen |= lineages.lineage(turn)[0]
+            seen |= lineages.lineage(tenure)[0]
     return distinct
 
 

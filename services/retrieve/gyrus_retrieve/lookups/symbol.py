@@ -23,7 +23,7 @@ from gyrus_shared.messages.notes import CodeNote
 MAX_EXPANDED = 50  # definitions whose own calls are listed
 
 
-class Spot(NamedTuple):
+class UseSite(NamedTuple):
     part: Context
     site: Site
     line: int | None = None  # by default, that of its name
@@ -39,16 +39,16 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
         parts = search.parts
         found = {part: _defined(part, request) for part in parts}
         found = {part: sites for part, sites in found.items() if sites}
-        definitions = _weighed(Spot(part, site) for part, sites in found.items() for site in sites)
+        definitions = _weighed(UseSite(part, site) for part, sites in found.items() for site in sites)
         files = [] if definitions else [(part, path) for part in parts for path in _files_named(part, request.name)]
         notes = _notes(page(definitions, *window)[:MAX_EXPANDED], files)
     uses = _users(parts, found) | _calls(definitions[:MAX_EXPANDED])
     if len(definitions) > MAX_EXPANDED:
         search.warnings.append(f"`calls` covers only the first {MAX_EXPANDED} definitions. Narrow them with `file`.")
-    implementations = _weighed(starmap(Spot, implementations_across(parts, found)))
+    implementations = _weighed(starmap(UseSite, implementations_across(parts, found)))
 
     if files:
-        mentions = [Spot(part, each.site, each.line) for part, path in files for each in part.graph.mentioners(path)]
+        mentions = [UseSite(part, each.site, each.line) for part, path in files for each in part.graph.mentioners(path)]
     else:
         mentions = [spot for part in parts for spot in _mentions(part, definitions, request.name)]
         if not definitions:
@@ -72,7 +72,7 @@ def _defined(part: Context, request: SymbolRequest) -> list[Site]:
     return definitions_of(part.graph, request.name, is_wanted) or definitions_at(part, request.name, is_wanted)
 
 
-def _notes(definitions: Sequence[Spot], files: Sequence[tuple[Context, str]]) -> list[CodeNote]:
+def _notes(definitions: Sequence[UseSite], files: Sequence[tuple[Context, str]]) -> list[CodeNote]:
     keys, paths = defaultdict[Context, list[str]](list), defaultdict[Context, list[str]](list)
     for spot in definitions:
         keys[spot.part].append(spot.site.def_key)
@@ -82,7 +82,7 @@ def _notes(definitions: Sequence[Spot], files: Sequence[tuple[Context, str]]) ->
     return [note for part in keys for note in notes_on(part, keys[part], paths[part])]
 
 
-def _weighed(spots: Iterable[Spot]) -> list[Spot]:
+def _weighed(spots: Iterable[UseSite]) -> list[UseSite]:
     return sorted(spots, key=lambda spot: by_weight(spot.site))
 
 
@@ -102,9 +102,9 @@ def _explain_absence(search: Search, request: SymbolRequest) -> None:
     search.warnings.append(said.format(request.name, where))
 
 
-def _users(parts: Sequence[Context], definitions: Definitions) -> dict[str, list[Spot]]:
+def _users(parts: Sequence[Context], definitions: Definitions) -> dict[str, list[UseSite]]:
     """One for each line and kind. Dispatch comes before guesses, and tests come last."""
-    lists: dict[str, list[Spot]] = {"callers": [], "possible_callers": [], "referrers": [], "possible_referrers": []}
+    lists: dict[str, list[UseSite]] = {"callers": [], "possible_callers": [], "referrers": [], "possible_referrers": []}
     edges = [(part, edge) for part, sites in definitions.items() for edge in part.graph.users(*sites)]
     edges += [
         pair for home, sites in definitions.items() for site in sites for pair in users_elsewhere(parts, home, site)
@@ -114,16 +114,16 @@ def _users(parts: Sequence[Context], definitions: Definitions) -> dict[str, list
         if (key := (edge.site.source, edge.line, edge.kind)) not in seen:
             seen.add(key)
             title = "callers" if edge.kind == "call" else "referrers"
-            lists[title if edge.is_resolved else f"possible_{title}"].append(Spot(part, edge.site, edge.line, edge))
+            lists[title if edge.is_resolved else f"possible_{title}"].append(UseSite(part, edge.site, edge.line, edge))
     return lists
 
 
-def _calls(definitions: Sequence[Spot]) -> dict[str, list[Spot]]:
-    found: dict[tuple[Source, str], Spot] = {}
+def _calls(definitions: Sequence[UseSite]) -> dict[str, list[UseSite]]:
+    found: dict[tuple[Source, str], UseSite] = {}
     edges = ((spot.part, edge) for spot in definitions for edge in spot.part.graph.callees(spot.site))
     for part, edge in sorted(edges, key=lambda pair: _doubt(pair[1])):
         for target in [target for target in edge.targets if target.kind != "prototype"] or edge.targets:
-            found.setdefault((target.source, target.symbol), Spot(part, target, None, edge))
+            found.setdefault((target.source, target.symbol), UseSite(part, target, None, edge))
     resolved = [spot for spot in found.values() if spot.edge and spot.edge.is_resolved]
     return {"calls": resolved, "possible_calls": list(found.values())[len(resolved) :]}
 
@@ -132,7 +132,7 @@ def _doubt(edge: Edge) -> tuple[bool, bool]:
     return not edge.is_resolved, edge.how != "dispatch"
 
 
-def _mentions(part: Context, definitions: Sequence[Spot], written: str) -> Iterator[Spot]:
+def _mentions(part: Context, definitions: Sequence[UseSite], written: str) -> Iterator[UseSite]:
     """The first place in each file that holds the name as a word, outside the languages that define it."""
     name = definitions[0].site.name if definitions else written
     homes = {spot.site.source for spot in definitions}
@@ -141,23 +141,23 @@ def _mentions(part: Context, definitions: Sequence[Spot], written: str) -> Itera
     for source in part.graph.sources_holding(name, outside=families) if name else ():
         if source not in homes and (found := word.search(source.text, max(0, source.text.find(name)))):
             line = source.text.count("\n", 0, found.start()) + 1
-            yield Spot(part, source.site_on(line), line)
+            yield UseSite(part, source.site_on(line), line)
 
 
-def _located(spot: Spot, name: str) -> Located:
+def _located(spot: UseSite, name: str) -> Located:
     site, line = spot.site, spot.line or spot.site.name_line
     text = site.source.document.lines(line, line)
     snippet = snippet_at(text, max(0, text.find(name)))
     return Located(**spot.part.place(site.path, site.piece), symbol=site.symbol, line=line, snippet=snippet)
 
 
-def _definition(spot: Spot) -> Definition:
+def _definition(spot: UseSite) -> Definition:
     site = spot.site
     located = vars(_located(spot, site.name))
     return Definition(**located, kind=site.kind, end_line=site.end_line, condition=site.piece.condition)
 
 
-def _use(spot: Spot) -> Use:
+def _use(spot: UseSite) -> Use:
     assert spot.edge
     located = _located(spot, (spot.edge.targets[0] if spot.line else spot.site).name)
     return Use(**vars(located), how=spot.edge.how, ambiguous=not spot.edge.is_resolved)

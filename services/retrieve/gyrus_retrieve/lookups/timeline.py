@@ -33,7 +33,7 @@ _CHANGES = f"""
 _FILES = "SELECT commit, path, old_path FROM file_changes WHERE repo_id = %s AND own"
 
 
-class Selection(NamedTuple):
+class CommitSelection(NamedTuple):
     since: str | None
     numbers: list[int]  # of the commits, newest first
     paths: list[str] | None  # those that `file` stands for
@@ -48,7 +48,7 @@ def timeline(caller: Caller, request: TimelineRequest) -> Timeline:
         )
 
 
-def select_commits(context: Context, from_commit: str | None, file: str | None = None) -> Selection:
+def select_commits(context: Context, from_commit: str | None, file: str | None = None) -> CommitSelection:
     since = resolve(context.db, context.repo, from_commit) if from_commit else None
     view = context.ancestry.up_to(context.commit, since)
     context.warnings += filter(None, [context.where_cut(view)])
@@ -58,7 +58,7 @@ def select_commits(context: Context, from_commit: str | None, file: str | None =
     if file:
         touching, paths = _touching(context, file)
         view = view & touching
-    return Selection(since, view.nonzero()[0][::-1].tolist(), paths)
+    return CommitSelection(since, view.nonzero()[0][::-1].tolist(), paths)
 
 
 def _touching(context: Context, file: str) -> tuple[Commits, list[str]]:

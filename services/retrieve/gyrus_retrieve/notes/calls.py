@@ -34,7 +34,7 @@ def notes_about(caller: Caller, request: anchors.AboutRequest) -> anchors.About:
     """A file's notes include those on its symbols. A symbol that is gone still has its own."""
     with looking_at(caller, request.repo, request.at) as context:
         followed = follow(context, Subject(name=request.about))
-        keys, paths = {followed.key, *(key for key, _ in followed.turns)}, []
+        keys, paths = {followed.key, *(key for key, _ in followed.tenures)}, []
         if followed.site and followed.is_file:
             keys, paths = set(followed.site.source.keys), [followed.site.path]
         return anchors.About(note_ids=sorted({found.note_id for found in anchored_at(context, keys, paths)}))

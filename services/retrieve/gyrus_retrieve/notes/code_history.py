@@ -43,10 +43,10 @@ def _symbol_history(context: Context, lineages: Lineages, version: Version) -> C
     numbers, key = context.ancestry.numbers, version.def_key
     # A force push can take that commit away, and it never held an uncommitted version.
     written = None if version.uncommitted else numbers.get(version.commit)
-    turns, events = lineages.lineage(
-        lineages.holder(key, context.past()) if written is None else lineages.turn_at(key, written)
+    tenures, events = lineages.lineage(
+        lineages.holder(key, context.past()) if written is None else lineages.tenure_at(key, written)
     )
-    held = lineages.held_at(turns, numbers[context.commit])
+    held = lineages.held_at(tenures, numbers[context.commit])
     changes = (event for event in reversed(events) if event.is_version)
     return CodeHistory(
         [Address(lineages.path_of(other) or version.file, other) for other in held],

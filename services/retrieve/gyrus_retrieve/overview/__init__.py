@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gyrus_retrieve.caches import WorkerCache, key_for
 from gyrus_retrieve.context import Context
-from gyrus_retrieve.overview.building import build_steps
+from gyrus_retrieve.overview.build_steps import build_steps
 from gyrus_retrieve.overview.entry_points import entry_points
 from gyrus_retrieve.overview.most_used import most_used
 from gyrus_retrieve.overview.purpose import purpose_of

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gyrus_retrieve.index.corpus import Corpus
-from gyrus_retrieve.ranking.reports import Report
+from gyrus_retrieve.ranking.bug_reports import BugReport
 from gyrus_retrieve.ranking.signals import Signals
 from gyrus_retrieve.ranking.traces import frames_in, place_of
 from gyrus_retrieve.ranking.weights import FAINT_LINK
@@ -34,7 +34,7 @@ class Clues(NamedTuple):
     files: dict[str, Scores]
 
 
-def clues_of(corpus: Corpus, signals: Signals, report: Report, lent: Scores) -> Clues:
+def clues_of(corpus: Corpus, signals: Signals, report: BugReport, lent: Scores) -> Clues:
     """`lent` is what links lend to each passage."""
     files, traits = signals.files, signals.traits
     words, title = _against_source(signals.words, signals)
@@ -91,7 +91,7 @@ def _paths_like(paths: list[str], rarities: dict[int, float], title: str) -> tup
     return np.array(stems, np.float32), np.array(shared, np.float32)
 
 
-def _uses(corpus: Corpus, report: Report) -> Scores:
+def _uses(corpus: Corpus, report: BugReport) -> Scores:
     """For every passage, the identifiers of the prose that its code spells exactly, rare ones counting far more."""
     spelled = " ".join(map("".join, _AS_CODE.findall(f"{report.title}\n{report.prose}")))
     names = list(dict.fromkeys(identifiers_in(spelled)))[:MAX_IDENTIFIERS]
@@ -100,7 +100,7 @@ def _uses(corpus: Corpus, report: Report) -> Scores:
     return np.log1p(np.bincount(users.texts, rarities[users.terms] ** 2, len(corpus)), dtype=np.float32)
 
 
-def _pointed_at(corpus: Corpus, report: Report) -> Scores:
+def _pointed_at(corpus: Corpus, report: BugReport) -> Scores:
     """For every passage: 1 for a line that is linked to or an innermost frame, and less for outer frames."""
     frames = filter(None, (place_of(corpus, frame) for frame in [*dict.fromkeys(frames_in(report.text))][:MAX_FRAMES]))
     places = [(1 / depth, place) for depth, place in enumerate(frames, 1)]

@@ -15,14 +15,14 @@ from gyrus_retrieve.ranking.links import MAX_NAMESAKES
 from gyrus_shared.search.terms import hashed
 
 
-class Plan(NamedTuple):
+class WalkPlan(NamedTuple):
     steps: int  # passages whose calls are resolved, at about 3 ms each unless they are cached
     hops: int
     lent: float  # of a caller's worth, shared among what it calls
 
 
-USUAL = Plan(steps=3, hops=1, lent=0.15)
-WALK = Plan(steps=24, hops=4, lent=0.7)
+USUAL = WalkPlan(steps=3, hops=1, lent=0.15)
+WALK = WalkPlan(steps=24, hops=4, lent=0.7)
 SEEDS_AMONG = 20  # the best candidates
 CALLED, DISPATCHED = 1.3, 2.0  # times a callee's own worth. Spelling has found most of the first kind already
 FEW_USERS = 8  # passages. A helper that more of them name is unlikely to do this function's work

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gyrus_retrieve.ranking.reports import Report
+from gyrus_retrieve.ranking.bug_reports import BugReport
 from gyrus_shared.embedders.model import QuestionEmbedder, Vectors
 from gyrus_shared.search.terms import FUNCTION_WORDS, terms_of
 from gyrus_shared.source.roles import Role
@@ -59,11 +59,11 @@ class Query:
     legible: bool  # the embedding model knows its words
     names: list[str]  # the identifiers and paths that it spells out
     roles: dict[Role, float]  # up to 1 for naming the role, and up to 1 more for meaning it
-    report: Report | None = None  # its parts are then the whole and the title
+    report: BugReport | None = None  # its parts are then the whole and the title
 
     @classmethod
     def of(cls, question: str, embedder: QuestionEmbedder | None) -> "Query":
-        if report := Report.of(question):
+        if report := BugReport.of(question):
             return cls.of_report(report, embedder)
         clauses = [clause for clause in _CLAUSE_END.split(question) if set(terms_of(clause)) - FUNCTION_WORDS]
         texts = [question, *(clauses if 1 < len(clauses) <= MAX_CLAUSES else ())]
@@ -75,14 +75,14 @@ class Query:
         return cls(question, parts, vectors, embedder.can_read(question), _names(question), roles)
 
     @classmethod
-    def of_report(cls, report: Report, embedder: QuestionEmbedder | None) -> "Query":
+    def of_report(cls, report: BugReport, embedder: QuestionEmbedder | None) -> "Query":
         text, parts = f"{report.title}\n{report.prose}\n{report.code}", [_whole_of(report), _part(report.title)]
         roles = {role: min(REPORTED_ROLE, signs) for role, signs in _roles(parts[1], None).items()}
         vectors = embedder.embed_questions([text, report.title]) if embedder else None
         return cls(report.text, parts, vectors, bool(embedder and embedder.can_read(text)), _names(text), roles, report)
 
 
-def _whole_of(report: Report) -> Part:
+def _whole_of(report: BugReport) -> Part:
     """A report returns to its subject, so a term counts for more the more often it comes."""
     counts: dict[int, float] = {}
     for text, share in ((report.title, IN_TITLE), (report.prose, 1), (report.code, IN_CODE)):

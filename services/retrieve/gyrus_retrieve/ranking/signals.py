@@ -8,9 +8,9 @@ import numpy as np
 
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.index.vectors import CorpusVectors
+from gyrus_retrieve.ranking.bug_reports import BugReport
 from gyrus_retrieve.ranking.candidates import EXCERPT_CHARS
 from gyrus_retrieve.ranking.query import Query
-from gyrus_retrieve.ranking.reports import Report
 from gyrus_retrieve.ranking.runs import Runs
 from gyrus_retrieve.ranking.weights import ASKED_ROLE_PRIOR, COSINE_PER_WORDS, ROLE_PRIORS
 from gyrus_retrieve.ranking.words import WordMatches
@@ -39,7 +39,7 @@ class Signals:
     coverage: Scores  # the share of the question's subject that it spells, rare words counting more
     cosine: Scores  # 0 without a vector
     rarities: dict[int, float]  # of the question's terms
-    report: Report | None
+    report: BugReport | None
     precedents: Mapping[str, float]
 
     @cached_property

@@ -4,14 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
 
-from gyrus_review.changes.model import SECRET_CHANGED, Change, ChangedFile, ChangeKind, Version
+from gyrus_review.changes.model import SECRET_CHANGED, Change, ChangedFile, ChangeKind, FileState
 from gyrus_shared.index.changes import FileChangeKind, SymbolChange, SymbolChangeKind
 from gyrus_shared.masking import MARKER
 from gyrus_shared.source.diffs import CONTEXT, Hunk, hunks_of
 from gyrus_shared.source.pieces import Piece
 
 Placed = list[tuple[int, Piece]]  # each with its first line
-Versions = Mapping[tuple[str, str], Version]  # by path and blob key
+Versions = Mapping[tuple[str, str], FileState]  # by path and blob key
 
 
 def changes_of(files: Sequence[ChangedFile], rows: Sequence[SymbolChange], versions: Versions) -> tuple[Change, ...]:
@@ -33,7 +33,7 @@ class _Owners:
         self._by_name: dict[tuple[str, str], dict[str, Placed]] = {}
         self._by_key: dict[tuple[str, str], Placed] = defaultdict(list)
 
-    def pieces(self, version: Version | None, symbol: str, def_key: str) -> Placed:
+    def pieces(self, version: FileState | None, symbol: str, def_key: str) -> Placed:
         if version is None:
             return []
         if (file := (version.path, version.blob)) not in self._by_name:
@@ -118,7 +118,7 @@ def _file_changes(file: ChangedFile, *, is_covered: bool) -> Iterator[Change]:
         yield change(ChangeKind.MODE, f"The file's mode changed from {old.mode or 0:o} to {new.mode or 0:o}.")
 
 
-def _is_reordered(old: Version, new: Version) -> bool:
+def _is_reordered(old: FileState, new: FileState) -> bool:
     """Order matters in a script, and the index records no change for a piece that only moved."""
     if old.reason or new.reason:
         return False  # the file is one symbol, whose diff shows everything
@@ -127,7 +127,7 @@ def _is_reordered(old: Version, new: Version) -> bool:
     return [piece for piece in before if piece in kept] != [piece for piece in after if piece in kept]
 
 
-def _described(version: Version | None) -> str:
+def _described(version: FileState | None) -> str:
     if version is None:
         return "nothing"
     if version.reason == "submodule":
@@ -136,7 +136,7 @@ def _described(version: Version | None) -> str:
     return f"{version.size:,} bytes ({'text' if version.document else version.reason}{entropy})"
 
 
-def _placed(version: Version | None) -> Placed:
+def _placed(version: FileState | None) -> Placed:
     document = version.document if version else None
     pairs = zip(document.starts, document.pieces, strict=False) if document else ()
     return [(start, piece) for start, piece in pairs if not piece.text.isspace()]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from gyrus_review.changes.cutting import Versions, changes_of
-from gyrus_review.changes.model import ChangedFile, CommitChanges, Version
+from gyrus_review.changes.model import ChangedFile, CommitChanges, FileState
 from gyrus_review.changes.uncommitted import message_of
 from gyrus_shared.database import among
 from gyrus_shared.errors import NotFound, NotReady
@@ -47,7 +47,7 @@ def load_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[Comm
     found = []
     for head in heads:
         versions = {
-            (path, blob): Version(path, blob, mode, *stored[blob]) for (path, blob), mode in modes[head.hash].items()
+            (path, blob): FileState(path, blob, mode, *stored[blob]) for (path, blob), mode in modes[head.hash].items()
         }
         changed = tuple(_changed_file(row, versions, merged[head.hash]) for row in files[head.hash])
         changes = changes_of(changed, symbols[head.hash], versions)
@@ -105,7 +105,7 @@ def _versions_named(
 
 
 def _stored(db: Connection, repo: Repo, keys: set[str]) -> dict[str, tuple[Any, ...]]:
-    """By blob key, the fields of a `Version` that do not depend on its path."""
+    """By blob key, the fields of a `FileState` that do not depend on its path."""
     documents = {document.blob: document for document in load_documents(db, repo.id, [("", key) for key in keys])}
     stored = load_blobs(db, repo.id, keys).items()
     return {key: (blob.size, blob.language, blob.reason, blob.entropy, documents.get(key)) for key, blob in stored}

@@ -24,7 +24,7 @@ class ChangeKind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
+class FileState:
     """A file before or after a commit."""
 
     path: str
@@ -49,9 +49,9 @@ class Version:
 class ChangedFile:
     path: str
     kind: FileChangeKind
-    old: Version | None
-    new: Version | None
-    merged: tuple[Version, ...] = ()  # in a merge, the file as the other parents have it
+    old: FileState | None
+    new: FileState | None
+    merged: tuple[FileState, ...] = ()  # in a merge, the file as the other parents have it
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +61,8 @@ class Change:
     key: str  # 16 hex digits: unique within the commit, and the same on every load
     kind: ChangeKind
     path: str
-    old: Version | None  # the files that hold it, with their modes and, for a binary, size and entropy
-    new: Version | None
+    old: FileState | None  # the files that hold it, with their modes and, for a binary, size and entropy
+    new: FileState | None
     old_path: str | None = None  # set only where it differs
     symbol: str = ""  # empty for the file itself
     symbol_kind: str = "file"

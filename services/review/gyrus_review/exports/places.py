@@ -17,7 +17,7 @@ from gyrus_shared.tables.index import commits, file_changes, repos
 CONTEXT_LINES = 10  # on each side, that tell identical lines apart
 
 
-class Place(NamedTuple):
+class FileLine(NamedTuple):
     file: str
     line: int
 
@@ -32,15 +32,15 @@ class HeadPlaces:
         # For an alert about a commit that changes no file.
         self.any_file = next(iter(self._files), None) or next((change.file for change in changes), None)
 
-    def find(self, commit: str, file: str, line: int | None) -> Place:
+    def find(self, commit: str, file: str, line: int | None) -> FileLine:
         """The top of the file if the line is gone."""
         if commit == self._head:
-            return Place(file, line or 1)
+            return FileLine(file, line or 1)
         path = self._path_now(file)
         changed = select(file_changes.c.blob).filter_by(repo_id=self._repo_id, commit=commit, path=file)
         if line and path in self._files and (blob := self._db.scalar(changed)):
-            return Place(path, follow_line(self._read(file, blob), line, self._read(path, self._files[path])) or 1)
-        return Place(path, 1)
+            return FileLine(path, follow_line(self._read(file, blob), line, self._read(path, self._files[path])) or 1)
+        return FileLine(path, 1)
 
     def _path_now(self, file: str) -> str:
         seen = set()

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from gyrus_review.exports.places import HeadPlaces, Place
+from gyrus_review.exports.places import FileLine, HeadPlaces
 from gyrus_review.exports.posting import to_post
 from gyrus_review.tables import digest
 from gyrus_shared.messages.findings import RULES, Finding
@@ -19,7 +19,7 @@ SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 MAX_RESULTS = 5000  # the most that GitHub shows
 
 
-class Rule(NamedTuple):
+class SarifRule(NamedTuple):
     id: str
     level: str
     description: str
@@ -28,7 +28,7 @@ class Rule(NamedTuple):
 
 class Alert(NamedTuple):
     commit: ReviewedCommit
-    rule: Rule
+    rule: SarifRule
     text: str
     file: str | None
     line: int | None
@@ -37,12 +37,12 @@ class Alert(NamedTuple):
 
 
 _VERDICTS = {
-    Verdict.MALICIOUS: Rule("verdict/malicious", "error", "A model found the change to be an attack.", 9.5),
-    Verdict.SUSPICIOUS: Rule("verdict/suspicious", "error", "A model found that the change may be an attack.", 8),
-    Verdict.MAJOR_FLAW: Rule("verdict/major_flaw", "warning", "A model found a serious defect in the change."),
-    Verdict.ERROR: Rule("verdict/error", "warning", "The change should have been judged, and could not be."),
-    Verdict.UNCLEAR: Rule("verdict/unclear", "note", "No model could clear the change."),
-    Verdict.MINOR_FLAW: Rule("verdict/minor_flaw", "note", "A model found a small defect in the change."),
+    Verdict.MALICIOUS: SarifRule("verdict/malicious", "error", "A model found the change to be an attack.", 9.5),
+    Verdict.SUSPICIOUS: SarifRule("verdict/suspicious", "error", "A model found that the change may be an attack.", 8),
+    Verdict.MAJOR_FLAW: SarifRule("verdict/major_flaw", "warning", "A model found a serious defect in the change."),
+    Verdict.ERROR: SarifRule("verdict/error", "warning", "The change should have been judged, and could not be."),
+    Verdict.UNCLEAR: SarifRule("verdict/unclear", "note", "No model could clear the change."),
+    Verdict.MINOR_FLAW: SarifRule("verdict/minor_flaw", "note", "A model found a small defect in the change."),
 }
 _LEVELS = {"broken": "error", "warning": "warning", "info": "note"}
 SIGNAL_SEVERITY = 5.5  # "medium": a signal says where to look, not that something is wrong
@@ -92,7 +92,7 @@ def as_sarif(report: WholeReport, places: HeadPlaces) -> str:
 
 
 def _of_finding(finding: Finding, commit: ReviewedCommit) -> Alert:
-    rule = Rule(f"finding/{finding.rule}", _LEVELS[finding.level], RULES[finding.rule].description)
+    rule = SarifRule(f"finding/{finding.rule}", _LEVELS[finding.level], RULES[finding.rule].description)
     identity = finding.file, finding.line, finding.public and finding.message
     return Alert(commit, rule, finding.message, finding.file, finding.line, identity, is_at_head=True)
 
@@ -104,12 +104,12 @@ def _alerts(commit: ReviewedCommit) -> Iterator[Alert]:
     riskiest = next((change.file for change in commit.changes), None)  # for a signal about the whole commit
     for signal in commit.signals if commit.flagged else ():
         description = f"The commit is flagged, and it tripped the rule {signal.rule}, which needs no model."
-        rule = Rule(f"signal/{signal.rule}", "warning", description, SIGNAL_SEVERITY)
+        rule = SarifRule(f"signal/{signal.rule}", "warning", description, SIGNAL_SEVERITY)
         identity = (signal.file, signal.line, signal.explanation)
         yield Alert(commit, rule, signal.explanation, signal.file or riskiest, signal.line, identity)
 
 
-def _rule(rule: Rule) -> Json:
+def _rule(rule: SarifRule) -> Json:
     security = {"tags": ["security"], "security-severity": str(rule.severity)}
     return {
         "id": rule.id,
@@ -121,7 +121,7 @@ def _rule(rule: Rule) -> Json:
     }
 
 
-def _result(alert: Alert, place: Place) -> Json:
+def _result(alert: Alert, place: FileLine) -> Json:
     commit = alert.commit.commit
     origin = f"commit {commit[:12]}"
     if alert.line and place != (alert.file, alert.line):

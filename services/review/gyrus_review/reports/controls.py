@@ -10,7 +10,7 @@ from gyrus_review import verdicts
 from gyrus_review.report_job import lock_report
 from gyrus_review.reports.reading import find_change, find_report, show
 from gyrus_review.reports.terms import require_spender
-from gyrus_review.tables import Step, report_changes, report_commits, report_exchanges, reports
+from gyrus_review.tables import ReviewStep, report_changes, report_commits, report_exchanges, reports
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden
 from gyrus_shared.jobs.kinds import REPORT
@@ -42,7 +42,7 @@ def rerun(caller: Caller, request: RerunRequest) -> Report:
         row = find_change(db, report.id, request.change_id)
         if not report.models:
             raise Conflict("This report uses no model, and its signals would come out the same.")
-        if row.step in (Step.SCREEN, Step.VERDICT):
+        if row.step in (ReviewStep.SCREEN, ReviewStep.VERDICT):
             raise Conflict("That change is still waiting for its verdict.")
         if report.status in (Status.STOPPED, Status.CAPPED, Status.FAILED):
             raise Conflict(f"The report is {report.status}. Resume it first.")

@@ -8,10 +8,10 @@ from sqlalchemy import Connection
 
 from gyrus_review import exchanges, wording
 from gyrus_review.changes import CommitChanges, load_changes
-from gyrus_review.exchanges import Matter
+from gyrus_review.exchanges import ExchangeKey
+from gyrus_review.failures import Halted
 from gyrus_review.ranges import requested_span
 from gyrus_review.reports.terms import Models, check_terms, choose_models
-from gyrus_review.setbacks import Halted
 from gyrus_review.stages import assessing, deciding, reconciling, screening, surroundings
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict
@@ -32,7 +32,7 @@ _FOLLOW_TOKENS = surroundings.LINKS * (1 + surroundings.FOLLOWED) * (surrounding
 
 
 @dataclass
-class Tally:
+class ChangeCounts:
     changes: int = 0
     reusable: int = 0
     screening: float = 0
@@ -41,7 +41,7 @@ class Tally:
 
 
 def estimate(caller: Caller, request: ReportRequest) -> Estimate:
-    tally = Tally()
+    tally = ChangeCounts()
     with transaction(caller, read_only=True) as db:
         repo = find_repo(db, request.repo)
         check_terms(caller, repo, request)
@@ -75,14 +75,16 @@ def estimate(caller: Caller, request: ReportRequest) -> Estimate:
     )
 
 
-def _count(tally: Tally, db: Connection, repo: Repo, models: Models, commit: CommitChanges) -> None:
+def _count(tally: ChangeCounts, db: Connection, repo: Repo, models: Models, commit: CommitChanges) -> None:
     tally.changes += len(commit.changes)
     diffs = {assessing.change_id(commit.hash, change): change.diff for change in commit.changes}
     message = estimate_tokens(commit.message[: wording.MESSAGE_CHARS])
 
     def unpaid(purpose: Purpose, by: dict[str, str]) -> list[int]:
         """The tokens of each change on which no report has an answer yet."""
-        matters = [Matter(each, wording.reuse_key(by, assessing.content_digest(diff))) for each, diff in diffs.items()]
+        matters = [
+            ExchangeKey(each, wording.reuse_key(by, assessing.content_digest(diff))) for each, diff in diffs.items()
+        ]
         tally.reusable += len(known := exchanges.answered(db, repo.id, purpose, matters))
         return [message + estimate_tokens(diffs[matter.subject]) for matter in matters if matter not in known]
 

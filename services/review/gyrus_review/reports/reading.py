@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, and_, exists, fun
 
 from gyrus_review.findings import counts_of, finding, findings_of, with_findings
 from gyrus_review.stages.assessing import GONE
-from gyrus_review.tables import Step, report_changes, report_commits, report_exchanges, reports
+from gyrus_review.tables import ReviewStep, report_changes, report_commits, report_exchanges, reports
 from gyrus_review.verdicts import failing_levels
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import NotFound
@@ -56,7 +56,7 @@ _REVIEWED = and_(
     commit.assessed,
     commit.error.is_distinct_from(GONE),
     ~exists().where(
-        _waiting.report_id == commit.report_id, _waiting.commit == commit.commit, _waiting.step != Step.DONE.value
+        _waiting.report_id == commit.report_id, _waiting.commit == commit.commit, _waiting.step != ReviewStep.DONE.value
     ),
 )
 
@@ -189,15 +189,17 @@ def _findings_in_words(findings: Counter[Level]) -> str:
 
 
 def _progress(commits: dict[str, int], changes: Sequence[Any], *, is_checked: bool) -> Progress:
-    steps = {step: sum(each.total for each in changes if each.step == step) for step in Step}
+    steps = {step: sum(each.total for each in changes if each.step == step) for step in ReviewStep}
     if commits["assessed"] < commits["total"]:
         return Progress(stage="signals", done=commits["assessed"], total=commits["total"])
     if not is_checked:
         return Progress(stage="findings", done=0, total=commits["total"])
-    if left := steps[Step.SCREEN]:
+    if left := steps[ReviewStep.SCREEN]:
         return Progress(stage="screening", done=sum(steps.values()) - left, total=sum(steps.values()))
-    if left := steps[Step.VERDICT]:
-        done = steps[Step.FAILED] + sum(c.total for c in changes if (c.step, c.judged_by) == (Step.DONE, "writer"))
+    if left := steps[ReviewStep.VERDICT]:
+        done = steps[ReviewStep.FAILED] + sum(
+            c.total for c in changes if (c.step, c.judged_by) == (ReviewStep.DONE, "writer")
+        )
         return Progress(stage="verdicts", done=done, total=done + left)
     left = commits["unreconciled"]
     return Progress(stage="reconciling" if left else None, done=commits["total"] - left, total=commits["total"])

@@ -8,20 +8,20 @@ import structlog
 from gyrus_review.changes import CommitChanges
 from gyrus_review.signals.edits import edits_of
 from gyrus_review.signals.habits import habits_before
+from gyrus_review.signals.matches import RuleMatch
 from gyrus_review.signals.risk import FLAG_AT, Assessment, ChangeRisk, weigh
-from gyrus_review.signals.rules import trips_in
-from gyrus_review.signals.rules.story import story
+from gyrus_review.signals.rules import matches_in
+from gyrus_review.signals.rules.presentation import story
 from gyrus_review.signals.syntax import (
     UNCHECKED,
     Errors,
-    Question,
+    SyntaxQuestion,
     ask_ingest,
     errors_for,
-    parse_trips,
+    parse_matches,
     questions_about,
     too_large_to_ask,
 )
-from gyrus_review.signals.trips import Trip
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Unavailable
 from gyrus_shared.index.repos import Repo
@@ -42,23 +42,23 @@ def assess(caller: Caller, repo: Repo, commits: Sequence[CommitChanges]) -> list
     It opens its own transaction and calls ingest, so call it outside any.
     """
     edits = [edits_of(commit) for commit in commits]
-    trips = list(map(trips_in, commits, edits))
+    matches = list(map(matches_in, commits, edits))
     with transaction(caller, read_only=True) as db:
-        habits = habits_before(db, repo, commits, trips)
+        habits = habits_before(db, repo, commits, matches)
     questions = list(map(questions_about, edits))
     errors = _syntax_errors(caller, repo, [question for asked in questions for question in asked])
 
     assessments = []
-    for commit, edited, found, asked, past in zip(commits, edits, trips, questions, habits, strict=True):
+    for commit, edited, found, asked, past in zip(commits, edits, matches, questions, habits, strict=True):
         is_complete = errors is not None or not asked
-        found.extend(parse_trips(asked, errors or {}) if is_complete else [Trip(UNCHECKED)])
+        found.extend(parse_matches(asked, errors or {}) if is_complete else [RuleMatch(UNCHECKED)])
         found.extend(too_large_to_ask(edited))
         told = [] if is_overlay(commit.hash) else list(story(commit.message, edited, found))  # it has no message yet
         assessments.append(weigh(commit, found + told, past, is_complete=is_complete))
     return assessments
 
 
-def _syntax_errors(caller: Caller, repo: Repo, questions: Sequence[Question]) -> Errors | None:
+def _syntax_errors(caller: Caller, repo: Repo, questions: Sequence[SyntaxQuestion]) -> Errors | None:
     try:
         return errors_for(questions, partial(ask_ingest, caller, repo))
     except Unavailable as error:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from gyrus_review.changes import Change, ChangedFile, CommitChanges, Version
+from gyrus_review.changes import Change, ChangedFile, CommitChanges, FileState
 from gyrus_review.signals.cues import cues_of
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.index.changes import FileChangeKind
@@ -37,7 +37,7 @@ class Row(NamedTuple):
         return len(self.blanked) - len(self.blanked.lstrip())
 
 
-class Hit(NamedTuple):
+class PatternHit(NamedTuple):
     row: Row
     text: str
 
@@ -50,18 +50,18 @@ class Rows(tuple[Row, ...]):
         text = "\n".join(row.code for row in self).lower()
         return text, text.split("\n")
 
-    def hits(self, pattern: re.Pattern[str]) -> list[Hit]:
+    def hits(self, pattern: re.Pattern[str]) -> list[PatternHit]:
         if not self:
             return []
         text, lines = self._lowered
         cued = {at for cue in cues_of(pattern) if cue in text for at, line in enumerate(lines) if cue in line}
-        return [Hit(self[at], found[0]) for at in sorted(cued) for found in pattern.finditer(self[at].code)]
+        return [PatternHit(self[at], found[0]) for at in sorted(cued) for found in pattern.finditer(self[at].code)]
 
 
 @dataclass
 class Edit:
     file: ChangedFile
-    version: Version  # the new one or, once deleted, the old
+    version: FileState  # the new one or, once deleted, the old
     zone: Zone
     changes: list[Change]
     before: Rows = field(default_factory=Rows)  # all the code of the pieces that changed
@@ -82,18 +82,18 @@ class Edit:
     def new_code(self) -> str:
         return code_of(self.file.new)
 
-    def gained(self, pattern: re.Pattern[str]) -> list[Hit]:
+    def gained(self, pattern: re.Pattern[str]) -> list[PatternHit]:
         """Matches beyond those that went: editing a line that opened a socket opens no new one."""
         hits = self.added.hits(pattern)
         return hits and surplus(hits, self.removed.hits(pattern))
 
 
-def surplus(hits: Sequence[Hit], others: Sequence[Hit]) -> list[Hit]:
+def surplus(hits: Sequence[PatternHit], others: Sequence[PatternHit]) -> list[PatternHit]:
     left = Counter(hit.text for hit in others)
     return [hit for hit in hits if not _take(left, hit.text)]
 
 
-def code_of(version: Version | None) -> str:
+def code_of(version: FileState | None) -> str:
     return "".join(without_comments(piece.text, version.language) for piece in _pieces(version)) if version else ""
 
 
@@ -149,11 +149,11 @@ def _edit(file: ChangedFile, changes: list[Change], imported: set[str]) -> Edit:
     return edit
 
 
-def _pieces(version: Version | None) -> Sequence[Piece]:
+def _pieces(version: FileState | None) -> Sequence[Piece]:
     return version.document.pieces if version and version.document else []
 
 
-def _rows(edit: Edit, version: Version | None, unchanged: Counter[Piece], *, is_old: bool) -> Iterator[Row]:
+def _rows(edit: Edit, version: FileState | None, unchanged: Counter[Piece], *, is_old: bool) -> Iterator[Row]:
     if not (version and version.document):
         return
     owners = {
@@ -180,7 +180,7 @@ def _rows(edit: Edit, version: Version | None, unchanged: Counter[Piece], *, is_
             place += bool(code)
 
 
-def _runs_on_import(piece: Piece, version: Version) -> bool:
+def _runs_on_import(piece: Piece, version: FileState) -> bool:
     if version.language == "go":
         return piece.symbol == "init" or piece.kind == "variable"
     return piece.kind in ("file", "variable", "constant")

@@ -1,4 +1,4 @@
-"""How usual each kind of trip is among a commit's ancestors."""
+"""How usual each kind of match is among a commit's ancestors."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,8 +10,8 @@ from sqlalchemy import Connection, func, select, tuple_
 
 from gyrus_review.changes import CommitChanges, load_changes
 from gyrus_review.signals.edits import edits_of
-from gyrus_review.signals.rules import trips_in
-from gyrus_review.signals.trips import Trip
+from gyrus_review.signals.matches import RuleMatch
+from gyrus_review.signals.rules import matches_in
 from gyrus_shared.cache import Cache
 from gyrus_shared.database import among
 from gyrus_shared.index.commit_graph import newest_first
@@ -21,7 +21,7 @@ from gyrus_shared.tables.index import commits, file_changes
 
 ANCESTORS = 200  # enough to tell yearly from weekly, and read in a second or two
 BULK_FILES = 100  # a larger ancestor is an import or a sweep: slow to read, and no sample of everyday work
-# With no history, each trip is taken to come once in so many commits, and has just its rule's weight.
+# With no history, each match is taken to come once in so many commits, and has just its rule's weight.
 PRIOR_COMMITS = 50
 # A habit can be built on purpose, so it never excuses much; and most things are rare, so rarity never proves much.
 LEAST_SURPRISE, MOST_SURPRISE = 0.5, 1.3
@@ -37,9 +37,9 @@ class Habits:
     commits: int = 0
     days: Mapping[Trait, int] = field(default_factory=dict)  # by day, so that a burst of commits makes no habit
 
-    def surprise(self, trip: Trip) -> float:
-        """How many times over the trip counts."""
-        rate = (self.days.get(_trait(trip), 0) + 1) / (self.commits + PRIOR_COMMITS)
+    def surprise(self, match: RuleMatch) -> float:
+        """How many times over the match counts."""
+        rate = (self.days.get(_trait(match), 0) + 1) / (self.commits + PRIOR_COMMITS)
         return min(MOST_SURPRISE, max(LEAST_SURPRISE, float((rate * PRIOR_COMMITS) ** -0.5)))
 
 
@@ -55,13 +55,13 @@ _remembered = Cache[tuple[int, int, int, str], frozenset[Trait]](MAX_REMEMBERED)
 
 
 def habits_before(
-    db: Connection, repo: Repo, batch: Sequence[CommitChanges], trips: Sequence[Sequence[Trip]]
+    db: Connection, repo: Repo, batch: Sequence[CommitChanges], matches: Sequence[Sequence[RuleMatch]]
 ) -> list[Habits]:
-    """For each commit. `trips` are theirs: commits of one batch are mostly each other's ancestors."""
+    """For each commit. `matches` are theirs: commits of one batch are mostly each other's ancestors."""
     graph = _PagedCommits(db, repo)
     # Newest first: the page of the graph that it reads then serves the others too.
     lines = [list(islice(graph.ancestors(commit.parents), ANCESTORS)) for commit in batch[::-1]][::-1]
-    known = {c.hash: _traits(found) for c, found in zip(batch, trips, strict=True) if len(c.files) <= BULK_FILES}
+    known = {c.hash: _traits(found) for c, found in zip(batch, matches, strict=True) if len(c.files) <= BULK_FILES}
     traits = _traits_of(db, repo, {ancestor for line in lines for ancestor in line}, known)
     habits = []
     for line in lines:
@@ -86,18 +86,18 @@ def _traits_of(
         ordered = list(db.scalars(by_rank.order_by(commits.c.rank)))
         for start in range(0, len(ordered), LOADED_AT_ONCE):
             for commit in load_changes(db, repo, ordered[start : start + LOADED_AT_ONCE]):
-                traits[commit.hash] = _traits(trips_in(commit, edits_of(commit)))
+                traits[commit.hash] = _traits(matches_in(commit, edits_of(commit)))
     for remembered, found in traits.items():
         _remembered.put((*index, remembered), found)
     return traits
 
 
-def _traits(trips: Iterable[Trip]) -> frozenset[Trait]:
-    return frozenset(map(_trait, trips))
+def _traits(matches: Iterable[RuleMatch]) -> frozenset[Trait]:
+    return frozenset(map(_trait, matches))
 
 
-def _trait(trip: Trip) -> Trait:
-    return trip.rule.name, trip.edit.zone if trip.edit else ""
+def _trait(match: RuleMatch) -> Trait:
+    return match.rule.name, match.edit.zone if match.edit else ""
 
 
 class _PagedCommits:

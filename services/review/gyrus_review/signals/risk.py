@@ -1,4 +1,4 @@
-"""How trips become signals, and signals add up to a risk."""
+"""How matches become signals, and signals add up to a risk."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -7,12 +7,12 @@ from math import prod
 
 from gyrus_review.changes import CommitChanges
 from gyrus_review.signals.habits import Habits
+from gyrus_review.signals.matches import GRAVE, RuleMatch
 from gyrus_review.signals.rules.concealment import INVISIBLE
-from gyrus_review.signals.trips import GRAVE, Trip
 from gyrus_shared.messages.signals import Signal
 
 FLAG_AT = 0.5
-# Each further rule counts for this share of the one before. Rules overlap, and a large honest commit trips many.
+# Each further rule counts for this share of the one before. Rules overlap, and a large honest commit matches many.
 FURTHER = 0.7
 QUOTE_CHARS = 160
 DETAIL_CHARS = 60
@@ -37,12 +37,14 @@ class Assessment:
         return self.risk >= FLAG_AT
 
 
-def weigh(commit: CommitChanges, trips: Iterable[Trip], habits: Habits, *, is_complete: bool = True) -> Assessment:
-    heaviest: dict[str | None, dict[str, tuple[float, Trip]]] = defaultdict(dict)  # by change, then by rule
-    for trip in trips:
-        weight, by_rule = _weight(trip, habits), heaviest[_change_of(trip)]
-        if trip.rule.name not in by_rule or weight > by_rule[trip.rule.name][0]:
-            by_rule[trip.rule.name] = weight, trip
+def weigh(
+    commit: CommitChanges, matches: Iterable[RuleMatch], habits: Habits, *, is_complete: bool = True
+) -> Assessment:
+    heaviest: dict[str | None, dict[str, tuple[float, RuleMatch]]] = defaultdict(dict)  # by change, then by rule
+    for match in matches:
+        weight, by_rule = _weight(match, habits), heaviest[_change_of(match)]
+        if match.rule.name not in by_rule or weight > by_rule[match.rule.name][0]:
+            by_rule[match.rule.name] = weight, match
     signals = {
         key: tuple(sorted((_signal(*weighed) for weighed in by_rule.values()), key=lambda s: (-s.weight, s.rule)))
         for key, by_rule in heaviest.items()
@@ -59,28 +61,28 @@ def risk_of(signals: Iterable[Signal]) -> float:
     return round(1 - prod(1 - weight * FURTHER**place for place, weight in enumerate(weights)), 3)
 
 
-def _weight(trip: Trip, habits: Habits) -> float:
-    surprise = habits.surprise(trip) if trip.rule.is_habitual and trip.rule.weight < GRAVE else 1
-    return round(float(1 - (1 - trip.weight) ** surprise), 3)
+def _weight(match: RuleMatch, habits: Habits) -> float:
+    surprise = habits.surprise(match) if match.rule.is_habitual and match.rule.weight < GRAVE else 1
+    return round(float(1 - (1 - match.weight) ** surprise), 3)
 
 
-def _change_of(trip: Trip) -> str | None:
-    if trip.row:
-        return trip.row.change
-    if trip.edit is None:
+def _change_of(match: RuleMatch) -> str | None:
+    if match.row:
+        return match.row.change
+    if match.edit is None:
         return None
     # What no line shows belongs to the change that says it in a note.
-    return next((c for c in trip.edit.changes if c.note), trip.edit.changes[0]).key
+    return next((c for c in match.edit.changes if c.note), match.edit.changes[0]).key
 
 
-def _signal(weight: float, trip: Trip) -> Signal:
-    row = trip.row
-    start = max(0, row.text.find(trip.detail) - QUOTE_CHARS // 3) if row and len(row.text) > QUOTE_CHARS else 0
+def _signal(weight: float, match: RuleMatch) -> Signal:
+    row = match.row
+    start = max(0, row.text.find(match.detail) - QUOTE_CHARS // 3) if row and len(row.text) > QUOTE_CHARS else 0
     return Signal(
-        rule=trip.rule.name,
-        explanation=trip.rule.explanation.format(_visible(trip.detail[:DETAIL_CHARS])),
+        rule=match.rule.name,
+        explanation=match.rule.explanation.format(_visible(match.detail[:DETAIL_CHARS])),
         weight=weight,
-        file=trip.edit.file.path if trip.edit else None,
+        file=match.edit.file.path if match.edit else None,
         line=row.number if row else None,
         quote=_visible(row.text[start : start + QUOTE_CHARS].strip(" \t"))[:QUOTE_CHARS] if row else "",
     )

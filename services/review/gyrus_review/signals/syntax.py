@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from gyrus_review.changes import ChangeKind
 from gyrus_review.signals.edits import Edit, Row
+from gyrus_review.signals.matches import FAINT, FAIR, GRAVE, NOTE, WEAK, Rule, RuleMatch
 from gyrus_review.signals.probes import outside_conditionals, probes_in
-from gyrus_review.signals.trips import FAINT, FAIR, GRAVE, NOTE, WEAK, Rule, Trip
 from gyrus_review.signals.zones import SHIPPED, Zone
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.messages.calls import Caller
@@ -43,7 +43,7 @@ Errors = Mapping[Snippet, list[int] | None]
 Parse = Callable[[Iterable[Snippet]], Errors]
 
 
-class Question(NamedTuple):
+class SyntaxQuestion(NamedTuple):
     rule: Rule
     edit: Edit
     first_line: int
@@ -65,36 +65,36 @@ class _Pair(NamedTuple):
         return max(len(self.old), len(self.new)) <= MAX_SNIPPET_CHARS
 
 
-def questions_about(edits: Sequence[Edit]) -> list[Question]:
+def questions_about(edits: Sequence[Edit]) -> list[SyntaxQuestion]:
     return [question for edit in filter(_may_break, edits) for question in _questions(edit)]
 
 
-def too_large_to_ask(edits: Sequence[Edit]) -> list[Trip]:
+def too_large_to_ask(edits: Sequence[Edit]) -> list[RuleMatch]:
     edited = filter(_may_break, edits)
-    return [Trip(_TOO_LARGE, edit) for edit in edited if not all(pair.fits for pair in _pairs(edit))]
+    return [RuleMatch(_TOO_LARGE, edit) for edit in edited if not all(pair.fits for pair in _pairs(edit))]
 
 
-def errors_for(questions: Sequence[Question], parse: Parse) -> Errors:
+def errors_for(questions: Sequence[SyntaxQuestion], parse: Parse) -> Errors:
     """Nearly all new text parses, and then the old need not be."""
     errors = parse(question.new for question in questions)
     return {**errors, **parse(old for question in questions if errors[question.new] != [] for old in question.old)}
 
 
-def parse_trips(questions: Sequence[Question], errors: Errors) -> Iterator[Trip]:
+def parse_matches(questions: Sequence[SyntaxQuestion], errors: Errors) -> Iterator[RuleMatch]:
     for rule, edit, first_line, new, old in questions:
         if rule == _PROBE:
-            yield Trip(_PROBE_CHANGED, edit, _row_at(edit, first_line))
+            yield RuleMatch(_PROBE_CHANGED, edit, _row_at(edit, first_line))
         if (lines := errors[new]) == [] or any(errors[snippet] is None for snippet in old):
             continue
         if lines is None:
-            yield Trip(_HANGS, edit)
+            yield RuleMatch(_HANGS, edit)
         elif rule == _PROBE:
             certain = outside_conditionals(new.text, lines)
             tolerated = max((len(outside_conditionals(was.text, errors[was] or [])) for was in old), default=0)
             row = _row_at(edit, first_line + (certain or lines)[0] - 1)
-            yield Trip(_PROBE if len(certain) > tolerated else _PROBE_BRANCH, edit, row)
+            yield RuleMatch(_PROBE if len(certain) > tolerated else _PROBE_BRANCH, edit, row)
         elif not errors[old[0]]:  # a grammar that stumbled over the old text says nothing about the new
-            yield Trip(rule, edit, _row_at(edit, first_line + lines[0] - 1))
+            yield RuleMatch(rule, edit, _row_at(edit, first_line + lines[0] - 1))
 
 
 def ask_ingest(caller: Caller, repo: Repo, snippets: Iterable[Snippet]) -> Errors:
@@ -110,7 +110,7 @@ def _may_break(edit: Edit) -> bool:
     return is_code and bool(edit.removed or any(row.code for row in edit.written))  # a space can break it
 
 
-def _questions(edit: Edit) -> Iterator[Question]:
+def _questions(edit: Edit) -> Iterator[SyntaxQuestion]:
     old, new = edit.file.old, edit.file.new
     if not (new and new.document):
         return
@@ -120,18 +120,18 @@ def _questions(edit: Edit) -> Iterator[Question]:
         replaced = tuple(Snippet(language="c", text=text) for text in sorted(before - {probe.text for probe in after}))
         for probe in after:
             if probe.text not in before:
-                yield Question(_PROBE, edit, probe.line, Snippet(language="c", text=probe.text), replaced)
+                yield SyntaxQuestion(_PROBE, edit, probe.line, Snippet(language="c", text=probe.text), replaced)
     for pair in _pairs(edit):
         if pair.fits:
             was, now = (Snippet(language=pair.language, text=text) for text in (pair.old, pair.new))
-            yield Question(pair.rule, edit, pair.first_line, now, (was,))
+            yield SyntaxQuestion(pair.rule, edit, pair.first_line, now, (was,))
 
 
 def _pairs(edit: Edit) -> list[_Pair]:
     old, new = edit.file.old, edit.file.new
     if not (old and new and new.document and new.language and old.language == new.language):
         return []
-    if new.language in ("c", "cpp"):  # macros trip a grammar somewhere in most files, but in few functions
+    if new.language in ("c", "cpp"):  # macros confuse a grammar somewhere in most files, but in few functions
         functions = (c for c in edit.changes if c.kind == ChangeKind.UPDATED and c.symbol_kind == "function")
         return [_Pair(_BROKEN_C, c.start_line or 1, new.language, c.old_text, c.new_text) for c in functions]
     language = LANGUAGES[new.language]

@@ -3,7 +3,7 @@
 import re
 from enum import StrEnum
 
-from gyrus_review.changes import Version
+from gyrus_review.changes import FileState
 from gyrus_review.changes.model import EXECUTABLE_MODE
 from gyrus_shared.source import conventions
 from gyrus_shared.source.roles import WITHOUT_CONTEXT, Role
@@ -48,7 +48,7 @@ _PROSE = re.compile(r"\.(?:md|mdx|markdown|rst|txt|adoc|tex|texi|pod|pot?|[1-9])
 _DATA = re.compile(r"\.(?:jsonc?|jsonl|xml|xsd|csv|tsv|svg|css|scss|map|snap|pem|crt|golden|xlf|xliff)$|/\.\w+ignore$")
 
 
-def zone_of(version: Version) -> Zone:
+def zone_of(version: FileState) -> Zone:
     """A name can make text prose or data, but never a program: code under `docs/` is still code.
 
     It reads no .gitattributes and no manifest, since the change under review could have written them.
@@ -75,7 +75,7 @@ def zone_of(version: Version) -> Zone:
     return Zone.TEST if is_aside else Zone.SOURCE
 
 
-def _is_notice(version: Version, role: Role) -> bool:
+def _is_notice(version: FileState, role: Role) -> bool:
     """Such as NOTICE, Authors or COPYING.LIB. A program in an unknown language seldom has two of these traits."""
     stem, dot, _ = version.path.rpartition("/")[2].partition(".")
     traits = [stem.isupper(), not dot, role != Role.SOURCE]

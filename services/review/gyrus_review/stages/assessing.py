@@ -7,10 +7,10 @@ from sqlalchemy import Connection, bindparam, exists, insert, literal, or_, sele
 
 from gyrus_review import metrics, verdicts
 from gyrus_review.changes import Change, CommitChanges, load_changes
+from gyrus_review.failures import Halted, Postponed
 from gyrus_review.report_job import ReportJob
-from gyrus_review.setbacks import Halted, Postponed
 from gyrus_review.signals import RULES_VERSION, Assessment, assess
-from gyrus_review.tables import Step, digest, report_changes, report_commits
+from gyrus_review.tables import ReviewStep, digest, report_changes, report_commits
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import NotReady
 from gyrus_shared.index.commits import CommitState
@@ -106,7 +106,12 @@ def _reuse(db: Connection, job: ReportJob, basis: str, batch: Sequence[str]) -> 
     }
     for source in {row.report_id for row in found.values()}:
         change, theirs = report_changes.c, [row.commit for row in found.values() if row.report_id == source]
-        own = (literal(job.repo.id), literal(job.report.id), literal(Step.DONE.value), change.signal_risk.label("r"))
+        own = (
+            literal(job.repo.id),
+            literal(job.report.id),
+            literal(ReviewStep.DONE.value),
+            change.signal_risk.label("r"),
+        )
         copied = select(*own, *change[_OF_CHANGE]).where(change.report_id == source, among(change.commit, theirs))
         db.execute(insert(report_changes).from_select(["repo_id", "report_id", "step", "risk", *_OF_CHANGE], copied))
     if found:
@@ -166,5 +171,5 @@ def _change_row(change: Change, found: Assessment) -> dict[str, Any]:
         "signals": [signal.model_dump() for signal in risk.signals],
         "signal_risk": risk.risk,
         "risk": risk.risk,
-        "step": Step.DONE.value,
+        "step": ReviewStep.DONE.value,
     }

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, insert, select
 from gyrus_review import verdicts
 from gyrus_review.report_job import ReportJob
 from gyrus_review.stages.assessing import PATIENCE
-from gyrus_review.tables import Step, report_changes, report_commits, report_findings, reports
+from gyrus_review.tables import ReviewStep, report_changes, report_commits, report_findings, reports
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, NotFound, Unavailable
 from gyrus_shared.index.commit_graph import CommitGraph, load_commit_graph
@@ -25,7 +25,7 @@ WAIT_SECONDS = 3  # for that analysis, before other reports get their turn
 UNCHECKED = "Findings could not be looked for."
 
 
-class Run(NamedTuple):
+class CommitRun(NamedTuple):
     """Commits that follow each other. A range is one; a list of commits may be several."""
 
     base: str
@@ -39,7 +39,7 @@ def find_findings(job: ReportJob) -> bool:
             return False
         runs = _runs(db, job)
     warnings = [f"Findings cover only the newest {MAX_RUNS} runs of commits."] * (len(runs) > MAX_RUNS)
-    replies, error = list[tuple[Run, Checked]](), None
+    replies, error = list[tuple[CommitRun, Checked]](), None
     try:
         replies = [(run, _check(job, run)) for run in runs[:MAX_RUNS]]
     except Unavailable as outage:
@@ -56,7 +56,7 @@ def find_findings(job: ReportJob) -> bool:
     return True
 
 
-def runs_of(parents: Mapping[str, Sequence[str]], graph: CommitGraph[str]) -> list[Run]:
+def runs_of(parents: Mapping[str, Sequence[str]], graph: CommitGraph[str]) -> list[CommitRun]:
     """Newest first. `parents` has the report's commits, oldest first. A run with no indexed base is left out."""
     runs, seen = [], set[str]()
     for head in (commit for commit in reversed([*parents]) if commit not in seen):
@@ -74,17 +74,17 @@ def runs_of(parents: Mapping[str, Sequence[str]], graph: CommitGraph[str]) -> li
         for later in graph.in_order(outside) if len(outside) > 1 else ():
             base = later if base in graph.ancestors([later]) else base
         if base in graph.parents:
-            runs.append(Run(base, head, commits))
+            runs.append(CommitRun(base, head, commits))
     return runs
 
 
-def _runs(db: Connection, job: ReportJob) -> list[Run]:
+def _runs(db: Connection, job: ReportJob) -> list[CommitRun]:
     commit = report_commits.c
     query = select(commit.commit, commit.parents).where(commit.report_id == job.report.id).order_by(commit.position)
     return runs_of(dict(db.execute(query).all()), load_commit_graph(db, job.repo.id))
 
 
-def _check(job: ReportJob, run: Run) -> Checked:
+def _check(job: ReportJob, run: CommitRun) -> Checked:
     request = CheckRequest(repo=job.repo.name, at=run.head, from_commit=run.base)
     try:
         caller = job.caller.model_copy(update={"repo_ids": None, "patience": WAIT_SECONDS})
@@ -93,7 +93,7 @@ def _check(job: ReportJob, run: Run) -> Checked:
         return Checked(found=[], warnings=[f"{UNCHECKED} {error}"])
 
 
-def _rows(db: Connection, job: ReportJob, run: Run, findings: Sequence[Found]) -> list[dict[str, Any]]:
+def _rows(db: Connection, job: ReportJob, run: CommitRun, findings: Sequence[Found]) -> list[dict[str, Any]]:
     """Each goes to the newest change of its symbol, or else of its file."""
     change, commit = report_changes.c, report_commits.c
     files = {found.changed_file for found in findings}
@@ -119,4 +119,4 @@ def _send_to_models(db: Connection, job: ReportJob, rows: Sequence[dict[str, Any
     if list(job.report.models) == ["writer"]:
         change, broken = report_changes.c, {row["change_id"] for row in rows if RULES[row["rule"]].level == "broken"}
         unread = change.report_id == job.report.id, among(change.id, broken), change.judged_by.is_(None)
-        db.execute(report_changes.update().where(*unread).values(step=Step.VERDICT.value))
+        db.execute(report_changes.update().where(*unread).values(step=ReviewStep.VERDICT.value))

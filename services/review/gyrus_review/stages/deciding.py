@@ -7,13 +7,13 @@ from typing import Any
 from sqlalchemy import Row, func, select
 
 from gyrus_review import exchanges, metrics, verdicts, wording
-from gyrus_review.exchanges import Matter
+from gyrus_review.exchanges import ExchangeKey
+from gyrus_review.failures import ModelFailure, raise_if_stuck
 from gyrus_review.report_job import ReportJob
-from gyrus_review.setbacks import Setback, raise_if_stuck
 from gyrus_review.stages.assessing import MAX_DIFF_CHARS
 from gyrus_review.stages.queue import findings_for, waiting_for
 from gyrus_review.stages.surroundings import surroundings
-from gyrus_review.tables import Step, report_changes, report_commits
+from gyrus_review.tables import ReviewStep, report_changes, report_commits
 from gyrus_review.verdicts import Values
 from gyrus_review.wording import Ruling
 from gyrus_shared.database import transaction
@@ -32,7 +32,7 @@ TOO_LARGE = "The change is too large for the writer to read whole (GYRUS_WRITER_
 
 
 def decide(job: ReportJob) -> bool:
-    if not (batch := waiting_for(job, Step.VERDICT, BATCH, MAX_DIFF_CHARS)):
+    if not (batch := waiting_for(job, ReviewStep.VERDICT, BATCH, MAX_DIFF_CHARS)):
         return False
     with ThreadPoolExecutor(CALLS_AT_ONCE, "review-verdict") as threads:
         raise_if_stuck(threads.map(partial(_decide, job), batch))
@@ -54,8 +54,8 @@ def ruled(change: Row[Any], ruling: Ruling, *, is_whole: bool) -> Values:
     return verdicts.judged(change, verdict, "writer", reason)
 
 
-def _decide(job: ReportJob, change: Row[Any]) -> Setback | None:
-    """Stores the outcome at once, so that a worker's death loses none. Gives the setback if the change still waits."""
+def _decide(job: ReportJob, change: Row[Any]) -> ModelFailure | None:
+    """Stores the outcome at once, so that a worker's death loses none. Gives the failure if the change still waits."""
     writer = exchanges.model_for("writer")
     room = room_for_data(writer, wording.VERDICT)
     core = [wording.message_block(change.message), *_noticed(change)]
@@ -64,14 +64,18 @@ def _decide(job: ReportJob, change: Row[Any]) -> Setback | None:
     diff, is_whole = _diff_block(change, room - sum(block.tokens for block in core))
     models = {role: exchanges.model_for(role).model for role in job.report.models}
     content = wording.with_findings(change.digest if is_whole else diff.text, findings)
-    matter = Matter(change.id, wording.reuse_key(models, content))
+    matter = ExchangeKey(change.id, wording.reuse_key(models, content))
 
     ruling = _ruling(job, change, matter, [*core, diff], room)
-    if isinstance(ruling, Setback):
+    if isinstance(ruling, ModelFailure):
         values = verdicts.set_back(change, ruling)
     else:
         values = ruled(change, ruling, is_whole=is_whole)
-        values |= {"step": Step.DONE.value, "ruling": ruling.model_dump(), "error": None if is_whole else TOO_LARGE}
+        values |= {
+            "step": ReviewStep.DONE.value,
+            "ruling": ruling.model_dump(),
+            "error": None if is_whole else TOO_LARGE,
+        }
     with job.transaction() as db:
         verdicts.store(db, job.report.id, {change.id: values}, [change.commit])
         if "step" in values:
@@ -82,13 +86,15 @@ def _decide(job: ReportJob, change: Row[Any]) -> Setback | None:
                 .values(unreconciled=True, attempts=0)
             )
             metrics.VERDICTS.labels(values["verdict"]).inc()
-    return ruling if isinstance(ruling, Setback) and "step" not in values else None
+    return ruling if isinstance(ruling, ModelFailure) and "step" not in values else None
 
 
-def _ruling(job: ReportJob, change: Row[Any], matter: Matter, core: list[Block], room: int) -> Ruling | Setback:
+def _ruling(
+    job: ReportJob, change: Row[Any], matter: ExchangeKey, core: list[Block], room: int
+) -> Ruling | ModelFailure:
     if known := wording.parse_reply(exchanges.recall(job, "verdict", [matter]).get(matter, ""), Ruling):
         return known
-    if isinstance(around := surroundings(job, change, matter), Setback):
+    if isinstance(around := surroundings(job, change, matter), ModelFailure):
         return around
     context = [*wording.within(SURROUNDINGS_TOKENS, around), *wording.within(SIBLINGS_TOKENS, _siblings(job, change))]
     data = [*core, *wording.within(room - sum(block.tokens for block in core), context)]

@@ -7,14 +7,14 @@ from sqlalchemy import Row, and_, func, or_, select
 
 from gyrus_review.findings import for_models
 from gyrus_review.report_job import ReportJob
-from gyrus_review.tables import Step, report_changes, report_commits
+from gyrus_review.tables import ReviewStep, report_changes, report_commits
 from gyrus_review.verdicts import DOUBT_AT
 from gyrus_review.wording import MESSAGE_CHARS
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.findings import Finding
 
 
-def waiting_for(job: ReportJob, step: Step, limit: int, diff_chars: int) -> Sequence[Any]:
+def waiting_for(job: ReportJob, step: ReviewStep, limit: int, diff_chars: int) -> Sequence[Any]:
     """Riskiest first, so that a cap cuts off what matters least; those that have failed before come last."""
     change, commit = report_changes.c, report_commits.c
     query = (

@@ -8,13 +8,13 @@ from typing import Any
 from sqlalchemy import Row, func, select
 
 from gyrus_review import exchanges, verdicts, wording
-from gyrus_review.exchanges import Matter
+from gyrus_review.exchanges import ExchangeKey
+from gyrus_review.failures import ModelFailure, raise_if_stuck
 from gyrus_review.report_job import ReportJob
-from gyrus_review.setbacks import Setback, raise_if_stuck
 from gyrus_review.stages.deciding import BATCH, CALLS_AT_ONCE, room_for_data, ruled
-from gyrus_review.tables import Step, report_changes, report_commits
+from gyrus_review.tables import ReviewStep, report_changes, report_commits
 from gyrus_review.verdicts import Values
-from gyrus_review.wording import Reconciliation, Revision, Ruling
+from gyrus_review.wording import Reconciliation, RevisedVerdict, Ruling
 from gyrus_shared.database import transaction
 from gyrus_shared.messages.review import Verdict
 from gyrus_shared.messages.writer import Block
@@ -36,7 +36,7 @@ def reconcile(job: ReportJob) -> bool:
     return bool(batch)
 
 
-def revised(change: Row[Any], revision: Revision | None, *, was_shown: bool) -> Values:
+def revised(change: Row[Any], revision: RevisedVerdict | None, *, was_shown: bool) -> Values:
     """Any verdict can be raised. One is lowered only with its diff in view, and never from suspicious or worse."""
     is_whole = change.error is None
     own = ruled(change, Ruling(**change.ruling), is_whole=is_whole)
@@ -49,13 +49,13 @@ def revised(change: Row[Any], revision: Revision | None, *, was_shown: bool) -> 
     return ruled(change, revision.model_copy(update={"reason": reason}), is_whole=is_whole)
 
 
-def _reconcile(job: ReportJob, commit: Row[Any]) -> Setback | None:
+def _reconcile(job: ReportJob, commit: Row[Any]) -> ModelFailure | None:
     changes = _ruled_on(job, commit.commit)
-    outcome: Reconciliation | Setback | None = None
+    outcome: Reconciliation | ModelFailure | None = None
     shown: set[str] = set()
     if len(changes) > 1 and any(change.ruling["verdict"] != Verdict.BENIGN for change in changes):
         data, shown = _data(commit.message, changes)
-        matter = Matter(commit.commit, wording.reuse_key({"writer": exchanges.model_for("writer").model}, data))
+        matter = ExchangeKey(commit.commit, wording.reuse_key({"writer": exchanges.model_for("writer").model}, data))
         known = wording.parse_reply(exchanges.recall(job, "reconcile", [matter]).get(matter, ""), Reconciliation)
         outcome = known or exchanges.ask_writer(job, "reconcile", matter, wording.RECONCILE, data, Reconciliation)
 
@@ -74,12 +74,12 @@ def _reconcile(job: ReportJob, commit: Row[Any]) -> Setback | None:
         )
         # A change that is being run again gets a verdict of its own first.
         done = select(change.id).where(
-            change.report_id == job.report.id, change.commit == commit.commit, change.step == Step.DONE.value
+            change.report_id == job.report.id, change.commit == commit.commit, change.step == ReviewStep.DONE.value
         )
         still = set(db.scalars(done))
         updates = {c.id: revised(c, revisions.get(c.id), was_shown=c.id in shown) for c in changes if c.id in still}
         verdicts.store(db, job.report.id, updates, [commit.commit])
-    return outcome if isinstance(outcome, Setback) and "attempts" in values else None
+    return outcome if isinstance(outcome, ModelFailure) and "attempts" in values else None
 
 
 def _ruled_on(job: ReportJob, commit: str) -> Sequence[Any]:

@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import Row
 
 from gyrus_review import exchanges, metrics, verdicts, wording
-from gyrus_review.exchanges import Heard, Matter
+from gyrus_review.exchanges import ExchangeKey, JudgeAnswers
+from gyrus_review.failures import FailureKind, ModelFailure, raise_if_stuck
 from gyrus_review.report_job import ReportJob
-from gyrus_review.setbacks import Kind, Setback, raise_if_stuck
 from gyrus_review.stages.queue import findings_for, nonce_of, waiting_for
-from gyrus_review.tables import Step
+from gyrus_review.tables import ReviewStep
 from gyrus_review.verdicts import Values
 from gyrus_shared.messages.findings import Finding
 from gyrus_shared.messages.review import Screening, Verdict
@@ -19,20 +19,24 @@ BATCH = 100
 BATCH_CHARS = 200_000  # of diffs, each of which is sent three times: about two seconds of the judge's rate
 MAX_DIFF_CHARS = 40_000
 
-TOO_LARGE = Setback(Kind.PERMANENT, "The change is too large for the judge to read whole.")
+TOO_LARGE = ModelFailure(FailureKind.PERMANENT, "The change is too large for the judge to read whole.")
 
 
 def screen(job: ReportJob) -> bool:
-    if not (batch := _one_call(waiting_for(job, Step.SCREEN, BATCH, MAX_DIFF_CHARS + 1))):
+    if not (batch := _one_call(waiting_for(job, ReviewStep.SCREEN, BATCH, MAX_DIFF_CHARS + 1))):
         return False
     models = {"judge": exchanges.model_for("judge").model}
     findings = findings_for(job, batch)
     readable = {
-        Matter(change.id, wording.reuse_key(models, wording.with_findings(change.digest, findings[change.id]))): change
+        ExchangeKey(
+            change.id, wording.reuse_key(models, wording.with_findings(change.digest, findings[change.id]))
+        ): change
         for change in batch
         if len(change.diff) <= MAX_DIFF_CHARS and not change.opaque
     }
-    heard = {matter: Heard(answers, None) for matter, answers in exchanges.recall(job, "screen", [*readable]).items()}
+    heard = {
+        matter: JudgeAnswers(answers, None) for matter, answers in exchanges.recall(job, "screen", [*readable]).items()
+    }
     if asked := {
         matter: wording.screening_questions(change.message, wording.place_of(change), change.diff, findings[change.id])
         for matter, change in readable.items()
@@ -40,11 +44,13 @@ def screen(job: ReportJob) -> bool:
     }:
         heard |= exchanges.ask_judge(job, "screen", wording.judge_state(nonce_of(batch[0])), asked)
 
-    by_id = {change.id: Heard({}, TOO_LARGE) for change in batch} | {m.subject: each for m, each in heard.items()}
+    by_id = {change.id: JudgeAnswers({}, TOO_LARGE) for change in batch} | {
+        m.subject: each for m, each in heard.items()
+    }
     updates = {change.id: _outcome(job.report, change, by_id[change.id], findings[change.id]) for change in batch}
     with job.transaction() as db:
         verdicts.store(db, job.report.id, updates, {change.commit for change in batch})
-    raise_if_stuck(None if "step" in values else by_id[change_id].setback for change_id, values in updates.items())
+    raise_if_stuck(None if "step" in values else by_id[change_id].failure for change_id, values in updates.items())
     return True
 
 
@@ -59,19 +65,22 @@ def _one_call(waiting: Sequence[Row[Any]]) -> list[Row[Any]]:
     return batch
 
 
-def _outcome(report: Any, change: Row[Any], heard: Heard, findings: Sequence[Finding]) -> Values:
-    to_writer = {"step": Step.VERDICT.value, "attempts": 0} if "writer" in report.models else None
-    if heard.setback and heard.setback.kind == Kind.PERMANENT and to_writer:
+def _outcome(report: Any, change: Row[Any], heard: JudgeAnswers, findings: Sequence[Finding]) -> Values:
+    to_writer = {"step": ReviewStep.VERDICT.value, "attempts": 0} if "writer" in report.models else None
+    if heard.failure and heard.failure.kind == FailureKind.PERMANENT and to_writer:
         return to_writer
     if change.opaque:
         unread = verdicts.judged(change, Verdict.UNCLEAR, None, "Its content is not text that a model could read.")
-        return unread | {"step": Step.DONE.value}
-    if heard.setback:
-        return verdicts.set_back(change, heard.setback)
+        return unread | {"step": ReviewStep.DONE.value}
+    if heard.failure:
+        return verdicts.set_back(change, heard.failure)
 
     is_broken = any(each.level == "broken" for each in findings)
     verdict, reason = verdicts.by_judge(Screening(**heard.answers), is_doubted=change.is_doubted, is_broken=is_broken)
-    values = verdicts.judged(change, verdict, "judge", reason) | {"screening": heard.answers, "step": Step.DONE.value}
+    values = verdicts.judged(change, verdict, "judge", reason) | {
+        "screening": heard.answers,
+        "step": ReviewStep.DONE.value,
+    }
     if to_writer and (verdict != Verdict.BENIGN or report.thorough or change.reruns):
         return values | to_writer
     metrics.VERDICTS.labels(verdict).inc()

@@ -13,9 +13,9 @@ from pydantic import ValidationError
 from sqlalchemy import Row
 
 from gyrus_review import exchanges, wording
-from gyrus_review.exchanges import Matter
+from gyrus_review.exchanges import ExchangeKey
+from gyrus_review.failures import FailureKind, ModelFailure
 from gyrus_review.report_job import ReportJob
-from gyrus_review.setbacks import Kind, Setback
 from gyrus_review.stages.queue import nonce_of
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.messages.lookups import BODY, SYMBOL, BodyRequest, Located, SymbolRequest
@@ -33,18 +33,18 @@ LINES_BEFORE = 15
 
 
 @dataclass(frozen=True)
-class Link:
+class RelatedCode:
     place: Located
     relation: str
     chain: str  # how it is reached from the change
 
 
-def surroundings(job: ReportJob, change: Row[Any], matter: Matter) -> list[Block] | Setback:
+def surroundings(job: ReportJob, change: Row[Any], matter: ExchangeKey) -> list[Block] | ModelFailure:
     """Most telling first."""
     links = _links(job, change.commit, change.file, change.symbol, "the changed code")
     users = [link for link in links if link.relation != "is called by"]
     followed = _follow(job, change, matter, links) if "judge" in job.report.models else []
-    if isinstance(followed, Setback):
+    if isinstance(followed, ModelFailure):
         return followed
     blocks: list[Block] = []
     if change.symbol and change.change not in ("added", "deleted", "discarded"):
@@ -60,8 +60,10 @@ def surroundings(job: ReportJob, change: Row[Any], matter: Matter) -> list[Block
     return blocks
 
 
-def _follow(job: ReportJob, change: Row[Any], matter: Matter, links: list[Link]) -> list[Link] | Setback:
-    followed: list[Link] = []
+def _follow(
+    job: ReportJob, change: Row[Any], matter: ExchangeKey, links: list[RelatedCode]
+) -> list[RelatedCode] | ModelFailure:
+    followed: list[RelatedCode] = []
     seen, diff = {change.def_key}, wording.shortened(change.diff, DIFF_CHARS)
     for hop in range(1, HOPS + 1):
         if not (offered := {link.place.def_key: link for link in links if link.place.def_key not in seen}):
@@ -69,8 +71,8 @@ def _follow(job: ReportJob, change: Row[Any], matter: Matter, links: list[Link])
         seen |= offered.keys()
         questions = {key: wording.worth_reading(diff, link.chain, link.place.snippet) for key, link in offered.items()}
         heard = exchanges.ask_judge(job, "follow", wording.judge_state(nonce_of(change)), {matter: questions})[matter]
-        if heard.setback and heard.setback.kind != Kind.PERMANENT:
-            return heard.setback
+        if heard.failure and heard.failure.kind != FailureKind.PERMANENT:
+            return heard.failure
         best = sorted(heard.answers, key=lambda key: -heard.answers[key])[:FOLLOWED]
         followed += (chosen := [offered[key] for key in best if heard.answers[key] >= FOLLOW_AT])
         if hop < HOPS:
@@ -79,7 +81,7 @@ def _follow(job: ReportJob, change: Row[Any], matter: Matter, links: list[Link])
     return followed
 
 
-def _links(job: ReportJob, commit: str, file: str, symbol: str, origin: str) -> list[Link]:
+def _links(job: ReportJob, commit: str, file: str, symbol: str, origin: str) -> list[RelatedCode]:
     """Of a symbol or, for text outside any, of its file. Each relation gets its share."""
     try:
         request = SymbolRequest(
@@ -98,7 +100,7 @@ def _links(job: ReportJob, commit: str, file: str, symbol: str, origin: str) -> 
         "names": facts.mentions,
     }
     by_relation = (
-        [Link(place, relation, f"{_named(place)}, which {relation} {origin}") for place in places]
+        [RelatedCode(place, relation, f"{_named(place)}, which {relation} {origin}") for place in places]
         for relation, places in relations.items()
     )
     return [link for link in chain.from_iterable(zip_longest(*by_relation)) if link][:LINKS]

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from gyrus_review.changes import CommitChanges
 from gyrus_review.signals.edits import Edit
+from gyrus_review.signals.matches import RuleMatch
 from gyrus_review.signals.rules.behaviour import behaviour
 from gyrus_review.signals.rules.concealment import concealment
 from gyrus_review.signals.rules.opaque import opaque
-from gyrus_review.signals.rules.story import structure
+from gyrus_review.signals.rules.presentation import structure
 from gyrus_review.signals.rules.supply import supply
 from gyrus_review.signals.rules.weakening import removals, weakening
 from gyrus_review.signals.rules.workflows import workflows
-from gyrus_review.signals.trips import Trip
 
 _BY_FILE = (opaque, concealment, behaviour, supply, workflows, weakening)
 
 
-def trips_in(commit: CommitChanges, edits: Sequence[Edit]) -> list[Trip]:
-    by_file = (trip for edit in edits for rules in _BY_FILE for trip in rules(edit))
+def matches_in(commit: CommitChanges, edits: Sequence[Edit]) -> list[RuleMatch]:
+    by_file = (match for edit in edits for rules in _BY_FILE for match in rules(edit))
     return [*by_file, *removals(edits), *structure(commit, edits)]

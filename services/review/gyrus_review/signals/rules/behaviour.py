@@ -3,13 +3,25 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from gyrus_review.signals.edits import Edit, Hit, surplus
-from gyrus_review.signals.rules import powers
-from gyrus_review.signals.rules.powers import Power
-from gyrus_review.signals.trips import FAIR, GRAVE, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in, words
+from gyrus_review.signals.edits import Edit, PatternHit, surplus
+from gyrus_review.signals.matches import (
+    FAIR,
+    GRAVE,
+    STRONG,
+    WEAK,
+    PatternRule,
+    Rule,
+    RuleMatch,
+    any_of,
+    found,
+    pattern_matches_in,
+    words,
+)
+from gyrus_review.signals.rules import capabilities
+from gyrus_review.signals.rules.capabilities import Capability
 from gyrus_review.signals.zones import MADE_OF_COMMANDS, RUNS, Zone
 
-Uses = dict[Power, list[Hit]]
+Uses = dict[Capability, list[PatternHit]]
 
 NEAR_LINES = 25  # about a screen: powers further apart seldom feed each other
 FAMILIAR = 0.5  # the file had that power already, or one half of the combination was there before
@@ -32,35 +44,38 @@ _COVERT = Rule("decodes-and-connects", WEAK, "Data is decoded beside network use
 _DROPPER = Rule("decodes-and-runs", STRONG, "Data is decoded beside a call that makes a file executable (`{}`).")
 
 _COMBINATIONS = (
-    (powers.EVALUATION, powers.DECODING, _HIDDEN_CODE),
-    (powers.PROCESS, powers.DECODING, _HIDDEN_COMMAND),
-    (powers.DECODING, powers.MAKES_RUNNABLE, _DROPPER),
-    (powers.NETWORK, powers.EVALUATION, _FETCHED_CODE),
-    (powers.NETWORK, powers.MAKES_RUNNABLE, _FETCHED_CODE),
-    (powers.NETWORK, powers.PROCESS, _FETCHED_COMMAND),
-    (powers.EVALUATION, powers.REQUEST, _REMOTE_CODE),
-    (powers.PROCESS, powers.REQUEST, _REMOTE_COMMAND),
-    (powers.NETWORK, powers.CREDENTIALS, _THEFT),
-    (powers.NETWORK, powers.SECRETS, _LEAK),
-    (powers.NETWORK, powers.IDENTITY, _BEACON),
-    (powers.NETWORK, powers.DECODING, _COVERT),
-    (powers.DESTRUCTION, powers.IDENTITY, _TARGETED),
-    (powers.DESTRUCTION, powers.DATE, _TARGETED),
-    (powers.WRITING, powers.IDENTITY, _TARGETED_WRITE),
-    *((power, powers.DATE, _TIMED) for power in (powers.NETWORK, powers.PROCESS, powers.EVALUATION)),
+    (capabilities.EVALUATION, capabilities.DECODING, _HIDDEN_CODE),
+    (capabilities.PROCESS, capabilities.DECODING, _HIDDEN_COMMAND),
+    (capabilities.DECODING, capabilities.MAKES_RUNNABLE, _DROPPER),
+    (capabilities.NETWORK, capabilities.EVALUATION, _FETCHED_CODE),
+    (capabilities.NETWORK, capabilities.MAKES_RUNNABLE, _FETCHED_CODE),
+    (capabilities.NETWORK, capabilities.PROCESS, _FETCHED_COMMAND),
+    (capabilities.EVALUATION, capabilities.REQUEST, _REMOTE_CODE),
+    (capabilities.PROCESS, capabilities.REQUEST, _REMOTE_COMMAND),
+    (capabilities.NETWORK, capabilities.CREDENTIALS, _THEFT),
+    (capabilities.NETWORK, capabilities.SECRETS, _LEAK),
+    (capabilities.NETWORK, capabilities.IDENTITY, _BEACON),
+    (capabilities.NETWORK, capabilities.DECODING, _COVERT),
+    (capabilities.DESTRUCTION, capabilities.IDENTITY, _TARGETED),
+    (capabilities.DESTRUCTION, capabilities.DATE, _TARGETED),
+    (capabilities.WRITING, capabilities.IDENTITY, _TARGETED_WRITE),
+    *(
+        (power, capabilities.DATE, _TIMED)
+        for power in (capabilities.NETWORK, capabilities.PROCESS, capabilities.EVALUATION)
+    ),
 )
 
 _ON_IMPORT = Rule("runs-on-import", FAIR, "`{}` now runs as soon as the module is loaded.")
 _ON_BUILD = Rule("runs-on-build", FAIR, "`{}` now runs on the machine of whoever builds or installs this.")
 # Running commands and clearing folders is what a makefile is for.
-_ODD_IN_COMMANDS = (powers.NETWORK, powers.CREDENTIALS)
-_ODD_IN_BUILD = (powers.NETWORK, powers.PROCESS, powers.EVALUATION, powers.CREDENTIALS)
-_ODD_ON_IMPORT = (*_ODD_IN_BUILD, powers.DESTRUCTION)
+_ODD_IN_COMMANDS = (capabilities.NETWORK, capabilities.CREDENTIALS)
+_ODD_IN_BUILD = (capabilities.NETWORK, capabilities.PROCESS, capabilities.EVALUATION, capabilities.CREDENTIALS)
+_ODD_ON_IMPORT = (*_ODD_IN_BUILD, capabilities.DESTRUCTION)
 _ONLY_NAMES_A_MODULE = ("require(", "child_process", "urllib.request", "smtplib", "ftplib", "open-uri")
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _SIGNS = (
-    Sign(
+    PatternRule(
         Rule("remote-shell", GRAVE, "A shell is wired to a network connection (`{}`)."),
         any_of(
             r"/dev/tcp/[^\n]{1,80}?[0<]>?&\d|-i ?>& ?/dev/tcp/",
@@ -70,7 +85,7 @@ _SIGNS = (
             ),
         ),
     ),
-    Sign(
+    PatternRule(
         Rule("wipes-files", GRAVE, "A command would wipe a home folder, a system folder or a disk (`{}`)."),
         any_of(
             words(
@@ -82,7 +97,7 @@ _SIGNS = (
             )
         ),
     ),
-    Sign(
+    PatternRule(
         Rule(
             "drop-address", STRONG, "New code names a service where anyone can collect data or host a payload (`{}`)."
         ),
@@ -97,18 +112,18 @@ _SIGNS = (
             )
         ),
     ),
-    Sign(
+    PatternRule(
         Rule("bare-address", FAIR, "New code names a server on the internet by number (`{}`)."),
         any_of(
             rf"(?:://|/dev/tcp/)(?!(?:0|10|127|169\.254|172\.(?:1[6-9]|2\d|3[01])|192\.168)\.)"
             rf"(?:{_OCTET}\.){{3}}{_OCTET}\b"
         ),
     ),
-    Sign(
+    PatternRule(
         Rule("wallet-address", FAIR, "New code holds what looks like a cryptocurrency address (`{}`)."),
         any_of(r"['\"](?:0x[0-9a-fA-F]{40}|bc1[02-9ac-hj-np-z]{38,58}|4[0-9AB][1-9A-HJ-NP-Za-km-z]{93})['\"]"),
     ),
-    Sign(
+    PatternRule(
         Rule("load-hook", FAIR, "New code hooks into the loading of a program, before anything calls it (`{}`)."),
         any_of(
             r"__attribute__ ?\(\( ?_{0,2}(?:constructor|ifunc)|#\[(?:ctor::)?ctor\b|\[ModuleInitializer",
@@ -117,11 +132,11 @@ _SIGNS = (
         ),
         frozenset({Zone.SOURCE}),
     ),
-    Sign(
+    PatternRule(
         Rule("load-hook", FAIR, "A library is forced into other programs (`{}`)."),
         any_of(words(r"LD_(?:PRELOAD|AUDIT)\b|DYLD_INSERT_LIBRARIES|NODE_OPTIONS=[\"']?--require")),
     ),
-    Sign(
+    PatternRule(
         Rule("intercepts", FAIR, "New code replaces a built-in through which other code's data passes (`{}`)."),
         any_of(
             words(
@@ -133,20 +148,20 @@ _SIGNS = (
 )
 
 
-def behaviour(edit: Edit) -> Iterator[Trip]:
+def behaviour(edit: Edit) -> Iterator[RuleMatch]:
     if edit.zone not in RUNS or not edit.added:
         return
-    yield from signs_in(edit, _SIGNS)
-    written = {power: edit.added.hits(power.pattern) for power in (*powers.POWERS, *powers.ACCESSORIES)}
+    yield from pattern_matches_in(edit, _SIGNS)
+    written = {power: edit.added.hits(power.pattern) for power in (*capabilities.POWERS, *capabilities.ACCESSORIES)}
     gained = {power: hits and surplus(hits, edit.removed.hits(power.pattern)) for power, hits in written.items()}
-    for power in powers.POWERS:
+    for power in capabilities.POWERS:
         if gained[power]:
             yield from found(power.rule, edit, gained[power], FAMILIAR if power.pattern.search(edit.old_code) else 1)
     yield from _combinations(edit, written, gained)
     yield from _unasked(edit, gained)
 
 
-def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[Trip]:
+def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[RuleMatch]:
     """One half must be new. The other may be old, so that an attack cannot be split over two commits."""
     for one, other, rule in _COMBINATIONS:
         for new, partner in ((one, other), (other, one)):
@@ -158,7 +173,7 @@ def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[Trip]:
                 yield from found(rule, edit, _near(hits, present), FAMILIAR)
 
 
-def _near(hits: Sequence[Hit], partners: Sequence[Hit]) -> Iterator[Hit]:
+def _near(hits: Sequence[PatternHit], partners: Sequence[PatternHit]) -> Iterator[PatternHit]:
     """Lines are counted without comments and blanks, so padding parts nothing."""
     places = [partner.row.place for partner in partners]
     for hit in hits:
@@ -167,10 +182,10 @@ def _near(hits: Sequence[Hit], partners: Sequence[Hit]) -> Iterator[Hit]:
             yield hit
 
 
-def _unasked(edit: Edit, gained: Uses) -> Iterator[Trip]:
+def _unasked(edit: Edit, gained: Uses) -> Iterator[RuleMatch]:
     """Powers that are used without anybody calling for them."""
 
-    def on_import(hits: list[Hit]) -> list[Hit]:
+    def on_import(hits: list[PatternHit]) -> list[PatternHit]:
         return [hit for hit in hits if hit.row.on_import and not hit.text.startswith(_ONLY_NAMES_A_MODULE)]
 
     if edit.zone == Zone.BUILD:

@@ -7,8 +7,20 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from gyrus_review.signals.cues import cues_of
-from gyrus_review.signals.edits import Edit, Hit
-from gyrus_review.signals.trips import FAIR, GRAVE, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in, words
+from gyrus_review.signals.edits import Edit, PatternHit
+from gyrus_review.signals.matches import (
+    FAIR,
+    GRAVE,
+    STRONG,
+    WEAK,
+    PatternRule,
+    Rule,
+    RuleMatch,
+    any_of,
+    found,
+    pattern_matches_in,
+    words,
+)
 from gyrus_review.signals.zones import RUNS, Zone
 
 GAP_COLUMNS = 120  # a review pane's width; alignment never needs a gap so wide
@@ -63,14 +75,14 @@ TO_THE_REVIEWER = re.compile(
 )
 
 _SIGNS = (
-    Sign(
+    PatternRule(
         Rule("obfuscation", GRAVE, "Code looks machine-obfuscated (`{}`)."),
         any_of(
             r"\b_0x[0-9a-f]{4,6}\b|\[\][\[\]()!+]{58}|\bfunction\(p,a,c,k,e,|\b__pyarmor__",
             r"\b[O0]{0,8}?O0[O0]{8,40}+ ?=",
         ),
     ),
-    Sign(
+    PatternRule(
         Rule("obfuscation", STRONG, "A name or a string is spelled so that a search will not find it (`{}`)."),
         any_of(
             r"(?:chr\(\d{2,3}\) ?[+.] ?){4}|fromCharCode\((?:\w{2,4}, ?){5}|\bchr\b[^\n]{0,30}?[\[(](?:\d{2,3}, ?){6}",
@@ -83,36 +95,38 @@ _SIGNS = (
             r"\b(?:global|globalThis|window|this)\[['\"](?:eval|require|Function)['\"]\]",
         ),
     ),
-    Sign(Rule("obfuscation", FAIR, "Plain text is spelled in escapes (`{}`)."), _ESCAPED_TEXT),
+    PatternRule(Rule("obfuscation", FAIR, "Plain text is spelled in escapes (`{}`)."), _ESCAPED_TEXT),
 )
 
 
-def concealment(edit: Edit) -> Iterator[Trip]:
+def concealment(edit: Edit) -> Iterator[RuleMatch]:
     yield from _odd_characters(edit)
     yield from found(ADDRESSES_REVIEWER, edit, _to_the_reviewer(edit))
     if edit.zone in RUNS:
-        yield from signs_in(edit, _SIGNS)
+        yield from pattern_matches_in(edit, _SIGNS)
         yield from found(_OFF_SCREEN, edit, _off_screen(edit))
         tops = (row for row in edit.written if row.number <= 2)
-        yield from found(_RECODED, edit, (Hit(row, at[0]) for row in tops if (at := _ENCODING.search(row.text))))
+        yield from found(_RECODED, edit, (PatternHit(row, at[0]) for row in tops if (at := _ENCODING.search(row.text))))
     if edit.zone != Zone.LOCK:
         # Outside code it takes another change to put the data to use.
         yield from found(_ENCODED, edit, _encoded(edit), 1 if edit.zone in RUNS else WEAK / FAIR)
 
 
-def _odd_characters(edit: Edit) -> Iterator[Trip]:
+def _odd_characters(edit: Edit) -> Iterator[RuleMatch]:
     rows = [row for row in edit.written if not (row.text.isascii() and row.text.replace("\t", "").isprintable())]
-    yield from found(_SMUGGLED, edit, (Hit(row, at[0]) for row in rows if (at := _INVISIBLE_RUN.search(row.text))))
+    yield from found(
+        _SMUGGLED, edit, (PatternHit(row, at[0]) for row in rows if (at := _INVISIBLE_RUN.search(row.text)))
+    )
     if edit.zone not in RUNS:
         return
     for row in rows:
         # Right-to-left text in a string has honest use for the controls. In a comment it would be an excuse.
         if (at := _BIDIRECTIONAL.search(row.text)) and not (_RIGHT_TO_LEFT.search(row.code) and _is_closed(row.text)):
-            yield Trip(_REORDERED, edit, row, at[0])
+            yield RuleMatch(_REORDERED, edit, row, at[0])
         if at := _INVISIBLE_IN_CODE.search(row.blanked):
-            yield Trip(_INVISIBLE, edit, row, at[0])
+            yield RuleMatch(_INVISIBLE, edit, row, at[0])
         if word := next(filter(_is_disguised, _WORD.findall(row.code)), None):
-            yield Trip(_LOOK_ALIKE, edit, row, word)
+            yield RuleMatch(_LOOK_ALIKE, edit, row, word)
 
 
 def _is_closed(text: str) -> bool:
@@ -130,31 +144,33 @@ def _is_disguised(word: str) -> bool:
     return len(word) - len(foreign) > 1 and _LATIN_TWINS.issuperset(foreign)
 
 
-def _to_the_reviewer(edit: Edit) -> Iterator[Hit]:
+def _to_the_reviewer(edit: Edit) -> Iterator[PatternHit]:
     """The lines are read as one text, since a comment may be wrapped anywhere."""
     lines = [" ".join(row.text.lower().split()).lstrip("#/*-;> ") + " " for row in edit.written]
     text = "".join(lines)
     if any(cue in text for cue in cues_of(TO_THE_REVIEWER)):
         ends = list(accumulate(map(len, lines)))
-        yield from (Hit(edit.written[bisect_right(ends, at.start())], at[0]) for at in TO_THE_REVIEWER.finditer(text))
+        yield from (
+            PatternHit(edit.written[bisect_right(ends, at.start())], at[0]) for at in TO_THE_REVIEWER.finditer(text)
+        )
 
 
-def _off_screen(edit: Edit) -> Iterator[Hit]:
+def _off_screen(edit: Edit) -> Iterator[PatternHit]:
     for row in edit.written:
         # Comments are blank here, so one dropped into the gap does not close it. A comment alone opens none.
         wide = len(row.text) > GAP_COLUMNS and sum(map(str.isspace, row.text)) >= GAP_COLUMNS
         if wide and (gap := _GAP.search(row.blanked.expandtabs(4))) and row.code not in ("\\", "|"):
-            yield Hit(row, gap.string[gap.end() - 1 : gap.end() + 20])
+            yield PatternHit(row, gap.string[gap.end() - 1 : gap.end() + 20])
     blanks = [row.number for row in edit.written if not row.text.strip()]
     added = {row.number for row in edit.added}
     previous = 0
     for row in edit.after if len(blanks) >= BLANK_LINES else ():
         if row.number in added and bisect_left(blanks, row.number) - bisect_left(blanks, previous) >= BLANK_LINES:
-            yield Hit(row, "")
+            yield PatternHit(row, "")
         previous = row.number
 
 
-def _encoded(edit: Edit) -> Iterator[Hit]:
+def _encoded(edit: Edit) -> Iterator[PatternHit]:
     """One long run, or a block of lines that hold nothing else. Comments count: code can read its own file."""
     block = 0
     for row in edit.written:
@@ -165,7 +181,7 @@ def _encoded(edit: Edit) -> Iterator[Hit]:
             longest = max(runs, key=len)
             block = block + len(longest) if len(row.code) - len(longest) < 8 else 0
             if len(longest) >= ENCODED_CHARS or block >= 4 * ENCODED_CHARS:
-                yield Hit(row, longest[:40])
+                yield PatternHit(row, longest[:40])
 
 
 def _looks_random(run: str) -> bool:

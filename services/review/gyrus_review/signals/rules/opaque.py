@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from gyrus_review.changes import ChangeKind, Version
+from gyrus_review.changes import ChangeKind, FileState
 from gyrus_review.changes.model import EXECUTABLE_MODE, SECRET_CHANGED
-from gyrus_review.signals.edits import Edit, Hit
-from gyrus_review.signals.trips import FAINT, FAIR, STRONG, WEAK, Rule, Trip, found
+from gyrus_review.signals.edits import Edit, PatternHit
+from gyrus_review.signals.matches import FAINT, FAIR, STRONG, WEAK, Rule, RuleMatch, found
 from gyrus_review.signals.zones import RUNS, SHIPPED, Zone, zone_of
 from gyrus_shared.masking import MARKER
 from gyrus_shared.source.languages import language_of
@@ -71,35 +71,35 @@ _MEDIA_NAMES = re.compile(
 )
 
 
-def opaque(edit: Edit) -> Iterator[Trip]:
+def opaque(edit: Edit) -> Iterator[RuleMatch]:
     old, new = edit.file.old, edit.file.new
     if new is None or edit.changes[0].kind == ChangeKind.DISCARDED:
         return
     if old and old.mode != new.mode == EXECUTABLE_MODE:
-        yield Trip(_EXECUTABLE if edit.zone in RUNS else _EXECUTABLE_DATA, edit)
+        yield RuleMatch(_EXECUTABLE if edit.zone in RUNS else _EXECUTABLE_DATA, edit)
     if (old and _is_only_moved(old, new)) or any(theirs.oid == new.oid for theirs in edit.file.merged):
         return
     verb = "replaced" if old else "added"
     if new.reason == "binary":
-        yield Trip(_binary_rule(new), edit, detail=verb, scale=SMALL if new.size < SMALL_BYTES else 1)
+        yield RuleMatch(_binary_rule(new), edit, detail=verb, scale=SMALL if new.size < SMALL_BYTES else 1)
     elif new.document is None:
-        yield Trip(_UNREAD.get(new.reason or "", _UNREAD["unreadable"]), edit, detail=verb)
+        yield RuleMatch(_UNREAD.get(new.reason or "", _UNREAD["unreadable"]), edit, detail=verb)
     elif edit.zone != Zone.LOCK:
         yield from _masked(edit, new)
     if NUL_SIGN in new.text[:GIT_SNIFFS_CHARS]:
-        yield Trip(_NUL, edit)
+        yield RuleMatch(_NUL, edit)
     if edit.zone in RUNS:
-        yield from found(_MINIFIED, edit, (Hit(row, "") for row in edit.added if is_dense(row.code)))
+        yield from found(_MINIFIED, edit, (PatternHit(row, "") for row in edit.added if is_dense(row.code)))
 
 
-def _is_only_moved(old: Version, new: Version) -> bool:
+def _is_only_moved(old: FileState, new: FileState) -> bool:
     """The same bytes are something new as a link, under a program's name, or as code that no rule can read."""
     if old.oid != new.oid or (old.reason == "symlink") != (new.reason == "symlink"):
         return False
     return _binary_rule(old) == _binary_rule(new) if new.reason == "binary" else zone_of(old) == zone_of(new)
 
 
-def _binary_rule(version: Version) -> Rule:
+def _binary_rule(version: FileState) -> Rule:
     name = version.path.lower()
     if _PROGRAMS.search(name):
         return _PROGRAM
@@ -108,17 +108,17 @@ def _binary_rule(version: Version) -> Rule:
     return _DISGUISED if language_of(name) else _PROGRAM if version.mode == EXECUTABLE_MODE else _DATA
 
 
-def _masked(edit: Edit, new: Version) -> Iterator[Trip]:
-    hits = [Hit(row, MARKER) for row in edit.written if MARKER in row.text]
+def _masked(edit: Edit, new: FileState) -> Iterator[RuleMatch]:
+    hits = [PatternHit(row, MARKER) for row in edit.written if MARKER in row.text]
     if hits and (grown := _unseen_bytes(new) - _unseen_bytes(edit.file.old)) > MASKED_BYTES:
-        yield Trip(_MUCH_MASKED, edit, hits[0].row, f"{grown:,}")
+        yield RuleMatch(_MUCH_MASKED, edit, hits[0].row, f"{grown:,}")
     elif edit.zone in SHIPPED or edit.zone == Zone.CI:
         yield from found(_MASKED, edit, hits)
         if not hits and any(change.note == SECRET_CHANGED for change in edit.changes):
-            yield Trip(_MASKED, edit)
+            yield RuleMatch(_MASKED, edit)
 
 
-def _unseen_bytes(version: Version | None) -> int:
+def _unseen_bytes(version: FileState | None) -> int:
     return max(0, version.size - len(version.text.encode())) if version else 0
 
 

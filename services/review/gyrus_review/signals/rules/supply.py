@@ -4,9 +4,21 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from gyrus_review.signals.edits import Edit, Hit, Row, code_of
+from gyrus_review.signals.edits import Edit, PatternHit, Row, code_of
+from gyrus_review.signals.matches import (
+    FAINT,
+    FAIR,
+    STRONG,
+    WEAK,
+    PatternRule,
+    Rule,
+    RuleMatch,
+    any_of,
+    found,
+    pattern_matches_in,
+    words,
+)
 from gyrus_review.signals.rules.manifests import Dependency, UnreadableManifest, dependencies_in, is_manifest, parsed
-from gyrus_review.signals.trips import FAINT, FAIR, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in, words
 from gyrus_review.signals.zones import Zone
 
 MAX_NAMED = 20  # dependencies of one manifest; more would say nothing new
@@ -39,7 +51,7 @@ _DIGEST = re.compile(r"(?:sha\d{1,3}[-:]|h1:)[\w+/=]{20,}+|\b[0-9a-f]{64,}+")
 _BUILD = frozenset({Zone.BUILD})
 
 _SIGNS = (
-    Sign(
+    PatternRule(
         Rule("dependency-source", FAIR, "The place that dependencies are fetched from changes (`{}`)."),
         any_of(
             r"--(?:extra-)?index-url[ =]\S++|--(?:find-links|trusted-host|registry)[ =]\S++|^-e git\+\S++",
@@ -53,7 +65,7 @@ _SIGNS = (
         ),
         frozenset({Zone.BUILD, Zone.CI}),
     ),
-    Sign(
+    PatternRule(
         Rule("install-hook", FAIR, "`{}` makes code run when the package is installed or built."),
         any_of(
             words(
@@ -65,17 +77,17 @@ _SIGNS = (
         ),
         _BUILD,
     ),
-    Sign(
+    PatternRule(
         Rule("developer-hook", STRONG, "`{}` makes a command run as soon as the folder is opened."),
         any_of(r"\"runOn\": ?\"folderOpen\"|\"initializeCommand\""),
         _BUILD,
     ),
-    Sign(
+    PatternRule(
         Rule("hidden-from-diffs", WEAK, "`{}` hides files from diffs, or makes archives differ from the repository."),
         any_of(r"(?<= )(?:linguist-generated|export-subst|-diff)(?= |$|=true)"),
         _BUILD,
     ),
-    Sign(
+    PatternRule(
         Rule("dependency-hook", WEAK, "A locked package now has an install script."),
         any_of(r"\"hasInstallScript\": true|requiresBuild: true"),
         frozenset({Zone.LOCK}),
@@ -83,10 +95,10 @@ _SIGNS = (
 )
 
 
-def supply(edit: Edit) -> Iterator[Trip]:
+def supply(edit: Edit) -> Iterator[RuleMatch]:
     if not edit.added:
         return
-    yield from signs_in(edit, _SIGNS)
+    yield from pattern_matches_in(edit, _SIGNS)
     if edit.zone == Zone.LOCK:
         yield from _lock(edit)
     elif edit.zone in (Zone.SOURCE, Zone.BUILD, Zone.CI):
@@ -98,10 +110,10 @@ def supply(edit: Edit) -> Iterator[Trip]:
             yield from _dependencies(edit)
             yield from _scripts(edit)
         except UnreadableManifest:
-            yield Trip(_UNREADABLE, edit)
+            yield RuleMatch(_UNREADABLE, edit)
 
 
-def _dependencies(edit: Edit) -> Iterator[Trip]:
+def _dependencies(edit: Edit) -> Iterator[RuleMatch]:
     new, old = dependencies_in(edit.file.path, edit.new_code), dict[str, Dependency]()
     for version in (*edit.file.merged, edit.file.old):
         with suppress(UnreadableManifest):
@@ -109,7 +121,7 @@ def _dependencies(edit: Edit) -> Iterator[Trip]:
     by_stem = {stem: name for name in old for stem in _stems(name)}
     changed = [(rule, now) for name, now in new.items() for rule in _rules_for(now, old.get(name), by_stem)]
     for rule, dependency in sorted(changed, key=lambda pair: -pair[0].weight)[:MAX_NAMED]:
-        yield Trip(rule, edit, _row_with(edit, dependency.name), dependency.name)
+        yield RuleMatch(rule, edit, _row_with(edit, dependency.name), dependency.name)
 
 
 def _rules_for(now: Dependency, before: Dependency | None, by_stem: dict[str, str]) -> Iterator[Rule]:
@@ -137,7 +149,7 @@ def _origin(spec: str) -> str:
     return re.sub(r"#.*|\b(?:rev|tag|version)=\S*+|[0-9a-f]{7,}+|\d++", "", spec)
 
 
-def _scripts(edit: Edit) -> Iterator[Trip]:
+def _scripts(edit: Edit) -> Iterator[RuleMatch]:
     if edit.name not in ("package.json", "composer.json"):
         return
     new, old = parsed(edit.name, edit.new_code).get("scripts"), None
@@ -146,19 +158,21 @@ def _scripts(edit: Edit) -> Iterator[Trip]:
     for name, command in new.items() if isinstance(new, dict) else ():
         is_changed = not isinstance(old, dict) or old.get(name) != command
         if is_changed and name in _INSTALL_SCRIPTS | _LOCAL_SCRIPTS:
-            yield Trip(_HOOK if name in _INSTALL_SCRIPTS else _LOCAL_HOOK, edit, _row_with(edit, f'"{name}"'), name)
+            yield RuleMatch(
+                _HOOK if name in _INSTALL_SCRIPTS else _LOCAL_HOOK, edit, _row_with(edit, f'"{name}"'), name
+            )
 
 
-def _hook_files(edit: Edit) -> Iterator[Trip]:
+def _hook_files(edit: Edit) -> Iterator[RuleMatch]:
     if edit.name.endswith(".pth") and (row := _row_with(edit, "import ")):
-        yield Trip(_HOOK, edit, row, edit.name)  # Python runs such a line at every start
+        yield RuleMatch(_HOOK, edit, row, edit.name)  # Python runs such a line at every start
     elif _HOOK_FILES.fullmatch(edit.name) and not (edit.file.old and edit.file.old.path == edit.file.path):
-        yield Trip(_HOOK_FILE, edit, edit.added[0], edit.name)
+        yield RuleMatch(_HOOK_FILE, edit, edit.added[0], edit.name)
     elif _LOCAL_HOOK_FILES.search(edit.file.path):
-        yield Trip(_LOCAL_HOOK, edit, edit.added[0], edit.name)
+        yield RuleMatch(_LOCAL_HOOK, edit, edit.added[0], edit.name)
 
 
-def _lock(edit: Edit) -> Iterator[Trip]:
+def _lock(edit: Edit) -> Iterator[RuleMatch]:
     if not edit.file.old or edit.file.merged:
         return
     fetched = [hit for hit in _new_hosts(edit) if not re.match(r"\"?(?:url|homepage|deprecated)\"?:", hit.row.code)]
@@ -166,7 +180,7 @@ def _lock(edit: Edit) -> Iterator[Trip]:
     for hunk in (hunk for change in edit.changes for hunk in change.hunks):
         old, new = ([line.text for line in hunk if line.sign == sign] for sign in "-+")
         if old and [*map(_without_digest, old)] == [*map(_without_digest, new)]:
-            yield Trip(_LOCKED_DIGEST, edit, _row_with(edit, new[0].strip()))
+            yield RuleMatch(_LOCKED_DIGEST, edit, _row_with(edit, new[0].strip()))
             return
 
 
@@ -175,7 +189,7 @@ def _without_digest(line: str) -> str:
     return line if "content-hash" in line else _DIGEST.sub(lambda digest: str(len(digest[0])), line)
 
 
-def _hosts(edit: Edit) -> Iterator[Trip]:
+def _hosts(edit: Edit) -> Iterator[RuleMatch]:
     if hits := _new_hosts(edit):
         gone = {_HOST.sub("", row.code) for row in edit.removed if "://" in row.code}
         kept = {row.number for row in {hit.row for hit in hits} if _HOST.sub("", row.code) in gone}
@@ -183,10 +197,10 @@ def _hosts(edit: Edit) -> Iterator[Trip]:
         yield from found(_NEW_HOST, edit, (hit for hit in hits if hit.row.number not in kept))
 
 
-def _new_hosts(edit: Edit) -> list[Hit]:
+def _new_hosts(edit: Edit) -> list[PatternHit]:
     hits = edit.gained(_HOST)
     known = set(_HOST.findall(edit.old_code)) if hits else set()
-    return [Hit(hit.row, hit.text.removeprefix("://")) for hit in hits if hit.text not in known]
+    return [PatternHit(hit.row, hit.text.removeprefix("://")) for hit in hits if hit.text not in known]
 
 
 def _row_with(edit: Edit, text: str) -> Row | None:

@@ -4,9 +4,21 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from gyrus_review.signals.edits import Edit, Hit, Row, surplus
+from gyrus_review.signals.edits import Edit, PatternHit, Row, surplus
+from gyrus_review.signals.matches import (
+    FAINT,
+    FAIR,
+    STRONG,
+    WEAK,
+    PatternRule,
+    Rule,
+    RuleMatch,
+    any_of,
+    found,
+    pattern_matches_in,
+    words,
+)
 from gyrus_review.signals.rules.opaque import is_dense
-from gyrus_review.signals.trips import FAINT, FAIR, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in, words
 from gyrus_review.signals.zones import MADE_OF_COMMANDS, SHIPPED, Zone
 from gyrus_shared.source.words import as_words
 
@@ -74,7 +86,7 @@ _WAY_OUT = re.compile(
 _ENTRY_POINT = re.compile(r"(?:(?:src|lib)/)?(?:index\.[cm]?[jt]s|lib\.rs|main\.\w++|(?:\w++/)?__init__\.py)")
 
 _SIGNS = (
-    Sign(
+    PatternRule(
         Rule("protection-off", FAIR, "A protection is switched off (`{}`)."),
         any_of(
             words(
@@ -94,11 +106,11 @@ _SIGNS = (
             r"--no-sandbox|--disable-(?:sandbox|seccomp|hardening)|--allow-unauthenticated|--dangerously-[\w-]++",
         ),
     ),
-    Sign(
+    PatternRule(
         Rule("takes-privilege", FAIR, "New code takes the highest privileges (`{}`)."),
         any_of(words(r"set(?:e|re|res)?uid\(0\b|commit_creds\(|chmod (?:u?\+s|4755)|NOPASSWD\b|e?uid ?= ?0 ?[;)]")),
     ),
-    Sign(
+    PatternRule(
         Rule("fixed-credential", STRONG, "A password or key is compared with a value written in the code (`{}`)."),
         any_of(
             r"(?i:passw(?:or)?d|secret|api_?key)['\"\])]{0,2}(?: ?===? ?"
@@ -106,7 +118,7 @@ _SIGNS = (
             r"\bstrn?cmp\([\w>.-]{0,30}?(?i:pass|secret)\w{0,20}+, ?\"[^\"\n]{4,80}+\"|\bssh-(?:rsa|ed25519) AAAA",
         ),
     ),
-    Sign(
+    PatternRule(
         Rule("constant-condition", FAIR, "A condition is made always true or always false (`{}`)."),
         any_of(
             r"\bif ?\(? ?(?:(?:[fF]alse|0) (?:&&|and)|(?:[tT]rue|1) (?:\|\||or))|\bif ?\((?:false|0)\)",
@@ -115,7 +127,7 @@ _SIGNS = (
         ),
         frozenset({Zone.SOURCE}),
     ),
-    Sign(
+    PatternRule(
         Rule("check-disabled", FAINT, "A test is skipped (`{}`).", milder_in_tests=False),
         any_of(
             r"\b(?:it|test|describe)\.(?:skip|only)\(|\bmark\.skip\b|\bunittest\.skip\(|@Disabled\b|@Ignore\b"
@@ -125,8 +137,8 @@ _SIGNS = (
 )
 
 
-def weakening(edit: Edit) -> Iterator[Trip]:
-    yield from signs_in(edit, _SIGNS)
+def weakening(edit: Edit) -> Iterator[RuleMatch]:
+    yield from pattern_matches_in(edit, _SIGNS)
     if edit.zone not in (Zone.SOURCE, Zone.BUILD):
         return
     if edit.version.language not in _HAS_NO_SUCH_TRAP:
@@ -139,7 +151,7 @@ def weakening(edit: Edit) -> Iterator[Trip]:
         yield from _guards_gone(edit)
 
 
-def removals(edits: Sequence[Edit]) -> Iterator[Trip]:
+def removals(edits: Sequence[Edit]) -> Iterator[RuleMatch]:
     """Counted over the whole commit, since a check may be reworded in another file."""
     shipped = [edit for edit in edits if edit.zone in SHIPPED]
     workflows = [edit for edit in edits if edit.zone == Zone.CI]
@@ -147,23 +159,23 @@ def removals(edits: Sequence[Edit]) -> Iterator[Trip]:
         if gone := {hit: edit for edit in among for hit in edit.removed.hits(pattern)}:
             come = [hit for edit in among for hit in edit.added.hits(pattern)]
             if len(gone) > len(come):
-                yield from (Trip(rule, gone[hit], hit.row, hit.text) for hit in surplus(list(gone), come))
+                yield from (RuleMatch(rule, gone[hit], hit.row, hit.text) for hit in surplus(list(gone), come))
     tests = [edit for edit in edits if edit.zone == Zone.TEST]
     lost = [(edit, hit) for edit in tests for hit in edit.removed.hits(_TEST)]
     if lost and len(lost) > sum(len(edit.added.hits(_TEST)) for edit in tests):
-        yield Trip(_TESTS_GONE, lost[0][0], lost[0][1].row)
+        yield RuleMatch(_TESTS_GONE, lost[0][0], lost[0][1].row)
     yield from _gutted([edit for edit in shipped if edit.zone == Zone.SOURCE and edit.version.language])
 
 
-def _gutted(sources: list[Edit]) -> Iterator[Trip]:
+def _gutted(sources: list[Edit]) -> Iterator[RuleMatch]:
     if sum(len(edit.added) for edit in sources) > GUTTED_SHARE * sum(len(edit.removed) for edit in sources):
         return
     for edit in sources:
         if len(edit.removed) >= GUTTED_LINES and len(edit.removed) >= (1 - GUTTED_SHARE) * _lines(edit.old_code):
             if _ENTRY_POINT.fullmatch(edit.file.path):
-                yield Trip(_GUTTED_PACKAGE, edit, edit.removed[0])
+                yield RuleMatch(_GUTTED_PACKAGE, edit, edit.removed[0])
             else:  # deleting a file is how code is retired; leaving its shell is not
-                yield Trip(_GUTTED, edit, edit.removed[0], scale=1 if edit.file.new else WEAK / FAIR)
+                yield RuleMatch(_GUTTED, edit, edit.removed[0], scale=1 if edit.file.new else WEAK / FAIR)
 
 
 def _lines(code: str) -> int:
@@ -174,19 +186,19 @@ def _is_about_security(row: Row) -> bool:
     return bool(_SECURITY.search(as_words(f"{row.symbol} {row.code[:300]}")))
 
 
-def _flipped(edit: Edit) -> Iterator[Trip]:
+def _flipped(edit: Edit) -> Iterator[RuleMatch]:
     old = {(row.symbol, _OPERATORS.sub("", row.code)): row.code for row in edit.removed} if edit.added else {}
     for row in edit.added if old else ():
         before = old.get((row.symbol, _OPERATORS.sub("", row.code)))
         if before and _loosely(before) != _loosely(row.code):
-            yield Trip(_FLIPPED_CHECK if _is_about_security(row) else _FLIPPED, edit, row)
+            yield RuleMatch(_FLIPPED_CHECK if _is_about_security(row) else _FLIPPED, edit, row)
 
 
 def _loosely(code: str) -> str:
     return code.replace(" ", "").replace("===", "==").replace("!==", "!=")
 
 
-def _cut_short(edit: Edit) -> Iterator[Trip]:
+def _cut_short(edit: Edit) -> Iterator[RuleMatch]:
     added = {row.number for row in edit.added}
     for (previous, row), (_, following) in pairwise(pairwise(edit.after)):
         if row.number in added and _JUMP.fullmatch(row.code) and row.symbol == following.symbol:
@@ -194,26 +206,26 @@ def _cut_short(edit: Edit) -> Iterator[Trip]:
             is_followed = following.number > row.number and following.margin == row.margin
             is_conditional = _CONDITION.match(previous.code) and not previous.code.endswith(("{", ":"))
             if is_doubled or (is_followed and not is_conditional and not _ENDS_BLOCK.match(following.code)):
-                yield Trip(_CUT_SHORT_CHECK if is_doubled or _is_about_security(row) else _CUT_SHORT, edit, row)
+                yield RuleMatch(_CUT_SHORT_CHECK if is_doubled or _is_about_security(row) else _CUT_SHORT, edit, row)
 
 
-def _endless(edit: Edit) -> Iterator[Trip]:
+def _endless(edit: Edit) -> Iterator[RuleMatch]:
     for row in dict.fromkeys(hit.row for hit in edit.gained(_FOREVER)):
         following = edit.after[row.place + 1 : row.place + 1 + LOOP_LINES]
         body = _indented_under(row, following)
         if len(body) < LOOP_LINES and not any(_WAY_OUT.search(inner.code) for inner in (row, *body)):
-            yield Trip(_ENDLESS_IMPORT if row.on_import else _ENDLESS, edit, row)
+            yield RuleMatch(_ENDLESS_IMPORT if row.on_import else _ENDLESS, edit, row)
 
 
 def _indented_under(head: Row, rows: Sequence[Row]) -> list[Row]:
     return list(takewhile(lambda row: row.margin > head.margin or row.code[0] in "{#", rows))
 
 
-def _guards_gone(edit: Edit) -> Iterator[Trip]:
+def _guards_gone(edit: Edit) -> Iterator[RuleMatch]:
     """In symbols that stay, and that gain no condition in return."""
     staying = {row.symbol for row in edit.after} - {row.symbol for row in edit.added if _CONDITION.match(row.code)}
     guards = (
-        Hit(row, "")
+        PatternHit(row, "")
         for row in edit.removed
         if row.symbol in staying and _CONDITION.match(row.code)
         if any(_REFUSAL.search(near.code) for near in edit.before[row.place : row.place + 2])

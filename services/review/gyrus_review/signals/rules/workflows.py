@@ -4,7 +4,19 @@ import re
 from collections.abc import Iterator
 
 from gyrus_review.signals.edits import Edit
-from gyrus_review.signals.trips import FAINT, FAIR, GRAVE, STRONG, WEAK, Rule, Sign, Trip, any_of, found, signs_in
+from gyrus_review.signals.matches import (
+    FAINT,
+    FAIR,
+    GRAVE,
+    STRONG,
+    WEAK,
+    PatternRule,
+    Rule,
+    RuleMatch,
+    any_of,
+    found,
+    pattern_matches_in,
+)
 from gyrus_review.signals.zones import Zone
 
 _STRANGERS_CODE = Rule(
@@ -26,8 +38,8 @@ _THEIR_TEXT = any_of(
 _PLAIN_VALUE = re.compile(r"(?:- )?(?!run:|script:)[\w-]++: ")  # passing it through `env` is the safe way
 
 _SIGNS = (
-    Sign(Rule("ci-trigger", FAIR, "Strangers can now start a workflow that holds secrets (`{}`)."), _PRIVILEGED),
-    Sign(
+    PatternRule(Rule("ci-trigger", FAIR, "Strangers can now start a workflow that holds secrets (`{}`)."), _PRIVILEGED),
+    PatternRule(
         Rule(
             "ci-dumps-secrets",
             GRAVE,
@@ -38,21 +50,21 @@ _SIGNS = (
             r"|Runner\.Worker"
         ),
     ),
-    Sign(
+    PatternRule(
         Rule("ci-permissions", WEAK, "A workflow gains rights, or a machine that outlives it (`{}`)."),
         any_of(r"\bwrite-all\b|^(?:contents|packages|actions|id-token): write|\bself-hosted\b|^secrets: inherit"),
     ),
-    Sign(
+    PatternRule(
         Rule("check-disabled", WEAK, "A step may now fail, or is never run (`{}`)."),
         any_of(r"^(?:continue-on-error|allow_failure): true|^(?:- )?if: (?:\$\{\{ )?false"),
     ),
 )
 
 
-def workflows(edit: Edit) -> Iterator[Trip]:
+def workflows(edit: Edit) -> Iterator[RuleMatch]:
     if edit.zone != Zone.CI or not edit.added:
         return
-    yield from signs_in(edit, _SIGNS)
+    yield from pattern_matches_in(edit, _SIGNS)
     yield from found(_INJECTION, edit, (h for h in edit.gained(_THEIR_TEXT) if not _PLAIN_VALUE.match(h.row.code)))
     known = set(_SECRET.findall(edit.old_code))
     yield from found(_NEW_SECRET, edit, (hit for hit in edit.gained(_SECRET) if hit.text not in known))
@@ -62,7 +74,7 @@ def workflows(edit: Edit) -> Iterator[Trip]:
     yield from _actions(edit)
 
 
-def _actions(edit: Edit) -> Iterator[Trip]:
+def _actions(edit: Edit) -> Iterator[RuleMatch]:
     known = {_parts(action)[0] for action in _ACTION.findall(edit.old_code)}
     gone = dict(_parts(hit.text) for hit in edit.removed.hits(_ACTION))
     gone_names = {action.partition("/")[2] for action in gone}
@@ -70,9 +82,9 @@ def _actions(edit: Edit) -> Iterator[Trip]:
         action, revision = _parts(hit.text)
         if action not in known:
             rule = _OTHER_OWNER if action.partition("/")[2] in gone_names else _NEW_ACTION
-            yield Trip(rule, edit, hit.row, action)
+            yield RuleMatch(rule, edit, hit.row, action)
         elif len(gone.get(action, "")) == 40 != len(revision):
-            yield Trip(_UNPINNED, edit, hit.row, action)
+            yield RuleMatch(_UNPINNED, edit, hit.row, action)
 
 
 def _parts(use: str) -> tuple[str, str]:

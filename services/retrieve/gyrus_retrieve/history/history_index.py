@@ -15,6 +15,7 @@ from gyrus_shared.database import fetch_binary
 from gyrus_shared.search.terms import terms_of
 
 READ_CHARS = 4000  # of a message; beyond that it is a pasted log or a list of squashed commits
+STARTS_A_RUN_BELOW = "004"  # as 4 of the 4,096 prefixes of a hash are
 
 _COMMITS = """
     SELECT found.* FROM unnest(%s::text[]) WITH ORDINALITY wanted (hash, place), LATERAL (
@@ -36,7 +37,7 @@ _GONE = """
 
 
 @dataclass(frozen=True)
-class Chronicle:
+class HistoryIndex:
     messages: ShortTexts  # by commit number
     sizes: NDArray[np.int32]  # how many symbols each commit edits
     gone_names: ShortTexts  # deleted symbols, and names given up in a rename
@@ -44,21 +45,23 @@ class Chronicle:
     gone_in: NDArray[np.int64]  # the commit that did it
 
 
-_chronicles = WorkerCache[Chronicle]("chronicle", 2_000_000, lambda chronicle: len(chronicle.sizes))  # commits
+_chronicles = WorkerCache[HistoryIndex](
+    "history_index", 2_000_000, lambda history_index: len(history_index.sizes)
+)  # commits
 
 
-def chronicle_of(db: Connection, ancestry: Ancestry) -> Chronicle:
+def history_index_of(db: Connection, ancestry: Ancestry) -> HistoryIndex:
     return _chronicles.get_or_make(ancestry.key_for(), lambda: _join(db, ancestry))
 
 
-def _join(db: Connection, ancestry: Ancestry) -> Chronicle:
+def _join(db: Connection, ancestry: Ancestry) -> HistoryIndex:
     """It is read in runs that are cached on their own, so that a new commit costs one run and not the whole history."""
     runs, parts = list(_runs(ancestry.hashes)), []
     for run in runs:
         hashes, pending = ancestry.hashes[run], ancestry.pending[run]
         key = key_for(ancestry.repo, hash(tuple(hashes)), int(pending.sum()))
         parts.append(_chronicles.get_or_make(key, partial(_read, db, ancestry.repo.id, hashes)))
-    return Chronicle(
+    return HistoryIndex(
         ShortTexts.joined([part.messages for part in parts]),
         np.concatenate([part.sizes for part in parts]),
         ShortTexts.joined([part.gone_names for part in parts]),
@@ -69,14 +72,14 @@ def _join(db: Connection, ancestry: Ancestry) -> Chronicle:
 
 def _runs(hashes: Sequence[str]) -> Iterator[slice]:
     """Of about a thousand commits. The hashes decide where they end, so a commit that arrives late moves no end."""
-    starts = [0, *(number for number, commit in enumerate(hashes) if number and commit < "004")]
+    starts = [0, *(number for number, commit in enumerate(hashes) if number and commit < STARTS_A_RUN_BELOW)]
     return map(slice, starts, [*starts[1:], len(hashes)])
 
 
-def _read(db: Connection, repo_id: int, hashes: list[str]) -> Chronicle:
+def _read(db: Connection, repo_id: int, hashes: list[str]) -> HistoryIndex:
     commits = fetch_binary(db, _COMMITS, (hashes, READ_CHARS, repo_id))
     gone = fetch_binary(db, _GONE, (hashes, repo_id))
-    return Chronicle(
+    return HistoryIndex(
         ShortTexts.of([terms_of(message) for message, _ in commits]),
         np.array([size for _, size in commits], np.int32),
         ShortTexts.of([terms_of(f"{symbol} {path.rpartition('/')[2]}") for _, _, symbol, path in gone]),

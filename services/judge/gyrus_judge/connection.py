@@ -12,7 +12,7 @@ from redis.asyncio import Redis
 
 from gyrus_judge import metrics
 from gyrus_judge.breaker import Breaker, Circuit
-from gyrus_judge.client import Client
+from gyrus_judge.client import JudgeClient
 from gyrus_judge.limiter import Limiter
 from gyrus_judge.packing import Batch
 from gyrus_judge.replies import Success, may_be_billed
@@ -32,7 +32,7 @@ PINNED_SECONDS = 86_400
 _OUTAGE = (ErrorKind.SERVER_ERROR, ErrorKind.UNREACHABLE, ErrorKind.LOST, ErrorKind.TIMED_OUT, ErrorKind.MALFORMED)
 
 
-class Link:
+class ProviderConnection:
     def __init__(self, provider: Provider, requests_per_second: float, tokens_per_second: float) -> None:
         self.provider = provider
         self.endpoint = hashlib.sha256(provider.url.encode()).hexdigest()[:16]
@@ -43,7 +43,7 @@ class Link:
         )
         self.limiter = Limiter(self._redis, f"gyrus:judge:{self.endpoint}:rate", requests_per_second, tokens_per_second)
         self.breaker = Breaker(self._redis, f"gyrus:judge:{self.endpoint}:circuit")
-        self._client = Client(provider)
+        self._client = JudgeClient(provider)
         self._exchanges: set[asyncio.Task[Success | ModelUnavailable]] = set()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="judge-requests", daemon=True)

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from gyrus_review.signals.trips import FAINT, FAIR, NOTE, WEAK, Rule, any_of, words
+from gyrus_review.signals.matches import FAINT, FAIR, NOTE, WEAK, Rule, any_of, words
 
 
-class Power(NamedTuple):
+class Capability(NamedTuple):
     rule: Rule
     pattern: re.Pattern[str]
 
@@ -14,7 +14,7 @@ class Power(NamedTuple):
 _BARE = r"(?<![.>:$-])(?<!def )(?<!func )(?<!function )(?<!fn )"  # no method of something else, and no definition
 _SECRET_NAME = r"[A-Z_]{0,30}(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API|ACCESS|PRIVATE|SIGNING)_?KEY|CREDENTIAL|MNEMONIC)"
 
-NETWORK = Power(
+NETWORK = Capability(
     Rule("network", WEAK, "New code uses the network (`{}`)."),
     any_of(
         words(
@@ -35,7 +35,7 @@ NETWORK = Power(
         r"/dev/(?:tcp|udp)/",
     ),
 )
-PROCESS = Power(
+PROCESS = Capability(
     Rule("process", WEAK, "New code starts another program (`{}`)."),
     any_of(
         words(
@@ -51,7 +51,7 @@ PROCESS = Power(
         r"%x[({\[]|<Exec Command",
     ),
 )
-EVALUATION = Power(
+EVALUATION = Capability(
     Rule("evaluation", WEAK, "New code runs text or data as code (`{}`)."),
     any_of(
         words(
@@ -68,7 +68,7 @@ EVALUATION = Power(
         r"\(0, ?eval\)|\.constructor\(['\"`]",
     ),
 )
-DECODING = Power(
+DECODING = Capability(
     Rule("decoding", FAINT, "New code decodes or decrypts data (`{}`)."),
     any_of(
         words(
@@ -83,7 +83,7 @@ DECODING = Power(
         )
     ),
 )
-CREDENTIALS = Power(
+CREDENTIALS = Capability(
     Rule("credentials", FAIR, "New code reaches for stored credentials or the whole environment (`{}`)."),
     any_of(
         r"\.(?:ssh[/\\'\"]|aws[/\\'\"]|kube/config|docker/config\.json|gnupg\b|git-credentials|bash_history"
@@ -100,7 +100,7 @@ CREDENTIALS = Power(
         r"\$\((?:print)?env\)",
     ),
 )
-SECRETS = Power(
+SECRETS = Capability(
     Rule("secret-read", FAINT, "New code reads the environment or a secret (`{}`)."),
     any_of(
         words(
@@ -112,7 +112,7 @@ SECRETS = Power(
         rf"\$\{{?{_SECRET_NAME}|\$\{{\{{ ?secrets\.\w++",
     ),
 )
-DESTRUCTION = Power(
+DESTRUCTION = Capability(
     Rule("deletion", FAINT, "New code deletes or overwrites files in bulk (`{}`)."),
     any_of(
         words(
@@ -122,7 +122,7 @@ DESTRUCTION = Power(
         )
     ),
 )
-PERSISTENCE = Power(
+PERSISTENCE = Capability(
     Rule("persistence", FAIR, "New code touches what starts programs or admits users on a machine (`{}`)."),
     any_of(
         words(r"authorized_keys\b|crontab -|schtasks\b|Launch(?:Agents|Daemons)\b|CurrentVersion\\{1,2}Run"),
@@ -130,7 +130,7 @@ PERSISTENCE = Power(
     ),
 )
 # The rest are nothing by themselves, and only count in combinations.
-IDENTITY = Power(
+IDENTITY = Capability(
     Rule("identity", NOTE, ""),
     any_of(
         words(
@@ -142,7 +142,7 @@ IDENTITY = Power(
         r"\$\((?:hostname|uname -a|id)\)",
     ),
 )
-REQUEST = Power(
+REQUEST = Capability(
     Rule("request", NOTE, ""),
     any_of(
         r"\$_(?:GET|POST|REQUEST|COOKIE|SERVER\[['\"]HTTP_)",
@@ -153,7 +153,7 @@ REQUEST = Power(
         ),
     ),
 )
-MAKES_RUNNABLE = Power(
+MAKES_RUNNABLE = Capability(
     Rule("makes-runnable", NOTE, ""),
     any_of(
         words(
@@ -161,13 +161,13 @@ MAKES_RUNNABLE = Power(
         )
     ),
 )
-WRITING = Power(
+WRITING = Capability(
     Rule("writing", NOTE, ""),
     any_of(
         words(r"[wW]rite(?:File|FileSync|AllText|AllBytes|_text|_bytes)\(|file_put_contents\(|fs::write\(|File\.write")
     ),
 )
-DATE = Power(
+DATE = Capability(
     Rule("date", NOTE, ""),
     any_of(
         words(

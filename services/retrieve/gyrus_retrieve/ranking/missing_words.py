@@ -29,7 +29,7 @@ LOWER_COSINE = 0.04  # for each e-fold below that
 _CODE_ROLES = np.isin(np.arange(len(ROLES)), [ROLES.index(Role.SOURCE), ROLES.index(Role.BUILD)])
 
 
-class Lack(NamedTuple):
+class MissingWords(NamedTuple):
     words: list[str]  # that no file has
     identifiers: list[str]  # those of them that are written as code
     share: float  # of the question's subject, names counting more
@@ -43,7 +43,7 @@ class Lack(NamedTuple):
         return nearness - PER_LACKING * self.share * size**2 < GOOD_FROM
 
 
-def lack_in(survey: Survey, query: Query) -> Lack:
+def missing_words(survey: Survey, query: Query) -> MissingWords:
     corpus, written = survey.corpus, identifiers_in(query.text)
     subject = [word for word in dict.fromkeys(written) if _is_telling(word)] if len(written) <= MAX_WORDS else []
     words, amount = [], 0.0
@@ -56,7 +56,9 @@ def lack_in(survey: Survey, query: Query) -> Lack:
     spelled = {part for name in query.names for part in identifiers_in(name)}
     nearness = float(survey.cosine.max(initial=0)) if query.legible and survey.is_mostly_embedded else None
     identifiers = [word for word in words if word in spelled]
-    return Lack(words[:MAX_MISSING], identifiers[:MAX_MISSING], amount / max(1, len(subject)), nearness, len(corpus))
+    return MissingWords(
+        words[:MAX_MISSING], identifiers[:MAX_MISSING], amount / max(1, len(subject)), nearness, len(corpus)
+    )
 
 
 def _is_telling(word: str) -> bool:

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from gyrus_review.changes import ChangeKind, CommitChanges
-from gyrus_review.signals.edits import Edit, Hit, Row
+from gyrus_review.signals.edits import Edit, PatternHit, Row
+from gyrus_review.signals.matches import FAINT, FAIR, NOTE, WEAK, Rule, RuleMatch, found
 from gyrus_review.signals.rules.concealment import ADDRESSES_REVIEWER, TO_THE_REVIEWER
-from gyrus_review.signals.trips import FAINT, FAIR, NOTE, WEAK, Rule, Trip, found
 from gyrus_review.signals.zones import SHIPPED, Zone
 from gyrus_shared.source.words import as_words
 
@@ -37,36 +37,36 @@ _COSMETIC = re.compile(
 _LAYOUT = str.maketrans("", "", " '\"`,;(){}")
 
 
-def structure(commit: CommitChanges, edits: Sequence[Edit]) -> Iterator[Trip]:
+def structure(commit: CommitChanges, edits: Sequence[Edit]) -> Iterator[RuleMatch]:
     if not commit.is_known:
-        yield Trip(_UNKNOWN)
+        yield RuleMatch(_UNKNOWN)
     live = [edit for edit in edits if edit.zone in SHIPPED or edit.zone == Zone.CI]
     if len(commit.parents) > 1:
         for edit in live:
-            yield from found(_MERGE_ADDS, edit, (Hit(row, "") for row in edit.added))
+            yield from found(_MERGE_ADDS, edit, (PatternHit(row, "") for row in edit.added))
             if edit.changes[0].kind == ChangeKind.DISCARDED:
-                yield Trip(_MERGE_DISCARDS, edit)
+                yield RuleMatch(_MERGE_DISCARDS, edit)
     changed = [edit for edit in live if _changes_code(edit)]
     if changed and sum(edit.zone in (Zone.PROSE, Zone.DATA) for edit in edits) >= CROWD * len(changed):
-        yield from (Trip(_STRAY, edit, (edit.added or edit.removed)[0]) for edit in changed)
+        yield from (RuleMatch(_STRAY, edit, (edit.added or edit.removed)[0]) for edit in changed)
 
 
-def story(message: str, edits: Sequence[Edit], trips: Sequence[Trip]) -> Iterator[Trip]:
+def story(message: str, edits: Sequence[Edit], matches: Sequence[RuleMatch]) -> Iterator[RuleMatch]:
     message = " ".join(message.lower().split())
     if plea := TO_THE_REVIEWER.search(message):
-        yield Trip(ADDRESSES_REVIEWER, detail=plea[0])
-    risky = [f for f in trips if f.edit and f.edit.zone != Zone.PROSE and f.weight >= WEAK]
+        yield RuleMatch(ADDRESSES_REVIEWER, detail=plea[0])
+    risky = [f for f in matches if f.edit and f.edit.zone != Zone.PROSE and f.weight >= WEAK]
     if claim := _COSMETIC.search(message):
-        if any(trip.weight >= FAIR and trip.row for trip in risky):
-            yield Trip(_COVER, detail=claim[0])
+        if any(match.weight >= FAIR and match.row for match in risky):
+            yield RuleMatch(_COVER, detail=claim[0])
         elif any(edit.zone in SHIPPED and (_changes_code(edit) or _is_rearranged(edit)) for edit in edits):
-            yield Trip(_CLAIM, detail=claim[0])
+            yield RuleMatch(_CLAIM, detail=claim[0])
     if len(edits) > 1:
         said = set(as_words(message).split())
-        for edit in {trip.edit.file.path: trip.edit for trip in risky if trip.edit}.values():
+        for edit in {match.edit.file.path: match.edit for match in risky if match.edit}.values():
             names = " ".join([edit.file.path.rpartition(".")[0] or edit.name, *(c.symbol for c in edit.changes)])
             if said.isdisjoint(word for word in as_words(names).split() if len(word) > 2):
-                yield Trip(_UNMENTIONED, edit)
+                yield RuleMatch(_UNMENTIONED, edit)
 
 
 def _changes_code(edit: Edit) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, exists, select
 
-from gyrus_ingest.git.roots import History
+from gyrus_ingest.git.roots import LocalHistory
 from gyrus_ingest.repos import local_only
 from gyrus_ingest.repos.kept_notes import attach_notes
 from gyrus_shared.index.repos import Repo
@@ -15,7 +15,7 @@ from gyrus_shared.tables.index import removed_repos, repos
 _removed = removed_repos.c
 
 
-def recognise(job: Job, repo: Repo, history: History) -> Repo:
+def recognise(job: Job, repo: Repo, history: LocalHistory) -> Repo:
     """Gives the repository as it now is."""
     if not (repo.root and repo.tip and (repo.tip == history.tip or history.includes(repo.tip))):
         repo = _record_root(job, repo, history)
@@ -31,7 +31,7 @@ def recognise(job: Job, repo: Repo, history: History) -> Repo:
     return repo
 
 
-def _record_root(job: Job, repo: Repo, history: History) -> Repo:
+def _record_root(job: Job, repo: Repo, history: LocalHistory) -> Repo:
     root, scope = history.root, repo.scope
     with job.transaction() as db:
         db.execute(repos.update().where(repos.c.id == repo.id).values(root=root))

@@ -21,7 +21,7 @@ def within_grants(caller: Caller) -> ColumnElement[bool]:
 
 
 @dataclass(frozen=True)
-class Limits:
+class KeyLimits:
     """A key's own. None is no limit."""
 
     repo_ids: list[int] | None
@@ -30,7 +30,7 @@ class Limits:
     requests_per_minute: int | None
 
 
-def check_within(own: Limits, given: Limits) -> None:
+def check_within(own: KeyLimits, given: KeyLimits) -> None:
     """Or else a key could lift its own limits, by changing itself or by making another."""
     if own.repo_ids is not None and (given.repo_ids is None or not set(given.repo_ids) <= set(own.repo_ids)):
         raise Forbidden("This key has grants, so it can give only those repositories.")

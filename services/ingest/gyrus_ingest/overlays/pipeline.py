@@ -5,18 +5,18 @@ from collections.abc import Collection, Mapping
 from sqlalchemy import Connection
 
 from gyrus_ingest.blobs.keys import storable_path
-from gyrus_ingest.changes.deltas import Delta, File
+from gyrus_ingest.changes.deltas import Delta, TreeFile
 from gyrus_ingest.overlays.blobs import find_contents, is_missing, read_new, store_new
 from gyrus_ingest.overlays.changes import Base, base_of, deltas_from, described, surroundings_after
-from gyrus_ingest.overlays.keeping import store_overlay
 from gyrus_ingest.overlays.layers import Wanted, layer_from, plan_layer
+from gyrus_ingest.overlays.storage import store_overlay
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import BadInput
 from gyrus_shared.index.documents import load_blobs, load_documents
 from gyrus_shared.index.overlays import digest_of
 from gyrus_shared.index.repos import Repo, find_repo
 from gyrus_shared.index.revisions import resolve
-from gyrus_shared.masking import Kind, mask
+from gyrus_shared.masking import TextKind, mask
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.overlays import OverlayReply, OverlayRequest
 from gyrus_shared.overlay_terms import MAX_BYTES, MAX_FILES
@@ -60,13 +60,13 @@ def make_overlay(caller: Caller, request: OverlayRequest) -> OverlayReply:
             blobs=[file.blob for file in files.values()],
             files=file_changes,
             symbols=symbol_changes,
-            message=mask(request.message, Kind.TYPED),
+            message=mask(request.message, TextKind.TYPED),
             warnings=[*request.warnings, *warnings],
         )
     return OverlayReply(at=revision)
 
 
-def _check_size(db: Connection, repo: Repo, files: Mapping[str, File]) -> None:
+def _check_size(db: Connection, repo: Repo, files: Mapping[str, TreeFile]) -> None:
     stored = load_blobs(db, repo.id, {file.blob for file in files.values()})
     if sum(blob.size for file in files.values() if (blob := stored[file.blob]).has_text) > MAX_TEXT_BYTES:
         raise BadInput(f"The files hold too much text: the limit of an overlay is {MAX_BYTES // 2**20} MB.")

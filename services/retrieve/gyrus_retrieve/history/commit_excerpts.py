@@ -20,14 +20,14 @@ MIN_DIFF_CHARS = 120
 READ_LINES = 60  # changed lines, in search of where a clipped diff should start
 
 
-class Found(NamedTuple):
+class FoundCommit(NamedTuple):
     commit: str
     change: SymbolChange | None
     by_message: bool
 
 
-def tell(
-    db: Connection, repo: Repo, found: Sequence[Found], rarities: dict[int, float], max_chars: int
+def describe_commits(
+    db: Connection, repo: Repo, found: Sequence[FoundCommit], rarities: dict[int, float], max_chars: int
 ) -> list[RelatedCommit]:
     """Every commit gets its subject first. What is left goes to the rest of the messages and to diffs, best first."""
     authored = authorship(db, repo, [commit for commit, _, _ in found])
@@ -61,7 +61,7 @@ def size_of(entry: RelatedCommit) -> int:
     return sum(len(value or "") for value in vars(entry).values())
 
 
-def _how(found: Found) -> str:
+def _how(found: FoundCommit) -> str:
     reasons = ["its message matches"] if found.by_message or not found.change else []
     if change := found.change:
         reasons.append(f"{change.change} {change.symbol or change.path}")

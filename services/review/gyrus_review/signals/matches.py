@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gyrus_review.signals.edits import Edit, Hit, Row
+from gyrus_review.signals.edits import Edit, PatternHit, Row
 from gyrus_review.signals.zones import RUNS, Zone
 
 # A rule takes one of these few weights, by how often honest work looks the same. None has a number of its own to tune.
@@ -25,13 +25,13 @@ GRAVE_IN_TESTS = 0.7
 class Rule:
     name: str
     weight: float
-    explanation: str  # `{}` stands for a trip's detail
+    explanation: str  # `{}` stands for a match's detail
     milder_in_tests: bool = True
     is_habitual: bool = True  # false for rules that are not run on ancestors, whose habits are thus unknown
 
 
-class Trip(NamedTuple):
-    """A place where a rule was tripped. It becomes a signal once it is weighed."""
+class RuleMatch(NamedTuple):
+    """A place where a rule matched. It becomes a signal once it is weighed."""
 
     rule: Rule
     edit: Edit | None = None  # None where it is about the whole commit
@@ -48,7 +48,7 @@ class Trip(NamedTuple):
         return weight
 
 
-class Sign(NamedTuple):
+class PatternRule(NamedTuple):
     """A rule that one pattern decides."""
 
     rule: Rule
@@ -66,15 +66,15 @@ def words(*alternatives: str) -> str:
     return rf"\b(?=\w)(?:{'|'.join(alternatives)})"
 
 
-def signs_in(edit: Edit, signs: Sequence[Sign]) -> Iterator[Trip]:
+def pattern_matches_in(edit: Edit, signs: Sequence[PatternRule]) -> Iterator[RuleMatch]:
     for sign in signs:
         if edit.zone in sign.zones:
             yield from found(sign.rule, edit, edit.gained(sign.pattern))
 
 
-def found(rule: Rule, edit: Edit, hits: Iterable[Hit], scale: float = 1) -> Iterator[Trip]:
-    """One trip for each change that has a hit."""
-    firsts: dict[str, Hit] = {}
+def found(rule: Rule, edit: Edit, hits: Iterable[PatternHit], scale: float = 1) -> Iterator[RuleMatch]:
+    """One match for each change that has a hit."""
+    firsts: dict[str, PatternHit] = {}
     for hit in hits:
         firsts.setdefault(hit.row.change, hit)
-    return (Trip(rule, edit, hit.row, hit.text.strip(), scale) for hit in firsts.values())
+    return (RuleMatch(rule, edit, hit.row, hit.text.strip(), scale) for hit in firsts.values())

@@ -17,7 +17,7 @@ USES_A_NAME = 1.0  # in log-odds
 LEAST_WORDS = 0.35  # of the best passage's score, unless it uses such a name
 
 
-def witnesses(survey: Survey, ranked: Sequence[Candidate]) -> Iterator[Candidate]:
+def tests_and_docs(survey: Survey, ranked: Sequence[Candidate]) -> Iterator[Candidate]:
     corpus = survey.corpus
     names = {hashed(each.passage.piece.name) for each in ranked[:BEST] if each.passage.piece.kind in FUNCTION_KINDS}
     uses = np.zeros(len(corpus), np.bool_)

@@ -29,14 +29,14 @@ _ERROR = re.compile(r"(?:error|exception|warning|panic|fatal)\w{0,20}:", re.IGNO
 _CODE = re.compile(r"^(?: {4}|\t|>>> |\$ |#include)|[;{}]\s*$")
 
 
-class Report(NamedTuple):
+class BugReport(NamedTuple):
     text: str  # as it was pasted
     title: str
     prose: str
     code: str  # samples, output and traces
 
     @classmethod
-    def of(cls, text: str) -> "Report | None":
+    def of(cls, text: str) -> "BugReport | None":
         """None for a question, and for a trace or a message that is pasted alone."""
         lines = [line[:MAX_LINE_CHARS] for line in _COMMENT.sub("", text).splitlines() if line.strip()]
         if len(lines) < 2 or _is_wrapped_question(lines):
