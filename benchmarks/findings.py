@@ -22,7 +22,7 @@ from gyrus_retrieve.graph import Graph
 from gyrus_retrieve.index.corpus import Corpus
 from gyrus_shared.search.arrays import from_buffer, to_bytes
 from gyrus_shared.search.segment import Segment
-from tests.search.corpora import layer_of, segment_of
+from tests.ingest.search.corpora import layer_of, segment_of
 
 ENDINGS = {"py": (".py",), "ts": (".ts", ".tsx"), "go": (".go",), "java": (".java",), "c": (".c", ".h")}
 MANIFESTS = ("go.mod", "package.json", "tsconfig.json", "pyproject.toml", "setup.py", "setup.cfg", ".pyi", ".js")

@@ -15,10 +15,10 @@ from pathlib import Path
 import psutil
 
 from tests.clients import Tenant
-from tests.forges.steps import add_organisation, code
+from tests.harness import Stack
+from tests.ingest.forges.steps import add_organisation, code
 from tests.ingest.stored import rows
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack
 from tests.standins.forge import Forge
 
 SETTLE_SECS = 75  # until the parsers have left, and every repository's first poll has been due

@@ -23,9 +23,9 @@ from gyrus_shared.index.repos import find_repo
 from gyrus_shared.masking import kind_of, mask
 from gyrus_shared.source.decoding import decode
 from tests.clients import Tenant
+from tests.harness import Stack, eventually
 from tests.ingest.stored import read_files, rows
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack, eventually
 
 NAIVE_PARSE = Path(__file__).with_name("naive-parse")
 

@@ -13,8 +13,8 @@ import time
 from pathlib import Path
 
 from tests.clients import Tenant
+from tests.harness import Stack
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack
 
 FILES, FUNCTIONS = 200, 20
 

@@ -20,8 +20,8 @@ from urllib.parse import urlencode
 from playwright.sync_api import Page, sync_playwright
 
 from tests.clients import Client
-from tests.stack.harness import Stack
-from tests.web.browsing import FLAGS, Visitor
+from tests.gateway.web.browsing import FLAGS, Visitor
+from tests.harness import Stack
 
 
 class Function(NamedTuple):

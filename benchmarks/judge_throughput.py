@@ -21,7 +21,7 @@ from gyrus_shared.messages.judge import JUDGE, Judged, JudgeRequest, Noul, Prior
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.calling import call
 from tests.clients import Tenant
-from tests.stack.harness import Stack, eventually
+from tests.harness import Stack, eventually
 from tests.standins.judge import StandinJudge
 
 CALLERS, TENANTS = 32, 4

@@ -30,7 +30,7 @@ import psutil
 import pygit2
 
 from benchmarks.recall_sets import load_sets
-from tests.stack.harness import Stack, eventually
+from tests.harness import Stack, eventually
 
 CROWD = 20
 CROWD_SECONDS = 30

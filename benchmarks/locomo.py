@@ -30,8 +30,8 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.recall import RecallRequest
 from gyrus_shared.settings import settings
 from tests.clients import Tenant
+from tests.harness import Stack
 from tests.memory.searching import full_passes
-from tests.stack.harness import Stack
 
 CONVERSATIONS = ("26", "30", "41", "42", "43")
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}

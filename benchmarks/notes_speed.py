@@ -30,8 +30,8 @@ from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.notes import Tier, new_id
 from gyrus_shared.settings import settings
 from tests.clients import Tenant
+from tests.harness import Stack
 from tests.memory.searching import full_passes
-from tests.stack.harness import Stack
 
 AREAS = "billing search checkout login export invoice upload report payroll catalog audit mail".split()  # noqa: SIM905
 PARTS = "retry cache index queue schema token limit timeout backup deploy alert lock cursor batch quota".split()  # noqa: SIM905

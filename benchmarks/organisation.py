@@ -15,9 +15,9 @@ import httpx
 import psutil
 
 from tests.clients import Tenant
-from tests.forges.steps import TOKEN, add_organisation, code, settled
+from tests.harness import Stack, eventually
+from tests.ingest.forges.steps import TOKEN, add_organisation, code, settled
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack, eventually
 from tests.standins.forge import Forge, Hosted, github_headers
 
 FILES, COMMITS = 10, 3  # of each repository

@@ -16,8 +16,8 @@ from pathlib import Path
 import psutil
 
 from tests.clients import Tenant
+from tests.harness import Stack
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack
 
 SETS = Path(__file__).with_name("sets")
 TOP = 5

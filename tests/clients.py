@@ -10,7 +10,7 @@ from sqlalchemy import NullPool, create_engine, text
 from gyrus_shared.database import parse_database_url
 from gyrus_shared.tenancy.keys import key_digest, new_key
 from gyrus_shared.tenancy.owner import make_operator_key
-from tests.stack.harness import eventually
+from tests.harness import eventually
 
 
 def engine_for(url):

@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import make_url, text
 
 from tests.clients import Tenant, engine_for
-from tests.packaging.installing import checkout_copy, from_wheel, open_folder
+from tests.harness import Stack
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack
+from tests.system.packaging.installing import checkout_copy, from_wheel, open_folder
 
 __all__ = ["checkout_copy", "from_wheel", "open_folder"]  # one wheel for the whole run
 

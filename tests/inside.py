@@ -8,7 +8,7 @@ import pytest
 from gyrus_shared import database
 from gyrus_shared.queueing import queues
 from gyrus_shared.settings import settings
-from tests.stack.harness import clean_env
+from tests.harness import clean_env
 
 
 @contextmanager

@@ -1,15 +1,14 @@
 """The manual leads nowhere that does not exist, and leaves out nothing that Gyrus offers."""
 
 import re
-from pathlib import Path
 
 import typer
 
 from gyrus_cli.main import create_app
 from gyrus_shared.settings import Settings
 from gyrus_shared.tools.catalogue import TOOLS
+from tests.harness import CHECKOUT
 
-CHECKOUT = Path(__file__).parent.parent
 PAGES = {path: path.read_text() for path in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]}
 MANUAL = "\n".join(PAGES.values())
 SOURCE_FOLDERS = ("benchmarks", "cli", "deploy", "services", "shared")

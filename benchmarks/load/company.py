@@ -14,8 +14,8 @@ from sqlalchemy import Connection, literal, select
 from gyrus_shared.tables import metadata
 from gyrus_shared.tables.index import repos
 from tests.clients import Client, Tenant, engine_for
+from tests.harness import Stack, eventually
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack, eventually
 from tests.standins.forge import Forge, Hosted
 
 TENANTS, KEYS_EACH = 4, 8

@@ -10,7 +10,7 @@ from benchmarks.load.company import KEYS_EACH, LARGE, REPOSITORIES, TENANTS, Com
 from benchmarks.load.footprint import cpu_seconds, memory_every
 from benchmarks.load.traffic import Asker, Outcome, Questions, for_seconds, percentiles, put_load, summary
 from tests.clients import Operator
-from tests.stack.harness import eventually
+from tests.harness import eventually
 
 Figures = dict[str, object]
 

@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 from gyrus_cli.checkout import from_top, same_place
 from gyrus_cli.main import create_app
 from tests.clients import Tenant
+from tests.harness import Stack, eventually
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack, eventually
 
 RETRY = '''def retry_upload(send, attempts):
     """Try the upload again when the network fails."""

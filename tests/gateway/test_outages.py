@@ -6,8 +6,8 @@ import signal
 import httpx
 from redis import Redis
 
+from tests.harness import eventually
 from tests.ingest.stored import rows
-from tests.stack.harness import eventually
 
 
 def is_healthy(stack):

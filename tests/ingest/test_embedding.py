@@ -10,9 +10,9 @@ from gyrus_retrieve.index.requesting import request_vectors_first
 from gyrus_shared.embedders.spaces import wanted_space
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.jobs.job import Job
+from tests.ingest.search.steps import compacted
 from tests.ingest.stored import rows
 from tests.inside import connected_to
-from tests.search.steps import compacted
 
 KEPT = "def polish_lens(lens):\n    return lens.rub(cloth)\n"
 PURGED = "def merger_with_rival(plan):\n    return plan.sign(lawyers)\n"

@@ -11,9 +11,9 @@ from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.repos import find_repo
 from gyrus_shared.source.decoding import decode
 from tests.clients import Tenant
+from tests.harness import eventually
 from tests.ingest.histories import RandomHistory
 from tests.ingest.stored import dump, git_files, read_files, rows
-from tests.stack.harness import eventually
 
 SEEDS = [*range(3), *(pytest.param(seed, marks=pytest.mark.full) for seed in range(3, 20))]
 

@@ -9,11 +9,11 @@ from gyrus_ingest.stages.rebuilding import queue_outdated
 from gyrus_retrieve.notes.versions import fingerprint
 from gyrus_shared.source.pieces import Piece
 from tests.clients import Tenant
+from tests.harness import eventually
 from tests.ingest.histories import RandomHistory
+from tests.ingest.search.steps import bytes_on_disk, compacted, stored_bytes
 from tests.ingest.stored import dump, everything, rows
 from tests.inside import connected_to
-from tests.search.steps import bytes_on_disk, compacted, stored_bytes
-from tests.stack.harness import eventually
 
 TOKEN = "ghp" + "_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 

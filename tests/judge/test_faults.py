@@ -9,8 +9,8 @@ from gyrus_shared.messages.judge import Noul
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.queueing import queues
 from tests.clients import Tenant
+from tests.harness import eventually
 from tests.judge.asking import EACH_TYPE, candidates
-from tests.stack.harness import eventually
 from tests.standins.judge_faults import DAMAGE, ERRORS
 
 RETRIED = [

@@ -11,8 +11,8 @@ from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.queueing import queues
 from gyrus_shared.slots import Slots
 from tests.clients import Tenant, engine_for
+from tests.harness import eventually
 from tests.judge.asking import EACH_TYPE, candidates
-from tests.stack.harness import eventually
 from tests.standins.judge import PRICE
 
 

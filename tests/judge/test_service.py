@@ -16,8 +16,8 @@ from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.calling import call
 from gyrus_shared.settings import settings
+from tests.harness import eventually
 from tests.judge.asking import EACH_TYPE, candidates, request
-from tests.stack.harness import eventually
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import text
 
-from tests.stack.harness import eventually
+from tests.harness import eventually
 
 NEW_YEAR = datetime(2030, 1, 1, 9, tzinfo=UTC)
 POSTPONE_PASSES = """INSERT INTO jobs (tenant_id, kind, key, lane, priority, due_at)

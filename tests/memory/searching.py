@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import text
 
-from tests.stack.harness import eventually
+from tests.harness import eventually
 
 
 def days_ago(days):

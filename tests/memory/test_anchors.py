@@ -6,9 +6,9 @@ import pytest
 from sqlalchemy import text
 
 from gyrus_memory.consolidation.schedule import OUTAGE_ATTEMPTS
+from tests.harness import eventually
 from tests.ingest.stored import rows
 from tests.memory.members import Member
-from tests.stack.harness import eventually
 
 QUESTION = "how is a payment charged and retried"
 

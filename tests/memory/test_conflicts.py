@@ -5,7 +5,7 @@ import pytest
 from gyrus_memory.conflicts.claims import claims_in
 from gyrus_memory.conflicts.comparison import conflict_between
 from tests.clients import Tenant
-from tests.mcp.agent import over_http
+from tests.gateway.mcp.agent import over_http
 from tests.memory.members import Member
 
 OLD, NEW = "The broker listens on port 5672", "The broker now listens on port 5673"

@@ -20,8 +20,8 @@ from gyrus_shared.messages import memory
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.note_transfer import ExportRequest, Records
 from gyrus_shared.messages.recall import RecallRequest
+from tests.harness import eventually
 from tests.inside import connected_to
-from tests.stack.harness import eventually
 
 CLAIMS = ["uses Redis for its backup queue", "keeps its backup queue in Redis", "depends on the Redis backup queue"]
 

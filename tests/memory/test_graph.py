@@ -2,14 +2,13 @@
 
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from gyrus_memory.graph.linking import read_note
 from tests.clients import Tenant
+from tests.harness import CHECKOUT, Stack
 from tests.memory.searching import consolidate, delete, recall, recalled, write
-from tests.stack.harness import Stack
 
 CHAIN = ("Marisol works on Juniper.", "Juniper depends on the tollgate service.", "Tollgate uses Cassandra.")
 
@@ -138,7 +137,7 @@ def test_a_repository_gives_its_symbols_files_and_authors(tenant, repo):
 @pytest.mark.long
 @pytest.mark.skipif(not shutil.which("micromamba"), reason="spaCy's model is installed with micromamba")
 def test_the_ner_extra_tells_people_from_organisations_and_places(tmp_path):
-    env, checkout = tmp_path / "env", Path(__file__).parents[2]
+    env, checkout = tmp_path / "env", CHECKOUT
     create = ["micromamba", "create", "--quiet", "--yes", "--prefix", env, "--channel", "conda-forge"]
     subprocess.run([*create, "python=3.11", "pip", "spacy-model-en_core_web_sm"], check=True)
     subprocess.run([env / "bin/python", "-m", "pip", "install", "--quiet", f"{checkout}[ner]"], check=True)

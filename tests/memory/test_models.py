@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.stack.harness import Stack
+from tests.harness import Stack
 from tests.standins import judge as standin_judge
 from tests.standins.judge import StandinJudge
 from tests.standins.writer import Refuse, Reply, StandinWriter

@@ -5,8 +5,8 @@ from sqlalchemy import text
 
 from gyrus_shared.migrations.remasking import mask_stored_text
 from tests.clients import engine_for
+from tests.harness import eventually
 from tests.review.reviewing import review
-from tests.stack.harness import eventually
 
 SECRET = "otter2291"
 STAND_IN = "OTTER"  # which nothing masks, and which is then replaced in the stored rows

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.overlays.steps import overlay
+from tests.ingest.overlays.steps import overlay
 
 CHARGE = "def {}(payment):\n    receipt = vendor.charge(payment, attempts={})\n    return archive(receipt)\n"
 NEW = "def void_charge(payment):\n    return vendor.void(payment)\n"

@@ -1,6 +1,6 @@
 """A simulated year on the real stack. Each move between tiers has to show in what a recall returns."""
 
-from tests.stack.harness import eventually
+from tests.harness import eventually
 
 BACKUPS = [
     "Postgres backups are taken every night by the backup job.",

@@ -5,9 +5,9 @@ from sqlalchemy import text
 
 from gyrus_shared.messages.retrieve import MAX_REPOS
 from gyrus_shared.search.terms import hashed
-from tests.access.steps import add_rows_for
+from tests.gateway.access.steps import add_rows_for
+from tests.harness import eventually
 from tests.repositories import GitRepo
-from tests.stack.harness import eventually
 
 KENNEL = {
     "dog.py": 'def feed_dog(dog, bowl):\n    """Give the dog its food."""\n    dog.eat(bowl.food)\n',

@@ -13,8 +13,8 @@ from redis import Redis
 from gyrus_retrieve.judged.search import SLOTS
 from gyrus_shared.tenancy.owner import set_cap
 from tests.clients import Tenant, engine_for
+from tests.harness import Stack, eventually
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack, eventually
 from tests.standins import judge as standin_module
 from tests.standins.judge import PRICE, StandinJudge
 

@@ -8,8 +8,8 @@ from gyrus_retrieve.choosing import by_meaning
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedders.model import unit
 from gyrus_shared.search.summaries import WIDTH, folded
-from tests.access.steps import add_rows_for
 from tests.clients import Tenant
+from tests.gateway.access.steps import add_rows_for
 
 SPACE, FILES = "model#1", {"crowd": 1200, "granted": 150, "secret": 150}
 TOPICS = 12  # real vectors vary along far fewer directions than they have numbers

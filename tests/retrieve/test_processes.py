@@ -3,8 +3,8 @@
 from gyrus_retrieve import processes
 from gyrus_retrieve.processes import ExtraProcesses
 from gyrus_shared.queueing import queues
+from tests.harness import eventually
 from tests.inside import connected_to
-from tests.stack.harness import eventually
 
 
 def test_a_process_is_added_while_calls_wait_and_ended_once_all_is_quiet(stack, monkeypatch):

@@ -6,8 +6,8 @@ from gyrus_retrieve.ranking.best_passages import best_passages
 from gyrus_retrieve.ranking.bug_reports import BugReport
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.signals import Survey
+from tests.ingest.search.corpora import corpus_of
 from tests.retrieve.shop import SHOP, line_of, places
-from tests.search.corpora import corpus_of
 
 REPORT = f"""Expired coupon still gives a discount
 <!-- Thanks for reporting! For barcode scanner faults, attach the scanner's stripes. -->

@@ -8,10 +8,10 @@ from gyrus_retrieve.index.loading import corpus_of, find_snapshot, vectors_of
 from gyrus_shared.embedders.spaces import usable_spaces, wanted_space
 from gyrus_shared.index.repos import find_repo
 from tests.clients import Tenant
+from tests.harness import eventually
 from tests.inside import connected_to
 from tests.retrieve.shop import SHOP, places
 from tests.retrieve.workers import own_worker
-from tests.stack.harness import eventually
 
 PARAPHRASE = "sending a photo that is too big"  # shares no word with the shop
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import text
 
-from tests.stack.harness import eventually
+from tests.harness import eventually
 
 
 @contextmanager

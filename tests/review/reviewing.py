@@ -2,7 +2,7 @@
 
 import random
 
-from tests.stack.harness import eventually
+from tests.harness import eventually
 
 # Enough for the signals to flag a commit by themselves.
 ALARMING = {

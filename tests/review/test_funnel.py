@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import text
 
 from tests.clients import engine_for
+from tests.harness import Stack, eventually
 from tests.repositories import GitRepo
 from tests.review.models import ScriptedJudge, replying, ruling, subject
 from tests.review.reviewing import ALARMING, changes, detail, ended, refusal, review, start, verdicts
-from tests.stack.harness import Stack, eventually
 from tests.standins.writer import Refuse, Reply, StandinWriter
 
 CONTEXT = 16_000

@@ -2,8 +2,8 @@
 
 from sqlalchemy import text
 
+from tests.harness import eventually
 from tests.review.reviewing import ended, hashes
-from tests.stack.harness import eventually
 
 SETTING = "/api/repos/project/push-review"
 

@@ -9,10 +9,10 @@ from sqlalchemy import text
 from gyrus_review import ranges
 from gyrus_shared.errors import BadInput
 from gyrus_shared.index.repos import find_repo
+from tests.harness import eventually
 from tests.ingest.histories import RandomHistory
 from tests.ingest.stored import rows
 from tests.review.reviewing import ended, hashes, refusal, review, start
-from tests.stack.harness import eventually
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,9 @@ That would leave secrets unmasked. `(?>…)*+` means the same, and works everywh
 """
 
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from tests.harness import CHECKOUT
+
 TOKEN = re.compile(
     r"\\.|\[\^?(?:\\.|[^\]\\\n])+\]|(?P<open>\((?:\?[:>])?)|(?P<close>\))(?P<possessive>(?:[*+?]|\{+[\d,]+\}+)\+)?"
 )
@@ -23,5 +23,5 @@ def unsafe_repeats(source):
 
 def test_possessively_repeated_groups_are_atomic():
     assert list(unsafe_repeats('a = r"(?:[(]|\\))*+"\nb = r"(?>a|b)*+(?:c)*"')) == [1]
-    paths = [path for folder in ("cli", "services", "shared") for path in (ROOT / folder).rglob("*.py")]
+    paths = [path for folder in ("cli", "services", "shared") for path in (CHECKOUT / folder).rglob("*.py")]
     assert [f"{path.name}:{line}" for path in paths for line in unsafe_repeats(path.read_text())] == []

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.providers.environment import configure
+from tests.shared.providers.environment import configure
 from tests.standins.writer import StandinWriter
 
 __all__ = ["configure"]

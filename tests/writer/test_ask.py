@@ -14,8 +14,8 @@ from httpx_sse import connect_sse
 from sqlalchemy import text
 
 from tests.clients import Tenant, set_cap
+from tests.harness import Stack, eventually
 from tests.repositories import GitRepo
-from tests.stack.harness import Stack, eventually
 from tests.standins.writer import INPUT_PRICE, MODEL, OUTPUT_PRICE, Refuse, Reply
 
 QUESTION = "How often is an upload retried?"

@@ -1,5 +1,5 @@
 -- The schema that the migrations make, for reading only. They give the reasons.
--- `UPDATE_GOLDEN=1 pytest tests/access/test_schema.py` writes this file.
+-- `UPDATE_GOLDEN=1 pytest tests/shared/test_schema.py` writes this file.
 
 CREATE TABLE admissions (
     tenant_id integer NOT NULL DEFAULT current_tenant(),

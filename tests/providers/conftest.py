@@ -1,3 +1,0 @@
-from tests.providers.environment import configure
-
-__all__ = ["configure"]

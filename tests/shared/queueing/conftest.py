@@ -1,0 +1,3 @@
+from tests.shared.providers.environment import configure
+
+__all__ = ["configure"]
