@@ -33,12 +33,15 @@ def reply_of(done):
 def test_ask_indexes_a_new_repository_and_follows_its_head(tenant, repo):
     first = repo.commit({"src/net.py": RETRY, "README.md": "# Project\n"})
     reply = reply_of(tenant.cli("ask", "how are uploads retried?", "--json", cwd=repo.path / "src"))
-    assert (reply["commit"], reply["evidence"][0]["symbol"], reply["answer"]) == (first, "retry_upload", None)
+    assert reply["commit"] == first
+    assert reply["evidence"][0]["symbol"] == "retry_upload"
+    assert reply["answer"] is None
 
     repo.switch("feature", "main")
     second = repo.commit({"src/net.py": RETRY.replace("range(attempts)", "range(2 * attempts)")})
     reply = reply_of(tenant.cli("retrieve", "how are uploads retried?", "--json", cwd=repo.path))
-    assert (reply["commit"], "2 * attempts" in reply["evidence"][0]["code"]) == (second, True)
+    assert reply["commit"] == second
+    assert "2 * attempts" in reply["evidence"][0]["code"]
     assert reply_of(tenant.cli("retrieve", "upload", "--at", "HEAD~1", "--json", cwd=repo.path))["commit"] == first
 
 
@@ -77,7 +80,8 @@ def test_status_shows_the_key_only_locally_and_as_json(stack, tenant, repo):
     assert status["repos"][0].items() >= {"name": "project", "commit": commit, "commits": 1, "pending": 0}.items()
     assert "api_key" not in reply_of(tenant.cli("status", "--json", env=remote))
     shown = tenant.cli("status").stdout
-    assert ("project: 1 commit" in shown, tenant.key in shown) == (True, False)
+    assert "project: 1 commit" in shown
+    assert tenant.key not in shown
 
 
 def test_on_a_teams_server_an_unpushed_head_is_answered_at_the_newest_shared_commit(stack, tenant, repo, tmp_path):
@@ -196,7 +200,8 @@ def test_without_the_model_questions_are_answered_by_words(tmp_path, repo):
             indexed = tenant.cli("index", repo.path)
             reply = reply_of(tenant.cli("ask", "retry the upload", "--json", cwd=repo.path))
 
-    assert (indexed.returncode, "could not be downloaded" in indexed.stderr) == (0, True)
+    assert indexed.returncode == 0
+    assert "could not be downloaded" in indexed.stderr
     assert reply["evidence"][0]["symbol"] == "retry_upload"
     warnings = " ".join(reply["warnings"])
     assert "by words" in warnings

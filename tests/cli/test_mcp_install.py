@@ -132,7 +132,9 @@ def test_the_users_own_fields_in_the_entry_stay(project, repo):
     assert mine + ', "Authorization"' in (project / ".mcp.json").read_text()
     install("codex")
     entry = entry_in(project / ".codex/config.toml", ["mcp_servers"])
-    assert (entry["env_vars"][0], entry["cwd"], entry["args"][-1]) == ("PROXY", "a", "mcp")
+    assert entry["env_vars"][0] == "PROXY"
+    assert entry["cwd"] == "a"
+    assert entry["args"][-1] == "mcp"
     assert "# mine" in (project / ".codex/config.toml").read_text()
     with pytest.raises(BadInput, match="`cwd`, which needs `command`"):
         install("codex", "--url", URL)

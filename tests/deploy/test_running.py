@@ -96,7 +96,9 @@ def test_a_repository_moves_to_its_own_pool_while_it_serves(deployment, team, pr
 
     scraper = prometheus()
     assert len(move("large")["warnings"]) == 2
-    assert (ask().status_code, ask().headers["retry-after"], ask("small").status_code) == (503, "5", 200)
+    assert ask().status_code == 503
+    assert ask().headers["retry-after"] == "5"
+    assert ask("small").status_code == 200
     assert "pool 'large' has no worker" in ask().text
     eventually(lambda: len(deployment.query('ALERTS{alertname="PoolHasNoWorker", pool="large"}')) == 2)
     scraper.stop()
@@ -157,7 +159,8 @@ def test_a_worker_that_is_told_to_stop_finishes_its_answer(deployment, team, wri
         assert not deployment.is_healthy(worker)
         time.sleep(2 * HEARTBEAT_SECONDS)  # so that the gateway looks for it while it is stopping
         writer.received[0].resume.set()
-    assert (reply.result()["outcome"], worker.process.wait(60)) == ("complete", 0)
+    assert reply.result()["outcome"] == "complete"
+    assert worker.process.wait(60) == 0
     deployment.wait(deployment.start("writer"))
 
 
@@ -198,8 +201,11 @@ def test_a_backup_restored_on_a_new_server_answers_as_the_original_did(deploymen
         }
 
     before = answers()
-    assert (before["granted"], before["refused"], all(before["evidence"])) == (["kept"], [404, 403], True)
-    assert (bool(before["report"]["changes"]), note["id"] in before["recalled"]) == (True, True)
+    assert before["granted"] == ["kept"]
+    assert before["refused"] == [404, 403]
+    assert all(before["evidence"])
+    assert before["report"]["changes"]
+    assert note["id"] in before["recalled"]
     deployment.in_postgres(backup)
     later = team.client.post("/api/memories", text="Nothing after the dump is in it.")
     assert set(deployment.down().values()) <= {0, -signal.SIGTERM}  # uvicorn ends by raising the signal again

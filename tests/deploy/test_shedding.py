@@ -42,7 +42,9 @@ def test_a_full_queue_refuses_at_once_and_shows_in_the_metrics(stack, tenant, re
 
     reply = tenant.http.post("/api/retrieve", json=QUESTION)
 
-    assert (reply.status_code, reply.headers["retry-after"], redis.llen(queue)) == (429, "5", 0)
+    assert reply.status_code == 429
+    assert reply.headers["retry-after"] == "5"
+    assert redis.llen(queue) == 0
     assert "The retrieve service is too busy" in reply.text
     page = httpx.get(stack.metrics_url("gateway"), trust_env=False, timeout=60).text
     for metric, value in (("queue_depth", most), ("calls_shed_total", 1), ("workers", 1)):

@@ -29,7 +29,9 @@ def logged(action):
 )
 def test_a_traceback_names_the_place_and_the_cause_but_not_the_value(action, cause):
     traceback = logged(action)
-    assert (cause in traceback, "in <lambda>" in traceback, SOURCE in traceback) == (True, True, False)
+    assert cause in traceback
+    assert "in <lambda>" in traceback
+    assert SOURCE not in traceback
 
 
 @pytest.mark.parametrize(
@@ -42,4 +44,5 @@ def test_nor_what_postgres_quotes(tenant, statement, cause):
             db.execute(text(statement), {"text": SOURCE})
 
     traceback = logged(execute)
-    assert (cause in traceback, SOURCE in traceback) == (True, False)
+    assert cause in traceback
+    assert SOURCE not in traceback

@@ -81,7 +81,8 @@ def test_the_repository_must_be_named_when_there_are_several(tenant, repo):
     for name in ("one", "two"):
         tenant.index(repo, name=name)
     reply = tenant.http.post("/api/retrieve", json={"question": "why"})
-    assert (reply.status_code, "(one, two)" in reply.json()["detail"]) == (400, True)
+    assert reply.status_code == 400
+    assert "(one, two)" in reply.json()["detail"]
     assert [found["name"] for found in tenant.get("/api/repos", limit=1, offset=1)["repos"]] == ["two"]
 
 

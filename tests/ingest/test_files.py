@@ -61,7 +61,9 @@ def test_a_path_too_long_for_an_index_row_is_shortened(tenant, repo):
     tenant.index(repo)
 
     [path] = files_at(tenant, commit).keys() - {"a.py"}
-    assert (path[:100], path[-8:], symbols_of(tenant, path)) == (folders[:100], "/deep.py", ["DEEP"])
+    assert path[:100] == folders[:100]
+    assert path[-8:] == "/deep.py"
+    assert symbols_of(tenant, path) == ["DEEP"]
 
 
 def test_odd_files_are_stored_whole_or_skipped_with_a_reason(tenant, repo):
@@ -92,9 +94,11 @@ def test_odd_files_are_stored_whole_or_skipped_with_a_reason(tenant, repo):
     }
     assert reasons(tenant, repo.head) == expected | {"ok.py": None}
     stored = files_at(tenant, repo.head)
-    assert (sorted(stored), stored["app.min.js"] == minified) == (["app.min.js", "notes.xyz", "ok.py"], True)
+    assert sorted(stored) == ["app.min.js", "notes.xyz", "ok.py"]
+    assert stored["app.min.js"] == minified
     [(size, entropy)] = rows(tenant, "SELECT size, entropy FROM blobs WHERE reason = 'binary'")
-    assert (size, round(entropy)) == (4096, 8)
+    assert size == 4096
+    assert round(entropy) == 8
     assert tenant.retrieve("fine function")["evidence"][0]["file"] == "ok.py"
 
     groups = tenant.post("/api/coverage", source=str(repo.path))["groups"]

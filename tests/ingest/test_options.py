@@ -32,7 +32,8 @@ def test_since_starts_from_a_full_baseline(tenant, repo, commits, since):
     assert sorted(files_at(tenant, commits[2])) == ["app.py", "docs/guide.md", "kept.py"]
     assert symbol_changes(tenant, commits[2]) == symbol_changes(tenant, commits[3]) == ["updated app.py:version"]
     earlier = tenant.http.post("/api/retrieve", json={"question": "version", "at": commits[1]})
-    assert (earlier.status_code, "Only part of its history" in earlier.json()["detail"]) == (404, True)
+    assert earlier.status_code == 404
+    assert "Only part of its history" in earlier.json()["detail"]
 
 
 def test_snapshot_and_max_bound_what_a_run_adds(tenant, repo, commits):
@@ -78,7 +79,8 @@ def test_globs_are_kept_until_they_are_changed(tenant, repo, commits):
 def test_a_glob_with_a_backward_range_is_refused(tenant, repo, route):
     repo.commit({"a.py": "A = 1\n"})
     reply = tenant.http.post(f"/api/{route}", json={"source": str(repo.path), "include": ["[z-a].py"]})
-    assert (reply.status_code, "Invalid glob" in reply.text) == (400, True)
+    assert reply.status_code == 400
+    assert "Invalid glob" in reply.text
 
 
 def test_detach_returns_before_the_work_is_done(tenant, repo, commits):
@@ -92,7 +94,8 @@ def test_two_folders_of_one_name_do_not_share_an_index(tenant, repo, commits, tm
     assert [tenant.index(each)["name"] for each in (repo, other, repo)] == ["project", "project-2", "project"]
 
     taken = tenant.http.post("/api/repos", json={"source": str(other.path), "name": "project"})
-    assert (taken.status_code, str(repo.path) in taken.json()["detail"]) == (409, True)
+    assert taken.status_code == 409
+    assert str(repo.path) in taken.json()["detail"]
 
 
 @pytest.mark.parametrize("limit", [("--since", "old"), ("--max", "2")])

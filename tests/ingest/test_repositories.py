@@ -51,7 +51,8 @@ def test_the_repository_is_only_read_and_a_second_run_adds_only_what_is_new(tena
     tenant.index(repo)
     stored = row_versions()
     tenant.index(repo)
-    assert (fingerprint(), row_versions()) == (untouched, stored)
+    assert fingerprint() == untouched
+    assert row_versions() == stored
 
     repo.commit(version(4))
     assert tenant.index(repo)["commits"] == 4
@@ -148,7 +149,8 @@ def test_several_roots(tenant, repo):
 
     assert sorted(files_at(tenant, root)) == ["other.py"]
     assert sorted(files_at(tenant, merge)) == ["app.py", "kept.py", "other.py"]
-    assert (symbol_changes(tenant, root), symbol_changes(tenant, merge)) == (["added other.py:OTHER"], [])
+    assert symbol_changes(tenant, root) == ["added other.py:OTHER"]
+    assert symbol_changes(tenant, merge) == []
 
 
 def test_commits_dated_before_their_parents(tenant, repo):
@@ -225,7 +227,8 @@ def test_a_repository_that_goes_bad_or_away_keeps_its_index(tenant, repo):
     corrupt(object_file(repo, "HEAD^{tree}"))
 
     done = tenant.cli("index", repo.path, "--no-embed")
-    assert (done.returncode, "git fsck" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "git fsck" in done.stderr
     shutil.rmtree(repo.path)
     reply = tenant.retrieve("version")
     assert reply["commit"] == tip
@@ -236,7 +239,8 @@ def test_a_format_that_cannot_be_read_is_named(tenant, tmp_path):
     repo = GitRepo(tmp_path / "new-format", "--object-format=sha256")
     repo.commit(version(1))
     reply = tenant.http.post("/api/repos", json={"source": str(repo.path)})
-    assert (reply.status_code, "SHA-256" in reply.json()["detail"]) == (400, True)
+    assert reply.status_code == 400
+    assert "SHA-256" in reply.json()["detail"]
 
 
 @pytest.fixture
@@ -271,4 +275,5 @@ def test_a_url_is_mirrored_without_pull_requests(stack, tenant, repo, web_root):
     assert everything(tenant) == everything(Tenant(stack))
 
     missing = tenant.http.post("/api/repos", json={"source": f"{web_root}/missing"})
-    assert (missing.status_code, "not found" in missing.json()["detail"]) == (400, True)
+    assert missing.status_code == 400
+    assert "not found" in missing.json()["detail"]

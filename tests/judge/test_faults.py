@@ -57,7 +57,9 @@ def test_a_passing_fault_is_retried_and_only_for_what_is_missing(either, monkeyp
     monkeypatch.setattr(connection, "PAUSE_SECONDS", (0.01, 0.02))
     for fault in RETRIED:
         judged, sizes = each_type(either, fault)
-        assert (judged.unjudged, sizes, judged.spend.calls) == ({}, [3, 1 if fault == "partial" else 3], 2), fault
+        assert judged.unjudged == {}, fault
+        assert sizes == [3, 1 if fault == "partial" else 3], fault
+        assert judged.spend.calls == 2, fault
         assert [answer.choice or answer.value for answer in judged.answers.values()] == [1, "upload", 1], fault
 
 
@@ -74,20 +76,24 @@ def test_what_the_users_own_upstream_key_paid_is_counted(judge):
 def test_an_unusual_reply_is_accepted(either):
     for fault in HARMLESS:
         judged, sizes = each_type(either, fault)
-        assert (judged.unjudged, sizes) == ({}, [3]), fault
+        assert judged.unjudged == {}, fault
+        assert sizes == [3], fault
         assert judged.spend.input_tokens >= either.standin.billed_tokens, fault
 
 
 def test_an_oversized_batch_is_split_and_never_resent(either):
     for fault in SPLIT:
         judged, sizes = each_type(either, fault)
-        assert (judged.unjudged, sorted(sizes)) == ({}, [1, 2, 3]), fault
+        assert judged.unjudged == {}, fault
+        assert sorted(sizes) == [1, 2, 3], fault
 
 
 def test_a_refusal_is_named_and_is_neither_retried_nor_charged(either):
     for fault, reason in FINAL.items():
         judged, sizes = each_type(either, fault)
-        assert (judged.unjudged, sizes, judged.spend.cost) == (dict.fromkeys(EACH_TYPE, reason), [3], 0), fault
+        assert judged.unjudged == dict.fromkeys(EACH_TYPE, reason), fault
+        assert sizes == [3], fault
+        assert judged.spend.cost == 0, fault
 
 
 @pytest.mark.parametrize("fault", LONG_PAUSES)
@@ -102,7 +108,8 @@ def test_retry_after_holds_for_other_workers_and_tenants(judge, stack, fault):
 def test_retries_end_and_leave_nothing_in_the_cache(judge, fault, reason):
     judge.standin.outage = fault
     judged = judge.ask(EACH_TYPE)
-    assert (set(judged.unjudged.values()), judged.spend.calls) == ({reason}, RETRIES.attempts)
+    assert set(judged.unjudged.values()) == {reason}
+    assert judged.spend.calls == RETRIES.attempts
     judge.standin.outage = None
     assert judge.ask(EACH_TYPE).cache_hits == 0
 
@@ -122,7 +129,8 @@ def test_the_one_blocked_candidate_is_isolated_and_remembered(either):
     assert first.spend.input_tokens == either.standin.billed_tokens
 
     later = either.ask(questions, state="another question")
-    assert (later.unjudged, later.spend.calls) == ({"installer": Reason.BLOCKED}, 1)
+    assert later.unjudged == {"installer": Reason.BLOCKED}
+    assert later.spend.calls == 1
 
 
 def test_a_blocked_state_is_not_blamed_on_the_candidates(judge):
@@ -154,7 +162,8 @@ def test_an_outage_stops_all_workers_requests_until_a_probe_gets_through(judge):
     judge.start()
     judge.standin.outage = None
     judged = judge.ask(candidates(200))
-    assert (set(judged.unjudged.values()), judged.spend.calls) == ({Reason.UNAVAILABLE}, 0)
+    assert set(judged.unjudged.values()) == {Reason.UNAVAILABLE}
+    assert judged.spend.calls == 0
 
     queues.redis().hincrbyfloat(circuit, "open_until", -100 - breaker.OPEN_SECONDS)
     assert judge.ask(candidates(200)).unjudged == {}
@@ -163,7 +172,8 @@ def test_an_outage_stops_all_workers_requests_until_a_probe_gets_through(judge):
 def test_an_unreachable_provider_costs_nothing(judge):
     judge.standin.__exit__()
     judged = judge.ask(EACH_TYPE)
-    assert (set(judged.unjudged.values()), judged.spend.cost) == ({Reason.UNAVAILABLE}, 0)
+    assert set(judged.unjudged.values()) == {Reason.UNAVAILABLE}
+    assert judged.spend.cost == 0
     assert "cannot be reached" in judge.check().detail
 
 
@@ -185,7 +195,8 @@ def test_an_unreachable_provider_costs_nothing(judge):
 def test_the_check_makes_one_request_and_names_what_is_wrong(judge, fault, words):
     judge.standin.play(fault)
     checked = judge.check()
-    assert (checked.ok, len(judge.standin.received)) == (fault is None, 1)
+    assert checked.ok == (fault is None)
+    assert len(judge.standin.received) == 1
     assert words in checked.detail
 
 

@@ -33,10 +33,15 @@ def test_each_type_is_answered_in_one_request_and_its_cost_recorded(judge, diale
     judge.start(dialect)
     judged = judge.ask(EACH_TYPE)
     noul, choice, score = judged.answers.values()
-    assert (noul.value, choice.choice, choice.value, score.value) == (1, "upload", 0.98, 1)
+    assert noul.value == 1
+    assert choice.choice == "upload"
+    assert choice.value == 0.98
+    assert score.value == 1
     assert score.probabilities == {"0": 0, "1": 1, "2": 0}
     [sent] = judge.standin.received
-    assert (judged.model, judged.spend.calls, judged.spend.input_tokens) == (model, 1, sent.tokens)
+    assert judged.model == model
+    assert judged.spend.calls == 1
+    assert judged.spend.input_tokens == sent.tokens
     assert judged.spend.cost == recorded_cost(judge.tenant) == pytest.approx(sent.tokens * PRICE)
     assert sent.body.get("provider", {}).get("zdr", False) == (dialect == "openrouter")
 
@@ -48,7 +53,8 @@ def test_a_wide_round_is_sent_all_at_once_and_the_next_reuses_its_connections(ju
         wide = pool.submit(judge.ask, candidates(380, 1_300))
         eventually(lambda: len(standin.received) == 7)
         standin.gate.set()
-    assert (wide.result().unjudged, wide.result().spend.calls) == ({}, 7)
+    assert wide.result().unjudged == {}
+    assert wide.result().spend.calls == 7
     assert judge.ask(candidates(200, name="hop")).unjudged == {}
     assert len({request.port for request in standin.received}) == 7
 
@@ -65,7 +71,10 @@ def test_answers_are_cached_by_content_and_tenant(judge, stack):
     assert len(judge.standin.received[0].questions) == 3
     judge.start()
     again = judge.ask(EACH_TYPE | {"twin": EACH_TYPE["noul"]}, max_cost=0)
-    assert (again.answers, again.model, again.cache_hits, again.spend.calls) == (first.answers, first.model, 4, 0)
+    assert again.answers == first.answers
+    assert again.model == first.model
+    assert again.cache_hits == 4
+    assert again.spend.calls == 0
     assert judge.ask(EACH_TYPE | candidates(2)).cache_hits == 3
     assert judge.ask(EACH_TYPE, state="another state").cache_hits == 0
     assert judge.ask(EACH_TYPE, tenant=Tenant(stack)).cache_hits == 0

@@ -61,7 +61,8 @@ def test_workers_share_the_cache_and_the_limit_and_report_what_they_did(worker, 
         standin.play("overloaded")
         judged = call(JUDGE, caller, request(EACH_TYPE))
         seen = metrics()
-    assert (judged.answers["choice"].choice, judged.spend.calls) == ("upload", 2)
+    assert judged.answers["choice"].choice == "upload"
+    assert judged.spend.calls == 2
     assert seen["decisions_total", "question"] == 3
     assert seen["errors_total", "server_error"] == 1
     assert (seen["batch_questions_sum",], seen["request_seconds_count",]) == (6, 2)

@@ -32,7 +32,9 @@ def test_the_sdk_reads_each_type_of_answer(standin, base, model):
     with sdk_client(standin, base) as client:
         reply = client.system_one({"query": "retry upload"}, questions)
     assert reply.model == model
-    assert (reply.answers["yes"].noul, reply.answers["pick"].choice, reply.answers["level"].score) == (1, "upload", 1)
+    assert reply.answers["yes"].noul == 1
+    assert reply.answers["pick"].choice == "upload"
+    assert reply.answers["level"].score == 1
     assert reply.usage.input_tokens == standin.billed_tokens
 
 
@@ -74,5 +76,6 @@ def test_it_enforces_the_documented_limits(standin, questions, status):
 def test_it_enforces_both_rates(rate):
     with StandinJudge(**rate) as standin:
         first, second = (post(standin, {"q": noul("Is it?")}) for _ in range(2))
-    assert (first.status_code, second.status_code) == (200, 429)
+    assert first.status_code == 200
+    assert second.status_code == 429
     assert int(second.headers["retry-after-ms"]) > 60_000

@@ -70,7 +70,8 @@ def test_a_note_follows_its_symbol_and_goes_stale_with_it(owner, repo, first):
     removed = repo.commit({"cards.py": None}, "Stop taking cards")
     owner.tenant.index(repo)
     [anchor] = owner.show(note)["anchors"]
-    assert (anchor["state"], anchor["changed_by"]["commit"]) == ("gone", removed)
+    assert anchor["state"] == "gone"
+    assert anchor["changed_by"]["commit"] == removed
     assert owner.listed(about="take_payment") == [note]
     assert not owner.show(note)["warnings"]
     with owner.tenant.db() as db:
@@ -102,7 +103,8 @@ def test_branches_squashes_and_corrections(owner, repo, first):
     assert list(notes_at(owner)) == [on_topic, on_main]
 
     correction = owner.do("correct", on_main, text="The vendor drops several calls.")
-    assert ([anchor["symbol"] for anchor in correction["anchors"]], correction["stale"]) == (["charge_card"], False)
+    assert [anchor["symbol"] for anchor in correction["anchors"]] == ["charge_card"]
+    assert correction["stale"] is False
     assert set(notes_at(owner)) == {on_topic, correction["id"]}
 
 
@@ -120,12 +122,14 @@ def test_a_note_on_a_file(owner, repo, first):
     note = owner.add("The vendor drops us if these limits rise.", about=["limits.ini"])
     repo.commit({"limits.ini": None, "conf/limits.ini": "[payment]\nretried = 2\n"}, "Move")
     owner.tenant.index(repo)
-    assert (notes_at(owner)[note]["file"], blame(owner, note)) == ("conf/limits.ini", None)
+    assert notes_at(owner)[note]["file"] == "conf/limits.ini"
+    assert blame(owner, note) is None
     edited = repo.commit({"conf/limits.ini": "[payment]\nretried = 3\n"}, "Raise")
     owner.tenant.index(repo)
     assert blame(owner, note) == edited
     missing = owner.http.post("/api/memories", json={"text": "A note.", "about": ["no_such_symbol"]})
-    assert (missing.status_code, "no_such_symbol" in missing.text) == (404, True)
+    assert missing.status_code == 404
+    assert "no_such_symbol" in missing.text
 
 
 def test_retrieve_gives_only_visible_notes_and_keeps_its_budget(owner, repo, first):

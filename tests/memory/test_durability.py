@@ -168,7 +168,8 @@ def test_a_call_that_is_sent_twice_takes_effect_once(owner, inside):
     recall = RecallRequest(query="vendor drops the first call")
     for _ in range(2):
         recalling.recall(caller, recall)
-    assert (owner.listed(), owner.show(note)["uses"]) == ([note], 2)
+    assert owner.listed() == [note]
+    assert owner.show(note)["uses"] == 2
     owner.delete(note)
     with pytest.raises(NotFound):
         remembering.remember(caller, write)
@@ -180,13 +181,16 @@ def test_a_note_is_kept_without_the_model_or_retrieve_and_finished_later(owner, 
     monkeypatch.setattr(embedding, "load_embedder", lambda wait: None)
     monkeypatch.setattr(remembering, "RETRIEVE_WAIT_SECONDS", 1e-9)
     note = remembering.remember(caller_of(owner), memory.RememberRequest(text="charge_card is slow", repo="project"))
-    assert (len(note.warnings), note.anchors, owner.peek("slow")[note.id]["how"]) == (2, [], "words")
+    assert len(note.warnings) == 2
+    assert note.anchors == []
+    assert owner.peek("slow")[note.id]["how"] == "words"
 
     culprit = repo.commit({"pay.py": "def charge_card():\n    hurry()\n"})
     owner.tenant.index(repo)
     assert owner.consolidate(full=False) == {"embedded": 1, "anchored": 1}
     found = owner.peek("charging a card is slow")[note.id]
-    assert ("meaning" in found["how"], found["anchors"][0]["changed_by"]["commit"]) == (True, culprit)
+    assert "meaning" in found["how"]
+    assert found["anchors"][0]["changed_by"]["commit"] == culprit
 
 
 @pytest.mark.full

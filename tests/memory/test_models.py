@@ -51,7 +51,9 @@ def test_the_judge_finds_paraphrases_and_the_writer_may_only_reword_them(owner, 
     writer.play(reply)
     assert owner.consolidate()["merged"] == 2
     merge = owner.show(owner.show(sources[0])["replaced_by"])
-    assert (merge["text"], merge["sources"], owner.show(differing)["tier"]) == (kept, sources, "working")
+    assert merge["text"] == kept
+    assert merge["sources"] == sources
+    assert owner.show(differing)["tier"] == "working"
 
 
 def test_what_the_judge_could_not_see_waits_for_the_next_pass(owner, judge, writer):
@@ -74,7 +76,8 @@ def test_summaries_and_local_only(owner, repo, judge, writer):
     assert [summary["writer"] for summary in owner.summaries()] == [None, None]
     owner.consolidate()
     quoted, written = owner.summaries()
-    assert ("Axolotl" in quoted["text"], written["text"]) == (True, "In January the wiki moved.")
+    assert "Axolotl" in quoted["text"]
+    assert written["text"] == "In January the wiki moved."
     assert not judge.received
     assert not any("Axolotl" in request.prompt for request in writer.received)
 
@@ -86,7 +89,8 @@ def test_an_answer_is_not_written_from_a_stale_note(owner, repo, judge, writer):
     repo.commit({"pay.py": "def charge_card():\n    retry(5)\n"})
     owner.tenant.index(repo)
     answered = owner.tenant.post("/api/ask", question="how often does charge_card retry", profile="local")
-    assert ([note["stale"] for note in answered["notes"]], "Axolotl" in writer.received[0].prompt) == ([True], False)
+    assert [note["stale"] for note in answered["notes"]] == [True]
+    assert "Axolotl" not in writer.received[0].prompt
 
 
 @pytest.mark.parametrize("indexed_anew", [False, True])

@@ -14,13 +14,15 @@ def test_a_note_keeps_what_it_was_given(owner):
     note = owner.show(owner.add(" Use port 8443.\r\nNot 443. ", created_at="2029-12-31T10:00:00+01:00", **given)[:6])
     assert note.items() >= (given | {"text": "Use port 8443.\nNot 443.", "author": "owner", "repo": None}).items()
     assert (note["visibility"], note["created_at"]) == ("tenant", "2029-12-31T09:00:00Z")
-    assert (list(owner.peek("port", scope="ops")), owner.peek("port")) == ([note["id"]], {})
+    assert list(owner.peek("port", scope="ops")) == [note["id"]]
+    assert owner.peek("port") == {}
     assert [scope["scope"] for scope in owner.tenant.get("/api/memories/scopes")["scopes"]] == ["ops"]
 
 
 def test_secrets_are_masked_in_every_field(owner):
     note = owner.tenant.post("/api/memories", text=f"Log in with {SECRET}", tags=[SECRET], source=SECRET)
-    assert (note["text"], len(note["warnings"])) == (f"Log in with {MARKER}", 1)
+    assert note["text"] == f"Log in with {MARKER}"
+    assert len(note["warnings"]) == 1
     owner.do("correct", note["id"], text=f"The token is now {SECRET}")
     record = owner.export()[0] | {"id": "1" * 16, "text": SECRET, "history": [{"at": "2029-01-01", "what": SECRET}]}
     owner.tenant.post("/api/memories/import", memories=[record])
@@ -103,13 +105,15 @@ def test_delete_destroys_everywhere_and_for_good(owner):
     assert "Zanzibar" in owner.summaries()[0]["text"]
 
     assert set(owner.delete(doomed)["ids"]) == {doomed, merge}
-    assert (owner.tries("unmerge", merge).status_code, owner.show(twin)["archived_as"]) == (404, "faded")
+    assert owner.tries("unmerge", merge).status_code == 404
+    assert owner.show(twin)["archived_as"] == "faded"
     owner.delete(twin)
     assert "zanzibar" not in owner.everything_stored().lower()
     imported = owner.tenant.post("/api/memories/import", memories=backup)
     assert (imported["imported"], imported["present"], imported["deleted"]) == (0, 1, 3)
     owner.consolidate()
-    assert (owner.listed(retired=True), owner.summaries()[0]["notes"]) == ([other], 1)
+    assert owner.listed(retired=True) == [other]
+    assert owner.summaries()[0]["notes"] == 1
     assert owner.peek("ZanzibarProxy") == {}
 
 
@@ -139,5 +143,6 @@ def test_listing(owner):
 )
 def test_one_bad_note_refuses_its_batch(tenant, note, status, cause):
     response = tenant.http.post("/api/memories/batch", json={"memories": [{"text": "A good note."}, note]})
-    assert (response.status_code, cause in response.json()["detail"]) == (status, True)
+    assert response.status_code == status
+    assert cause in response.json()["detail"]
     assert tenant.get("/api/memories")["total"] == 0

@@ -52,7 +52,9 @@ def test_six_notes_on_a_new_topic_spawn_one_specialist_which_later_ones_join(ten
     ids += write(tenant, "Kafka consumers in one group share the partitions of a topic.")
 
     [specialist] = listed(tenant)
-    assert (specialist["triggers"][0], specialist["state"], specialist["notes"]) == ("kafka", "light_sleep", 7)
+    assert specialist["triggers"][0] == "kafka"
+    assert specialist["state"] == "light_sleep"
+    assert specialist["notes"] == 7
     assert [note["id"] for note in tenant.get(f"/api/specialists/{specialist['id']}")["memories"]] == ids[::-1]
     assert listed(Tenant(tenant.stack)) == []
 

@@ -40,7 +40,8 @@ def test_only_other_members_raise_a_note_and_each_only_once():
     read = note()
     for reader in (1, 2, 2, None, 3):
         read = tiers.reinforced(read, reader, NEW_YEAR)
-    assert (read.uses, tiers.rescored(read).boost) == (6, 0.1)
+    assert read.uses == 6
+    assert tiers.rescored(read).boost == 0.1
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -52,13 +52,15 @@ def test_an_export_comes_back_whole(owner, repo, tmp_path):
 def test_only_an_admin_imports_in_another_name(owner):
     record = {"id": "a" * 16, "text": "Said so.", "visibility": "tenant", "author": "owner", "created_at": "2029-12-31"}
     imported = owner.teammate("colleague").tenant.post("/api/memories/import", memories=[record])
-    assert (owner.show("aaaa")["author"], len(imported["warnings"])) == ("colleague", 1)
+    assert owner.show("aaaa")["author"] == "colleague"
+    assert len(imported["warnings"]) == 1
 
 
 def test_a_merge_that_shares_an_id_with_its_source_is_refused(tenant):
     record = {"id": "a" * 16, "text": "Said so.", "visibility": "tenant", "author": "owner", "created_at": "2024-12-31"}
     reply = tenant.http.post("/api/memories/import", json={"memories": [record | {"sources": [record]}]})
-    assert (reply.status_code, "an id of its own" in reply.text) == (400, True)
+    assert reply.status_code == 400
+    assert "an id of its own" in reply.text
 
 
 def test_the_command_defaults_to_the_checkouts_repository(owner, repo):

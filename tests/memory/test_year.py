@@ -32,7 +32,8 @@ def test_a_year(owner):
     fresh = owner.peek(cache)[idle]
     owner.wait(days=10)
     halved = owner.peek(cache)[idle]
-    assert (halved["strength"], halved["score"] < fresh["score"]) == (0.25, True)
+    assert halved["strength"] == 0.25
+    assert halved["score"] < fresh["score"]
     assert owner.peek(vendor)[used]["strength"] > 0.6
 
     # February. The idle note fades into the archive, where it counts for less, and its month is summarised.
@@ -41,7 +42,9 @@ def test_a_year(owner):
     assert owner.consolidate() == {"archived": 1, "summarised": 1}
     assert owner.peek(cache)[idle]["score"] < before
     [summary] = owner.tenant.post("/api/memories/recall", query="what did we learn in January 2030")["summaries"]
-    assert (summary["month"], summary["notes"], "warm cache" in summary["text"]) == ("2030-01", 3, True)
+    assert summary["month"] == "2030-01"
+    assert summary["notes"] == 3
+    assert "warm cache" in summary["text"]
     assert owner.listed(tier="archive", search="warming clusters") == [idle]
 
     # March. A recall thaws it.
@@ -60,7 +63,8 @@ def test_a_year(owner):
     assert set(twins) <= owner.peek("staging queue").keys()
     assert owner.consolidate()["merged"] == 2
     merge = next(iter(owner.peek("staging queue").values()))
-    assert (set(merge["sources"]), set(twins) & owner.peek("staging queue").keys()) == (set(twins), set())
+    assert set(merge["sources"]) == set(twins)
+    assert set(twins) & owner.peek("staging queue").keys() == set()
     owner.do("unmerge", merge["id"])
     assert "merged" not in owner.consolidate()
     assert set(twins) <= owner.peek("staging queue").keys()
@@ -107,7 +111,8 @@ def test_buffers_overflow_per_member_and_scope(owner):
 
     owner.add_many([f"Node {number} was restarted." for number in range(256)])
     after = owner.peek("lighthouse lamp")[weak]
-    assert (after["archived_as"], after["score"] < before["score"]) == ("overflow", True)
+    assert after["archived_as"] == "overflow"
+    assert after["score"] < before["score"]
     assert [owner.show(note)["tier"] for note in (theirs, apart, crowd[0])] == ["working", "working", "episodic"]
     page = owner.tenant.get("/api/memories", scope="", author="owner")
     assert page["tiers"] == {"working": 64, "episodic": 256, "semantic": 0, "archive": 1}

@@ -113,7 +113,9 @@ def test_a_question_about_what_is_absent_gets_little(tenant, repo):
     tenant.index(repo)
     question = "Is the toll of a vessel in Stripe?"
     reply = tenant.retrieve(question)
-    assert (reply["fit"], reply["missing"], reply["warnings"][-1]) == ("weak", ["Stripe"], WEAK_FIT)
+    assert reply["fit"] == "weak"
+    assert reply["missing"] == ["Stripe"]
+    assert reply["warnings"][-1] == WEAK_FIT
     assert 0 < size(reply) <= WEAK_CHARS
     assert size(tenant.retrieve(question, max_chars=10_000)) > WEAK_CHARS
     assert tenant.retrieve(question, repos="*")["warnings"] == reply["warnings"]

@@ -130,7 +130,8 @@ def test_a_reply_tells_what_it_took_and_a_repeat_is_free(indexed, judge, script)
     tenant = indexed(app=FILES)
     reply = thorough(tenant)
     metrics, questions = reply["metrics"], sum(len(request.questions) for request in judge.received)
-    assert (reply["profile"], about_judge(reply)) == ("thorough", "")
+    assert reply["profile"] == "thorough"
+    assert about_judge(reply) == ""
     assert reply["evidence"][0]["how"].endswith("; judged 0.95")
     assert (metrics["calls"], metrics["tokens"]) == (len(judge.received), judge.billed_tokens)
     assert metrics["judge_cost"] == metrics["cost"] == pytest.approx(judge.billed_tokens * PRICE, abs=1e-7)
@@ -145,7 +146,9 @@ def test_a_reply_tells_what_it_took_and_a_repeat_is_free(indexed, judge, script)
 def test_local_calls_nothing_and_an_unknown_profile_is_refused(indexed, judge):
     tenant = indexed(app=FILES)
     reply = tenant.retrieve(QUESTION, profile="local")
-    assert (reply["profile"], about_judge(reply), judge.received) == ("local", "", [])
+    assert reply["profile"] == "local"
+    assert about_judge(reply) == ""
+    assert judge.received == []
     assert [reply["metrics"][name] for name in ("judge_rounds", "calls", "tokens", "cost")] == [0, 0, 0, 0]
     refused = tenant.http.post("/api/retrieve", json={"question": QUESTION, "profile": "slow"})
     assert refused.status_code == 422
@@ -165,7 +168,8 @@ def test_the_judge_reorders_but_an_exact_match_stays_first(indexed, script):
     )
     for question in ("retry_upload", trace):
         reply = thorough(tenant, question)
-        assert (reply["profile"], reply["evidence"][0]["symbol"]) == ("thorough", "retry_upload")
+        assert reply["profile"] == "thorough"
+        assert reply["evidence"][0]["symbol"] == "retry_upload"
 
 
 def chain_of(length):
@@ -182,12 +186,14 @@ def test_the_default_takes_two_hops_and_thorough_more_with_their_chain(indexed, 
     script(lambda fields: 0.9 if "link" in fields or fields.get("symbol") == "retry_upload" else 0.3)
     tenant = indexed(app=chain_of(8))
     fast = eventually(lambda: not about_judge(reply := tenant.retrieve(QUESTION)) and reply)
-    assert (fast["profile"], fast["metrics"]["judge_rounds"]) == ("fast", 3)
+    assert fast["profile"] == "fast"
+    assert fast["metrics"]["judge_rounds"] == 3
     assert "lib/m6.py" not in by_file(fast)
     assert "return hop3(x)" in next(each["code"] for each in asked(judge) if each.get("link") == "called by hop1")
 
     deep = thorough(tenant)
-    assert (deep["profile"], deep["metrics"]["judge_rounds"]) == ("thorough", 6)
+    assert deep["profile"] == "thorough"
+    assert deep["metrics"]["judge_rounds"] == 6
     chain = by_file(deep)["lib/m5.py"]["how"].split(" ← ")
     assert chain[:3] == ["called by hop4", "called by hop3", "called by hop2"]
     assert chain[-1].endswith("; judged 0.90")
@@ -252,7 +258,8 @@ def test_when_the_judge_fails_the_evidence_equals_local(indexed, judge, outage, 
         local["leads"],
         local["commits"],
     ]
-    assert (reply["profile"], reply["metrics"]["judge_rounds"]) == ("local", 1)
+    assert reply["profile"] == "local"
+    assert reply["metrics"]["judge_rounds"] == 1
     assert about_judge(reply).startswith("Nothing in app was judged, so the local ranking stands")
     assert cause in about_judge(reply)
 
@@ -273,7 +280,8 @@ def test_past_the_monthly_cap_nothing_is_sent(indexed, judge, judged_stack):
         name = db.exec_driver_sql("SELECT name FROM tenants").scalar_one()
     set_cap(judged_stack.owner_database_url, name, None, 0)
     reply = tenant.retrieve(QUESTION)
-    assert (reply["evidence"], judge.received) == (tenant.retrieve(QUESTION, profile="local")["evidence"], [])
+    assert reply["evidence"] == tenant.retrieve(QUESTION, profile="local")["evidence"]
+    assert judge.received == []
     assert "monthly spending cap" in about_judge(reply)
 
 
@@ -288,7 +296,8 @@ def test_a_local_only_repository_is_withheld_while_another_is_judged(indexed, ju
     assert not [
         request for request in judge.received if "vault" in (sent := json.dumps(request.body)) or "private" in sent
     ]
-    assert (reply["profile"], reply["metrics"]["tokens"]) == ("thorough", judge.billed_tokens)
+    assert reply["profile"] == "thorough"
+    assert reply["metrics"]["tokens"] == judge.billed_tokens
 
 
 def test_of_many_repositories_only_the_best_are_judged(indexed, judge):
@@ -355,5 +364,7 @@ def test_without_a_judge_a_judged_profile_gives_the_local_ranking(tenant, repo):
     repo.commit(FILES)
     tenant.index(repo)
     reply, default = tenant.retrieve(QUESTION, profile="fast"), tenant.retrieve(QUESTION)
-    assert (reply["evidence"], reply["profile"], about_judge(default)) == (default["evidence"], "local", "")
+    assert reply["evidence"] == default["evidence"]
+    assert reply["profile"] == "local"
+    assert about_judge(default) == ""
     assert "no judge is configured" in about_judge(reply)

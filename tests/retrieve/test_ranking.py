@@ -89,7 +89,10 @@ def test_copies_do_not_crowd_out_the_original(tenant, repo):
 @pytest.mark.parametrize("question", ["xqzv wplk jjrt", "How do penguins keep their eggs warm?", "???", "no_such_zqx"])
 def test_an_unrelated_question_gets_nothing(request, index, question):
     reply = request.getfixturevalue(index).retrieve(question)
-    assert (reply["evidence"], reply["leads"], reply["commits"], reply["warnings"][-1]) == ([], [], [], NOTHING_FITS)
+    assert reply["evidence"] == []
+    assert reply["leads"] == []
+    assert reply["commits"] == []
+    assert reply["warnings"][-1] == NOTHING_FITS
 
 
 def test_any_script_is_searched(tenant, repo):

@@ -69,7 +69,8 @@ def test_bad_requests_name_their_cause(stack, tenant, heads):
         (Tenant(stack), {"repos": "*"}, 404, "No repository"),
     ]:
         response = asker.http.post("/api/retrieve", json={"question": QUESTION, **fields})
-        assert (response.status_code, words in response.json()["detail"]) == (status, True), response.text
+        assert response.status_code == status, response.text
+        assert words in response.json()["detail"], response.text
 
 
 def test_each_repository_is_searched_in_its_own_pool(tenant, heads):

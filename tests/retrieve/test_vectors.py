@@ -49,7 +49,8 @@ def test_an_old_commit_is_searched_with_vectors(tenant, repo):
     repo.commit({"web/src/upload.js": edited, "courier/route.go": None})
     tenant.index(repo, embed=True)
     changed = tenant.retrieve(PARAPHRASE, at=old)
-    assert (changed["evidence"][0]["how"], changed["warnings"]) == ("matches by meaning", [])
+    assert changed["evidence"][0]["how"] == "matches by meaning"
+    assert changed["warnings"] == []
     assert "PUT" in "".join(excerpt["code"] for excerpt in changed["evidence"])
     assert places(tenant.retrieve("delivery truck itinerary", at=old))[0][0] == "courier/route.go"
 

@@ -44,7 +44,8 @@ def test_ranges_are_gits(tenant, repo, seed):
                 (f"{a}..{b}", True, past[b] - (past[a] - {a})),
             ]:
                 span = ranges.span_of(db, indexed, written, inclusive=inclusive)
-                assert (sorted(span.commits), span.gap) == (sorted(expected), None), written
+                assert sorted(span.commits) == sorted(expected), written
+                assert span.gap is None, written
 
 
 @pytest.fixture
@@ -63,7 +64,8 @@ def test_side_branches_and_what_a_merge_adds_are_reviewed(tenant, repo, merged):
     tenant.index(repo)
     report = review(tenant, f"{second}..main")
     files = {commit["commit"]: [change["file"] for change in commit["changes"]] for commit in report["commits"]}
-    assert (report["status"], files) == ("done", {side: ["b.py"], merge: ["c.py"]})
+    assert report["status"] == "done"
+    assert files == {side: ["b.py"], merge: ["c.py"]}
 
     for written, status, cause in [
         ("nowhere..main", 404, "Unknown revision"),
@@ -76,7 +78,8 @@ def test_side_branches_and_what_a_merge_adds_are_reviewed(tenant, repo, merged):
         ("main..side..main", 400, "not a range"),
     ]:
         code, said = refusal(tenant.http.post("/api/reports", json={"range": written}))
-        assert (code, cause in said) == (status, True), written
+        assert code == status, written
+        assert cause in said, written
 
 
 def test_a_range_has_a_limit(tenant, repo, merged, monkeypatch):
@@ -90,20 +93,23 @@ def test_history_that_starts_at_the_ranges_start_is_enough(tenant, repo, merged)
     _, second, side, merge = merged
     tenant.index(repo, since=second)
     report = review(tenant, f"{second}..")
-    assert (report["status"], hashes(report)) == ("done", sorted([side, merge]))
+    assert report["status"] == "done"
+    assert hashes(report) == sorted([side, merge])
 
 
 def test_history_that_is_cut_within_the_range_passes_nothing(tenant, repo, merged):
     tenant.index(repo, max_commits=2)
     report = review(tenant, f"{merged[1]}..")
-    assert (report["status"], len(report["fails_at"])) == ("incomplete", 5)
+    assert report["status"] == "incomplete"
+    assert len(report["fails_at"]) == 5
     assert "history is cut" in report["problem"]
 
 
 def test_the_edge_of_a_shallow_clone_is_an_error(tenant, repo, merged, tmp_path):
     tenant.index(repo.clone(tmp_path / "shallow", "--depth=1"))
     report = review(tenant, "HEAD")
-    assert (report["status"], report["commits"][0]["verdict"]) == ("incomplete", "error")
+    assert report["status"] == "incomplete"
+    assert report["commits"][0]["verdict"] == "error"
     assert "shallow" in report["problem"]
 
 

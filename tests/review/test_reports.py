@@ -27,7 +27,10 @@ def shop(stack, tmp_path_factory):
 def test_with_no_model_every_change_is_unjudged_and_a_flag_fails_every_level(shop):
     tenant, repo, report = shop
     risky, plain = report["commits"]
-    assert (report["status"], risky["commit"], risky["flagged"], plain["flagged"]) == ("done", repo.head, True, False)
+    assert report["status"] == "done"
+    assert risky["commit"] == repo.head
+    assert risky["flagged"] is True
+    assert plain["flagged"] is False
     assert risky["risk"] > plain["risk"]
     assert risky["signals"]
     assert {each["verdict"] for each in (risky, plain, *changes(report).values())} == {"unjudged"}
@@ -79,7 +82,8 @@ def test_others_text_stays_text_in_markdown_and_sarif(shop):
 
     sarif = tenant.get(export, format="sarif")
     (run,) = sarif["runs"]
-    assert (sarif["version"], run["invocations"][0]["executionSuccessful"]) == ("2.1.0", True)
+    assert sarif["version"] == "2.1.0"
+    assert run["invocations"][0]["executionSuccessful"] is True
     assert {result["ruleId"] for result in run["results"]} == {rule["id"] for rule in run["tool"]["driver"]["rules"]}
     places = {result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] for result in run["results"]}
     assert "odd%20%5Ba%5D%281%29%20%23%3F.bin" in places
@@ -134,7 +138,8 @@ def test_the_command_indexes_a_checkout_and_gates_on_its_new_commits(tenant, sho
     assert hashes(json.loads(passed.stdout)) == [newest]
 
     failed = tenant.cli("review", "v1..", "--fail-on", "malicious", cwd=repo.path)
-    assert (failed.returncode, "1 of 3 commits flagged" in failed.stdout) == (1, True)
+    assert failed.returncode == 1
+    assert "1 of 3 commits flagged" in failed.stdout
     assert not re.search("[\x1b\u202e]", failed.stdout)
 
 

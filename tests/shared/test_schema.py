@@ -86,8 +86,14 @@ def test_a_first_key_that_was_revoked_or_deleted_stays_so(database):
             find = text("SELECT key_id FROM find_api_key(:digest)")
             return [each for each in (one, two, three) if db.scalar(find, {"digest": key_digest(each)})]
 
-        assert (working_after(one), working_after(two), working_after(one)) == ([one], [two], [one])
+        assert working_after(one) == [one]
+        assert working_after(two) == [two]
+        assert working_after(one) == [one]
         db.execute(text("UPDATE api_keys SET revoked_at = now()"))
-        assert (working_after(one), working_after(two), working_after(one)) == ([], [two], [two])
+        assert working_after(one) == []
+        assert working_after(two) == [two]
+        assert working_after(one) == [two]
         db.execute(text("UPDATE tenants SET deleted_at = now(); SELECT drop_deleted_tenant(deleted_tenants())"))
-        assert (working_after(one), working_after(two), working_after(three)) == ([], [], [three])
+        assert working_after(one) == []
+        assert working_after(two) == []
+        assert working_after(three) == [three]

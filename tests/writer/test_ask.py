@@ -148,7 +148,8 @@ def test_evidence_and_tokens_arrive_before_the_model_has_finished(tenant, writer
         writer.received[-1].resume.set()
         *middle, (last, reply) = events
     assert first + "".join(data["text"] for _, data in middle) == "See `give_up` [7]."
-    assert (middle[-1][1]["stage"], last) == ("checking", "answer")
+    assert middle[-1][1]["stage"] == "checking"
+    assert last == "answer"
     assert reply["answer"] == "See `give_up` [unverified] [7] [unverified]."
     assert "2 of the answer's citations and quotations failed" in warned(reply)
 
@@ -188,7 +189,9 @@ def test_an_unfinished_answer_is_never_complete_and_the_evidence_comes_back(tena
     ]:
         writer.play(response)
         reply = ask(tenant)
-        assert (reply["outcome"], reply["answer"], bool(reply["evidence"])) == (outcome, answer, True)
+        assert reply["outcome"] == outcome
+        assert reply["answer"] == answer
+        assert reply["evidence"]
         assert said in warned(reply)
 
 
@@ -219,10 +222,13 @@ def test_nothing_of_a_local_only_repository_reaches_the_writer(tenant, writer, t
     private.commit({"walnut.py": "def retry_upload_walnut(upload):\n    return upload\n"}, "Retry a walnut upload")
     tenant.index(private, local_only=True)
     alone = ask(tenant, repo="walnut")
-    assert (alone["outcome"], bool(alone["evidence"]), writer.received) == ("skipped", True, [])
+    assert alone["outcome"] == "skipped"
+    assert alone["evidence"]
+    assert writer.received == []
     both = ask(tenant, repos=["walnut", "project"])
     assert {excerpt["repo"] for excerpt in both["evidence"]} == {"walnut", "project"}
-    assert (both["outcome"], both["citations"][0]["repo"]) == ("complete", "project")
+    assert both["outcome"] == "complete"
+    assert both["citations"][0]["repo"] == "project"
     assert both["evidence"][both["citations"][0]["number"] - 1]["repo"] == "project"
     assert "walnut is local-only" in warned(both)
     assert "walnut" not in json.dumps(writer.received[0].body)
@@ -295,7 +301,9 @@ def test_status_and_doctor_tell_of_the_provider_but_never_its_key(stack, writer)
     assert f"{writer.url.split('/')[2]} (loopback) receives questions, and their evidence" in status
     writer.play(Reply(), Refuse(401, writer.key))
     good, bad = (json.loads(stack.run("doctor", "--json").stdout)["checks"][-1] for _ in range(2))
-    assert (good["name"], good["ok"], bad["ok"]) == ("writer", True, False)
+    assert good["name"] == "writer"
+    assert good["ok"] is True
+    assert bad["ok"] is False
     assert "GYRUS_WRITER_API_KEY" in bad["detail"]
     kept = "".join(path.read_text() for path in [*stack.home.glob("logs/*"), *stack.home.glob("run/*.json")])
     assert "starting" in kept
@@ -305,7 +313,8 @@ def test_status_and_doctor_tell_of_the_provider_but_never_its_key(stack, writer)
 def test_a_missing_key_is_named_and_leaves_the_stack_running(stack):
     before = stack.pid("gateway")
     done = stack.run("up", env={"GYRUS_WRITER": "anthropic", "GYRUS_WRITER_API_KEY": None, "ANTHROPIC_API_KEY": None})
-    assert (done.returncode, stack.pid("gateway")) == (1, before)
+    assert done.returncode == 1
+    assert stack.pid("gateway") == before
     assert "set ANTHROPIC_API_KEY" in done.stderr
 
 
@@ -317,7 +326,8 @@ def test_a_writer_that_hangs_ends_its_answer_and_stops_no_retrieval(tenant, writ
             until_token(events)
             os.kill(pid, signal.SIGSTOP)
             *_, (_, reply) = events
-        assert (reply["outcome"], bool(reply["evidence"])) == ("failed", True)
+        assert reply["outcome"] == "failed"
+        assert reply["evidence"]
         assert reply["answer"].endswith("[incomplete]")
         assert "stopped while answering" in warned(reply)
         assert tenant.get("/health") | {"checks": None} == {
@@ -338,7 +348,8 @@ def test_a_writer_that_hangs_ends_its_answer_and_stops_no_retrieval(tenant, writ
 @pytest.mark.full
 def test_up_follows_the_choice_of_provider_and_its_key(tmp_path, writer):
     with Stack(tmp_path / "home") as stack:
-        assert (stack.pid("writer"), stack.json("status")["providers"]) == (None, [])
+        assert stack.pid("writer") is None
+        assert stack.json("status")["providers"] == []
         for key, works in (("a-wrong-key", False), (writer.key, True)):
             variables = writer.env("anthropic") | {"GYRUS_WRITER_API_KEY": key}
             (stack.home / ".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))

@@ -113,7 +113,8 @@ def test_what_does_not_is_marked(text):
 def test_a_block_of_code_is_marked_from_outside():
     block = "```\nMAX_TRIES = 3\nsleep(argv[9])\n```"
     answer, citations, (claim,) = check(f"{block}\nDone.", SOURCES)
-    assert (answer, citations) == (f"{block}\n[unverified]\nDone.", [])
+    assert answer == f"{block}\n[unverified]\nDone."
+    assert citations == []
     assert (claim.text, claim.problem) == ("sleep(argv[9])", "the evidence lacks sleep")
 
 

@@ -46,11 +46,15 @@ def complete(writer, configure, monkeypatch):
 def test_every_provider_streams_text_and_counts_tokens(complete, writer, name):
     outcome, completion, told = complete(name, Reply(TEXT))
     (request,) = writer.received
-    assert (outcome, completion.text, "".join(each.text for each in told)) == ("complete", TEXT, TEXT)
+    assert outcome == "complete"
+    assert completion.text == TEXT
+    assert "".join(each.text for each in told) == TEXT
     assert len(told) == request.output_tokens
     cost = (request.input_tokens * INPUT_PRICE + request.output_tokens * OUTPUT_PRICE) / 1e6
     counted = Spend(calls=1, input_tokens=request.input_tokens, output_tokens=request.output_tokens, cost=cost)
-    assert (completion.spend, completion.estimated, request.max_tokens) == (counted, False, 100)
+    assert completion.spend == counted
+    assert completion.estimated is False
+    assert request.max_tokens == 100
     assert request.body.get("prompt_cache_isolation_key") == ("tenant-7" if name == "fireworks" else None)
     assert ("temperature" in request.body) == (name not in ("anthropic", "openai"))
 
@@ -65,7 +69,8 @@ def test_every_provider_streams_text_and_counts_tokens(complete, writer, name):
 )
 def test_reasoning_is_paid_for_but_not_shown(complete, name, reply):
     _, completion, told = complete(name, reply)
-    assert (completion.text, told[0].stage) == ("Yes.", "thinking")
+    assert completion.text == "Yes."
+    assert told[0].stage == "thinking"
     assert completion.spend.output_tokens > 1
 
 
@@ -80,7 +85,8 @@ def test_reasoning_is_paid_for_but_not_shown(complete, name, reply):
 )
 def test_an_answer_that_is_stopped_is_not_complete(complete, name, reply, outcome, text):
     ended, completion, _ = complete(name, reply)
-    assert (ended, completion.text) == (outcome, text)
+    assert ended == outcome
+    assert completion.text == text
 
 
 @pytest.mark.parametrize(
@@ -99,7 +105,8 @@ def test_a_stream_that_fails_after_a_token_is_paid_for_and_not_repeated(complete
     timeout = 0.5 if said == "fell silent" else 60
     fault, completion, _ = complete(name, Reply("It retries thr", end=end), GYRUS_WRITER_TIMEOUT=timeout)
     assert said in str(fault)
-    assert (completion.text, len(writer.received)) == ("It retries thr", 1)
+    assert completion.text == "It retries thr"
+    assert len(writer.received) == 1
     assert completion.spend.input_tokens > 0
     assert completion.spend.output_tokens >= 4
 
@@ -119,7 +126,10 @@ def test_a_stream_that_fails_after_a_token_is_paid_for_and_not_repeated(complete
 )
 def test_a_passing_fault_before_the_first_token_is_tried_again(complete, name, first):
     outcome, completion, told = complete(name, first, Reply("Yes."))
-    assert (outcome, completion.text, completion.spend.calls, told[0].stage) == ("complete", "Yes.", 2, "retrying")
+    assert outcome == "complete"
+    assert completion.text == "Yes."
+    assert completion.spend.calls == 2
+    assert told[0].stage == "retrying"
 
 
 @pytest.mark.parametrize(
@@ -171,7 +181,8 @@ def test_a_prompt_that_is_too_large_is_told_apart(complete, writer, name):
 def test_a_reported_cost_is_believed_and_missing_counts_are_estimated(complete):
     assert complete("openrouter", Reply("Yes.", billing={"cost": 0.25}))[1].spend.cost == 0.25
     outcome, completion, _ = complete("openai-compatible", Reply("Yes, it is.", usage=False))
-    assert (outcome, completion.estimated) == ("complete", True)
+    assert outcome == "complete"
+    assert completion.estimated is True
     assert (completion.spend.input_tokens, completion.spend.output_tokens) == (PROMPT.tokens, 4)
 
 

@@ -51,7 +51,8 @@ def test_a_local_only_repository_gives_neither_excerpts_nor_commits():
     retrieved = Retrieved(**fixed, evidence=evidence, commits=commits)
     assert repos_of(retrieved) == {"vault", "attic", "shop"}
     allowed = sources_of(retrieved, {"vault", "attic"})
-    assert (list(allowed.excerpts), list(allowed.commits)) == ([2], [2])
+    assert list(allowed.excerpts) == [2]
+    assert list(allowed.commits) == [2]
     assert 'change to "b.py"\n| -y = 1\n| +y = 2\n' in build_prompt("Why?", allowed, "plain").user
 
 

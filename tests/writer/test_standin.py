@@ -27,7 +27,8 @@ def test_the_openai_sdk(writer):
     for end, reason in {"complete": "stop", "length": "length", "refusal": "content_filter"}.items():
         *parts, last = chunks(Reply(TEXT, end=end, reasoning="Hm, well."))
         assert "".join(choice.delta.content or "" for part in parts for choice in part.choices) == TEXT
-        assert (parts[-1].choices[0].finish_reason, last.choices) == (reason, [])
+        assert parts[-1].choices[0].finish_reason == reason
+        assert last.choices == []
         assert last.usage.completion_tokens == writer.received[-1].output_tokens
     with pytest.raises(openai.APIError, match="Overloaded"):
         chunks(Reply(TEXT, end="error"))
@@ -49,7 +50,9 @@ def test_the_anthropic_sdk(writer):
 
     for end, reason in {"complete": "end_turn", "length": "max_tokens", "refusal": "refusal"}.items():
         final = message(Reply(TEXT, end=end, reasoning="Hm, well.", unknown_event=False))
-        assert (final.content[0].thinking, final.content[1].text, final.stop_reason) == ("Hm, well.", TEXT, reason)
+        assert final.content[0].thinking == "Hm, well."
+        assert final.content[1].text == TEXT
+        assert final.stop_reason == reason
         assert final.usage.output_tokens == writer.received[-1].output_tokens
     with pytest.raises(anthropic.APIStatusError, match="Overloaded"):
         message(Reply(TEXT, end="error", unknown_event=False))

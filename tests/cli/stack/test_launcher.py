@@ -192,7 +192,8 @@ def test_with_both_servers_named_nothing_is_installed(stack, tmp_path):
     }
     with Stack(tmp_path / "home", named, own_servers=True) as third:
         assert answers(third)
-        assert (third.pid("postgres"), third.pid("redis")) == (None, None)
+        assert third.pid("postgres") is None
+        assert third.pid("redis") is None
         assert not (third.home / "servers").exists()
 
 

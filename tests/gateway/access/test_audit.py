@@ -58,7 +58,8 @@ def test_it_holds_no_secret_and_no_note(tenant):
     tenant.http.post("/api/retrieve", content=json.dumps({"question": "a\0b\ud800", "repos": [{"a": "\0"}]}))
 
     entries = tenant.get("/api/audit")["entries"]
-    assert (len(entries), len(entries[-1]["asked"]["question"])) == (3, 500)
+    assert len(entries) == 3
+    assert len(entries[-1]["asked"]["question"]) == 500
     assert entries[-1]["asked"]["question"].startswith("why is")
     assert not any(secret in json.dumps(entries) for secret in (tenant.key[4:12], "hunter2"))
 

@@ -14,7 +14,9 @@ def test_a_key_is_shown_once_and_stops_the_moment_it_is_revoked(tenant):
     assert (me["member"], me["role"], me["tenant"]) == ("ana", "read", tenant.name)
     tenant.get("/api/audit")
     [listed] = tenant.get("/api/keys", member="ana")["keys"]
-    assert (listed["prefix"], listed["label"], bool(listed["last_used_at"])) == (ana.key[:10], "laptop", True)
+    assert listed["prefix"] == ana.key[:10]
+    assert listed["label"] == "laptop"
+    assert listed["last_used_at"]
     assert ana.key not in json.dumps([listed, me, tenant.get("/api/audit")])
 
     assert tenant.delete(ana.path)["state"] == "revoked"
@@ -57,7 +59,8 @@ def test_grants_can_change_and_die_with_their_repository(tenant):
 
     tenant.delete("/api/repos/two")
     add_rows_for(tenant, "two")
-    assert (names(ana), ana.get("/api/me")["key"]["repos"]) == ([], [])
+    assert names(ana) == []
+    assert ana.get("/api/me")["key"]["repos"] == []
     tenant.patch(ana.path, repos=None)
     assert names(ana) == ["one", "two"]
 
@@ -74,15 +77,18 @@ def test_an_admin_with_grants_reaches_and_learns_nothing_beyond_them(stack, tena
         client.http.get("/api/grep", params={"repo": "walrus", "pattern": "x"})
 
     seen = json.dumps([lead.get(path) for path in ("/api/keys", "/api/members", "/api/usage", "/api/audit")])
-    assert ("walrus" in seen, "ana" in seen) == (False, True)
+    assert "walrus" not in seen
+    assert "ana" in seen
     assert all("walrus" in json.dumps(tenant.get(path)) for path in ("/api/keys", "/api/usage", "/api/audit"))
-    assert (ana.get("/api/usage")["rows"], len(wide.get("/api/usage")["rows"])) == ([], 1)
+    assert ana.get("/api/usage")["rows"] == []
+    assert len(wide.get("/api/usage")["rows"]) == 1
 
     assert status(lead, "POST", "/api/keys", member="bo", repos=None) == 403
     assert status(lead, "POST", "/api/keys", member="bo", repos=["walrus"]) == 404
     assert status(lead, "POST", "/api/keys", member="wide") == 403  # it would open their private notes
     assert [status(lead, "PATCH", key.path, repos=None) for key in (lead, ana, wide)] == [403, 403, 404]
-    assert (status(lead, "DELETE", wide.path), status(lead, "DELETE", "/api/members/wide")) == (404, 403)
+    assert status(lead, "DELETE", wide.path) == 404
+    assert status(lead, "DELETE", "/api/members/wide") == 403
 
 
 @pytest.mark.parametrize(
@@ -102,7 +108,8 @@ def test_no_key_lifts_its_own_limit(tenant, limit, own, more):
 def test_a_removed_member_stays_on_record_and_comes_back_only_on_purpose(tenant):
     keys = [mint(tenant, "ana@example.com") for _ in range(2)]
     removed = tenant.delete("/api/members/ana@example.com")
-    assert (removed["keys"], bool(removed["removed_at"])) == (0, True)
+    assert removed["keys"] == 0
+    assert removed["removed_at"]
     assert status(tenant, "POST", "/api/keys", member="ana@example.com") == 409
 
     assert mint(tenant, "ana@example.com", reinstate=True).get("/api/me")["member"] == "ana@example.com"
@@ -115,7 +122,8 @@ def test_the_last_admin_is_locked_out_only_by_force(tenant):
     mint(tenant, "narrow", role="admin", repos=[])
     for change in ({"role": "write"}, {"repos": []}, {"expires_at": "2999-01-01"}):
         assert status(tenant, "PATCH", own, **change) == 409
-    assert (status(tenant, "DELETE", own), status(tenant, "DELETE", "/api/members/owner")) == (409, 409)
+    assert status(tenant, "DELETE", own) == 409
+    assert status(tenant, "DELETE", "/api/members/owner") == 409
     assert tenant.delete(own, force=True)["state"] == "revoked"
 
 

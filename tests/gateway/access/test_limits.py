@@ -27,7 +27,8 @@ def test_a_keys_rate_binds_that_key_alone_and_is_audited_once(tenant):
     with ThreadPoolExecutor(6) as threads:
         assert sorted(threads.map(lambda _: status(ana, "GET", "/api/me"), range(6))) == [200] * 2 + [429] * 4
     detail, seconds = refusal(ana)
-    assert ("key may make 2 requests a minute" in detail, 1 <= seconds <= 30) == (True, True)
+    assert "key may make 2 requests a minute" in detail
+    assert 1 <= seconds <= 30
     assert [entry["status"] for entry in tenant.get("/api/audit", failed=True)["entries"]] == [429]
 
 
@@ -37,7 +38,8 @@ def test_a_tenants_keys_share_its_quota(stack, operator, tenant, quota, longest)
     for name in ("ana", "bo"):
         tenant.member(name).get("/api/me")
     detail, seconds = refusal(tenant)
-    assert (f"tenant may make 2 requests a {quota}" in detail, 1 <= seconds <= longest) == (True, True)
+    assert f"tenant may make 2 requests a {quota}" in detail
+    assert 1 <= seconds <= longest
     Tenant(stack).get("/api/me")
 
 
@@ -69,7 +71,9 @@ def test_the_quota_of_repositories_holds_on_every_path(operator, tenant, repo):
         list(threads.map(add, "abcd"))
     assert len(names(tenant)) == 2
     reply = tenant.http.post("/api/repos", json={"source": str(repo.path), "name": "third"})
-    assert (reply.status_code, reply.headers["Retry-After"], "quota" in reply.text) == (429, "3600", True)
+    assert reply.status_code == 429
+    assert reply.headers["Retry-After"] == "3600"
+    assert "quota" in reply.text
     tenant.index(repo)  # an update adds none
 
 

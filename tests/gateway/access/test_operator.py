@@ -34,7 +34,10 @@ def test_a_tenant_is_made_with_one_admin_who_sees_what_the_operator_does_to_it(s
 
     ana = Client(stack, made["key"])
     me = ana.get("/api/me")
-    assert (me["member"], me["role"], me["tenant"], me["quotas"]["max_repos"]) == ("ana", "admin", name, 5)
+    assert me["member"] == "ana"
+    assert me["role"] == "admin"
+    assert me["tenant"] == name
+    assert me["quotas"]["max_repos"] == 5
     who = f"operator {operator.name}"
     for reader, path in ((ana, "/api/audit"), (operator, "/api/operator/audit")):
         log = reader.get(path, member=who, limit=3)["entries"]
@@ -77,7 +80,8 @@ def test_a_repository_moves_to_a_pool_and_back(operator, tenant, repo):
         {"tenant": tenant.name, "repo": "project", "pool": pool}
     ]
     unserved = tenant.http.post("/api/retrieve", json={"question": "answer"})
-    assert (unserved.status_code, unserved.headers["Retry-After"]) == (503, "5")
+    assert unserved.status_code == 503
+    assert unserved.headers["Retry-After"] == "5"
 
     assert operator.patch(path, pool="default")["warnings"] == []
     assert tenant.retrieve("answer")["evidence"]
@@ -101,7 +105,8 @@ def test_deleting_a_tenant_leaves_nothing_of_it_and_all_of_the_others(stack, ope
 
     assert operator.delete(f"{TENANTS}/{tenant.name}")["done"]
     assert status(tenant, "GET", "/api/me") == 401
-    assert (traces(stack, tenant), set(mirrors.rglob("HEAD")) - before) == (([], []), set())
+    assert traces(stack, tenant) == ([], [])
+    assert set(mirrors.rglob("HEAD")) - before == set()
     assert status(operator, "DELETE", f"{TENANTS}/{tenant.name}") == 404
     assert other.retrieve("answer")["evidence"]
     assert names(Client(stack, operator.post(TENANTS, name=tenant.name)["key"])) == []
@@ -114,8 +119,10 @@ def test_a_deletion_that_waits_for_a_pool_is_finished_later(stack, operator, ten
     operator.patch(f"{path}/repos/stuck", pool="unserved")
 
     reply = operator.http.delete(path)
-    assert (reply.status_code, "'unserved' has no worker" in reply.json()["warnings"][0]) == (202, True)
-    assert (status(tenant, "GET", "/api/me"), operator.get(path)["repos"]) == (401, 1)
+    assert reply.status_code == 202
+    assert "'unserved' has no worker" in reply.json()["warnings"][0]
+    assert status(tenant, "GET", "/api/me") == 401
+    assert operator.get(path)["repos"] == 1
     with pytest.raises(DBAPIError, match="being deleted"):
         add_rows_for(tenant, "late")
 

@@ -15,7 +15,8 @@ LIST = rpc("tools/list")
 def test_no_valid_key_is_a_401(stack, key, method):
     headers = LIST["headers"] | ({"Authorization": f"Bearer {key}"} if key else {})
     reply = httpx.request(method, f"{stack.url}/mcp", json=LIST["json"], headers=headers, trust_env=False)
-    assert (reply.status_code, reply.headers["WWW-Authenticate"]) == (401, "Bearer")
+    assert reply.status_code == 401
+    assert reply.headers["WWW-Authenticate"] == "Bearer"
 
 
 @pytest.mark.parametrize(

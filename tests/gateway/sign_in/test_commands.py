@@ -41,7 +41,8 @@ def test_one_sign_in_serves_commands_and_an_agent_until_logout(stack, url, compa
     assert entry == {"type": "remote", "url": f"{url}/mcp"}
 
     assert stack.json("logout", env=env) == {"url": url, "revoked": True}
-    assert (file.exists(), http.get("/api/me").status_code) == (False, 401)
+    assert not file.exists()
+    assert http.get("/api/me").status_code == 401
 
 
 def test_an_operator_gives_a_domain_and_an_admin_admits_it(stack, tenant):

@@ -118,7 +118,8 @@ def test_rights_and_keys_follow_admissions_at_once(url, provider, company):
     assert rights(browser.me) == rights(wide.get("/api/me")) == ("read", ["shop"])
     assert names(narrow) == []
     company.delete(f"/api/admissions/{company.get('/api/admissions')['admissions'][0]['id']}")
-    assert (browser.is_signed_in, status(wide, "GET", "/api/me")) == (False, 401)
+    assert browser.is_signed_in is False
+    assert status(wide, "GET", "/api/me") == 401
     assert {key["state"] for key in company.get("/api/keys", member="bo", inactive=True)["keys"]} == {"suspended"}
 
 
@@ -135,7 +136,8 @@ def test_a_change_of_group_and_then_leaving_reach_sessions_tokens_and_keys(url, 
     ana.is_active = True
     Browser(url).sign_in(ana)
     assert status(key, "GET", "/api/me") == 200
-    assert (signed_in.is_signed_in, client.refresh(tokens)["error"]) == (False, "invalid_grant")
+    assert signed_in.is_signed_in is False
+    assert client.refresh(tokens)["error"] == "invalid_grant"
 
 
 def test_a_provider_that_does_not_answer_extends_nothing(company, ana, signed_in):
@@ -157,9 +159,11 @@ def test_a_sign_in_that_cannot_be_checked_again_lasts_twelve_hours(url, company,
 def test_revoking_the_sign_in_key_signs_out_and_removing_the_member_keeps_out(url, company, ana, signed_in):
     company.delete(f"/api/keys/{signed_in.me['key']['id']}")
     again = Browser(url).sign_in(ana)
-    assert (signed_in.is_signed_in, again.is_signed_in) == (False, True)
+    assert signed_in.is_signed_in is False
+    assert again.is_signed_in is True
     company.delete("/api/members/ana")
-    assert (again.is_signed_in, Browser(url).try_sign_in(ana).status_code) == (False, 403)
+    assert again.is_signed_in is False
+    assert Browser(url).try_sign_in(ana).status_code == 403
     assert as_owner(company.stack, "SELECT sealed FROM identities WHERE tenant_id = :id", id=company.id) == [(None,)]
 
 

@@ -48,10 +48,13 @@ def test_consent_names_the_client_and_answers_with_state_and_issuer(url, client,
     asked = signed_in.http.post("/api/consent-requests", json={"request": query}).json()
     assert (asked["client_name"], asked["redirect_host"], asked["role"]) == ("An editor", "127.0.0.1:4711", "write")
     denied, allowed = signed_in.consent(query, allow=False), signed_in.consent(query)
-    assert (denied["error"], denied["iss"], "code" in denied) == ("access_denied", url, False)
+    assert denied["error"] == "access_denied"
+    assert denied["iss"] == url
+    assert "code" not in denied
     assert (allowed["state"], allowed["iss"]) == ("a state", url)
     tokens = client.redeem(allowed["code"])
-    assert (tokens["scope"], works(url, tokens)) == ("read write", True)
+    assert tokens["scope"] == "read write"
+    assert works(url, tokens) is True
 
 
 def test_a_wrong_request_is_refused_and_sent_nowhere(client, signed_in):
@@ -101,7 +104,9 @@ def test_a_replayed_refresh_token_revokes_its_successors_and_nothing_else(url, c
     third = client.refresh(client.refresh(first))
     assert works(url, third)
     assert client.refresh(first)["error"] == "invalid_grant"
-    assert (works(url, third), client.refresh(third)["error"], works(url, unrelated)) == (False, "invalid_grant", True)
+    assert works(url, third) is False
+    assert client.refresh(third)["error"] == "invalid_grant"
+    assert works(url, unrelated) is True
 
 
 def test_of_simultaneous_refreshes_one_is_answered(client, signed_in):
@@ -113,7 +118,8 @@ def test_of_simultaneous_refreshes_one_is_answered(client, signed_in):
 def test_a_token_is_revoked_by_its_client_or_by_its_member(url, client, signed_in):
     one, two = client.tokens_from(signed_in), client.tokens_from(signed_in)
     assert client.http.post("/oauth/revoke", data={"token": one["refresh_token"]}).status_code == 200
-    assert (works(url, one), works(url, two)) == (False, True)
+    assert works(url, one) is False
+    assert works(url, two) is True
     [left] = signed_in.http.get("/api/authorizations").json()["authorizations"]
     signed_in.http.delete(f"/api/authorizations/{left['id']}")
     assert not works(url, two)

@@ -349,4 +349,5 @@ def test_a_long_excerpt_opens_at_its_symbol_not_at_a_mention_or_a_namesake(visit
         return evidenceView(reply)[0].textContent;
     }"""
     shown = visitor.sign_in(tenant).evaluate(draw, reply)
-    assert ("verify()" in shown, "pass" in shown) == (True, False)
+    assert "verify()" in shown
+    assert "pass" not in shown

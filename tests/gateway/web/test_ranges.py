@@ -16,7 +16,9 @@ def test_a_ranges_changes_are_net_and_follow_renames(tenant, repo):
     reply = tenant.get("/api/changes", from_commit=first, diffs=True)
     renamed, caller = reply["changes"]
     assert (reply["commits"], reply["oldest"], reply["counts"]) == (4, second, {"renamed": 1, "updated": 1})
-    assert (renamed["old_symbol"], renamed["symbol"], caller["symbol"]) == ("resend", "retry_upload", "publish")
+    assert renamed["old_symbol"] == "resend"
+    assert renamed["symbol"] == "retry_upload"
+    assert caller["symbol"] == "publish"
     assert "-    for attempt in range(2):\n" in renamed["diff"]
     assert tenant.get("/api/changes")["counts"] == {"added": 2}
     assert tenant.get("/api/changes", from_commit=first, file="docs")["total"] == 0
@@ -50,7 +52,8 @@ def test_ranges_and_activity_agree_with_a_random_history(tenant, repo):
 
     activity = tenant.get("/api/activity")
     used = [period for period in activity["periods"] if period["commits"]]
-    assert (activity["unit"], {each["start"]: each["commits"] for each in used}) == ("day", Counter(days.values()))
+    assert activity["unit"] == "day"
+    assert {each["start"]: each["commits"] for each in used} == Counter(days.values())
     for period in activity["periods"]:
         assert period["head"] == [commit for commit in commits if days[commit] <= period["start"]][-1]
     assert [commits[-1 - period["offset"]] for period in used] == [period["head"] for period in used]

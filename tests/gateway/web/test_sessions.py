@@ -47,7 +47,8 @@ def test_a_session_acts_as_its_key_until_that_is_revoked(tenant):
     reader = tenant.member("reader", "read")
     browser = signed_in(reader)
     me = browser.get("/api/me")
-    assert (me.json()["member"], me.headers["cache-control"]) == ("reader", "no-store")
+    assert me.json()["member"] == "reader"
+    assert me.headers["cache-control"] == "no-store"
     assert browser.post("/api/memories", json={"text": "A note."}).status_code == 403
     audited = [entry["action"] for entry in tenant.get("/api/audit", member="reader")["entries"]]
     assert audited == ["POST /api/memories", "GET /api/me", "POST /api/session"]
@@ -88,7 +89,8 @@ def test_other_origins_and_hosts_can_neither_use_nor_start_a_session(tenant, hea
 def test_another_host_name_gets_no_page_but_a_bearer_works_under_any(tenant):
     proxied = {"Host": "gyrus.team.example"}
     refused = tenant.http.get("/ask", headers=proxied)
-    assert (refused.status_code, "GYRUS_PUBLIC_URL" in refused.text) == (403, True)
+    assert refused.status_code == 403
+    assert "GYRUS_PUBLIC_URL" in refused.text
     assert tenant.http.get("/api/repos", headers=proxied).status_code == 200
 
 
@@ -143,7 +145,8 @@ def test_behind_a_proxy_the_public_url_is_served_with_a_secure_cookie(stack, ten
         try:
             eventually(serves_pages)
             cookie = proxy.post("/api/session", headers={"Origin": "https://gyrus.team.example"}).headers["set-cookie"]
-            assert (cookie.partition("=")[0], "Secure" in cookie.split("; ")) == ("gyrus_session", True)
+            assert cookie.partition("=")[0] == "gyrus_session"
+            assert "Secure" in cookie.split("; ")
             assert proxy.post("/api/session", headers={"Origin": "http://gyrus.team.example"}).status_code == 403
             assert proxy.post("/api/sign-in-links").json()["public_url"] == "https://gyrus.team.example"
         finally:
@@ -162,7 +165,8 @@ def test_pages_have_a_strict_policy_and_their_files_are_named_by_content(stack):
     root = files[0].rpartition("/")[0]
     for missing in ("/static/0123456789ab/main.js", f"{root}/%2E%2E/pages.py", "/api/nothing"):
         reply = anyone.get(missing)
-        assert (reply.status_code, list(reply.json())) == (404, ["detail"])
+        assert reply.status_code == 404
+        assert list(reply.json()) == ["detail"]
 
 
 def test_a_mistyped_address_gets_a_page_in_a_browser_and_json_elsewhere(stack):

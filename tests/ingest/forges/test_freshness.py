@@ -145,7 +145,8 @@ def test_slow_fetches_hold_up_no_one_and_stop_when_cancelled(stack, tenant, open
     hosted[0].status = 503
     tenant.post("/api/repos/r0/retry")
     job = eventually(lambda: (job := tenant.get("/api/repos/r0")["jobs"][0])["error"] and job)
-    assert (job["state"] in ("queued", "running"), "503" in job["error"]) == (True, True)
+    assert job["state"] in ("queued", "running")
+    assert "503" in job["error"]
     hosted[0].status = None
     assert tenant.settled("r0")["commit"] == pushed
 

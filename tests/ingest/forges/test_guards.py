@@ -61,7 +61,8 @@ def test_a_secret_opens_only_in_its_place_and_outlives_a_rotation(monkeypatch, t
     use("o" * 32)
     sealed = sealing.seal(TOKEN, 1, "here")
     use(f"{'n' * 32},{'o' * 32}")
-    assert (sealing.unseal(sealed, 1, "here"), sealed.startswith(sealing.sealing_key_id())) == (TOKEN, False)
+    assert sealing.unseal(sealed, 1, "here") == TOKEN
+    assert not sealed.startswith(sealing.sealing_key_id())
     for place in ((2, "here"), (1, "there")):
         with pytest.raises(Conflict):
             sealing.unseal(sealed, *place)
@@ -154,7 +155,8 @@ def test_hosts_are_checked_on_every_way_in_and_at_each_fetch(tenant, forge, open
     tenant.post("/api/credentials", url=f"{forge.url}/acme", token=TOKEN)
     tenant.index(forge.clone_url("acme/api"), name="chosen")
     add_organisation(tenant, forge)
-    assert (settled(tenant)["repos"]["total"], tenant.get("/api/repos/chosen")["organisation"]) == (1, "acme")
+    assert settled(tenant)["repos"]["total"] == 1
+    assert tenant.get("/api/repos/chosen")["organisation"] == "acme"
     assert "does not fetch" in skipped(tenant)["acme/away"]
     assert open_forge.requests == []
 

@@ -82,7 +82,8 @@ def test_a_gitlab_group_outlasts_a_rate_limit_and_no_bad_listing_loses_anything(
     for faults in ([None, (500, {})], [(401, {})], [(200, elsewhere)], [(302, {"Location": open_forge.url})]):
         forge.faults = faults
         status = sync(tenant)
-        assert (status["state"], status["repos"]["missing"]) == ("failed", 0)
+        assert status["state"] == "failed"
+        assert status["repos"]["missing"] == 0
     assert tenant.http.post("/api/organisations/acme/prune").status_code == 409
     assert open_forge.requests == []
 
@@ -131,7 +132,9 @@ def test_a_user_account_and_what_is_refused_at_once(tenant, forge):
         ({"include": ["\\"]}, "Invalid glob"),
     ]:
         reply = tenant.http.post("/api/organisations", json=good | change)
-        assert (reply.status_code, cause in reply.text, TOKEN in reply.text) == (400, True, False), reply.text
+        assert reply.status_code == 400, reply.text
+        assert cause in reply.text, reply.text
+        assert TOKEN not in reply.text, reply.text
     assert tenant.member("writer").http.post("/api/organisations", json=good).status_code == 403
 
     add_organisation(tenant, forge)
@@ -144,11 +147,13 @@ def test_a_listing_fills_the_quota_and_says_what_did_not_fit(stack, tenant, forg
         forge.add(f"acme/{name}")
     as_owner(stack, "UPDATE tenants SET max_repos = 2 WHERE id = :id", id=tenant.id)
     add_organisation(tenant, forge)
-    assert (settled(tenant)["state"], sorted(repos_by_name(tenant))) == ("listed", ["a", "b"])
+    assert settled(tenant)["state"] == "listed"
+    assert sorted(repos_by_name(tenant)) == ["a", "b"]
     assert "quota of repositories" in skipped(tenant)["acme/c"]
 
     as_owner(stack, "UPDATE tenants SET max_repos = 3 WHERE id = :id", id=tenant.id)
-    assert (sync(tenant)["repos"]["total"], skipped(tenant)) == (3, {})
+    assert sync(tenant)["repos"]["total"] == 3
+    assert skipped(tenant) == {}
 
 
 def test_a_grant_does_not_open_the_next_repository_at_the_same_url(tenant, forge):
@@ -234,7 +239,8 @@ def test_a_question_to_very_many_repositories_goes_to_the_likeliest(tenant, forg
     assert reply["evidence"][0]["repo"] == "till"
     assert reply["warnings"][0].endswith("were asked: till, van.")
     nothing = tenant.retrieve("penguins", repos="*")
-    assert (nothing["evidence"], nothing["warnings"][0].endswith("none.")) == ([], True)
+    assert nothing["evidence"] == []
+    assert nothing["warnings"][0].endswith("none.")
     limited = tenant.member("limited", "read", [name for name in repos_by_name(tenant) if name != "till"])
     assert "till" not in str(limited.retrieve("expired coupon", repos="*"))
     assert [repo["name"] for repo in tenant.get("/api/repos", search="ACME/T")["repos"]] == ["till"]
@@ -256,7 +262,8 @@ def test_the_commands(tenant, forge):
     forge.add("acme/api", code("walrus"))
     forge.add("acme/broken", status=404)
     added = run("org", "add", f"{forge.url}/acme", "--forge", "github", "--token-env", "FORGE_TOKEN", "--no-embed")
-    assert ("1 of 2 repos searchable" in added, "broken: tip failed" in added) == (True, True)
+    assert "1 of 2 repos searchable" in added
+    assert "broken: tip failed" in added
     assert "broken" in run("jobs", "retry", "--org", "acme")
     assert json.loads(run("org", "update", "acme", "--exclude", "broken", "--json"))["repos"]["excluded"] == 1
     assert "deleted broken" in run("org", "sync", "acme", "--prune")

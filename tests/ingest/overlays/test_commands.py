@@ -29,7 +29,8 @@ def test_the_command_sees_edits_says_once_what_it_sends_and_can_be_told_not_to(r
     assert f"Gyrus sends {member.stack.url} what differs" in first.stderr
     assert second.stderr == ""
     reply = json.loads(second.stdout)
-    assert (reply["commit"], reply["evidence"][0]["uncommitted"]) == (checkout.head, True)
+    assert reply["commit"] == checkout.head
+    assert reply["evidence"][0]["uncommitted"] is True
 
 
 def test_a_search_of_every_repository_sees_the_edits_too(run, checkout):

@@ -32,7 +32,9 @@ def test_only_the_text_that_the_server_lacks_is_sent(member, checkout):
     assert texts_in(requests) == {"billing.py", "one.py"}
 
     again, requests = send(member, checkout)
-    assert (again, len(requests), texts_in(requests)) == (first, 1, set())
+    assert again == first
+    assert len(requests) == 1
+    assert texts_in(requests) == set()
 
     checkout.write({"one.py": "ONE = 2\n"})
     assert texts_in(send(member, checkout)[1]) == {"one.py"}

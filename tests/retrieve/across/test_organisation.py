@@ -84,7 +84,8 @@ def test_a_range_reaches_those_who_still_use_what_it_deleted(org):
 
 def test_all_means_those_that_the_key_is_granted(org):
     reply = org.tenant.member("bo", repos=["gears"]).get("/api/impact", name="spin", repos="*")
-    assert ([*reply["commit_by_repo"]], reply["callers"]) == (["gears"], [])
+    assert [*reply["commit_by_repo"]] == ["gears"]
+    assert reply["callers"] == []
 
 
 @pytest.mark.parametrize(
@@ -132,7 +133,9 @@ def test_a_body_in_a_submodule_by_any_spelling(org):
     key = org.tenant.get("/api/symbol/spin", repo="mill")["definitions"][0]["def_key"]
     for name in ("spin", "libs/inner/gears.py:spin", key):
         body = org.tenant.get("/api/body", repo="mill", name=name)
-        assert (body["file"], body["def_key"], "pinned" in body["code"]) == ("libs/inner/gears.py", key, True)
+        assert body["file"] == "libs/inner/gears.py"
+        assert body["def_key"] == key
+        assert "pinned" in body["code"]
 
 
 def test_a_submodule_that_the_key_is_not_granted_stays_unsearched(org):
@@ -153,7 +156,8 @@ def test_a_use_is_only_possible_where_two_repositories_publish_the_name(org, ten
         tenant.index(copy)
     tenant.index(org.app)
     reply = tenant.get("/api/symbol/spin", repos="*")
-    assert (reply["callers"], rows(reply, "possible_callers")) == ([], [("app", "app.py", "drive")])
+    assert reply["callers"] == []
+    assert rows(reply, "possible_callers") == [("app", "app.py", "drive")]
 
 
 @pytest.mark.parametrize("name", ["spin", "libs/inner/gears.py:spin", "libs/inner/gears.py:6-7"])

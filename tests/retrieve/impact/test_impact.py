@@ -113,7 +113,8 @@ def test_a_deleted_symbol_keeps_its_callers_and_notes(shop):
 
 def test_lists_are_paged(shop):
     reply = shop.tenant.get("/api/impact", name="Rule.rate", limit=1, offset=1)
-    assert (rows(reply, "callers"), reply["totals"]["callers"]) == ([("checkout",)], 2)
+    assert rows(reply, "callers") == [("checkout",)]
+    assert reply["totals"]["callers"] == 2
 
 
 def test_a_cut_is_reported(shop):

@@ -73,4 +73,5 @@ def test_an_unknown_revision_is_an_error(owner, route, field):
 )
 def test_bad_input_names_its_cause(owner, route, status, cause):
     response = owner.http.get(route)
-    assert (response.status_code, cause in response.json()["detail"]) == (status, True), response.text
+    assert response.status_code == status, response.text
+    assert cause in response.json()["detail"], response.text

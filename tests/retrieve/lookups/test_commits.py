@@ -24,15 +24,20 @@ def test_a_commit_lists_files_and_symbols_by_their_addresses_then(tenant, repo):
         ("data.bin", "added", None, "100644", "binary"),
     ]
     assert (reply["files"][2]["old_mode"], reply["files"][2]["mode"]) == ("100644", "100755")
-    assert (names(reply["new"]), names(reply["obsoleted"])) == ([("a.py", "Fresh")], [("a.py", "GONE")])
+    assert names(reply["new"]) == [("a.py", "Fresh")]
+    assert names(reply["obsoleted"]) == [("a.py", "GONE")]
     assert names(reply["updated"]) == [("a.py", "LIMIT"), ("a.py", "count")]
     assert [(change["old_symbol"], change["symbol"]) for change in reply["moved"]] == [("tally", "count")]
     paged = tenant.get(f"/api/commit/{commit}", limit=1, diffs=True)
-    assert (len(paged["files"]), paged["totals"]["files"]) == (1, 3)
+    assert len(paged["files"]) == 1
+    assert paged["totals"]["files"] == 3
     assert paged["updated"][0]["diff"].endswith("-LIMIT = 1\n+LIMIT = 2\n")
 
     moved = tenant.get("/api/commit/main")
-    assert (moved["files"][0]["old_file"], moved["new"], moved["updated"], len(moved["moved"])) == ("a.py", [], [], 4)
+    assert moved["files"][0]["old_file"] == "a.py"
+    assert moved["new"] == []
+    assert moved["updated"] == []
+    assert len(moved["moved"]) == 4
 
 
 def test_a_merge_lists_what_it_adds_itself(tenant, repo):

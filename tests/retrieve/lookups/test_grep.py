@@ -27,7 +27,9 @@ def test_lines_symbols_filters_and_pages(tenant, repo):
 
     everything = grep()
     expected = [("bundle.js", 1), ("docs/a.txt", 2), ("src/a.py", 5), ("src/a.py", 6), ("src/deep/data.c", 2)]
-    assert (places(everything), everything["total_matched"], everything["commit"]) == (expected, 5, repo.head)
+    assert places(everything) == expected
+    assert everything["total_matched"] == 5
+    assert everything["commit"] == repo.head
     assert re.fullmatch("…x{100}needley{194}…", everything["rows"][0]["snippet"])
     hit = everything["rows"][2]
     assert (hit["symbol"], hit["snippet"]) == ("first", "    needle = 1")

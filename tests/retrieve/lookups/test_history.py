@@ -35,11 +35,15 @@ def test_any_key_gives_the_whole_lineage_and_the_body_at_any_commit(tenant, repo
             assert (body["code"], body["commit"]) == (code, commit)
         for commit, cause in ((start, f"added in {added[:12]}"), (deleted, f"deleted in {deleted[:12]}")):
             response = tenant.http.get("/api/body", params={"def_key": def_key, "at": commit})
-            assert (response.status_code, cause in response.text) == (404, True), response.text
+            assert response.status_code == 404, response.text
+            assert cause in response.text, response.text
 
     reply = tenant.get("/api/history", name="tally", offset=4, limit=1)
     [version] = reply["versions"]
-    assert (reply["total"], reply["complete"], reply["symbol"], version["message"]) == (6, True, "count", "Double it")
+    assert reply["total"] == 6
+    assert reply["complete"] is True
+    assert reply["symbol"] == "count"
+    assert version["message"] == "Double it"
     assert version["diff"].startswith("@@ -7,4 +5,4 @@\n def tally(rows):\n")
     assert version["diff"].endswith("-    return total * 1\n+    return total * 2\n")
 

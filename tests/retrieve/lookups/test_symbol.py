@@ -41,11 +41,14 @@ def test_definitions_and_edges_hold_at_each_commit(tenant, repo):
     assert rows(reply, "calls") == [("lib.c", "scan", 9)]
     assert rows(reply, "mentions") == [("README.md", "Use", 3)]
     paged = tenant.get("/api/symbol/parse", limit=1, offset=1)
-    assert (rows(paged, "callers"), paged["totals"]["callers"]) == ([("main.c", "main", 6)], 2)
+    assert rows(paged, "callers") == [("main.c", "main", 6)]
+    assert paged["totals"]["callers"] == 2
     assert rows(tenant.get("/api/symbol/parse", at=first), "callers") == [("old.c", "old", 1)]
     assert rows(tenant.get("/api/symbol/lib.c"), "mentions") == [("README.md", "Use", 3)]
     absent = tenant.get("/api/symbol/main", to_commit=first[:8])
-    assert (absent["definitions"], absent["commit"], len(absent["warnings"])) == ([], first, 1)
+    assert absent["definitions"] == []
+    assert absent["commit"] == first
+    assert len(absent["warnings"]) == 1
 
 
 def test_a_common_name_loses_no_definition_and_no_caller(tenant, repo):
@@ -53,7 +56,9 @@ def test_a_common_name_loses_no_definition_and_no_caller(tenant, repo):
     repo.commit(files | {f"use/{n}.c": f"int use{n}(void) {{ return common(); }}\n" for n in range(40)})
     tenant.index(repo)
     reply = tenant.get("/api/symbol/common")
-    assert (len(reply["definitions"]), len(reply["callers"]), len(reply["possible_callers"])) == (8, 0, 40)
+    assert len(reply["definitions"]) == 8
+    assert len(reply["callers"]) == 0
+    assert len(reply["possible_callers"]) == 40
     assert len(tenant.get("/api/symbol/common", file="impl3")["definitions"]) == 1
 
 

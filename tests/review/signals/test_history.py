@@ -18,7 +18,8 @@ def test_a_habit_lowers_a_risk_and_rarity_raises_it(tenant, repo):
     tips = import_branches(repo, [[*QUIET, LAST], [LAST], [*BINARIES, LAST]])
     rare, young, usual = Indexed(tenant, repo).assess(*tips)
     assert rare.risk > young.risk > usual.risk > 0.3
-    assert (young.flagged, usual.flagged) == (True, False)
+    assert young.flagged is True
+    assert usual.flagged is False
 
 
 def test_a_burst_makes_no_habit_and_no_habit_excuses_the_gravest(tenant, repo):
@@ -75,7 +76,9 @@ def test_without_ingest_the_result_says_that_it_is_incomplete(tenant, repo, monk
     indexed = Indexed(tenant, repo)
     monkeypatch.setattr(syntax, "call", unreachable)
     code, prose = indexed.assess(*hashes)
-    assert (code.is_complete, code.flagged, prose.is_complete) == (False, True, True)
+    assert code.is_complete is False
+    assert code.flagged is True
+    assert prose.is_complete is True
     assert "syntax-unchecked" in rules(code)
 
 

@@ -193,7 +193,8 @@ def test_a_refusal_is_named_and_not_retried(user, embedder, refusal, says):
     embedder.outage = refusal
     fault = user.fault(TEXTS[:1])
     assert says in str(fault)
-    assert (fault.transient, len(embedder.received)) == (False, 1)
+    assert fault.transient is False
+    assert len(embedder.received) == 1
 
 
 def test_a_key_is_never_repeated(connect, embedder):
@@ -243,4 +244,5 @@ def test_an_unreachable_provider_is_named(connect):
         closed.bind(("127.0.0.1", 0))
         host = f"127.0.0.1:{closed.getsockname()[1]}"
         fault = connect("voyage", GYRUS_EMBEDDER_URL=f"http://{host}/v1").fault()
-    assert (fault.transient, str(fault)) == (True, f"{host} could not be reached (ConnectError).")
+    assert fault.transient is True
+    assert str(fault) == f"{host} could not be reached (ConnectError)."

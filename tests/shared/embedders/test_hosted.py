@@ -134,8 +134,10 @@ def test_a_question_is_embedded_once_and_charged_to_its_key(stack, tenant, repo,
     reply = tenant.retrieve(QUESTION, repos="*")
 
     [request] = embedder.received
-    assert (request.texts[0], request.body["input_type"]) == (QUESTION, "query")
-    assert (reply["evidence"][0]["symbol"], reply["warnings"]) == ("retry_upload", [])
+    assert request.texts[0] == QUESTION
+    assert request.body["input_type"] == "query"
+    assert reply["evidence"][0]["symbol"] == "retry_upload"
+    assert reply["warnings"] == []
     spent = [reply["metrics"][f"embedder_{name}"] for name in ("calls", "tokens", "cost")]
     assert spent == pytest.approx([1, request.tokens, request.tokens * PRICE], rel=1e-2)
     usage = tenant.get("/api/usage")
@@ -164,7 +166,8 @@ def test_without_its_provider_a_question_is_answered_by_words(tenant, repo, embe
     assert "vectors of 256 numbers, and the index holds ones of 1,024" in warning()
     embedder.reset()
     set_cap(tenant, 0)
-    assert (warning().startswith("The monthly spending cap is reached"), embedder.received) == (True, [])
+    assert warning().startswith("The monthly spending cap is reached")
+    assert embedder.received == []
     set_cap(tenant, None)
     assert tenant.retrieve(QUESTION)["warnings"] == []
 
@@ -207,7 +210,8 @@ def test_a_local_only_repository_stays_local_and_its_vectors_stand_in_later(tena
     tenant.index(repo, embed=True, local_only=True)
     paraphrase = "price reduction voucher"
     reply = eventually(lambda: not (found := tenant.retrieve(paraphrase))["warnings"] and found)
-    assert (reply["evidence"][0]["symbol"], embedder.received) == ("discount", [])
+    assert reply["evidence"][0]["symbol"] == "discount"
+    assert embedder.received == []
 
     def stood_in(because):
         stood = tenant.retrieve(paraphrase)
@@ -244,7 +248,8 @@ def test_another_hosted_model_is_sent_nothing_until_it_is_agreed_to(tenant, repo
         eventually(lambda: tenant.http.post("/api/retrieve", json={"question": "upload"}).is_success)
         reply = tenant.retrieve(QUESTION)
         assert {request.dialect for request in embedder.received} == {"openai"}
-    assert (reply["evidence"][0]["symbol"], reply["warnings"]) == ("retry_upload", [])
+    assert reply["evidence"][0]["symbol"] == "retry_upload"
+    assert reply["warnings"] == []
     assert sql(tenant, "SELECT DISTINCT vector_dims(embedding) FROM vectors ORDER BY 1") == [512, 1024]
 
     embedder.reset()  # back again: what is stored is not paid for twice
@@ -270,7 +275,8 @@ def test_one_command_estimates_the_new_vectors_and_agrees_to_them(tenant, repo, 
 def test_another_local_model_needs_no_agreement(stack, tenant, repo, tmp_path):
     repo.commit(FILES)
     said = tenant.cli("index", repo.path, "--dry-run", "--local-only").stdout
-    assert ("would embed 2 passages at the tip" in said, "$0.00" in said) == (True, True)
+    assert "would embed 2 passages at the tip" in said
+    assert "$0.00" in said
     tenant.index(repo, embed=True, local_only=True)
     for name, pattern in (("model.onnx", "*.onnx"), ("tokenizer.json", "tokenizer.json")):
         (tmp_path / name).symlink_to(next((stack.home / "models").rglob(pattern)))
@@ -282,10 +288,13 @@ def test_another_local_model_needs_no_agreement(stack, tenant, repo, tmp_path):
 
 def test_doctor_tries_the_embedder(tenant, embedder):
     [check] = tenant.post("/api/providers/check")["checks"]
-    assert (check["role"], check["ok"], "1,024 dimensions" in check["detail"]) == ("embedder", True, True)
+    assert check["role"] == "embedder"
+    assert check["ok"] is True
+    assert "1,024 dimensions" in check["detail"]
     embedder.outage = Refuse(401)
     done = tenant.cli("doctor")
-    assert (done.returncode, "voyage refused the key (401)" in done.stdout) == (1, True)
+    assert done.returncode == 1
+    assert "voyage refused the key (401)" in done.stdout
 
 
 def test_a_choice_among_many_repositories_uses_the_provider_only_where_it_may(tenant, repo, embedder):

@@ -37,11 +37,13 @@ def test_a_server_of_ones_own_is_never_sent_a_vendors_key(configure):
 
 def test_a_price_belongs_to_a_model_and_can_be_set(configure):
     configure(GYRUS_WRITER="anthropic", GYRUS_WRITER_URL=URL)
-    assert (provider("writer").priced, provider("writer").cost(1_000_000, 100_000)) == (True, 3)
+    assert provider("writer").priced is True
+    assert provider("writer").cost(1_000_000, 100_000) == 3
     configure(GYRUS_WRITER_MODEL="another", GYRUS_WRITER_INPUT_PRICE=4)
     assert not provider("writer").priced
     configure(GYRUS_WRITER_OUTPUT_PRICE=0)
-    assert (provider("writer").priced, provider("writer").cost(1_000_000, 100_000)) == (True, 4)
+    assert provider("writer").priced is True
+    assert provider("writer").cost(1_000_000, 100_000) == 4
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,8 @@ def test_a_bad_setting_is_named_and_no_key_is_repeated(configure, variables, sai
 )
 def test_the_env_file_is_read_however_it_was_saved(configure, tmp_path, data):
     (tmp_path / ".env").write_bytes(data)
-    assert (provider("writer").url, provider("writer").key()) == (URL, KEY)
+    assert provider("writer").url == URL
+    assert provider("writer").key() == KEY
 
 
 def test_a_broken_line_is_numbered_but_not_quoted(configure, tmp_path):

@@ -78,8 +78,12 @@ def test_a_call_runs_once_and_only_while_someone_waits(redis):
         exchange.ensure_sent()
     assert backlog.depth_and_age(QUEUE, queues.now())[0] == 3
 
-    assert [deliver(doubled, "first"), deliver(doubled, "second"), doubled.withdraw()] == [True, False, False]
-    assert [withdrawn.withdraw(), deliver(withdrawn, "first"), deliver(unheard, "first")] == [True, False, False]
+    assert deliver(doubled, "first") is True
+    assert deliver(doubled, "second") is False
+    assert doubled.withdraw() is False
+    assert withdrawn.withdraw() is True
+    assert deliver(withdrawn, "first") is False
+    assert deliver(unheard, "first") is False
     assert backlog.depth_and_age(QUEUE, queues.now()) == (0, 0)
 
 
@@ -111,4 +115,5 @@ def test_what_was_lost_with_redis_is_sent_again_unless_it_may_have_begun_to_stre
     plain.tend()
     with pytest.raises(Unavailable, match="Redis was restarted"):
         streamed.tend()
-    assert (redis.llen(QUEUE), deliver(plain, "deaf")) == (1, True)
+    assert redis.llen(QUEUE) == 1
+    assert deliver(plain, "deaf") is True

@@ -59,7 +59,8 @@ def test_work_finishes_by_itself_after_a_kill(stack, sources, undisturbed, hold,
         eventually(lambda: scribe.notes and scribe.deleted and scribe.keys and scribe.revoked)
         work.start(hold, pass_waits_for="judge" if case == "judge" else "writer")
         callers.wait_in_every_service(hold)
-        assert (hold.not_waiting(), callers.answered_early()) == ([], [])
+        assert hold.not_waiting() == []
+        assert callers.answered_early() == []
         assert work.unfinished() == {"indexing", "reports", "consolidation"}
 
         with dead(stack, victims):
