@@ -127,6 +127,9 @@ def _show_findings(findings: list[Json]) -> None:
     for rule, group in groupby(findings, key=lambda finding: finding["rule"]):
         alike = list(group)
         for finding in alike[:FINDINGS]:
+            if rule == "tests-to-run":
+                typer.echo(f"{styled(rule, fg='cyan')}  {_place(finding)}  {styled(finding['message'], dim=True)}")
+                continue
             level = "" if finding["level"] == "info" else f"{_word(finding['level'])}  "
             repo = f"{styled(finding['repo'], bold=True)} " if finding["repo"] else ""
             typer.echo(f"{level}{styled(rule, fg='cyan')}  {repo}{_place(finding)}")

@@ -197,10 +197,19 @@ CASES = {
               «→default void flush() {}»
             }
         """,
+        "p/Bean.java": """
+            package p;
+            «→import lombok.Getter;»
+            «→@Getter» class Bean {
+              int size;
+              «int getSize() { return size; }→»
+            }
+        """,
         "p/Use.java": """
             package p;
             class Use implements Store {  <- missing-member
-              void run(Lib lib) {
+              void run(Lib lib, Bean bean) {
+                bean.getSize();
                 new Lib();  <- call-mismatch
                 lib.put(1);
                 lib.put(1, 2);  <- call-mismatch
@@ -208,6 +217,23 @@ CASES = {
                 lib.toString();
                 lib.gone();  <- removed-symbol
               }
+            }
+        """,
+    },
+    "rust": {
+        "src/lib.rs": """
+            struct Pot;  <- missing-member
+            impl Pot {
+                fn fill(&self«→, litres: u8») {}
+            }
+            trait Store {
+                «→fn close(&self);»
+                «→fn flush(&self) {}»
+            }
+            impl Store for Pot {}
+            fn run(pot: Pot) {
+                pot.fill();  <- call-mismatch
+                Pot::fill(&pot, 1);
             }
         """,
     },

@@ -26,7 +26,7 @@ def lists_after(source: Source, line: int, name: str, *, has_angles: bool = Fals
     document = source.document
     text = source.text[source.offset_of(line) : source.offset_of(min(line + MAX_LINES, document.starts[-1]))]
     code = without_text(text, document.language or "")
-    for named in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", code.partition("\n")[0]):
+    for named in re.finditer(rf"(?<![\w$]){re.escape(name)}(?![\w$])", code.partition("\n")[0] if name else ""):
         opening = re.compile(_BEFORE_LIST).match(code, named.end())
         if opening and (split := _split(code, opening.end(), has_angles=has_angles)):
             yield BracketedList(*split, is_assigned=bool(opening["assigned"]))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from gyrus_retrieve.findings.certainty import is_meant_to_fail
+from gyrus_retrieve.findings.certainty import CHECKED_LANGUAGES, is_meant_to_fail
 from gyrus_retrieve.findings.comparison import Broken, Comparison
 from gyrus_retrieve.findings.implementers import implementers
 from gyrus_retrieve.findings.misfits import misfits
@@ -15,5 +15,7 @@ def broken_by(change: Comparison) -> Iterator[Broken]:
     for found in chain(misfits(change), removals(change), implementers(change)):
         if (key := (found.path, found.line, found.message)) not in seen:
             seen.add(key)
-            if not is_meant_to_fail(change.after.sources[found.path], found.line):
+            source = change.after.sources[found.path]
+            languages = {source.document.language, found.cause.source.document.language}
+            if languages <= CHECKED_LANGUAGES and not is_meant_to_fail(source, found.line):
                 yield found

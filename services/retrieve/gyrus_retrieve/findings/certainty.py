@@ -8,8 +8,10 @@ from gyrus_retrieve.graph import Graph, Source
 from gyrus_retrieve.graph.values import Declaration, Form, Value
 from gyrus_shared.source.facts import CLASSES, Kind
 
-# In other languages, open classes or generated members may define what no file shows.
-CHECKED_FAMILIES = frozenset({"python", "javascript", "go", "jvm", "c", "csharp", "php", "rust"})
+# In others, open classes or generated members may define what no file shows, or arguments follow the parentheses.
+CHECKED_LANGUAGES = frozenset(
+    {"python", "javascript", "typescript", "tsx", "go", "java", "c", "cpp", "csharp", "rust", "php"}
+)
 
 # Bases from the languages' own libraries that bring no member of note.
 _EMPTY_BASES = frozenset({"object", "Object", "ABC", "Generic", "Protocol", "Serializable", "Cloneable"})
@@ -35,7 +37,7 @@ def is_closed(graph: Graph, holder: Declaration, catch_alls: Sequence[str] = _CA
         [holder] if is_module else [p for each in ancestors_of(graph, holder) for p in evaluator.members.parts(each)]
     )
     for part in parts:
-        if any(part.members(name) for name in catch_alls) or _is_open_literal(part):
+        if any(part.members(name) for name in catch_alls) or _is_open_literal(part) or has_generated_members(part):
             return False
         for base in part.definition.bases:
             values = evaluator.values(part.source, base)
@@ -45,6 +47,15 @@ def is_closed(graph: Graph, holder: Declaration, catch_alls: Sequence[str] = _CA
                 v.declaration for v in values if v.form == Form.MODULE and v.declaration and v.declaration not in parts
             ]
     return True
+
+
+def has_generated_members(holder: Declaration) -> bool:
+    """As a record has, or a class that Lombok adds to, or one of Kotlin's as Java sees it."""
+    source = holder.source
+    if source.family not in ("jvm", "csharp") or holder.definition.kind not in CLASSES:
+        return False
+    is_record = re.search(r"\b(record|partial)\b", line_text(source, holder.definition.line)) is not None
+    return is_record or source.document.language not in CHECKED_LANGUAGES or "import lombok." in source.text
 
 
 def is_surely_ours(member: Declaration) -> bool:

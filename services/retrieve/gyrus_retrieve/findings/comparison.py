@@ -93,7 +93,7 @@ def _declared(graph: Graph, paths: Iterable[str]) -> dict[SymbolAddress, list[De
         for key in (key for key in source.facts.index if key.startswith(Key.EXPORTS)):
             exported = [Declaration(source, number) for number in source.facts.index[key]]
             found.setdefault(SymbolAddress(source.path, "", key.removeprefix(Key.EXPORTS)), exported)
-    return dict(found)
+    return {address: declarations for address, declarations in found.items() if declarations and address.name}
 
 
 def _holders(source: Source) -> Iterator[Declaration]:

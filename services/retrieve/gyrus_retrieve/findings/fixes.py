@@ -4,7 +4,6 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from gyrus_retrieve.blame.versions import FileAtCommit, Versions
@@ -15,6 +14,7 @@ from gyrus_retrieve.history.precedents import paths_changed_by
 from gyrus_retrieve.lookups.blame import traced_lines
 from gyrus_shared.messages.findings import Found
 from gyrus_shared.source.comments import without_comments
+from gyrus_shared.source.diffs import shared_blocks
 from gyrus_shared.source.roles import Role
 
 MAX_SECONDS = 10
@@ -24,8 +24,8 @@ SUBJECT_CHARS = 100
 LIKE_SHARE = 0.6  # of a line's words, that a line which rewrites it has too
 
 _FIX = re.compile(r"\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression|crash|leak|deadlock|race|overflow|CVE-\d+)\b", re.I)
-_COSMETIC = re.compile(
-    r"\b(?:typos?|spelling|lint\w*|format\w*|style|docs?|comments?|tests?|warnings?|typ(?:es|ing))\b", re.I
+_NO_FIX = re.compile(
+    r"\b(?:revert|typos?|spelling|lint\w*|format\w*|style|docs?|comments?|tests?|warnings?|typ(?:es|ing))\b", re.I
 )
 _WORD = re.compile(r"\w+")
 
@@ -67,7 +67,7 @@ def _undone(
     for version, own in by_version.items():
         commit = hashes[version.commit]
         subject = authored[commit].message.strip().partition("\n")[0]
-        if not _FIX.search(subject) or _COSMETIC.search(subject):
+        if not _FIX.search(subject) or _NO_FIX.search(subject):
             continue
         if len(paths_changed_by(before.db, before.repo, [commit])[0]) > MAX_FIX_FILES:
             continue
@@ -95,11 +95,12 @@ def _code_lines(source: Source | None) -> list[str]:
 
 
 def _removed(old: list[str], new: list[str]) -> Iterator[RemovedLine]:
-    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, old, new).get_opcodes() if old and new else ():
-        if tag != "equal":
-            line, replacement = min(new_start + 1, len(new)), list(filter(None, new[new_start:new_stop]))
-            places = [place for place in range(start, stop) if old[place]]
-            yield from (RemovedLine(place, line, replacement, len(places) - len(replacement)) for place in places)
+    start = new_start = 0
+    for kept in shared_blocks(*([line.encode() for line in lines] for lines in (old, new))) if old and new else ():
+        line, replacement = min(new_start + 1, len(new)), list(filter(None, new[new_start : kept.new]))
+        places = [place for place in range(start, kept.old) if old[place]]
+        yield from (RemovedLine(place, line, replacement, len(places) - len(replacement)) for place in places)
+        start, new_start = kept.old + kept.size, kept.new + kept.size
 
 
 def _replaced_by(context: Context, version: FileAtCommit) -> set[str]:

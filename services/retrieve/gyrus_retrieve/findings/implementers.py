@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gyrus_retrieve.findings.brackets import line_text, lists_after
-from gyrus_retrieve.findings.certainty import CHECKED_FAMILIES, ancestors_of, is_closed, text_around
+from gyrus_retrieve.findings.certainty import CHECKED_LANGUAGES, ancestors_of, is_closed, text_around
 from gyrus_retrieve.findings.comparison import Broken, Comparison, title_of
 from gyrus_retrieve.findings.parameters import decorators_of
 from gyrus_retrieve.graph import Graph
@@ -20,7 +20,7 @@ _OF_EVERY_OBJECT = frozenset({"toString", "equals", "hashCode"})
 def implementers(change: Comparison) -> Iterator[Broken]:
     for member in (each for overloads in change.new.values() for each in overloads):
         base = member.parent
-        if base.definition.kind not in CLASSES or member.source.family not in CHECKED_FAMILIES:
+        if base.definition.kind not in CLASSES or member.source.document.language not in CHECKED_LANGUAGES:
             continue
         if any(
             _matches(each, member) and _is_abstract(each) == _is_abstract(member) for each in change.earlier(member)
@@ -72,7 +72,7 @@ def _is_abstract(member: Declaration) -> bool:
     line, is_in_interface = line_text(source, definition.line), member.parent.definition.kind == Kind.INTERFACE
     if source.family == "python":
         return "abstractmethod" in decorators_of(member) and definition.kind in (Kind.FUNCTION, Kind.PROPERTY)
-    if _ABSTRACT.search(line.partition(definition.name)[0]):
+    if _ABSTRACT.search(line.partition(definition.name or "(")[0]):
         return definition.kind not in CLASSES
     if source.family == "javascript":
         return is_in_interface and re.search(rf"{re.escape(definition.name)}\s*[:(<]", line) is not None

@@ -2,7 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from gyrus_retrieve.findings.certainty import ancestors_of, is_closed, is_surely_ours, text_around
+from gyrus_retrieve.findings.certainty import (
+    ancestors_of,
+    has_generated_members,
+    is_closed,
+    is_surely_ours,
+    text_around,
+)
 from gyrus_retrieve.findings.comparison import Broken, Comparison, title_of
 from gyrus_retrieve.findings.parameters import CallArguments, Signature, arguments_of, signature_of
 from gyrus_retrieve.graph import Graph, Source
@@ -33,7 +39,8 @@ def changed_functions(change: Comparison) -> Iterator[list[Declaration]]:
 
 def objection(change: Comparison, graph: Graph, source: Source, use: Use, meant: Sequence[Declaration]) -> str | None:
     """Why a call in `graph` no longer fits any of the functions that it may mean."""
-    functions = _with_overloads(change.after, [each for each in meant if not _only_leads_on(each, meant)])
+    named = [each for each in meant if each.definition.name]  # an arrow function is read at its constant
+    functions = _with_overloads(change.after, [each for each in named if not _only_leads_on(each, named)])
     new, earlier = _signatures(functions), [_earlier_signatures(change, each) for each in functions]
     old = [signature for signatures in earlier for signature in signatures]
     if not (new and old) or {each.decorators for each in new} != {each.decorators for each in old}:
@@ -62,11 +69,13 @@ def _only_leads_on(declaration: Declaration, meant: Sequence[Declaration]) -> bo
 
 
 def _with_overloads(graph: Graph, functions: list[Declaration]) -> list[Declaration]:
-    """Empty if a library may have another."""
+    """Empty if a library or a generator may add another."""
     found = list(functions)
     for function in functions:
         name, members = function.definition.name, graph.evaluator.members
         found += function.parent.members(name)
+        if has_generated_members(function.parent):
+            return []
         if function.source.dialect.has_overloads and not is_constructor(function):
             for holder in members.holders(function):
                 if not (is_closed(graph, holder) or is_surely_ours(function)):

@@ -4,13 +4,12 @@ import re
 from typing import NamedTuple
 
 from gyrus_retrieve.findings.brackets import line_text, lists_after
+from gyrus_retrieve.findings.certainty import CHECKED_LANGUAGES
 from gyrus_retrieve.graph import Source
 from gyrus_retrieve.graph.values import Declaration
 from gyrus_shared.source.facts import ANY_NUMBER, Kind, Op, Use
 
-# Those in which every argument stands between the parentheses.
-_LANGUAGES = frozenset({"python", "javascript", "typescript", "tsx", "go", "java", "c", "cpp", "csharp", "rust", "php"})
-_WITH_ANGLES = _LANGUAGES - {"python", "javascript", "go", "c", "php"}
+_WITH_ANGLES = CHECKED_LANGUAGES - {"python", "javascript", "go", "c", "php"}
 _CALLABLE = frozenset({Kind.FUNCTION, Kind.MACRO, Kind.VARIABLE})
 
 _RECEIVER = re.compile(r"(?:&\s*(?:'\w+\s+)?)?(?:mut\s+)?self\b|this\s+\w")
@@ -68,7 +67,7 @@ def signature_of(declaration: Declaration) -> Signature | None:
         return _of_record(declaration)
     is_variable = definition.kind == Kind.VARIABLE
     if (
-        language not in _LANGUAGES
+        language not in CHECKED_LANGUAGES
         or definition.kind not in _CALLABLE
         or (is_variable and source.family != "javascript")
     ):
@@ -97,13 +96,24 @@ def signature_of(declaration: Declaration) -> Signature | None:
 
 def arguments_of(source: Source, use: Use) -> list[CallArguments]:
     """Several if its line has several such calls, and none if the text and the facts disagree."""
-    if source.document.language not in _LANGUAGES or use.arguments >= ANY_NUMBER:
+    if source.document.language not in CHECKED_LANGUAGES or use.arguments >= ANY_NUMBER:
         return []
     names = [source.facts.last_name(use.expression).rpartition(".")[2]]
     if source.facts.expressions[use.expression][0] in (Op.SUPER, Op.THIS, Op.THIS_CLASS):
         names = ["super", "this", "cls"]
-    lists = (each for name in names for each in lists_after(source, use.line, name) if not each.is_assigned)
-    return [_arguments(source, each.items) for each in lists if len(each.items) == use.arguments]
+    # In a call, `<` may open a type's arguments or compare. The count that the grammar made tells which.
+    readings = (False, True) if source.document.language in _WITH_ANGLES else (False,)
+    found = (
+        each for name in names for nests in readings for each in lists_after(source, use.line, name, has_angles=nests)
+    )
+    lists = (each for each in found if not each.is_assigned)
+    # Beside a macro, C's grammar can take a declaration for a call.
+    calls = (
+        each
+        for each in lists
+        if each.items != ["void"] and not (source.dialect.headers and each.after.lstrip().startswith("{"))
+    )
+    return [_arguments(source, each.items) for each in calls if len(each.items) == use.arguments]
 
 
 def decorators_of(declaration: Declaration) -> tuple[str, ...]:

@@ -12,12 +12,13 @@ from gyrus_shared.messages.findings import Found
 from gyrus_shared.messages.impact import MAX_DEPTH
 
 MAX_FILES = 10
+VISITS = 2_000  # half of what `impact` may spend, since the nearest tests are found first
 
 
 def tests_to_run(change: NetChange) -> Iterator[Found]:
     """Surest and nearest first."""
     starts = [ImpactStep(site, site.name_line) for site in change.present if site.source.family]
-    reach = walk(ImpactLinks(change.context.graph, WorkBudget()).into, starts, MAX_DEPTH)
+    reach = walk(ImpactLinks(change.context.graph, WorkBudget(VISITS)).into, starts, MAX_DEPTH)
     by_file = defaultdict(list)
     for step in reach.tests:
         by_file[step.site.path].append(step)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from gyrus_retrieve.findings.brackets import line_text
-from gyrus_retrieve.findings.certainty import CHECKED_FAMILIES, ancestors_of, is_closed, is_surely_ours
+from gyrus_retrieve.findings.certainty import ancestors_of, is_closed, is_surely_ours
 from gyrus_retrieve.findings.comparison import Broken, Comparison, holder_name, title_of
 from gyrus_retrieve.graph import Graph, Source
 from gyrus_retrieve.graph.calls import parameters_of
@@ -20,7 +20,7 @@ _NOTHING = frozenset({"None", "null", "undefined", "nil"})
 _PROVIDED = {
     "python": {*dir(builtins), *dir(object)},
     "go": {"_", "any", "min", "max", "clear", "comparable"},
-    "jvm": {"toString", "equals", "hashCode", "clone", "finalize", "copy", "name", "values", "valueOf", "ordinal"},
+    "jvm": {"toString", "equals", "hashCode", "clone", "finalize", "name", "values", "valueOf", "ordinal"},
     "csharp": {"ToString", "Equals", "GetHashCode"},
     "rust": {"clone", "default", "fmt", "eq", "cmp", "hash", "from", "into", "to_string"},
     "javascript": {
@@ -37,17 +37,17 @@ def removals(change: Comparison) -> Iterator[Broken]:
     for address, declarations in change.gone.items():
         gone[declarations[0].source.family, address.name] += declarations
     for source in _deleted(change):
-        gone[source.family, module_stem(source.path)] += []
+        gone.setdefault((source.family, module_stem(source.path)), [])  # for `from package import module`
         yield from _importers(change, source)
     for (family, name), removed in gone.items():
-        if family not in CHECKED_FAMILIES or name in _PROVIDED.get(family, ()):
+        if name in _PROVIDED.get(family, ()):
             continue
-        yield from (
-            found for each in removed if each.definition.kind == Kind.FIXTURE for found in _askers(change, each)
-        )
+        for fixture in (each for each in removed if each.definition.kind == Kind.FIXTURE):
+            yield from _askers(change, fixture)
         for source in change.after.sources.having(Key.USES, name, family):
             for use in source.facts.uses_of(Key.USES, name):
-                if cause := _what_it_meant(change, source, use, name, removed):
+                cause = _what_it_meant(change, source, use, name, removed)
+                if cause and not _is_hidden_by_macros(change, cause):
                     yield Broken(RULE, source.path, use.line, _message(cause, name), cause)
 
 
@@ -96,7 +96,7 @@ def _of_name(
         return None
     cause = next((each for each in reversed(meant) if each in removed), meant[0])
     if source.dialect.headers:
-        return None if _may_be_configured(change, source, use, meant) else cause
+        return None if _may_be_configured(source, use, meant) else cause
     searched = (each for each in around if each.definition.kind == Kind.MODULE or source.dialect.implicit_receiver)
     is_certain = all(is_closed(change.after, each, catch_alls=()) for each in searched) or is_surely_ours(cause)
     return cause if is_certain else None
@@ -121,8 +121,6 @@ def _of_member(
     members = (each for each in removed if each.parent.definition.kind != Kind.MODULE)
     cause = next((each for each in members if holder_name(each.parent).rpartition(".")[2] in names), None)
     if not cause or not (is_closed(after, holder) or is_surely_ours(cause)):
-        return None
-    if source.dialect.headers and _is_still_written(change, cause):
         return None
     return None if source.dialect.is_dynamic and _may_be_added(after, holder, name) else cause
 
@@ -160,18 +158,19 @@ def _is_known_outside(before: Graph, user: Source, name: str) -> bool:
     return False
 
 
-def _may_be_configured(change: Comparison, source: Source, use: Use, meant: list[Declaration]) -> bool:
+def _may_be_configured(source: Source, use: Use, meant: list[Declaration]) -> bool:
     """In C, what was defined only under a condition may also come from the system or from the build."""
     if line_text(source, use.line).lstrip().startswith(("#if", "#elif", "# if", "#undef")):
         return True
-    is_conditional = any(each.source.site_on(each.definition.line).piece.condition for each in meant)
-    return is_conditional or any(_is_still_written(change, each) for each in meant)
+    return any(each.source.site_on(each.definition.line).piece.condition for each in meant)
 
 
-def _is_still_written(change: Comparison, declaration: Declaration) -> bool:
-    """Macros can keep the grammar from reading a declaration that is there."""
-    now = change.after.sources.get(declaration.source.path)
-    return now is not None and line_text(declaration.source, declaration.definition.line).strip() in now.text
+def _is_hidden_by_macros(change: Comparison, removed: Declaration) -> bool:
+    """A declaration whose line is still written may only have gone where the grammar cannot read it."""
+    if removed.source.family not in ("c", "rust") or removed.number == FILE:
+        return False
+    line = line_text(removed.source, removed.definition.line).strip()
+    return any(line in source.text for source in filter(None, map(change.after.sources.get, change.paths)))
 
 
 def _askers(change: Comparison, fixture: Declaration) -> Iterator[Broken]:

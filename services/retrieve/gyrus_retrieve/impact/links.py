@@ -13,6 +13,7 @@ from gyrus_shared.source.roles import Role
 
 # Work is counted in files looked into, so that each page of a reply is cut at the same place.
 MAX_VISITS = 4_000
+RETURNS_PER_VISIT = 4  # most of a visit's work is to read the file, which is done once
 SCAN_VISITS = 25  # what a search of all the text counts for
 MAX_SECONDS = 15  # of processor time, should those files be huge
 
@@ -51,6 +52,7 @@ class ImpactLinks:
     def __init__(self, graph: Graph, budget: WorkBudget, elsewhere: Elsewhere = lambda _: ()) -> None:
         self._graph, self._budget, self._elsewhere = graph, budget, elsewhere
         self._users: dict[Site, list[Edge]] = {}
+        self._visited: set[str] = set()
 
     def into(self, site: Site) -> list[ImpactLink] | None:
         """None if that would take more work than is left."""
@@ -79,8 +81,11 @@ class ImpactLinks:
             names = {site.name}
             if site.name in site.source.dialect.constructors:
                 names = {site.owner.rpartition(".")[2]}
-            if not self._budget.allows(1 + sum(len(graph.sources.paths_with(Key.USES, name)) for name in names)):
+            paths = {path for name in names for path in graph.sources.paths_with(Key.USES, name)}
+            returns = len(paths & self._visited)
+            if not self._budget.allows(1 + len(paths) - returns + returns // RETURNS_PER_VISIT):
                 return None
+            self._visited |= paths
             self._users[site] = [*graph.users(site), *self._elsewhere(site)]
         return self._users[site]
 

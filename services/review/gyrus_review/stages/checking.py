@@ -14,7 +14,7 @@ from gyrus_review.report_job import ReportJob
 from gyrus_review.stages.assessing import PATIENCE
 from gyrus_review.tables import ReviewStep, report_changes, report_commits, report_findings, reports
 from gyrus_shared.database import among
-from gyrus_shared.errors import BadInput, NotFound, Unavailable
+from gyrus_shared.errors import BadInput, Busy, GyrusError, NotFound, NotReady, Unavailable
 from gyrus_shared.index.commit_graph import CommitGraph, load_commit_graph
 from gyrus_shared.messages.findings import CHECK_CHANGE, RULES, Checked, CheckRequest, Found
 from gyrus_shared.queueing import calling
@@ -42,10 +42,11 @@ def find_findings(job: ReportJob) -> bool:
     replies, error = list[tuple[CommitRun, Checked]](), None
     try:
         replies = [(run, _check(job, run)) for run in runs[:MAX_RUNS]]
-    except Unavailable as outage:
-        if job.claimed.attempts < PATIENCE:
+    except GyrusError as failure:  # the later stages go on, and the report ends as incomplete
+        is_outage = isinstance(failure, Unavailable | Busy) and job.claimed.attempts < PATIENCE
+        if is_outage or isinstance(failure, NotReady):
             raise
-        error = f"{UNCHECKED} {outage}"
+        error = f"{UNCHECKED} {failure}"
     warnings += [warning for _, reply in replies for warning in reply.warnings]
     with job.transaction() as db:
         rows = [row for run, reply in replies for row in _rows(db, job, run, reply.found)]
