@@ -23,6 +23,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -154,20 +155,22 @@ def measure(bench: Bench, folder: Path, runs: int) -> Iterator[tuple[str, object
     yield "first question with an empty disk cache, s", bench.until_answered()
 
 
-def measure_edits(bench: Bench, folder: Path, checkout: Path, runs: int) -> Iterator[tuple[str, object]]:
+def measure_edits(bench: Bench, folder: Path, scratch: Path, runs: int) -> Iterator[tuple[str, object]]:
     """The whole command, from its start to its exit, in a checkout and with the stack as a team's server."""
-    subprocess.run(["git", "clone", "--quiet", "--shared", folder, checkout], check=True)
-    time.sleep(1)  # git reads every file that is as young as its index
-    subprocess.run(["git", "-C", checkout, "update-index", "--refresh"], check=True)
+    clean, checkout = scratch / "clean", scratch / "edited"
+    for each in (clean, checkout):
+        subprocess.run(["git", "clone", "--quiet", "--shared", folder, each], check=True)
+        time.sleep(1)  # git reads every file that is as young as its index
+        subprocess.run(["git", "-C", each, "update-index", "--refresh"], check=True)
     bench.until_answered()
     variables = {"GYRUS_URL": bench.stack.url, "GYRUS_API_KEY": bench.stack.api_key}
     services, asked = ("gateway", "ingest", "retrieve", "postgres"), questions()
 
-    def ask(**more: str) -> tuple[float, float]:
+    def ask(question: str, where: Path = checkout, **more: str) -> tuple[float, float]:
         """Seconds on the clock, and of processor time in the command, git and the server."""
         spent = bench.cpu_seconds(*services) + sum(os.times()[2:4])
         began = time.monotonic()
-        bench.stack.json("retrieve", next(asked), cwd=checkout, env=variables | more)
+        bench.stack.json("retrieve", question, cwd=where, env=variables | more)
         seconds = time.monotonic() - began
         return seconds, bench.cpu_seconds(*services) + sum(os.times()[2:4]) - spent
 
@@ -178,22 +181,31 @@ def measure_edits(bench: Bench, folder: Path, checkout: Path, runs: int) -> Iter
         with (checkout / path).open("a") as file:
             file.write(f"edited_{time.time_ns()} = 1\n")
 
-    ask()
-    yield "the command at HEAD, ms and processor ms", medians([ask(GYRUS_WORKING_TREE="false") for _ in range(runs)])
-    yield "in a clean checkout", medians([ask() for _ in range(runs)])
     found = {each["file"] for _ in range(20) for each in bench.ask().json()["evidence"] if each["kind"] == "function"}
     paths = random.Random(0).sample(sorted(found), EDITED_FILES)
     for path in paths:
         save(path)
     yield "the edited files, KB", sum((checkout / path).stat().st_size for path in paths) >> 10
-    yield f"the first question with {EDITED_FILES} edited files and no parser running", medians([ask()])
+    yield f"the first question with {EDITED_FILES} edited files and no parser running", medians([ask(next(asked))])
     after_saves = []
     for path in paths:
         save(path)
-        after_saves.append(ask())
-    yield "the first question after a save", medians(after_saves)
+        after_saves.append(ask(next(asked)))
+    yield "the first question after a save, ms and processor ms", medians(after_saves)
     yield "the slowest of those", medians([max(after_saves)])
-    yield "later questions", medians([ask() for _ in range(runs)])
+    # Each question first warms the caches, and then goes all three ways in turn, so that load treats them alike.
+    ways = {
+        "at HEAD": partial(ask, where=clean, GYRUS_WORKING_TREE="false"),
+        "in a clean checkout": partial(ask, where=clean),
+        "in the edited one": ask,
+    }
+    timings: dict[str, list[tuple[float, float]]] = {name: [] for name in ways}
+    for question in itertools.islice(asked, runs):
+        ask(question, clean)
+        ask(question)
+        for name, way in ways.items():
+            timings[name].append(way(question))
+    yield from ((f"a repeated question {name}", medians(each)) for name, each in timings.items())
 
 
 def measure_crowd(bench: Bench, small: Path) -> Iterator[tuple[str, object]]:
@@ -234,7 +246,7 @@ def main() -> None:
         with Stack(home) as stack:
             bench = Bench(stack)
             crowd = measure_crowd(bench, options.small.resolve()) if options.small else ()
-            edits = measure_edits(bench, folder, Path(scratch) / "checkout", min(options.runs, 15))
+            edits = measure_edits(bench, folder, Path(scratch), min(options.runs, 15))
             all_of_them = itertools.chain(measure(bench, folder, options.runs), edits, crowd)
             for name, value in edits if options.only_edits else all_of_them:
                 print(f"{name}: {json.dumps(value)} (load average {os.getloadavg()[0]:.1f})", flush=True)
