@@ -19,7 +19,7 @@ from gyrus_shared.rest import LOCAL_ONLY_HEADER, Json, given, reply_of
 from gyrus_shared.settings import settings
 
 _TIMEOUT = httpx.Timeout(660, connect=10)  # the gateway gives up on a worker sooner, and says why
-PATIENCE_SECONDS = 15  # that one request may spend waiting out a 429
+MAX_WAIT_SECONDS = 15  # that one request may spend waiting out a 429
 PROGRESS_SECONDS = 2
 
 _OTHER_PROVIDER = (
@@ -157,7 +157,7 @@ class Gateway:
             if response.status_code == 401 and may_renew:
                 response.close()
                 self.api_key, may_renew = self._renewed_key(), False
-            elif wait and waited + wait <= PATIENCE_SECONDS:
+            elif wait and waited + wait <= MAX_WAIT_SECONDS:
                 response.close()
                 if wait > 1:
                     note(f"The gateway is limiting requests. Waiting {wait:.0f} s…")

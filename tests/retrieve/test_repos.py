@@ -6,6 +6,7 @@ import pytest
 
 from gyrus_shared.messages.retrieve import MAX_REPOS, NOTHING_FITS
 from tests.clients import Tenant
+from tests.gateway.access.steps import add_rows_for
 from tests.repositories import GitRepo
 from tests.retrieve.shop import SHOP
 from tests.retrieve.workers import move, own_worker
@@ -53,6 +54,15 @@ def test_a_repository_with_no_commit_at_the_date_is_left_out(tenant, heads):
     reply = tenant.retrieve(QUESTION, repos="*", at="2024-01-01")
     assert reply["commit_by_repo"] == {"till": heads["till"]}
     assert reply["warnings"][-1].startswith("van was left out. van has no indexed commit")
+
+
+def test_a_repository_that_is_not_indexed_yet_keeps_no_other_waiting(tenant, repo):
+    repo.commit({"a.py": "def walrus():\n    return 1\n"})
+    tenant.index(repo)
+    add_rows_for(tenant, "new")
+    for reply in (tenant.retrieve("walrus", repos="*"), tenant.get("/api/grep", pattern="walrus", repos="*")):
+        assert [*reply["commit_by_repo"]] == ["project"]
+        assert any(warning.startswith("new was left out") for warning in reply["warnings"])
 
 
 def test_bad_requests_name_their_cause(stack, tenant, heads):

@@ -17,7 +17,7 @@ from gyrus_shared.queueing import queues
 REFUSED = Counter("gyrus_requests_limited", "Requests refused for their rate", ["limit"])
 UNCOUNTED = Counter("gyrus_requests_uncounted", "Requests let through because Redis did not answer")
 
-PATIENCE_SECONDS = 3
+MAX_WAIT_SECONDS = 3
 
 # In the order of limits.lua.
 _LIMITS = {
@@ -38,7 +38,7 @@ async def take_turn(holder: KeyHolder) -> LimitRefusal | None:
     counters = [f"{tenant}:key:{key}", f"{tenant}:minute", f"{tenant}:day", f"{tenant}:refused:{key}"]
     try:
         queues.fail_if_frozen()
-        with anyio.fail_after(PATIENCE_SECONDS):
+        with anyio.fail_after(MAX_WAIT_SECONDS):
             which, seconds, is_first = await _script()(counters, [getattr(holder, limit) for limit in _LIMITS])
     except (RedisError, TimeoutError):
         UNCOUNTED.inc()

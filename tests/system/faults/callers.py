@@ -13,7 +13,7 @@ from tests.clients import Tenant
 from tests.gateway.mcp.agent import rpc
 from tests.ingest.stored import rows
 
-PATIENCE_SECONDS = 45  # a caller who has heard nothing by then is hanging
+MAX_WAIT_SECONDS = 45  # a caller who has heard nothing by then is hanging
 ASKED = "Who decides the rate, and when?"
 
 
@@ -129,7 +129,7 @@ class Scribe:
 def _send(tenant, name, method, path, headers=None, **options):
     headers = {"Connection": "close", **(headers or {})}  # an idle connection that times out would look like a fault
     try:
-        reply = tenant.http.request(method, path, headers=headers, timeout=PATIENCE_SECONDS, **options)
+        reply = tenant.http.request(method, path, headers=headers, timeout=MAX_WAIT_SECONDS, **options)
     except httpx.TimeoutException:
         return Heard(name, "hung"), None
     except httpx.TransportError:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from gyrus_retrieve.across.interleaving import interleaved
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Busy, GyrusError
-from gyrus_shared.index.repos import list_repos
+from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.retrieve import RETRIEVE, RetrieveAcross, Retrieved, RetrieveRequest, profile_or_default
 from gyrus_shared.messages.usage import with_totals
@@ -24,7 +24,12 @@ SLOTS = Slots(32, per_tenant=24)  # for questions that wait for their repositori
 
 def retrieve_across(caller: Caller, across: RetrieveAcross) -> Retrieved:
     request, names, choice = across.request, across.choice.repos, across.choice
-    judgeable = _judgeable(caller, request, names)
+    with transaction(caller, read_only=True) as db:
+        chosen = list_repos(db, repos.c.name.in_(names))
+    judgeable = _judgeable(caller, request, chosen)
+    # A first index may take long, and the others should not wait for it.
+    unindexed = [repo.name for repo in chosen if repo.tip is None] if any(repo.tip for repo in chosen) else []
+    names = [name for name in names if name not in unindexed]
     with SLOTS.if_free(caller.tenant_id) as has_slot:
         if not has_slot:
             raise Busy("Too many questions to several repositories are being answered. Try again shortly.")
@@ -36,19 +41,19 @@ def retrieve_across(caller: Caller, across: RetrieveAcross) -> Retrieved:
     if names and len(errors) == len(names):
         raise errors[names[0]]
     reply = interleaved(request, [outcome for outcome in outcomes.values() if isinstance(outcome, Retrieved)])
+    unready = (f"{name} was left out. It has no indexed commit yet." for name in unindexed)
     left_out = (f"{name} was left out. {error}" for name, error in errors.items())
-    reply.warnings = [*choice.warnings, *reply.warnings, *caveats, *left_out]
+    reply.warnings = [*choice.warnings, *reply.warnings, *caveats, *unready, *left_out]
     if choice.metrics:
         spent = {name: amount + reply.metrics.get(name, 0) for name, amount in choice.metrics.items()}
         reply.metrics = with_totals(reply.metrics | spent)
     return reply
 
 
-def _judgeable(caller: Caller, request: RetrieveRequest, names: list[str]) -> list[str]:
+def _judgeable(caller: Caller, request: RetrieveRequest, chosen: list[Repo]) -> list[str]:
     if not provider("judge") or profile_or_default(request.profile) == "local" or caller.local_only:
         return []
-    with transaction(caller, read_only=True) as db:
-        return [repo.name for repo in list_repos(db, repos.c.name.in_(names)) if not repo.scope.local_only]
+    return [repo.name for repo in chosen if repo.tip and not repo.scope.local_only]
 
 
 def _ask_each(caller: Caller, requests: Mapping[str, RetrieveRequest]) -> Outcomes:

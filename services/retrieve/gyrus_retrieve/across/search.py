@@ -102,7 +102,10 @@ def _add_each(search: Search, repos: list[Repo], at: str | None, *, history: boo
         try:
             search.add(context_at(search.session, repo, at, history=history))
         except InProgress as error:
-            waiting = error
+            if repo.tip is None:  # a first index may take long, and the others should not wait for it
+                errors[repo.name], search.is_whole = error, False
+            else:
+                waiting = error
         except (BadInput, NotFound, NotReady, Unavailable) as error:
             errors[repo.name], search.is_whole = error, False
     if failure := waiting or (None if search.parts else next(iter(errors.values()), None)):

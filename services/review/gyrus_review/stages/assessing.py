@@ -22,7 +22,7 @@ from gyrus_shared.overlay_terms import is_overlay
 from gyrus_shared.tables.index import commits
 
 BATCH = 50
-PATIENCE = 12  # runs, or about 90 s, for which a batch waits for the ingest service
+MAX_WAITING_RUNS = 12  # runs, or about 90 s, for which a batch waits for the ingest service
 MAX_DIFF_CHARS = 1_000_000  # that are stored of one change; the signals have read all of it
 MAX_SIGNALS = 50  # that are listed with a commit
 
@@ -52,7 +52,7 @@ def find_signals(job: ReportJob) -> bool:
     with transaction(job.caller, read_only=True) as db:
         loaded = load_changes(db, job.repo, indexed(db, job.repo, batch))
     assessments = assess(job.caller, job.repo, loaded)
-    if job.claimed.attempts < PATIENCE and not all(each.is_complete for each in assessments):
+    if job.claimed.attempts < MAX_WAITING_RUNS and not all(each.is_complete for each in assessments):
         raise Postponed(PARTLY_ASSESSED)
 
     pairs = list(zip(loaded, assessments, strict=True))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, insert, select
 
 from gyrus_review import verdicts
 from gyrus_review.report_job import ReportJob
-from gyrus_review.stages.assessing import PATIENCE
+from gyrus_review.stages.assessing import MAX_WAITING_RUNS
 from gyrus_review.tables import ReviewStep, report_changes, report_commits, report_findings, reports
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput, Busy, GyrusError, NotFound, NotReady, Unavailable
@@ -43,7 +43,7 @@ def find_findings(job: ReportJob) -> bool:
     try:
         replies = [(run, _check(job, run)) for run in runs[:MAX_RUNS]]
     except GyrusError as failure:  # the later stages go on, and the report ends as incomplete
-        is_outage = isinstance(failure, Unavailable | Busy) and job.claimed.attempts < PATIENCE
+        is_outage = isinstance(failure, Unavailable | Busy) and job.claimed.attempts < MAX_WAITING_RUNS
         if is_outage or isinstance(failure, NotReady):
             raise
         error = f"{UNCHECKED} {failure}"
@@ -88,7 +88,7 @@ def _runs(db: Connection, job: ReportJob) -> list[CommitRun]:
 def _check(job: ReportJob, run: CommitRun) -> Checked:
     request = CheckRequest(repo=job.repo.name, at=run.head, from_commit=run.base)
     try:
-        caller = job.caller.model_copy(update={"repo_ids": None, "patience": WAIT_SECONDS})
+        caller = job.caller.model_copy(update={"repo_ids": None, "max_wait": WAIT_SECONDS})
         return calling.call(CHECK_CHANGE, caller, request)
     except (BadInput, NotFound) as error:  # a commit that is gone, or whose files were not indexed
         return Checked(found=[], warnings=[f"{UNCHECKED} {error}"])
