@@ -169,6 +169,9 @@ services:
   review:
     <<: *service
     command: [serve, review]
+    environment:
+      <<: *environment
+      GYRUS_PUBLIC_URL: ${GYRUS_PUBLIC_URL:-}  # checks link to their reports
     cpu_shares: 512
 
   memory:

@@ -19,6 +19,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from tests.repositories import GitRepo
 from tests.standins.loopback import Handler, Standin
+from tests.standins.pull_requests import PullRequests
 
 
 @dataclass
@@ -66,6 +67,7 @@ class Forge(Standin):
         super().__init__(_Handler)
         self.folder, self.token, self.page_size, self.user = Path(folder), token, page_size, user
         self.repos, self.faults, self.requests, self._ids = {}, [], [], itertools.count(1)
+        self.pull_requests = PullRequests(self)
         self.url, self.app, self.tokens_issued = self.base_url, app, 0
 
     def __exit__(self, *_):
@@ -122,6 +124,8 @@ class _Handler(Handler):
             return self._as_app(forge, route)
         if forge.token and self.headers.get("Authorization") != f"Bearer {forge.token}":
             return self._reply(401)
+        if reply := forge.pull_requests.answer(self.command, route, query, self.read_body):
+            return self._reply(*reply)
         version, kind, *rest = route.split("/")[2:]
         if (kind, rest) == ("user", []):
             return self._reply(200, body=json.dumps({"login": forge.user}).encode())

@@ -47,6 +47,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.post()
 
+    do_PUT = do_PATCH = do_POST  # noqa: N815
+
     def get(self):
         self.send_error(501)
 

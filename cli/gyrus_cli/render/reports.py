@@ -114,13 +114,26 @@ def show_push_review(setting: Json) -> None:
     if not setting["enabled"]:
         typer.echo(f"Pushes to {styled(setting['repo'])} are not reviewed. `gyrus report pushes on` starts that.")
         return
-    models = "whichever models are configured" if setting["models"] is None else " and ".join(setting["models"])
-    how = (
-        f"{models}{', thoroughly' * setting['thorough']}, for at most {dollars(setting['cap'])}"
-        if models
-        else "signals"
-    )
-    typer.echo(f"Each push to {styled(setting['repo'])} is reviewed with {how}. `gyrus report list` has the reports.")
+    repo, how = styled(setting["repo"]), _terms_in_words(setting)
+    typer.echo(f"Each push to {repo} is reviewed with {how}. `gyrus report list` has the reports.")
+
+
+def show_checks(setting: Json) -> None:
+    name = styled(setting["organisation"])
+    if not setting["enabled"]:
+        typer.echo(f"Pull requests of {name} get no check. `gyrus report checks {name} on` starts that.")
+        return
+    typer.echo(f"Each pull request of {name} is reviewed with {_terms_in_words(setting)}.")
+    for pull in setting["recent"]:
+        detail = pull["error"] or (f"report {pull['report_id']}" if pull["report_id"] else "")
+        typer.echo(styled(f"  {pull['repo']} #{pull['number']}  {pull['state']}  {detail}".rstrip()))
+
+
+def _terms_in_words(terms: Json) -> str:
+    models = "whichever models are configured" if terms["models"] is None else " and ".join(terms["models"])
+    if not models:
+        return "signals"
+    return f"{models}{', thoroughly' * terms['thorough']}, for at most {dollars(terms['cap'])}"
 
 
 def _show_findings(findings: list[Json]) -> None:

@@ -2,21 +2,24 @@
 
 import secrets
 from datetime import timedelta
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import ColumnElement, Connection, Row, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.forges.organisations import request_listing
 from gyrus_shared.index.jobs import request_job
-from gyrus_shared.index.repos import list_repos
+from gyrus_shared.index.repos import Repo, list_repos
+from gyrus_shared.jobs.kinds import PULL_REQUEST
+from gyrus_shared.jobs.queue import enqueue
 from gyrus_shared.messages.organisations import Webhook
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.sealing import seal, unseal
 from gyrus_shared.tables.forges import organisations, webhooks
 from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.pull_requests import check_settings
 
 LISTINGS_APART = timedelta(seconds=10)  # a burst of deliveries must not spend the forge's rate limit
 
@@ -58,17 +61,34 @@ def find_hook(hook_id: str) -> Hook | None:
 def take_delivery(hook: Hook, *, is_push: bool, forge_id: int | None) -> None:
     """A push to a known repository has it fetched. Any other news of an organisation has it listed."""
     with transaction(hook.tenant_id) as db:
-        delivered = webhooks.update().where(webhooks.c.id == hook.id).values(delivered_at=func.now())
-        if not (row := db.execute(delivered.returning(webhooks.c.repo_id, webhooks.c.organisation_id)).first()):
+        if not (row := _note_delivery(db, hook)):
             return
-        listed = (repos.c.organisation_id == row.organisation_id) & (repos.c.forge_id == forge_id)
-        found = list_repos(db, repos.c.id == row.repo_id if row.repo_id else listed)
+        found = _repos_meant(db, row, forge_id)
         repo = found[0] if found and is_push and found[0].is_followed else None
         is_excluded = any(each.upstream == "excluded" for each in found)
         if repo:
             request_job(db, repo.id, Stage.TIP)
         elif row.organisation_id and not (is_push and (is_excluded or _is_skipped(db, row.organisation_id, forge_id))):
             request_listing(db, row.organisation_id, apart=LISTINGS_APART)
+
+
+def take_pull_request(hook: Hook, forge_id: int | None, number: int | None) -> None:
+    with transaction(hook.tenant_id) as db:
+        if (row := _note_delivery(db, hook)) and number:
+            is_checked = repos.c.organisation_id.in_(select(check_settings.c.organisation_id))
+            for repo in _repos_meant(db, row, forge_id, is_checked):
+                enqueue(db, PULL_REQUEST, repo.id, str(number))
+
+
+def _note_delivery(db: Connection, hook: Hook) -> Row[Any] | None:
+    """Gives whose webhook it is, unless it has just been removed."""
+    delivered = webhooks.update().where(webhooks.c.id == hook.id).values(delivered_at=func.now())
+    return db.execute(delivered.returning(webhooks.c.repo_id, webhooks.c.organisation_id)).first()
+
+
+def _repos_meant(db: Connection, owner: Row[Any], forge_id: int | None, *where: ColumnElement[bool]) -> list[Repo]:
+    listed = (repos.c.organisation_id == owner.organisation_id) & (repos.c.forge_id == forge_id)
+    return list_repos(db, repos.c.id == owner.repo_id if owner.repo_id else listed, *where)
 
 
 def _is_skipped(db: Connection, organisation_id: int, forge_id: int | None) -> bool:

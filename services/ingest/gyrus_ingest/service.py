@@ -13,6 +13,7 @@ from gyrus_ingest.organisations.listing import list_organisation
 from gyrus_ingest.overlays.pipeline import make_overlay
 from gyrus_ingest.overlays.storage import clear_overlays
 from gyrus_ingest.probe import probe
+from gyrus_ingest.pull_requests.job import check_pull_request
 from gyrus_ingest.repos import kept_notes, previews, registry
 from gyrus_ingest.repos.checking import check_for_question
 from gyrus_ingest.repos.removal import remove
@@ -32,6 +33,7 @@ from gyrus_shared.jobs.kinds import (
     LISTING,
     POLL,
     POLL_FOLDERS,
+    PULL_REQUEST,
     SNAPSHOT,
     STAGES,
     SUMMARY,
@@ -103,6 +105,7 @@ def _lanes(pool: str) -> list[LaneRunner]:
         LaneRunner(stages_in(Lane.INDEX), Slots(total=4, per_tenant=3, room=6), pool=pool),
         LaneRunner(embedding, Slots(total=1, per_tenant=1), pool=pool),  # one already uses every core
         LaneRunner(searching, Slots(total=6, per_tenant=4), pool=pool),
+        LaneRunner({PULL_REQUEST: check_pull_request}, Slots(total=6, per_tenant=4), pool=pool),
     ]
     polls = {
         POLL: polling.poll_remote,

@@ -5,8 +5,8 @@ from sqlalchemy import Connection, func, select
 from gyrus_shared.tables.tenancy import api_keys, members
 
 
-def why_key_cannot_pay(db: Connection, key_id: int | None, repo_id: int) -> str | None:
-    """The end of a sentence about the key, or None if it may pay."""
+def why_key_cannot_pay(db: Connection, key_id: int | None, repo_id: int | None) -> str | None:
+    """The end of a sentence about the key, or None if it may pay for that repository, or with none for all."""
     if key_id is None:
         return None
     query = select(

@@ -4,12 +4,14 @@ import gc
 
 from gyrus_review import pushes, runner
 from gyrus_review.exports import export
+from gyrus_review.pull_requests.checks import check_result, start_check
+from gyrus_review.pull_requests.settings import set_checks, show_checks
 from gyrus_review.reports import controls, reading
 from gyrus_review.reports.estimating import estimate
 from gyrus_review.reports.starting import start
 from gyrus_shared.jobs.kinds import PUSH_REVIEW, REPORT
 from gyrus_shared.jobs.runner import LaneRunner
-from gyrus_shared.messages import review
+from gyrus_shared.messages import pull_requests, review
 from gyrus_shared.observability import observe
 from gyrus_shared.queueing.worker import AnyHandler, Handler, run_worker
 from gyrus_shared.slots import Slots
@@ -27,6 +29,10 @@ HANDLERS: list[AnyHandler] = [
     Handler(review.RESUME, controls.resume),
     Handler(review.RERUN, controls.rerun),
     Handler(review.DELETE, controls.delete),
+    Handler(pull_requests.SHOW_CHECKS, show_checks),
+    Handler(pull_requests.SET_CHECKS, set_checks),
+    Handler(pull_requests.START_CHECK, start_check),
+    Handler(pull_requests.CHECK_RESULT, check_result),
     Handler(review.SHOW_PUSH_REVIEW, pushes.show_push_review),
     Handler(review.SET_PUSH_REVIEW, pushes.set_push_review),
 ]

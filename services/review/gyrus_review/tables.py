@@ -33,7 +33,8 @@ reports = _table(
     Column("range", Text),
     Column("head", Text),
     Column("pushed_ref", Text),
-    Column("overlay_id", Text),  # with one, only its member sees it, and it goes when the overlay does
+    Column("pull_request", JSONB(none_as_null=True)),  # messages.review.PullRequestLink
+    Column("overlay_id", Text),  # it goes when the overlay does. Unless it is a pull request's, only its member sees it
     Column("basis", Text),  # ranges.basis_of
     Column("gap", Text),  # why the range may hold commits that the report lacks
     Column("warnings", JSONB),

@@ -14,6 +14,7 @@ class Lane(StrEnum):
     SEARCH = "search"
     POLLS = "polls"
     LISTINGS = "listings"
+    PULL_REQUESTS = "pull_requests"
     REVIEW = "review"
     MEMORY = "memory"
 
@@ -43,6 +44,7 @@ POLL = JobKind("poll", Lane.POLLS, priority=1)  # of a repository at a URL
 CHECK = JobKind("check", Lane.POLLS)  # the same, for a question
 POLL_FOLDERS = JobKind("poll_folders", Lane.POLLS)  # of all a tenant's local repositories
 LISTING = JobKind("listing", Lane.LISTINGS)  # its key is the organisation's id
+PULL_REQUEST = JobKind("pull_request", Lane.PULL_REQUESTS)  # its key is the number
 REPORT = JobKind("report", Lane.REVIEW)  # its key is the report's id
 PUSH_REVIEW = JobKind("push_review", Lane.REVIEW)
 CONSOLIDATION = JobKind("consolidation", Lane.MEMORY)  # its key is the scope

@@ -96,6 +96,11 @@ class Progress(BaseModel):
     total: int
 
 
+class PullRequestLink(BaseModel):
+    number: int
+    url: str
+
+
 class ReportSummary(BaseModel):
     report_id: str
     status: Status
@@ -104,6 +109,7 @@ class ReportSummary(BaseModel):
     range: str = Field(description="As it was written, or the first few of a list of `commits`.")
     head: str = Field(description="The full hash at the range's end, or of the newest commit listed.")
     pushed_ref: str | None = Field(description="Set if a push started it.")
+    pull_request: PullRequestLink | None = Field(description="Set if it is the review of one.")
     models: dict[Reviewer, str]
     thorough: bool
     cap: float

@@ -149,6 +149,17 @@ CREATE INDEX blobs_unread ON blobs USING btree (repo_id) WHERE reason = 'unreada
 CREATE POLICY tenant ON blobs AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
 GRANT DELETE, INSERT, SELECT, UPDATE ON blobs TO gyrus_service;
 
+CREATE TABLE check_settings (
+    tenant_id integer NOT NULL DEFAULT current_tenant(),
+    organisation_id integer NOT NULL,
+    terms jsonb NOT NULL,
+    key_id integer,
+    PRIMARY KEY (organisation_id),
+    FOREIGN KEY (tenant_id, organisation_id) REFERENCES organisations(tenant_id, id) ON DELETE CASCADE
+);
+CREATE POLICY tenant ON check_settings AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
+GRANT DELETE, INSERT, SELECT, UPDATE ON check_settings TO gyrus_service;
+
 CREATE TABLE commits (
     tenant_id integer NOT NULL DEFAULT current_tenant(),
     repo_id integer NOT NULL,
@@ -635,6 +646,26 @@ CREATE POLICY tenant ON placements AS PERMISSIVE FOR ALL USING (tenant_id = ( SE
 CREATE POLICY audience ON placements AS RESTRICTIVE FOR ALL USING (( SELECT ((current_member() IS NULL) AND (granted_repos() IS NULL))) OR ( SELECT true FROM notes WHERE ((notes.tenant_id = placements.tenant_id) AND (notes.id = placements.note_id))));
 GRANT DELETE, INSERT, SELECT, UPDATE ON placements TO gyrus_service;
 
+CREATE TABLE pull_requests (
+    tenant_id integer NOT NULL DEFAULT current_tenant(),
+    repo_id integer NOT NULL,
+    number integer NOT NULL,
+    round integer NOT NULL,
+    described jsonb NOT NULL,
+    report_id text,
+    state text NOT NULL,
+    error text,
+    marker text NOT NULL,
+    comment_id bigint,
+    comment text,
+    updated_at timestamp with time zone NOT NULL DEFAULT now(),
+    PRIMARY KEY (repo_id, number),
+    FOREIGN KEY (tenant_id, repo_id) REFERENCES repos(tenant_id, id) ON DELETE CASCADE
+);
+CREATE POLICY tenant ON pull_requests AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
+CREATE POLICY granted ON pull_requests AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
+GRANT DELETE, INSERT, SELECT, UPDATE ON pull_requests TO gyrus_service;
+
 CREATE TABLE push_reviews (
     tenant_id integer NOT NULL DEFAULT current_tenant(),
     repo_id integer NOT NULL,
@@ -857,6 +888,7 @@ CREATE TABLE reports (
     overlay_id text COLLATE "C",
     is_checked boolean NOT NULL DEFAULT false,
     check_error text,
+    pull_request jsonb,
     UNIQUE (tenant_id, repo_id, id),
     PRIMARY KEY (id),
     FOREIGN KEY (tenant_id, repo_id) REFERENCES repos(tenant_id, id) ON DELETE CASCADE,
@@ -866,7 +898,7 @@ CREATE INDEX reports_by_age ON reports USING btree (tenant_id, created_at);
 CREATE INDEX reports_by_overlay ON reports USING btree (repo_id, overlay_id) WHERE overlay_id IS NOT NULL;
 CREATE POLICY tenant ON reports AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
 CREATE POLICY granted ON reports AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (granted_repos())), true);
-CREATE POLICY own ON reports AS RESTRICTIVE FOR ALL USING ((overlay_id IS NULL) OR (( SELECT current_member() AS current_member) IS NULL) OR (member_id = ( SELECT current_member() AS current_member)));
+CREATE POLICY own ON reports AS RESTRICTIVE FOR ALL USING ((overlay_id IS NULL) OR (pull_request IS NOT NULL) OR (( SELECT current_member() AS current_member) IS NULL) OR (member_id = ( SELECT current_member() AS current_member)));
 GRANT DELETE, INSERT, SELECT, UPDATE ON reports TO gyrus_service;
 
 CREATE TABLE repos (

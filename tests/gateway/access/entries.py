@@ -93,6 +93,8 @@ AREAS = {
         listing("GET /api/organisations"),
         Entry("GET /api/organisations/{name}", path=ORGANISATION),
         Entry("GET /api/organisations/{name}/skipped", path=ORGANISATION),
+        Entry("GET /api/organisations/{name}/checks", path=ORGANISATION),
+        Entry("POST /api/organisations/{name}/checks", path=ORGANISATION, body={"enabled": False}, role="admin"),
         Entry("POST /api/organisations/{name}/prune", path=ORGANISATION, role="admin"),
         Entry("PATCH /api/organisations/{name}", path=ORGANISATION, body={"forks": True}, role="admin"),
         Entry("POST /api/organisations/{name}/sync", path=ORGANISATION, role="write"),

@@ -1,7 +1,7 @@
 """`gyrus report`."""
 
 from functools import partial
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -11,7 +11,13 @@ from gyrus_cli.commands.review.options import Cap, Detach, FailOn, Format, Limit
 from gyrus_cli.commands.review.output import SHOWN, await_report, choose_output, print_report, require_done
 from gyrus_cli.render.text import show
 
+if TYPE_CHECKING:
+    from gyrus_cli.client import Gateway
+    from gyrus_shared.rest import Json
+
 app = typer.Typer(help="List, read, stop and resume review reports.", no_args_is_help=True)
+
+Switch = Annotated[Literal["on", "off"] | None, typer.Argument(help="Left out, the setting is shown.")]
 
 
 @app.command("list")
@@ -105,8 +111,25 @@ def delete(report_id: ReportId, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def checks(
+    organisation: Annotated[str, typer.Argument(metavar="ORG", help="As `gyrus org list` shows it.")],
+    switch: Switch = None,
+    cap: Cap = None,
+    models: Models = None,
+    thorough: Thorough = False,
+    as_json: AsJson = False,
+) -> None:
+    """Post a review on each pull request of an organisation. The cap is that of one push."""
+    from gyrus_cli.render.reports import show_checks
+    from gyrus_shared.rest import segment
+
+    path = f"/api/organisations/{segment(organisation)}/checks"
+    show(_setting(connect(), path, switch, terms(models, thorough, cap)), show_checks, as_json=as_json)
+
+
+@app.command()
 def pushes(
-    switch: Annotated[Literal["on", "off"] | None, typer.Argument(help="Left out, the setting is shown.")] = None,
+    switch: Switch = None,
     cap: Cap = None,
     models: Models = None,
     thorough: Thorough = False,
@@ -118,11 +141,14 @@ def pushes(
     from gyrus_cli.reviewing import repo_meant
     from gyrus_shared.rest import segment
 
-    if not switch and (cap is not None or models or thorough):
-        raise typer.BadParameter("those options go with `gyrus report pushes on`.")
     gateway = connect()
     path = f"/api/repos/{segment(repo or repo_meant(gateway))}/push-review"
-    setting = (
-        gateway.post(path, {"enabled": switch == "on", **terms(models, thorough, cap)}) if switch else gateway.get(path)
-    )
-    show(setting, show_push_review, as_json=as_json)
+    show(_setting(gateway, path, switch, terms(models, thorough, cap)), show_push_review, as_json=as_json)
+
+
+def _setting(gateway: "Gateway", path: str, switch: str | None, given: "Json") -> "Json":
+    if switch:
+        return gateway.post(path, {"enabled": switch == "on", **given})
+    if given != terms(None, False, None):
+        raise typer.BadParameter("those options go with `on`.")
+    return gateway.get(path)

@@ -10,10 +10,11 @@ from fastapi import Request
 from gyrus_gateway.identity.forges import ForgeSignIn, GiteaSignIn, GitHubSignIn, GitLabSignIn
 from gyrus_gateway.identity.oidc import OpenIdProvider
 from gyrus_gateway.identity.provider import IdentityProvider
-from gyrus_gateway.web.origins import check_host, public_origins
+from gyrus_gateway.web.origins import check_host
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.outbound.addresses import is_protected
+from gyrus_shared.public_origins import public_origins
 from gyrus_shared.sealing import sealing_key_id
 from gyrus_shared.settings import settings
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from gyrus_gateway.access import Authenticated, MayWrite
+from gyrus_gateway.access import Authenticated, MayManage, MayWrite
 from gyrus_gateway.dispatch import dispatch
 from gyrus_gateway.freshness import freshen_one
-from gyrus_shared.messages import review
+from gyrus_shared.messages import pull_requests, review
 from gyrus_shared.messages.calls import Name
 
 router = APIRouter(tags=["reports"])
@@ -105,6 +105,17 @@ async def rerun_change(
     """Put one change to the report's models again, past every cache."""
     request = review.RerunRequest(report_id=report_id, change_id=change_id, cap=body and body.cap)
     return await dispatch(review.RERUN, caller, request)
+
+
+@router.get("/organisations/{name}/checks")
+async def show_checks(caller: Authenticated, name: Name) -> pull_requests.CheckSettings:
+    return await dispatch(pull_requests.SHOW_CHECKS, caller, pull_requests.OfOrganisation(organisation=name))
+
+
+@router.post("/organisations/{name}/checks")
+async def set_checks(caller: MayManage, name: Name, terms: pull_requests.CheckTerms) -> pull_requests.CheckSettings:
+    """Have its pull requests reviewed and the result posted on them, or no longer. This key pays for models."""
+    return await dispatch(pull_requests.SET_CHECKS, caller, pull_requests.SetChecks(organisation=name, **vars(terms)))
 
 
 @router.get("/repos/{name}/push-review")

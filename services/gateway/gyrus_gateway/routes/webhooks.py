@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from gyrus_gateway.problems import Problem
 from gyrus_gateway.signatures import SignatureCheck, offers_proof
-from gyrus_gateway.webhooks import Hook, find_hook, take_delivery
+from gyrus_gateway.webhooks import Hook, find_hook, take_delivery, take_pull_request
 from gyrus_shared.errors import BadInput, Unauthorized
 
 router = APIRouter(tags=["webhooks"], responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
@@ -25,6 +25,7 @@ DELIVERIES = Counter("gyrus_webhook_deliveries", "Deliveries to webhooks", ["out
 IN_MEMORY_BYTES = 2**18
 _PUSHES = ("push", "Push Hook", "Tag Push Hook")
 _NEWS = ("ping", "repository", "public", "Project Hook", "Subgroup Hook")  # which may change an organisation's list
+_PULL_REQUESTS = ("pull_request", "Merge Request Hook")
 
 
 class Delivered(BaseModel):
@@ -50,7 +51,7 @@ async def webhook(hook_id: Annotated[str, Path(alias="id")], http: Request) -> D
         if not (proof.holds() and hook):
             raise _refusal()
         event = http.headers.get("x-github-event") or http.headers.get("x-gitlab-event") or "push"
-        if is_wanted := event in (*_PUSHES, *_NEWS):
+        if is_wanted := event in (*_PUSHES, *_PULL_REQUESTS, *_NEWS):
             await run_in_threadpool(_take, hook, event, body)
     DELIVERIES.labels("accepted" if is_wanted else "ignored").inc()
     return Delivered(outcome="accepted" if is_wanted else "ignored")
@@ -63,16 +64,30 @@ def _refusal() -> Unauthorized:
 
 def _take(hook: Hook, event: str, body: IO[bytes]) -> None:
     body.seek(0)
-    take_delivery(hook, is_push=event in _PUSHES, forge_id=_repository_id(body.read()))
+    payload = _payload(body.read())
+    if event in _PULL_REQUESTS:
+        take_pull_request(hook, _repository_id(payload), _pull_request_number(payload))
+    else:
+        take_delivery(hook, is_push=event in _PUSHES, forge_id=_repository_id(payload))
 
 
-def _repository_id(body: bytes) -> int | None:
-    """All that is read from a payload."""
+def _payload(body: bytes) -> object:
     try:
-        payload = json.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body or "{}")
+        return json.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body or "{}")
     except (ValueError, KeyError, RecursionError):
         raise BadInput("The payload must be JSON, by itself or as the form field `payload`.") from None
+
+
+def _repository_id(payload: object) -> int | None:
+    """Only ids are read from a payload. All else is asked of the forge."""
     match payload:
-        case {"project_id": int(found)} | {"repository": {"id": int(found)}} if 0 <= found < 2**63:
+        case {"project_id": int(found)} | {"project": {"id": int(found)}} | {"repository": {"id": int(found)}}:
+            return int(found) if 0 <= found < 2**63 else None
+    return None
+
+
+def _pull_request_number(payload: object) -> int | None:
+    match payload:
+        case {"number": int(found)} | {"object_attributes": {"iid": int(found)}} if 0 < found < 2**31:
             return int(found)
     return None

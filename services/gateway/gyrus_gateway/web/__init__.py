@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 
 from gyrus_gateway.web import pages, sign_in
-from gyrus_gateway.web.origins import public_origins
+from gyrus_shared.public_origins import public_origins
 
 
 def add_web_app(app: FastAPI) -> None:

@@ -1,25 +1,13 @@
 """Where browsers may come from. A request with a bearer is exempt: no page can borrow a key, as it can a cookie."""
 
-import functools
 import re
 
 from starlette.datastructures import Headers
 
-from gyrus_shared.errors import BadInput, Forbidden
-from gyrus_shared.settings import settings
+from gyrus_shared.errors import Forbidden
+from gyrus_shared.public_origins import public_origins
 
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?")
-_ORIGIN = re.compile(r"https?://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d{1,5})?")
-_USUAL_PORT = {"http": ":80", "https": ":443"}
-
-
-@functools.cache
-def public_origins() -> tuple[str, ...]:
-    """Spelt as a browser spells them."""
-    urls = [url.strip().lower().removesuffix("/") for url in (settings().public_url or "").split(",") if url.strip()]
-    if not all(map(_ORIGIN.fullmatch, urls)):
-        raise BadInput("GYRUS_PUBLIC_URL must look like https://gyrus.example.com, with no path.")
-    return tuple(url.removesuffix(_USUAL_PORT[url.partition(":")[0]]) for url in urls)
 
 
 def check_host(headers: Headers) -> None:

@@ -12,10 +12,11 @@ from gyrus_gateway.access import KEY_DIGEST, Authenticated, Bearer, Identified, 
 from gyrus_gateway.problems import Problem, problem
 from gyrus_gateway.tenancy.holders import KeyHolder, Operator, find_holder
 from gyrus_gateway.web import sessions
-from gyrus_gateway.web.origins import check_origin, public_origins
+from gyrus_gateway.web.origins import check_origin
 from gyrus_gateway.web.sessions import BrowserSession
 from gyrus_shared.errors import Forbidden, GyrusError, Unauthorized
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.public_origins import public_origins
 
 PROOF_HEADER = "x-gyrus-proof"
 COOKIE_PATH = "/api"

@@ -35,10 +35,24 @@ def fetch_mirror(repo: Repo, remote: Remote, stop: threading.Event) -> None:
 
 @contextmanager
 def temporary_mirror(remote: Remote) -> Iterator[Path]:
-    """Beside the others, where no tenant can name it as a local repository."""
+    with _temporary_folder() as folder:
+        remote.fetch(folder)
+        yield folder
+
+
+@contextmanager
+def temporary_extension(mirror: Path, remote: Remote, ref: str) -> Iterator[Path]:
+    """A mirror's objects, and those of one more ref, which the mirror never gets."""
+    with _temporary_folder() as folder:
+        remote.fetch_ref(folder, ref, beside=mirror)
+        yield folder
+
+
+@contextmanager
+def _temporary_folder() -> Iterator[Path]:
+    """Beside the mirrors, where no tenant can name it as a local repository."""
     mirrors_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=_TEMPORARY, dir=mirrors_folder()) as folder:
-        remote.fetch(Path(folder))
         yield Path(folder)
 
 

@@ -23,6 +23,9 @@ from gyrus_shared.masking import mask
 from gyrus_shared.outbound.retry_after import retry_after
 
 MAX_FETCH_SECONDS = 2 * 3600
+ONE_REF_SECONDS = 120
+
+_FETCH_OPTIONS = ("--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules")
 
 # How to run and how to reach the network. Nothing here says who the worker is.
 _IMPERSONAL = re.compile(
@@ -68,13 +71,18 @@ class Remote:
 
     def fetch(self, mirror: Path, stop: threading.Event | None = None) -> None:
         _prepare_mirror(mirror)
-        options = ("--quiet", "--prune", "--no-write-fetch-head", "--no-recurse-submodules")
         # Branches and tags only: a forge's other refs hold strangers' unmerged pull requests.
         specs = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
-        self._git(mirror, "fetch", *options, "--", _URL, *specs, timeout=MAX_FETCH_SECONDS, stop=stop)
+        self._git(mirror, "fetch", *_FETCH_OPTIONS, "--", _URL, *specs, timeout=MAX_FETCH_SECONDS, stop=stop)
         listed = self._git(mirror, "ls-remote", "--symref", "--", _URL, "HEAD", stop=stop)
         if head := re.match(rb"ref: (refs/heads/\S+)", listed):
             git(mirror, "symbolic-ref", "HEAD", os.fsdecode(head[1]))
+
+    def fetch_ref(self, folder: Path, ref: str, *, beside: Path) -> None:
+        """Into an empty folder, which borrows what the mirror `beside` has already."""
+        _prepare_mirror(folder)
+        (folder / "objects/info/alternates").write_bytes(os.fsencode(beside / "objects"))
+        self._git(folder, "fetch", *_FETCH_OPTIONS, "--no-tags", "--", _URL, f"{ref}:{ref}", timeout=ONE_REF_SECONDS)
 
     def _git(self, folder: Path, *arguments: str, timeout: float = 40, stop: threading.Event | None = None) -> bytes:
         require_recent_git()

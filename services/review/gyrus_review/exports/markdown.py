@@ -17,7 +17,7 @@ TEXT_CHARS = 600
 
 
 def as_markdown(report: WholeReport) -> str:
-    models = " and ".join(f"{role} {_code(model)}" for role, model in report.models.items())
+    models = " and ".join(f"{role} {code_span(model)}" for role, model in report.models.items())
     how = (
         f"Judged by {models} for ${report.spend.cost:.2f}."
         if models
@@ -25,18 +25,18 @@ def as_markdown(report: WholeReport) -> str:
     )
     short_range = re.sub(r"([0-9a-f]{12})[0-9a-f]{28}", r"\1", report.range)
     parts = [
-        f"# Review of {_code(report.repo)} {_code(short_range)}",
+        f"# Review of {code_span(report.repo)} {code_span(short_range)}",
         f"**{report.summary}**, with {report.total_changes:,} changes read. {how} Report `{report.report_id}`.",
     ]
     if report.status != Status.DONE:
         parts.append(
-            f"> **This report is {report.status}, so it passes nothing.** {_code(report.problem or '')}".rstrip()
+            f"> **This report is {report.status}, so it passes nothing.** {code_span(report.problem or '')}".rstrip()
         )
-    parts += (f"> {_code(warning)}" for warning in report.warnings)
-    if findings := [_finding(each) for each in to_post(report)]:
+    parts += (f"> {code_span(warning)}" for warning in report.warnings)
+    if findings := [finding_line(each) for each in to_post(report)]:
         unlisted = [f"- And {len(findings) - FINDINGS:,} more."] * (len(findings) > FINDINGS)
         parts.append("\n".join(["## Findings\n", *findings[:FINDINGS], *unlisted]))
-    notable = [commit for commit in report.commits if commit.flagged or _is_faulted(commit.verdict)]
+    notable = [commit for commit in report.commits if commit.flagged or is_faulted(commit.verdict)]
     room = MAX_CHARS - sum(len(part) + 2 for part in parts)
     for shown, commit in enumerate(notable):
         if (room := room - len(section := "\n".join(_section(commit))) - 2) < 0:
@@ -48,38 +48,38 @@ def as_markdown(report: WholeReport) -> str:
 
 def _section(commit: ReviewedCommit) -> Iterator[str]:
     subject = commit.message.partition("\n")[0]
-    yield f"## `{short(commit.commit)}` {_code(subject)}\n"
+    yield f"## `{short(commit.commit)}` {code_span(subject)}\n"
     risk = "Not reviewed" if commit.risk is None else f"Risk {commit.risk:.2f}"
     yield f"{risk}{', **flagged**' if commit.flagged else ''}, {commit.verdict.replace('_', ' ')}.\n"
-    yield from (f"- {_code(text)}" for text in (commit.summary, commit.error) if text)
-    yield from map(_verdict, [change for change in commit.changes if _is_faulted(change.verdict)][:ITEMS])
-    yield from map(_signal, commit.signals[:ITEMS])
+    yield from (f"- {code_span(text)}" for text in (commit.summary, commit.error) if text)
+    yield from map(_verdict, [change for change in commit.changes if is_faulted(change.verdict)][:ITEMS])
+    yield from map(signal_line, commit.signals[:ITEMS])
 
 
 def _verdict(change: ReviewedChange) -> str:
-    where = f"{_place(change.file, change.line)} {_code(change.symbol)}".rstrip()
-    return f"- **{change.verdict.replace('_', ' ')}** in {where}: {_code(change.error or change.reason or '')}"
+    where = f"{place(change.file, change.line)} {code_span(change.symbol)}".rstrip()
+    return f"- **{change.verdict.replace('_', ' ')}** in {where}: {code_span(change.error or change.reason or '')}"
 
 
-def _finding(finding: Finding) -> str:
+def finding_line(finding: Finding) -> str:
     rule = finding.rule if finding.level == "info" else f"**{finding.rule}**"
-    return f"- {rule} in {_place(finding.file, finding.line)}: {_code(finding.message)}"
+    return f"- {rule} in {place(finding.file, finding.line)}: {code_span(finding.message)}"
 
 
-def _signal(signal: Signal) -> str:
-    where = f" in {_place(signal.file, signal.line)}" if signal.file else ""
-    return f"- {signal.rule}{where}: {_code(signal.explanation)} {_code(signal.quote)}".rstrip()
+def signal_line(signal: Signal) -> str:
+    where = f" in {place(signal.file, signal.line)}" if signal.file else ""
+    return f"- {signal.rule}{where}: {code_span(signal.explanation)} {code_span(signal.quote)}".rstrip()
 
 
-def _place(file: str, line: int | None) -> str:
-    return _code(f"{file}:{line}" if line else file)
+def place(file: str, line: int | None) -> str:
+    return code_span(f"{file}:{line}" if line else file)
 
 
-def _is_faulted(verdict: Verdict) -> bool:
+def is_faulted(verdict: Verdict) -> bool:
     return verdict.severity > Verdict.UNJUDGED.severity
 
 
-def _code(text: str) -> str:
+def code_span(text: str) -> str:
     """A code span is the one place where no forge makes links, images, mentions or commands of others' text."""
     line = " ".join(text.split())
     line = line if len(line) <= TEXT_CHARS else f"{line[:TEXT_CHARS]}…"

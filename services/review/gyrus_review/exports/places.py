@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
+from gyrus_shared.errors import NotFound
 from gyrus_shared.index.commits import SEARCHABLE, Manifest, manifest_at
 from gyrus_shared.index.documents import load_documents
 from gyrus_shared.index.overlays import find_overlay
@@ -59,7 +60,10 @@ class HeadPlaces:
 def _files_at(db: Connection, repo_id: int, head: str) -> Manifest:
     if is_overlay(head):
         [repo] = list_repos(db, repos.c.id == repo_id)
-        overlay = find_overlay(db, repo, head)
+        try:
+            overlay = find_overlay(db, repo, head)
+        except NotFound:  # a pull request's report has more readers than its overlay
+            return {}
         kept = {
             path: blob for path, blob in _files_at(db, repo_id, overlay.commit).items() if path not in overlay.paths
         }

@@ -20,14 +20,14 @@ def require_spender(caller: Caller) -> None:
         raise BadInput("This request is local-only, so no model may review anything for it.")
 
 
-def check_terms(caller: Caller, repo: Repo, terms: Terms) -> None:
+def check_terms(caller: Caller, repo: Repo | None, terms: Terms) -> None:
     """What was asked for in so many words is refused if it cannot be had, never quietly left out."""
     if terms.thorough and terms.models is not None and "writer" not in terms.models:
         raise BadInput("A thorough report needs the writer among its models.")
     required: list[Reviewer] = ["writer"] if terms.thorough else []
     for role in terms.models or required:
         require_spender(caller)
-        if repo.scope.local_only:
+        if repo and repo.scope.local_only:
             raise BadInput(f"{repo.name} is local-only, so no model may review it.")
         if not (model := provider(role)):
             raise BadInput(f"This needs a {role}, and none is configured (GYRUS_{role.upper()}).")
