@@ -8,7 +8,7 @@ image:
 
 # The name of a Secret that you have made. Each service is given only the keys that it needs.
 #   needed:    GYRUS_MIGRATION_DATABASE_URL, GYRUS_DATABASE_URL, GYRUS_REDIS_URL, GYRUS_FIRST_KEY, GYRUS_SECRET_KEY
-#   optional:  GYRUS_OIDC_CLIENT_SECRET, and providers' keys under their usual names
+#   optional:  GYRUS_OIDC_CLIENT_SECRET, GYRUS_FORGE_CLIENT_SECRET, and providers' keys under their usual names
 secret: gyrus
 
 # Any setting of docs/configuration.md that is no secret. GYRUS_JUDGE and GYRUS_WRITER also start those services.

@@ -81,6 +81,7 @@ env:
   "ingest" (list "GYRUS_SECRET_KEY")
 -}}
 {{- $optional := dict
+  "gateway" (list "GYRUS_FORGE_CLIENT_SECRET" "GYRUS_OIDC_CLIENT_SECRET")
   "ingest" $embedder
   "retrieve" $embedder
   "judge" (list "GYRUS_JUDGE_API_KEY" "OPENROUTER_API_KEY" "TYPESAFE_API_KEY")
