@@ -7,6 +7,7 @@ import itertools
 import json
 import secrets
 import time
+import zlib
 from base64 import b64encode
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -27,6 +28,7 @@ class Account:
     login: str
     claims: dict = field(default_factory=dict)
     groups: list = field(default_factory=list)
+    group_ids: dict = field(default_factory=dict)  # in place of those that follow from the names
     is_active: bool = True
     is_down: bool = False  # renewing its tokens fails with a 503
     gets_refresh_token: bool = True
@@ -108,9 +110,20 @@ def _about(account, path, page):
     if route == "user":
         return {"id": account.id, "username" if version == "v4" else "login": account.login}
     paths = [group.split("/") for group in account.groups]
+
+    def id_of(*path):
+        return account.group_ids.get(name := "/".join(path), zlib.crc32(name.encode())) or None
+
+    def organisation(name):
+        return {"id": id_of(name), org_field: name}
+
     rows = {
-        "groups": [{"full_path": group} for group in account.groups],
-        "user/orgs": [{org_field: org} for org, *team in paths if not team],
-        "user/teams": [{team_field: team[0], "organization": {org_field: org}} for org, *team in paths if team],
+        "groups": [{"id": id_of(*path), "parent_id": id_of(*path[:-1]), "full_path": "/".join(path)} for path in paths],
+        "user/orgs": [organisation(org) for org, *team in paths if not team],
+        "user/teams": [
+            {"id": id_of(org, *team), team_field: team[0], "organization": organisation(org)}
+            for org, *team in paths
+            if team
+        ],
     }[route]
     return rows[(page - 1) * PAGE_SIZE :][:PAGE_SIZE]

@@ -36,7 +36,10 @@ def login(
         _revoke(old)
     if not login_in_use():
         note(f"GYRUS_{'API_KEY' if settings().api_key else 'URL'} is set, and commands use it until you unset it.")
-    me = Gateway(url, new.access_token, is_local=False).get("/api/me")
+    gateway = Gateway(url, new.access_token, is_local=False)
+    me = gateway.get("/api/me")
+    if notice := gateway.get("/api/repos", {"limit": 1}).get("notice"):
+        note(notice)
     said = f"Signed in to {url} as {me['member']} ({me['role']}) in the tenant {me['tenant']}."
     show(me | {"url": url}, lambda _: print(printable(said)), as_json=as_json)
 

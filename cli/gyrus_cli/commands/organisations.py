@@ -1,5 +1,6 @@
 """`gyrus org`."""
 
+import time
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +15,8 @@ from gyrus_cli.commands.secret_input import TokenEnv, TokenStdin, read_secret
 from gyrus_cli.render.text import count, printable, show
 
 app = typer.Typer(help="Index and follow an organisation on GitHub, GitLab, Gitea or Forgejo.", no_args_is_help=True)
+
+RIGHTS_PATIENCE_SECONDS = 30
 
 Name = Annotated[str, typer.Argument(help="As `gyrus org list` shows it.")]
 Include = Annotated[
@@ -138,6 +141,29 @@ def update(
     gateway = connect()
     status = gateway.send("PATCH", f"/api/organisations/{segment(name)}", changes)
     show(status if detach else follow_organisation(gateway, name), show_organisation, as_json=as_json)
+
+
+@app.command()
+def rights(
+    name: Name,
+    on: Annotated[
+        bool | None, typer.Option("--on/--off", help="Let the forge decide, or admissions. --on also reads it again.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show or choose whether the forge decides which signed-in members see its repositories."""
+    from gyrus_cli.render.rights import show_rights
+    from gyrus_shared.rest import segment
+
+    gateway, path = connect(), f"/api/organisations/{segment(name)}/rights"
+    state = gateway.get(path) if on is None else gateway.post(path, {}) if on else gateway.delete(path, {})
+    deadline = time.monotonic() + RIGHTS_PATIENCE_SECONDS
+    while on and state["is_reading"] and time.monotonic() < deadline:
+        time.sleep(0.5)
+        state = gateway.get(path)
+    show(state, show_rights, as_json=as_json)
+    if on and state["error"] and not state["is_reading"]:
+        raise typer.Exit(1)
 
 
 @app.command()

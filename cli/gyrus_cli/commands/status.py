@@ -14,9 +14,11 @@ def status(as_json: AsJson = False) -> None:
     from gyrus_cli.render.status import show_status
 
     gateway = connect()
-    repos = gateway.repos()  # first, since it replaces a local key that was revoked
+    page = gateway.every_page("/api/repos", "repos")  # first, since it replaces a local key that was revoked
     key = {"api_key": gateway.api_key} if gateway.is_local and as_json else {}
-    reply = {"url": gateway.url, **key, "repos": repos, "providers": gateway.providers()}
+    reply = {"url": gateway.url, **key, "repos": page["repos"], "providers": gateway.providers()}
+    if "notice" in page:
+        reply["notice"] = page["notice"]
     show(reply, show_status, as_json=as_json)
 
 

@@ -9,6 +9,8 @@ from gyrus_cli.render.text import dollars, note, styled
 
 Json = dict[str, Any]
 
+NAMES_SHOWN = 50  # a forge may grant thousands of repositories, and --json has them all
+
 
 def minute(moment: str | None) -> str:
     return moment[:16].replace("T", " ") if moment else "never"
@@ -90,8 +92,10 @@ def _asked(entry: Json) -> str:
 
 
 def _rights(holder: Json) -> str:
-    repos = "every repository" if holder["repos"] is None else ", ".join(holder["repos"]) or "no repository"
-    return f"{holder['role']} on {repos}"
+    if (names := holder["repos"]) is None:
+        return f"{holder['role']} on every repository"
+    rest = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return f"{holder['role']} on {', '.join(names[:NAMES_SHOWN]) or 'no repository'}{rest}"
 
 
 def _terms(key: Json) -> str:

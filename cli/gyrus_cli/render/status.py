@@ -13,7 +13,9 @@ def show_status(status: Json) -> None:
     for repo in status["repos"]:
         typer.echo()
         show_indexed(repo)
-    if not status["repos"]:
+    if "notice" in status:
+        typer.echo(styled(status["notice"], fg="yellow"))
+    elif not status["repos"]:
         typer.echo("No repository is indexed yet. Add one with `gyrus index PATH_OR_URL`.")
 
 

@@ -36,6 +36,7 @@ from gyrus_gateway.routes import (
     removal,
     reports,
     repos,
+    rights,
     sign_in,
     usage,
     webhooks,
@@ -70,6 +71,7 @@ def create_app() -> FastAPI:
         usage,
         keys,
         identities,
+        rights,
     ):
         api.include_router(routes.router, dependencies=[Depends(authenticate), Depends(refuse_repeats)])
     api.include_router(operator.router, dependencies=[Depends(authenticate_operator), Depends(refuse_repeats)])

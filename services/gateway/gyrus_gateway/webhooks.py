@@ -10,6 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict, NotFound
 from gyrus_shared.forges.organisations import request_listing
+from gyrus_shared.forges.rights import request_collaborators, request_rights
 from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import Repo, list_repos
 from gyrus_shared.jobs.kinds import PULL_REQUEST
@@ -20,6 +21,7 @@ from gyrus_shared.sealing import seal, unseal
 from gyrus_shared.tables.forges import organisations, webhooks
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.pull_requests import check_settings
+from gyrus_shared.tables.rights import collaborator_lists, forge_rights
 
 LISTINGS_APART = timedelta(seconds=10)  # a burst of deliveries must not spend the forge's rate limit
 
@@ -89,6 +91,14 @@ def _note_delivery(db: Connection, hook: Hook) -> Row[Any] | None:
 def _repos_meant(db: Connection, owner: Row[Any], forge_id: int | None, *where: ColumnElement[bool]) -> list[Repo]:
     listed = (repos.c.organisation_id == owner.organisation_id) & (repos.c.forge_id == forge_id)
     return list_repos(db, repos.c.id == owner.repo_id if owner.repo_id else listed, *where)
+
+
+def take_news_of_rights(hook: Hook, forge_id: int | None) -> None:
+    """Has the organisation's teams read again, and the collaborators of a repository that it names."""
+    with transaction(hook.tenant_id) as db:
+        if (row := _note_delivery(db, hook)) and (organisation_id := row.organisation_id):
+            request_rights(db, forge_rights.c.organisation_id == organisation_id)
+            request_collaborators(db, organisation_id, collaborator_lists.c.forge_id == forge_id)
 
 
 def _is_skipped(db: Connection, organisation_id: int, forge_id: int | None) -> bool:

@@ -19,6 +19,8 @@ from gyrus_ingest.repos.checking import check_for_question
 from gyrus_ingest.repos.removal import remove
 from gyrus_ingest.repos.resealing import reseal
 from gyrus_ingest.repos.tokens import set_credential
+from gyrus_ingest.rights.collaborators import read_collaborators
+from gyrus_ingest.rights.teams import read_teams
 from gyrus_ingest.search.compaction import compact
 from gyrus_ingest.search.on_demand import prepare_requested
 from gyrus_ingest.stages.rebuilding import queue_outdated
@@ -28,12 +30,14 @@ from gyrus_ingest.syntax_check import check_syntax
 from gyrus_shared.errors import Busy
 from gyrus_shared.jobs.kinds import (
     CHECK,
+    COLLABORATORS,
     COMPACTION,
     EMBEDDING_HELPER,
     LISTING,
     POLL,
     POLL_FOLDERS,
     PULL_REQUEST,
+    RIGHTS,
     SNAPSHOT,
     STAGES,
     SUMMARY,
@@ -115,6 +119,8 @@ def _lanes(pool: str) -> list[LaneRunner]:
     of_every_pool = [
         LaneRunner(polls, Slots(total=16, per_tenant=6)),
         LaneRunner({LISTING: list_organisation}, Slots(total=6, per_tenant=2)),
+        # These mostly wait for their turn at a forge.
+        LaneRunner({RIGHTS: read_teams, COLLABORATORS: read_collaborators}, Slots(total=64, per_tenant=32)),
     ]
     return of_the_pool + of_every_pool if pool == DEFAULT_POOL else of_the_pool
 

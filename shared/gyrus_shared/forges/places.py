@@ -27,6 +27,11 @@ class Place(NamedTuple):
     path: str
 
     @property
+    def issuer(self) -> str:
+        """Of the identities that are accounts on this forge."""
+        return self.url.removesuffix(f"/{self.path}")
+
+    @property
     def has_usual_api(self) -> bool:
         return self.api_url == _usual_api(self.forge, Address.on_the_web(self.url))
 

@@ -12,6 +12,7 @@ from sqlalchemy import ARRAY, ColumnElement, Connection, Integer, Row, any_, bin
 
 from gyrus_shared.database import among, prepared, transaction
 from gyrus_shared.errors import BadInput, NotFound, Unavailable
+from gyrus_shared.forges.rights import rights_notice
 from gyrus_shared.index.commits import INDEXED
 from gyrus_shared.messages.repos import Job, RepoStatus, Scope, Stage, Upstream
 from gyrus_shared.tables.forges import organisations, webhooks
@@ -111,10 +112,10 @@ def _named_or_only(db: Connection, name: str | None) -> Repo:
     if name is not None:
         if row := db.execute(_NAMED, {"name": name}).first():
             return _repo(row)
-        raise NotFound(f"No repository is named {name!r}. `gyrus status` lists them.")
+        raise NotFound(f"No repository is named {name!r}. {rights_notice(db) or '`gyrus status` lists them.'}")
     found = list_repos(db, limit=6)
     if not found:
-        raise NotFound("No repository is indexed yet. Add one with `gyrus index PATH_OR_URL`.")
+        raise NotFound(rights_notice(db) or "No repository is indexed yet. Add one with `gyrus index PATH_OR_URL`.")
     if len(found) > 1:
         names = ", ".join(repo.name for repo in found[:5]) + (", …" if len(found) > 5 else "")
         raise BadInput(f"Several repositories are indexed ({names}). Name one with `repo` (--repo).")

@@ -15,6 +15,7 @@ class Lane(StrEnum):
     POLLS = "polls"
     LISTINGS = "listings"
     PULL_REQUESTS = "pull_requests"
+    RIGHTS = "rights"
     REVIEW = "review"
     MEMORY = "memory"
 
@@ -45,6 +46,8 @@ CHECK = JobKind("check", Lane.POLLS)  # the same, for a question
 POLL_FOLDERS = JobKind("poll_folders", Lane.POLLS)  # of all a tenant's local repositories
 LISTING = JobKind("listing", Lane.LISTINGS)  # its key is the organisation's id
 PULL_REQUEST = JobKind("pull_request", Lane.PULL_REQUESTS)  # its key is the number
+RIGHTS = JobKind("rights", Lane.RIGHTS)  # its key is the organisation's id
+COLLABORATORS = JobKind("collaborators", Lane.RIGHTS)  # likewise
 REPORT = JobKind("report", Lane.REVIEW)  # its key is the report's id
 PUSH_REVIEW = JobKind("push_review", Lane.REVIEW)
 CONSOLIDATION = JobKind("consolidation", Lane.MEMORY)  # its key is the scope

@@ -104,6 +104,9 @@ class RepoStatus(BaseModel):
 class RepoPage(BaseModel):
     repos: list[RepoStatus]
     total: int
+    notice: str | None = Field(
+        None, description="Why a signed-in member may be missing some.", exclude_if=lambda notice: not notice
+    )
 
 
 class Removed(BaseModel):

@@ -1,7 +1,7 @@
 """Who members are at an identity provider or a forge, and whom a tenant admits."""
 
 from sqlalchemy import Column, DateTime, Integer, LargeBinary, Table, Text
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from gyrus_shared.tables import metadata
 
@@ -18,6 +18,7 @@ identities = Table(
     # The rest are set on the one identity that a member signs in with, and not on a linked account.
     Column("domain", Text),  # of a verified address
     Column("groups", ARRAY(Text)),
+    Column("group_ids", JSONB),  # on a forge: the id of each group, by its name in lower case
     Column("confirmed_until", DateTime(timezone=True)),  # how long the provider's last answer is relied on
     Column("sealed", LargeBinary),  # the provider's tokens, with which to ask it again
     Column("check_at", DateTime(timezone=True)),
@@ -32,4 +33,5 @@ admissions = Table(
     Column("value", Text),
     Column("role", Text),
     Column("repo_ids", ARRAY(Integer)),  # null for every repository
+    Column("group_ids", JSONB),  # of its forge group and those above that, as its first member had them
 )

@@ -173,6 +173,8 @@ async def repositories(context: ToolContext, arguments: Repositories) -> str:
     page = TextPage()
     found = f"{reply['total']:,} indexed{' that match' if arguments.search else ''}."
     page.add(found + (f" The working directory is {inline(working)}." if working else ""))
+    if notice := reply.get("notice"):
+        page.add(inline(notice))
     shown = page.fill(map(_repo, reply["repos"]))
     return page.text((), *more(shown, arguments.offset, reply["total"]))
 

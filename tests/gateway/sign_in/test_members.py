@@ -1,14 +1,18 @@
 """Who gets in, as whom, with what rights, and for how long."""
 
+from unittest.mock import ANY
+
 import pytest
 from joserfc.jwk import ECKey
 
 from gyrus_gateway.identity.forges import GiteaSignIn, GitHubSignIn, GitLabSignIn
+from gyrus_gateway.identity.people import sign_in_member, tenants_admitting
 from gyrus_gateway.identity.provider import Person, Tokens
 from tests.clients import Operator
 from tests.gateway.access.steps import add_rows_for, as_owner, mint, names, status
 from tests.gateway.sign_in.steps import Browser, Company, OAuthClient, gateway_env, oidc_settings
 from tests.harness import eventually
+from tests.inside import connected_to
 
 
 def rights(me):
@@ -195,9 +199,30 @@ def test_a_forge_account_is_linked_by_signing_in_to_it_and_lets_nobody_in(server
 
 @pytest.mark.parametrize("kind", [GitHubSignIn, GitLabSignIn, GiteaSignIn])
 def test_a_forge_gives_the_numeric_id_and_every_page_of_groups(servers, kind):
-    account, url = servers.forge.add("ana", groups=["Acme", "b", "c", "c/core"]), servers.forge.base_url
+    ids, url = {"Acme": 1, "b": 2, "c": 3, "c/core": 4}, servers.forge.base_url
+    account = servers.forge.add("ana", groups=list(ids), group_ids=ids)
     person = kind("A forge", url, "", "").describe(Tokens(access_token=servers.forge.token_for(account)))
-    assert person == Person(url, str(account.id), "ana", None, ("Acme", "acme", "b", "c", "c/core"))
+    assert person == Person(url, str(account.id), "ana", None, ("Acme", "acme", "b", "c", "c/core"), ANY)
+    assert person.group_ids == {"acme": 1, "b": 2, "c": 3, "c/core": 4}
+
+
+def test_whoever_takes_over_a_forge_groups_name_is_not_admitted(stack, servers, company):
+    org, url = company.group, servers.forge.base_url
+    team, unused = (company.admit(group=f"{org}/{name}") for name in ("pay", "unused"))
+    groups = [team["value"], unused["value"]]
+
+    def is_admitted(**fields):
+        tokens = Tokens(access_token=servers.forge.token_for(servers.forge.add(**fields)))
+        person = GitHubSignIn("A forge", url, "", "").describe(tokens)
+        with connected_to(stack):
+            return bool(tenants_admitting(person) and sign_in_member(company.id, person, None))
+
+    assert is_admitted(groups=groups[:1])
+    assert not is_admitted(groups=groups[:1], group_ids={team["value"]: 1})
+    assert not is_admitted(groups=groups[1:], group_ids={org: 1, unused["value"]: 2})
+    company.admit(group=team["value"], role="write")
+    assert not is_admitted(groups=groups, group_ids={org: 1})
+    assert is_admitted(groups=groups)
 
 
 def test_a_setting_that_is_missing_stops_the_gateway_and_is_named(stack, provider):

@@ -3,7 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from redis import Redis
 
+from gyrus_gateway.oauth.clients import REGISTRATIONS_A_MINUTE
+from gyrus_shared.tenancy.keys import key_digest
 from tests.gateway.access.steps import as_owner
 from tests.gateway.mcp.agent import rpc
 from tests.gateway.sign_in.steps import REDIRECT, Browser, OAuthClient, client_of
@@ -171,3 +174,15 @@ def test_a_document_is_read_only_from_a_listed_host_and_within_limits(servers, u
         client = OAuthClient(url, client_id)
         assert client.http.get(f"/oauth/authorize?{client.request()}").status_code == 400, client_id
     assert servers.unlisted.asked == []
+
+
+def test_registrations_from_one_address_are_limited(url, company):
+    http, metadata = client_of(url), {"redirect_uris": ["https://app.test/back"]}
+    assert http.post("/oauth/register", json=metadata).status_code == 201
+    with Redis.from_url(company.stack.redis_url) as redis:
+        key = f"gyrus:registrations:from-{key_digest('127.0.0.1').hex()}"
+        redis.set(key, REGISTRATIONS_A_MINUTE - 1, ex=600)
+        replies = [http.post("/oauth/register", json=metadata) for _ in range(2)]
+        redis.delete(key)
+    assert [reply.status_code for reply in replies] == [201, 429]
+    assert replies[1].headers["Retry-After"] == "60"

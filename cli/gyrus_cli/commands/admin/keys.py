@@ -98,6 +98,15 @@ def list_members(as_json: AsJson = False) -> None:
     show(connect().every_page("/api/members", "members"), render.show_members, as_json=as_json)
 
 
+@member.command("repos")
+def member_repos(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: AsJson = False) -> None:
+    """Show what a member who signs in can see, and why."""
+    from gyrus_cli.render.rights import show_member_repos
+    from gyrus_shared.rest import segment
+
+    show(connect().every_page(f"/api/members/{segment(name)}/repos", "repos"), show_member_repos, as_json=as_json)
+
+
 @member.command("remove")
 def remove_member(
     name: Annotated[str, typer.Argument(metavar="NAME")], force: Force = False, as_json: AsJson = False

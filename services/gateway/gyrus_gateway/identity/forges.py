@@ -6,13 +6,23 @@ It gives groups and no domain, because an address stays on a forge account after
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from gyrus_gateway.identity.provider import Endpoints, IdentityProvider, Person, Tokens
 from gyrus_shared.errors import Unavailable
 
 PAGE_SIZE = 100
 MAX_PAGES = 50
+
+
+class ForgeGroup(NamedTuple):
+    name: str
+    id: int
+    parent_id: int | None = None
+
+    def ids(self) -> dict[str, int]:
+        name = self.name.lower()
+        return {name: int(self.id)} | ({name.rpartition("/")[0]: int(self.parent_id)} if self.parent_id else {})
 
 
 @dataclass(frozen=True)
@@ -22,10 +32,12 @@ class ForgeSignIn(IdentityProvider):
     def describe(self, tokens: Tokens, nonce: str | None = None) -> Person:
         try:
             user = self.get(f"{self.api}/user", tokens)
+            groups = list(self.groups(tokens))
             # Forges ignore the case of a name, so an admin may spell it as the forge does, or in lower case.
-            groups = {spelling for group in self.groups(tokens) for spelling in (group, group.lower())}
+            names = {spelling for group in groups for spelling in (group.name, group.name.lower())}
+            ids = {name: number for group in groups for name, number in group.ids().items()}
             login = user.get("login") or user["username"]
-            return Person(self.issuer, f"{user['id']:d}", login, groups=tuple(sorted(groups)))
+            return Person(self.issuer, f"{user['id']:d}", login, groups=tuple(sorted(names)), group_ids=ids)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise Unavailable(f"{self.api} did not answer as {self.title} does. Check GYRUS_FORGE.") from None
 
@@ -34,7 +46,7 @@ class ForgeSignIn(IdentityProvider):
     def api(self) -> str: ...
 
     @abstractmethod
-    def groups(self, tokens: Tokens) -> Iterator[str]: ...
+    def groups(self, tokens: Tokens) -> Iterator[ForgeGroup]: ...
 
     def listed(self, path: str, tokens: Tokens) -> Iterator[Any]:
         """A forge may give smaller pages than are asked for, so only an empty one is the end."""
@@ -55,9 +67,11 @@ class GitHubSignIn(ForgeSignIn):
         is_hosted = self.issuer == "https://github.com" or self.issuer.endswith(".ghe.com")
         return self.issuer.replace("://", "://api.") if is_hosted else f"{self.issuer}/api/v3"
 
-    def groups(self, tokens: Tokens) -> Iterator[str]:
-        yield from (org["login"] for org in self.listed("user/orgs", tokens))
-        yield from (f"{team['organization']['login']}/{team['slug']}" for team in self.listed("user/teams", tokens))
+    def groups(self, tokens: Tokens) -> Iterator[ForgeGroup]:
+        yield from (ForgeGroup(org["login"], org["id"]) for org in self.listed("user/orgs", tokens))
+        for team in self.listed("user/teams", tokens):
+            org = team["organization"]
+            yield ForgeGroup(f"{org['login']}/{team['slug']}", team["id"], org["id"])
 
 
 class GitLabSignIn(ForgeSignIn):
@@ -68,9 +82,10 @@ class GitLabSignIn(ForgeSignIn):
     def api(self) -> str:
         return f"{self.issuer}/api/v4"
 
-    def groups(self, tokens: Tokens) -> Iterator[str]:
+    def groups(self, tokens: Tokens) -> Iterator[ForgeGroup]:
         """From Reporter up: a Guest may be a customer, who reads no code."""
-        yield from (group["full_path"] for group in self.listed("groups?min_access_level=20", tokens))
+        for group in self.listed("groups?min_access_level=20", tokens):
+            yield ForgeGroup(group["full_path"], group["id"], group.get("parent_id"))
 
 
 class GiteaSignIn(ForgeSignIn):
@@ -82,6 +97,8 @@ class GiteaSignIn(ForgeSignIn):
     def api(self) -> str:
         return f"{self.issuer}/api/v1"
 
-    def groups(self, tokens: Tokens) -> Iterator[str]:
-        yield from (org["username"] for org in self.listed("user/orgs", tokens))
-        yield from (f"{team['organization']['username']}/{team['name']}" for team in self.listed("user/teams", tokens))
+    def groups(self, tokens: Tokens) -> Iterator[ForgeGroup]:
+        yield from (ForgeGroup(org["username"], org["id"]) for org in self.listed("user/orgs", tokens))
+        for team in self.listed("user/teams", tokens):
+            org = team["organization"]
+            yield ForgeGroup(f"{org['username']}/{team['name']}", team["id"], org["id"])

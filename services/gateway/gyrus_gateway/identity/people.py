@@ -8,17 +8,19 @@ from sqlalchemy import ColumnElement, Connection, Text, exists, func, literal, s
 from sqlalchemy.dialects.postgresql import ARRAY, insert
 
 from gyrus_gateway.identity.provider import Person, Tokens
-from gyrus_gateway.identity.rights import admissions_in_force, rights_of, update_rights
+from gyrus_gateway.identity.rights import admissions_in_force, matching, update_rights
 from gyrus_gateway.oauth.tokens import authorizations
 from gyrus_gateway.tenancy.key_limits import IS_SIGN_IN_KEY
 from gyrus_gateway.tenancy.keyring import check_key_quota, check_member_within, lock_keys, ways_in
 from gyrus_gateway.web.sessions import sessions
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Conflict, Forbidden
+from gyrus_shared.forges.rights import request_rights
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.sign_in import Identity
 from gyrus_shared.sealing import seal
 from gyrus_shared.tables.identities import identities
+from gyrus_shared.tables.rights import forge_rights
 from gyrus_shared.tables.tenancy import api_keys, members, tenants
 from gyrus_shared.tenancy.keys import key_digest, new_key
 
@@ -36,7 +38,7 @@ def tenants_admitting(person: Person) -> dict[str, int]:
     found = {}
     for tenant_id in candidates:
         with transaction(tenant_id, read_only=True) as db:
-            if rights_of(admissions_in_force(db), person.domain, person.groups):
+            if matching(admissions_in_force(db), person):
                 found[db.execute(select(tenants.c.name)).scalar_one()] = tenant_id
     return found
 
@@ -95,6 +97,7 @@ def confirm(db: Connection, tenant_id: int, person: Person, tokens: Tokens | Non
         "name": person.name,
         "domain": person.domain,
         "groups": list(person.groups),
+        "group_ids": person.group_ids,
         "confirmed_until": func.now() + (RELIED_ON if tokens else RELIED_ON_UNCHECKED),
         "sealed": seal_tokens(tokens, tenant_id, person.subject) if tokens else None,
         "check_at": func.now() + CHECK_EVERY if tokens else None,
@@ -125,7 +128,7 @@ def _is(person: Person) -> ColumnElement[bool]:
 
 
 def _start(db: Connection, tenant_id: int, member_id: int, person: Person, tokens: Tokens | None) -> bytes:
-    if not rights_of(admissions_in_force(db), person.domain, person.groups):
+    if not matching(admissions_in_force(db), person):
         raise not_admitted(person)
     _store(db, member_id, person)
     # If the operator has changed providers, the member's rights no longer come from the old one.
@@ -165,6 +168,8 @@ def _refuse_if_anothers(db: Connection, member_id: int, person: Person) -> None:
 
 
 def _store(db: Connection, member_id: int, person: Person) -> None:
+    if not db.scalar(select(exists().where(_is(person)))):  # they may have joined their team a moment ago
+        request_rights(db, forge_rights.c.issuer == person.issuer)
     account = {"subject": person.subject, "name": person.name}
     add = insert(identities).values(**account, member_id=member_id, issuer=person.issuer)
     db.execute(add.on_conflict_do_update(index_elements=["tenant_id", "member_id", "issuer"], set_=account))

@@ -31,6 +31,7 @@ class Person:
     name: str
     domain: str | None = None  # of a verified address
     groups: tuple[str, ...] = ()
+    group_ids: dict[str, int] = field(default_factory=dict)  # on a forge, by name in lower case
 
 
 class Tokens(BaseModel):

@@ -11,12 +11,15 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from gyrus_gateway.oauth.documents import fetch_document
 from gyrus_gateway.oauth.scopes import AGENT_ROLE, ROLES, role_of, scope_of
+from gyrus_gateway.oauth.strangers import count_request
 from gyrus_shared.errors import BadInput
 from gyrus_shared.forges.addresses import Address
 from gyrus_shared.oauth import COMMAND_CLIENT_ID, DEVICE_GRANT
+from gyrus_shared.tenancy.keys import key_digest
 
 MAX_ID_CHARS = 2000
 MAX_NAME_CHARS = 80
+REGISTRATIONS_A_MINUTE = 300  # from one address, which behind a proxy is everyone's
 _REGISTERED = "registered."
 _LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(?::\d{1,5})?(?=[/?]|$)")
 _PLAIN = re.compile(r"[!\"$-~]{1,1000}")  # printable ASCII, with no fragment
@@ -41,6 +44,11 @@ def _shown(name: str) -> str:
 class Metadata(BaseModel):
     client_name: Annotated[str, AfterValidator(_shown)] = "Unnamed program"
     redirect_uris: Annotated[list[str], Field(max_length=20), AfterValidator(_usable)]
+
+
+def count_registration(address: str) -> None:
+    key = f"gyrus:registrations:from-{key_digest(address).hex()}"
+    count_request(key, REGISTRATIONS_A_MINUTE, "Too many clients are being registered from this address.")
 
 
 def register(metadata: Metadata) -> str:

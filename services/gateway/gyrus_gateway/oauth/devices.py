@@ -4,6 +4,7 @@ import re
 import secrets
 
 from gyrus_gateway.oauth import tokens
+from gyrus_gateway.oauth.strangers import count_request
 from gyrus_shared.errors import Busy, NotFound
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.oauth import COMMAND_CLIENT_ID
@@ -24,13 +25,10 @@ def start() -> tuple[str, str]:
     """The command's secret, and the code that its user types."""
     secret, code = secrets.token_urlsafe(32), "".join(secrets.choice(_LETTERS) for _ in range(8))
     digest, redis = key_digest(secret).hex(), queues.redis()
+    count_request(_STARTED, MOST_A_MINUTE, "Too many sign-ins are being started.")
     with redis_explained():
-        counting = redis.pipeline()
-        counting.set(_STARTED, 0, nx=True, ex=60)
-        counting.incr(_STARTED)
-        _, started = counting.execute()
-        if started > MOST_A_MINUTE or not redis.set(_by_code(code), digest, nx=True, ex=LIFE_SECONDS):
-            raise Busy("Too many sign-ins are being started. Try again in a minute.", retry_after=60)
+        if not redis.set(_by_code(code), digest, nx=True, ex=LIFE_SECONDS):
+            raise Busy("Another sign-in has this code. Try again.", retry_after=1)
         redis.set(_by_digest(digest), 1, ex=LIFE_SECONDS)
     return secret, f"{code[:4]}-{code[4:]}"
 

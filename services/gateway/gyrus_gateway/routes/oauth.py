@@ -66,6 +66,7 @@ async def server_metadata(issuer: Issuer) -> Json:
 @router.post("/oauth/register", dependencies=[Depends(own_origin)])
 async def register_client(request: Request) -> Response:
     """RFC 7591, which lets a server replace what it does not offer. So a client that asks for a secret gets none."""
+    await run_in_threadpool(clients.count_registration, request.client.host if request.client else "")
     try:
         metadata = clients.Metadata.model_validate_json(await request.body())
         client_id = clients.register(metadata)

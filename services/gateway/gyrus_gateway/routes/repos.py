@@ -12,6 +12,7 @@ from gyrus_gateway.freshness import freshen_one
 from gyrus_shared.database import transaction
 from gyrus_shared.forges.credentials import sealed_for_transit
 from gyrus_shared.forges.organisations import find_organisation
+from gyrus_shared.forges.rights import rights_notice
 from gyrus_shared.index.jobs import cancel_jobs, retry_jobs
 from gyrus_shared.index.repos import find_repo, list_repos, removal_explained, statuses
 from gyrus_shared.messages import repos
@@ -35,7 +36,8 @@ def repo_list(
         if search:
             where.append(or_(*(text.icontains(search, autoescape=True) for text in tables.repos.c["name", "source"])))
         total = db.execute(select(func.count()).select_from(tables.repos).where(*where)).scalar_one()
-        return repos.RepoPage(repos=statuses(db, list_repos(db, *where, limit=limit, offset=offset)), total=total)
+        listed = statuses(db, list_repos(db, *where, limit=limit, offset=offset))
+        return repos.RepoPage(repos=listed, total=total, notice=rights_notice(db))
 
 
 @router.get("/repos/{name}")

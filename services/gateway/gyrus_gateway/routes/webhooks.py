@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 
 from gyrus_gateway.problems import Problem
 from gyrus_gateway.signatures import SignatureCheck, offers_proof
-from gyrus_gateway.webhooks import Hook, find_hook, take_delivery, take_pull_request
+from gyrus_gateway.webhooks import Hook, find_hook, take_delivery, take_news_of_rights, take_pull_request
 from gyrus_shared.errors import BadInput, Unauthorized
 
 router = APIRouter(tags=["webhooks"], responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
@@ -26,6 +26,7 @@ IN_MEMORY_BYTES = 2**18
 _PUSHES = ("push", "Push Hook", "Tag Push Hook")
 _NEWS = ("ping", "repository", "public", "Project Hook", "Subgroup Hook")  # which may change an organisation's list
 _PULL_REQUESTS = ("pull_request", "Merge Request Hook")
+_PEOPLE = ("member", "membership", "team", "team_add", "organization", "Member Hook")
 
 
 class Delivered(BaseModel):
@@ -51,7 +52,7 @@ async def webhook(hook_id: Annotated[str, Path(alias="id")], http: Request) -> D
         if not (proof.holds() and hook):
             raise _refusal()
         event = http.headers.get("x-github-event") or http.headers.get("x-gitlab-event") or "push"
-        if is_wanted := event in (*_PUSHES, *_PULL_REQUESTS, *_NEWS):
+        if is_wanted := event in (*_PUSHES, *_PULL_REQUESTS, *_NEWS, *_PEOPLE):
             await run_in_threadpool(_take, hook, event, body)
     DELIVERIES.labels("accepted" if is_wanted else "ignored").inc()
     return Delivered(outcome="accepted" if is_wanted else "ignored")
@@ -67,8 +68,10 @@ def _take(hook: Hook, event: str, body: IO[bytes]) -> None:
     payload = _payload(body.read())
     if event in _PULL_REQUESTS:
         take_pull_request(hook, _repository_id(payload), _pull_request_number(payload))
-    else:
+    elif event not in _PEOPLE:
         take_delivery(hook, is_push=event in _PUSHES, forge_id=_repository_id(payload))
+    if event in (*_NEWS, *_PEOPLE):
+        take_news_of_rights(hook, _repository_id(payload))
 
 
 def _payload(body: bytes) -> object:

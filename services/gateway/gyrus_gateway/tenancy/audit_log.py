@@ -47,7 +47,7 @@ def record(tenant_id: int, acts: Sequence[tuple[KeyHolder, AuditedRequest]]) -> 
         implied = {grants: _only_repo(db, grants) for grants in {h.caller.repo_ids for h, a in acts if a.repos is None}}
         rows = [
             vars(act)
-            | {"member": holder.member, "key_id": holder.caller.key_id, "grants": holder.caller.repo_ids}
+            | {"member": holder.member, "key_id": holder.caller.key_id, "grants": _grants_to_record(holder)}
             | {"repos": implied[holder.caller.repo_ids] if act.repos is None else act.repos}
             for holder, act in acts
         ]
@@ -92,6 +92,11 @@ def _page(db: Connection, log: FromClause, query: EntryQuery, *also: ColumnEleme
     rows = db.execute(select(log).where(*where, *also).order_by(log.c.id.desc()).limit(query.limit + 1)).all()
     entries = [AuditEntry.model_validate(row, from_attributes=True) for row in rows[: query.limit]]
     return AuditPage(entries=entries, next=entries[-1].id if len(rows) > query.limit else None)
+
+
+def _grants_to_record(holder: KeyHolder) -> tuple[int, ...] | None:
+    """A forge's may be thousands, too many for each entry. Without them, only admins of every repository read it."""
+    return None if holder.by_forge else holder.caller.repo_ids
 
 
 def _only_repo(db: Connection, grants: tuple[int, ...] | None) -> list[str]:

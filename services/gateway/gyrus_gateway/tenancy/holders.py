@@ -26,6 +26,7 @@ class KeyHolder:
     key_role: Role  # which a token's scope may lower
     is_signed_in: bool  # the key is a sign-in key
     audience: Audience | None  # of a token
+    by_forge: bool  # a forge has a say in which repositories it sees
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,6 @@ def find_holder(digest: bytes) -> KeyHolder | Operator | None:
         caller = Caller.model_validate(key, from_attributes=True)
         rate = key.key_per_minute or DEFAULT_KEY_RATE
         rates = (rate, key.tenant_per_minute, key.tenant_per_day)
-        return KeyHolder(caller, key.member, *rates, key.key_role, key.is_signed_in, key.audience)
+        return KeyHolder(caller, key.member, *rates, key.key_role, key.is_signed_in, key.audience, key.by_forge)
     found = look_up(select(func.find_operator(digest)))
     return Operator(found[0], digest) if found and found[0] else None

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, exists, func, true
+from sqlalchemy import ColumnElement, Connection, and_, exists, func, select, true
 
 from gyrus_shared.errors import Forbidden
 from gyrus_shared.messages.access import DEFAULT_KEY_RATE
 from gyrus_shared.messages.calls import Caller
+from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.rights import forge_rights
 from gyrus_shared.tables.tenancy import api_keys
 
 ACTIVE = api_keys.c.revoked_at.is_(None) & exists().select_from(func.key_rights(api_keys.c.id))
@@ -17,7 +19,19 @@ IS_SIGN_IN_KEY = api_keys.c.confirmed_until.is_not(None)
 def within_grants(caller: Caller) -> ColumnElement[bool]:
     if caller.repo_ids is None:
         return true()
-    return and_(api_keys.c.repo_ids.is_not(None), api_keys.c.repo_ids.contained_by(list(caller.repo_ids)))
+    # A forge may open anything to a member who signs in, whatever their sign-in key names.
+    is_forges = IS_SIGN_IN_KEY & (api_keys.c.member_id != caller.member_id) & exists().select_from(forge_rights)
+    return and_(api_keys.c.repo_ids.is_not(None), api_keys.c.repo_ids.contained_by(list(caller.repo_ids)), ~is_forges)
+
+
+def check_not_lent(db: Connection, caller: Caller, member_id: int, repo_ids: list[int] | None) -> None:
+    """What a forge lets an admin read is theirs alone: another member's key would keep it after they had lost it."""
+    by_forge = db.scalar(select(func.key_rights(caller.key_id).table_valued("by_forge").c.by_forge))
+    if member_id == caller.member_id or not by_forge:
+        return
+    of_a_forge = exists().where(forge_rights.c.organisation_id == repos.c.organisation_id)
+    if set(repo_ids or []) - set(db.scalars(select(repos.c.id).where(~of_a_forge))):
+        raise Forbidden("This key has some of those repositories from the forge, so it cannot give them to others.")
 
 
 @dataclass(frozen=True)

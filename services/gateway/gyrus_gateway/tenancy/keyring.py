@@ -8,7 +8,14 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, select
 
-from gyrus_gateway.tenancy.key_limits import ACTIVE, IS_SIGN_IN_KEY, KeyLimits, check_within, within_grants
+from gyrus_gateway.tenancy.key_limits import (
+    ACTIVE,
+    IS_SIGN_IN_KEY,
+    KeyLimits,
+    check_not_lent,
+    check_within,
+    within_grants,
+)
 from gyrus_shared.database import among, transaction
 from gyrus_shared.errors import Conflict, Forbidden, InvalidRequest, NotFound, OverQuota, Unauthorized
 from gyrus_shared.messages.access import Key, KeyChange, KeyPage, KeyQuery, KeyRequest, KeyTerms, Me, NewKey, Quotas
@@ -24,7 +31,9 @@ def create_key(caller: Caller, request: KeyRequest) -> NewKey:
         limits = _applied(db, request, replace(own, monthly_cap=None))
         check_within(own, limits)
         check_key_quota(db)
-        row = asdict(limits) | {"role": request.role, "label": request.label, "member_id": _admit(db, caller, request)}
+        member_id = _admit(db, caller, request)
+        check_not_lent(db, caller, member_id, limits.repo_ids)
+        row = asdict(limits) | {"role": request.role, "label": request.label, "member_id": member_id}
         insert = api_keys.insert().values(**row, digest=key_digest(key), prefix=key_prefix(key))
         return NewKey(key=key, **dict(_find(db, caller, db.execute(insert.returning(api_keys.c.id)).scalar_one())))
 
@@ -47,13 +56,14 @@ def change_key(caller: Caller, key_id: int, change: KeyChange, *, force: bool) -
             raise Conflict(f"Key {key_id} is revoked. Make a new one.")
         if outdated := change.expected and _differences(key, change.expected):
             raise Conflict(f"Key {key_id} has changed since you read it ({', '.join(outdated)}). Look at it again.")
-        is_first = db.scalar(select(api_keys.c.is_first).where(api_keys.c.id == key_id))
-        if is_first and {"role", "repos", "expires_at"}.intersection(_differences(key, change)):
+        row = db.execute(select(api_keys).where(api_keys.c.id == key_id)).one()
+        if row.is_first and {"role", "repos", "expires_at"}.intersection(_differences(key, change)):
             raise Conflict("The first key is always an admin's, for every repository. Make another, and revoke this.")
         if key.is_sign_in and {"role", "repos", "expires_at"}.intersection(_differences(key, change)):
             raise Conflict("A sign-in key has the rights that its member is admitted with: `gyrus admin admission`.")
         limits = _applied(db, change, _limits(db, key_id))
         check_within(own, limits)
+        check_not_lent(db, caller, row.member_id, limits.repo_ids)
         values = asdict(limits) | change.model_dump(include={"role", "label"}, exclude_unset=True)
         db.execute(api_keys.update().where(api_keys.c.id == key_id).values(values))
         return _find(db, caller, key_id)
@@ -69,7 +79,7 @@ def revoke_key(caller: Caller, key_id: int, *, force: bool) -> Key:
 def who_am_i(caller: Caller) -> Me:
     with transaction(caller, read_only=True) as db:
         keys, tenant = _keys(db, api_keys.c.id == caller.key_id), db.execute(select(tenants)).first()
-        granted = db.scalar(select(repo_names(func.key_rights(caller.key_id).table_valued("repo_ids").c.repo_ids)))
+        granted = None if caller.repo_ids is None else list(db.scalars(select(repos.c.name).order_by(repos.c.name)))
     if not (keys and tenant):
         raise Unauthorized("This API key has just been removed.")
     quotas = Quotas.model_validate(tenant, from_attributes=True)

@@ -20,8 +20,7 @@ def list_members(caller: Caller, page: Paging) -> MemberPage:
 
 def remove_member(caller: Caller, name: str, *, force: bool) -> Member:
     with administering(caller, force=force) as (db, _):
-        if (member_id := db.scalar(select(members.c.id).where(members.c.name == name))) is None:
-            raise NotFound(f"No member is named {name!r}. `gyrus admin member list` names them.")
+        member_id = member_named(db, name)
         check_member_within(db, caller, member_id)
         revoke_keys(db, api_keys.c.member_id == member_id)
         # Gyrus has no more business with their account at the provider.
@@ -31,11 +30,17 @@ def remove_member(caller: Caller, name: str, *, force: bool) -> Member:
         return _members(db, caller, Paging(), members.c.id == member_id)[0]
 
 
+def member_named(db: Connection, name: str) -> int:
+    if (member_id := db.scalar(select(members.c.id).where(members.c.name == name))) is None:
+        raise NotFound(f"No member is named {name!r}. `gyrus admin member list` names them.")
+    return int(member_id)
+
+
 def _members(db: Connection, caller: Caller, page: Paging, *where: ColumnElement[bool]) -> list[Member]:
     keys, last_used_at = func.count(api_keys.c.id).filter(ACTIVE), func.max(api_keys.c.last_used_at)
     query = (
         select(members, keys.label("keys"), last_used_at.label("last_used_at"))
-        .outerjoin(api_keys, (api_keys.c.member_id == members.c.id) & within_grants(caller))
+        .outerjoin_from(members, api_keys, (api_keys.c.member_id == members.c.id) & within_grants(caller))
         .where(*where)
         .group_by(members.c.id)
         .order_by(members.c.name)

@@ -38,6 +38,11 @@ def reserve_poll(account: Account, *, for_question: bool) -> timedelta:
         shares = {f"gyrus:checks:{account.key}": FOR_QUESTIONS}
     else:
         shares = {SERVER_KEY: WHOLE_SERVER, f"gyrus:polls:{account.key}": 1 - FOR_QUESTIONS}
-    spacings = [3600 / (share * settings().poll_budget) for share in shares.values()]
+    return reserve({key: 3600 / (share * settings().poll_budget) for key, share in shares.items()}, BURST)
+
+
+def reserve(spacings: dict[str, float], burst: int) -> timedelta:
+    """How long to wait for a turn in each of these queues, whose turns are so many seconds apart."""
     with redis_explained():
-        return timedelta(milliseconds=queues.redis().eval(_RESERVE, len(shares), *shares, BURST, *spacings))
+        milliseconds = queues.redis().eval(_RESERVE, len(spacings), *spacings, burst, *spacings.values())
+    return timedelta(milliseconds=milliseconds)

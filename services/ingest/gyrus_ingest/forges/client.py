@@ -70,7 +70,7 @@ class ForgeClient:
 
     def send(self, method: str, route: str, body: dict[str, Any] | None = None) -> ForgeReply:
         """`route` is relative to the API, so the token goes nowhere else. Raises RateLimited or ForgeError."""
-        self._account.require_unpaused(for_api=True)
+        self.account.require_unpaused(for_api=True)
         url = f"{self.place.api_url}/{route}"
         headers = {"User-Agent": "gyrus", "Accept": "application/json", "Accept-Encoding": "identity"}
         if self.credential:
@@ -90,7 +90,7 @@ class ForgeClient:
         return reply
 
     @property
-    def _account(self) -> Account:
+    def account(self) -> Account:
         return Account.at(self.place.api_url, self.tenant_id, self.credential)
 
     def _read(self, head: httpx.Response) -> bytes:
@@ -106,7 +106,7 @@ class ForgeClient:
         status, headers, text = reply.head.status_code, reply.head.headers, reply.body.decode(errors="replace")
         kind, api = classify_reply(status, headers, text), self.place.api_url
         if kind == ErrorKind.RATE_LIMITED:
-            return self._account.pause(_asked_wait(headers), api_only=status == 403)
+            return self.account.pause(_asked_wait(headers), api_only=status == 403)
         whose = "this token" if self.credential else "anyone without a token"
         if status == 401:
             return ForgeError(f"{api} does not accept {whose} (401).", kind)

@@ -25,6 +25,7 @@ from gyrus_shared.forges.organisations import (
     request_listing,
 )
 from gyrus_shared.forges.places import GIT_USERNAMES, Place, locate
+from gyrus_shared.forges.rights import lock_rights, request_rights
 from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import list_repos
 from gyrus_shared.jobs.kinds import POLL
@@ -36,6 +37,7 @@ from gyrus_shared.messages.removal import RemovalOptions
 from gyrus_shared.messages.repos import Stage
 from gyrus_shared.tables.forges import organisations
 from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.rights import forge_rights
 
 MAX_ORGANISATIONS = 200  # of one tenant
 
@@ -88,6 +90,7 @@ def update(caller: Caller, request: messages.UpdateOrganisation) -> Organisation
         if credential or request.forget_token:  # another token has other rights, and a rate limit of its own
             set_organisation_credential(db, organisation, credential)
             db.execute(row.values(bookmark=None, limited_until=func.to_timestamp(0)))
+            request_rights(db, forge_rights.c.organisation_id == organisation.id)
             for repo in list_repos(db, _owned_by(organisation), repos.c.check_error.is_not(None)):
                 enqueue(db, POLL, repo.id)
         _pass_on(db, organisation, {name: changes[name] for name in ("embed", "local_only") if name in changes})
@@ -112,6 +115,11 @@ def remove(caller: Caller, request: messages.RemoveOrganisation) -> messages.Org
 
     def delete(db: Connection) -> _Deleted:
         organisation = find_organisation(db, request.name) if request.dry_run else _interrupt(db, request.name)
+        if lock_rights(db, forge_rights.c.organisation_id == organisation.id):
+            raise Conflict(
+                f"The forge decides who sees the repositories of {request.name}, and without it admissions would open"
+                f" them and their notes. First run `gyrus org rights {request.name} --off`."
+            )
         deleted = _delete_listed(db, _owned_by(organisation), request) if request.delete_repos else _Deleted({}, [])
         if not request.dry_run:
             _release_repos(db, organisation)

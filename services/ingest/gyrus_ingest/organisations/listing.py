@@ -8,7 +8,7 @@ from functools import partial
 import structlog
 from prometheus_client import Counter
 from pydantic import BaseModel
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from gyrus_ingest.forges.access import access_to
 from gyrus_ingest.forges.forge import Listed
@@ -16,8 +16,11 @@ from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.organisations.matching import match_repos
 from gyrus_shared.errors import BadInput, GyrusError, Unavailable
 from gyrus_shared.forges.organisations import Organisation, list_organisations, lock_organisation
+from gyrus_shared.forges.rights import request_rights
 from gyrus_shared.jobs.job import Job, LeaseLost
 from gyrus_shared.tables.forges import organisations
+from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.rights import collaborator_lists, forge_rights
 
 log = structlog.get_logger()
 
@@ -74,8 +77,16 @@ def _list(job: Job, organisation: Organisation, bookmark: Bookmark) -> str:
     with _transaction(job) as db:
         not_added = [each.model_dump() for each in skipped]
         db.execute(row.values(bookmark=None, error=None, attempts=0, listed_at=func.now(), skipped=not_added))
+        _request_rights_if_grown(db, organisation)
         job.finish(db, again_in=EVERY)
     return "listed"
+
+
+def _request_rights_if_grown(db: Connection, organisation: Organisation) -> None:
+    """A new repository is closed to signed-in members until a reading of rights has seen it."""
+    ours = (repos.c.organisation_id == organisation.id) & (repos.c.upstream == "active")
+    has_new = exists().where(ours, repos.c.id.not_in(select(collaborator_lists.c.repo_id)))
+    request_rights(db, forge_rights.c.organisation_id == organisation.id, has_new)
 
 
 def _read_pages(job: Job, organisation: Organisation, bookmark: Bookmark) -> None:

@@ -5,7 +5,7 @@ import { api } from "./api.js";
 const ROLES = ["read", "write", "admin"];
 const LAST_REPO = "gyrus.repo";
 
-export const workspace = { me: null, providers: [], repos: [] };
+export const workspace = { me: null, providers: [], repos: [], notice: null };
 
 export async function loadWorkspace() {
   const [me, { providers }] = await Promise.all([api.get("/api/me"), api.get("/api/providers"), loadRepos()]);
@@ -17,6 +17,7 @@ export async function loadRepos() {
   for (let total = 1; repos.length < total;) {
     const page = await api.get("/api/repos", { limit: 1000, offset: repos.length });
     repos.push(...page.repos);
+    workspace.notice = page.notice;
     total = page.repos.length && page.total;
   }
   return (workspace.repos = repos);

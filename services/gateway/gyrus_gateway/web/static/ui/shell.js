@@ -8,7 +8,7 @@ import { iconButton } from "./controls.js";
 import { closeDialogs, dialog } from "./dialogs.js";
 import { icon } from "./icons.js";
 import { facts } from "./parts.js";
-import { failure, toast } from "./states.js";
+import { accountsLink, failure, notice, toast } from "./states.js";
 
 // Each has a label, an address, and the key that follows "g".
 const SECTIONS = {
@@ -30,12 +30,12 @@ export function shell() {
   const links = Object.entries(SECTIONS).map(([name, [label, href]]) =>
     h("a", { href, "data-section": name }, icon(name), h("span", label)),
   );
-  const { member, tenant, role } = workspace.me;
+  const { member, tenant, role, key } = workspace.me;
   const side = h(
     "header.side",
     h("a.brand", { href: "/ask" }, brand()),
     h("nav", { "aria-label": "Main" }, links),
-    h("div.who", h("strong.clip", member), h("span.clip", `${tenant} · ${role}`)),
+    h("div.who", h("strong.clip", member), h("span.clip", `${tenant} · ${role}`), key.is_sign_in && accountsLink()),
     h(
       "div.tools",
       iconButton("theme", "Switch theme", switchTheme),
@@ -56,7 +56,8 @@ export function shell() {
     },
     show(content, title) {
       main.ariaBusy = null;
-      fill(main, h("div.page.stack", content));
+      const closed = workspace.notice && workspace.repos.length > 0;
+      fill(main, h("div.page.stack", closed && notice("info", workspace.notice, " ", accountsLink()), content));
       document.title = title ? `${title} · Gyrus` : "Gyrus";
       // So that a screen reader, and the Tab key, start from the new page.
       if (shownPath !== location.pathname) main.focus({ preventScroll: true });

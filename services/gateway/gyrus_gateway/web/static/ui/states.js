@@ -2,7 +2,7 @@
 
 import { apiFor } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { mayEverywhere } from "../lib/workspace.js";
+import { mayEverywhere, workspace } from "../lib/workspace.js";
 import { icon } from "./icons.js";
 
 const RETRY_MILLISECONDS = 2500;
@@ -18,9 +18,15 @@ export function empty(picture, title, advice, ...actions) {
 }
 
 export function noRepos() {
+  if (workspace.notice) return empty("repos", "No repositories yet", workspace.notice, accountsLink("a.button.primary"));
   return mayEverywhere("write")
     ? empty("repos", "No repositories yet", "Add one here, or run `gyrus index` in a checkout.", addRepoLink())
     : empty("repos", "No repositories yet", "Your key sees none. Ask an admin to add one, or to grant you one.");
+}
+
+/** That page stands outside the navigation, and `target` keeps the router from taking the click. */
+export function accountsLink(tag = "a") {
+  return h(tag, { href: "/sign-in/link", target: "_self" }, "Your accounts");
 }
 
 function addRepoLink() {
