@@ -8,6 +8,7 @@ CREATE TABLE admissions (
     value text NOT NULL,
     role text NOT NULL,
     repo_ids integer[],
+    group_ids jsonb NOT NULL DEFAULT '{}'::jsonb,
     UNIQUE (kind, value, tenant_id),
     PRIMARY KEY (id),
     FOREIGN KEY (tenant_id) REFERENCES tenants(id) ON DELETE CASCADE,
@@ -96,7 +97,7 @@ CREATE TABLE audit_entries (
 CREATE INDEX audit_entries_by_age ON audit_entries USING btree (tenant_id, at);
 CREATE INDEX audit_entries_by_member ON audit_entries USING btree (tenant_id, member, id);
 CREATE POLICY tenant ON audit_entries AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON audit_entries AS RESTRICTIVE FOR SELECT USING ((granted_repos() IS NULL) OR ((grants <@ granted_repos()) AND (status < 400)));
+CREATE POLICY granted ON audit_entries AS RESTRICTIVE FOR SELECT USING ((( SELECT granted_repos() AS granted_repos) IS NULL) OR ((grants <@ ( SELECT granted_repos() AS granted_repos)) AND (status < 400)));
 GRANT INSERT, SELECT ON audit_entries TO gyrus_service;
 
 CREATE TABLE authorizations (
@@ -159,6 +160,25 @@ CREATE TABLE check_settings (
 );
 CREATE POLICY tenant ON check_settings AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
 GRANT DELETE, INSERT, SELECT, UPDATE ON check_settings TO gyrus_service;
+
+CREATE TABLE collaborator_lists (
+    tenant_id integer NOT NULL DEFAULT current_tenant(),
+    organisation_id integer NOT NULL,
+    repo_id integer NOT NULL,
+    forge_id bigint NOT NULL,
+    path text NOT NULL,
+    route text NOT NULL,
+    due_at timestamp with time zone NOT NULL DEFAULT now(),
+    read_at timestamp with time zone,
+    error text,
+    PRIMARY KEY (tenant_id, repo_id),
+    FOREIGN KEY (tenant_id, organisation_id) REFERENCES forge_rights(tenant_id, organisation_id) ON DELETE CASCADE,
+    FOREIGN KEY (tenant_id, repo_id) REFERENCES repos(tenant_id, id) ON DELETE CASCADE
+);
+CREATE INDEX collaborator_lists_by_turn ON collaborator_lists USING btree (tenant_id, organisation_id, due_at);
+CREATE POLICY tenant ON collaborator_lists AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
+CREATE POLICY granted ON collaborator_lists AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
+GRANT DELETE, INSERT, SELECT, UPDATE ON collaborator_lists TO gyrus_service;
 
 CREATE TABLE commits (
     tenant_id integer NOT NULL DEFAULT current_tenant(),
@@ -252,6 +272,36 @@ CREATE INDEX file_versions_by_context ON file_versions USING btree (repo_id, con
 CREATE POLICY tenant ON file_versions AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
 GRANT DELETE, INSERT, SELECT, UPDATE ON file_versions TO gyrus_service;
 
+CREATE TABLE forge_grants (
+    tenant_id integer NOT NULL DEFAULT current_tenant(),
+    organisation_id integer NOT NULL,
+    subject text NOT NULL,
+    reason text NOT NULL,
+    repo_ids integer[] NOT NULL,
+    valid_until timestamp with time zone NOT NULL,
+    list_id integer,
+    FOREIGN KEY (tenant_id, list_id) REFERENCES collaborator_lists(tenant_id, repo_id) ON DELETE CASCADE,
+    FOREIGN KEY (tenant_id, organisation_id) REFERENCES forge_rights(tenant_id, organisation_id) ON DELETE CASCADE
+);
+CREATE INDEX forge_grants_by_list ON forge_grants USING btree (tenant_id, list_id);
+CREATE INDEX forge_grants_by_subject ON forge_grants USING btree (tenant_id, organisation_id, subject);
+CREATE POLICY tenant ON forge_grants AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
+GRANT DELETE, INSERT, SELECT, UPDATE ON forge_grants TO gyrus_service;
+
+CREATE TABLE forge_rights (
+    tenant_id integer NOT NULL DEFAULT current_tenant(),
+    organisation_id integer NOT NULL,
+    issuer text NOT NULL,
+    read_at timestamp with time zone,
+    valid_until timestamp with time zone,
+    requests integer,
+    error text,
+    PRIMARY KEY (tenant_id, organisation_id),
+    FOREIGN KEY (tenant_id, organisation_id) REFERENCES organisations(tenant_id, id) ON DELETE CASCADE
+);
+CREATE POLICY tenant ON forge_rights AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
+GRANT DELETE, INSERT, SELECT, UPDATE ON forge_rights TO gyrus_service;
+
 CREATE TABLE git_credentials (
     id integer NOT NULL GENERATED ALWAYS AS IDENTITY,
     tenant_id integer NOT NULL DEFAULT current_tenant(),
@@ -268,7 +318,7 @@ CREATE TABLE git_credentials (
 );
 CREATE UNIQUE INDEX git_credentials_by_url ON git_credentials USING btree (tenant_id, url) WHERE organisation_id IS NULL;
 CREATE POLICY tenant ON git_credentials AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON git_credentials AS RESTRICTIVE FOR ALL USING (granted_repos() IS NULL);
+CREATE POLICY granted ON git_credentials AS RESTRICTIVE FOR ALL USING (( SELECT granted_repos() AS granted_repos) IS NULL);
 GRANT DELETE, INSERT, SELECT, UPDATE ON git_credentials TO gyrus_service;
 
 CREATE TABLE identities (
@@ -284,6 +334,7 @@ CREATE TABLE identities (
     confirmed_until timestamp with time zone,
     sealed bytea,
     check_at timestamp with time zone,
+    group_ids jsonb NOT NULL DEFAULT '{}'::jsonb,
     UNIQUE (tenant_id, issuer, subject),
     UNIQUE (tenant_id, member_id, issuer),
     PRIMARY KEY (id),
@@ -530,7 +581,7 @@ CREATE TABLE organisations (
     FOREIGN KEY (tenant_id) REFERENCES tenants(id) ON DELETE CASCADE
 );
 CREATE POLICY tenant ON organisations AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON organisations AS RESTRICTIVE FOR ALL USING (granted_repos() IS NULL);
+CREATE POLICY granted ON organisations AS RESTRICTIVE FOR ALL USING (( SELECT granted_repos() AS granted_repos) IS NULL);
 GRANT DELETE, INSERT, SELECT, UPDATE ON organisations TO gyrus_service;
 
 CREATE TABLE overlay_blobs (
@@ -676,7 +727,7 @@ CREATE TABLE push_reviews (
     FOREIGN KEY (tenant_id, repo_id) REFERENCES repos(tenant_id, id) ON DELETE CASCADE
 );
 CREATE POLICY tenant ON push_reviews AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON push_reviews AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (granted_repos())), true);
+CREATE POLICY granted ON push_reviews AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
 GRANT DELETE, INSERT, SELECT, UPDATE ON push_reviews TO gyrus_service;
 
 CREATE TABLE pushed_commits (
@@ -687,7 +738,7 @@ CREATE TABLE pushed_commits (
     FOREIGN KEY (tenant_id, repo_id) REFERENCES repos(tenant_id, id) ON DELETE CASCADE
 );
 CREATE POLICY tenant ON pushed_commits AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON pushed_commits AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (granted_repos())), true);
+CREATE POLICY granted ON pushed_commits AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
 GRANT DELETE, INSERT, SELECT, UPDATE ON pushed_commits TO gyrus_service;
 
 CREATE TABLE refs (
@@ -738,7 +789,7 @@ CREATE TABLE removed_repos (
 );
 CREATE INDEX removed_repos_by_holder ON removed_repos USING btree (tenant_id, holder_id);
 CREATE POLICY tenant ON removed_repos AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON removed_repos AS RESTRICTIVE FOR ALL USING COALESCE((ARRAY[id, holder_id] && granted_repos()), true);
+CREATE POLICY granted ON removed_repos AS RESTRICTIVE FOR ALL USING COALESCE((ARRAY[id, holder_id] && ( SELECT granted_repos() AS granted_repos)), true);
 GRANT DELETE, INSERT, SELECT, UPDATE ON removed_repos TO gyrus_service;
 
 CREATE TABLE report_changes (
@@ -774,7 +825,7 @@ CREATE TABLE report_changes (
 );
 CREATE INDEX report_changes_by_commit ON report_changes USING btree (report_id, commit);
 CREATE POLICY tenant ON report_changes AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON report_changes AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (granted_repos())), true);
+CREATE POLICY granted ON report_changes AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
 CREATE POLICY own ON report_changes AS RESTRICTIVE FOR ALL USING ((( SELECT current_member() AS current_member) IS NULL) OR ( SELECT true FROM reports WHERE (reports.id = report_changes.report_id)));
 GRANT DELETE, INSERT, SELECT, UPDATE ON report_changes TO gyrus_service;
 
@@ -806,7 +857,7 @@ CREATE TABLE report_commits (
 );
 CREATE INDEX report_commits_reusable ON report_commits USING btree (repo_id, commit, basis);
 CREATE POLICY tenant ON report_commits AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON report_commits AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (granted_repos())), true);
+CREATE POLICY granted ON report_commits AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
 CREATE POLICY own ON report_commits AS RESTRICTIVE FOR ALL USING ((( SELECT current_member() AS current_member) IS NULL) OR ( SELECT true FROM reports WHERE (reports.id = report_commits.report_id)));
 GRANT DELETE, INSERT, SELECT, UPDATE ON report_commits TO gyrus_service;
 
@@ -830,7 +881,7 @@ CREATE TABLE report_exchanges (
 CREATE INDEX report_exchanges_by_report ON report_exchanges USING btree (report_id);
 CREATE INDEX report_exchanges_by_subject ON report_exchanges USING btree (repo_id, subject);
 CREATE POLICY tenant ON report_exchanges AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON report_exchanges AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (granted_repos())), true);
+CREATE POLICY granted ON report_exchanges AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
 CREATE POLICY own ON report_exchanges AS RESTRICTIVE FOR ALL USING ((( SELECT current_member() AS current_member) IS NULL) OR ( SELECT true FROM reports WHERE (reports.id = report_exchanges.report_id)));
 GRANT DELETE, INSERT, SELECT, UPDATE ON report_exchanges TO gyrus_service;
 
@@ -858,7 +909,7 @@ CREATE INDEX report_findings_by_note ON report_findings USING btree (tenant_id, 
 CREATE INDEX report_findings_by_other ON report_findings USING btree (other_repo_id) WHERE other_repo_id IS NOT NULL;
 CREATE POLICY tenant ON report_findings AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
 CREATE POLICY audience ON report_findings AS RESTRICTIVE FOR ALL USING (( SELECT true FROM reports WHERE (reports.id = report_findings.report_id)) AND ((note_id IS NULL) OR ( SELECT true FROM notes WHERE ((notes.tenant_id = report_findings.tenant_id) AND (notes.id = report_findings.note_id)))));
-CREATE POLICY granted ON report_findings AS RESTRICTIVE FOR ALL USING (COALESCE((repo_id = ANY (granted_repos())), true) AND COALESCE((other_repo_id = ANY (granted_repos())), true));
+CREATE POLICY granted ON report_findings AS RESTRICTIVE FOR ALL USING (COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true) AND COALESCE((other_repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true));
 GRANT DELETE, INSERT, SELECT, UPDATE ON report_findings TO gyrus_service;
 
 CREATE TABLE reports (
@@ -897,7 +948,7 @@ CREATE TABLE reports (
 CREATE INDEX reports_by_age ON reports USING btree (tenant_id, created_at);
 CREATE INDEX reports_by_overlay ON reports USING btree (repo_id, overlay_id) WHERE overlay_id IS NOT NULL;
 CREATE POLICY tenant ON reports AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON reports AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (granted_repos())), true);
+CREATE POLICY granted ON reports AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
 CREATE POLICY own ON reports AS RESTRICTIVE FOR ALL USING ((overlay_id IS NULL) OR (pull_request IS NOT NULL) OR (( SELECT current_member() AS current_member) IS NULL) OR (member_id = ( SELECT current_member() AS current_member)));
 GRANT DELETE, INSERT, SELECT, UPDATE ON reports TO gyrus_service;
 
@@ -940,7 +991,7 @@ CREATE TABLE repos (
 CREATE TRIGGER forget_judge_answers AFTER DELETE ON repos REFERENCING OLD TABLE AS deleted FOR EACH STATEMENT EXECUTE FUNCTION forget_judge_answers();
 CREATE TRIGGER quota AFTER INSERT ON repos FOR EACH ROW EXECUTE FUNCTION repo_added();
 CREATE POLICY tenant ON repos AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON repos AS RESTRICTIVE FOR ALL USING COALESCE((id = ANY (granted_repos())), true);
+CREATE POLICY granted ON repos AS RESTRICTIVE FOR ALL USING COALESCE((id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
 GRANT DELETE, INSERT, SELECT, UPDATE ON repos TO gyrus_service;
 
 CREATE TABLE segment_vectors (
@@ -1214,7 +1265,7 @@ CREATE TABLE vocabulary (
 );
 CREATE INDEX vocabulary_by_term ON vocabulary USING btree (tenant_id, term);
 CREATE POLICY tenant ON vocabulary AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON vocabulary AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (granted_repos())), true);
+CREATE POLICY granted ON vocabulary AS RESTRICTIVE FOR ALL USING COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true);
 GRANT DELETE, INSERT, SELECT, UPDATE ON vocabulary TO gyrus_service;
 
 CREATE TABLE webhooks (
@@ -1234,7 +1285,7 @@ CREATE TABLE webhooks (
     CHECK ((organisation_id IS NULL) <> (repo_id IS NULL))
 );
 CREATE POLICY tenant ON webhooks AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
-CREATE POLICY granted ON webhooks AS RESTRICTIVE FOR ALL USING ((granted_repos() IS NULL) OR (repo_id = ANY (granted_repos())));
+CREATE POLICY granted ON webhooks AS RESTRICTIVE FOR ALL USING ((( SELECT granted_repos() AS granted_repos) IS NULL) OR (repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])));
 GRANT DELETE, INSERT, SELECT, UPDATE ON webhooks TO gyrus_service;
 
 CREATE FUNCTION admitting_tenants(domain text, memberships text[])
@@ -1394,6 +1445,18 @@ BEGIN ATOMIC
             FROM overlays)));
 END;
 
+CREATE FUNCTION common_repos(one integer[], other integer[])
+ RETURNS integer[]
+ LANGUAGE plpgsql
+ IMMUTABLE
+AS $function$
+BEGIN
+    IF one IS NULL OR other IS NULL THEN
+        RETURN coalesce(one, other);
+    END IF;
+    RETURN ARRAY(SELECT unnest(one) INTERSECT SELECT unnest(other) ORDER BY 1);
+END $function$;
+
 CREATE FUNCTION current_member()
  RETURNS integer
  LANGUAGE sql
@@ -1484,7 +1547,7 @@ BEGIN ATOMIC
 END;
 
 CREATE FUNCTION find_api_key(wanted bytea)
- RETURNS TABLE(key_id integer, tenant_id integer, member_id integer, role text, repo_ids integer[], member text, key_per_minute integer, tenant_per_minute integer, tenant_per_day integer, key_role text, is_signed_in boolean, audience text)
+ RETURNS TABLE(key_id integer, tenant_id integer, member_id integer, role text, repo_ids integer[], member text, key_per_minute integer, tenant_per_minute integer, tenant_per_day integer, key_role text, is_signed_in boolean, audience text, by_forge boolean)
  LANGUAGE plpgsql
  STABLE SECURITY DEFINER
  SET search_path TO 'public', 'pg_temp'
@@ -1496,7 +1559,7 @@ BEGIN
             SELECT r.id FROM removed_repos r WHERE r.tenant_id = k.tenant_id AND r.shared_with && rights.repo_ids
         ) END,
         m.name, k.requests_per_minute, t.requests_per_minute, t.requests_per_day,
-        rights.role, k.confirmed_until IS NOT NULL, bearer.audience
+        rights.role, k.confirmed_until IS NOT NULL, bearer.audience, rights.by_forge
     FROM (
         SELECT id, NULL::text AS role, NULL::text AS audience FROM api_keys WHERE digest = wanted
         UNION ALL
@@ -1505,7 +1568,8 @@ BEGIN
         LIMIT 1
     ) bearer
     JOIN api_keys k ON k.id = bearer.id JOIN members m ON m.id = k.member_id JOIN tenants t ON t.id = k.tenant_id,
-    key_rights(k.id) rights
+    -- OFFSET has the repositories worked out once, and not at each mention above.
+    LATERAL (SELECT * FROM key_rights(k.id) OFFSET 0) rights
     WHERE m.removed_at IS NULL AND t.deleted_at IS NULL;
 END $function$;
 
@@ -1537,6 +1601,19 @@ BEGIN ATOMIC
    WHERE (webhooks.id = find_webhook.wanted);
 END;
 
+CREATE FUNCTION forge_grants_of(tenant integer, member integer)
+ RETURNS TABLE(reason text, repo_ids integer[])
+ LANGUAGE sql
+ STABLE
+BEGIN ATOMIC
+ SELECT g.reason,
+     g.repo_ids
+    FROM ((identities account
+      JOIN forge_rights f ON (((f.tenant_id = forge_grants_of.tenant) AND (f.issuer = account.issuer))))
+      JOIN forge_grants g ON (((g.tenant_id = forge_grants_of.tenant) AND (g.organisation_id = f.organisation_id) AND ((g.subject = account.subject) OR (g.subject = '*'::text)))))
+   WHERE ((account.tenant_id = forge_grants_of.tenant) AND (account.member_id = forge_grants_of.member) AND (f.valid_until > now()) AND (g.valid_until > now()));
+END;
+
 CREATE FUNCTION forget_judge_answers()
  RETURNS trigger
  LANGUAGE plpgsql
@@ -1553,21 +1630,26 @@ CREATE FUNCTION granted_repos()
 RETURN (NULLIF(current_setting('gyrus.repos'::text, true), ''::text))::integer[];
 
 CREATE FUNCTION key_rights(wanted integer)
- RETURNS TABLE(role text, repo_ids integer[])
+ RETURNS TABLE(role text, repo_ids integer[], by_forge boolean)
  LANGUAGE sql
  STABLE
 BEGIN ATOMIC
  SELECT lesser_role(k.role, s.role) AS lesser_role,
+     common_repos(
          CASE
-             WHEN ((s.repo_ids IS NULL) OR (s.id = k.id)) THEN k.repo_ids
-             WHEN (k.repo_ids IS NULL) THEN s.repo_ids
-             ELSE ARRAY( SELECT unnest(k.repo_ids) AS unnest
-             INTERSECT
-              SELECT unnest(s.repo_ids) AS unnest
-       ORDER BY 1)
-         END AS "array"
+             WHEN (s.id IS DISTINCT FROM k.id) THEN k.repo_ids
+             ELSE NULL::integer[]
+         END,
+         CASE
+             WHEN forge.applies THEN member_repos(s.tenant_id, s.member_id, s.repo_ids)
+             ELSE s.repo_ids
+         END) AS common_repos,
+     forge.applies
     FROM (api_keys k
-      LEFT JOIN api_keys s ON (((s.member_id = k.member_id) AND (s.confirmed_until IS NOT NULL))))
+      LEFT JOIN api_keys s ON (((s.member_id = k.member_id) AND (s.confirmed_until IS NOT NULL)))),
+     LATERAL ( SELECT ((s.id IS NOT NULL) AND ((s.role <> 'admin'::text) OR (s.repo_ids IS NOT NULL)) AND (EXISTS ( SELECT
+                    FROM forge_rights
+                   WHERE (forge_rights.tenant_id = k.tenant_id)))) AS applies) forge
    WHERE ((k.id = key_rights.wanted) AND (k.revoked_at IS NULL) AND COALESCE((k.expires_at > now()), true) AND (s.revoked_at IS NULL) AND COALESCE((s.confirmed_until > now()), true));
 END;
 
@@ -1576,6 +1658,24 @@ CREATE FUNCTION lesser_role(one text, other text)
  LANGUAGE sql
  IMMUTABLE
 RETURN CASE WHEN ('read'::text = ANY (ARRAY[one, other])) THEN 'read'::text WHEN ('write'::text = ANY (ARRAY[one, other])) THEN 'write'::text ELSE one END;
+
+CREATE FUNCTION member_repos(tenant integer, member integer, admitted integer[])
+ RETURNS integer[]
+ LANGUAGE plpgsql
+ STABLE
+AS $function$
+DECLARE
+    opened integer[] := ARRAY(SELECT DISTINCT unnest(repo_ids) FROM forge_grants_of(tenant, member));
+BEGIN
+    IF admitted = '{}' THEN
+        RETURN opened;
+    END IF;
+    RETURN opened || ARRAY(
+        SELECT id FROM repos r
+        WHERE tenant_id = tenant AND (admitted IS NULL OR id IN (SELECT unnest(admitted)))
+            AND NOT EXISTS (SELECT FROM forge_rights WHERE tenant_id = tenant AND organisation_id = r.organisation_id)
+    );
+END $function$;
 
 CREATE FUNCTION note_queued()
  RETURNS trigger
