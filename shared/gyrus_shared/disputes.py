@@ -19,6 +19,13 @@ _OPEN = f"""
     WHERE note_id = ANY (%s::text[]) AND NOT settled
     ORDER BY other.created_at DESC, other.arrival DESC
 """
+IS_DISPUTED_SQL = f"""(
+    {CURRENT_SQL} AND notes.id IN (
+        SELECT note_id FROM note_conflicts,
+            LATERAL (SELECT FROM notes WHERE id = other_id AND {CURRENT_SQL} LIMIT 1) other
+        WHERE NOT settled
+    )
+)"""
 
 
 def disputes_of(db: Connection, note_ids: Collection[str]) -> Disputes:

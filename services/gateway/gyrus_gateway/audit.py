@@ -28,6 +28,7 @@ LOST = Counter("gyrus_audit_entries_lost", "Audit entries that could not be stor
 
 HOLDER = "gyrus.holder"  # in a request's scope: whom to record it under
 OUTCOME = "gyrus.outcome"  # in a request's scope: fields that its route adds, such as the id of what it made
+REPOS = "gyrus.repos"  # in a request's scope: the repositories that it deleted, which the request does not name
 
 FLUSH_SECONDS = 0.5  # between tries at entries that could not be stored
 STORE_SECONDS = 5  # that a reply waits for its entry
@@ -42,7 +43,7 @@ TELLING = frozenset(
         *("name", "names", "source", "url", "search", "scope", "visibility", "delete_repos", "delete_notes", "dry_run"),
         *("member", "role", "label", "expires_at", "reinstate", "force", "admin", "pool", "git_hosts", "local_roots"),
         *("monthly_cap", "requests_per_minute", "requests_per_day", "max_repos", "max_keys", "audit_days"),
-        *("domain", "group", "domains", "groups"),
+        *("domain", "group", "domains", "groups", "rename"),
     )
 )
 _URL_LOGIN = re.compile(r"(?<=://)[^\s/]+(?=@)")
@@ -128,6 +129,7 @@ def _act(scope: Scope, body: bytes, status: int, request_id: str) -> AuditedRequ
     tool = request.headers.get("x-gyrus-tool")
     named = asked.get("name") if path.startswith("/api/repos") else fields.get("repos") or fields.get("repo")
     repos = [_clean(name, 100) for name in (named if isinstance(named, list) else [named])[:MAX_REPOS] if name]
+    repos += scope.get(REPOS, [])
     is_implied = not repos and status == 200 and not {"questions", "look-ups"}.isdisjoint(route.tags)
     return AuditedRequest(
         at=datetime.now(UTC),

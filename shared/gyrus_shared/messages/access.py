@@ -20,6 +20,7 @@ MemberName = Annotated[
     Field(pattern=r"^\w[\w.@+-]*$", max_length=100, description="A login or an address."),
     in_the_form("a login or an address: letters, digits and . _ @ + -"),
 ]
+AuditKind = Literal["change", "question", "mcp"]
 Label = Annotated[str, Field(max_length=100), Storable]
 
 
@@ -141,6 +142,7 @@ class AuditQuery(EntryQuery):
     key_id: Id | None = None
     repo: Name | None = None
     tool: Name | None = None
+    kind: list[AuditKind] = Field([], max_length=3, description="Any of these. A dry run is no change.")
 
 
 class AuditEntry(BaseModel):

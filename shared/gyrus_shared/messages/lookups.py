@@ -222,6 +222,7 @@ class InRange(AtRevision):
 class TimelineRequest(InRange):
     limit: Limit = 50
     offset: Offset = 0
+    start: Name | None = Field(None, description="A full hash. If it is listed, `offset` counts from that commit.")
 
 
 class Step(Authored):
@@ -234,6 +235,7 @@ class Timeline(Reply):
     from_commit: str | None
     commits: list[Step] = Field(description="Newest first, and never a parent before its child.")
     total: int
+    offset: int = Field(description="Of the first of `commits`, in the whole list.")
 
 
 class Period(BaseModel):

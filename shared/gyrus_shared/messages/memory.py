@@ -66,6 +66,7 @@ class ListRequest(Page):
     tier: Tier | None = None
     stale: bool | None = Field(None, description="At `at`, or else at the tip.")
     pinned: bool | None = None
+    disputed: bool | None = None
     tag: Label | None = None
     key: Label | None = None
     author: Label | None = None

@@ -68,6 +68,7 @@ class OrganisationRequest(OrganisationSecret, NewOrganisation):
 class SelectionChanges(BaseModel):
     """What is left out stays as it is."""
 
+    rename: Name | None = Field(None, description="Its new name. Its repositories keep theirs.")
     include: Globs | None = None
     exclude: Globs | None = None
     forks: bool | None = None

@@ -55,6 +55,7 @@ class IndexRequest(BaseModel):
     include: Globs | None = Field(None, description="Gitignore-style globs; the last ones stay if left out.")
     exclude: Globs | None = None
     local_only: bool | None = Field(None, description="Send none of it to any provider. Stays as it was if left out.")
+    exists: bool | None = Field(None, description="False only adds a repository, and true only changes one.")
 
     @property
     def only_catches_up(self) -> bool:

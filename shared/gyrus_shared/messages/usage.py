@@ -21,8 +21,14 @@ class Spend(BaseModel):
 class UsageRow(Spend):
     key_id: int | None = Field(description="Null for background work.")
     key_label: str | None
+    member: str | None
     role: ModelRole
     model: str
+
+
+class QuestionCount(BaseModel):
+    member: str
+    questions: int
 
 
 class Budget(BaseModel):
@@ -40,6 +46,7 @@ class Usage(BaseModel):
     key: Budget = Field(description="Of the key that asks.")
     key_id: int | None
     rows: list[UsageRow]
+    questions: list[QuestionCount] = Field(description="Answered ones, for as far back as the audit log goes.")
 
 
 class ProviderStatus(BaseModel):

@@ -34,15 +34,21 @@ def create_key(caller: MayAdminister, request: access.KeyRequest, http: Request,
 
 
 @router.patch("/keys/{key_id}")
-def change_key(caller: MayAdminister, key_id: KeyId, change: access.KeyChange, force: Force = False) -> access.Key:
+def change_key(
+    caller: MayAdminister, key_id: KeyId, change: access.KeyChange, http: Request, force: Force = False
+) -> access.Key:
     """Change a key's role, grants, expiry or limits. Its next request sees the change."""
-    return keyring.change_key(caller, key_id, change, force=force)
+    key = keyring.change_key(caller, key_id, change, force=force)
+    http.scope[audit.OUTCOME] = {"member": key.member}
+    return key
 
 
 @router.delete("/keys/{key_id}")
-def revoke_key(caller: MayAdminister, key_id: KeyId, force: Force = False) -> access.Key:
+def revoke_key(caller: MayAdminister, key_id: KeyId, http: Request, force: Force = False) -> access.Key:
     """Stop a key at once, and for good."""
-    return keyring.revoke_key(caller, key_id, force=force)
+    key = keyring.revoke_key(caller, key_id, force=force)
+    http.scope[audit.OUTCOME] = {"member": key.member}
+    return key
 
 
 @router.get("/members")

@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Path, Query, Request
 from sqlalchemy import func, select
 
-from gyrus_gateway import webhooks
+from gyrus_gateway import audit, webhooks
 from gyrus_gateway.access import Authenticated, MayManage, MayWrite
 from gyrus_gateway.dispatch import dispatch
 from gyrus_shared.database import transaction
@@ -83,22 +83,30 @@ def sync_organisation(caller: MayWrite, name: Name) -> messages.OrganisationStat
 
 @router.post("/organisations/{name}/prune")
 async def prune_organisation(
-    caller: MayManage, name: Name, query: Annotated[RemovalOptions, Query()], body: RemovalOptions | None = None
+    caller: MayManage,
+    name: Name,
+    query: Annotated[RemovalOptions, Query()],
+    http: Request,
+    body: RemovalOptions | None = None,
 ) -> messages.Pruned:
     """Remove those of its repositories that are missing from the forge, or no longer selected.
 
     Their notes are kept, unless `delete_notes`. The options go in the body or, as in the other removals, the query.
     """
     options = query.model_dump() | (body.model_dump(exclude_defaults=True) if body else {})
-    return await dispatch(messages.PRUNE, caller, messages.PruneOrganisation(name=name, **options))
+    pruned = await dispatch(messages.PRUNE, caller, messages.PruneOrganisation(name=name, **options))
+    http.scope[audit.REPOS] = [] if options["dry_run"] else pruned.deleted_repos
+    return pruned
 
 
 @router.delete("/organisations/{name}")
 async def remove_organisation(
-    caller: MayManage, name: Name, options: Annotated[messages.OrganisationRemovalOptions, Query()]
+    caller: MayManage, name: Name, options: Annotated[messages.OrganisationRemovalOptions, Query()], http: Request
 ) -> messages.OrganisationRemoved:
     """Forget it, with its token and webhook. Its repositories stay, as single ones, unless `delete_repos`."""
-    return await dispatch(messages.REMOVE, caller, messages.RemoveOrganisation(name=name, **dict(options)))
+    removed = await dispatch(messages.REMOVE, caller, messages.RemoveOrganisation(name=name, **dict(options)))
+    http.scope[audit.REPOS] = [] if options.dry_run else removed.deleted_repos
+    return removed
 
 
 @router.post("/organisations/{name}/webhook")

@@ -4,15 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, FromClause, func, literal, select, text
+from sqlalchemy import ColumnElement, Connection, FromClause, func, literal, or_, select, text
 from sqlalchemy.dialects.postgresql import JSONB
 
 from gyrus_gateway.tenancy.holders import KeyHolder, Operator
 from gyrus_shared.database import among, prepared, transaction
-from gyrus_shared.messages.access import AuditEntry, AuditPage, AuditQuery, EntryQuery
+from gyrus_shared.messages.access import AuditEntry, AuditKind, AuditPage, AuditQuery, EntryQuery
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.tenancy import audit_entries, operator_entries, tenants
+
+_entry = audit_entries.c
+IS_QUESTION = among(_entry.action, ["POST /api/retrieve", "POST /api/ask"])
+# These are posted because of their size, and change nothing that a member would notice.
+_POSTED_READS = (
+    *("read", "memories/recall", "report-estimate", "index-plan", "coverage", "known-commits", "overlays"),
+    *("providers/check", "consent-requests", "mcp"),
+)
+_IS_READ = _entry.action.startswith("GET ") | among(_entry.action, [f"POST /api/{path}" for path in _POSTED_READS])
+_KINDS: dict[AuditKind, ColumnElement[bool]] = {
+    "change": ~(_IS_READ | IS_QUESTION | _entry.asked.contains({"dry_run": "true"})),
+    "question": IS_QUESTION,
+    "mcp": _entry.tool.is_not(None),
+}
 
 # Every request runs these.
 _LIVE_TENANT = prepared(select(tenants.c.id).where(tenants.c.deleted_at.is_(None)))
@@ -65,6 +79,8 @@ def tenant_log(caller: Caller, query: AuditQuery) -> AuditPage:
     where = [audit_entries.c[name] == value for name in ("key_id", "tool") if (value := getattr(query, name))]
     if query.repo is not None:
         where.append(audit_entries.c.repos.contains([query.repo]))
+    if query.kind:
+        where.append(or_(*(_KINDS[kind] for kind in query.kind)))
     with transaction(caller, read_only=True) as db:
         return _page(db, audit_entries, query, *where)
 

@@ -79,12 +79,17 @@ def update(caller: Caller, request: messages.UpdateOrganisation) -> Organisation
         place = find_organisation(db, request.name).place
     if credential := _credential(caller, place, request.secret):
         _try_out(caller, place, credential)
+    name = check_name(request.rename) if request.rename else request.name
     with transaction(caller) as db:
+        if name != request.name:
+            lock_names(db, caller.tenant_id)
+            for other in list_organisations(db, _row.name == name):
+                raise Conflict(f"The name {name} is taken by {other.url}. Choose another.")
         organisation = _interrupt(db, request.name)
         selection = organisation.selection.model_copy(update=changes)
         Selector(selection, organisation.path)  # refuses bad globs
         row = organisations.update().where(_row.id == organisation.id)
-        db.execute(row.values(selection=selection.model_dump()))
+        db.execute(row.values(name=name, selection=selection.model_dump()))
         if request.restore_removed:
             db.execute(row.values(dismissed=[]))
         if credential or request.forget_token:  # another token has other rights, and a rate limit of its own
@@ -93,9 +98,9 @@ def update(caller: Caller, request: messages.UpdateOrganisation) -> Organisation
             request_rights(db, forge_rights.c.organisation_id == organisation.id)
             for repo in list_repos(db, _owned_by(organisation), repos.c.check_error.is_not(None)):
                 enqueue(db, POLL, repo.id)
-        _pass_on(db, organisation, {name: changes[name] for name in ("embed", "local_only") if name in changes})
+        _pass_on(db, organisation, {key: changes[key] for key in ("embed", "local_only") if key in changes})
         request_listing(db, organisation.id)
-        return organisation_status(db, find_organisation(db, request.name))
+        return organisation_status(db, find_organisation(db, name))
 
 
 def prune(caller: Caller, request: messages.PruneOrganisation) -> messages.Pruned:

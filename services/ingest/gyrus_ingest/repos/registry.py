@@ -48,7 +48,11 @@ def request_index(caller: Caller, request: IndexCall) -> RepoStatus:
         name, repo = identify(db, source, request.name)
         if not (repo or _may_add(caller)):
             raise _cannot_add(caller)
-        if request.keep_scope and not repo:  # it may have been removed since its caller saw it
+        if request.exists is False and repo and not moved:
+            is_inside = sources.is_local(source) and PurePath(request.source) != PurePath(source)
+            subject = f"{request.source} is part of {source}, which" if is_inside else source
+            raise Conflict(f"{subject} is indexed already, as {name}.")
+        if (request.keep_scope or request.exists) and not repo:  # it may have been removed since its caller saw it
             raise NotFound(f"{source} is not indexed, so there is nothing to update. `gyrus index` adds it.")
         if request.embed_only and not (repo and repo.tip):
             raise NotFound(f"{source} is not indexed yet, so there is nothing to embed.")

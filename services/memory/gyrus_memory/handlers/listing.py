@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, Text, case, cast, func, literal_column, select
+from sqlalchemy import Boolean, ColumnElement, Connection, Text, case, cast, func, literal_column, select
 from sqlalchemy.dialects.postgresql import ARRAY
 
 from gyrus_memory.notes.anchoring import Standings, refresh_standings, standings_at
@@ -11,6 +11,7 @@ from gyrus_memory.notes.store import in_month, load_ids, now_in
 from gyrus_memory.notes.views import apply_standings, history_warnings, memories_of, summaries_of
 from gyrus_memory.tables import summaries
 from gyrus_shared.database import among, transaction
+from gyrus_shared.disputes import IS_DISPUTED_SQL
 from gyrus_shared.index.removed import note_repo_ids
 from gyrus_shared.messages import memory
 from gyrus_shared.messages.anchors import NOTES_ABOUT, AboutRequest
@@ -74,6 +75,8 @@ def _filters(db: Connection, request: memory.ListRequest) -> Iterator[ColumnElem
             yield notes.c[name] == wanted
     if not request.retired and request.tier != Tier.ARCHIVE:
         yield CURRENT
+    if request.disputed is not None:
+        yield literal_column(IS_DISPUTED_SQL, Boolean) == request.disputed
     if request.repo:
         yield notes.c.repo_id.is_(None) | among(notes.c.repo_id, note_repo_ids(db, request.repo))
     if request.tag:

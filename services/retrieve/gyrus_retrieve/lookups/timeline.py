@@ -42,10 +42,11 @@ class CommitSelection(NamedTuple):
 def timeline(caller: Caller, request: TimelineRequest) -> Timeline:
     with looking_at(caller, request.repo, request.at, history=True) as context:
         since, numbers, paths = select_commits(context, request.from_commit, request.file)
-        hashes = [context.ancestry.hashes[number] for number in page(numbers, request.offset, request.limit)]
-        return Timeline(
-            **context.reply(), from_commit=since, commits=_steps(context, hashes, paths), total=len(numbers)
-        )
+        start = context.ancestry.numbers.get(request.start or "")
+        offset = request.offset + (numbers.index(start) if start is not None and start in numbers else 0)
+        hashes = [context.ancestry.hashes[number] for number in page(numbers, offset, request.limit)]
+        steps = _steps(context, hashes, paths)
+        return Timeline(**context.reply(), from_commit=since, commits=steps, total=len(numbers), offset=offset)
 
 
 def select_commits(context: Context, from_commit: str | None, file: str | None = None) -> CommitSelection:
