@@ -64,6 +64,12 @@ class Visitor:
     def follow(self, name):
         self.page.get_by_role("link", name=name).first.click()
 
+    def confirm(self, name):
+        """Presses the button that opens a dialog, and then the one of the same name in it."""
+        self.press(name)
+        self.page.locator("dialog[open]").wait_for()
+        self.press(name)
+
     def ask(self, question):
         self.page.get_by_label("Question").fill(question)
         self.page.keyboard.press("Enter")

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.gateway.access.steps import add_rows_for, mint, names
+from tests.gateway.sign_in.steps import Company
 from tests.gateway.web.browsing import uploads
 from tests.ingest.forges.steps import TOKEN, add_organisation, code, settled
 from tests.standins.forge import Forge
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.full
 def edit_key(visitor, tenant, member):
     page = visitor.sign_in(tenant, f"/settings/keys?member={member}")
     visitor.press("Edit")
+    page.locator("dialog").wait_for()
     return page.locator("dialog")
 
 
@@ -37,7 +39,7 @@ def test_adding_a_grant_to_an_outdated_list_is_refused(visitor, tenant):
     ana = mint(tenant, "ana", repos=["one", "two"])
     form = edit_key(visitor, tenant, "ana")
     tenant.patch(ana.path, repos=["one"])
-    form.locator("input[name=repos]").fill("one, two, three")
+    form.get_by_label("three").check()
     visitor.expect_refusal(409)
     visitor.press("Save")
     expect(form.get_by_role("alert")).to_contain_text("has changed")
@@ -99,7 +101,7 @@ def test_an_organisations_dialog_says_what_it_takes(visitor, tenant, tmp_path):
         add_organisation(tenant, forge)
         settled(tenant)
         tenant.post("/api/memories", text="It is slow.", repo="api")
-        page = visitor.sign_in(tenant, "/repos")
+        page = visitor.sign_in(tenant, "/organisations/acme")
         visitor.press("Remove")
         page.get_by_label("Delete the indexes and reports of its 1 repository too").check()
         expect(page.get_by_text("What was added by hand stays: mine.")).to_be_visible()
@@ -107,4 +109,45 @@ def test_an_organisations_dialog_says_what_it_takes(visitor, tenant, tmp_path):
         visitor.press("Remove")
         expect(page.locator("dialog")).to_have_count(0)
     assert names(tenant) == ["mine"]
+    assert tenant.get("/api/audit", kind="change", limit=1)["entries"][0]["repos"] == ["api"]
     assert tenant.get("/api/memories")["total"] == 0
+
+
+def test_an_organisations_form_keeps_what_was_changed_meanwhile(visitor, tenant, tmp_path):
+    with Forge(tmp_path / "forge") as forge:
+        forge.add("acme/api")
+        add_organisation(tenant, forge)
+        page = visitor.sign_in(tenant, "/organisations/acme")
+        visitor.press("Edit")
+        tenant.patch("/api/organisations/acme", local_only=True, exclude=["secret-*"])
+        page.get_by_label("Not these").fill("old-*")
+        visitor.press("Save")
+        expect(page.locator("dialog").get_by_role("alert")).to_contain_text("Someone has changed this")
+
+        page.get_by_label("Not these").fill("")
+        page.get_by_label("Forks too").check()
+        visitor.press("Save")
+        expect(page.locator("dialog")).to_have_count(0)
+        saved = settled(tenant)
+    assert saved["forks"]
+    assert saved["local_only"]
+    assert saved["exclude"] == ["secret-*"]
+
+
+def test_saving_an_admission_brings_back_nothing_that_was_withdrawn(visitor, stack):
+    company = Company(stack)
+    add_rows_for(company, "one", "two")
+    company.admit(role="admin", repos=["one"])
+    page = visitor.sign_in(company, "/settings/sign-in")
+    visitor.press("Edit")
+    page.get_by_label("two").check()
+    admission = company.admit(role="read", repos=["one"])
+    visitor.press("Save")
+    expect(page.locator("tbody td")).to_contain_text([company.group, "read", "one, two"])
+
+    visitor.press("Edit")
+    page.get_by_label("two").uncheck()
+    company.delete(f"/api/admissions/{admission['id']}")
+    visitor.press("Save")
+    expect(page.locator("dialog").get_by_role("alert")).to_contain_text("Someone has changed this")
+    assert company.get("/api/admissions")["admissions"] == []

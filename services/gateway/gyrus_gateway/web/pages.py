@@ -21,6 +21,7 @@ STATIC = Path(__file__).with_name("static")
 PATHS = (
     *("/", "/sign-in", "/ask", "/search", "/source", "/symbol", "/commit", "/timeline", "/changes"),
     *("/reports", "/reports/{report}", "/repos", "/repos/{repo}", "/settings/{section}"),
+    "/organisations/{organisation}",
     *("/memory", "/memory/{section}", "/memory/notes/{note}"),
     *("/sign-in/callback", "/sign-in/link", "/consent", "/device"),
 )

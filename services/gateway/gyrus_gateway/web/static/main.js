@@ -4,16 +4,20 @@ import { whenSessionEnds } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { startRouter, url } from "./lib/router.js";
 import { loadWorkspace } from "./lib/workspace.js";
+import { accountPage } from "./pages/account.js";
+import { admissionsPage } from "./pages/admissions.js";
 import { agentsPage } from "./pages/agents.js";
 import { askPage } from "./pages/ask.js";
 import { auditPage } from "./pages/audit.js";
 import { changesPage } from "./pages/changes.js";
 import { commitPage } from "./pages/commit.js";
 import { consentPage, devicePage } from "./pages/consent.js";
+import { gitAccessPage } from "./pages/git-access.js";
 import { graphPage } from "./pages/graph.js";
 import { keysPage } from "./pages/keys.js";
 import { memoryPage } from "./pages/memory.js";
 import { notePage } from "./pages/note.js";
+import { organisationPage } from "./pages/organisation.js";
 import { repoPage } from "./pages/repo.js";
 import { reportPage } from "./pages/report.js";
 import { reportsPage } from "./pages/reports.js";
@@ -46,9 +50,13 @@ const ROUTES = [
   ["/memory/notes/:id", notePage, "memory"],
   ["/repos", reposPage, "repos"],
   ["/repos/:name", repoPage, "repos"],
+  ["/organisations/:name", organisationPage, "repos"],
   ["/settings/agents", agentsPage, "settings"],
+  ["/settings/account", accountPage, "settings"],
   ["/settings/usage", usagePage, "settings"],
   ["/settings/keys", keysPage, "settings"],
+  ["/settings/sign-in", admissionsPage, "settings"],
+  ["/settings/git", gitAccessPage, "settings"],
   ["/settings/audit", auditPage, "settings"],
 ];
 

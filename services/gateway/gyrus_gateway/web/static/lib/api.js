@@ -1,5 +1,6 @@
 // The gateway's routes. The session's cookie goes along by itself; its other half, the proof, is sent from here.
 
+import { forPages } from "./advice.js";
 import { url } from "./router.js";
 
 const PROOF = "gyrus.proof";
@@ -9,8 +10,10 @@ let onSessionEnd = () => {};
 
 export class ApiError extends Error {
   constructor(status, message, requestId) {
-    super(message);
-    Object.assign(this, { status, requestId });
+    super(forPages(message));
+    // The field with which the gateway would take the request after all.
+    const override = /use `(force|reinstate)` \(--\1\)/.exec(message)?.[1];
+    Object.assign(this, { status, requestId, override });
   }
 }
 

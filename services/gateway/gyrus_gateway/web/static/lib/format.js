@@ -33,8 +33,9 @@ export function ago(date) {
   return unit ? RELATIVE.format(Math.round(distance / AGES[unit]), unit) : distance > 5 ? "shortly" : "just now";
 }
 
-/** "a, b" as a list. */
-export function listed(text) {
+/** "a, b" as a list. An item may hold a comma, so the list that was `shown` stays as it is if its text does. */
+export function listed(text, shown = []) {
+  if (text === shown.join(", ")) return shown;
   return text
     .split(/[,\n]/)
     .map((item) => item.trim())

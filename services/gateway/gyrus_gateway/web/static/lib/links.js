@@ -8,5 +8,6 @@ export const toSource = (repo, at, file, line, end) =>
 export const toSymbol = (repo, key, at) => url("/symbol", { repo, key, at });
 export const toCommit = (repo, commit) => url("/commit", { repo, at: commit });
 export const toRepo = (name) => route`/repos/${name}`;
+export const toOrganisation = (name) => route`/organisations/${name}`;
 export const toReport = (id) => route`/reports/${id}`;
 export const toNote = (id) => route`/memory/notes/${id}`;

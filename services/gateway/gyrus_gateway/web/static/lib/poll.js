@@ -1,3 +1,6 @@
+import { fill, h } from "./dom.js";
+
+export const FIRST_PAUSE = 500;
 const SLOWEST = 30_000;
 
 /**
@@ -18,4 +21,17 @@ export async function poll(signal, milliseconds, step) {
       pause *= 2;
     }
   }
+}
+
+/** Draws what `load` gives, and draws it again whenever that differs, for as long as it `isChanging`. */
+export async function follow(page, { load, draw, isChanging }) {
+  const node = h("div.stack");
+  let drawn;
+  async function step() {
+    const loaded = await load();
+    if (drawn !== (drawn = JSON.stringify(loaded))) fill(node, draw(loaded));
+    return isChanging(loaded);
+  }
+  if (await step()) poll(page.signal, FIRST_PAUSE, step);
+  return node;
 }

@@ -1,7 +1,7 @@
 // What one commit did.
 
 import { h, joined } from "../lib/dom.js";
-import { bytes, moment, subject, words } from "../lib/format.js";
+import { bytes, moment, short, subject, words } from "../lib/format.js";
 import { toSource } from "../lib/links.js";
 import { url } from "../lib/router.js";
 import { currentRepo } from "../lib/workspace.js";
@@ -18,6 +18,9 @@ export async function commitPage(page) {
   const at = page.query.at ?? (await page.api.get("/api/refs", { repo, limit: 1 })).commit;
   const facts = await page.api.get(`/api/commit/${encodeURIComponent(at)}`, { repo, diffs: true, ...window });
   const { commit, message, author, date, parents, files, totals } = facts;
+  const { commits: indexed } = await page.api.post("/api/known-commits", { repo, commits: parents });
+  const parentLink = (parent) =>
+    indexed.includes(parent) ? commitLink(repo, parent) : h("span", h("span.hash", short(parent)), " (not indexed)");
   // One that moved and was edited is in both lists.
   const changes = [...facts.new, ...facts.updated, ...facts.moved.filter((each) => !each.edited), ...facts.obsoleted];
   changes.sort((a, b) => a.file.localeCompare(b.file));
@@ -26,7 +29,7 @@ export async function commitPage(page) {
   page.title = subject(message);
   return [
     header(subject(message), {
-      above: h("a", { href: url("/timeline", { repo }) }, `${repo} timeline`),
+      above: h("a", { href: url("/timeline", { repo, top: commit }) }, `${repo} timeline`),
       below: [
         h("span", author),
         h("span", moment(date)),
@@ -36,7 +39,7 @@ export async function commitPage(page) {
             "span",
             parents.length > 1 ? "merges " : "after ",
             joined(
-              parents.map((parent) => commitLink(repo, parent)),
+              parents.map(parentLink),
               " and ",
             ),
           ),

@@ -2,42 +2,38 @@
 
 import { api, route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { day, dollars, listed, number } from "../lib/format.js";
-import { refresh } from "../lib/router.js";
-import { may, workspace } from "../lib/workspace.js";
-import { button, checkFilter, copyable, field, input, pager, paging, select, textFilter } from "../ui/controls.js";
+import { editsOf } from "../lib/edits.js";
+import { day, dollars, number } from "../lib/format.js";
+import { refresh, url } from "../lib/router.js";
+import { loadRepos, may, workspace } from "../lib/workspace.js";
+import { button, checkFilter, copyable, field, input, pager, paging, textFilter } from "../ui/controls.js";
 import { confirmDialog, dialog, formDialog } from "../ui/dialogs.js";
+import { grantFields, grantsText } from "../ui/grants.js";
 import { icon } from "../ui/icons.js";
 import { badge, section, table, when } from "../ui/parts.js";
 import { adminsOnly, settingsHeader } from "../ui/settings.js";
 import { empty } from "../ui/states.js";
 
-const ROLES = {
-  read: "Read: ask and look",
-  write: "Write: also notes, reports, indexing",
-  admin: "Admin: also keys and removal",
-};
-
 export async function keysPage(page) {
   if (!may("admin")) return adminsOnly(page);
   const [window, { member, inactive }] = [paging(page, 50), page.query];
-  const [{ keys, total }, members] = await Promise.all([
+  const [{ keys, total }, { members }] = await Promise.all([
     page.api.get("/api/keys", { member, inactive, ...window }),
     page.api.get("/api/members", { limit: 1000 }),
   ]);
-  const present = members.members.filter(({ removed_at }) => !removed_at);
+  const shown = members.filter(({ removed_at }) => inactive || !removed_at);
   return [
-    settingsHeader(page, button([icon("plus"), "New key"], newKey, "primary")),
+    settingsHeader(page, button([icon("plus"), "New key"], () => newKey(""), "primary")),
     h(
       "div.row",
       textFilter(page, "member", "A member's name"),
-      checkFilter(page, "inactive", "Expired and revoked too"),
+      checkFilter(page, "inactive", "Expired, revoked and removed too"),
     ),
     total
       ? table(["Member", "Role", "Repositories", "Limits", "Last used", ">"], keys.map(keyRow))
       : empty("settings", "No such keys", "Give a member's whole name, or clear the filter."),
     pager(window, total),
-    section("Members", present.length, table(["Name", ">Active keys", ">Last seen", ">"], present.map(memberRow))),
+    section("Members", shown.length, table(["Name", ">Active keys", ">Last seen", ">"], shown.map(memberRow))),
   ];
 }
 
@@ -52,117 +48,105 @@ function keyRow(key) {
   ];
   const consequence = `It stops at once, and for good.${isOwn ? " You are signed in with it, and will be signed out." : ""}`;
   const revoke = () =>
-    confirmDialog(`Revoke this key of ${member}?`, consequence, "Revoke", () =>
-      api.delete(`/api/keys/${id}`).then(refresh),
+    confirmDialog(`Revoke this key of ${member}?`, consequence, "Revoke", ({ force }) =>
+      api.delete(`/api/keys/${id}`, { force }),
     );
   return [
     [
-      h("div.row", h("strong", member), isOwn && badge("this session", "accent")),
+      h("div.row", h("strong", member), key.is_sign_in && badge("signs in"), isOwn && badge("this session", "accent")),
       h("div.hint", [`Key ${id}`, label, prefix && `${prefix}…`].filter(Boolean).join(" · ")),
     ],
     state === "active" ? badge(role) : badge(state, "bad"),
-    repos === null ? "All" : repos.join(", ") || "None",
+    grantsText(repos),
     limits.filter(Boolean).join(", ") || h("span.muted", "None"),
     last_used_at ? when(last_used_at) : h("span.muted", "Never"),
     state !== "revoked" && [button("Edit", () => editKey(key), "quiet small"), button("Revoke", revoke, "quiet small")],
   ];
 }
 
-function memberRow({ name, keys, last_used_at }) {
+function memberRow({ name, keys, last_used_at, removed_at }) {
   const consequence = "All of their keys are revoked. The notes that they shared stay.";
   const remove = () =>
-    confirmDialog(`Remove ${name}?`, consequence, "Remove", () =>
-      api.delete(route`/api/members/${name}`).then(refresh),
+    confirmDialog(`Remove ${name}?`, consequence, "Remove", ({ force }) =>
+      api.delete(route`/api/members/${name}`, { force }),
     );
   return [
-    name,
+    h("div.row", name, removed_at && badge("removed")),
     number(keys),
     last_used_at ? when(last_used_at) : h("span.muted", "Never"),
-    name !== workspace.me.member && button("Remove", remove, "quiet small"),
+    removed_at
+      ? button("Give a key again", () => newKey(name), "quiet small")
+      : name !== workspace.me.member && button("Remove", remove, "quiet small"),
   ];
 }
 
+/** As a date field holds it, in the browser's time zone. */
+function localDay(moment) {
+  const date = new Date(moment);
+  return new Date(date - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+/** `read(values)` gives a key's terms. An admission decides the rights and the expiry of a sign-in key. */
 function termFields(key) {
-  const reach = select("reach", { all: "Every repository", some: "Only these" }, { value: key.repos ? "some" : "all" });
-  const names = input("repos", {
-    value: key.repos?.join(", ") ?? "",
-    placeholder: workspace.repos
-      .slice(0, 2)
-      .map(({ name }) => name)
-      .join(", "),
-  });
-  names.addEventListener("input", () => (reach.value = "some"));
-  return [
-    field("Role", select("role", ROLES, { value: key.role })),
+  const grants = !key.is_sign_in && grantFields(key);
+  const lastDay = key.expires_at ? localDay(key.expires_at) : "";
+  const amount = (name, attributes) => input(name, { type: "number", value: key[name], ...attributes });
+  const nodes = [
+    grants ? grants.nodes : h("p.hint", "Its role and repositories are those that its member is admitted with."),
     h(
       "div.pair",
-      field("Grants", reach),
-      field("Repositories", names),
       field("Label", input("label", { value: key.label, maxlength: 100, placeholder: "laptop, CI" })),
-      field("Expires at the end of", input("expires_at", { type: "date", value: key.expires_at?.slice(0, 10) })),
-      field(
-        "US dollars a month",
-        input("monthly_cap", { type: "number", min: 0, step: "any", value: key.monthly_cap, placeholder: "No cap" }),
-      ),
-      field(
-        "Requests a minute",
-        input("requests_per_minute", {
-          type: "number",
-          min: 1,
-          value: key.requests_per_minute,
-          placeholder: "The default",
-        }),
-      ),
+      grants && field("Expires at the end of", input("expires_at", { type: "date", value: lastDay })),
+      field("US dollars a month", amount("monthly_cap", { min: 0, step: "any", placeholder: "No cap" })),
+      field("Requests a minute", amount("requests_per_minute", { min: 1, placeholder: "The default" })),
     ),
   ];
-}
-
-/** An expiry whose day is left alone keeps its hour. */
-function terms({ role, label, reach, repos, expires_at, monthly_cap, requests_per_minute }, key) {
-  return {
-    role,
-    label,
-    repos: reach === "all" ? null : listed(repos),
-    expires_at: expires_at
-      ? key.expires_at?.startsWith(expires_at)
-        ? key.expires_at
-        : `${expires_at}T23:59:59Z`
-      : null,
-    monthly_cap: monthly_cap ? Number(monthly_cap) : null,
-    requests_per_minute: requests_per_minute ? Number(requests_per_minute) : null,
-  };
-}
-
-function newKey() {
-  const start = { ...workspace.me.key, role: "read", label: "", monthly_cap: null }; // no key may reach further than its maker's
-  const member = field(
-    "Member",
-    input("member", { required: true, placeholder: "A login or an address" }),
-    "A new name adds a member.",
-  );
-  async function submit(values) {
-    const made = await api.post("/api/keys", { member: values.member.trim(), ...terms(values, start) });
-    await refresh();
-    dialog(
-      `A key for ${made.member}`,
-      h(
-        "div.stack",
-        copyable(made.key, "Copy the key"),
-        h("p.hint", "It is shown this once. Pass it on by a safe way."),
-      ),
-    );
+  function read({ label, expires_at = lastDay, monthly_cap, requests_per_minute }) {
+    const rights = grants && grants.read();
+    if (rights.repos?.length === 0 && key.repos?.length !== 0)
+      throw new Error("Tick a repository: without one, the key would see no code.");
+    const end = expires_at ? new Date(`${expires_at}T23:59:59`).toISOString() : null;
+    return {
+      ...rights,
+      label,
+      expires_at: expires_at === lastDay ? key.expires_at : end,
+      monthly_cap: monthly_cap ? Number(monthly_cap) : null,
+      requests_per_minute: requests_per_minute ? Number(requests_per_minute) : null,
+    };
   }
-  formDialog("New key", [member, termFields(start)], { action: "Make the key", submit });
+  return { nodes, read };
 }
 
-/** The page may be old, so it sends only what was edited, and the server checks that nobody else has changed that. */
-function editKey(key) {
-  async function submit(values) {
-    const isEdited = ([name, value]) => JSON.stringify(value) !== JSON.stringify(key[name]);
-    const edits = Object.entries(terms(values, key)).filter(isEdited);
-    const expected = Object.fromEntries(edits.map(([name]) => [name, key[name]]));
-    await api.patch(`/api/keys/${key.id}`, { ...Object.fromEntries(edits), expected });
-    await refresh();
+async function newKey(name) {
+  await loadRepos();
+  // No key may reach further than its maker's.
+  const terms = termFields({ ...workspace.me.key, role: "read", label: "", monthly_cap: null, is_sign_in: false });
+  const box = input("member", { value: name, required: true, placeholder: "A login or an address" });
+  formDialog("New key", [field("Member", box, "A new name adds a member."), terms.nodes], {
+    action: "Make the key",
+    submit: (values) =>
+      api.post("/api/keys", {
+        member: values.member.trim(),
+        reinstate: Boolean(values.reinstate),
+        ...terms.read(values),
+      }),
+    async done({ member, key }) {
+      await refresh();
+      const advice = h("p.hint", "It is shown this once. Pass it on by a safe way.");
+      dialog(`A key for ${member}`, h("div.stack", copyable(key, "Copy the key"), advice));
+    },
+  });
+}
+
+async function editKey(key) {
+  await loadRepos();
+  const terms = termFields(key);
+  function submit(values) {
+    const edits = editsOf(key, terms.read(values));
+    const expected = Object.fromEntries(Object.keys(edits).map((name) => [name, key[name]]));
+    return api.patch(url(`/api/keys/${key.id}`, { force: values.force }), { ...edits, expected });
   }
-  formDialog(`Key ${key.id} of ${key.member}`, termFields(key), { action: "Save", submit });
+  // The pages offer what this session's key allows, so they start anew when that changes.
+  const done = key.id === workspace.me.key.id ? () => location.reload() : refresh;
+  formDialog(`Key ${key.id} of ${key.member}`, terms.nodes, { action: "Save", submit, done });
 }

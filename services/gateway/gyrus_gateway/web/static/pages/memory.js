@@ -1,10 +1,12 @@
 // The team's notes: by tier, or as a search finds them.
 
+import { route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { capital, count, number } from "../lib/format.js";
 import { here, refine, url } from "../lib/router.js";
 import { may } from "../lib/workspace.js";
 import { checkFilter, pager, paging, textFilter } from "../ui/controls.js";
+import { dispute } from "../ui/disputes.js";
 import { loadScopes, memoryHeader, noteCard } from "../ui/notes.js";
 import { section } from "../ui/parts.js";
 import { repoPicker } from "../ui/pickers.js";
@@ -24,7 +26,7 @@ export async function memoryPage(page) {
     "div.row",
     textFilter(page, "q", "Search the notes, by words or by meaning", "grow"),
     repoPicker(repo, (name) => refine({ repo: name }), { orAll: true }),
-    !q && [checkFilter(page, "stale", "Stale"), checkFilter(page, "pinned", "Pinned")],
+    !q && [checkFilter(page, "stale", "Stale"), checkFilter(page, "disputed", "Disputed"), checkFilter(page, "pinned", "Pinned")],
     !q &&
       tag &&
       h("a.badge.accent", { href: here({ tag: null }), "aria-label": "Remove the tag's filter" }, `${tag} ×`),
@@ -49,8 +51,8 @@ async function found(page) {
 }
 
 async function browsed(page) {
-  const { repo, tier, stale, pinned, tag, scope = "" } = page.query;
-  const [window, filters] = [paging(page, 30), { repo, stale, pinned, tag }];
+  const { repo, tier, stale, disputed, pinned, tag, scope = "" } = page.query;
+  const [window, filters] = [paging(page, 30), { repo, stale, disputed, pinned, tag }];
   // The default scope's name is empty, and url() would leave it out, which means every scope.
   const list = (what, query) =>
     page.api.get(`${url(`/api/memories${what}`, query)}&scope=${encodeURIComponent(scope)}`);
@@ -85,12 +87,22 @@ async function browsed(page) {
     reply.total
       ? h(
           "div.stack.tight",
-          reply.memories.map((note) => noteCard(note, { page })),
+          disputed ? await disputesAmong(page, reply.memories) : reply.memories.map((note) => noteCard(note, { page })),
         )
       : none,
     pager(window, reply.total),
     months && summaries(months.summaries),
   ];
+}
+
+/** Each pair once. A rival that is not on this page is fetched. */
+async function disputesAmong(page, notes) {
+  const known = new Map(notes.map((note) => [note.id, note]));
+  const pairs = notes.flatMap((note, place) =>
+    note.disputed_by.filter((id) => !notes.slice(0, place).some((earlier) => earlier.id === id)).map((id) => [note, id]),
+  );
+  const shown = async ([note, id]) => dispute(note, known.get(id) ?? (await page.api.get(route`/api/memories/${id}`)));
+  return Promise.all(pairs.map(shown));
 }
 
 function summaries(months) {

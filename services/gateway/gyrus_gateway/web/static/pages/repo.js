@@ -1,37 +1,62 @@
 // One repository: its indexing jobs, its freshness, and how its files are covered.
 
 import { api, route } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { bytes, number, percent } from "../lib/format.js";
-import { poll } from "../lib/poll.js";
+import { toOrganisation } from "../lib/links.js";
+import { follow } from "../lib/poll.js";
 import { here, refresh, url } from "../lib/router.js";
 import { may } from "../lib/workspace.js";
 import { button } from "../ui/controls.js";
 import { STAGES, freshness, indexState, jobProgress } from "../ui/indexing.js";
 import { badge, commitLink, facts, header, meter, section, stat, table, when } from "../ui/parts.js";
 import { removeRepo } from "../ui/removal.js";
-import { setUpWebhook } from "../ui/repo-forms.js";
-import { notice, region, sentence, toast } from "../ui/states.js";
+import { editRepo, makeVectors } from "../ui/repo-forms.js";
+import { editStandingReview, termsText } from "../ui/review-terms.js";
+import { explanation, notice, region, toast, warnings } from "../ui/states.js";
+import { lastDelivery, webhookButtons } from "../ui/webhooks.js";
 
 const JOB_TONES = { done: "good", running: "accent", failed: "bad", cancelled: "warn" };
-const NO_VECTORS = "It has no vectors, so questions match by words alone. `gyrus index --embed-only` adds them.";
 const TREATMENTS = { symbols: ["By symbol", "good"], whole: ["Stored whole", "accent"], skipped: ["Skipped", ""] };
 
 export async function repoPage(page) {
   const address = route`/api/repos/${page.params.name}`;
-  const top = h("div.stack");
-  let repo;
-  async function draw() {
-    fill(top, overview((repo = await page.api.get(address)), address));
-    return repo.pending > 0;
+  let [repo, organisation, pushes] = [];
+  async function load() {
+    const before = repo;
+    [repo, pushes] = await Promise.all([page.api.get(address), pushes ?? pushReview(page, address)]);
+    // Unlike the repository's status, each look at its organisation is an entry in the audit log.
+    if (repo.organisation && repo.checked_at !== before?.checked_at)
+      organisation = await page.api.get(route`/api/organisations/${repo.organisation}`).catch(() => null);
+    return { repo, organisation, pushes };
   }
-  if (await draw()) poll(page.signal, 1000, draw);
+  // A push may come at any time.
+  const top = await follow(page, { load, draw: (loaded) => overview(loaded, address), isChanging: () => true });
   page.title = repo.name;
   return [top, section("Coverage", null, coverage(page, repo))];
 }
 
-function overview(repo, address) {
-  const { name, source, commit, jobs, pending, check_error, webhook_path, webhook_delivered_at } = repo;
+/** The rest of the page does not need the review service. */
+function pushReview(page, address) {
+  return page.api.get(`${address}/push-review`).catch(() => null);
+}
+
+function webhook(repo, organisation, address) {
+  const isServed = !repo.webhook_path && repo.organisation && organisation?.webhook_path;
+  if (isServed)
+    return [h("a", { href: toOrganisation(organisation.name) }, `That of ${organisation.name}`), ", ", lastDelivery(organisation)];
+  const state = repo.webhook_path ? ["Set, ", lastDelivery(repo)] : "None; it is polled";
+  return h("div.row", h("span", state), may("admin") && webhookButtons(address, repo));
+}
+
+function pushTerms(pushes, address) {
+  const texts = { title: "Push review", label: "Review the commits of each push" };
+  const edit = () => editStandingReview(`${address}/push-review`, pushes, texts);
+  return h("div.row", h("span", termsText(pushes)), may("write") && button("Change", edit, "quiet small"));
+}
+
+function overview({ repo, organisation, pushes }, address) {
+  const { name, source, commit, jobs, pending, check_error } = repo;
   const act = (verb) => () => api.post(`${address}/${verb}`).then(refresh);
   const update = async () => {
     await api.post("/api/repos", { source, name, keep_scope: true });
@@ -47,31 +72,22 @@ function overview(repo, address) {
     !pending && button("Update now", update),
     may("write") && pending > 0 && button("Cancel indexing", act("cancel")),
     may("write") && isHalted && button("Retry", act("retry"), "primary"),
+    may("write") && button("Edit", () => editRepo(repo)),
     may("admin") && button("Remove", () => removeRepo(name), "quiet"),
   ];
-  const hook = webhook_path
-    ? webhook_delivered_at
-      ? ["Last delivery ", when(webhook_delivered_at)]
-      : "No delivery yet"
-    : "None; it is polled";
   const details = facts([
     ["Default branch", repo.default_branch],
     ["Latest commit", commit && commitLink(name, commit)],
     ["Commits", number(repo.commits)],
     ["Last checked", freshness(repo)],
     ["Last fetched", repo.fetched_at && when(repo.fetched_at)],
-    ["Organisation", repo.organisation],
+    ["Organisation", repo.organisation && h("a", { href: toOrganisation(repo.organisation) }, repo.organisation)],
     ["Worker pool", repo.pool],
     ["Providers", repo.local_only && "Sent to none"],
-    [
-      "Webhook",
-      h(
-        "div.row",
-        h("span", hook),
-        may("admin") &&
-          button(webhook_path ? "New secret" : "Set up", () => setUpWebhook(address, webhook_path), "small"),
-      ),
-    ],
+    ["Only", repo.include.join(", ")],
+    ["Not", repo.exclude.join(", ")],
+    ["Webhook", webhook(repo, organisation, address)],
+    ["Push review", pushes && pushTerms(pushes, address)],
   ]);
   return [
     header(name, {
@@ -79,7 +95,8 @@ function overview(repo, address) {
       below: [!pending && indexState(repo), h("span", source)],
       actions,
     }),
-    check_error && notice("warn", "The last look for new commits failed. ", sentence(check_error)),
+    check_error && notice("warn", "The last look for new commits failed. ", explanation(check_error)),
+    warnings(pushes?.warnings),
     h(
       "div.pair",
       section(
@@ -87,17 +104,27 @@ function overview(repo, address) {
         null,
         h(
           "div.card.list",
-          jobs.map(jobRow),
-          !jobs.some(({ stage }) => stage === "vectors") && !pending && h("p.item.hint", sentence(NO_VECTORS)),
+          jobs.map((job) => jobRow(job, address)),
+          commit && !pending && vectorsRow(repo),
         ),
       ),
-      section("Freshness", null, h("div.card.padded", details)),
+      section("Details", null, h("div.card.padded", details)),
     ),
   ];
 }
 
-function jobRow(job) {
+function vectorsRow(repo) {
+  return h(
+    "div.item.row",
+    h("p.hint.grow", repo.embed ? "A new embedder needs new vectors." : "It has no vectors, so questions match by words alone."),
+    may("write") && button("Make vectors", () => makeVectors(repo), "small"),
+  );
+}
+
+function jobRow(job, address) {
   const { stage, state, done, total, error } = job;
+  const verb = { queued: "Cancel", running: "Cancel", failed: "Retry", cancelled: "Retry" }[state];
+  const act = () => api.post(`${address}/${verb.toLowerCase()}`, { stage }).then(refresh);
   return h(
     "div.item.progress",
     h(
@@ -105,9 +132,10 @@ function jobRow(job) {
       h("span.grow", STAGES[stage]),
       state !== "done" && total > 0 && h("span.hint", jobProgress(job)),
       badge(state, JOB_TONES[state]),
+      verb && may("write") && button(verb, act, "quiet small", { "aria-label": `${verb}: ${STAGES[stage]}` }),
     ),
     state !== "done" && meter(done / total, STAGES[stage]),
-    error && notice("bad", sentence(error)),
+    error && notice("bad", explanation(error)),
   );
 }
 

@@ -3,14 +3,16 @@
 import { api, route } from "../lib/api.js";
 import { fill, h, joined } from "../lib/dom.js";
 import { count, day, dollars, number, subject, words } from "../lib/format.js";
-import { poll } from "../lib/poll.js";
+import { toRepo } from "../lib/links.js";
+import { FIRST_PAUSE, poll } from "../lib/poll.js";
 import { go, here, refresh, remember, url } from "../lib/router.js";
 import { may } from "../lib/workspace.js";
-import { button, checkFilter, field, input, pager, paging, selectFilter, textFilter } from "../ui/controls.js";
+import { button, checkFilter, download, field, input, pager, paging, selectFilter, textFilter } from "../ui/controls.js";
 import { confirmDialog, dialog, formDialog } from "../ui/dialogs.js";
-import { badge, commitLink, disclosure, header, meter, stat, when } from "../ui/parts.js";
-import { empty, notice, region, sentence, warnings } from "../ui/states.js";
-import { VERDICTS, changeRow, riskGauge, ruleBadges, signalList, statusBadge, verdictBadge } from "../ui/verdicts.js";
+import { findingSections } from "../ui/findings.js";
+import { badge, commitLink, disclosure, header, meter, section, stat, when } from "../ui/parts.js";
+import { empty, explanation, notice, region, warnings } from "../ui/states.js";
+import { VERDICTS, changeRow, pullRequestLink, riskGauge, ruleBadges, signalList, statusBadge, verdictBadge } from "../ui/verdicts.js";
 import { shortRange } from "./reports.js";
 
 const STAGES = {
@@ -27,15 +29,18 @@ export async function reportPage(page) {
   const address = route`/api/reports/${page.params.id}`;
   let report = await page.api.get(address);
   const top = h("div.stack", overview(report, address));
+  const findings = h("div.stack", findingSections(page, report));
   const commits = region(page, (reader) => commitRows(reader, page, report, address));
-  if (report.status === "running") {
-    poll(page.signal, 1500, async () => {
+  // Calls that were under way finish after a stop, and someone else may resume it.
+  if (report.status !== "done") {
+    poll(page.signal, FIRST_PAUSE, async () => {
       const [before, now] = [report, (report = await page.api.get(address))];
       if (JSON.stringify(before) === JSON.stringify(now)) return true;
       fill(top, overview(now, address));
+      if (JSON.stringify(before.findings) !== JSON.stringify(now.findings)) fill(findings, findingSections(page, now));
       // The list holds still under someone who is reading in it, until the end.
       if (now.status !== "running" || !commits.querySelector("details[open]")) await commits.reload();
-      return now.status === "running";
+      return now.status !== "done";
     });
   }
   page.title = `Report on ${shortRange(report.range)}`;
@@ -59,17 +64,20 @@ export async function reportPage(page) {
         `${page.query.rule} ×`,
       ),
   );
-  return [top, filters, commits];
+  return [top, findings, section("Commits, riskiest first", null, filters, commits)];
 }
 
 function overview(report, address) {
   const { repo, range, status, problem, progress, spend, cap, models, verdicts } = report;
   const isPaid = Object.keys(models).length > 0;
+  const [isRunning, stage] = [status === "running", STAGES[progress.stage] ?? "Starting"];
   const below = [
     statusBadge(status),
-    h("span", repo),
+    h("a", { href: toRepo(repo) }, repo),
+    report.pull_request && pullRequestLink(report.pull_request),
+    report.pushed_ref && h("span", `a push to ${report.pushed_ref}`),
     h("span", "started ", when(report.created_at)),
-    h("span", isPaid ? Object.values(models).join(" and ") : "signals only"),
+    h("span", isPaid ? Object.values(models).join(" and ") : "no model"),
   ];
   const tally = Object.keys(VERDICTS).filter((verdict) => verdicts[verdict]);
   return [
@@ -78,18 +86,18 @@ function overview(report, address) {
       below,
       actions: actions(report, address, isPaid),
     }),
-    status === "running" &&
+    (isRunning || progress.stage) &&
       h(
         "div.card.padded.progress",
         h(
           "div.row",
-          h("span.spinner"),
-          h("span.grow", STAGES[progress.stage] ?? "Starting"),
+          isRunning && h("span.spinner"),
+          h("span.grow", isRunning ? stage : `It got as far as ${stage.toLowerCase()}`),
           progress.total > 0 && h("span.muted", `${number(progress.done)} of ${number(progress.total)}`),
         ),
         meter(progress.done / progress.total, "Progress"),
       ),
-    problem && notice(status === "running" || status === "stopped" ? "info" : "warn", sentence(problem)),
+    problem && notice(status === "running" || status === "stopped" ? "info" : "warn", explanation(problem)),
     warnings(report.warnings),
     h(
       "div.stats",
@@ -118,25 +126,19 @@ function overview(report, address) {
 }
 
 function actions({ report_id, repo, status, cap }, address, isPaid) {
-  const act = (verb, body) => api.post(`${address}/${verb}`, body).then(refresh);
+  const act = (verb) => api.post(`${address}/${verb}`).then(refresh);
   const raiseCap = () => {
     const box = input("cap", { type: "number", min: 0, step: "any", required: true, value: 2 * cap || 1 });
     const fields = field("Spend at most, in US dollars", box, "For the whole report, with what it has spent.");
     formDialog("Resume the report", fields, {
       action: "Resume",
-      submit: (values) => act("resume", { cap: Number(values.cap) }),
+      submit: (values) => api.post(`${address}/resume`, { cap: Number(values.cap) }),
+      done: refresh,
     });
   };
-  const remove = () =>
-    confirmDialog(
-      "Delete this report?",
-      "Its verdicts go with it. The repository's index stays.",
-      "Delete",
-      async () => {
-        await api.delete(address);
-        await go(url("/reports", { repo }));
-      },
-    );
+  const consequence = "Its verdicts go with it. The repository's index stays.";
+  const leave = () => go(url("/reports", { repo }));
+  const remove = () => confirmDialog("Delete this report?", consequence, "Delete", () => api.delete(address), leave);
   const mayChange = may("write") || !isPaid;
   return [
     mayChange && status === "running" && button("Stop", () => act("stop")),
@@ -149,14 +151,12 @@ function actions({ report_id, repo, status, cap }, address, isPaid) {
 }
 
 function offerExports(id, address) {
-  const download = async (format, extension) => {
-    const href = URL.createObjectURL(await api.file(`${address}/export`, { format }));
-    h("a", { href, download: `review-${id}.${extension}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  const save = async (format, extension) => {
+    download(await api.file(`${address}/export`, { format }), `review-${id}.${extension}`);
     node.close();
   };
   const choices = Object.entries(EXPORTS).map(([format, [label, extension]]) =>
-    button(label, () => download(format, extension)),
+    button(label, () => save(format, extension)),
   );
   const advice = h("p.muted", "Markdown is for people, JSON has every change, and SARIF is for code scanning.");
   const node = dialog("Export the report", h("div.stack", advice, h("div.row", choices)), "sheet");
@@ -232,7 +232,7 @@ function commitRow(page, report, address, reviewed) {
   const body = () =>
     h(
       "div.padded.stack.tight",
-      error && notice("warn", error),
+      error && notice("warn", explanation(error)),
       summary && h("p.written", summary),
       signalList(signals.filter((signal) => !ofChanges.has(JSON.stringify(signal)))),
       changes.length > 0

@@ -5,8 +5,9 @@ import { dollars, number, short } from "../lib/format.js";
 import { toReport } from "../lib/links.js";
 import { poll } from "../lib/poll.js";
 import { refine, url } from "../lib/router.js";
-import { currentRepo } from "../lib/workspace.js";
+import { currentRepo, workspace } from "../lib/workspace.js";
 import { button, pager, paging } from "../ui/controls.js";
+import { findingBadges } from "../ui/findings.js";
 import { badge, header, table, when } from "../ui/parts.js";
 import { repoPicker } from "../ui/pickers.js";
 import { startReport } from "../ui/start-report.js";
@@ -23,7 +24,7 @@ export async function reportsPage(page) {
     const { reports, total } = await page.api.get("/api/reports", { repo: page.query.repo, ...window });
     const timeline = h("a.button", { href: url("/timeline", { repo }) }, "Select a range on the timeline");
     const advice = "A report ranks the commits of a range by risk, and says why. You see its cost before it starts.";
-    const headings = ["Range", "Repository", "Status", ">Commits", ">Flagged", ">Cost", ">Started"];
+    const headings = ["Range", "Repository", "Status", "Findings", ">Commits", ">Flagged", ">Cost", ">Started"];
     fill(
       list,
       total ? table(headings, reports.map(row)) : empty("reports", "No reports yet", advice, timeline),
@@ -35,7 +36,7 @@ export async function reportsPage(page) {
   if (await draw()) poll(page.signal, 3000, draw);
   const actions = [
     repoPicker(page.query.repo, (name) => refine({ repo: name }), { orAll: true }),
-    button("New report", () => startReport({ repo }), "primary"),
+    button("New report", () => startReport({ repo: page.query.repo ?? (workspace.repos.length === 1 ? repo : undefined) }), "primary"),
   ];
   return [header("Reports", { actions }), list];
 }
@@ -45,10 +46,12 @@ function row(report) {
   return [
     [
       h("a.symbol", { href: toReport(report_id) }, shortRange(range)),
+      report.pull_request && h("div.hint", `pull request #${report.pull_request.number}`),
       pushed_ref && h("div.hint", `a push to ${pushed_ref}`),
     ],
     repo,
     statusBadge(status),
+    h("div.row", findingBadges(report.finding_counts)),
     number(total_commits),
     flagged(report),
     dollars(spend.cost),

@@ -1,11 +1,12 @@
 // A repository's commits over time, and the choice of some of them.
 
+import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
-import { refine, remember, rememberFragment, url } from "../lib/router.js";
+import { go, refine, remember, rememberFragment, url } from "../lib/router.js";
 import { currentRepo } from "../lib/workspace.js";
 import { activityChart } from "../ui/activity.js";
-import { commitList } from "../ui/commit-list.js";
+import { PAGE_ROWS, commitList } from "../ui/commit-list.js";
 import { button, textFilter } from "../ui/controls.js";
 import { header } from "../ui/parts.js";
 import { repoPicker, revisionPicker } from "../ui/pickers.js";
@@ -13,16 +14,25 @@ import { startReport } from "../ui/start-report.js";
 import { empty, noRepos, skeleton, toast, warnings } from "../ui/states.js";
 
 const MAX_COMMITS = 10_000; // of one report
-const PAGE_ROWS = 1000;
+const HASHES_AT_ONCE = 1000;
+const ROWS_IN_VIEW = 4; // at the least
 
 export async function timelinePage(page) {
   const [repo, { at, file }] = [await currentRepo(page), page.query];
   page.title = "Timeline";
   if (!repo) return noRepos();
-  const activity = await page.api.get("/api/activity", { repo, at, file });
+  const kept = location.hash.match(/\b[0-9a-f]{40}\b/g);
+  const start = page.query.top ?? kept?.[0];
+  const steps = (query) => page.api.get("/api/timeline", { repo, at, file, ...query });
+  const [activity, newest, found] = await Promise.all([
+    page.api.get("/api/activity", { repo, at, file }),
+    steps({ limit: PAGE_ROWS }),
+    start && steps({ start, limit: 1 }),
+  ]);
+  const hasGrown = newest.commit !== activity.commit || newest.total !== activity.total;
   const startAnew = (changes) => {
     rememberFragment("");
-    refine({ from: null, to: null, row: null, ...changes });
+    refine({ from: null, to: null, top: null, ...changes });
   };
   const head = header("Timeline", {
     below: h("span", count(activity.total, "commit")),
@@ -42,6 +52,7 @@ export async function timelinePage(page) {
   const listed = { repo, at: activity.commit, file };
   let selection = null;
   const list = commitList(page, listed, activity.total, {
+    newest: !hasGrown && newest.commits,
     onRange: (range) => select(range, range && (range.commits ?? hashesOfRows(page, listed, range.rows))),
     onScroll(row) {
       chart.showPosition(row);
@@ -75,10 +86,10 @@ export async function timelinePage(page) {
   }
 
   page.onShown = () => {
-    const [{ from, to, row }, kept] = [page.query, location.hash.match(/\b[0-9a-f]{40}\b/g)];
+    const { from, to } = page.query;
     if (kept) select({ from, to }, kept);
     else selectRange(to && { from, to });
-    list.scrollToRow(Number(row) || 0);
+    list.scrollToRow(page.query.top || found?.offset > ROWS_IN_VIEW ? found.offset : 0);
   };
   return [head, warnings(activity.warnings), chart.node, h("div.card", bar, list.node)];
 }
@@ -89,8 +100,8 @@ const hashesOfRange = (page, listed, { from, to }) =>
 
 async function fetchHashes(page, query, start, end) {
   const hashes = [];
-  for (let offset = start; offset < end; offset += PAGE_ROWS) {
-    const limit = Math.min(PAGE_ROWS, end - offset);
+  for (let offset = start; offset < end; offset += HASHES_AT_ONCE) {
+    const limit = Math.min(HASHES_AT_ONCE, end - offset);
     const { commits, total } = await page.api.get("/api/timeline", { ...query, offset, limit });
     end = Math.min(end, total);
     if (end - start > MAX_COMMITS) throw new Error(`Select at most ${number(MAX_COMMITS)} commits.`);
@@ -100,10 +111,15 @@ async function fetchHashes(page, query, start, end) {
 }
 
 function summary(repo, file, { from, to }, commits, clear) {
+  // Where the indexed history is cut, the oldest tick's parent is not there to compare with.
+  async function compare() {
+    const known = from && (await api.post("/api/known-commits", { repo, commits: [from] })).commits.length > 0;
+    await go(url("/changes", { repo, from: known ? from : null, to, file }));
+  }
   return [
     h("strong.grow", count(commits.length, "commit")),
     button("Clear", clear, "quiet small"),
-    to && h("a.button.small", { href: url("/changes", { repo, from, to, file }) }, "Changed symbols"),
+    to && button("Changed symbols", compare, "small"),
     button("Review", () => startReport({ repo, commits }), "primary small"),
   ];
 }

@@ -1,30 +1,41 @@
 // What models have cost, what providers are sent, and the tenant's quotas.
 
-import { h } from "../lib/dom.js";
+import { api } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
 import { capital, count, dollars, number } from "../lib/format.js";
 import { workspace } from "../lib/workspace.js";
-import { selectFilter } from "../ui/controls.js";
+import { button, selectFilter } from "../ui/controls.js";
 import { facts, meter, section, stat, table } from "../ui/parts.js";
 import { settingsHeader } from "../ui/settings.js";
-import { sentence } from "../ui/states.js";
+import { explanation, notice, sentence } from "../ui/states.js";
 
 const MONTH = new Intl.DateTimeFormat("en", { month: "long", year: "numeric", timeZone: "UTC" });
 
 export async function usagePage(page) {
   const usage = await page.api.get("/api/usage", { month: page.query.month });
   const sum = (name) => usage.rows.reduce((total, row) => total + row[name], 0);
-  const headings = ["Key", "Role", "Model", ">Calls", ">Tokens in", ">Tokens out", ">Cost"];
+  const headings = ["Member", "Role", "Model", ">Calls", ">Tokens in", ">Tokens out", ">Cost"];
   return [
     settingsHeader(page, selectFilter(page, "month", "Month", lastMonths())),
     h(
       "div.stats",
       budget("The team's spend", usage.tenant),
       budget("Your key's spend", usage.key),
+      stat("Questions", number(usage.questions.reduce((total, { questions }) => total + questions, 0))),
       stat("Model calls", number(sum("calls"))),
       stat("Tokens", number(sum("input_tokens") + sum("output_tokens"))),
     ),
+    usage.questions.length > 0 &&
+      section(
+        "Questions by member",
+        null,
+        table(
+          ["Member", ">Questions"],
+          usage.questions.map(({ member, questions }) => [member, number(questions)]),
+        ),
+      ),
     section(
-      "By key and model",
+      "Spend by key and model",
       null,
       usage.rows.length
         ? table(headings, usage.rows.map(usageRow))
@@ -51,15 +62,20 @@ function budget(label, { spent, cap }) {
   return stat(label, dollars(spent), h("span.hint", cap === null ? "no cap" : `of ${dollars(cap)}`), used);
 }
 
-function usageRow({ key_id, key_label, role, model, calls, input_tokens, output_tokens, cost }) {
-  const key = key_id === null ? "Background work" : [`Key ${key_id}`, key_label && h("span.muted", ` ${key_label}`)];
+function usageRow({ key_id, key_label, member, role, model, calls, input_tokens, output_tokens, cost }) {
+  const detail = [`Key ${key_id}`, key_label].filter(Boolean).join(" · ");
+  const key = key_id === null ? "Background work" : [h("strong", member), h("div.hint", detail)];
   return [key, role, model, number(calls), number(input_tokens), number(output_tokens), dollars(cost)];
 }
 
 function providers() {
   const item = ({ role, model, host, receives }) =>
     h("div.item", h("strong", `${capital(role)}: ${model}`), h("p.hint", `${host} receives ${receives}.`));
-  if (workspace.providers.length) return h("div.card.list", workspace.providers.map(item));
+  const results = h("div.stack.tight", { "aria-live": "polite" });
+  const result = ({ role, ok, detail }) => notice(ok ? "info" : "bad", `${capital(role)}: `, explanation(detail));
+  const check = async () => fill(results, (await api.post("/api/providers/check")).checks.map(result));
+  if (workspace.providers.length)
+    return [h("div.card.list", workspace.providers.map(item)), h("div", button("Try each one", check, "small")), results];
   return h(
     "p.card.padded.muted",
     sentence("Nothing: no provider is set. An operator adds written answers with `GYRUS_WRITER`."),

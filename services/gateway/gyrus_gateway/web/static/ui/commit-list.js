@@ -9,13 +9,13 @@ import { toast } from "./states.js";
 
 const ROW_HEIGHT = 56;
 const MAX_HEIGHT = 15_000_000; // browsers allow no taller element; past it, a pixel of scrolling moves the rows further
-const PAGE_ROWS = 100;
+export const PAGE_ROWS = 100;
 const SPARE_ROWS = 6;
 const SETTLE_MILLISECONDS = 60; // dragging the scroll bar must not fetch every page on the way
 const SYMBOLS_SHOWN = 3;
 
-export function commitList(page, query, total, { onRange, onScroll }) {
-  const pages = new Map(); // by number: its commits, or null while they are on their way
+export function commitList(page, query, total, { newest, onRange, onScroll }) {
+  const pages = new Map(newest ? [[0, newest]] : []); // by number: its commits, or null while they are on their way
   const rows = new Map(); // by place: its element
   const height = Math.min(total * ROW_HEIGHT, MAX_HEIGHT);
   const canvas = h("div", { role: "list", "aria-label": "Commits", variables: { height: `${height}px` } });
@@ -49,7 +49,7 @@ export function commitList(page, query, total, { onRange, onScroll }) {
     }
     onScroll(topRow);
     clearTimeout(timer);
-    timer = setTimeout(() => settle(topRow, first, last), pages.size ? SETTLE_MILLISECONDS : 0);
+    timer = setTimeout(() => settle(topRow, first, last), SETTLE_MILLISECONDS);
   }
 
   /** In the document's order too, for the Tab key and for screen readers. */
@@ -63,8 +63,8 @@ export function commitList(page, query, total, { onRange, onScroll }) {
 
   function settle(topRow, first, last) {
     if (page.signal.aborted) return;
-    if (new URLSearchParams(location.search).get("row") !== (topRow ? String(topRow) : null))
-      remember({ row: topRow || null });
+    const top = topRow ? commitAt(topRow)?.commit : null;
+    if (top !== undefined && new URLSearchParams(location.search).get("top") !== top) remember({ top });
     for (const wanted of [first, last].map((place) => Math.floor(place / PAGE_ROWS))) {
       if (!pages.has(wanted)) load(wanted);
     }
@@ -88,9 +88,7 @@ export function commitList(page, query, total, { onRange, onScroll }) {
   function tick(place) {
     if (anchor === place) return onRange(null);
     const ends = [Math.min(anchor ?? place, place), Math.max(anchor ?? place, place)];
-    const isOldest = ends[1] === total - 1 && !query.file; // its parent may not be indexed
-    const from = isOldest ? null : commitAt(ends[1]).parents[0];
-    onRange({ from, to: commitAt(ends[0]).commit, rows: ends, commits: loadedBetween(...ends) });
+    onRange({ from: commitAt(ends[1]).parents[0], to: commitAt(ends[0]).commit, rows: ends, commits: loadedBetween(...ends) });
     if (ends[0] === ends[1]) anchor = place;
   }
 

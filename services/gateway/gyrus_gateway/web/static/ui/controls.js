@@ -41,6 +41,12 @@ export function copyable(text, label) {
   return h("div.copyable", h("pre", text), copyButton(text, label));
 }
 
+export function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 export function field(label, control, hint) {
   return h("div.field", h("label", h("span", label), control), hint && h("p.hint", sentence(hint)));
 }

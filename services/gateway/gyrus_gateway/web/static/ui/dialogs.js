@@ -1,8 +1,11 @@
 // Modal dialogs. The browser keeps the focus inside one, closes it on Escape, and gives the focus back.
 
 import { fill, h } from "../lib/dom.js";
-import { iconButton } from "./controls.js";
-import { notice, sentence } from "./states.js";
+import { refresh } from "../lib/router.js";
+import { checkbox, iconButton } from "./controls.js";
+import { notice, sentence, toast } from "./states.js";
+
+const OVERRIDES = { force: "Do it anyway", reinstate: "This is the same person" };
 
 export function dialog(title, content, look = "") {
   const node = h(
@@ -23,12 +26,16 @@ export function dialog(title, content, look = "") {
   return node;
 }
 
-/** `submit` gets the fields' values. If it fails, the dialog stays open with the reason and all that was typed. */
-export function formDialog(title, fields, { action, submit, look = "primary" }) {
-  const problem = h("div", { role: "alert" });
+/**
+ * `submit` gets the fields' values. If it fails, the dialog stays open with the reason and all that was typed.
+ * `done` gets its result, unless the dialog was closed meanwhile: then `undo` does. Without `undo`, a request that is
+ * on its way cannot be cancelled.
+ */
+export function formDialog(title, fields, { action, submit, done, undo, look = "primary" }) {
+  const [problem, override] = [h("div", { role: "alert" }), h("div")];
   const confirm = h("button.button", { class: look }, action);
   const cancel = h("button.button", { type: "button", onclick: () => node.close() }, "Cancel");
-  const form = h("form.stack", { onsubmit }, fields, problem, h("footer", cancel, confirm));
+  const form = h("form.stack", { onsubmit }, fields, problem, override, h("footer", cancel, confirm));
   const node = dialog(title, form);
   // Escape must not lose a text that was typed. Cancel still does.
   let hasText = false;
@@ -38,21 +45,33 @@ export function formDialog(title, fields, { action, submit, look = "primary" }) 
   async function onsubmit(event) {
     event.preventDefault();
     if (confirm.ariaBusy) return;
-    confirm.ariaBusy = "true";
+    [confirm.ariaBusy, cancel.disabled] = ["true", !undo];
+    let result;
     try {
-      await submit(Object.fromEntries(new FormData(form)), form);
-      node.close();
+      result = await submit(Object.fromEntries(new FormData(form)), form);
     } catch (error) {
-      fill(problem, notice("bad", sentence(error.message)));
+      return refuse(error);
     } finally {
-      confirm.ariaBusy = null;
+      [confirm.ariaBusy, cancel.disabled] = [null, false];
     }
+    if (node.open) {
+      node.close();
+      await done?.(result);
+    } else if (undo) await undo(result).catch((error) => toast(`It could not be cancelled. ${error.message}`, "bad"));
+    else if (done) toast(`“${action}” had been sent already, and is done.`);
+  }
+
+  function refuse(error) {
+    if (!node.open) return undo || toast(error.message, "bad");
+    fill(problem, notice("bad", sentence(error.message)));
+    fill(override, error.override && checkbox(error.override, OVERRIDES[error.override]));
+    form.querySelector("footer").scrollIntoView({ block: "nearest" });
   }
   return form;
 }
 
-export function confirmDialog(title, consequence, action, submit) {
-  formDialog(title, h("p", consequence), { action, submit, look: "danger" });
+export function confirmDialog(title, consequence, action, submit, done = refresh) {
+  formDialog(title, h("p", consequence), { action, submit, done, look: "danger" });
 }
 
 export function closeDialogs() {

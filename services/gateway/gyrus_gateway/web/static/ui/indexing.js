@@ -1,8 +1,9 @@
 // How far a repository is indexed, and how fresh it is.
 
 import { h } from "../lib/dom.js";
-import { number } from "../lib/format.js";
-import { badge, meter, when } from "./parts.js";
+import { number, words } from "../lib/format.js";
+import { toRepo } from "../lib/links.js";
+import { badge, meter, table, when } from "./parts.js";
 
 export const STAGES = {
   tip: "Latest commit",
@@ -10,6 +11,7 @@ export const STAGES = {
   vectors: "Vectors",
   old_vectors: "Vectors of old code",
 };
+const LISTINGS = { listed: "good", failed: "bad", rate_limited: "warn" };
 
 export function indexState({ jobs, upstream, commit }) {
   const among = (state) => jobs.find((job) => job.state === state);
@@ -33,4 +35,31 @@ export function jobProgress({ state, done, total }) {
 export function freshness({ checked_at, fetched_at, check_error }) {
   if (check_error) return badge("cannot be checked", "warn");
   return checked_at || fetched_at ? when(checked_at ?? fetched_at) : "not yet";
+}
+
+export function repoTable(repos) {
+  const row = (repo) => [
+    [
+      h("div.row", h("a.title", { href: toRepo(repo.name) }, repo.name), repo.local_only && badge("local only")),
+      h("div.hint", repo.source),
+    ],
+    indexState(repo),
+    number(repo.commits),
+    freshness(repo),
+  ];
+  return table(["Name", "Index", ">Commits", ">Last checked"], repos.map(row));
+}
+
+export function listingState({ state }) {
+  return badge(words(state), LISTINGS[state] ?? "accent");
+}
+
+export function repoCounts({ total, awaited, ...counts }) {
+  const figures = Object.entries(counts).filter(([, n]) => n);
+  return h("span", figures.map(([kind, n]) => `${number(n)} ${kind}`).join(", ") || number(total));
+}
+
+/** Of an organisation. */
+export function isAtWork({ state, repos }) {
+  return state === "queued" || state === "listing" || repos.indexing > 0;
 }

@@ -1,8 +1,10 @@
 // Writing and correcting notes.
 
+import { forPages } from "../lib/advice.js";
 import { api, route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { listed } from "../lib/format.js";
+import { editsOver } from "../lib/edits.js";
+import { listed, percent } from "../lib/format.js";
 import { toNote } from "../lib/links.js";
 import { go, refresh } from "../lib/router.js";
 import { lastRepo, workspace } from "../lib/workspace.js";
@@ -12,6 +14,20 @@ import { toast } from "./states.js";
 
 function textBox(value) {
   return h("textarea", { name: "text", value, rows: 5, required: true, maxlength: 20_000 });
+}
+
+function importanceField(value) {
+  const levels = new Map([
+    [0.5, "Usual"],
+    [0.9, "High"],
+    [0.25, "Low"],
+  ]);
+  if (!levels.has(value)) levels.set(value, percent(value));
+  return field("Importance", select("importance", [...levels], { value }));
+}
+
+function tagsField(tags) {
+  return field("Tags", input("tags", { value: tags.join(", "), placeholder: "build, release" }));
 }
 
 /** With `about`, a symbol's key, the note is tied to that symbol, which `subject` names. */
@@ -27,27 +43,21 @@ export function addNote({ repo, at, about, subject, scope } = {}) {
       "div.pair",
       !about && field("Repository", select("repo", repos, { value: repo ?? lastRepo() ?? "" })),
       field("Who sees it", select("visibility", { "": "The team", private: "Only me" })),
-      field(
-        "Importance",
-        select("importance", [
-          [0.5, "Usual"],
-          [0.9, "High"],
-          [0.25, "Low"],
-        ]),
-      ),
-      field("Tags", input("tags", { placeholder: "build, release" })),
+      importanceField(0.5),
+      tagsField([]),
     ),
     checkbox("pinned", "Pin it, so that it never fades"),
   ];
   async function submit({ text, visibility, importance, tags, pinned, repo: chosen = repo }) {
     const place = { repo: chosen || null, at, about: about && [about], scope, visibility: visibility || null };
     const note = { text, importance: Number(importance), tags: listed(tags), pinned: Boolean(pinned), source: "web" };
-    const { warnings, conflicts } = await api.post("/api/memories", { ...note, ...place });
-    await refresh();
-    const disputed = conflicts.length > 0 && "It may contradict or repeat another note, and both are marked.";
-    toast(["Kept.", disputed, ...warnings].filter(Boolean).join(" "));
+    return api.post("/api/memories", { ...note, ...place });
   }
-  formDialog(about ? `A note on ${subject}` : "Add a note", fields, { action: "Keep the note", submit });
+  async function done({ id, warnings, conflicts }) {
+    await (conflicts.length ? go(toNote(id)) : refresh());
+    toast(["Kept.", ...warnings.map(forPages)].join(" "));
+  }
+  formDialog(about ? `A note on ${subject}` : "Add a note", fields, { action: "Keep the note", submit, done });
 }
 
 export function correctNote({ id, text }) {
@@ -56,11 +66,22 @@ export function correctNote({ id, text }) {
     field("Note", textBox(text), "The old wording stays in the archive, marked as superseded."),
     {
       action: "Keep the correction",
-      async submit(values) {
-        const correction = await api.post(route`/api/memories/${id}/correct`, { text: values.text, source: "web" });
+      submit: (values) => api.post(route`/api/memories/${id}/correct`, { text: values.text, source: "web" }),
+      async done(correction) {
         await (location.pathname === toNote(id) ? go(toNote(correction.id)) : refresh());
         toast("Corrected.");
       },
     },
   );
+}
+
+export function editNote(shown) {
+  const address = route`/api/memories/${shown.id}`;
+  const fields = h("div.pair", importanceField(shown.importance), tagsField(shown.tags));
+  async function submit({ importance, tags }) {
+    const entered = { importance: Number(importance), tags: listed(tags, shown.tags) };
+    const edits = editsOver(await api.get(address), shown, entered);
+    if (Object.keys(edits).length) await api.patch(address, edits);
+  }
+  formDialog("Tags and importance", fields, { action: "Save", submit, done: refresh });
 }

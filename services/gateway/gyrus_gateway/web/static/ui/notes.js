@@ -8,7 +8,9 @@ import { refresh, url } from "../lib/router.js";
 import { may, workspace } from "../lib/workspace.js";
 import { diffBlock } from "./code.js";
 import { button, selectFilter } from "./controls.js";
+import { dialog } from "./dialogs.js";
 import { icon } from "./icons.js";
+import { exportNotes, importNotes } from "./note-files.js";
 import { addNote, correctNote } from "./note-forms.js";
 import { badge, disclosure, header, meter, tabs, when } from "./parts.js";
 import { region, toast } from "./states.js";
@@ -21,6 +23,7 @@ export function memoryHeader(page, current, scopes = []) {
   const named = scopes.filter((each) => each.scope).map((each) => [each.scope, each.scope]);
   const actions = [
     named.length > 0 && selectFilter(page, "scope", "Scope", [["", "Default scope"], ...named]),
+    button("More", () => offerMore(scope)),
     may("write")
       ? button([icon("plus"), "Add a note"], () => addNote({ repo, scope }), "primary")
       : h("span.hint", "Your key reads notes, and cannot write them."),
@@ -33,6 +36,27 @@ export function memoryHeader(page, current, scopes = []) {
       Object.entries(views).map(([label, path]) => [label, url(path, { scope, repo }), label === current]),
     ),
   ];
+}
+
+function offerMore(scope) {
+  async function consolidate() {
+    const { finished } = await api.post("/api/memories/consolidate", { scope });
+    await refresh();
+    toast(finished ? "The notes are consolidated." : "Some work is left for the next pass.");
+  }
+  const choice = (label, effect, act) => h("div.item.row", h("p.grow", effect), button(label, act, "small"));
+  function importing() {
+    node.close();
+    importNotes();
+  }
+  const choices = [
+    choice("Export", "Save all the notes that you see, as JSON.", exportNotes),
+    may("write") && [
+      choice("Import", "Restore an export, or add many notes.", importing),
+      choice("Consolidate", "Merge, link and archive now, not when it is due.", consolidate),
+    ],
+  ];
+  const node = dialog("Memory", h("div.card.list", choices), "sheet");
 }
 
 export async function loadScopes(page) {
@@ -82,7 +106,8 @@ export function noteCard(note, { page, brief = false, whole = false } = {}) {
         "div.meta",
         pinned && badge([icon("pin"), "pinned"], "accent"),
         stale && badge("stale", "warn"),
-        note.disputed_by.map((other) => h("a.badge.warn", { href: toNote(other) }, `disputed by ${other.slice(0, 8)}`)),
+        note.disputed_by.length > 0 &&
+          h("a.badge.warn", { href: toNote(id), title: "Compare them" }, `disputed by ${count(note.disputed_by.length, "note")}`),
         archived_as && badge(archived_as),
         visibility === "private" && badge("private"),
         h("span", author),

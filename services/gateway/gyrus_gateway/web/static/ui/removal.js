@@ -2,12 +2,14 @@
 
 import { api, route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { outdated } from "../lib/edits.js";
 import { count, number } from "../lib/format.js";
 import { go, refresh } from "../lib/router.js";
-import { loadRepos, workspace } from "../lib/workspace.js";
+import { workspace } from "../lib/workspace.js";
 import { button, checkbox, field, select } from "./controls.js";
 import { confirmDialog, formDialog } from "./dialogs.js";
 import { badge, section, table } from "./parts.js";
+import { toast } from "./states.js";
 
 const KEPT = "are kept for the same readers, and find their code again if the same history is indexed anew.";
 const COUNTING = { delete_notes: true, dry_run: true };
@@ -27,17 +29,14 @@ export async function removeRepo(name) {
     h("p", "Its index and its reports are deleted. The git repository itself is not touched."),
     noteChoice(await api.delete(address, COUNTING), "Its"),
   ];
-  async function submit({ delete_notes }) {
-    await api.delete(address, { delete_notes: Boolean(delete_notes) });
-    await loadRepos();
-    await go("/repos");
-  }
-  formDialog(`Remove ${name}?`, fields, { action: "Remove", look: "danger", submit });
+  const submit = ({ delete_notes }) => api.delete(address, { delete_notes: Boolean(delete_notes) });
+  formDialog(`Remove ${name}?`, fields, { action: "Remove", look: "danger", submit, done: () => go("/repos") });
 }
 
 export async function removeOrganisation(name) {
   const address = route`/api/organisations/${name}`;
-  const counts = await api.delete(address, { delete_repos: true, ...COUNTING });
+  const counting = () => api.delete(address, { delete_repos: true, ...COUNTING });
+  const counts = await counting();
   const { deleted_repos, kept_repos } = counts;
   const repos = count(deleted_repos.length, "repository", "repositories");
   const details = h(
@@ -53,10 +52,33 @@ export async function removeOrganisation(name) {
     details,
   ];
   async function submit({ all, delete_notes }) {
+    if (all) requireSame(counts, await counting());
     await api.delete(address, { delete_repos: Boolean(all), delete_notes: Boolean(all && delete_notes) });
-    await refresh();
   }
-  formDialog(`Remove ${name}?`, fields, { action: "Remove", look: "danger", submit });
+  formDialog(`Remove ${name}?`, fields, { action: "Remove", look: "danger", submit, done: () => go("/repos") });
+}
+
+export async function pruneOrganisation(name) {
+  const address = route`/api/organisations/${name}/prune`;
+  const counts = await api.post(address, COUNTING);
+  const { deleted_repos, kept_repos } = counts;
+  if (!deleted_repos.length) return toast("There is nothing to prune: what was added by hand stays.");
+  const fields = [
+    h("p", "These are missing from the forge or no longer selected. Their indexes and reports are deleted."),
+    h("p.card.padded.bounded", deleted_repos.join(", ")),
+    kept_repos && h("p", `What was added by hand stays: ${kept_repos.join(", ")}.`),
+    noteChoice(counts, "Their"),
+  ];
+  async function submit({ delete_notes }) {
+    requireSame(counts, await api.post(address, COUNTING));
+    await api.post(address, { delete_notes: Boolean(delete_notes) });
+  }
+  formDialog(`Prune ${name}?`, fields, { action: "Prune", look: "danger", submit, done: refresh });
+}
+
+/** A dialog that was left open deletes no more than it showed. */
+function requireSame(shown, present) {
+  if (JSON.stringify(shown) !== JSON.stringify(present)) throw outdated();
 }
 
 export async function keptNotes(page) {
@@ -69,13 +91,13 @@ function keptRow({ id, name, source, notes, local_only, attached_to, shared }) {
   const address = `/api/removed-repos/${id}`;
   async function destroy() {
     const consequence = `This destroys ${doomed(await api.delete(address, { dry_run: true }))}, for good.`;
-    confirmDialog(`Destroy the notes of ${name}?`, consequence, "Destroy", () => api.delete(address).then(refresh));
+    confirmDialog(`Destroy the notes of ${name}?`, consequence, "Destroy", () => api.delete(address));
   }
   function attach() {
     const choices = workspace.repos.map((repo) => [repo.name, repo.name]);
     const choice = field("Repository", select("repo", choices), "Keys that are granted it will read the notes.");
-    const submit = ({ repo }) => api.post(`${address}/attach`, { repo }).then(refresh);
-    formDialog(`Attach the notes of ${name}`, choice, { action: "Attach", submit });
+    const submit = ({ repo }) => api.post(`${address}/attach`, { repo });
+    formDialog(`Attach the notes of ${name}`, choice, { action: "Attach", submit, done: refresh });
   }
   return [
     [h("div.row", h("strong", name), local_only && badge("local only")), h("div.hint", source)],

@@ -1,19 +1,18 @@
 // Starts a report, once its cost has been shown.
 
-import { api } from "../lib/api.js";
+import { api, route } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count, dollars, number, short } from "../lib/format.js";
 import { toReport } from "../lib/links.js";
 import { go } from "../lib/router.js";
-import { may, provider } from "../lib/workspace.js";
-import { checkbox, field, input } from "./controls.js";
+import { workspace } from "../lib/workspace.js";
+import { checkbox, field, input, select } from "./controls.js";
 import { formDialog } from "./dialogs.js";
 import { stat } from "./parts.js";
+import { termFields, termsOf } from "./review-terms.js";
 import { notice, sentence, skeleton, warnings } from "./states.js";
 
-const DEFAULT_CAP = 5;
 const TYPING_MILLISECONDS = 500;
-const MODELS = { judge: "Screen every change with", writer: "Have verdicts written by" };
 
 /** Without `from`, the range begins with the first commit. */
 export async function reviewRange(repo, from, to) {
@@ -23,12 +22,13 @@ export async function reviewRange(repo, from, to) {
   return startReport({ repo, range: `${commits[0].commit}..${to}`, inclusive: true });
 }
 
-/** With `commits`, exactly those are reviewed. */
+/** With `commits`, exactly those are reviewed. Without `repo`, the dialog asks for one. */
 export function startReport({ repo, range = "", inclusive = false, commits }) {
-  const offered = Object.keys(MODELS).filter((role) => may("write") && provider(role));
   const estimate = h("div.stack.tight", { "aria-live": "polite" });
   const shown = range.replace(/\b([0-9a-f]{12})[0-9a-f]{28}\b/g, "$1");
+  const repos = [["", "Choose one"], ...workspace.repos.map(({ name }) => [name, name])];
   const fields = [
+    !repo && field("Repository", select("repo", repos, { required: true })),
     commits
       ? h("p", `The ${count(commits.length, "commit")} that you ticked.`)
       : field(
@@ -37,44 +37,33 @@ export function startReport({ repo, range = "", inclusive = false, commits }) {
           "As git reads it: `A..B`, or one commit.",
         ),
     inclusive && checkbox("inclusive", "Review the first commit too", { checked: true }),
-    offered.map((role) => checkbox(role, `${MODELS[role]} ${provider(role).model}`, { checked: true })),
-    offered.length === 2 && checkbox("thorough", "Send every change to the writer, not only the doubtful ones"),
-    offered.length > 0
-      ? field(
-          "Spend at most, in US dollars",
-          input("cap", { type: "number", min: 0, step: "any", value: DEFAULT_CAP, required: true }),
-        )
-      : h(
-          "p.hint",
-          may("write")
-            ? "No model is set, so the report has signals and no verdicts. It is free."
-            : "A read key's report has signals and calls no model.",
-        ),
+    termFields(),
     estimate,
   ];
   let [estimated, timer] = [null, 0];
 
-  const form = formDialog(`Review ${repo}`, fields, {
+  const form = formDialog(repo ? `Review ${repo}` : "New report", fields, {
     action: "Start the report",
     async submit() {
       if (estimated !== JSON.stringify(terms()))
         throw new Error("Wait for the estimate, and start once you have seen it.");
-      await go(toReport((await api.post("/api/reports", terms())).report_id));
+      return api.post("/api/reports", terms());
     },
+    done: ({ report_id }) => go(toReport(report_id)),
+    undo: ({ report_id }) => api.delete(route`/api/reports/${report_id}`),
   });
   const start = form.querySelector("footer .primary");
 
   function terms() {
     const values = Object.fromEntries(new FormData(form));
-    const models = offered.filter((role) => values[role]);
-    const flags = { inclusive: Boolean(values.inclusive), thorough: Boolean(values.thorough) };
-    const chosen = commits ? { commits } : { range: values.range.trim() };
-    return { repo, ...chosen, models, cap: Number(values.cap ?? DEFAULT_CAP), ...flags };
+    const chosen = commits ? { commits } : { range: values.range.trim(), inclusive: Boolean(values.inclusive) };
+    return { repo: repo ?? values.repo, ...chosen, ...termsOf(values) };
   }
 
   async function showEstimate() {
     const asked = JSON.stringify(terms());
-    if (!commits && !terms().range) return fill(estimate, h("p.hint", "Type a range to see its size and cost."));
+    if (!terms().repo || !(commits || terms().range))
+      return fill(estimate, h("p.hint", `${repo ? "Type" : "Choose a repository and type"} a range to see its size and cost.`));
     fill(estimate, skeleton());
     const reply = await api.post("/api/report-estimate", terms()).catch((error) => error);
     if (asked !== JSON.stringify(terms())) return;

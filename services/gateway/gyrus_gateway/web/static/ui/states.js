@@ -1,5 +1,6 @@
 // What stands where content is missing: not there, not here yet, or failed.
 
+import { forPages } from "../lib/advice.js";
 import { apiFor } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { mayEverywhere, workspace } from "../lib/workspace.js";
@@ -11,6 +12,11 @@ const TITLES = { 0: "No connection", 403: "Not allowed", 404: "Not found", 425: 
 /** A sentence from the gateway or from these pages, in which backticks mark commands. */
 export function sentence(text) {
   return text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+}
+
+/** A warning or a stored error, which the gateway words for the command line. */
+export function explanation(text) {
+  return sentence(forPages(text));
 }
 
 export function empty(picture, title, advice, ...actions) {
@@ -64,7 +70,7 @@ export function warnings(texts = []) {
     texts.length > 0 &&
     notice(
       "warn",
-      [...new Set(texts)].map((text) => h("p", sentence(text))),
+      [...new Set(texts)].map((text) => h("p", explanation(text))),
     )
   );
 }

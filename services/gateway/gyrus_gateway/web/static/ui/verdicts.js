@@ -8,8 +8,9 @@ import { here } from "../lib/router.js";
 import { may } from "../lib/workspace.js";
 import { diffBlock } from "./code.js";
 import { button } from "./controls.js";
+import { findingList } from "./findings.js";
 import { badge, disclosure, meter, path } from "./parts.js";
-import { notice, region } from "./states.js";
+import { explanation, notice, region, sentence } from "./states.js";
 
 // Worst first.
 export const VERDICTS = {
@@ -35,6 +36,10 @@ const PURPOSES = { screen: "Screening", follow: "Choice of context", verdict: "V
 export const verdictBadge = (verdict) => badge(words(verdict), VERDICTS[verdict]);
 export const statusBadge = (status) => badge(status, STATUSES[status]);
 
+export function pullRequestLink({ number, url }) {
+  return h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, `pull request #${number}`);
+}
+
 export function riskGauge(risk) {
   if (risk === null) return h("span.risk", badge("not reviewed", "warn"));
   return h(
@@ -49,7 +54,7 @@ export function ruleBadges(signals) {
 }
 
 export function signalList(signals) {
-  const item = ({ rule, explanation, weight, file, line, quote }) =>
+  const item = ({ rule, explanation: text, weight, file, line, quote }) =>
     h(
       "li",
       h(
@@ -58,7 +63,7 @@ export function signalList(signals) {
         h("span.hint", `weight ${weight.toFixed(2)}`),
         file && path(line ? `${file}:${line}` : file),
       ),
-      h("p", explanation),
+      h("p", sentence(text)),
       quote && h("pre.quote", quote),
     );
   return signals.length > 0 && h("ul.signals", { "aria-label": "Signals" }, signals.map(item));
@@ -88,7 +93,8 @@ export function changeRow(page, report, change, { onRerun, ...opening }) {
   );
 }
 
-function changeDetail({ repo, models }, change, rerun) {
+function changeDetail(report, change, rerun) {
+  const { repo, models, findings } = report;
   const { commit, file, def_key, line, reason, judged_by, error, signals, screening, diff, diff_is_whole, evidence } =
     change;
   const odds = screening && [
@@ -98,13 +104,17 @@ function changeDetail({ repo, models }, change, rerun) {
   ];
   return h(
     "div.padded.stack.tight",
-    error && notice("warn", error),
+    error && notice("warn", explanation(error)),
     reason && h("div", h("span.label", judged_by ? `The ${judged_by}'s reason` : "Reason"), h("p.written", reason)),
     odds &&
       h(
         "p.meta",
         odds.map((text) => h("span", text)),
       ),
+    findingList(
+      report,
+      findings.filter(({ change_id }) => change_id === change.change_id),
+    ),
     signalList(signals),
     diff && h("div.card.bounded", diffBlock(diff, file)),
     !diff_is_whole && h("p.hint", "The diff is cut short."),
@@ -134,7 +144,7 @@ function exchange({ purpose, model, shown, answer, error, reused, created_at }) 
       Object.entries(shown).map(([name, value]) =>
         isBlocks(value) ? value.map(({ title, text }) => part(title, text)) : part(capital(name), value),
       ),
-      error ? notice("warn", error) : part("Answer", answer ?? "None has come."),
+      error ? notice("warn", explanation(error)) : part("Answer", answer ?? "None has come."),
     );
   const summary = [PURPOSES[purpose], h("span.hint", `${model}, ${moment(created_at)}`), reused && badge("reused")];
   return disclosure(summary, content, { look: "inline" });
