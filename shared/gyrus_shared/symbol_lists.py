@@ -56,3 +56,9 @@ def searched(reply: Mapping[str, Any]) -> str:
     if not reply["repo"]:
         return f"{count:,} {'repository' if count == 1 else 'repositories'}"
     return f"{reply['repo']} at {reply['commit'][:12]}" + f" and {count - 1:,} more" * (count > 1)
+
+
+def lifetime(row: Mapping[str, Any]) -> str:
+    """Of a line that grep found in history. An older server does not say what removed it."""
+    removal = f", removed by {row['removed_by'][:12]}" if row.get("removed_by") else ""
+    return f"gone; first in {row['commit'][:12]}{removal}"

@@ -8,15 +8,15 @@ from gyrus_cli.render.code import show_code
 from gyrus_cli.render.evidence import show_note
 from gyrus_cli.render.text import count, styled
 from gyrus_shared.rest import Json
-from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched, uncommitted
+from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, lifetime, path_of, searched, uncommitted
 
 
 def show_matches(reply: Json, offset: int) -> None:
     by_file = groupby(
-        reply["rows"], lambda row: (path_of(reply, row) + uncommitted(row), row["commit"], row["current"])
+        reply["rows"], lambda row: (path_of(reply, row) + uncommitted(row), "" if row["current"] else lifetime(row))
     )
-    for (path, commit, current), rows in by_file:
-        since = "" if current else styled(f"  as of {commit[:12]}, since gone", fg="yellow")
+    for (path, past), rows in by_file:
+        since = styled(f"  {past}", fg="yellow") if past else ""
         typer.echo(styled(path, fg="magenta", bold=True) + since)
         for symbol, within in groupby(rows, lambda row: row["symbol"]):
             typer.echo(styled(f"  {symbol or '(outside any symbol)'}", dim=True))

@@ -18,6 +18,7 @@ from gyrus_gateway.pool_metrics import PoolMetrics
 from gyrus_gateway.problems import Problem, explain_errors
 from gyrus_gateway.repeated_fields import refuse_repeats
 from gyrus_gateway.routes import (
+    answers,
     ask,
     associations,
     consents,
@@ -58,6 +59,7 @@ def create_app() -> FastAPI:
     api = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}, "5XX": {"model": Problem}})
     for routes in (
         ask,
+        answers,
         questions,
         lookups,
         overlays,

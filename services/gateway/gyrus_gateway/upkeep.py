@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from gyrus_gateway import audit
+from gyrus_gateway.answers import clear_answers
 from gyrus_gateway.deletion import finish_deletion
 from gyrus_gateway.identity.checks import check_identities
 from gyrus_gateway.identity.setup import identity_providers
@@ -33,6 +34,7 @@ async def running_upkeep() -> AsyncIterator[None]:
         Every(audit.FLUSH_SECONDS, flush_audit_log),
         Every(DELETION_SECONDS, finish_deletions),
         Every(PRUNE_SECONDS, prune),
+        Every(PRUNE_SECONDS, clear_answers),
     ]
     if identity_providers():
         tasks += [Every(IDENTITY_SECONDS, check_identities)] * IDENTITY_THREADS

@@ -65,7 +65,7 @@ def _claims(part: re.Match[str], sources: CitableSources, vocabulary: Vocabulary
             yield quote(line[0][indent:], part.start("block") + line.start() + indent)
     elif part["brackets"]:
         name = re.search(r"\w*$", part.string[max(0, start - 80) : start])[0]  # type: ignore[index]
-        if not (name and vocabulary.holds(name + text)):  # argv[1] is no citation
+        if not (name and (text == "[0]" or vocabulary.holds(name + text))):  # argv[1] is no citation
             yield from cited_by_number(claim, sources)
     elif re.fullmatch(PLACE, text) and not vocabulary.holds(text):
         if citation := cited_by_place(claim, sources):

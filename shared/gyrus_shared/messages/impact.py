@@ -43,6 +43,7 @@ class Reached(Affected):
 
     depth: int = Field(description="1 if it uses what changed, 2 if it uses one of those, and so on; 0 if it changed.")
     via: str = Field(description="The symbol or file that it uses.")
+    via_file: str = Field(description="The file of `via`, within its own repository.")
     kind: Literal["call", "reference"]
     how: str = Field(description="As in `symbol`, or fixture. If `possible`, the first doubt on the way.")
     possible: bool = Field(description="Whether it is only possibly reached: some step on the way was not resolved.")

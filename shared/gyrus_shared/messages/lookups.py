@@ -78,6 +78,7 @@ class Hit(Place):
     snippet: str = Field(description="The line; of a very long one, the part around the match.")
     commit: str = Field(description="Where `file` and `hit_line` hold. For a past line, the first commit that had it.")
     current: bool
+    removed_by: str | None = Field(None, description="For a past line: the commit that took it out, if one did.")
 
 
 class Grepped(Searched):

@@ -2,10 +2,11 @@
 
 import uuid
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
+from gyrus_shared.errors import InvalidRequest
 from gyrus_shared.messages.calls import Call, Name, StreamedCall
 from gyrus_shared.messages.reasons import Reason
 from gyrus_shared.messages.retrieve import Lead, Question, Retrieved
@@ -21,6 +22,7 @@ LONGEST_ANSWER_SECONDS = 600
 LONGEST_COMPLETION_SECONDS = 240
 LONGEST_PICK_SECONDS = 20
 INCOMPLETE = "[incomplete]"
+LARGEST_KEPT_CHARS = 200_000
 
 # A server that finds a prompt too large says so. Ollama cuts it silently instead.
 USUAL_CONTEXT, OLLAMA_CONTEXT = 128_000, 4096
@@ -30,6 +32,14 @@ ANSWER_SHARE = 0.25  # of the context, at most
 class AskRequest(Question):
     style: Style = Field("technical", description="`plain` is for a reader who does not program.")
     stream: bool = Field(False, description="Reply with server-sent events.")
+    formatted: bool = Field(False, description="Also give the answer's Markdown as a tree, in `blocks`.")
+    keep: bool = Field(False, description="Keep the reply for a day under its `id`, so that it can be shared.")
+
+    @model_validator(mode="after")
+    def _small_enough_to_keep(self) -> Self:
+        if self.keep and self.budget > LARGEST_KEPT_CHARS:
+            raise InvalidRequest(f"With `keep`, `max_chars` may be at most {LARGEST_KEPT_CHARS:,}.")
+        return self
 
 
 class Outcome(StrEnum):
@@ -82,8 +92,30 @@ class Written(Answer):
     metrics: dict[str, float] = {}
 
 
+class Node(BaseModel):
+    """A part of a formatted answer. Every string in it is plain text."""
+
+    tag: str = Field(description="An HTML element's name; or text, image, citation or unverified.")
+    text: str = ""
+    children: list["Node"] = []
+    href: str | None = Field(None, description="Of a link: http or https.")
+    language: str = Field("", description="Of a block of code.")
+    start: int = Field(1, description="Of a numbered list.")
+    citations: list[int] = Field([], description="Places, from 0, in the reply's `citations`.")
+    problem: str | None = None
+
+
+class Blocks(BaseModel):
+    """They replace the blocks of a streamed answer from `start` on."""
+
+    start: int
+    blocks: list[Node]
+
+
 class Answered(Retrieved, Answer):
-    pass
+    blocks: list[Node] = Field([], description="With `formatted`.")
+    id: str | None = Field(None, description="With `keep`: its id under /api/answers.")
+    why_private: str | None = Field(None, description="With `keep`: why it cannot be shared, if it cannot.")
 
 
 def labelled(written: Written, reason: str) -> Written:

@@ -56,6 +56,7 @@ def mask_stored_text(db: Connection) -> None:
     for report in db.scalars(text("SELECT id FROM reports")).all():
         _mask_report(db, report)
     _rewrite(db, "audit_entries", ["asked"], _masked)
+    db.execute(text("DELETE FROM answers"))  # a model may have reworded a secret, and they can be asked again
     db.execute(masking.update().values(version=MASKING_VERSION))
 
 

@@ -49,6 +49,27 @@ CREATE POLICY tenant ON anchors AS PERMISSIVE FOR ALL USING (tenant_id = ( SELEC
 CREATE POLICY granted ON anchors AS RESTRICTIVE FOR ALL USING (COALESCE((repo_id = ANY (( SELECT granted_repos() AS granted_repos)::integer[])), true) AND ( SELECT true FROM notes WHERE ((notes.tenant_id = anchors.tenant_id) AND (notes.id = anchors.note_id))));
 GRANT DELETE, INSERT, SELECT, UPDATE ON anchors TO gyrus_service;
 
+CREATE TABLE answers (
+    tenant_id integer NOT NULL DEFAULT current_tenant(),
+    id text COLLATE "C" NOT NULL,
+    member_id integer NOT NULL DEFAULT current_member(),
+    repo_ids integer[] NOT NULL,
+    note_ids text[] NOT NULL,
+    question text NOT NULL,
+    reply text NOT NULL,
+    why_private text,
+    shared boolean NOT NULL DEFAULT false,
+    created_at timestamp with time zone NOT NULL DEFAULT now(),
+    expires_at timestamp with time zone NOT NULL,
+    PRIMARY KEY (tenant_id, id),
+    FOREIGN KEY (tenant_id, member_id) REFERENCES members(tenant_id, id) ON DELETE CASCADE,
+    CHECK (NOT shared OR why_private IS NULL)
+);
+CREATE INDEX answers_by_member ON answers USING btree (tenant_id, member_id);
+CREATE POLICY tenant ON answers AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
+CREATE POLICY audience ON answers AS RESTRICTIVE FOR ALL USING ((shared OR (member_id = ( SELECT current_member() AS current_member))) AND (expires_at > now()) AND COALESCE((repo_ids <@ ( SELECT granted_repos() AS granted_repos)), true) AND (cardinality(note_ids) = ( SELECT count(*) AS count FROM notes WHERE ((notes.tenant_id = answers.tenant_id) AND (notes.id = ANY (answers.note_ids))))));
+GRANT DELETE, INSERT, SELECT, UPDATE ON answers TO gyrus_service;
+
 CREATE TABLE api_keys (
     id integer NOT NULL GENERATED ALWAYS AS IDENTITY,
     tenant_id integer NOT NULL DEFAULT current_tenant(),
@@ -988,6 +1009,7 @@ CREATE TABLE repos (
     FOREIGN KEY (tenant_id) REFERENCES tenants(id) ON DELETE CASCADE,
     FOREIGN KEY (tenant_id, organisation_id) REFERENCES organisations(tenant_id, id) ON DELETE CASCADE
 );
+CREATE TRIGGER forget_answers AFTER DELETE ON repos FOR EACH ROW EXECUTE FUNCTION forget_answers();
 CREATE TRIGGER forget_judge_answers AFTER DELETE ON repos REFERENCING OLD TABLE AS deleted FOR EACH STATEMENT EXECUTE FUNCTION forget_judge_answers();
 CREATE TRIGGER quota AFTER INSERT ON repos FOR EACH ROW EXECUTE FUNCTION repo_added();
 CREATE POLICY tenant ON repos AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
@@ -1420,6 +1442,17 @@ BEGIN ATOMIC
      jobs.lease;
 END;
 
+CREATE FUNCTION clear_answers()
+ RETURNS void
+ LANGUAGE sql
+ SECURITY DEFINER
+BEGIN ATOMIC
+ DELETE FROM answers
+   WHERE ((answers.expires_at <= now()) OR (cardinality(answers.note_ids) > ( SELECT count(*) AS count
+            FROM notes
+           WHERE ((notes.tenant_id = answers.tenant_id) AND (notes.id = ANY (answers.note_ids))))));
+END;
+
 CREATE FUNCTION clear_overlays(overlay_life interval, blob_life interval)
  RETURNS void
  LANGUAGE sql
@@ -1613,6 +1646,16 @@ BEGIN ATOMIC
       JOIN forge_grants g ON (((g.tenant_id = forge_grants_of.tenant) AND (g.organisation_id = f.organisation_id) AND ((g.subject = account.subject) OR (g.subject = '*'::text)))))
    WHERE ((account.tenant_id = forge_grants_of.tenant) AND (account.member_id = forge_grants_of.member) AND (f.valid_until > now()) AND (g.valid_until > now()));
 END;
+
+CREATE FUNCTION forget_answers()
+ RETURNS trigger
+ LANGUAGE plpgsql
+ SECURITY DEFINER
+ SET search_path TO 'public', 'pg_temp'
+AS $function$ BEGIN
+    DELETE FROM answers WHERE tenant_id = OLD.tenant_id AND OLD.id = ANY (repo_ids);
+    RETURN NULL;
+END $function$;
 
 CREATE FUNCTION forget_judge_answers()
  RETURNS trigger

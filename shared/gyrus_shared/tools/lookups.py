@@ -7,7 +7,7 @@ from pydantic import Field
 
 from gyrus_shared.errors import InvalidRequest, NotFound
 from gyrus_shared.rest import Json, segment
-from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, path_of, searched, uncommitted
+from gyrus_shared.symbol_lists import DOUBTS, SYMBOL_LISTS, lifetime, path_of, searched, uncommitted
 from gyrus_shared.tools.context import CallTarget, ToolContext
 from gyrus_shared.tools.notes import code_notes
 from gyrus_shared.tools.page import TextPage, count, inline, more, numbered, place
@@ -153,7 +153,7 @@ async def grep(context: ToolContext, arguments: Grep) -> str:
 def _matches(reply: Json) -> Iterator[list[str]]:
     last, number = None, 0
     for row in reply["rows"]:
-        gone = "" if row["current"] else f" (gone; as of {row['commit'][:12]})"
+        gone = "" if row["current"] else f" ({lifetime(row)})"
         title = place(path_of(reply, row), None, row["symbol"]) + uncommitted(row) + gone
         line = numbered(row["snippet"].strip(), row["hit_line"])
         number += title != last

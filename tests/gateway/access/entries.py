@@ -27,6 +27,7 @@ SOURCE = {"source": "{source}"}
 ORGANISATION = {"name": "{organisation}"}
 REPORT = {"report_id": "{report}"}
 CHANGE = REPORT | {"change_id": "{change}"}
+ANSWER = {"answer_id": "{answer}"}
 NOTE = {"id": "{note}"}
 TENANT = {"tenant": "{tenant}"}
 IMPORTED = {"id": "0123456789abcdef", "text": "Imported.", "visibility": "repository", "author": "owner"}
@@ -39,6 +40,12 @@ AREAS = {
         Entry("POST /api/read", body=REPO | {"names": ["tusk"]}),
         Entry("POST /api/ask", body=REPO | {"question": "tusk"}),
         Entry("POST /api/ask", body={"repos": ["{repo}"], "question": "tusk", "stream": True}),
+        listing("GET /api/answers"),
+        Entry("GET /api/answers/{answer_id}", path=ANSWER),
+        Entry("POST /api/answers/{answer_id}/share", path=ANSWER),
+        Entry("DELETE /api/answers/{answer_id}", path=ANSWER),
+        Entry("GET /api/tree", query=REPO),
+        Entry("GET /api/definition", query=REPO | {"file": "tusk.py", "line": 1, "name": "tusk"}),
         Entry("GET /api/grep", query=REPO | {"pattern": "return"}),
         Entry("GET /api/symbol/{name}", path={"name": "tusk"}, query=REPO),
         Entry("GET /api/impact", query=REPO | {"name": "tusk"}),

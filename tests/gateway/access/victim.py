@@ -92,6 +92,11 @@ class Victim:
         return self.admin.get("/api/symbol/tusk", repo=self.repo)["definitions"][0]["def_key"]
 
     @cached_property
+    def answer(self):
+        kept = self.admin.post("/api/ask", repo=self.repo, question=f"Which tusk is the {MARK}'s?", keep=True)["id"]
+        return self.admin.post(f"/api/answers/{kept}/share")["id"]
+
+    @cached_property
     def organisation(self):
         name = self.admin.post("/api/organisations", url=f"{self.forge}/{MARK}-org", forge="github")["name"]
         self.admin.post(f"/api/organisations/{name}/webhook")

@@ -92,7 +92,9 @@ def test_grep(agent, shop):
         "[1] uploads.py retry_upload\n3|for _ in range(attempts):"
     )
     assert agent.read("grep", pattern="LEGACY_FLAG").startswith("0 matching lines")
-    assert f"(gone; as of {shop.first[:12]})" in agent.read("grep", pattern="LEGACY_FLAG", include_hist=True)
+    assert f"(gone; first in {shop.first[:12]}, removed by " in agent.read(
+        "grep", pattern="LEGACY_FLAG", include_hist=True
+    )
 
 
 def test_impact(agent, shop):

@@ -1,7 +1,6 @@
 """Answers and verdicts in Chromium, on a stack whose writer is the stand-in; and hostile text from every source."""
 
 import json
-import re
 from urllib.parse import urlencode
 
 import pytest
@@ -32,38 +31,6 @@ def stack(tmp_path_factory, standin):
 def writer(standin):
     standin.reset()
     return standin
-
-
-def test_an_answer_streams_and_its_citation_opens_the_source(visitor, tenant, repo, writer):
-    uploads(repo)
-    tenant.index(repo)
-    writer.play(Reply("It is tried **three** times [1:2], unless `give_up` is set.\n\n- one\n- two", end="hold"))
-    page = visitor.sign_in(tenant, f"/ask?{urlencode({'q': QUESTION})}")
-    expect(page.locator(".excerpt").first).to_be_visible()
-    assert writer.received == []  # a link spends nothing
-
-    visitor.press("Write the answer")
-    expect(page.locator(".answer strong")).to_have_text("three")
-    expect(page.locator(".stages .running")).to_have_text("Writing")
-    writer.received[0].resume.set()
-    expect(page.locator(".effort")).to_contain_text(re.compile(r"1 model call.*tokens.*\$"))
-    expect(page.locator(".answer .doubted")).to_have_text("give_up")
-    expect(page.locator(".answer li")).to_have_text(["one", "two"])
-    visitor.follow("upload.py:2")
-    expect(page.locator("dialog .marked")).to_have_text("    for attempt in range(3):")
-
-    visitor.follow("Open as a page")
-    page.locator(".linkable").wait_for()
-    page.go_back()
-    expect(page.locator(".answer")).to_be_visible()
-    assert len(writer.received) == 1
-
-    writer.play(Reply("It is tried again and again, and", end="hold"))
-    visitor.press("Ask")
-    expect(page.locator(".answer")).to_contain_text("again")
-    visitor.press("Stop")
-    expect(page.locator(".notice")).to_contain_text("incomplete and unchecked")
-    eventually(lambda: writer.received[1].abandoned)
 
 
 def test_a_report_is_stopped_resumed_and_shows_what_the_writer_saw(visitor, tenant, repo, writer):

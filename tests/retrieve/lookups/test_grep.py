@@ -65,6 +65,25 @@ def test_history_gives_each_past_line_once_at_its_first_commit(tenant, repo):
     assert (side, "c.py", 1, False) in hits(all_branches=True)
 
 
+def test_a_line_outlives_renames_and_moves_until_a_commit_removes_it(tenant, repo):
+    def source(name, *calls):
+        steps = "".join(f"    step_{number}(job)\n" for number in range(8))
+        return f"TOP_MARK = 1\n\n\ndef {name}(job):\n{steps}" + "".join(f"    {call}_mark()\n" for call in calls)
+
+    first = repo.commit({"a.py": source("run", "kept", "dropped")})
+    repo.commit({"a.py": source("start", "kept", "dropped")})
+    repo.commit({"a.py": None, "lib/b.py": source("start", "kept", "dropped")})
+    removal = repo.commit({"lib/b.py": source("start", "kept")})
+    tip = repo.commit({"other.py": "A = 1\n"})
+    tenant.index(repo)
+    rows = tenant.get("/api/grep", pattern="_mark", ignore_case=True, include_hist=True)["rows"]
+    assert [(row["snippet"].strip(), row["commit"], row["removed_by"]) for row in rows] == [
+        ("TOP_MARK = 1", tip, None),
+        ("kept_mark()", tip, None),
+        ("dropped_mark()", first, removal),
+    ]
+
+
 def test_a_runaway_expression_is_stopped():
     pattern = Pattern(r"^(a|a?)+\1\1$", is_regex=True, ignore_case=False, seconds=0.05)
     with pytest.raises(BadInput, match="time limit"):

@@ -9,6 +9,7 @@ from gyrus_gateway.across import relay_across
 from gyrus_gateway.freshness import relay_fresh
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME, Blame, BlameRequest
+from gyrus_shared.messages.browsing import DEFINITION, TREE, DefinitionRequest, Definitions, Tree, TreeRequest
 from gyrus_shared.messages.calls import Name
 from gyrus_shared.messages.impact import IMPACT, Impact, ImpactRequest
 from gyrus_shared.messages.overview import MAP, Map, MapRequest
@@ -20,6 +21,18 @@ router = APIRouter(tags=["look-ups"])
 async def map_of(caller: Authenticated, request: Annotated[MapRequest, Query()]) -> Response:
     """What a repository or a folder holds, on one page, or a file's outline."""
     return await relay_fresh(MAP, caller, request)
+
+
+@router.get("/tree", response_model=Tree)
+async def tree(caller: Authenticated, request: Annotated[TreeRequest, Query()]) -> Response:
+    """The names of the folders and files in a folder."""
+    return await relay_fresh(TREE, caller, request)
+
+
+@router.get("/definition", response_model=Definitions)
+async def definition(caller: Authenticated, request: Annotated[DefinitionRequest, Query()]) -> Response:
+    """What a name on a line refers to, in its own repository or in one of `repos`."""
+    return await relay_across(DEFINITION, caller, request)
 
 
 @router.get("/grep", response_model=lookups.Grepped)

@@ -20,6 +20,7 @@ STATIC = Path(__file__).with_name("static")
 # static/main.js says which page each one is.
 PATHS = (
     *("/", "/sign-in", "/ask", "/search", "/source", "/symbol", "/commit", "/timeline", "/changes"),
+    *("/code", "/answers/{answer}"),
     *("/reports", "/reports/{report}", "/repos", "/repos/{repo}", "/settings/{section}"),
     "/organisations/{organisation}",
     *("/memory", "/memory/{section}", "/memory/notes/{note}"),

@@ -89,6 +89,12 @@ class Graph:
         edges = (self._edges.edge(source, use, self._few_named) for use in source.facts.uses_within(line, end_line))
         return list(dict.fromkeys(filter(None, edges)))
 
+    def uses_of(self, path: str, line: int, name: str) -> list[Edge]:
+        """The same for one name on one line."""
+        source = self.sources[path]
+        uses = (use for use in source.facts.uses_within(line, line) if source.facts.last_name(use.expression) == name)
+        return list(filter(None, (self._edges.edge(source, use, self._few_named) for use in uses)))
+
     def callees(self, site: Site) -> list[Edge]:
         return self.calls(site.path, site.line, site.end_line)
 

@@ -24,6 +24,7 @@ class ImpactStep(NamedTuple):
     how: str = "changed"  # or, if it is only possible, the first doubt on the way
     is_resolved: bool = True
     leaps: int = 0
+    via_file: str = ""
 
     def followed(self, link: ImpactLink) -> "ImpactStep":
         return ImpactStep(
@@ -35,6 +36,7 @@ class ImpactStep(NamedTuple):
             link.how if self.is_resolved else self.how,
             self.is_resolved and link.is_resolved,
             self.leaps + _leaps_of(link),
+            self.site.path,
         )
 
     @property

@@ -1,6 +1,6 @@
 """Single files of a commit: from the search index if it has the commit, and otherwise from the stored pieces."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -22,6 +22,10 @@ class CommitFiles(Protocol):
     def manifest(self) -> Mapping[str, str]:
         """Every path, with its blob."""
 
+    @property
+    def paths(self) -> Sequence[str]:
+        """Sorted."""
+
     def blob(self, path: str) -> str | None:
         """None if the commit has no such file."""
 
@@ -38,6 +42,10 @@ class IndexedFiles:
     @cached_property
     def manifest(self) -> Mapping[str, str]:
         return {path: self._corpus.info(file).blob for file, path in enumerate(self._corpus.paths)}
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return self._corpus.paths
 
     def blob(self, path: str) -> str | None:
         file = self._corpus.file(path)
@@ -57,6 +65,10 @@ class StoredFiles:
         self._db, self._repo_id = db, repo.id
         self.manifest = _manifests.get_or_make(key_for(repo, commit), lambda: manifest_at(db, repo.id, commit))
         self._documents: dict[str, Document | None] = {}
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return sorted(self.manifest)
 
     def blob(self, path: str) -> str | None:
         return self.manifest.get(path)

@@ -8,6 +8,7 @@ from gyrus_retrieve.lookups import (
     body,
     changes,
     commit,
+    definition,
     grep,
     history,
     impact,
@@ -16,9 +17,11 @@ from gyrus_retrieve.lookups import (
     refs,
     symbol,
     timeline,
+    tree,
 )
 from gyrus_shared.messages import lookups
 from gyrus_shared.messages.blame import BLAME
+from gyrus_shared.messages.browsing import DEFINITION, TREE
 from gyrus_shared.messages.impact import IMPACT
 from gyrus_shared.messages.overview import MAP
 from gyrus_shared.messages.retrieve import READ
@@ -33,6 +36,8 @@ HANDLERS: list[Handler[Any, Any]] = [
     Handler(BLAME, blame.blame),
     Handler(IMPACT, impact.impact),
     Handler(MAP, overview.map_of),
+    Handler(TREE, tree.tree),
+    Handler(DEFINITION, definition.definition),
     Handler(lookups.COMMIT, commit.commit),
     Handler(lookups.TIMELINE, timeline.timeline),
     Handler(lookups.ACTIVITY, activity.activity),

@@ -1,8 +1,9 @@
 """The text of a symbol or a file at a commit."""
 
 from gyrus_retrieve.across.subjects import follow_inwards
-from gyrus_retrieve.context import looking_at
+from gyrus_retrieve.context import Context, looking_at
 from gyrus_retrieve.graph import Site
+from gyrus_retrieve.history.renames import path_at
 from gyrus_retrieve.lookups.subjects import follow, why_absent
 from gyrus_shared.errors import BadInput, NotFound
 from gyrus_shared.messages.calls import Caller
@@ -14,9 +15,21 @@ MAX_CHARS = 1_000_000  # a page; a single longer line is still given whole
 
 def body(caller: Caller, request: BodyRequest) -> Body:
     with looking_at(caller, request.repo, request.at) as top:
-        context, followed = follow_inwards(top, request) if request.submodules else (top, follow(top, request))
-        if not (site := followed.site):
-            raise NotFound(why_absent(context, followed))
+        try:
+            return _body(top, request)
+        except NotFound:
+            if not (request.name and (path := path_at(top, request.name))) or path == request.name:
+                raise
+        top.warnings.append(f"At {top.where} it is the file {path}.")
+        return _body(top, request.model_copy(update={"name": path}))
+
+
+def _body(top: Context, request: BodyRequest) -> Body:
+    if request.name and (document := top.files.document(request.name)) and not document.pieces:
+        return _empty_file(top, request.name)
+    context, followed = follow_inwards(top, request) if request.submodules else (top, follow(top, request))
+    if not (site := followed.site):
+        raise NotFound(why_absent(context, followed))
     piece = Piece("") if followed.is_file else site.piece
     first, last = (1, site.source.document.starts[-1] - 1) if followed.is_file else (site.line, site.end_line)
     if first + request.offset > last:
@@ -37,6 +50,22 @@ def body(caller: Caller, request: BodyRequest) -> Body:
         end_line=end_line,
         total_lines=last - first + 1,
         code=site.source.document.lines(line, end_line),
+    )
+
+
+def _empty_file(context: Context, path: str) -> Body:
+    piece = Piece("")
+    return Body(
+        **context.place(path, piece),
+        commit=context.commit,
+        warnings=context.warnings,
+        symbol="",
+        kind=piece.kind,
+        condition="",
+        line=1,
+        end_line=0,
+        total_lines=0,
+        code="",
     )
 
 

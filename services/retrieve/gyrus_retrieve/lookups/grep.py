@@ -74,8 +74,9 @@ def _search_past(
 ) -> None:
     corpus, view = context.corpus, context.past(all_branches=all_branches)
     current = [(corpus.paths[file], corpus.info(file).blob) for file in matching]
-    past = past_lines.find(context, view, pattern, is_wanted, current)
-    window.rows += past_lines.hits(context, [past[place] for place in window.take(len(past))])
+    lines = past_lines.PastLines(context, view, pattern)
+    past = lines.find(is_wanted, current)
+    window.rows += lines.hits([past[place] for place in window.take(len(past))])
     context.warnings += filter(None, [context.where_cut(view)])
 
 

@@ -178,6 +178,7 @@ def _reached(part: Context, step: ImpactStep, *, as_test: bool) -> Reached:
         line=step.line,
         depth=step.depth,
         via=step.via,
+        via_file=step.via_file,
         kind=step.kind,
         how=step.how,
         possible=not step.is_resolved,

@@ -45,6 +45,8 @@ def _path(context: Context, written: str) -> str:
     path = posixpath.normpath(written).strip("/")
     if path in ("", "."):
         return ""
+    if context.files.document(path):  # an outline needs no search index of the commit
+        return path
     if path in context.submodules:
         raise NotFound(f"{path} is a submodule.")
     if context.files.blob(path) or files_in(context.corpus, path):

@@ -58,8 +58,8 @@ def symbol(caller: Caller, request: SymbolRequest) -> SymbolFacts:
     return SymbolFacts(
         **search.reply(),
         name=request.name,
-        definitions=[_definition(spot) for spot in page(definitions, *window)],
-        implementations=[_definition(spot) for spot in page(implementations, *window)],
+        definitions=[definition_row(spot) for spot in page(definitions, *window)],
+        implementations=[definition_row(spot) for spot in page(implementations, *window)],
         mentions=[_located(spot, name) for spot in page(mentions, *window)],
         notes=notes,
         totals=totals | {title: len(spots) for title, spots in uses.items()},
@@ -151,7 +151,7 @@ def _located(spot: UseSite, name: str) -> Located:
     return Located(**spot.part.place(site.path, site.piece), symbol=site.symbol, line=line, snippet=snippet)
 
 
-def _definition(spot: UseSite) -> Definition:
+def definition_row(spot: UseSite) -> Definition:
     site = spot.site
     located = vars(_located(spot, site.name))
     return Definition(**located, kind=site.kind, end_line=site.end_line, condition=site.piece.condition)

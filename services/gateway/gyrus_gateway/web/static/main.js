@@ -7,9 +7,11 @@ import { loadWorkspace } from "./lib/workspace.js";
 import { accountPage } from "./pages/account.js";
 import { admissionsPage } from "./pages/admissions.js";
 import { agentsPage } from "./pages/agents.js";
+import { answerPage } from "./pages/answer.js";
 import { askPage } from "./pages/ask.js";
 import { auditPage } from "./pages/audit.js";
 import { changesPage } from "./pages/changes.js";
+import { codePage } from "./pages/code.js";
 import { commitPage } from "./pages/commit.js";
 import { consentPage, devicePage } from "./pages/consent.js";
 import { gitAccessPage } from "./pages/git-access.js";
@@ -36,9 +38,11 @@ import { failure } from "./ui/states.js";
 const ROUTES = [
   ["/", askPage, "ask"],
   ["/ask", askPage, "ask"],
+  ["/answers/:id", answerPage, "ask"],
   ["/search", searchPage, "search"],
-  ["/source", sourcePage, "search"],
-  ["/symbol", symbolPage, "search"],
+  ["/code", codePage, "code"],
+  ["/source", sourcePage, "code"],
+  ["/symbol", symbolPage, "code"],
   ["/timeline", timelinePage, "timeline"],
   ["/changes", changesPage, "timeline"],
   ["/commit", commitPage, "timeline"],
@@ -66,6 +70,9 @@ const GATES = { "/sign-in/link": linkPage, "/consent": consentPage, "/device": d
 
 async function start() {
   if (location.pathname in ENTRANCES) return fill(document.body, await ENTRANCES[location.pathname]());
+  // The browser may keep a page whole for Back, which must not show it to a session that has ended.
+  addEventListener("pagehide", () => fill(document.body));
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   whenSessionEnds((ended) => {
     location.replace(url("/sign-in", { next: location.pathname + location.search, ended }));
   });

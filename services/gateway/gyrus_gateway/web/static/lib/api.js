@@ -39,6 +39,12 @@ export function apiFor(signal) {
 /** For changes, which must not be abandoned halfway when someone moves on. */
 export const api = apiFor();
 
+/** For `catch`, where a 404 is an answer. */
+export function unlessMissing(error) {
+  if (error.status !== 404) throw error;
+  return null;
+}
+
 /** A tag for paths: route`/api/repos/${name}` keeps a name within its segment. */
 export function route(parts, ...names) {
   return String.raw(parts, ...names.map(encodeURIComponent));

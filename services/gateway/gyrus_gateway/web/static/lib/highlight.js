@@ -49,7 +49,7 @@ const FENCE_NAMES = {
   ruby: "rb",
   "c++": "cpp",
 };
-const WORDS = { number: [/\b\d[\w.]*/], word: [/[A-Za-z_$][\w$]*/] };
+const WORDS = { number: [/\b\d[\w.]*/], word: [/[A-Za-z_$\xc0-\u1fff][\w$\xc0-\u1fff]*/] };
 
 const LEXERS = new Map(
   LANGUAGES.flatMap(([names, kinds, plain]) => {

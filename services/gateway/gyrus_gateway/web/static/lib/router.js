@@ -3,6 +3,7 @@
 import { apiFor } from "./api.js";
 
 let routes, frame, leaving;
+let layer; // an open dialog that has an entry of its own in the history
 
 /** Empty values are left out, and an array repeats its name. */
 export function url(path, query = {}) {
@@ -22,9 +23,11 @@ export function here(changes) {
 
 /** `intent` reaches the next page, and only from here: a link or a reload cannot bring one. */
 export function go(address, intent) {
-  history.replaceState({ scroll: scrollY }, "");
+  rememberPrivately({ scroll: scrollY });
   const [path, offset] = [location.pathname, new URLSearchParams(location.search).get("offset")];
-  history[address === location.pathname + location.search + location.hash ? "replaceState" : "pushState"](null, "", address);
+  const replaces = layer || address === location.pathname + location.search + location.hash;
+  layer = null;
+  history[replaces ? "replaceState" : "pushState"](null, "", address);
   const staysPut = location.pathname === path && new URLSearchParams(location.search).get("offset") === offset;
   return render({ intent, scroll: staysPut ? scrollY : 0 });
 }
@@ -39,9 +42,31 @@ export function remember(changes) {
   history.replaceState(history.state, "", here(changes));
 }
 
+/** For state that Back and a reload should find, and that a copied address must not carry. */
+export function rememberPrivately(changes) {
+  history.replaceState({ ...history.state, ...changes }, "");
+  if (layer) layer.changes = { ...layer.changes, ...changes };
+}
+
 /** For state that is too long for a query. The fragment never reaches the server, and `here` keeps it. */
 export function rememberFragment(fragment) {
   history.replaceState(history.state, "", location.pathname + location.search + (fragment && `#${fragment}`));
+}
+
+/** Back then closes this dialog, and leaves the page beneath it as it is. */
+export function closeOnBack(dialog) {
+  rememberPrivately({ scroll: scrollY });
+  if (!layer) history.pushState(history.state, "");
+  layer = { dialog, address: location.href };
+  dialog.addEventListener("close", () => layer?.dialog === dialog && history.back());
+}
+
+function onPopState() {
+  const { dialog, address, changes } = layer ?? {};
+  layer = null;
+  if (address !== location.href) return render({ scroll: history.state?.scroll ?? 0 });
+  rememberPrivately(changes); // what the page recorded while the dialog's entry was the current one
+  dialog.close();
 }
 
 export function refresh() {
@@ -55,7 +80,7 @@ export function isPlainClick(event) {
 export function startRouter(table, shell) {
   [routes, frame] = [table, shell];
   history.scrollRestoration = "manual";
-  addEventListener("popstate", () => render({ scroll: history.state?.scroll ?? 0 }));
+  addEventListener("popstate", onPopState);
   addEventListener("click", (event) => {
     const address = event.target.closest("a[href^='/']:not([target])")?.getAttribute("href");
     if (!address || !isPlainClick(event)) return;

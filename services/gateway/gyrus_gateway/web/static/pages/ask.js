@@ -1,16 +1,18 @@
 // A question, its stages as they run, the answer, and the evidence.
 
-import { apiFor } from "../lib/api.js";
+import { api, apiFor, route, unlessMissing } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { go, url } from "../lib/router.js";
-import { currentRepo, provider } from "../lib/workspace.js";
+import { day } from "../lib/format.js";
+import { toAnswer } from "../lib/links.js";
+import { go, remember, rememberPrivately, url } from "../lib/router.js";
+import { currentRepo, provider, workspace } from "../lib/workspace.js";
 import { answerCard, effortLine, stageList } from "../ui/answer.js";
 import { button, select } from "../ui/controls.js";
 import { evidenceView } from "../ui/evidence.js";
+import { section } from "../ui/parts.js";
 import { reposPicker, revisionPicker } from "../ui/pickers.js";
-import { failure, noRepos, notice, sentence, warnings } from "../ui/states.js";
+import { failure, noRepos, notice, region, sentence, warnings } from "../ui/states.js";
 
-const KEPT_REPLIES = 20;
 const NO_WRITER = "No writer is set, so the evidence is the answer. `GYRUS_WRITER` adds written answers.";
 const STARTERS = [
   ["How it works", "How is the configuration loaded?"],
@@ -18,16 +20,13 @@ const STARTERS = [
   ["Why it changed", "When and why did the build change?"],
 ];
 
-// By address, so that going back neither waits nor pays again.
-const replies = new Map();
-
 export async function askPage(page) {
   const repo = await currentRepo(page);
   page.title = page.query.q || "Ask";
   if (!repo) return noRepos();
   const { q: question = "", at, style, profile } = page.query;
   const asked = { question, at, style, profile, repos: page.query.repo ? page.search.getAll("repo") : [repo] };
-  const form = composer({ ...asked });
+  const form = composer({ ...asked, at: isLatest(asked) ? null : at }, Boolean(question.trim()));
   if (question.trim()) return [h("h1.unseen", "Ask"), form, outcome(page, asked)];
 
   page.onShown = () => form.elements.question.focus();
@@ -43,7 +42,19 @@ export async function askPage(page) {
     h("div", h("h1", "Ask your code a question"), h("p.muted", promise)),
     form,
     h("div.starters", STARTERS.map(starter)),
+    provider("writer") && region(page, sharedAnswers),
   );
+}
+
+async function sharedAnswers(api) {
+  const { answers, total } = await api.get("/api/answers");
+  const row = ({ id, question, created_at }) =>
+    h("a.item.row.plain", { href: toAnswer(id) }, h("span.clip.grow", question), h("small", day(created_at)));
+  return total > 0 && section("Answers that you share", total, h("div.card.list.bounded", answers.map(row)));
+}
+
+function isLatest({ repos, at }) {
+  return workspace.repos.some(({ name, commit }) => name === onlyRepo(repos) && commit === at);
 }
 
 function addressOf({ question, repos, at, style, profile }) {
@@ -54,7 +65,8 @@ function onlyRepo(repos) {
   return repos.length === 1 && repos[0] !== "*" ? repos[0] : undefined;
 }
 
-function composer(draft) {
+/** While a reply is shown, another choice asks again, so that the two never disagree. */
+function composer(draft, hasReply) {
   const box = h("textarea", {
     name: "question",
     value: draft.question,
@@ -72,11 +84,15 @@ function composer(draft) {
   const choices = h("div.row.grow");
   const change = (changes) => {
     Object.assign(draft, changes);
+    if (hasReply) go(addressOf({ ...draft, question: box.value.trim() }));
+    else drawChoices();
+  };
+  const drawChoices = () => {
     const option = (name, label, options) =>
       select(name, options, {
         value: draft[name] ?? "",
         "aria-label": label,
-        onchange: (e) => (draft[name] = e.target.value),
+        onchange: ({ target }) => change({ [name]: target.value }),
       });
     fill(
       choices,
@@ -91,62 +107,66 @@ function composer(draft) {
     if (box.value.trim()) go(addressOf({ ...draft, question: box.value.trim() }), "ask");
   };
   const form = h("form.composer", { onsubmit }, box, h("div.row", choices, h("button.button.primary", "Ask")));
-  change({});
+  drawChoices();
   return form;
 }
 
 function outcome(page, asked) {
   const [stages, answer, evidence, effort] = [h("div"), h("div.stack"), h("div.stack"), h("div.stack.tight")];
-  const address = addressOf(asked);
   const repo = onlyRepo(asked.repos);
   const request = { ...asked, repo, repos: repo ? undefined : asked.repos };
-  const ask = () => go(address, "ask");
+  const isFree = !provider("writer") && !provider("judge");
+  const ask = () => go(addressOf(asked), "ask");
+
+  /** The address then names the commit, or for several repositories the moment, so it shows the same code tomorrow. */
+  function showEvidence(reply) {
+    const at = reply.commit ?? asked.at ?? new Date().toISOString();
+    if (!asked.at?.startsWith("overlay:")) remember({ repo: asked.repos, at });
+    fill(evidence, evidenceView(reply, page));
+  }
 
   function finish(reply, remark) {
     fill(stages, stageList("done", reply));
-    fill(answer, remark, reply.answer && answerCard(reply), warnings(reply.warnings));
-    if (!evidence.firstChild) fill(evidence, evidenceView(reply));
+    fill(answer, remark, reply.answer && answerCard(reply, sharing(reply)), warnings(reply.warnings));
+    if (!evidence.firstChild) showEvidence(reply);
     fill(effort, effortLine(reply), !provider("writer") && h("p.hint", sentence(NO_WRITER)));
   }
 
   async function run() {
     const stopping = new AbortController();
     const stop = button("Stop", () => stopping.abort(), "small");
-    const events = apiFor(AbortSignal.any([page.signal, stopping.signal])).events("/api/ask", {
-      ...request,
-      stream: true,
-    });
-    let [found, text, stage, frame] = [null, "", "searching", 0];
+    const body = { ...request, stream: true, formatted: true, keep: true };
+    const events = apiFor(AbortSignal.any([page.signal, stopping.signal])).events("/api/ask", body);
+    const blocks = [];
+    let [found, stage, frame] = [null, "searching", 0];
     fill(stages, stageList(stage, null, stop));
     try {
       for await (const [name, data] of events) {
         if (name === "answer") {
           cancelAnimationFrame(frame);
-          replies.set(address, data);
-          if (replies.size > KEPT_REPLIES) replies.delete(replies.keys().next().value);
-          finish(data);
-          found = "all";
-        } else if (name === "evidence") {
-          fill(evidence, evidenceView((found = data)));
-        } else if (name === "token") {
-          text += data.text;
-          cancelAnimationFrame(frame);
-          frame = requestAnimationFrame(() => fill(answer, answerCard({ answer: text })));
+          rememberPrivately({ answer: data.id });
+          return finish(data);
         }
-        const reached = data.stage ?? "waiting";
-        if (name !== "answer" && reached !== stage) fill(stages, stageList((stage = reached), found, stop));
+        if (name === "evidence") showEvidence((found = data));
+        if (name === "blocks") {
+          blocks.splice(data.start, Infinity, ...data.blocks);
+          cancelAnimationFrame(frame);
+          frame = requestAnimationFrame(() => fill(answer, answerCard({ blocks })));
+        } else if ((data.stage ?? "waiting") !== stage) {
+          fill(stages, stageList((stage = data.stage ?? "waiting"), found, stop));
+        }
       }
     } catch (error) {
       if (!found && error.status !== undefined) throw error;
     }
-    if (found === "all" || page.signal.aborted) return;
+    if (page.signal.aborted) return;
     cancelAnimationFrame(frame);
     const cause = stopping.signal.aborted ? "You stopped it." : "The connection broke.";
-    const caveat = text && " What was written is incomplete and unchecked.";
+    const caveat = blocks.length > 0 && " What was written is incomplete and unchecked.";
     fill(stages);
     fill(
       answer,
-      text && answerCard({ answer: text }),
+      blocks.length > 0 && answerCard({ blocks }),
       notice("warn", h("p.grow", cause, caveat), button("Ask again", ask, "small")),
     );
   }
@@ -158,19 +178,32 @@ function outcome(page, asked) {
     const offer = button(provider("writer") ? "Write the answer" : "Ask the judge", ask, "primary small");
     finish(
       reply,
-      notice("info", h("p.grow", "This is the evidence alone: opening a link calls no paid model."), offer),
+      !isFree && notice("info", h("p.grow", "This is the evidence alone: no paid model was called."), offer),
     );
   }
 
-  if (page.intent !== "ask" && replies.has(address)) {
-    finish(replies.get(address));
-  } else {
-    const isFree = !provider("writer") && !provider("judge");
-    (page.intent === "ask" || isFree ? run() : preview()).catch((error) => {
-      if (page.signal.aborted) return;
-      fill(stages);
-      fill(answer, failure(error, ask));
-    });
+  /** Back and a reload do not pay again. The answer comes from the gateway, which checks that it may still be read. */
+  async function restore(id) {
+    const kept = await page.api.get(route`/api/answers/${id}`).catch(unlessMissing);
+    return kept ? finish(kept.reply) : preview();
   }
+
+  const kept = history.state?.answer;
+  const loading = (page.intent === "ask" && !isFree ? run() : kept ? restore(kept) : preview()).catch((error) => {
+    if (page.signal.aborted) return;
+    fill(stages);
+    fill(answer, failure(error, ask));
+  });
+  const { scroll } = history.state ?? {};
+  if (scroll) loading.then(() => page.signal.aborted || scrollTo(0, scroll));
   return [stages, answer, evidence, effort];
+}
+
+function sharing({ id, why_private }) {
+  if (why_private) return h("span.hint", why_private);
+  const share = async () => {
+    await api.post(route`/api/answers/${id}/share`);
+    await go(toAnswer(id));
+  };
+  return id && button("Share", share, "small", { title: "With those who may read its repositories" });
 }

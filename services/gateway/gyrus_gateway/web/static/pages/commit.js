@@ -18,9 +18,11 @@ export async function commitPage(page) {
   const at = page.query.at ?? (await page.api.get("/api/refs", { repo, limit: 1 })).commit;
   const facts = await page.api.get(`/api/commit/${encodeURIComponent(at)}`, { repo, diffs: true, ...window });
   const { commit, message, author, date, parents, files, totals } = facts;
-  const { commits: indexed } = await page.api.post("/api/known-commits", { repo, commits: parents });
+  const known = parents.length
+    ? await page.api.post("/api/known-commits", { repo, commits: parents })
+    : { commits: [] };
   const parentLink = (parent) =>
-    indexed.includes(parent) ? commitLink(repo, parent) : h("span", h("span.hash", short(parent)), " (not indexed)");
+    known.commits.includes(parent) ? commitLink(repo, parent) : [h("span.hash", short(parent)), " (not indexed)"];
   // One that moved and was edited is in both lists.
   const changes = [...facts.new, ...facts.updated, ...facts.moved.filter((each) => !each.edited), ...facts.obsoleted];
   changes.sort((a, b) => a.file.localeCompare(b.file));
@@ -35,14 +37,7 @@ export async function commitPage(page) {
         h("span", moment(date)),
         commitLink(repo, commit),
         parents.length > 0 &&
-          h(
-            "span",
-            parents.length > 1 ? "merges " : "after ",
-            joined(
-              parents.map(parentLink),
-              " and ",
-            ),
-          ),
+          h("span", parents.length > 1 ? "merges " : "after ", joined(parents.map(parentLink), " and ")),
       ],
       actions: [
         copyButton(commit, "Copy the hash"),

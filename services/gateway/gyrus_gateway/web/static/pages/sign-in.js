@@ -8,13 +8,20 @@ import { button, field, input } from "../ui/controls.js";
 import { gate, problemArea } from "../ui/gate.js";
 import { notice, sentence } from "../ui/states.js";
 
+const WANTED = "gyrus.wanted";
+const WANTED_MILLISECONDS = 300_000;
+
 export async function signInPage() {
   const query = new URLSearchParams(location.search);
   const token = location.hash.slice(1);
   const [problem, refuse] = problemArea(query.has("ended") && notice("info", "Your session has ended."));
-  const next = query.get("next");
-  const proceed = () => location.replace(destination(next));
+  const next = wantedAddress(query.get("next"), Boolean(token));
+  const proceed = () => {
+    localStorage.removeItem(WANTED);
+    location.replace(destination(next));
+  };
 
+  addEventListener("storage", () => hasSession() && location.replace(destination(next))); // from another tab
   addEventListener("hashchange", () => location.reload()); // a new link, pasted over this page
   history.replaceState(null, "", location.pathname + location.search);
   if (token) await signIn({ token }).catch(refuse);
@@ -35,6 +42,18 @@ export async function signInPage() {
     field("API key", key, "Your admin makes you one. It is exchanged for a session, and not stored."),
     h("button.button", { class: provider ? "" : "primary" }, "Sign in"),
   );
+}
+
+/** The link of `gyrus open` comes in another tab, and leads to the address that has just asked for a sign-in. */
+function wantedAddress(next, hasLink) {
+  if (hasLink) {
+    const wanted = JSON.parse(localStorage.getItem(WANTED));
+    return wanted?.until > Date.now() ? wanted.next : next;
+  }
+  if (next && !["/", "/ask"].includes(next)) {
+    localStorage.setItem(WANTED, JSON.stringify({ next, until: Date.now() + WANTED_MILLISECONDS }));
+  }
+  return next;
 }
 
 export function providerButton({ name, title }, next, refuse) {

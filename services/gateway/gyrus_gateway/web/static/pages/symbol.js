@@ -1,19 +1,23 @@
-// A symbol: its text, its versions through renames, who uses it, and the notes about it.
+// A symbol: its text, its versions through renames, who uses it, what a change would reach, and the notes about it.
 
+import { route, unlessMissing } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { day, subject } from "../lib/format.js";
 import { toCommit, toSource, toSymbol } from "../lib/links.js";
 import { refine } from "../lib/router.js";
-import { currentRepo, may } from "../lib/workspace.js";
+import { currentRepo, may, workspace } from "../lib/workspace.js";
 import { changeBadge, diffSize, formerly } from "../ui/changes.js";
 import { codeBlock, diffBlock } from "../ui/code.js";
-import { button, pager, paging } from "../ui/controls.js";
+import { button, checkFilter, pager, paging } from "../ui/controls.js";
+import { impactView } from "../ui/impact.js";
+import { withNames } from "../ui/names.js";
 import { addNote } from "../ui/note-forms.js";
 import { noteCard } from "../ui/notes.js";
 import { badge, commitLink, disclosure, header, path, section } from "../ui/parts.js";
 import { revisionPicker } from "../ui/pickers.js";
 import { sourceLink } from "../ui/source.js";
 import { noRepos, notice, region, warnings } from "../ui/states.js";
+import { crumbs } from "../ui/tree.js";
 
 const USES = {
   callers: "Callers",
@@ -25,63 +29,68 @@ const USES = {
   possible_calls: "Possible calls",
   mentions: "Mentions",
 };
-const MAX_USES = 30;
+const USES_AT_ONCE = 10;
 
 export async function symbolPage(page) {
-  const [repo, { at, key, name }] = [await currentRepo(page), page.query];
+  const [repo, { at, key, name, everywhere }] = [await currentRepo(page), page.query];
   if (!repo) return noRepos();
   const window = paging(page, 30);
-  const history = await page.api.get("/api/history", { repo, at, def_key: key, name, ...window });
-  const { def_key, file, symbol, commit, versions } = history;
-  // The newest version tells whether it still exists, except on a later page.
-  const isGone = !window.offset && versions[0]?.change === "deleted";
-  const body = isGone ? null : await page.api.get("/api/body", { repo, at: commit, def_key }).catch(unlessMissing);
+  const named = { repo, at, def_key: key, name };
+  const body = await page.api.get("/api/body", named).catch(unlessMissing);
+  // Its history is the slowest part, so the page waits for it only if the symbol is gone.
+  const past = !body && (await page.api.get("/api/history", { ...named, ...window }));
+  const { def_key, file, symbol, commit } = body ?? past;
+  const scope = { repo, at: commit, repos: everywhere && "*" };
+  const lines = body && toSource(repo, commit, file, body.line, body.end_line);
+  const history = async (api) =>
+    versions(repo, past || (await api.get("/api/history", { repo, at: commit, def_key, ...window })), window);
+  const hasUses = body && symbol;
   page.title = symbol || file;
   return [
     header(h("span.mono", symbol || file), {
-      above: h("span", repo),
+      above: crumbs(repo, at, file),
       below: [
-        body && symbol && badge(body.kind),
-        body ? h("a.plain", { href: toSource(repo, at, file, body.line, body.end_line) }, path(file)) : path(file),
+        hasUses && badge(body.kind),
+        body ? h("a.plain", { href: lines }, path(file)) : path(file),
         body?.condition && h("code", `#if ${body.condition}`),
       ],
       actions: [
+        hasUses && workspace.repos.length > 1 && checkFilter(page, "everywhere", "Uses in other repositories"),
+        body && h("a.button", { href: `${lines}&blame=true` }, "Blame"),
         revisionPicker(repo, at, (chosen) => refine({ at: chosen, key: def_key, name: null })),
         body &&
           may("write") &&
           button("Add a note", () => addNote({ repo, at: commit, about: def_key, subject: symbol || file })),
       ],
     }),
-    warnings(history.warnings),
-    !body && notice("info", "It does not exist at this revision. Its versions are below."),
+    body ? warnings(body.warnings) : notice("info", "It does not exist at this revision. Its versions are below."),
     h(
       "div.columns",
       h(
         "div.stack",
-        body && h("div.card.bounded", codeBlock(body.code, { file, first: body.line })),
-        section(
-          "Versions",
-          history.total,
-          versions.length > 0 &&
-            h(
-              "div.card.list",
-              versions.map((each, index) => version(repo, each, index)),
-            ),
-        ),
-        pager(window, history.total),
+        body &&
+          h(
+            "div.card.bounded",
+            withNames(codeBlock(body.code, { file, first: body.line }), { repo, at: commit, file }),
+          ),
+        hasUses && region(page, (api) => impactView(api, scope, body)),
+        region(page, history),
       ),
       h(
         "aside.stack",
         region(page, (api) => notes(api, repo, commit, def_key)),
-        body && symbol && region(page, (api) => uses(api, history, at)),
+        hasUses && region(page, (api) => uses(api, scope, body)),
       ),
     ),
   ];
 }
 
-function unlessMissing(error) {
-  if (error.status !== 404) throw error;
-  return null;
+function versions(repo, history, window) {
+  const rows = history.versions.map((each, index) => version(repo, each, index));
+  return [
+    section("Versions", history.total, warnings(history.warnings), rows.length > 0 && h("div.card.list", rows)),
+    pager(window, history.total),
+  ];
 }
 
 function version(repo, each, index) {
@@ -113,31 +122,38 @@ async function notes(api, repo, at, about) {
   return section("Notes", total, total ? memories.map((note) => noteCard(note, { brief: true })) : h("p.hint", none));
 }
 
-async function uses(api, { repo, commit, symbol, file }, at) {
-  const facts = await api.get(`/api/symbol/${encodeURIComponent(symbol)}`, { repo, at: commit, limit: MAX_USES });
-  const row = (use) =>
-    h(
+/** Asked by key, so that no namesake's uses are among them. */
+async function uses(api, scope, { def_key, file, line }) {
+  const ask = (name, offset) => api.get(route`/api/symbol/${name}`, { ...scope, limit: USES_AT_ONCE, offset });
+  let facts = await ask(def_key);
+  if (!facts.definitions.length) facts = await ask(`${file}:${line}`); // a submodule does not know the outer key
+  const row = (use) => {
+    const at = facts.commit_by_repo[use.repo];
+    return h(
       "div.item",
-      use.symbol && h("a.symbol", { href: toSymbol(repo, use.def_key, at) }, use.symbol),
+      use.symbol && h("a.symbol", { href: toSymbol(use.repo, use.def_key, at) }, use.symbol),
       h(
         "div.meta",
-        sourceLink({ ...use, repo, at: commit }, `${use.file}:${use.line}`, { class: "plain", title: use.snippet }),
+        use.repo !== scope.repo && badge(use.repo, "accent"),
+        sourceLink({ ...use, at }, `${use.file}:${use.line}`, { class: "plain", title: use.snippet }),
         use.ambiguous && badge(use.how === "dispatch" ? "by dispatch" : "by name only"),
       ),
     );
-  const hasNamesakes = facts.definitions.some((each) => each.file !== file && each.kind !== "prototype");
+  };
+  const list = (kind) => {
+    const rows = h("div.list", facts[kind].map(row));
+    const more = button("Show more", showMore, "more", { hidden: facts.totals[kind] <= USES_AT_ONCE });
+    async function showMore() {
+      rows.append(...(await ask(facts.name, rows.children.length))[kind].map(row));
+      more.hidden = rows.children.length >= facts.totals[kind];
+    }
+    return h("div.card", rows, more);
+  };
   return [
-    hasNamesakes && h("p.hint", "Other files define this name too, and the lists below hold their uses as well."),
+    warnings(facts.warnings),
     Object.entries(USES).map(([kind, title]) => {
-      const [rows, total] = [facts[kind], facts.totals[kind]];
-      if (!total)
-        return kind === "callers" && section(title, 0, h("p.hint", "No call in this repository was resolved to it."));
-      return section(
-        title,
-        total,
-        h("div.card.list", rows.map(row)),
-        total > rows.length && h("p.hint", `The first ${rows.length}. Search has every line.`),
-      );
+      if (facts.totals[kind]) return section(title, facts.totals[kind], list(kind));
+      return kind === "callers" && section(title, 0, h("p.hint", "No call was resolved to it."));
     }),
   ];
 }

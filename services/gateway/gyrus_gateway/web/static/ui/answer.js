@@ -3,11 +3,12 @@
 import { h } from "../lib/dom.js";
 import { count, dollars, number, seconds, short } from "../lib/format.js";
 import { toCommit, toNote } from "../lib/links.js";
+import { previewOf } from "../lib/preview.js";
 import { provider } from "../lib/workspace.js";
 import { copyButton } from "./controls.js";
 import { icon } from "./icons.js";
-import { markdown } from "./markdown.js";
 import { commitLink } from "./parts.js";
+import { prose } from "./prose.js";
 import { sourceLink } from "./source.js";
 import { notice } from "./states.js";
 
@@ -51,23 +52,16 @@ export function stageList(stage, reply, stop) {
   return h("div.row", h("ol.stages.grow", { "aria-label": "Stages", "aria-live": "polite" }, steps), stop);
 }
 
-/** Given only `answer`, it is one that is still being written. */
-export function answerCard(reply) {
-  const { answer, citations = [], unverified = [] } = reply;
-  const marks = new Map();
-  for (const claim of unverified) marks.set(claim.text, () => doubted(claim));
-  for (const [text, all] of Map.groupBy(citations, (citation) => citation.text)) {
-    // One pair of brackets may hold several citations, and the same pair may come again.
-    const first = all.filter(({ start }) => start === all[0].start);
-    marks.set(text, () => first.map((each) => (each.problem ? doubted(each) : citationLink(each, reply))));
-  }
+/** Given only `blocks`, it is one that is still being written. `action` stands in its footer. */
+export function answerCard(reply, action) {
+  const { answer, blocks, citations = [], unverified = [] } = reply;
   const failed = new Set(
     [...citations, ...unverified].filter((each) => each.problem).map((each) => `${each.text}: ${each.problem}`),
   );
   return h(
     "article.card.answer",
     { "aria-label": "Answer", "aria-busy": !reply.outcome },
-    h("div.prose", markdown(answer, marks)),
+    h("div.prose", blocks.length ? prose(blocks, (node) => claim(node, reply)) : h("p.written", answer)),
     failed.size > 0 &&
       notice(
         "warn",
@@ -75,21 +69,35 @@ export function answerCard(reply) {
         [...failed].map((line) => h("p", line)),
       ),
     reply.outcome &&
-      h("footer.row", h("span.hint.grow", `Written by ${reply.writer}`), copyButton(answer, "Copy the answer")),
+      h("footer.row", h("span.hint.grow", `Written by ${reply.writer}`), action, copyButton(answer, "Copy the answer")),
   );
 }
 
-function doubted({ text, problem }) {
-  return h("mark.doubted", { title: `Unverified: ${problem}` }, text.replaceAll("`", ""));
+/** One pair of brackets may hold several citations, of which only some fail. */
+function claim(node, reply) {
+  const cited = node.citations.map((place) => reply.citations[place]);
+  if (cited.every((each) => each.problem)) return doubted(node.text, node.problem ?? cited[0].problem);
+  const label = ({ file, line }) => (file ? `${file.split("/").pop()}:${line}` : "[?]");
+  return cited.map((each) => (each.problem ? doubted(label(each), each.problem) : citationLink(each, reply)));
 }
 
-function citationLink({ repo, file, line, end_line, commit, note, number: place }, reply) {
+function doubted(text, problem) {
+  return h("mark.doubted", { title: `Unverified: ${problem}` }, text);
+}
+
+function citationLink({ repo, line, end_line, commit, note, number: place }, { evidence, commit_by_repo }) {
   if (note) return h("a.citation", { href: toNote(note) }, `note ${place}`);
-  if (commit)
-    return h("a.citation", { href: toCommit(repo, commit), "aria-label": `Commit ${short(commit)}` }, short(commit));
-  const label = `${file.split("/").pop()}:${line}`;
-  const where = { repo, at: reply.commit_by_repo[repo], file, line, end_line };
-  return sourceLink(where, label, { class: "citation", title: `Excerpt ${place}: ${file}, lines ${line}–${end_line}` });
+  if (commit) return h("a.citation", { href: toCommit(repo, commit), title: `Commit of ${repo}` }, short(commit));
+  const excerpt = evidence[place - 1];
+  const isWhole = line === excerpt.line && end_line === excerpt.end_line;
+  const lines = isWhole ? previewOf(excerpt) : { line, end_line };
+  const label = `${excerpt.file.split("/").pop()}:${lines.line}`;
+  const title = `Excerpt ${place}: ${excerpt.file} in ${repo}, lines ${line}–${end_line}`;
+  const where = { ...excerpt, ...lines, at: commit_by_repo[repo], ...(!isWhole && { def_key: null, symbol: null }) };
+  return sourceLink(where, Object.keys(commit_by_repo).length > 1 ? `${repo} ${label}` : label, {
+    class: "citation",
+    title,
+  });
 }
 
 export function effortLine({ metrics, commit_by_repo, writer }) {

@@ -9,13 +9,14 @@ const INVISIBLE = /([\0-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060-\
 const HUNK = /^@@ -(\d+),\d+ \+(\d+),\d+ @@/;
 
 /** Without `first`, the number of its first line, it has no numbers. `skip` and `limit` show only some lines. */
-export function codeBlock(text, { file, first, skip = 0, limit = Infinity } = {}) {
+export function codeBlock(text, { file, first, skip = 0, limit = Infinity, matched = [] } = {}) {
   const source = text.replace(/\n$/, "");
   const lines = highlight(source, file)
     .slice(skip, skip + limit)
     .map((tokens, index) => {
       const number = first && first + skip + index;
-      return h("div.line", { "data-line": number }, number && gutter(number), lineText(tokens));
+      const attributes = { "data-line": number, class: matched.includes(number) && "matched" };
+      return h("div.line", attributes, number && gutter(number), lineText(tokens));
     });
   const chunks = [];
   for (let start = 0; start < lines.length; start += LINES_PER_CHUNK) {

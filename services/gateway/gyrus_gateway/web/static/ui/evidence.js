@@ -1,97 +1,117 @@
-// What was retrieved for a question: excerpts, related commits, notes and leads.
+// What was retrieved for a question: excerpts, related commits, notes, and an outline of further leads.
 
 import { fill, h } from "../lib/dom.js";
 import { count, day, subject } from "../lib/format.js";
-import { highlight } from "../lib/highlight.js";
-import { toCommit, toNote, toSymbol } from "../lib/links.js";
+import { toCommit, toFolder, toNote, toSource, toSymbol } from "../lib/links.js";
+import { previewOf } from "../lib/preview.js";
 import { url } from "../lib/router.js";
 import { codeBlock, diffBlock } from "./code.js";
 import { button } from "./controls.js";
+import { withNames } from "./names.js";
 import { badge, commitLink, disclosure, meter, path, section } from "./parts.js";
 import { sourceLink } from "./source.js";
-import { empty } from "./states.js";
+import { empty, region, warnings } from "./states.js";
 
 const FIRST_EXCERPTS = 5;
-const FIRST_LINES = 14;
+const LEAD_CHARS = 6000;
 
-export function evidenceView(reply) {
-  const { evidence, commits, notes, leads, commit_by_repo } = reply;
+export function evidenceView(reply, page) {
+  const { question, fit, missing, evidence, folders, commits, notes, leads, commit_by_repo } = reply;
+  const repos = Object.keys(commit_by_repo);
+  const scope = repos.length > 1 ? { repo: "*" } : { repo: repos[0], at: commit_by_repo[repos[0]] };
+  const lookBack = (word) =>
+    h("a.citation", { href: url("/search", { ...scope, q: word, any_case: true, past: true }) }, word);
+  const absent = missing.length > 0 && h("p.hint", "Look in the history for ", missing.map(lookBack));
   if (!evidence.length && !commits.length && !notes.length && !leads.length) {
-    const search = h(
-      "a.button",
-      { href: url("/search", { repo: Object.keys(commit_by_repo)[0] }) },
-      "Search for exact text",
-    );
-    return empty(
-      "search",
-      "Nothing fits the question",
-      "Try the words that the code would use, or another revision.",
-      search,
-    );
+    const search = h("a.button", { href: url("/search", scope) }, "Search for exact text");
+    const advice = "Try the words that the code would use, or another revision.";
+    return empty("search", "Nothing fits the question", advice, absent, search);
   }
-  const isSeveral = Object.keys(commit_by_repo).length > 1;
-  const placed = (each) => ({ ...each, at: commit_by_repo[each.repo], prefix: isSeveral && badge(each.repo) });
-  const card = (each, index) => excerptCard(placed(each), index + 1);
+  const placed = (each) => ({ ...each, at: commit_by_repo[each.repo], prefix: repos.length > 1 && each.repo });
+  const cards = (from, to) =>
+    evidence.slice(from, to).map((each, index) => excerptCard(placed(each), from + index + 1));
   const rest = h("div.stack.tight");
   if (evidence.length > FIRST_EXCERPTS) {
-    const showAll = () => fill(rest, evidence.map(card).slice(FIRST_EXCERPTS));
+    const showAll = () => fill(rest, cards(FIRST_EXCERPTS)).querySelector("a").focus();
     rest.append(button(`Show ${count(evidence.length - FIRST_EXCERPTS, "more excerpt")}`, showAll));
   }
   const list = (title, items, draw) =>
     items.length > 0 && section(title, items.length, h("div.card.list", items.map(draw)));
+  const folder = (each) =>
+    h(
+      "a.item.row.plain",
+      { href: toFolder(scope.repo, scope.at, each.path) },
+      path(each.path),
+      h("small.last", count(each.files, "file")),
+    );
+  const byFile = Map.groupBy(leads.map(placed), ({ repo, file }) => `${repo}/${file}`);
   return [
-    evidence.length > 0 && section("Evidence", evidence.length, evidence.slice(0, FIRST_EXCERPTS).map(card), rest),
-    list("Related commits", commits, relatedCommit),
+    absent,
+    evidence.length > 0 &&
+      section(fit === "good" ? "Evidence" : "Nearest matches", evidence.length, cards(0, FIRST_EXCERPTS), rest),
+    list("Main folders", folders, folder),
     list("Notes", notes, relatedNote),
-    list("Also matched", leads, (each) => lead(placed(each))),
+    list("Related commits", commits, relatedCommit),
+    leads.length > 0 &&
+      section(
+        "Further leads",
+        leads.length,
+        [...byFile.values()].map((found) => leadsIn(found, question, page)),
+      ),
   ];
 }
 
+/** Its link always opens the lines that it shows. */
 function excerptCard(excerpt, place) {
-  const { repo, at, file, symbol, def_key, line, end_line, code, how, score, prefix, omitted = [] } = excerpt;
+  const { repo, at, file, symbol, def_key, line, end_line, code, how, score, prefix, omitted, matched_lines } = excerpt;
   const gaps = omitted.map(([first, last]) => `${first}–${last}`).join(" and ");
-  const lines = code.replace(/\n$/, "").split("\n");
-  const isLong = lines.length > FIRST_LINES + 4;
-  const preview = isLong && { skip: previewStart(code, file, symbol), limit: FIRST_LINES };
-  const showAll = () => fill(body, codeBlock(code, { file, first: line }));
-  const body = h(
-    "div",
-    codeBlock(code, { file, first: line, ...preview }),
-    isLong && button(`Show all ${lines.length} lines`, showAll, "more"),
-  );
-  return h(
-    "article.card.excerpt",
-    h(
-      "header",
-      h("span.place", String(place)),
-      prefix,
-      symbol && h("a.symbol", { href: toSymbol(repo, def_key, at) }, symbol),
-      sourceLink(excerpt, [path(file), h("span.muted", `:${line}–${end_line}`)], { class: "plain grow" }),
-      h("span.how", h("span", gaps ? `${how}; without lines ${gaps}` : how), meter(score, "Relevance")),
-    ),
-    body,
-  );
-}
-
-/** An excerpt may hold its symbol's neighbours too, so a long one is shown from where that is defined. */
-function previewStart(code, file, symbol) {
-  const lines = highlight(code.replace(/\n$/, ""), file).map((tokens) =>
-    tokens.map(([kind, text]) => (kind === "comment" || kind === "string" ? " " : text)).join(""),
-  );
-  const start = /^[\w$.]+$/.test(symbol) ? definition(lines, symbol) : lines.findIndex((text) => text.includes(symbol));
-  return start < FIRST_LINES / 3 ? 0 : Math.min(start - 1, lines.length - FIRST_LINES);
-}
-
-/** Of the lines that name it, the least indented defines it. A method comes after its class, past any namesake. */
-function definition(lines, symbol) {
-  const find = (name, from) => {
-    const indents = lines.map((text, index) =>
-      index >= from && text.split(/[^\w$]+/).includes(name) ? text.search(/\S/) : Infinity,
+  const card = h("article.card.excerpt");
+  const size = end_line - line + 1;
+  function show(lines) {
+    const window = { skip: lines.line - line, limit: lines.end_line - lines.line + 1 };
+    const label = [path(file), h("span.muted", `:${lines.line}–${lines.end_line}`)];
+    const showAll = () => show({ line, end_line }).querySelector(".code").focus();
+    return fill(
+      card,
+      h(
+        "header",
+        h("span.place", String(place)),
+        prefix && badge(prefix, "accent"),
+        symbol && h("a.symbol", { href: toSymbol(repo, def_key, at) }, symbol),
+        sourceLink({ ...excerpt, ...lines }, label, { class: "plain grow" }),
+        h("span.how", h("span", gaps ? `${how}; without lines ${gaps}` : how), meter(score, "Relevance")),
+      ),
+      withNames(codeBlock(code, { file, first: line, matched: matched_lines, ...window }), excerpt),
+      window.limit < size && button(`Show all ${size} lines`, showAll, "more"),
     );
-    const least = indents.reduce((a, b) => Math.min(a, b));
-    return least < Infinity ? indents.indexOf(least) : null;
+  }
+  return show(previewOf(excerpt));
+}
+
+/** The leads of one file, from its top. Each is read when it is opened. */
+function leadsIn(leads, question, page) {
+  const [{ repo, at, file, prefix }] = leads;
+  const read = async (api, { line, end_line }) => {
+    const names = [`${file}:${line}-${end_line}`];
+    const reply = await api.post("/api/read", { repo, at, names, question, max_chars: LEAD_CHARS });
+    const block = (each) => withNames(codeBlock(each.code, { file, first: each.line }), { repo, at, file });
+    return [reply.evidence.map(block), warnings(reply.warnings)];
   };
-  return symbol.split(".").reduce((start, name) => find(name, start) ?? find(name, 0) ?? start, 0);
+  const row = (lead) => {
+    const summary = [
+      lead.symbol ? h("span.symbol", lead.symbol) : h("span.hint", "Outside any symbol"),
+      h("small.last", `${lead.line}–${lead.end_line}`),
+    ];
+    return disclosure(summary, () => [
+      region(page, (api) => read(api, lead)),
+      sourceLink(lead, "Open in its file", { class: "button more" }),
+    ]);
+  };
+  return h(
+    "div.card.excerpt.leads",
+    h("header", prefix && badge(prefix, "accent"), h("a.plain", { href: toSource(repo, at, file) }, path(file))),
+    leads.toSorted((a, b) => a.line - b.line).map(row),
+  );
 }
 
 function relatedCommit({ repo, commit, message, author, date, how, file, symbol, diff }) {
@@ -114,12 +134,4 @@ function relatedNote({ id, repo, text, author, date, stale, changed_by, disputed
       [author, day(date), how].map((text) => h("span", text)),
     ),
   );
-}
-
-function lead(found) {
-  const label = [
-    found.symbol && h("span.symbol", found.symbol),
-    h("span", path(found.file), h("span.muted", `:${found.line}`)),
-  ];
-  return sourceLink(found, [found.prefix, label], { class: "item row plain" });
 }

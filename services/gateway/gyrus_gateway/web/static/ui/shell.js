@@ -14,6 +14,7 @@ import { accountsLink, failure, notice, toast } from "./states.js";
 const SECTIONS = {
   ask: ["Ask", "/ask", "a"],
   search: ["Search", "/search", "s"],
+  code: ["Code", "/code", "c"],
   timeline: ["Timeline", "/timeline", "t"],
   reports: ["Reports", "/reports", "r"],
   memory: ["Memory", "/memory", "m"],
@@ -98,6 +99,7 @@ function showShortcuts() {
     [keys("↑", "↓"), "Move through commits, or a list of choices"],
     [keys("Space"), "Start or end a range at this commit"],
     [keys("←", "→"), "Move through the chart; with Shift, select a range"],
+    [keys("Enter"), "In code, look up the name that the arrow keys have reached"],
     [keys("Esc"), "Leave a field, or close a dialog"],
     [keys("?"), "Show this sheet"],
   ];

@@ -2,10 +2,11 @@
 
 import { h } from "../lib/dom.js";
 import { short } from "../lib/format.js";
-import { toSource } from "../lib/links.js";
-import { isPlainClick, url } from "../lib/router.js";
+import { toSource, toSymbol } from "../lib/links.js";
+import { closeOnBack, isPlainClick, url } from "../lib/router.js";
 import { codeBlock, markLines } from "./code.js";
 import { dialog } from "./dialogs.js";
+import { withNames } from "./names.js";
 import { region, warnings } from "./states.js";
 
 /** A very long file comes in pages; this gives the one that holds `line`. */
@@ -19,6 +20,7 @@ export function revealLines(block, first, last) {
   markLines(block, first, last)?.scrollIntoView({ block: "start", inline: "start" });
 }
 
+/** `where` may name the `symbol` and `def_key` that the lines belong to, and the revision `until` which to follow it. */
 export function sourceLink(where, label, attributes) {
   const { repo, at, file, line, end_line } = where;
   const href = toSource(repo, at, file, line, end_line);
@@ -30,22 +32,30 @@ export function sourceLink(where, label, attributes) {
   return h("a", { href, onclick, ...attributes }, label);
 }
 
+function historyOf({ repo, at, until = at, file, line, symbol, def_key }) {
+  if (symbol === "") return url("/timeline", { repo, at: until, file });
+  return def_key ? toSymbol(repo, def_key, until) : url("/symbol", { repo, at, name: `${file}:${line}` });
+}
+
 async function openDrawer(where, href) {
-  const { repo, at, file, line, end_line } = where;
+  const { repo, at, file, line, end_line, matched_lines: matched } = where;
   const closing = new AbortController();
   const content = region(closing, async (api) => {
     const body = await loadFile(api, where);
-    return [warnings(body.warnings), codeBlock(body.code, { file, first: body.line })];
+    return [warnings(body.warnings), withNames(codeBlock(body.code, { file, first: body.line, matched }), where)];
   });
   const node = dialog(file, content, "drawer");
   node
     .querySelector("h2")
     .after(
-      h("span.hash", short(at)),
-      h("a.button.small", { href: url("/symbol", { repo, at, name: `${file}:${line}` }) }, "History"),
+      h("span.hash", `${repo} at ${short(at)}`),
+      h("a.button.small", { href: historyOf(where) }, "History"),
+      h("a.button.small", { href: `${href}&blame=true` }, "Blame"),
       h("a.button.small", { href }, "Open as a page"),
     );
   node.addEventListener("close", () => closing.abort());
+  closeOnBack(node);
   await content.loaded;
+  content.querySelector(".code")?.focus({ preventScroll: true });
   revealLines(content, line, end_line ?? line);
 }
