@@ -4,7 +4,8 @@
 
 Each message is asked at its commit's parent. Weights that are fitted on the histories are scored on each history that
 was left out, on the issues, and on the labelled questions, whose repositories the local stack must have indexed.
-The `ReportWeights` that it prints are fitted on the histories and the issues together.
+The `ReportWeights` that it prints are fitted on the histories and the issues together. Plain questions keep weights of
+their own, because those fitted on commits lower the labelled sets' recall at 40,000 characters by 10 points.
 """
 
 import argparse
