@@ -1,12 +1,13 @@
 """The manual leads nowhere that does not exist, and leaves out nothing that Gyrus offers."""
 
+import os
 import re
 
 import typer
 
 from gyrus_cli.main import create_app
 from gyrus_shared.settings import Settings
-from gyrus_shared.tools.catalogue import TOOLS
+from tests.doc_tables import PLACE, TABLES, with_current_tables
 from tests.harness import CHECKOUT
 
 PAGES = {path: path.read_text() for path in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]}
@@ -29,6 +30,18 @@ def commands(group, above=()):
     for name in group.list_commands(None):
         command = group.get_command(None, name)
         yield from commands(command, (*above, name)) if hasattr(command, "list_commands") else [(*above, name)]
+
+
+def unknown_words(command, line):
+    """The subcommand or the options of a command line that Gyrus lacks. Placeholders are in capitals."""
+    words = line.split()
+    while hasattr(command, "list_commands") and words and re.fullmatch(r"[a-z][a-z-]*", words[0]):
+        name = words.pop(0)
+        if name not in command.list_commands(None):
+            return [name]
+        command = command.get_command(None, name)
+    known = {"--help", *(option for each in command.params for option in each.opts + each.secondary_opts)}
+    return [option for option in re.findall(r"(?<!\S)--?[a-zA-Z][a-z-]*", " ".join(words)) if option not in known]
 
 
 def test_every_link_leads_somewhere():
@@ -59,19 +72,35 @@ def test_every_page_that_the_source_names_exists():
 
 def test_every_setting_is_explained():
     page = PAGES[CHECKOUT / "docs/configuration.md"]
-    assert [name for name in Settings.model_fields if f"`GYRUS_{name.upper()}`" not in page] == []
+    assert [name for name in Settings.model_fields if not re.search(rf"`GYRUS_{name.upper()}[`=]", page)] == []
 
 
-def test_every_tool_is_explained():
-    page = PAGES[CHECKOUT / "docs/mcp.md"]
-    assert [name for name in TOOLS if f"| `{name}` |" not in page] == []
+def test_the_generated_tables_are_current():
+    """UPDATE_GOLDEN=1 rewrites them."""
+    current = {path: with_current_tables(text) for path, text in PAGES.items()}
+    outdated = [path for path, text in current.items() if text != PAGES[path]]
+    if os.environ.get("UPDATE_GOLDEN"):
+        for path in outdated:
+            path.write_text(current[path])
+    assert [path.name for path in outdated if path.read_text() != current[path]] == []
+
+
+def test_every_generated_table_is_on_a_page():
+    assert set(PLACE.findall(MANUAL)) == set(TABLES)
 
 
 def test_every_command_is_mentioned():
     def is_mentioned(*words):
-        """In full, or by its last words on a page whose table is headed by the first."""
+        """In full, or by its last words on a page that names its group."""
         in_full = f"gyrus {' '.join(words)}" in MANUAL
         short = re.compile(rf"`{' '.join(words[1:])}[ `]")
-        return in_full or any(f"| `gyrus {words[0]}` |" in text and short.search(text) for text in PAGES.values())
+        return in_full or any(f"gyrus {words[0]}" in text and short.search(text) for text in PAGES.values())
 
     assert [words for words in commands(typer.main.get_command(create_app())) if not is_mentioned(*words)] == []
+
+
+def test_every_command_and_option_that_the_manual_shows_exists():
+    root = typer.main.get_command(create_app())
+    lines = re.findall(r"(?m)(?:^|`|\$\()gyrus ([^`#|)\n]+)", MANUAL)
+    assert lines
+    assert [(line, unknown) for line in lines if (unknown := unknown_words(root, line))] == []

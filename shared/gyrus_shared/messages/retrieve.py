@@ -166,7 +166,14 @@ class Retrieved(BaseModel):
     notes: list[CodeNote] = []
     leads: list[Lead]
     warnings: list[str]
-    metrics: dict[str, float]
+    metrics: dict[str, float] = Field(
+        description="Seconds by stage, `total_secs`, and all models' `calls`, `tokens` and `cost`. A judge adds "
+        "`pool_secs, follow_secs, judge_secs, judge_rounds, judge_calls, judge_questions, judge_unjudged, "
+        "judge_cache_hits, judge_tokens, judge_cost`; a hosted embedder `embedder_calls, embedder_tokens, "
+        "embedder_cost`; and a written answer `retrieve_secs, writer_first_token_secs, writer_secs, check_secs, "
+        "writer_tokens_per_sec, writer_calls, writer_tokens, writer_cost`. A cost is absent if the model has no "
+        "price, and `writer_tokens_estimated` is 1 if its server gave no count."
+    )
 
 
 def text_size(item: CodeNote | RelatedCommit) -> int:
