@@ -1,5 +1,6 @@
 """The judge and the writer at work on reports, on a real stack whose models are the stand-ins."""
 
+import json
 import os
 import signal
 from functools import partial
@@ -76,6 +77,45 @@ def test_models_are_shown_the_findings_that_every_reader_may_see(tenant, repo, j
         assert "call-mismatch at cart.py:3" in shown[purpose]
         assert "Rates are per cent." in shown[purpose]
         assert "My own doubt." not in shown[purpose]
+
+
+@pytest.mark.parametrize("during_the_call", [False, True])
+def test_a_deleted_note_is_erased_from_reports_and_their_verdicts_stay(tenant, repo, judge, writer, during_the_call):
+    indexed(tenant, repo, functions(rate="fine", other="fine"), functions(rate="DOUBTFUL", other="DOUBTFUL"))
+    note = tenant.post("/api/memories", repo=repo.path.name, text="Axolotl set this rate.", about=["rate"])["id"]
+
+    def repeat_the_note(request):
+        if subject(request) == "rate" and during_the_call:
+            tenant.delete(f"/api/memories/{note}")
+        said = "Axolotl set it." if "Axolotl" in request.prompt else "It is odd."
+        if subject(request):
+            return Reply(json.dumps({"reason": said, "verdict": "major_flaw"}))
+        return Reply(json.dumps({"summary": said, "revisions": []}))
+
+    writer.improvise = repeat_the_note
+    review(tenant, repo.head)
+    report = review(tenant, repo.head)  # which copies the first one's evidence
+    assert "Axolotl" in str([request.prompt for request in writer.received])
+    tenant.delete(f"/api/memories/{note}")
+
+    with tenant.db() as db:
+        for table in ("report_exchanges", "report_changes", "report_commits", "report_findings"):
+            assert "Axolotl" not in str(db.execute(text(f"SELECT * FROM {table}")).all()), table
+    assert detail(tenant, report, "rate")["verdict"] == "major_flaw"
+    assert detail(tenant, report, "other")["reason"] == "It is odd."
+
+
+@pytest.mark.parametrize("was_local_only", [False, True])
+def test_a_kept_note_is_shown_to_models_unless_it_was_local_only(tenant, repo, judge, writer, was_local_only):
+    repo.commit(functions(rate="fine"))
+    tenant.index(repo, local_only=was_local_only)
+    tenant.post("/api/memories", repo=repo.path.name, text="Axolotl set it.", about=["rate"], visibility="tenant")
+    tenant.delete(f"/api/repos/{repo.path.name}")
+    commit = repo.commit(functions(rate="DOUBTFUL"))
+    tenant.index(repo, local_only=False)
+    assert "Axolotl" in str(review(tenant, commit)["findings"])
+    assert ("Axolotl" in str([request.questions for request in judge.received])) != was_local_only
+    assert ("Axolotl" in str([request.prompt for request in writer.received])) != was_local_only
 
 
 def test_the_funnel_and_its_evidence(tenant, repo, judge, writer):

@@ -1,17 +1,17 @@
 """Reads a report's findings. Row-level security has already left out those that the reader may not see."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, exists, func, or_, select
 
 from gyrus_review.tables import report_findings
 from gyrus_review.wording import shortened
 from gyrus_shared.database import among
 from gyrus_shared.messages.findings import RULES, Finding, Level
 from gyrus_shared.messages.notes import RETIRED
-from gyrus_shared.tables.index import repos
+from gyrus_shared.tables.index import removed_repos, repos
 from gyrus_shared.tables.notes import notes
 
 NOTE_CHARS = 600
@@ -50,12 +50,24 @@ def with_findings(risk: ColumnElement[float], *own: ColumnElement[bool]) -> Colu
 
 def for_models(db: Connection, report_id: str, changes: Sequence[Row[Any]]) -> dict[str, list[Finding]]:
     """By change. All of a report's readers see what models were shown, so that is only what all of them may see."""
-    of_all = (notes.c.visibility == "repository") & (notes.c.repo_id == finding.repo_id)
-    is_shared = finding.other_repo_id.is_(None) & or_(finding.note_id.is_(None), notes.c.visibility == "tenant", of_all)
+    of_this_repo = (notes.c.visibility != "private") & (notes.c.repo_id == finding.repo_id)
+    # Any other was kept from a removed repository, which may have been local-only though this one is not.
+    may_leave = exists().where(removed_repos.c.id == notes.c.repo_id, ~removed_repos.c.local_only)
+    of_tenant = (notes.c.visibility == "tenant") & (notes.c.repo_id.is_(None) | may_leave)
+    is_shared = finding.other_repo_id.is_(None) & or_(finding.note_id.is_(None), of_this_repo, of_tenant)
     found = defaultdict(list)
     for each in findings_of(db, report_id, is_shared, among(finding.change_id, [change.id for change in changes])):
         found[each.change_id or ""].append(each)
     return {change.id: found[change.id][:SHOWN_TO_MODELS] for change in changes}
+
+
+def erase_if_deleted(db: Connection, report_id: str, shown: Mapping[str, Sequence[Finding]]) -> None:
+    """Deleting a note erases what is stored by then. This erases what a call that was under way has stored since."""
+    if ids := {each.note_id for findings in shown.values() for each in findings if each.note_id}:
+        deleted = ids - set(db.scalars(select(notes.c.id).where(among(notes.c.id, ids))))
+        for change_id, findings in shown.items():
+            if any(each.note_id in deleted for each in findings):
+                db.execute(select(func.erase_evidence(report_id, change_id)))
 
 
 def _select(*columns: Any) -> Select[Any]:

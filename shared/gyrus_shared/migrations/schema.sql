@@ -554,6 +554,7 @@ CREATE INDEX notes_forgotten ON notes USING btree (tenant_id, scope, version) WH
 CREATE INDEX notes_in_buffers ON notes USING btree (tenant_id, scope, member_id) WHERE tier = ANY (ARRAY['working'::text, 'episodic'::text]);
 CREATE INDEX notes_unfinished ON notes USING btree (tenant_id, scope) WHERE model IS NULL OR NOT anchored;
 CREATE TRIGGER bury AFTER DELETE ON notes REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION bury_notes();
+CREATE TRIGGER erase BEFORE DELETE ON notes FOR EACH ROW WHEN (old.visibility <> 'private'::text) EXECUTE FUNCTION erase_note();
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON notes FOR EACH ROW EXECUTE FUNCTION stamp_note();
 CREATE TRIGGER unplace AFTER UPDATE ON notes FOR EACH ROW WHEN ((new.archived_as = ANY (ARRAY['forgotten'::text, 'superseded'::text, 'merged'::text])) AND new.archived_as IS DISTINCT FROM old.archived_as) EXECUTE FUNCTION unplace();
 CREATE POLICY tenant ON notes AS PERMISSIVE FOR ALL USING (tenant_id = ( SELECT current_tenant() AS current_tenant));
@@ -1578,6 +1579,43 @@ BEGIN ATOMIC
             FROM due_scopes(enqueue_consolidations.quick_every, enqueue_consolidations.full_when_idle, enqueue_consolidations.full_every) due(tenant_id, scope, is_full) ON CONFLICT(tenant_id, repo_id, kind, key) DO UPDATE SET state = 'queued'::text
    WHERE (jobs.state <> 'queued'::text);
 END;
+
+CREATE FUNCTION erase_evidence(report text, change_id text)
+ RETURNS void
+ LANGUAGE plpgsql
+AS $function$
+DECLARE
+    erased CONSTANT text := 'Erased with a note that the model was shown. A rerun of the change asks again.';
+    shown_with report_changes;
+BEGIN
+    -- The lock waits for a verdict that is being stored.
+    SELECT * INTO shown_with FROM report_changes WHERE report_id = report AND id = change_id FOR NO KEY UPDATE;
+    UPDATE report_exchanges SET key = '', error = erased,
+        shown = shown || CASE purpose WHEN 'screen' THEN '{"questions": {}}' ELSE '{"data": []}' END::jsonb,
+        answer = CASE purpose WHEN 'screen' THEN answer END
+    WHERE report_id = report AND repo_id = shown_with.repo_id
+        AND subject IN (shown_with.id, shown_with.commit) AND purpose <> 'follow';
+    IF shown_with.ruling IS NULL THEN
+        RETURN;
+    END IF;
+    -- Reconciling read this change's reason, and may have repeated it in any that it revised, and in the summary.
+    UPDATE report_changes SET reason = erased,
+        ruling = CASE id WHEN shown_with.id THEN jsonb_set(ruling, '{reason}', to_jsonb(erased)) ELSE ruling END
+    WHERE report_id = report AND commit = shown_with.commit AND (id = shown_with.id OR reason <> ruling ->> 'reason');
+    UPDATE report_commits SET summary = NULL WHERE report_id = report AND commit = shown_with.commit;
+END $function$;
+
+CREATE FUNCTION erase_note()
+ RETURNS trigger
+ LANGUAGE plpgsql
+ SECURITY DEFINER
+ SET search_path TO 'public', 'pg_temp'
+AS $function$
+BEGIN
+    PERFORM erase_evidence(report_id, change_id) FROM report_findings
+    WHERE tenant_id = OLD.tenant_id AND note_id = OLD.id AND change_id IS NOT NULL;
+    RETURN OLD;
+END $function$;
 
 CREATE FUNCTION find_api_key(wanted bytea)
  RETURNS TABLE(key_id integer, tenant_id integer, member_id integer, role text, repo_ids integer[], member text, key_per_minute integer, tenant_per_minute integer, tenant_per_day integer, key_role text, is_signed_in boolean, audience text, by_forge boolean)

@@ -9,6 +9,7 @@ from sqlalchemy import Row, func, select
 from gyrus_review import exchanges, metrics, verdicts, wording
 from gyrus_review.exchanges import ExchangeKey
 from gyrus_review.failures import ModelFailure, raise_if_stuck
+from gyrus_review.findings import erase_if_deleted
 from gyrus_review.report_job import ReportJob
 from gyrus_review.stages.assessing import MAX_DIFF_CHARS
 from gyrus_review.stages.queue import findings_for, waiting_for
@@ -78,6 +79,7 @@ def _decide(job: ReportJob, change: Row[Any]) -> ModelFailure | None:
         }
     with job.transaction() as db:
         verdicts.store(db, job.report.id, {change.id: values}, [change.commit])
+        erase_if_deleted(db, job.report.id, {change.id: findings})
         if "step" in values:
             commit = report_commits.c
             db.execute(

@@ -8,6 +8,7 @@ from sqlalchemy import Row
 from gyrus_review import exchanges, metrics, verdicts, wording
 from gyrus_review.exchanges import ExchangeKey, JudgeAnswers
 from gyrus_review.failures import FailureKind, ModelFailure, raise_if_stuck
+from gyrus_review.findings import erase_if_deleted
 from gyrus_review.report_job import ReportJob
 from gyrus_review.stages.queue import findings_for, nonce_of, waiting_for
 from gyrus_review.tables import ReviewStep
@@ -50,6 +51,7 @@ def screen(job: ReportJob) -> bool:
     updates = {change.id: _outcome(job.report, change, by_id[change.id], findings[change.id]) for change in batch}
     with job.transaction() as db:
         verdicts.store(db, job.report.id, updates, {change.commit for change in batch})
+        erase_if_deleted(db, job.report.id, findings)
     raise_if_stuck(None if "step" in values else by_id[change_id].failure for change_id, values in updates.items())
     return True
 
