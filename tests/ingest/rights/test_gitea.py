@@ -157,10 +157,14 @@ def test_two_people_see_their_teams_repositories_and_leaving_a_team_closes_one(s
         changes = ({"at": overlay}, {"range": commits["billing"]})
         reports = [api.post("/api/reports", **billing, **change)["report_id"] for change in changes]
         eventually(lambda: all(api.get(f"/api/reports/{report}")["status"] == "done" for report in reports))
+        answer = company.post("/api/ask", question="billing_walrus", keep=True, **billing)["id"]
+        company.post(f"/api/answers/{answer}/share")
+        own_answer = api.post("/api/ask", question="billing_walrus", keep=True, **billing)["id"]
 
         def reached():
             """The same requests each time, so that whatever was cached for them would be served again."""
             paths = [*(f"/api/memories/{note}" for note in notes), *(f"/api/reports/{each}" for each in reports)]
+            paths += [f"/api/answers/{each}" for each in (answer, own_answer)]
             with over_http(ana.mcp) as agent:
                 by_mcp = not agent.call("retrieve", question="billing_walrus", **billing).is_error
             everywhere = api.post("/api/retrieve", question="billing_walrus", repos="*")["evidence"]
