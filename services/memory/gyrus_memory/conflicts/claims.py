@@ -19,7 +19,20 @@ Kind = Literal["number", "day", "frequency", "name", "plain"]
 
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n+")
 _SWITCH = re.compile(r"\b(?:is|are|turned|switched) (on|off)\b(?=\W*$| (?:in|on|for|by|at)\b)")
-_EVERY_UNIT = re.compile(r"\bevery (?=(?:second|minute|hour|day|week|month|year)\b)")
+_EVERY_UNIT = re.compile(r"\b(?:every|each|once (?:an?|per)) (?=(?:second|minute|hour|day|week|month|year)\b)")
+_PHRASES = {
+    "these days": "nowadays",
+    "shut down": "retired",
+    "shut off": "retired",
+    "every night": "every day",
+    "by hand": "manually",
+    "on call": "oncall",
+    "on-call": "oncall",
+}
+_PHRASE = re.compile(rf"\b(?:{'|'.join(_PHRASES)})\b")
+_REASON = re.compile(r",? because\b|, (?:so|since|which)\b")
+_REJECTION = re.compile(r"(?:, not|,? instead of|,? rather than) ([^,]+)|(?<=\breplaced) ([^,]+?) with(?= )")
+_NOUN_ENDINGS = ("nings", "tings", "tions", "sions", "ities")
 _PRONOUNS = frozenset({"i", "we", "you"})
 
 
@@ -30,6 +43,8 @@ class Word:
     place: int  # among the sentence's tokens
     preposition: str  # that opens its phrase, or empty
     in_subject: bool
+    is_noun: bool  # as far as its form shows
+    is_participle: bool
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,8 @@ class Claim:
     is_denied: bool
     is_change: bool  # "now", "moved to"
     is_event: bool  # in the past tense. Events add up, where states take each other's place
+    rejected: frozenset[str]  # the stems of y in "x, not y"
+    reason: frozenset[str]  # the stems after "because" or "so"
 
     @cached_property
     def stems(self) -> frozenset[str]:
@@ -63,8 +80,10 @@ def claims_in(text: str) -> list[Claim]:
 
 def _claim(sentence: str, label: str) -> Claim:
     sentence = _SWITCH.sub(lambda found: "is enabled" if found[1] == "on" else "is disabled", sentence)
-    sentence = _EVERY_UNIT.sub("every 1 ", sentence.replace("these days", "nowadays").replace("shut down", "retired"))
-    tokens = [token.removesuffix("'s") for token in tokens_of(sentence) if token not in ",.;:!"]
+    sentence = _EVERY_UNIT.sub("every 1 ", _PHRASE.sub(lambda found: _PHRASES[found[0]], sentence))
+    sentence, *reasons = _REASON.split(sentence)
+    rejected = [found[1] or found[2] for found in _REJECTION.finditer(sentence)]
+    tokens = _tokens(_REJECTION.sub("", sentence))
     lowered = [token.lower() for token in tokens]
     verb = _place_of_verb(tokens)
     is_change = not vocabulary.CHANGES.isdisjoint(lowered)
@@ -75,13 +94,27 @@ def _claim(sentence: str, label: str) -> Claim:
         is_denied=sum(word in NEGATIONS for word in lowered) % 2 == 1,
         is_change=is_change,
         is_event=is_past and not is_change,
+        rejected=_stems_in(rejected),
+        reason=_stems_in(reasons),
     )
+
+
+def _tokens(text: str) -> list[str]:
+    return [token.removesuffix("'s") for token in tokens_of(text) if token not in ",.;:!"]
+
+
+def _stems_in(phrases: Sequence[str]) -> frozenset[str]:
+    return frozenset(word.stem for phrase in phrases for word in _content_words(_tokens(phrase), 0))
 
 
 def _content_words(tokens: Sequence[str], verb: int) -> Iterator[Word]:
     preposition = ""
     for place, token in enumerate(tokens):
-        word = token.lower()
+        word, before = token.lower(), tokens[place - 1].lower() if place else ""
+        if word == "after" and any(_kind_of(each, opens=False) == "number" for each in tokens[place + 1 : place + 2]):
+            continue
+        if word in vocabulary.LINKING and before in AUXILIARIES:
+            continue
         if word in PREPOSITIONS:
             preposition = word
         elif word in AUXILIARIES or place == verb:
@@ -89,8 +122,10 @@ def _content_words(tokens: Sequence[str], verb: int) -> Iterator[Word]:
         if word in FUNCTION_WORDS or word in NEGATIONS or word in vocabulary.CHANGES:
             continue
         kind = _kind_of(token, opens=place == 0)
-        root = vocabulary.NUMBERS.get(word) or (stem(word) if word.isalpha() else word)
-        yield Word(root, kind, place, preposition, in_subject=place < verb)
+        root = vocabulary.NUMBERS.get(word) or stem(word)
+        is_plural = place > verb and word.endswith("s") and not word.endswith(("ss", "us"))
+        is_noun = kind == "name" or is_plural
+        yield Word(root, kind, place, preposition, place < verb, is_noun, is_participle=word.endswith(("ed", "ing")))
 
 
 def _kind_of(token: str, *, opens: bool) -> Kind:
@@ -108,7 +143,7 @@ def _kind_of(token: str, *, opens: bool) -> Kind:
 def _place_of_verb(tokens: Sequence[str]) -> int:
     """As far as can be told without a grammar. It is 0 for an order, which has no subject."""
     words = [token.lower() for token in tokens]
-    if not words or words[0] in NEGATIONS | AUXILIARIES | {"always", "use"} or words[0].endswith("ed"):
+    if not words or words[0] in NEGATIONS | AUXILIARIES | {"always", "use", "prefer"} or words[0].endswith("ed"):
         return 0
     if words[0] in _PRONOUNS:
         return 1
@@ -120,7 +155,7 @@ def _place_of_verb(tokens: Sequence[str]) -> int:
             continue
         if before.endswith("s") and not before.endswith(("ss", "us", "is")):  # a plural subject has ended
             return place
-        is_inflected = word.endswith(("s", "ed")) and not word.endswith(("ss", "us"))
+        is_inflected = word.endswith(("s", "ed")) and not word.endswith(("ss", "us", *_NOUN_ENDINGS))
         if is_inflected and AUXILIARIES.isdisjoint(words[place + 1 : place + 2]) and not _is_subject(words, place):
             return place
     return 0

@@ -6,7 +6,7 @@ in two, the second is usually a condition, as in "on in staging" and "off in pro
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import product
 
 from gyrus_memory.conflicts import vocabulary
 from gyrus_memory.conflicts.claims import Claim, Word
@@ -16,7 +16,8 @@ from gyrus_shared.messages.notes import ConflictKind
 # Cosines between the two notes.
 COMPARED_FROM = 0.45
 REPEATS_FROM = 0.75
-PLAIN_VALUES_FROM = 0.6  # ordinary words are rival values, like cents and dollars, only if they are of one sort
+PLAIN_VALUES_FROM = 0.55  # ordinary words are rival values, like cents and dollars, only if they are of one sort
+SYNONYMS_FROM = 0.88  # two verbs in otherwise equal notes mean the same
 
 MAX_EXTRA_WORDS = 2  # that a denial may add to what it denies
 
@@ -49,14 +50,19 @@ def _covers(claims: Sequence[Claim], others: Sequence[Claim]) -> bool:
 
 def _say_the_same(one: Claim, other: Claim) -> bool:
     extra = [word for word in (*_only_in(one, other), *_only_in(other, one)) if word.stem != "day"]
-    return one.is_denied == other.is_denied and not extra and _numbers(one) == _numbers(other)
+    is_alike = (one.is_denied, one.reason, one.rejected) == (other.is_denied, other.reason, other.rejected)
+    return is_alike and not extra and _numbers(one) == _numbers(other)
 
 
 def _contradict(one: Claim, other: Claim, cosine: float) -> bool:
     one, other = _without_opposites(one, other), _without_opposites(other, one)
     mine, theirs = _only_in(one, other), _only_in(other, one)
     if one.is_denied != other.is_denied:
+        if _differ_in_verb_alone(one, other, mine, theirs):
+            return cosine >= SYNONYMS_FROM
         return _is_denial(mine, theirs, len(one.stems & other.stems))
+    if not one.is_denied and (_rejects(one, other) or _rejects(other, one)):
+        return True
     if not one.is_denied and (_moves_from(one, other) or _moves_from(other, one)):
         return True
     if one.is_denied or not mine or not theirs or (one.is_event and other.is_event):
@@ -73,7 +79,8 @@ def _contradict(one: Claim, other: Claim, cosine: float) -> bool:
 
 
 def _only_in(claim: Claim, other: Claim) -> list[Word]:
-    return [word for word in claim.words if word.stem not in other.stems and word.stem not in LIGHT_VERBS]
+    own = (word for word in claim.words if word.stem not in other.stems)
+    return [word for word in own if word.stem not in LIGHT_VERBS or word.kind == "name"]
 
 
 def _numbers(claim: Claim) -> list[str]:
@@ -104,6 +111,19 @@ def _is_denial(mine: Sequence[Word], theirs: Sequence[Word], shared: int) -> boo
     if (mine and theirs) or any(word.in_subject for word in extra):
         return False
     return len(extra) <= min(MAX_EXTRA_WORDS, shared - 1)
+
+
+def _differ_in_verb_alone(one: Claim, other: Claim, mine: Sequence[Word], theirs: Sequence[Word]) -> bool:
+    return all(
+        len(words) == 1 and not words[0].is_noun and not words[0].in_subject and _lead_is_subject(claim, words[0])
+        for claim, words in ((one, mine), (other, theirs))
+    )
+
+
+def _rejects(contrast: Claim, other: Claim) -> bool:
+    """One says "x, not y", and the other says y and little else."""
+    rejected = contrast.rejected - contrast.stems
+    return bool(rejected & other.stems) and all(word.stem in rejected for word in _only_in(other, contrast))
 
 
 def _moves_from(change: Claim, other: Claim) -> bool:
@@ -157,24 +177,39 @@ def _are_rival_values(one: Claim, other: Claim, mine: Sequence[Word], theirs: Se
     """One phrase of each, of one kind and in one role."""
     kinds, their_kinds = ({word.kind for word in words} for words in (mine, theirs))
     is_named = bool(kinds & their_kinds - {"plain"})
+    are_phrases = _is_one_phrase(one, mine) and _is_one_phrase(other, theirs)
     if one.is_change or other.is_change:
-        return is_named or (_is_one_phrase(mine) and _is_one_phrase(theirs))
-    if not (_is_one_phrase(mine) and _is_one_phrase(theirs)) or _role(mine[0]) != _role(theirs[0]):
+        return is_named or are_phrases
+    if not are_phrases or _roles(one, mine[0]).isdisjoint(_roles(other, theirs[0])):
         return False
     if _follows_additive_verb(one, mine[0]) or _follows_additive_verb(other, theirs[0]):
         return False
-    has_same_lead = _lead(one, mine[0]) == _lead(other, theirs[0])
+    leads = {_lead(one, mine[0]), _lead(other, theirs[0])}
+    is_reordered = bool(mine[0].preposition) and leads <= one.stems & other.stems  # active and passive
+    has_same_lead = len(leads) == 1 or is_reordered
     if is_named:
-        return has_same_lead and mine[0].kind == theirs[0].kind
-    return has_same_lead and cosine >= PLAIN_VALUES_FROM and not _lead_is_subject(one, mine[0])
+        return has_same_lead and (mine[0].kind == theirs[0].kind or mine[-1].kind == theirs[-1].kind)
+    are_values = (_is_value(one, mine) and _is_value(other, theirs)) or not _lead_is_subject(one, mine[0])
+    is_counted = not leads.isdisjoint(_numbers(one)) and not {mine[0].stem, theirs[0].stem} <= UNITS.keys()
+    return has_same_lead and cosine >= PLAIN_VALUES_FROM and are_values and not is_counted
 
 
-def _role(word: Word) -> str:
-    return "in" if word.preposition in ("on", "at") else word.preposition
+def _is_value(claim: Claim, phrase: Sequence[Word]) -> bool:
+    """Of a phrase that follows the subject: a thing, or whatever an attribute is said to be."""
+    is_of_attribute = any(word.in_subject and word.stem in vocabulary.ATTRIBUTES for word in claim.words)
+    return phrase[-1].is_noun or (is_of_attribute and len(phrase) == 1 and not phrase[0].is_participle)
 
 
-def _is_one_phrase(words: Sequence[Word]) -> bool:
-    return all(second.place - first.place == 1 for first, second in pairwise(words))
+def _roles(claim: Claim, word: Word) -> set[str]:
+    """With no verb to tell them apart, "is in TOML" and "is TOML" are one role."""
+    role = vocabulary.ROLES.get(word.preposition, word.preposition)
+    return {role, ""} if role == "in" and word.kind == "name" and not _lead(claim, word) else {role}
+
+
+def _is_one_phrase(claim: Claim, words: Sequence[Word]) -> bool:
+    """A name may hold a word that the other claim has too."""
+    between = (claim.word_at(place) for place in range(words[0].place, words[-1].place))
+    return all(word and (word in words or word.kind == "name") for word in between)
 
 
 def _word_before(claim: Claim, word: Word) -> Word | None:
