@@ -1,7 +1,6 @@
 """The tree of commands. They import what they need when they run, so that `--help` is quick."""
 
 import io
-import re
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -29,6 +28,7 @@ from gyrus_cli.commands import (
     web,
 )
 from gyrus_cli.commands.review import reports, start
+from gyrus_cli.help_pages import first_sentence, use_plain_help
 from gyrus_cli.loading import skip_httpx_command
 from gyrus_cli.render.text import printable
 from gyrus_cli.repeated_options import refuse_repeats
@@ -91,8 +91,7 @@ class _InSections(TyperGroup):
 
 
 def _summary(command: Command) -> str:
-    text = command.info.help if isinstance(command, typer.Typer) else command.__doc__
-    return re.split(r"(?<=\.)\s", text or "")[0]
+    return first_sentence(command.info.help if isinstance(command, typer.Typer) else command.__doc__)
 
 
 def _print_version(asked: bool) -> None:
@@ -130,6 +129,7 @@ def create_app(first_argument: str | None = None) -> typer.Typer:
             app.add_typer(command, name=name)
         else:
             app.command(name)(command)
+    use_plain_help(app)
     return app
 
 

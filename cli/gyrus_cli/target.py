@@ -95,7 +95,7 @@ def target_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None, 
 
 def _with_working_tree(gateway: Gateway, repo: Json, target: Target, tell: Tell) -> Target:
     """An answer from the commit alone is better than none, if it says so."""
-    has_overlays = "include" in repo  # an earlier release's server tells no globs
+    has_overlays = "include" in repo  # a server that has not been upgraded lacks both this field and overlays
     if not (settings().working_tree and has_overlays and target.at and (root := worktree())):
         return target
     try:

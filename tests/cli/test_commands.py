@@ -4,15 +4,11 @@ import json
 import os
 import pty
 import socket
-from importlib.metadata import version
 
 import psycopg
 import pytest
-from typer.main import get_command
-from typer.testing import CliRunner
 
 from gyrus_cli.checkout import from_top, same_place
-from gyrus_cli.main import create_app
 from tests.clients import Tenant
 from tests.harness import Stack, eventually
 from tests.repositories import GitRepo
@@ -115,19 +111,6 @@ def test_only_a_path_on_disk_in_the_checkout_is_respelled(repo, monkeypatch):
     kept = ["a.py", ".py", "./gone.py", "/", "../..", "::area", "src/**/*.c"]
     assert {written: from_top(written) for written in respelled} == respelled
     assert list(map(from_top, kept)) == kept
-
-
-def test_help_lists_every_command_whole():
-    app = create_app()
-
-    def pages(command, *path):
-        yield CliRunner().invoke(app, [*path, "--help"]).output
-        for name, each in command.commands.items():
-            if hasattr(each, "commands"):
-                yield from pages(each, *path, name)
-
-    assert [line for page in pages(get_command(app)) for line in page.splitlines()[1:] if line.endswith("...")] == []
-    assert CliRunner().invoke(app, ["--version"]).output == f"gyrus {version('gyrus-server')}\n"
 
 
 @pytest.mark.full

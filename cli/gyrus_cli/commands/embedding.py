@@ -11,9 +11,7 @@ from gyrus_cli.render.text import note, show
 
 
 def embed(
-    names: Annotated[
-        list[str] | None, typer.Argument(metavar="[REPO]...", help="Default: all that get vectors.")
-    ] = None,
+    names: Annotated[list[str] | None, typer.Argument(metavar="REPO", help="Default: all that get vectors.")] = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:

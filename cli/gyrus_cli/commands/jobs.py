@@ -10,7 +10,7 @@ from gyrus_cli.render.text import show
 
 app = typer.Typer(help="Follow, retry and cancel indexing.", no_args_is_help=True)
 
-Repo = Annotated[str | None, typer.Argument(metavar="[REPO]", help="As `gyrus status` lists it.")]
+Repo = Annotated[str | None, typer.Argument(metavar="REPO", help="As `gyrus status` lists it.")]
 Org = Annotated[str | None, typer.Option("--org", metavar="NAME", help="Every repository of this organisation.")]
 Stage = Annotated[
     str | None, typer.Option("--stage", metavar="STAGE", help="Only tip, history, vectors or old_vectors.")

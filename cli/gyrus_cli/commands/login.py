@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def login(
-    url: Annotated[str | None, typer.Argument(metavar="[URL]", help="Default: GYRUS_URL, or the last one.")] = None,
+    url: Annotated[str | None, typer.Argument(metavar="URL", help="Default: GYRUS_URL, or the last one.")] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address to open.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -7,13 +7,16 @@ from typing import Annotated, Any
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson, At, Everywhere, RepoName, Repos
+from gyrus_cli.commands.options import AsJson, At, Everywhere, Offset, RepoName, Repos
 from gyrus_cli.render import text
 
-Subject = Annotated[str, typer.Argument(metavar="WHAT", help="SYMBOL, PATH, PATH:LINE, PATH:SYMBOL or a def_key.")]
+Subject = Annotated[
+    str, typer.Argument(metavar="WHAT", help="SYMBOL, PATH, PATH:LINE, PATH:SYMBOL, or a symbol's id from --json.")
+]
 File = Annotated[str | None, typer.Option("--file", metavar="PATH", help="The end of a path, a folder or a glob.")]
-Limit = Annotated[int | None, typer.Option("--limit", "-n", metavar="N", min=1, max=1000, help="How many to show.")]
-Offset = Annotated[int, typer.Option(metavar="N", min=0, help="How many to skip.")]
+OptionalLimit = Annotated[
+    int | None, typer.Option("--limit", "-n", metavar="N", min=1, max=1000, help="How many to show.")
+]
 AllBranches = Annotated[bool, typer.Option("--all-branches", help="Not just the ancestors of the revision.")]
 
 # What fits a few screens. A program can read far more, so --json keeps each route's default.
@@ -41,13 +44,16 @@ def show_map(
 def grep(
     pattern: Annotated[str, typer.Argument(help="Plain text, unless --regex is given.")],
     regex: Annotated[bool, typer.Option("--regex", "-E", help="The pattern is a regular expression.")] = False,
-    ignore_case: Annotated[bool, typer.Option("--ignore-case", "-i")] = False,
+    ignore_case: Annotated[bool, typer.Option("--ignore-case", "-i", help="Match upper and lower case alike.")] = False,
     file: File = None,
     include_hist: Annotated[
         bool, typer.Option("--history", "--include-hist", help="Also the lines that only earlier versions held.")
     ] = False,
     all_branches: AllBranches = False,
-    limit: Annotated[int | None, typer.Option("--limit", "--max-results", "-n", metavar="N", min=1, max=1000)] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option("--limit", "--max-results", "-n", metavar="N", min=1, max=1000, help="How many to show."),
+    ] = None,
     offset: Offset = 0,
     at: At = None,
     repos: Repos = None,
@@ -68,7 +74,7 @@ def grep(
 def symbol(
     name: Annotated[str, typer.Argument(help="A full name or its last parts; or a file, to see who names it.")],
     file: File = None,
-    limit: Limit = None,
+    limit: OptionalLimit = None,
     offset: Offset = 0,
     at: At = None,
     repos: Repos = None,
@@ -88,13 +94,13 @@ def impact(
     what: Annotated[
         str | None,
         typer.Argument(
-            metavar="[WHAT or FROM..TO]",
+            metavar="WHAT or FROM..TO",
             help="A symbol, a file, a range or a branch. Default: this branch and its uncommitted changes.",
         ),
     ] = None,
     depth: Annotated[int | None, typer.Option(metavar="N", min=1, help="How many calls away to look.")] = None,
     file: File = None,
-    limit: Limit = None,
+    limit: OptionalLimit = None,
     offset: Offset = 0,
     at: At = None,
     repos: Repos = None,
@@ -131,9 +137,9 @@ def show(what: Subject, offset: Offset = 0, at: At = None, repo: RepoName = None
 
 def history(
     what: Subject,
-    diffs: Annotated[bool, typer.Option("--diffs/--no-diffs")] = True,
+    diffs: Annotated[bool, typer.Option("--diffs/--no-diffs", "-p", help="Show each version's diff.")] = True,
     all_branches: AllBranches = False,
-    limit: Limit = None,
+    limit: OptionalLimit = None,
     offset: Offset = 0,
     at: At = None,
     repo: RepoName = None,
@@ -153,7 +159,7 @@ def history(
 
 def blame(
     what: Annotated[str, typer.Argument(metavar="PATH[:LINE[-LINE]]", help="Or a symbol.")],
-    limit: Limit = None,
+    limit: OptionalLimit = None,
     offset: Offset = 0,
     at: At = None,
     repo: RepoName = None,
@@ -167,9 +173,9 @@ def blame(
 
 
 def commit(
-    revision: Annotated[str | None, typer.Argument(metavar="[REV]", help="Default: HEAD.")] = None,
+    revision: Annotated[str | None, typer.Argument(metavar="REV", help="Default: HEAD.")] = None,
     diffs: Annotated[bool, typer.Option("--diffs", "-p", help="Show each symbol's diff.")] = False,
-    limit: Limit = None,
+    limit: OptionalLimit = None,
     offset: Offset = 0,
     repo: RepoName = None,
     as_json: AsJson = False,
@@ -188,11 +194,9 @@ def commit(
 
 
 def timeline(
-    span: Annotated[
-        str, typer.Argument(metavar="[FROM..TO]", help="As in git. TO alone is all that leads to it.")
-    ] = "",
+    span: Annotated[str, typer.Argument(metavar="FROM..TO", help="As in git. TO alone is all that leads to it.")] = "",
     file: File = None,
-    limit: Limit = None,
+    limit: OptionalLimit = None,
     offset: Offset = 0,
     repo: RepoName = None,
     as_json: AsJson = False,

@@ -42,12 +42,17 @@ def install(
     client_name: Annotated[
         ClientName, typer.Argument(metavar="CLIENT", help="claude-code, cursor, opencode, vscode or codex.")
     ],
-    scope: Annotated[Literal["project", "user"], typer.Option(help="This project, or all of yours.")] = "project",
+    scope: Annotated[
+        Literal["project", "user"], typer.Option(help="Configure this project, or all of yours.")
+    ] = "project",
     http: Annotated[bool, typer.Option("--http", help="Connect straight to the team's gateway.")] = False,
     url: Annotated[str | None, typer.Option("--url", metavar="URL", help="As --http, to this gateway.")] = None,
     signs_in: Annotated[
         bool | None,
-        typer.Option("--sign-in/--key", help="How it gets in there. Default: it signs in if `gyrus login` has."),
+        typer.Option(
+            "--sign-in/--no-sign-in",
+            help="Sign in, or use an API key. Default: sign in after `gyrus login`.",
+        ),
     ] = None,
     only_print: Annotated[bool, typer.Option("--print", help="Show the entry, and write nothing.")] = False,
     as_json: AsJson = False,

@@ -51,7 +51,10 @@ def retrieve(
 
 def read(
     names: Annotated[
-        list[str], typer.Argument(metavar="WHAT...", help="SYMBOL, PATH, PATH:LINE[-LINE], PATH:SYMBOL or a def_key.")
+        list[str],
+        typer.Argument(
+            metavar="WHAT", help="SYMBOL, PATH, PATH:LINE[-LINE], PATH:SYMBOL, or a symbol's id from --json."
+        ),
     ],
     question: Annotated[
         str | None, typer.Option(metavar="TEXT", help="What is too long is cut to the parts that this needs.")

@@ -20,7 +20,7 @@ class Service(StrEnum):
 
 
 def serve(
-    service: Service,
+    service: Annotated[Service, typer.Argument(metavar="SERVICE", help=f"One of {', '.join(Service)}.")],
     pool: Annotated[str, typer.Option(metavar="NAME", help="The pool whose repositories a worker serves.")] = "default",
     host: Annotated[str, typer.Option(help="The gateway's address.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The gateway's port.")] = 8000,

@@ -37,7 +37,18 @@ def down(as_json: AsJson = False) -> None:
 
 def logs(
     name: Annotated[str | None, typer.Argument(help="One service or server. Default: all.")] = None,
-    lines: Annotated[int, typer.Option("--lines", "-n", min=0, max=10**6, help="Lines from the end of each log.")] = 20,
+    lines: Annotated[
+        int,
+        typer.Option(
+            "--limit",
+            "--lines",
+            "-n",
+            metavar="N",
+            min=0,
+            max=10**6,
+            help="How many lines to show from the end of each log.",
+        ),
+    ] = 20,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new lines.")] = False,
     as_json: AsJson = False,
 ) -> None:

@@ -35,7 +35,7 @@ def test_one_sign_in_serves_commands_and_an_agent_until_logout(stack, url, compa
     assert [http.post(path).status_code for path in ("/api/session", "/api/sign-in-links")] == [403, 403]
     assert stack.json("open", "--print", env=env)["url"] == f"{url}/sign-in"
 
-    stack.json("mcp", "install", "opencode", "--key", env=env, cwd=tmp_path)
+    stack.json("mcp", "install", "opencode", "--no-sign-in", env=env, cwd=tmp_path)
     stack.json("mcp", "install", "opencode", "--http", env=env, cwd=tmp_path)
     entry = json.loads((tmp_path / "opencode.json").read_text())["mcp"]["gyrus"]
     assert entry == {"type": "remote", "url": f"{url}/mcp"}

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.admin import values
-from gyrus_cli.commands.admin.keys import Repos, RoleOption
+from gyrus_cli.commands.admin.keys import Repos, Role, RoleOption
 from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson
 from gyrus_cli.render import access as render
@@ -18,7 +18,7 @@ admission = values.group("admission", "Name the domains and groups whose people 
 def set_admission(
     domain: Annotated[str | None, typer.Option(metavar="NAME", help="Of verified e-mail addresses.")] = None,
     group: Annotated[str | None, typer.Option(metavar="NAME", help="On a forge: ORG or ORG/TEAM.")] = None,
-    role: RoleOption = RoleOption.READ,
+    role: Role = RoleOption.READ,
     repos: Repos = None,
     all_repos: Annotated[bool, typer.Option("--all-repos", help="Grant every repository.")] = False,
     as_json: AsJson = False,
@@ -44,6 +44,6 @@ def remove_admission(
     admission_id: Annotated[int, typer.Argument(metavar="ID", help="As `gyrus admin admission list` numbers it.")],
     as_json: AsJson = False,
 ) -> None:
-    """Members whom nothing else admits lose access at once, and so do their keys."""
+    """Remove an admission. Members whom nothing else admits lose access at once, and so do their keys."""
     reply = connect().delete(f"/api/admissions/{admission_id}")
     show(reply, lambda gone: note(f"The {gone['kind']} {gone['value']} is no longer admitted."), as_json=as_json)

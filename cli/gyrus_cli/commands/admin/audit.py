@@ -6,26 +6,27 @@ import typer
 
 from gyrus_cli.commands.admin import values
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson
+from gyrus_cli.commands.options import AsJson, Limit
 from gyrus_cli.render.access import show_audit
 from gyrus_cli.render.text import show
 
-Named = Annotated[str | None, typer.Option(metavar="NAME")]
 When = Annotated[str | None, typer.Option(metavar="WHEN", help="A date, or a span back from now such as 12h or 7d.")]
 
 
 def audit(
-    member: Named = None,
-    key: Annotated[int | None, typer.Option(metavar="ID")] = None,
-    repo: Named = None,
-    tool: Named = None,
+    member: Annotated[str | None, typer.Option(metavar="NAME", help="Only this member's requests.")] = None,
+    key: Annotated[int | None, typer.Option(metavar="ID", help="Only requests made with this API key.")] = None,
+    repo: Annotated[str | None, typer.Option(metavar="NAME", help="Only requests about this repository.")] = None,
+    tool: Annotated[str | None, typer.Option(metavar="NAME", help="Only calls of this MCP tool.")] = None,
     action: Annotated[str | None, typer.Option(metavar="ROUTE", help="Such as 'POST /api/keys'.")] = None,
-    request_id: Annotated[str | None, typer.Option(metavar="ID")] = None,
+    request_id: Annotated[
+        str | None, typer.Option(metavar="ID", help="Only the request with this X-Request-Id.")
+    ] = None,
     since: When = None,
     until: When = None,
     failed: Annotated[bool, typer.Option("--failed", help="Only what was refused or went wrong.")] = False,
     before: Annotated[int | None, typer.Option(metavar="ID", help="Go on from an earlier page.")] = None,
-    limit: Annotated[int, typer.Option(metavar="N", min=1, max=1000)] = 50,
+    limit: Limit = 50,
     operator: Annotated[bool, typer.Option("--operator", help="The operators' log, not this tenant's.")] = False,
     as_json: AsJson = False,
 ) -> None:

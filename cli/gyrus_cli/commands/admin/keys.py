@@ -15,10 +15,17 @@ key = values.group("key", "Make, list, change and revoke this tenant's keys.")
 member = values.group("member", "List and remove this tenant's members. Their first key adds one.")
 
 
+MemberName = Annotated[str, typer.Argument(metavar="NAME", help="As `gyrus admin member list` shows it.")]
+
+
 class RoleOption(StrEnum):
     READ = "read"
     WRITE = "write"
     ADMIN = "admin"
+
+
+_ROLES = "`write` also indexes, reviews and adds notes; `admin` also manages keys."
+Role = Annotated[RoleOption, typer.Option(help=_ROLES)]
 
 
 KeyId = Annotated[int, typer.Argument(metavar="ID", help="As `gyrus admin key list` numbers it.")]
@@ -38,7 +45,7 @@ def whoami(as_json: AsJson = False) -> None:
 @key.command("create")
 def create_key(
     member: Annotated[str, typer.Argument(metavar="MEMBER", help="A login or an address.")],
-    role: Annotated[RoleOption, typer.Option(help="write also indexes, reviews and adds notes.")] = RoleOption.READ,
+    role: Role = RoleOption.READ,
     repos: Repos = None,
     label: Label = None,
     expires: Expires = None,
@@ -54,7 +61,7 @@ def create_key(
 
 @key.command("list")
 def list_keys(
-    member: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    member: Annotated[str | None, typer.Option(metavar="NAME", help="Only this member's keys.")] = None,
     inactive: Annotated[bool, typer.Option("--all", help="Also expired and revoked keys.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -66,7 +73,7 @@ def list_keys(
 @key.command("change")
 def change_key(
     key_id: KeyId,
-    role: RoleOption | None = None,
+    role: Annotated[RoleOption | None, typer.Option(help=_ROLES)] = None,
     repos: Repos = None,
     all_repos: Annotated[bool, typer.Option("--all-repos", help="Grant every repository.")] = False,
     label: Label = None,
@@ -99,7 +106,7 @@ def list_members(as_json: AsJson = False) -> None:
 
 
 @member.command("repos")
-def member_repos(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: AsJson = False) -> None:
+def member_repos(name: MemberName, as_json: AsJson = False) -> None:
     """Show what a member who signs in can see, and why."""
     from gyrus_cli.render.rights import show_member_repos
     from gyrus_shared.rest import segment
@@ -108,9 +115,7 @@ def member_repos(name: Annotated[str, typer.Argument(metavar="NAME")], as_json: 
 
 
 @member.command("remove")
-def remove_member(
-    name: Annotated[str, typer.Argument(metavar="NAME")], force: Force = False, as_json: AsJson = False
-) -> None:
+def remove_member(name: MemberName, force: Force = False, as_json: AsJson = False) -> None:
     """Revoke all of a member's keys. The notes that they shared stay."""
     from gyrus_shared.rest import segment
 

@@ -51,7 +51,7 @@ def bootstrap(
 
 
 def recover(
-    tenant: Annotated[str, typer.Argument(metavar="TENANT")],
+    tenant: Annotated[str, typer.Argument(metavar="TENANT", help="The tenant's name.")],
     member: Annotated[str, typer.Option(metavar="NAME", help="Whose key it is.")] = "recovery",
     as_json: AsJson = False,
 ) -> None:
@@ -67,7 +67,7 @@ def recover(
 
 def cap(
     amount: Annotated[str, typer.Argument(metavar="DOLLARS", help="US dollars a month, or `none`. 0 stops all calls.")],
-    tenant: Annotated[str, typer.Option(metavar="NAME")] = "local",
+    tenant: Annotated[str, typer.Option(metavar="NAME", help="The tenant to cap, or that has the key.")] = "local",
     key: Annotated[
         int | None, typer.Option(metavar="ID", min=1, max=2**31 - 1, help="One key, as `gyrus usage` numbers it.")
     ] = None,

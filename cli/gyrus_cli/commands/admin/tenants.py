@@ -7,7 +7,7 @@ import typer
 
 from gyrus_cli.commands.admin import values
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson
+from gyrus_cli.commands.options import AsJson, Yes
 from gyrus_cli.render import tenants as render
 from gyrus_cli.render.text import note, show
 
@@ -20,8 +20,7 @@ _TENANTS = "/api/operator/tenants"
 _LISTED = "may be repeated. `none` allows none, and `default` what the server does."
 _ADMITTED = "That its admins may admit people from; may be repeated. `none` allows none."
 
-Name = Annotated[str, typer.Argument(metavar="NAME")]
-Number = Annotated[int | None, typer.Option(metavar="N")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The tenant's name.")]
 Cap = Annotated[str | None, typer.Option(metavar="DOLLARS", help="What it may spend on models a month, or `none`.")]
 Hosts = Annotated[list[str] | None, typer.Option("--git-host", metavar="HOST", help=f"To index from; {_LISTED}")]
 Roots = Annotated[list[str] | None, typer.Option("--local-root", metavar="PATH", help=f"To index from; {_LISTED}")]
@@ -65,11 +64,13 @@ def change_tenant(
     domains: Domains = None,
     groups: Groups = None,
     cap: Cap = None,
-    requests_per_minute: Number = None,
-    requests_per_day: Number = None,
-    max_repos: Number = None,
-    max_keys: Number = None,
-    audit_days: Number = None,
+    requests_per_minute: Annotated[int | None, typer.Option(metavar="N", help="By all of its keys together.")] = None,
+    requests_per_day: Annotated[
+        int | None, typer.Option(metavar="N", help="By all of its keys together, in a UTC day.")
+    ] = None,
+    max_repos: Annotated[int | None, typer.Option(metavar="N", help="The most repositories that it may index.")] = None,
+    max_keys: Annotated[int | None, typer.Option(metavar="N", help="The most active keys that it may have.")] = None,
+    audit_days: Annotated[int | None, typer.Option(metavar="N", help="How long its audit log keeps an entry.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Set a tenant's quotas, where it may index from, and whom it may admit. A list replaces the one before."""
@@ -87,9 +88,7 @@ def change_tenant(
 
 
 @tenant.command("delete")
-def delete_tenant(
-    name: Name, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False, as_json: AsJson = False
-) -> None:
+def delete_tenant(name: Name, yes: Yes = False, as_json: AsJson = False) -> None:
     """Delete a tenant with its keys, repositories, reports and notes."""
     question = "This cannot be undone. Type the tenant's name to delete it"
     if not yes and not (sys.stdin.isatty() and typer.prompt(question, err=True) == name):
@@ -105,8 +104,8 @@ def list_pools(as_json: AsJson = False) -> None:
 
 @pool.command("repos")
 def list_placements(
-    pool: Annotated[str | None, typer.Argument(metavar="[POOL]")] = None,
-    tenant: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    pool: Annotated[str | None, typer.Argument(metavar="POOL", help="Default: every pool.")] = None,
+    tenant: Annotated[str | None, typer.Option(metavar="NAME", help="Only this tenant's repositories.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """List which pool serves each repository."""
@@ -116,9 +115,9 @@ def list_placements(
 
 @pool.command("move")
 def move_repo(
-    repo: Annotated[str, typer.Argument(metavar="REPO")],
-    pool: Annotated[str, typer.Argument(metavar="POOL")],
-    tenant: Annotated[str, typer.Option(metavar="NAME")] = "local",
+    repo: Annotated[str, typer.Argument(metavar="REPO", help="As `gyrus admin pool repos` lists it.")],
+    pool: Annotated[str, typer.Argument(metavar="POOL", help="The pool to move it to.")],
+    tenant: Annotated[str, typer.Option(metavar="NAME", help="The tenant that has the repository.")] = "local",
     as_json: AsJson = False,
 ) -> None:
     """Move a repository to a pool while it serves. Start that pool's workers first."""

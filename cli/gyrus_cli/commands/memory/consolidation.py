@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.memory.options import Limit, Offset, Scope
-from gyrus_cli.commands.options import AsJson
+from gyrus_cli.commands.memory.options import Scope
+from gyrus_cli.commands.options import AsJson, Limit, Offset
 from gyrus_cli.render import notes
 from gyrus_cli.render.text import show
 
@@ -16,7 +16,7 @@ def consolidate(
     quick: Annotated[bool, typer.Option("--quick", help="Only rescore, promote and archive.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Run a pass over one scope now."""
+    """Consolidate one scope now: merge duplicates, archive faded notes and summarise."""
     show(
         connect().post("/api/memories/consolidate", {"scope": scope, "full": not quick}),
         notes.show_consolidated,
@@ -36,7 +36,7 @@ def scopes(limit: Limit = 50, offset: Offset = 0, as_json: AsJson = False) -> No
 
 
 def graph(
-    around: Annotated[str | None, typer.Argument(metavar="[ENTITY]", help="Only the notes that name it.")] = None,
+    around: Annotated[str | None, typer.Argument(metavar="ENTITY", help="Only the notes that name it.")] = None,
     repo: Annotated[str | None, typer.Option(metavar="NAME", help="Leave out other repositories' notes.")] = None,
     scope: Scope = None,
     limit: Limit = 30,

@@ -16,13 +16,13 @@ NoteId = Annotated[str, typer.Argument(metavar="ID", help="A note's id, or its f
 Scope = Annotated[str | None, typer.Option(metavar="NAME", help="A label that keeps a set of notes apart.")]
 About = Annotated[
     list[str] | None,
-    typer.Option(metavar="CODE", help="A symbol, file, FILE:SYMBOL or def_key. Default: the symbols that it names."),
+    typer.Option(
+        metavar="CODE", help="A symbol, a symbol's id, a file or FILE:SYMBOL. Default: the symbols that it names."
+    ),
 ]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="Repeat it for several.")]
 Everywhere = Annotated[bool, typer.Option("--all", help="Every repository's notes, not only this checkout's.")]
 Tier = Annotated[Literal["working", "episodic", "semantic", "archive"] | None, typer.Option(help="Only this tier.")]
-Limit = Annotated[int, typer.Option(metavar="N", min=1)]
-Offset = Annotated[int, typer.Option(metavar="N", min=0, help="Skip so many.")]
 
 
 def connect_with_target(repo: str | None, at: str | None, no_repo: bool) -> "tuple[Gateway, Target]":

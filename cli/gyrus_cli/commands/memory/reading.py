@@ -7,16 +7,14 @@ import typer
 from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.memory.options import (
     Everywhere,
-    Limit,
     NoteId,
-    Offset,
     Scope,
     Tier,
     connect_with_target,
     path_of,
     target_of,
 )
-from gyrus_cli.commands.options import AsJson, At, RepoName, Words
+from gyrus_cli.commands.options import AsJson, At, Limit, Offset, RepoName, Words
 from gyrus_cli.render import notes
 from gyrus_cli.render.text import show
 
@@ -28,7 +26,7 @@ def recall(
     everywhere: Everywhere = False,
     at: At = None,
     scope: Scope = None,
-    peek: Annotated[bool, typer.Option("--peek", help="Reinforce and thaw nothing.")] = False,
+    peek: Annotated[bool, typer.Option("--peek", help="Do not count this as a use of the notes found.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Find the notes that bear on a question, in every tier."""
@@ -40,14 +38,14 @@ def recall(
 
 def list_notes(
     search: Annotated[str | None, typer.Argument(help='Full text: words, "a phrase", or, -without.')] = None,
-    about: Annotated[str | None, typer.Option(metavar="CODE", help="A symbol, file or def_key.")] = None,
+    about: Annotated[str | None, typer.Option(metavar="CODE", help="Only notes about this symbol or file.")] = None,
     tier: Tier = None,
     stale: Annotated[bool, typer.Option("--stale", help="Only notes whose code has changed.")] = False,
     pinned: Annotated[bool, typer.Option("--pinned", help="Only pinned notes.")] = False,
-    tag: Annotated[str | None, typer.Option("--tag", metavar="TAG")] = None,
-    key: Annotated[str | None, typer.Option(metavar="NAME")] = None,
-    author: Annotated[str | None, typer.Option(metavar="NAME")] = None,
-    month: Annotated[str | None, typer.Option(metavar="YYYY-MM")] = None,
+    tag: Annotated[str | None, typer.Option("--tag", metavar="TAG", help="Only notes with this tag.")] = None,
+    key: Annotated[str | None, typer.Option(metavar="NAME", help="Only notes that were added with this --key.")] = None,
+    author: Annotated[str | None, typer.Option(metavar="NAME", help="Only this member's notes.")] = None,
+    month: Annotated[str | None, typer.Option(metavar="YYYY-MM", help="Only notes from this month.")] = None,
     retired: Annotated[bool, typer.Option("--retired", help="Also forgotten, superseded and merged notes.")] = False,
     repo: RepoName = None,
     everywhere: Everywhere = False,

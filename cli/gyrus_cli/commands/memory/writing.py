@@ -17,7 +17,7 @@ from gyrus_cli.commands.memory.options import (
     target_of,
     text_of,
 )
-from gyrus_cli.commands.options import AsJson, At, RepoName
+from gyrus_cli.commands.options import AsJson, At, RepoName, Yes
 from gyrus_cli.render import notes
 from gyrus_cli.render.text import show
 
@@ -34,7 +34,9 @@ def add(
     ] = None,
     scope: Scope = None,
     key: Annotated[str | None, typer.Option(metavar="NAME", help="Supersedes the note that has this key.")] = None,
-    importance: Annotated[float | None, typer.Option(min=0, max=1, help="Default: 0.5.")] = None,
+    importance: Annotated[
+        float | None, typer.Option(metavar="NUMBER", min=0, max=1, help="From 0 to 1. Default: 0.5.")
+    ] = None,
     tags: Tags = None,
     pinned: Annotated[bool, typer.Option("--pin", "--pinned", help="It never fades.")] = False,
     source: Annotated[str, typer.Option(metavar="TEXT", help="Where it comes from: a ticket, a URL.")] = "cli",
@@ -60,7 +62,7 @@ def unpin(note: NoteId, as_json: AsJson = False) -> None:
 
 def edit(
     note: NoteId,
-    importance: Annotated[float | None, typer.Option(min=0, max=1)] = None,
+    importance: Annotated[float | None, typer.Option(metavar="NUMBER", min=0, max=1, help="From 0 to 1.")] = None,
     tags: Tags = None,
     as_json: AsJson = False,
 ) -> None:
@@ -108,7 +110,7 @@ def unmerge(note: NoteId, as_json: AsJson = False) -> None:
 
 def delete(
     note: NoteId,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, even in a terminal.")] = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Destroy a note everywhere. Nothing brings it back."""

@@ -15,7 +15,7 @@ def _level(written: str | None) -> str | None:
     return level
 
 
-ReportId = Annotated[str, typer.Argument(metavar="REPORT")]
+ReportId = Annotated[str, typer.Argument(metavar="REPORT", help="Its id, as `gyrus report list` shows it.")]
 Format = Annotated[Literal["text", "json", "markdown", "sarif"], typer.Option("--format", help="What to print.")]
 FailOn = Annotated[
     str | None,
@@ -34,7 +34,6 @@ Models = Annotated[
 ]
 Thorough = Annotated[bool, typer.Option("--thorough", help="Send every change to the writer.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Return at once; the report goes on.")]
-Limit = Annotated[int, typer.Option("--limit", "-n", metavar="N", min=1, max=1000, help="How many to show.")]
 
 
 def terms(models: str | None, thorough: bool, cap: float | None) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson, RepoName
-from gyrus_cli.commands.review.options import Cap, Detach, FailOn, Format, Limit, Models, ReportId, Thorough, terms
+from gyrus_cli.commands.options import AsJson, Limit, RepoName
+from gyrus_cli.commands.review.options import Cap, Detach, FailOn, Format, Models, ReportId, Thorough, terms
 from gyrus_cli.commands.review.output import SHOWN, await_report, choose_output, print_report, require_done
 from gyrus_cli.render.text import show
 
@@ -37,7 +37,7 @@ def list_reports(
 @app.command("show")
 def show_one(
     report_id: ReportId,
-    change_id: Annotated[str | None, typer.Argument(metavar="[CHANGE]", help="One change, with its diff.")] = None,
+    change_id: Annotated[str | None, typer.Argument(metavar="CHANGE", help="One change, with its diff.")] = None,
     evidence: Annotated[bool, typer.Option("--evidence", help="With CHANGE: all that the models were shown.")] = False,
     wait: Annotated[bool, typer.Option("--wait", help="Until the report has ended.")] = False,
     fail_on: FailOn = None,
@@ -88,7 +88,7 @@ def resume(
 @app.command()
 def rerun(
     report_id: ReportId,
-    change_id: Annotated[str, typer.Argument(metavar="CHANGE")],
+    change_id: Annotated[str, typer.Argument(metavar="CHANGE", help="Its id, as `gyrus report show` lists it.")],
     cap: Cap = None,
     as_json: AsJson = False,
 ) -> None:

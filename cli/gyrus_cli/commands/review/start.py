@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from gyrus_cli.commands.connecting import connect
-from gyrus_cli.commands.options import AsJson, RepoName
-from gyrus_cli.commands.review.options import Cap, Detach, FailOn, Format, Limit, Models, Thorough, terms
+from gyrus_cli.commands.options import AsJson, Limit, RepoName
+from gyrus_cli.commands.review.options import Cap, Detach, FailOn, Format, Models, Thorough, terms
 from gyrus_cli.commands.review.output import SHOWN, await_report, choose_output
 from gyrus_cli.render.text import note, show
 
@@ -15,7 +15,7 @@ from gyrus_cli.render.text import note, show
 def review(
     written: Annotated[
         str | None,
-        typer.Argument(metavar="[FROM..TO]", help="Also FROM.., A...B, or one commit."),
+        typer.Argument(metavar="FROM..TO", help="Also FROM.., A...B, or one commit."),
     ] = None,
     commits: Annotated[
         list[str] | None,
