@@ -13,9 +13,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from joserfc import jwt
+from joserfc.errors import JoseError
+from joserfc.jwk import RSAKey
 
 from tests.repositories import GitRepo
 from tests.standins.loopback import Handler, Standin
@@ -53,9 +55,10 @@ class App:
 
     def signed(self, assertion):
         try:
-            required = {"require": ["iat", "exp"]}
-            claims = jwt.decode(assertion, self.key.public_key(), ["RS256"], required, issuer=self.id)
-        except jwt.PyJWTError:
+            claims = jwt.decode(assertion, RSAKey.import_key(self.pem), ["RS256"]).claims
+            required = {"essential": True}
+            jwt.JWTClaimsRegistry(iat=required, exp=required, iss=required | {"value": self.id}).validate(claims)
+        except (JoseError, ValueError):
             return False
         return claims["exp"] <= time.time() + 600
 

@@ -1,6 +1,7 @@
 """A GitHub App lists and fetches in place of a personal token."""
 
 import pytest
+from joserfc.jwk import ECKey, RSAKey
 
 from tests.ingest.forges.steps import add_organisation, code, settled, sync
 from tests.ingest.stored import rows
@@ -45,6 +46,8 @@ def test_an_app_replaces_a_token(tenant, forge, app):
     ("change", "cause"),
     [
         ({"private_key": "not a key"}, "must be the RSA private key"),
+        ({"private_key": RSAKey.generate_key().as_pem(private=False).decode()}, "must be the RSA private key"),
+        ({"private_key": ECKey.generate_key().as_pem(private=True).decode()}, "must be the RSA private key"),
         ({"id": "999"}, "does not accept this key for the app 999"),
         ({"path": "other"}, "is not installed on"),
         ({"forge": "gitlab"}, "Only GitHub has apps"),

@@ -3,7 +3,9 @@
 import time
 from urllib.parse import quote
 
-import jwt
+from joserfc import jwt
+from joserfc.errors import JoseError
+from joserfc.jwk import RSAKey
 from pydantic import BaseModel
 
 from gyrus_ingest.forges.client import ForgeClient, ForgeError, NotOnForge
@@ -63,6 +65,6 @@ def _assertion(app: AppKey) -> str:
     now = int(time.time())
     claims = {"iss": app.app_id, "iat": now - CLOCK_SKEW_SECONDS, "exp": now + ASSERTION_SECONDS}
     try:
-        return jwt.encode(claims, app.private_key, algorithm="RS256")
-    except (jwt.PyJWTError, ValueError, TypeError, AttributeError):  # the last is how a public key fails
+        return jwt.encode({"alg": "RS256"}, claims, RSAKey.import_key(app.private_key))
+    except (JoseError, ValueError, TypeError):
         raise BadInput("The app's key must be the RSA private key that GitHub gave you, as its .pem file.") from None
