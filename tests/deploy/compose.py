@@ -76,6 +76,10 @@ class Deployment:
         self._path = f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
         self._as_postgres = {"user": pwd.getpwnam("nobody").pw_uid} if os.geteuid() == 0 else {}
 
+    @property
+    def redis_url(self):
+        return self._environment("gateway", 0)["GYRUS_REDIS_URL"]
+
     def up(self):
         """All that is not running yet, but for the example of a pool."""
         for server in ("postgres", "redis"):

@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+import redis
 
-from gyrus_shared.queueing.queues import HEARTBEAT_SECONDS
+from gyrus_shared.queueing.queues import DEFAULT_POOL, leaving_key, queue_name
 from tests.clients import Client
 from tests.deploy.dashboards import ALERTS, QUERIES
 from tests.harness import CHECKOUT, eventually
@@ -31,6 +32,16 @@ def prometheus(deployment):
 
 def values(deployment, query):
     return [float(value) for series in deployment.query(query) if (value := series["value"][1]) != "NaN"]
+
+
+def wait_for_checks_on_stopping_workers(deployment, service):
+    """Until a waiting caller has read that list twice, so that it has acted on the first reading and still waits."""
+    check = f"ZRANGE {leaving_key(queue_name(service, DEFAULT_POOL))} "
+    with redis.Redis.from_url(deployment.redis_url) as server, server.monitor() as monitor:
+        deadline = time.monotonic() + 90
+        for _ in range(2):
+            while not monitor.next_command()["command"].startswith(check):
+                assert time.monotonic() < deadline, "no caller is waiting for the worker"
 
 
 def test_every_dashboard_query_has_data_under_traffic(deployment, team, prometheus):
@@ -157,7 +168,7 @@ def test_a_worker_that_is_told_to_stop_finishes_its_answer(deployment, team, wri
         worker.process.terminate()
         eventually(lambda: not team.client.get("/health")["checks"]["writer"])
         assert not deployment.is_healthy(worker)
-        time.sleep(2 * HEARTBEAT_SECONDS)  # so that the gateway looks for it while it is stopping
+        wait_for_checks_on_stopping_workers(deployment, "writer")
         writer.received[0].resume.set()
     assert reply.result()["outcome"] == "complete"
     assert worker.process.wait(60) == 0
