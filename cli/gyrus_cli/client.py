@@ -148,7 +148,7 @@ class Gateway:
             raise GatewayUnreachable(f"Cannot reach the gateway at {self.url}: {error}") from None
 
     def _request(self, method: str, path: str, **content: Any) -> httpx.Response:
-        """Sent again if it was refused for a reason that passes."""
+        """Sends the request, and sends it again after a temporary refusal."""
         waited, may_renew = 0.0, self.has_home_key or self.is_signed_in
         while True:
             request = self._http.build_request(method, self.url + path, headers=self.headers, **content)

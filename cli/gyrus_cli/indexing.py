@@ -8,7 +8,7 @@ from typing import TypeVar
 from gyrus_cli import stack
 from gyrus_cli.client import Gateway, GatewayUnreachable
 from gyrus_cli.render.progress import job_progress, occasional_lines
-from gyrus_cli.render.repos import troubles
+from gyrus_cli.render.repos import problems_of
 from gyrus_cli.render.text import note
 from gyrus_shared.errors import GyrusError, NotReady, Unavailable
 from gyrus_shared.rest import Json, segment
@@ -19,7 +19,7 @@ FIRST_ANSWER_SECONDS = 6  # enough for a small repository's history and vectors
 CATCH_UP_SECONDS = 8
 STALLED_SECONDS = 600  # that a 425 may report the same progress
 RESTART_SECONDS = 60  # that a gateway may be away
-OUTAGE_SECONDS = 15  # that one which is there may answer 503
+OUTAGE_SECONDS = 15  # how long a gateway that is running may answer 503
 POLL_SECONDS = 0.1
 
 _UNFINISHED = ("queued", "running")
@@ -96,7 +96,7 @@ def organisation_in_full(gateway: Gateway, name: str) -> Json:
     path = f"/api/organisations/{segment(name)}"
     status, repos = gateway.get(path), gateway.every_page("/api/repos", "repos", {"organisation": name})["repos"]
     skipped = gateway.every_page(f"{path}/skipped", "skipped")["skipped"]
-    return status | {"repos_in_trouble": [repo for repo in repos if troubles(repo)], "skipped_repos": skipped}
+    return status | {"repos_in_trouble": [repo for repo in repos if problems_of(repo)], "skipped_repos": skipped}
 
 
 def repos_not_done(gateway: Gateway, name: str | None, organisation: str | None) -> list[Json]:

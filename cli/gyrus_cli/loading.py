@@ -17,10 +17,11 @@ def tune_for_a_command() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would read every installed package's metadata
 
 
-def import_for_good(name: str) -> ModuleType:
-    """Modules never become garbage, and looking among them for some takes a fifth of an import's time.
+def import_and_freeze(name: str) -> ModuleType:
+    """Imports a module with the garbage collector off, and hides what it made from later collections.
 
-    A collection also writes to each object that it looks at, so a fork would get its own copy of every page.
+    Collecting takes a fifth of an import's time, and writes to each object, so a fork would get its own copy of every
+    page.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or numpy's threads spin on every core after each product
     gc.disable()

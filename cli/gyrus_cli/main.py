@@ -11,8 +11,8 @@ from typer.core import TyperGroup
 from gyrus_cli.commands import (
     admin,
     ask,
+    credentials,
     embedding,
-    git_access,
     jobs,
     login,
     lookups,
@@ -26,6 +26,7 @@ from gyrus_cli.commands import (
     stack,
     status,
     web,
+    webhooks,
 )
 from gyrus_cli.commands.review import reports, start
 from gyrus_cli.help_pages import first_sentence, use_plain_help
@@ -60,8 +61,8 @@ SECTIONS: dict[str, dict[str, Command]] = {
         "remove": removal.remove,
         "removed": removal.app,
         "org": organisations.app,
-        "credentials": git_access.credentials,
-        "webhook": git_access.webhook,
+        "credentials": credentials.app,
+        "webhook": webhooks.app,
     },
     "Run": {
         "login": login.login,

@@ -22,7 +22,7 @@ def path_of(report_id: str, change_id: str | None = None) -> str:
 
 
 def locate(gateway: Gateway, name: str | None, written: str | None, commits: list[str]) -> Json:
-    """A request's `repo`, and its `range` or `commits`. In a checkout they are what git makes of them there."""
+    """The `repo` and the `range` or `commits` of a request. In a checkout, git resolves them there."""
     checkout = Checkout.here()
     repo = checkout and indexed_as(gateway, checkout, name)
     if not checkout or (name and not repo):
@@ -50,8 +50,8 @@ def locate(gateway: Gateway, name: str | None, written: str | None, commits: lis
     return {"repo": repo["name"], "range": "".join(parts) or None, "commits": commits}
 
 
-def work_in_hand(gateway: Gateway, name: str | None) -> Json:
-    """A request's `repo` and `at`."""
+def locate_current_work(gateway: Gateway, name: str | None) -> Json:
+    """The `repo` and `at` of a request to review this branch and its uncommitted changes."""
     target = await_target(gateway, name, None, index_if_new=True)
     if not (target.checked_out and target.at):
         raise InvalidRequest("Outside a checkout of the repository, give a range such as origin/main.., or --commit.")
@@ -70,14 +70,14 @@ def repo_meant(gateway: Gateway) -> str:
 
 
 def follow(gateway: Gateway, report: Json, *, stop_on_interrupt: bool) -> Json:
-    """Until it no longer runs. Whoever started it and then presses Ctrl-C does not mean to go on paying."""
+    """Follows the report until it ends. Ctrl-C stops a report that this command started, so that it costs no more."""
     report_id, started = report["report_id"], time.monotonic()
     last_sign_of_life = started
     try:
         with report_progress() as show:
             while report["status"] == "running":
                 show(report)
-                # Each look is an entry in the audit log. This way the end is seen at most a tenth late.
+                # Each poll is an entry in the audit log. Waiting a tenth of the time so far keeps them few.
                 time.sleep(min(QUICKEST_POLL_SECONDS + (time.monotonic() - started) / 10, SLOWEST_POLL_SECONDS))
                 try:
                     report, last_sign_of_life = gateway.get(path_of(report_id)), time.monotonic()

@@ -124,7 +124,7 @@ def _commit_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None)
 
 def indexed_as(gateway: Gateway, checkout: Checkout, name: str | None = None) -> Json | None:
     """The checkout's repository on the server, by its path or else by its remotes. With `name`, only that one."""
-    namesakes = cache(partial(_namesakes, gateway))
+    namesakes = cache(partial(_repos_with_source_like, gateway))
     try:
         repos = [gateway.get(f"/api/repos/{segment(name)}")] if name else namesakes(_ending(checkout.source))
     except NotFound:
@@ -157,8 +157,8 @@ def _ending(source: str) -> str:
     return "".join(_PLAIN.findall(source.lower().rstrip("/").removesuffix(".git"))[-1:])
 
 
-def _namesakes(gateway: Gateway, ending: str) -> list[Json]:
-    """A few repositories, among them any whose source ends so. The status of all would cost the server dearly."""
+def _repos_with_source_like(gateway: Gateway, ending: str) -> list[Json]:
+    """A few repositories, including any whose source ends that way. Asking for the status of all would be slow."""
     repos = gateway.every_page("/api/repos", "repos", {"search": ending or None})["repos"]
     # One that has gone from its forge may share its URL with a successor.
     return sorted(repos, key=lambda repo: repo.get("upstream") == "missing")

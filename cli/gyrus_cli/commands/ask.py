@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from gyrus_cli.commands.options import AsJson, At, Everywhere, Repos
-from gyrus_cli.commands.questions import Budget, Profile, Question, Since, aim
+from gyrus_cli.commands.questions import Budget, Profile, Question, Since, prepare_question
 from gyrus_cli.render.text import show
 
 # About five screens. A model or a program can read far more, so those get the route's default.
@@ -28,7 +28,7 @@ def ask(
     from gyrus_cli.render.answer import follow_answer, show_answered
     from gyrus_shared.rest import Json
 
-    gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere)
+    gateway, target, fields = prepare_question(" ".join(question), at, since, repos or [], everywhere)
     if not (max_chars or as_json or any(each["role"] == "writer" for each in gateway.providers())):
         max_chars, fields["stop_early"] = ASK_CHARS, True
 

@@ -18,7 +18,7 @@ Stage = Annotated[
 
 
 @app.command("list")
-def list_them(repo: Repo = None, org: Org = None, as_json: AsJson = False) -> None:
+def list_jobs(repo: Repo = None, org: Org = None, as_json: AsJson = False) -> None:
     """List the jobs that are not done."""
     from gyrus_cli.indexing import repos_not_done
     from gyrus_cli.render.repos import show_jobs

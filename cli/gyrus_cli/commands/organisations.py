@@ -68,7 +68,7 @@ def add(
 
 
 @app.command("list")
-def list_them(as_json: AsJson = False) -> None:
+def list_organisations(as_json: AsJson = False) -> None:
     """List the organisations."""
     from gyrus_cli.render.organisations import show_organisations
 
@@ -175,7 +175,7 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Forget it, with its token and webhook. Its repositories stay unless --delete-repos."""
-    from gyrus_cli.render.removal import show_fate
+    from gyrus_cli.render.removal import show_notes_outcome
     from gyrus_shared.rest import Json, segment
 
     if delete_notes and not delete_repos:
@@ -188,7 +188,7 @@ def remove(
     def describe(reply: Json) -> None:
         rest = f" and {count(len(reply['deleted_repos']), 'repo')}" if delete_repos else "; its repositories stay"
         print(printable(f"Removed {reply['removed']}{rest}"))
-        show_fate(reply)
+        show_notes_outcome(reply)
 
     show(send_removal(send, delete_notes=delete_notes, yes=yes or as_json), describe, as_json=as_json)
 

@@ -44,7 +44,7 @@ def retrieve(
     """Show the source that answers a question, indexing if need be."""
     from gyrus_cli.render.evidence import show_evidence
 
-    gateway, target, fields = aim(" ".join(question), at, since, repos or [], everywhere)
+    gateway, target, fields = prepare_question(" ".join(question), at, since, repos or [], everywhere)
     fields |= {"max_chars": max_chars, "max_leads": max_leads, "profile": profile}
     show(target.ask(gateway.post, "/api/retrieve", **fields), show_evidence, as_json=as_json)
 
@@ -73,7 +73,7 @@ def read(
     show(await_target(gateway, repo, at).ask(gateway.post, "/api/read", **fields), show_read, as_json=as_json)
 
 
-def aim(
+def prepare_question(
     question: str, at: str | None, since: str | None, repos: list[str], everywhere: bool
 ) -> "tuple[Gateway, Target, Json]":
     """Where to put a question, and the fields of its request."""

@@ -39,7 +39,7 @@ def remove(
 
 
 @app.command("list")
-def list_them(as_json: AsJson = False) -> None:
+def list_removed(as_json: AsJson = False) -> None:
     """List the removed repositories that have notes."""
     from gyrus_cli.render.removal import show_removed_repos
 
@@ -59,7 +59,7 @@ def attach(
 
 
 @app.command("delete-notes")
-def delete_them(removed: RemovedId, yes: Yes = False, as_json: AsJson = False) -> None:
+def delete_kept_notes(removed: RemovedId, yes: Yes = False, as_json: AsJson = False) -> None:
     """Destroy its notes, every member's. It first says how many."""
     from gyrus_cli.render.removal import show_removed
 

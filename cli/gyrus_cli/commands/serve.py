@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gyrus_cli.loading import import_for_good
+from gyrus_cli.loading import import_and_freeze
 
 
 class Service(StrEnum):
@@ -42,6 +42,6 @@ def serve(
     if service not in (Service.GATEWAY, Service.INGEST, Service.RETRIEVE) and pool != DEFAULT_POOL:
         raise typer.BadParameter(f"the {service} serves every repository, so it takes no --pool.")
     if service == Service.BEAT:
-        import_for_good("gyrus_shared.queueing.beat").serve()
+        import_and_freeze("gyrus_shared.queueing.beat").serve()
     else:
-        import_for_good(f"gyrus_{service}.service").serve(*((host, port) if service == Service.GATEWAY else (pool,)))
+        import_and_freeze(f"gyrus_{service}.service").serve(*((host, port) if service == Service.GATEWAY else (pool,)))

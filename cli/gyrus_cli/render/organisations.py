@@ -5,8 +5,8 @@ from collections import defaultdict
 import typer
 
 from gyrus_cli.render.progress import ago
-from gyrus_cli.render.removal import show_fate
-from gyrus_cli.render.repos import troubles
+from gyrus_cli.render.removal import show_notes_outcome
+from gyrus_cli.render.repos import problems_of
 from gyrus_cli.render.text import count, styled
 from gyrus_shared.rest import Json
 
@@ -34,7 +34,7 @@ def show_organisation(organisation: Json) -> None:
     if rules:
         typer.echo(styled(f"  {', '.join(rules)}", dim=True))
     for repo in organisation.get("repos_in_trouble", ()):
-        typer.echo(styled(f"  {repo['name']}: {' '.join(troubles(repo))}", fg="red"))
+        typer.echo(styled(f"  {repo['name']}: {' '.join(problems_of(repo))}", fg="red"))
     by_reason = defaultdict(list)
     for skipped in organisation.get("skipped_repos", ()):
         by_reason[skipped["reason"]].append(skipped["path"])
@@ -43,7 +43,7 @@ def show_organisation(organisation: Json) -> None:
         typer.echo(styled(f"  skipped {', '.join(paths[:PATHS_SHOWN])}{more}: {reason}"))
     if "deleted_repos" in organisation:
         typer.echo(styled(f"  deleted {', '.join(organisation['deleted_repos']) or 'nothing'}"))
-        show_fate(organisation)
+        show_notes_outcome(organisation)
 
 
 def _show_summary(organisation: Json) -> None:

@@ -8,11 +8,11 @@ from gyrus_shared.rest import Json
 
 def show_removed(reply: Json) -> None:
     typer.echo(styled(f"Removed {reply['removed']}"))
-    show_fate(reply)
+    show_notes_outcome(reply)
 
 
-def show_fate(reply: Json) -> None:
-    """Of the notes, and of repositories that an organisation's removal spared."""
+def show_notes_outcome(reply: Json) -> None:
+    """Shows what became of the notes, and which repositories an organisation's removal spared."""
     if "notes" in reply:
         typer.echo(f"Destroyed {doomed_notes(reply)}.")
     if "kept_notes" in reply:

@@ -23,14 +23,14 @@ def show_indexed(repo: Json) -> None:
         repo["checked_at"] and f"checked {ago(repo['checked_at'])}",
     ]
     typer.echo(styled(f"  {', '.join(filter(None, facts))}", dim=True))
-    for trouble in troubles(repo):
+    for trouble in problems_of(repo):
         typer.echo(styled(f"  {trouble}", fg="red"))
     for job in repo["jobs"]:
         if job["state"] in ("queued", "running"):
             typer.echo(styled(f"  in the background: {STAGE_NAMES[job['stage']]}, {amount(job)}"))
 
 
-def troubles(repo: Json) -> list[str]:
+def problems_of(repo: Json) -> list[str]:
     """Why its index is, or may become, out of date."""
     found = [
         f"{STAGE_NAMES[job['stage']]} {_SETBACKS.get(job['state'], 'will be tried again')}: {job['error']}"

@@ -13,7 +13,7 @@ from gyrus_cli.stack.programs import OPTIONAL
 from gyrus_cli.stack.state import Launch, ProgramStatus
 
 
-def ailing(home: Home, launch: Launch) -> list[str]:
+def unhealthy(home: Home, launch: Launch) -> list[str]:
     """The programs that are not working. The optional ones are named only when all the others work."""
     if not state.supervised(home):
         return ["supervisor"]
@@ -36,8 +36,8 @@ def ailing(home: Home, launch: Launch) -> list[str]:
 
 
 def not_answering(home: Home, launch: Launch) -> list[str]:
-    """Those of `ailing` that have not died."""
-    names, statuses = ailing(home, launch), state.load_statuses(home)
+    """The unhealthy programs whose processes are still alive."""
+    names, statuses = unhealthy(home, launch), state.load_statuses(home)
     return [name for name in names if name not in statuses or statuses[name].pid]
 
 

@@ -41,7 +41,7 @@ def digests(settings: Settings) -> dict[str, str]:
 
 
 def shell(settings: Settings) -> str:
-    """Tells two shells that disagree from one whose `.env` has been edited."""
+    """A digest of the environment's settings, which tells two shells that disagree from an edited `.env`."""
     names = {f"GYRUS_{name.upper()}" for name in Settings.model_fields.keys() - _CLIENT_SETTINGS}
     names.update(name for provider in providers(settings) for name in provider.key_variables)
     given = sorted((name, os.environ[name]) for name in names if os.environ.get(name))

@@ -37,8 +37,8 @@ def running(*, exact: bool = False) -> GatewayAddress | None:
     launch = state.load_launch(home)
     if launch is None or identity.difference(launch, settings(), exact=exact):
         return None
-    ailing = health.ailing(home, launch)
-    return None if (ailing if exact else health.essential(ailing)) else _address(home, launch)
+    unhealthy = health.unhealthy(home, launch)
+    return None if (unhealthy if exact else health.essential(unhealthy)) else _address(home, launch)
 
 
 def ensure_running(*, exact: bool = False) -> GatewayAddress:
@@ -49,7 +49,7 @@ def ensure_running(*, exact: bool = False) -> GatewayAddress:
     require_disk_space()  # a stack that was stopped now could not start again
     with explained(home):
         home.create(None if settings().database_url else postgres.server_id())
-        with _turn(home):
+        with _launch_lock(home):
             named_servers.check(settings())
             if not exact:
                 _await_servers(home, began + SERVER_WAIT_SECS)
@@ -67,7 +67,7 @@ def join() -> None:
 
 def stop() -> bool:
     home = current_home()
-    with explained(home), _turn(home) if home.run.is_dir() else contextlib.nullcontext():
+    with explained(home), _launch_lock(home) if home.run.is_dir() else contextlib.nullcontext():
         was_running = bool(processes.find(home))
         _clear(home)
     return was_running
@@ -95,8 +95,8 @@ def _await_repair(home: Home, exact: bool) -> GatewayAddress | None:
             f"Another shell has restarted the local stack with its own settings ({reason}). `gyrus up` restarts it"
             f" with this one's. Put them in {home.path / '.env'}, so that every shell agrees."
         )
-    if reason is None and (ailing := _await_health(home, launch, REPAIR_SECS)):
-        reason = f"{' and '.join(ailing)} did not recover"
+    if reason is None and (unhealthy := _await_health(home, launch, REPAIR_SECS)):
+        reason = f"{' and '.join(unhealthy)} did not recover"
     if reason is None:
         return _address(home, launch)
     _say(f"Restarting the local stack: {reason}")
@@ -119,14 +119,14 @@ def _start(home: Home, displaced: list[str]) -> GatewayAddress:
             _clear(home)
             launch = _plan_launch(home, displaced)
             spawn_supervisor(home, launch, programs.prepare(home, settings(), launch))
-            ailing = _await_health(home, launch, START_SECS)
-            if not health.essential(ailing) and (address := _address(home, launch)):
-                for name in ailing:
+            unhealthy = _await_health(home, launch, START_SECS)
+            if not health.essential(unhealthy) and (address := _address(home, launch)):
+                for name in unhealthy:
                     _say(f"The {name} did not start, so questions go without it. See `gyrus logs {name}`.")
                 return address
             if not health.lost_a_port(home, launch):
                 break
-        raise Unavailable(_failure(home, ailing))
+        raise Unavailable(_failure(home, unhealthy))
     except BaseException:  # Ctrl-C too: half a stack is of no use
         processes.stop_all(home)
         home.unlink()
@@ -176,26 +176,26 @@ def spawn_supervisor(home: Home, launch: Launch, to_run: list[Program]) -> None:
 
 
 def _await_health(home: Home, launch: Launch, secs: float) -> list[str]:
-    """Wait until all is well or hope is lost, and return what ails."""
+    """Waits until every program is healthy or waiting is pointless, and returns the unhealthy ones."""
     deadline = time.monotonic() + secs
     exits_before = {name: status.exits for name, status in state.load_statuses(home).items()}
-    while ailing := health.ailing(home, launch):
+    while unhealthy := health.unhealthy(home, launch):
         failing = [
             name
             for name, status in state.load_statuses(home).items()
             if status.pid is None and status.exits - exits_before.get(name, 0) >= FAILURES_TO_GIVE_UP
         ]
-        if health.essential(ailing):  # a judge or writer that fails is no reason to give up on the rest
+        if health.essential(unhealthy):  # a judge or writer that fails is no reason to give up on the rest
             failing = health.essential(failing)
-        if failing or "supervisor" in ailing or time.monotonic() > deadline or health.lost_a_port(home, launch):
-            return failing or ailing
+        if failing or "supervisor" in unhealthy or time.monotonic() > deadline or health.lost_a_port(home, launch):
+            return failing or unhealthy
         time.sleep(0.05)
     return []
 
 
-def _failure(home: Home, ailing: list[str]) -> str:
-    lines = [f"The local stack did not start: {' and '.join(ailing)} failed."]
-    for name in ailing:
+def _failure(home: Home, unhealthy: list[str]) -> str:
+    lines = [f"The local stack did not start: {' and '.join(unhealthy)} failed."]
+    for name in unhealthy:
         lines += [f"End of {logs.path(home, name)}:", *(f"  {line[:500]}" for line in logs.tail(home, name, LOG_LINES))]
     return "\n".join(lines)
 
@@ -207,7 +207,7 @@ def _address(home: Home, launch: Launch) -> GatewayAddress | None:
     return None  # the next start makes a new key
 
 
-def _turn(home: Home) -> contextlib.AbstractContextManager[object]:
+def _launch_lock(home: Home) -> contextlib.AbstractContextManager[object]:
     return state.locked(home.run / "launcher.lock", lambda: _say("Waiting for another gyrus command"))
 
 

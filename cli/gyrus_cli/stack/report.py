@@ -104,9 +104,9 @@ def _check_stack(home: Home, settings: Settings) -> Check:
         if processes.find(home):
             return Check("stack", False, "its supervisor is gone; `gyrus up` or `gyrus down` clears what is left")
         return Check("stack", True, "not running; `gyrus up` starts it")
-    if ailing := health.ailing(home, launch):
-        advice = "free some space" if "disk" in ailing else f"see `gyrus logs {ailing[0]}`"
-        return Check("stack", False, f"not working: {', '.join(ailing)}; {advice}")
+    if unhealthy := health.unhealthy(home, launch):
+        advice = "free some space" if "disk" in unhealthy else f"see `gyrus logs {unhealthy[0]}`"
+        return Check("stack", False, f"not working: {', '.join(unhealthy)}; {advice}")
     if reason := identity.difference(launch, settings, exact=True):
         return Check("stack", True, f"healthy at {launch.url}; `gyrus up` would restart it, as {reason}")
     return Check("stack", True, f"healthy at {launch.url}")

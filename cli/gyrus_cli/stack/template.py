@@ -14,7 +14,7 @@ import sys
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from gyrus_cli.loading import import_for_good, skip_httpx_command
+from gyrus_cli.loading import import_and_freeze, skip_httpx_command
 from gyrus_cli.stack import logs, processes
 from gyrus_cli.stack.home import Home
 from gyrus_cli.stack.state import Program
@@ -79,7 +79,7 @@ class Template:
 def import_shared() -> None:
     skip_httpx_command()
     for name in SHARED_MODULES:
-        import_for_good(name)
+        import_and_freeze(name)
 
 
 def _fork_on_request(home: Home) -> Program:

@@ -1,4 +1,4 @@
-"""`gyrus admin key`, `member` and `whoami`."""
+"""`gyrus admin key` and `whoami`."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -12,10 +12,6 @@ from gyrus_cli.render import access as render
 from gyrus_cli.render.text import note, show
 
 key = values.group("key", "Make, list, change and revoke this tenant's keys.")
-member = values.group("member", "List and remove this tenant's members. Their first key adds one.")
-
-
-MemberName = Annotated[str, typer.Argument(metavar="NAME", help="As `gyrus admin member list` shows it.")]
 
 
 class RoleOption(StrEnum):
@@ -26,8 +22,6 @@ class RoleOption(StrEnum):
 
 _ROLES = "`write` also indexes, reviews and adds notes; `admin` also manages keys."
 Role = Annotated[RoleOption, typer.Option(help=_ROLES)]
-
-
 KeyId = Annotated[int, typer.Argument(metavar="ID", help="As `gyrus admin key list` numbers it.")]
 Repos = Annotated[list[str] | None, typer.Option("--repo", metavar="NAME", help="Grant only this; may be repeated.")]
 Label = Annotated[str | None, typer.Option(metavar="TEXT", help="What it is for.")]
@@ -97,30 +91,6 @@ def revoke_key(key_id: KeyId, force: Force = False, as_json: AsJson = False) -> 
     """Stop a key at once, and for good."""
     reply = connect().delete(f"/api/keys/{key_id}", {"force": force or None})
     show(reply, lambda revoked: note(f"Key {key_id} of {revoked['member']} is revoked."), as_json=as_json)
-
-
-@member.command("list")
-def list_members(as_json: AsJson = False) -> None:
-    """List the members."""
-    show(connect().every_page("/api/members", "members"), render.show_members, as_json=as_json)
-
-
-@member.command("repos")
-def member_repos(name: MemberName, as_json: AsJson = False) -> None:
-    """Show what a member who signs in can see, and why."""
-    from gyrus_cli.render.rights import show_member_repos
-    from gyrus_shared.rest import segment
-
-    show(connect().every_page(f"/api/members/{segment(name)}/repos", "repos"), show_member_repos, as_json=as_json)
-
-
-@member.command("remove")
-def remove_member(name: MemberName, force: Force = False, as_json: AsJson = False) -> None:
-    """Revoke all of a member's keys. The notes that they shared stay."""
-    from gyrus_shared.rest import segment
-
-    reply = connect().delete(f"/api/members/{segment(name)}", {"force": force or None})
-    show(reply, lambda _: note(f"{name} is removed, and their keys are revoked."), as_json=as_json)
 
 
 def _terms(

@@ -1,4 +1,4 @@
-"""`gyrus admin tenant` and `gyrus admin pool`, which take an operator's key."""
+"""`gyrus admin tenant`, which takes an operator's key."""
 
 import sys
 from typing import Annotated
@@ -9,12 +9,9 @@ from gyrus_cli.commands.admin import values
 from gyrus_cli.commands.connecting import connect
 from gyrus_cli.commands.options import AsJson, Yes
 from gyrus_cli.render import tenants as render
-from gyrus_cli.render.text import note, show
+from gyrus_cli.render.text import show
 
 tenant = values.group("tenant", "Make, limit and delete tenants, with an operator's key.")
-pool = values.group(
-    "pool", "List the pools of workers, and move repositories between them. It takes an operator's key."
-)
 
 _TENANTS = "/api/operator/tenants"
 _LISTED = "may be repeated. `none` allows none, and `default` what the server does."
@@ -53,7 +50,7 @@ def list_tenants(as_json: AsJson = False) -> None:
 @tenant.command("show")
 def show_tenant(name: Name, as_json: AsJson = False) -> None:
     """Show a tenant's quotas, and where it may index from."""
-    show(connect(as_operator=True).get(_path(name)), render.show_tenant, as_json=as_json)
+    show(connect(as_operator=True).get(tenant_path(name)), render.show_tenant, as_json=as_json)
 
 
 @tenant.command("change")
@@ -84,7 +81,7 @@ def change_tenant(
     )
     if not change:
         raise typer.BadParameter("Give something to change, such as --max-repos or --git-host.")
-    show(connect(as_operator=True).send("PATCH", _path(name), change), render.show_tenant, as_json=as_json)
+    show(connect(as_operator=True).send("PATCH", tenant_path(name), change), render.show_tenant, as_json=as_json)
 
 
 @tenant.command("delete")
@@ -93,41 +90,10 @@ def delete_tenant(name: Name, yes: Yes = False, as_json: AsJson = False) -> None
     question = "This cannot be undone. Type the tenant's name to delete it"
     if not yes and not (sys.stdin.isatty() and typer.prompt(question, err=True) == name):
         raise typer.BadParameter("Nothing was deleted. Type the tenant's name when asked, or give --yes.")
-    show(connect(as_operator=True).delete(_path(name)), render.show_deletion, as_json=as_json)
+    show(connect(as_operator=True).delete(tenant_path(name)), render.show_deletion, as_json=as_json)
 
 
-@pool.command("list")
-def list_pools(as_json: AsJson = False) -> None:
-    """List the pools, with their repositories and live workers."""
-    show(connect(as_operator=True).get("/api/operator/pools"), render.show_pools, as_json=as_json)
-
-
-@pool.command("repos")
-def list_placements(
-    pool: Annotated[str | None, typer.Argument(metavar="POOL", help="Default: every pool.")] = None,
-    tenant: Annotated[str | None, typer.Option(metavar="NAME", help="Only this tenant's repositories.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """List which pool serves each repository."""
-    reply = connect(as_operator=True).every_page("/api/operator/repos", "repos", {"pool": pool, "tenant": tenant})
-    show(reply, render.show_placements, as_json=as_json)
-
-
-@pool.command("move")
-def move_repo(
-    repo: Annotated[str, typer.Argument(metavar="REPO", help="As `gyrus admin pool repos` lists it.")],
-    pool: Annotated[str, typer.Argument(metavar="POOL", help="The pool to move it to.")],
-    tenant: Annotated[str, typer.Option(metavar="NAME", help="The tenant that has the repository.")] = "local",
-    as_json: AsJson = False,
-) -> None:
-    """Move a repository to a pool while it serves. Start that pool's workers first."""
-    from gyrus_shared.rest import segment
-
-    reply = connect(as_operator=True).send("PATCH", f"{_path(tenant)}/repos/{segment(repo)}", {"pool": pool})
-    show(reply, lambda _: note(f"{repo} of {tenant} is now in pool {pool}."), as_json=as_json)
-
-
-def _path(name: str) -> str:
+def tenant_path(name: str) -> str:
     from gyrus_shared.rest import segment
 
     return f"{_TENANTS}/{segment(name)}"
@@ -145,4 +111,6 @@ def _people(domains: list[str] | None, groups: list[str] | None) -> dict[str, ob
 
 
 def _allowed(listed: list[str]) -> list[str] | None:
-    return None if listed == ["default"] else [] if listed == ["none"] else listed
+    if listed == ["default"]:
+        return None
+    return [] if listed == ["none"] else listed

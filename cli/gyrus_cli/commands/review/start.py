@@ -47,7 +47,11 @@ def review(
         raise typer.BadParameter("give either a range, such as origin/main.., or --commit.")
     output = choose_output(form, fail_on, as_json=as_json, waits=not (detach or estimate), limit=limit)
     gateway = connect()
-    located = reviewing.locate(gateway, repo, written, revisions) if is_named else reviewing.work_in_hand(gateway, repo)
+    located = (
+        reviewing.locate(gateway, repo, written, revisions)
+        if is_named
+        else reviewing.locate_current_work(gateway, repo)
+    )
     request = located | terms(models, thorough, cap)
     estimated = partial(when_indexed, partial(gateway.post, "/api/report-estimate", request))
     if estimate:
