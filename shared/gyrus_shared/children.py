@@ -30,10 +30,10 @@ class Child:
             self._connection.send(request)
             return self._connection.recv()
         except (EOFError, OSError):
-            raise ChildDied(self.dismiss()) from None
+            raise ChildDied(self.stop()) from None
 
-    def dismiss(self) -> int:
-        """Gives its exit status."""
+    def stop(self) -> int:
+        """Ends the process, and returns its exit status."""
         if not (process := self.process):
             return 0
         self.process = None

@@ -206,9 +206,9 @@ def driver(db: Connection) -> psycopg.Connection[Any]:
 
 
 def for_any_repo(query: str) -> str:
-    """Hides which repository it is about from the planner, which then plans for an average one.
+    """Hides the repository's id from the planner, which then plans for an average repository.
 
-    It takes a repository that its statistics lack for empty, and would scan all its rows for each step of a join.
+    Otherwise it assumes that one missing from its statistics is empty, and scans all its rows at each step of a join.
     """
     return query.replace("repo_id = %s", "repo_id = (SELECT %s::integer)")
 

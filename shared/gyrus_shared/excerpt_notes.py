@@ -1,4 +1,4 @@
-"""What a heading says of an excerpt beyond its place, in the command and over MCP."""
+"""The remarks that follow an excerpt's path and lines in its heading, in the command and over MCP."""
 
 from gyrus_shared.rest import Json
 

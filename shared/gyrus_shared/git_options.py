@@ -14,7 +14,7 @@ ANY_OWNER_ON_OLD_GIT = {
 
 
 def why_too_old(version_line: str) -> str | None:
-    """Given what `git --version` prints."""
+    """Why this git is too old, if it is, given what `git --version` prints."""
     found = re.search(r"(\d+)\.(\d+)", version_line)
     if found and (int(found[1]), int(found[2])) < OLDEST_GIT:
         return f"{version_line.strip()} is too old: Gyrus needs {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later."

@@ -1,20 +1,15 @@
-"""JSON logs, and the private port on which one service process serves its metrics and its health."""
+"""The private port on which one service process serves its metrics and its health."""
 
-import logging
-import sys
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from itertools import chain
 from wsgiref.types import StartResponse, WSGIEnvironment
 
-import structlog
 from prometheus_client import REGISTRY, Metric, make_wsgi_app, start_http_server
 from prometheus_client.registry import Collector
-from structlog.typing import EventDict
 
 from gyrus_shared.errors import BadInput
+from gyrus_shared.logs import log_as_json
 from gyrus_shared.settings import settings
-from gyrus_shared.tracebacks import discreet_traceback
 
 SECONDS_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.4, 1, 2.5, 5, 10, 30, 60)
 
@@ -39,8 +34,8 @@ _health_checks: list[Callable[[], bool]] = []
 
 
 def observe(service: str) -> None:
-    """Call once, as the process starts."""
-    _log_as_json(service)
+    """Starts JSON logs and opens the port. Call once, as the process starts."""
+    log_as_json(service)
     if address := settings().metrics_address:
         host, _, port = address.rpartition(":")
         try:
@@ -59,10 +54,6 @@ def include_metrics_of(others: OtherProcesses) -> None:
     _other_processes.append(others)
 
 
-def current_request_id() -> str | None:
-    return structlog.contextvars.get_contextvars().get("request_id") or None
-
-
 def _private_port(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
     if environ["PATH_INFO"] != "/health":
         page: Iterable[bytes] = _metrics(environ, start_response)
@@ -70,39 +61,3 @@ def _private_port(environ: WSGIEnvironment, start_response: StartResponse) -> It
     status = "200 OK" if _health_checks and all(check() for check in _health_checks) else "503 Service Unavailable"
     start_response(status, [("Content-Type", "text/plain")])
     return [f"{status}\n".encode()]
-
-
-class _LossyLogger(structlog.WriteLogger):
-    """Drops a line that cannot be written, as the standard library does: a full disk must not stop a reply."""
-
-    def msg(self, message: str) -> None:
-        with suppress(OSError):
-            super().msg(message)
-
-    log = debug = info = warn = warning = fatal = failure = err = error = critical = exception = msg
-
-
-def _log_as_json(service: str) -> None:
-    stamps: list[structlog.typing.Processor] = [
-        structlog.contextvars.merge_contextvars,
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper(fmt="iso"),
-        lambda _logger, _method, entry: {"service": service, **entry},
-        structlog.processors.ExceptionRenderer(lambda info: discreet_traceback(info[1])),
-    ]
-    render = structlog.processors.JSONRenderer()
-    structlog.configure(processors=[*stamps, render], logger_factory=lambda *_: _LossyLogger(sys.stderr))
-
-    libraries = logging.StreamHandler(sys.stderr)
-    formatter = structlog.stdlib.ProcessorFormatter(processor=render, foreign_pre_chain=[_without_messages, *stamps])
-    libraries.setFormatter(formatter)
-    logging.basicConfig(handlers=[libraries], level=logging.WARNING, force=True)
-    logging.captureWarnings(True)
-
-
-def _without_messages(_logger: object, _method: str, entry: EventDict) -> EventDict:
-    """Celery quotes a task's exception, and prints the whole of a message that it does not know below one line."""
-    record = entry["_record"]
-    if record.name == "celery.app.trace":
-        return {**entry, "event": "task failed"}
-    return {**entry, "event": entry["event"].partition("\n")[0]} if record.name.startswith("celery.") else entry

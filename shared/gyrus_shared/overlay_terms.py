@@ -20,5 +20,5 @@ def short(revision: str) -> str:
 
 
 def name_of_commit(commit: str) -> str:
-    """For a sentence, after "in"."""
+    """Names a commit or an overlay, worded to follow "in"."""
     return "your uncommitted changes" if commit == NO_COMMIT else commit[:12]

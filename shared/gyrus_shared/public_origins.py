@@ -12,7 +12,7 @@ _USUAL_PORT = {"http": ":80", "https": ":443"}
 
 @functools.cache
 def public_origins() -> tuple[str, ...]:
-    """Spelt as a browser spells them."""
+    """The origins in GYRUS_PUBLIC_URL, normalised as in a browser's Origin header."""
     urls = [url.strip().lower().removesuffix("/") for url in (settings().public_url or "").split(",") if url.strip()]
     if not all(map(_ORIGIN.fullmatch, urls)):
         raise BadInput("GYRUS_PUBLIC_URL must look like https://gyrus.example.com, with no path.")

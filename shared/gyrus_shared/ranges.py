@@ -10,7 +10,10 @@ _RANGE = re.compile(rf"({_END})\.{{2,3}}({_END})")
 
 
 def ends_of(written: str | None, at: str | None = None) -> tuple[str, str | None] | None:
-    """Those of `FROM..TO`, or None for anything else. As in git, a missing FROM is HEAD. A missing TO is `at`."""
+    """The two ends of `FROM..TO`, or None for anything else.
+
+    As in git, a missing FROM is HEAD. A missing TO is `at`.
+    """
     if not (found := _RANGE.fullmatch(written or "")) or not any(found.groups()):
         return None
     if at and found[2]:

@@ -7,7 +7,11 @@ from contextlib import contextmanager
 
 
 class Slots:
-    """No tenant can fill them. Jobs that wait for the network step aside, up to `room` times as many in all."""
+    """No one tenant can take all the slots.
+
+    A job that waits for the network gives its slot up for that time (`aside`), so up to `room` times `total` jobs may
+    be under way.
+    """
 
     def __init__(self, total: int, per_tenant: int, *, room: int = 1) -> None:
         self.total, self.per_tenant, self._room = total, per_tenant, room
@@ -30,7 +34,10 @@ class Slots:
 
     @contextmanager
     def if_free(self, tenant_id: int) -> Iterator[bool]:
-        """Holds one for the block, and says whether it could. A call that waited for one would hold a thread too."""
+        """Holds a slot during the block, and yields whether one was free.
+
+        It never waits: that would tie up a thread.
+        """
         with self._changed:
             is_free = self.has_room() and tenant_id not in self.full_tenants()
             if is_free:

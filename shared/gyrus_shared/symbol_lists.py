@@ -33,7 +33,7 @@ DOUBTS = {
 
 
 def about_affected(row: Mapping[str, Any]) -> str:
-    """How a row of `impact` comes to be listed."""
+    """Why a row is in the reply of `impact`."""
     if not row.get("depth"):
         return str(row.get("change") or "")
     doubt = f", {DOUBTS[row['how']]}" if row["how"] in DOUBTS else ""
@@ -41,12 +41,12 @@ def about_affected(row: Mapping[str, Any]) -> str:
 
 
 def path_of(reply: Mapping[str, Any], row: Mapping[str, Any]) -> str:
-    """After its repository, unless that is the one that the reply is about."""
+    """The row's path, preceded by its repository if that is not the one that the reply is about."""
     return str(row["file"]) if row.get("repo", reply["repo"]) == reply["repo"] else f"[{row['repo']}] {row['file']}"
 
 
 def uncommitted(row: Mapping[str, Any], before: str = " ") -> str:
-    """Follows a row's place or path."""
+    """The mark that follows the path of a row from uncommitted files."""
     return f"{before}(uncommitted)" if row.get("uncommitted") else ""
 
 
@@ -59,6 +59,6 @@ def searched(reply: Mapping[str, Any]) -> str:
 
 
 def lifetime(row: Mapping[str, Any]) -> str:
-    """Of a line that grep found in history. An older server does not say what removed it."""
+    """When a line that grep found in history was added, and removed if that is known."""
     removal = f", removed by {row['removed_by'][:12]}" if row.get("removed_by") else ""
     return f"gone; first in {row['commit'][:12]}{removal}"

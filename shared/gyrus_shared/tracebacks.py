@@ -11,8 +11,8 @@ _DISCREET = (OSError, RedisError, ImportError, NameError, AttributeError, TypeEr
 _QUOTING_SQLSTATES = ("22", "GY")  # bad data, and our own refusals
 
 
-def discreet_traceback(error: BaseException | None) -> str:
-    """Every frame, of its causes too; but only what messages cannot hold a user's text."""
+def redacted_traceback(error: BaseException | None) -> str:
+    """Every frame of the exception and its causes, with only those messages that cannot hold a user's text."""
     parts: list[str] = []
     pending, seen = [error], set[int]()
     while pending:

@@ -2,7 +2,7 @@ import pytest
 from pydantic import TypeAdapter
 from sqlalchemy import text
 
-from gyrus_shared.tracebacks import discreet_traceback
+from gyrus_shared.tracebacks import redacted_traceback
 
 SOURCE = "quok" + "ka"  # a traceback shows our own lines
 
@@ -14,7 +14,7 @@ def logged(action):
         except Exception as error:
             raise ExceptionGroup(SOURCE, [RuntimeError(SOURCE)]) from error
     except ExceptionGroup as group:
-        return discreet_traceback(group)
+        return redacted_traceback(group)
     raise AssertionError("it was meant to fail")
 
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from gyrus_ingest.blobs import parser_pool
-from gyrus_ingest.blobs.parser import Order
+from gyrus_ingest.blobs.parser import BlobTask
 from gyrus_ingest.blobs.reading import MAX_FILE_BYTES, REASONS
 from tests.ingest.stored import everything, files_at, reasons, rows, symbol_changes
 
@@ -161,8 +161,8 @@ def test_a_grammar_that_hangs_or_crashes_costs_only_its_file_the_symbols(repo, m
     repo.commit({"good.py": "def good():\n    pass\n", path: "def bad():\n    pass\n"})
     files = [(name, f"{repo.git('rev-parse', f'HEAD:{name}')}:python") for name in (path, "good.py")]
 
-    results = list(parser_pool.parse_all([Order(repo.path / ".git/objects", files)]))
-    parser_pool.dismiss_idle_parsers()
+    results = list(parser_pool.parse_all([BlobTask(repo.path / ".git/objects", files)]))
+    parser_pool.stop_idle_parsers()
 
     assert [blob.reason for parsed in results for blob in parsed.blobs] == ["parser-failed", None]
     assert {(piece.symbol, piece.text) for parsed in results for piece in parsed.pieces.values()} == {

@@ -18,7 +18,7 @@ HANGS = "import os, signal; os.kill(os.getpid(), signal.SIGPROF)"
 def child(monkeypatch):
     monkeypatch.setattr(syntax_check, "_child", own := Child(syntax_check.CHILD_COMMAND))
     yield own
-    own.dismiss()
+    own.stop()
 
 
 def test_errors_come_with_their_lines_even_after_the_child_was_killed(child):

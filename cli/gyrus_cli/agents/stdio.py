@@ -72,7 +72,7 @@ class _InCheckout(ToolContext):
     gateway: Gateway
     names: dict[str, str]  # what each checkout was last indexed as, to spare the server a search
 
-    async def aim(self, repo: str | None, at: str | None) -> CallTarget:
+    async def target_for(self, repo: str | None, at: str | None) -> CallTarget:
         self.progress.doing = "The working directory's commit is being indexed or looked up."
         notices: list[str] = []
         while True:
@@ -88,7 +88,7 @@ class _InCheckout(ToolContext):
                     target.repo, target.at, [*notices, *target.warnings], may_differ, target.is_working_tree
                 )
 
-    async def aim_everywhere(self, at: str | None) -> CallTarget:
+    async def target_everywhere(self, at: str | None) -> CallTarget:
         notices: list[str] = []
         target = await _in_thread(partial(target_among, self.gateway, ["*"], at, notices.append))
         return CallTarget(target.repo, target.at, [*notices, *target.warnings])

@@ -5,7 +5,7 @@ from typing import Any
 
 from gyrus_ingest.background import polling, runner
 from gyrus_ingest.background.resuming import resume_embedding
-from gyrus_ingest.blobs.parser_pool import dismiss_idle_parsers
+from gyrus_ingest.blobs.parser_pool import stop_idle_parsers
 from gyrus_ingest.embedding.purging import purge_vectors
 from gyrus_ingest.git.mirrors import sweep_mirrors
 from gyrus_ingest.organisations import controls as organisation_controls
@@ -133,7 +133,7 @@ def serve(pool: str) -> None:
         queue_outdated(pool)
 
     observe("ingest")
-    periodic = [Every(2, dismiss_idle_parsers), Every(5, resume), Every(15, sweep_mirrors), Every(30, reseal)]
+    periodic = [Every(2, stop_idle_parsers), Every(5, resume), Every(15, sweep_mirrors), Every(30, reseal)]
     periodic += [Every(disk_cache.SWEEP_SECONDS, disk_cache.sweep), Every(60, upgrade)]
     periodic += [Every(60, clear_overlays, on_one_worker=True)]
     run_worker("ingest", pool, HANDLERS, threads=SLOTS.total + CALL_THREADS, lanes=_lanes(pool), periodic=periodic)

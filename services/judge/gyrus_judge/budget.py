@@ -30,11 +30,11 @@ class CallBudget:
 
     def affords(self, tokens: int) -> bool:
         if not self.provider.priced and self.allowance <= 0:
-            return False  # only the reply would tell the cost
+            return False  # without a price, the cost is known only after the reply
         return sum(each.cost for each in self._charges.values()) + self.provider.cost(tokens) <= self.allowance
 
     def charge(self, tokens: int) -> int:
-        """Gives the receipt with which to settle."""
+        """Charges the estimate, and returns the receipt with which to settle the real cost."""
         self._charges[receipt := len(self._charges)] = Spend(
             calls=1, input_tokens=tokens, cost=self.provider.cost(tokens)
         )

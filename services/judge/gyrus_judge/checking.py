@@ -15,7 +15,7 @@ from gyrus_shared.providers.usage import record_usage, remaining_budget
 
 
 def check(link: ProviderConnection | None, caller: Caller, _request: CheckRequest) -> Checked:
-    """Passes by the cache, the caps, the rate limit and the circuit breaker, which a success closes."""
+    """Bypasses the cache, the caps, the rate limit and the circuit breaker. A success closes the breaker."""
     if link is None:
         return Checked(ok=False, detail="The judge service has no provider. Set GYRUS_JUDGE where it runs.")
     provider, batch = link.provider, Batch([CONTROL], state_tokens=2)

@@ -25,7 +25,7 @@ class Item:
     own_digest: bytes  # of the question alone: what the firewall objects to
 
 
-# A question that no server could object to: its fate tells about the state, the key and the model.
+# A control: no server could object to this question, so its failure points to the state, the key or the model.
 CONTROL = Item(-1, Noul(instructions="Is the sky blue on a clear day?"), tokens=40, digest=b"", own_digest=b"")
 
 

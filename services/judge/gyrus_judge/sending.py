@@ -28,7 +28,7 @@ from gyrus_shared.providers.tokens import estimate_tokens
 
 RETRIES = RetryPolicy(attempts=3, first_wait=0.12, longest_wait=1)
 ANSWER_SECONDS = 0.35  # the usual time for an answer: a request with less left would be paid for in vain
-HOPELESS_TOKENS = 48_000  # an estimate is never so high that this much would fit the window of 32,000
+HOPELESS_TOKENS = 48_000  # a question estimated at this many cannot fit the window of 32,000 tokens
 BLOCKED_PARTS = 4  # finds one blocked question among 64 in three rounds; halving takes six, and as many requests
 
 # No other request of the call would fare better.
@@ -95,7 +95,7 @@ class Sender:
                             await task  # the rest follow if it closes the circuit
 
     async def _admit(self, wanted: Batch) -> _Admitted | None:
-        """Past the budget, the circuit breaker and the rate limit. One at a time, so that no money counts twice."""
+        """Checks the budget, the breaker and the rate limit. One batch at a time, so that no money counts twice."""
         async with self._admitting:
             if not (batch := self._affordable(wanted)):
                 return None

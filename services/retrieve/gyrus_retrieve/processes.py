@@ -46,12 +46,12 @@ class ExtraProcesses:
             self._busy_at = now
         with self._lock:
             for child in [child for child in self._children if not child.process or child.process.poll() is not None]:
-                log.error("an extra process has died", status=child.dismiss())
+                log.error("an extra process has died", status=child.stop())
                 self._children.remove(child)
             if self._behind_looks >= BEHIND_LOOKS and len(self._children) < self._most:
                 self._add()
             elif self._children and now - self._busy_at > QUIET_SECONDS:
-                self._children.pop().dismiss()
+                self._children.pop().stop()
                 self._busy_at = now
 
     def metrics(self) -> Iterator[tuple[str, list[Metric]]]:
@@ -64,7 +64,7 @@ class ExtraProcesses:
         with self._lock:
             self._most = 0
             while self._children:
-                self._children.pop().dismiss()
+                self._children.pop().stop()
 
     def _add(self) -> None:
         child = Child(self._command, {"GYRUS_METRICS_ADDRESS": ""})

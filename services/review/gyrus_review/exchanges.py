@@ -63,9 +63,9 @@ def model_for(role: Reviewer) -> Provider:
 def answered(
     db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[ExchangeKey], member_id: int | None = None
 ) -> dict[ExchangeKey, Any]:
-    """The newest sound exchange on each matter, from any report but those of other members' overlays.
+    """The newest usable exchange on each subject.
 
-    In those, what a model is shown even of a commit may tell of uncommitted code.
+    Reports on other members' overlays are left out, since what their models were shown may reveal uncommitted code.
     """
     row = report_exchanges.c
     private = reports.c.overlay_id.is_not(None), reports.c.member_id.is_distinct_from(member_id)
@@ -99,7 +99,7 @@ def recall(job: ReportJob, purpose: Purpose, matters: Sequence[ExchangeKey]) -> 
 def ask_judge(
     job: ReportJob, purpose: Purpose, state: Content, asked: Mapping[ExchangeKey, Mapping[str, Noul]]
 ) -> dict[ExchangeKey, JudgeAnswers]:
-    """In one call. If the cap leaves too little for all, the first are answered."""
+    """Asks about all subjects in one call. If the cap leaves too little for all, the first ones are answered."""
     judge, workers = model_for("judge"), _require_workers("judge")
     questions = {f"{matter.subject} {name}": each for matter, named in asked.items() for name, each in named.items()}
     most = judge.cost(

@@ -68,7 +68,7 @@ def _kind_of(reason: Reason) -> FailureKind:
 
 
 def raise_if_stuck(outcomes: Iterable[ModelFailure | None]) -> None:
-    """Given what is left of each item in a batch: None for one that is settled, however it ended."""
+    """Takes each item's failure, or None for an item that is settled, and raises if the report cannot go on."""
     if None in (found := list(outcomes)) or not found:
         return
     worst = max(filter(None, found), key=lambda failure: failure.kind)

@@ -49,7 +49,10 @@ def with_findings(risk: ColumnElement[float], *own: ColumnElement[bool]) -> Colu
 
 
 def for_models(db: Connection, report_id: str, changes: Sequence[Row[Any]]) -> dict[str, list[Finding]]:
-    """By change. All of a report's readers see what models were shown, so that is only what all of them may see."""
+    """The findings to show to models, by change.
+
+    Every reader of a report sees what models were shown, so only findings that all may see are included.
+    """
     of_this_repo = (notes.c.visibility != "private") & (notes.c.repo_id == finding.repo_id)
     # Any other was kept from a removed repository, which may have been local-only though this one is not.
     may_leave = exists().where(removed_repos.c.id == notes.c.repo_id, ~removed_repos.c.local_only)

@@ -6,7 +6,7 @@ from gyrus_shared.tables.tenancy import api_keys, members
 
 
 def why_key_cannot_pay(db: Connection, key_id: int | None, repo_id: int | None) -> str | None:
-    """The end of a sentence about the key, or None if it may pay for that repository, or with none for all."""
+    """Why the key may not pay for that repository (with None, for all), worded to end a sentence. None if it may."""
     if key_id is None:
         return None
     query = select(

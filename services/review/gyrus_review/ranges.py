@@ -32,7 +32,7 @@ class Span:
 
 
 def basis_of(graph: CommitGraph[str]) -> str:
-    """Signals weigh a commit against its past, so they hold only while history is cut in the same places."""
+    """Names where history is cut. Signals weigh a commit against its past, so they hold only for the same basis."""
     return digest(*sorted(graph.unlisted_parents()))
 
 
@@ -70,7 +70,7 @@ def span_of_commits(db: Connection, repo: Repo, given: Sequence[str]) -> Span:
     hashes = sorted(graph.parents)
 
     def find(written: str) -> str:
-        """`resolve` would do for all of them, at several queries each."""
+        """Looks up many commits at once. `resolve` would take several queries for each."""
         prefix = written.lower()
         at = bisect_left(hashes, prefix)
         matches = [each for each in hashes[at : at + 2] if each.startswith(prefix)]

@@ -73,7 +73,7 @@ class ReportJob:
         return report
 
     def note_progress(self) -> None:
-        """Raises if it is no longer to go on."""
+        """Records progress, and raises if the report is not to go on."""
         with self.transaction() as db:
             if self.require_running(db).problem:
                 self.update(db, problem=None)

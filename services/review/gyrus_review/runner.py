@@ -96,7 +96,7 @@ def _halt(job: ReportJob, status: Status, problem: str) -> None:
 
 
 def _finish(db: Connection, job: ReportJob) -> None:
-    """It comes back for a call that an earlier run left under way."""
+    """The job runs again if an earlier run left a call under way."""
     reserved = db.scalar(select(reports.c.reserved).where(reports.c.id == job.report.id))
     job.claimed.finish(db, again_in=SETTLING_WAIT if round(reserved or 0, 12) else None)
 

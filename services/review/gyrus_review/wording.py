@@ -124,7 +124,7 @@ def worth_reading(diff: str, chain: str, line: str) -> Noul:
 
 
 def place_of(change: Any) -> str:
-    """Of a row of `report_changes`."""
+    """The place of a row of `report_changes`, in words."""
     where = f"{change.symbol} in {change.file}" if change.symbol else change.file
     return f"{where}: {change.change}" + (f" from {change.old_file}" if change.old_file else "")
 

@@ -1,4 +1,4 @@
-"""Whoever waits for an answer: told of its progress, and watched, since nobody should pay for what nobody reads."""
+"""The client that waits for an answer. It is sent progress, and watched so that the model stops when it leaves."""
 
 import asyncio
 import time

@@ -25,7 +25,7 @@ from gyrus_writer.thinking import ThoughtFilter
 
 RETRIES = RetryPolicy(attempts=3, first_wait=0.4, longest_wait=10)  # someone is waiting, and has the evidence already
 CONNECT_SECONDS = 10
-PINGS_ONLY = 3  # times the time-out: a model that hides its reasoning sends nothing but pings meanwhile
+PINGS_ONLY = 3  # a stream may send only pings for this many time-outs, as a model with hidden reasoning does
 MOST_CHARS_PER_TOKEN = 16  # beyond which a server is ignoring the limit that it was given
 ERROR_BODY_BYTES = 16_384
 

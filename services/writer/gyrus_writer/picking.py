@@ -63,7 +63,7 @@ def pick(provider: Provider, caller: Caller, request: PickRequest) -> Picked:
 
 
 def _numbers_in(reply: str) -> list[int]:
-    """Those with which it ends. A number inside a sentence may mean anything."""
+    """The numbers at the end of the reply. A number inside a sentence may mean anything."""
     found = _NUMBERS.search(reply.replace(":", "\n"))
     return list(dict.fromkeys(map(int, re.findall(r"[0-9]+", found[1])))) if found else []
 

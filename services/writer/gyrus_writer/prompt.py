@@ -120,7 +120,7 @@ def fit(question: str, sources: CitableSources, style: Style, tokens: int) -> Ci
 
 
 def _draw_mark() -> str:
-    """Drawn after the data was written, which therefore cannot hold it."""
+    """A random delimiter. It is drawn after the data was written, so the data cannot contain it."""
     return f"@{secrets.token_hex(4)}"
 
 

@@ -12,11 +12,11 @@ from gyrus_shared.embedders.calibration_pairs import PASSAGES, QUESTIONS
 from gyrus_shared.embedders.model import Embedder, Vectors, check_dimensions, unit
 from gyrus_shared.providers.errors import ModelUnavailable
 
-# The default model on the yardstick: the mean cosine of unrelated pairs, and how far matching pairs lie above that
-# once the centres are taken out.
+# The default model on the calibration pairs: the mean cosine of unrelated pairs, and how far matching pairs lie above
+# that once the centres are taken out.
 UNRELATED, GAP = 0.021, 0.386
 ALIKE = 0.015  # a model within this of both is the default one under another name
-LEAST_LEAD = 0.001  # of matching pairs over unrelated ones; less is rounding
+LEAST_LEAD = 0.001  # the least that matching pairs must score above unrelated ones; less is rounding
 MAX_GAIN = 4  # past it, a model that hardly tells texts apart would only have its noise amplified
 
 
@@ -37,7 +37,7 @@ class Calibration:
 
 
 def measure(embedder: Embedder, model: str) -> tuple[Vectors, Vectors]:
-    """The yardstick's questions and passages."""
+    """The questions and passages of the calibration pairs."""
     questions = embedder.embed_questions(QUESTIONS)
     passages = np.empty_like(questions)
     for batch, vectors in embedder.embed_passages(PASSAGES):

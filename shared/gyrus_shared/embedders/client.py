@@ -30,7 +30,7 @@ REQUEST_SECONDS = Histogram(
 )
 
 CONNECT_SECONDS = 5
-REST_SECONDS = 5  # after a time-out, so that one question waits for a slow provider and not every one
+REST_SECONDS = 5  # a provider is not called for this long after a time-out, so that only one question waits for it
 SHORTEST_TEXT = 200  # characters; a server that finds these too many has some other trouble
 SMALLEST_BATCH_TOKENS = 3_000  # Voyage's trial allows three requests and 10,000 tokens a minute
 MAX_REPLY_BYTES = 64 << 20
@@ -63,7 +63,10 @@ class EmbedderClient:
         self._rest: tuple[float, ModelUnavailable] | None = None  # until when, and why
 
     def embed_all(self, texts: Sequence[str], call: CallOptions) -> Generator[tuple[slice, Vectors], None, None]:
-        """Each batch as it comes. An error is raised once those that were already under way have been given."""
+        """Yields each batch as it arrives.
+
+        An error is raised only after the batches already under way have been yielded.
+        """
         first_error, answered = None, 0
         limits = self.limits._replace(tokens=self._batch_tokens)
         with ThreadPoolExecutor(self.limits.requests, "embedder") as threads:

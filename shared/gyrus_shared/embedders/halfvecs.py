@@ -10,5 +10,5 @@ def vector_of(halfvec: bytes) -> Vectors:
 
 
 def matrix_of(halfvecs: bytes, count: int) -> Vectors:
-    """Of so many, end to end."""
+    """Decodes that many vectors, stored end to end, into a matrix."""
     return np.frombuffer(halfvecs, ">f2").reshape(count, -1)[:, 2:].astype(np.float32)

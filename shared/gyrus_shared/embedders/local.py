@@ -65,7 +65,7 @@ class LocalEmbedder:
         return vector / max(float(np.linalg.norm(vector)), 1e-9)
 
     def can_read(self, question: str) -> bool:
-        """False for gibberish, which falls apart into scraps of words and lands near any other such text."""
+        """False for gibberish, which splits into many tiny tokens and is embedded near all other gibberish."""
         text = as_words(question)
         words = [word for word in text.split() if word.isascii() and word.isalpha()]
         tokens = self._tokenizer.encode(" ".join(words), padding=None, truncation=self._truncation).ids

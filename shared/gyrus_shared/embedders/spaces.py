@@ -61,7 +61,7 @@ def calibration_of(row: Row[Any]) -> Calibration | None:
 
 
 def best_first(spaces: list[StoredSpace], wanted: Space) -> list[StoredSpace]:
-    """The most up to date and, of those that are equally so, the wanted one."""
+    """Orders spaces by how up to date they are, with the wanted one first among equals."""
     completed = {each.completed_at: each.tip for each in spaces if each.completed_at}
     newest_tip = completed[max(completed)] if completed else None
 

@@ -22,7 +22,7 @@ class CommitGraph(Generic[Commit]):
     parents: Mapping[Commit, Sequence[Commit]]
 
     def ancestors(self, starts: Iterable[Commit], stop: Container[Commit] = ()) -> set[Commit]:
-        """With `starts`, and with the parents that are not listed."""
+        """The commits that `starts` reach, including `starts` and any parents that are not listed."""
         found, waiting = set(), list(starts)
         while waiting:
             if (commit := waiting.pop()) not in found and commit not in stop:
@@ -31,7 +31,7 @@ class CommitGraph(Generic[Commit]):
         return found
 
     def descendants(self, starts: Iterable[Commit]) -> set[Commit]:
-        """With `starts`."""
+        """The commits that reach `starts`, including `starts`."""
         found = set(starts)
         for commit, parents in self.parents.items():
             if not found.isdisjoint(parents):
@@ -46,20 +46,20 @@ class CommitGraph(Generic[Commit]):
             commit = next(iter(self.parents[commit]), None)
 
     def in_order(self, commits: Container[Commit]) -> list[Commit]:
-        """Parents first."""
+        """Those commits, with parents before their children."""
         return [commit for commit in self.parents if commit in commits]
 
     def unlisted_parents(self) -> set[Commit]:
         return {parent for parents in self.parents.values() for parent in parents} - self.parents.keys()
 
     def cut_at(self, commits: set[Commit]) -> list[Commit]:
-        """Those of `commits` whose parent is among them but is not listed."""
+        """The commits at which history is cut: they have a parent that is in `commits` but is not listed."""
         missing = commits - self.parents.keys()
         return [commit for commit in self.in_order(commits) if not missing.isdisjoint(self.parents[commit])]
 
 
 def stored_commits_in_order(db: Connection, repo_id: int) -> Sequence[tuple[str, list[str], CommitState]]:
-    """Each with its parents and its state."""
+    """Every stored commit with its parents and its state, parents first."""
     return fetch_binary(db, _STORED, [repo_id])
 
 

@@ -51,7 +51,7 @@ def manifest_at(db: Connection, repo_id: int, commit: str) -> Manifest:
 
 
 def changes_along(db: Connection, repo_id: int, line: Sequence[str]) -> dict[str, str | None]:
-    """What some commits, each the first parent of the next, do to files all told. None stands for a deletion."""
+    """The net change to files over a run of commits, each the first parent of the next. None stands for a deletion."""
     changes: dict[str, str | None] = {}
     for path, blob, renamed_from in db.execute(text(_CHANGES_IN_ORDER), {"repo": repo_id, "line": list(line)}):
         changes[renamed_from or path] = None

@@ -30,7 +30,7 @@ class StoredBlob(NamedTuple):
 
 
 def load_blobs(db: Connection, repo_id: int, keys: Collection[str]) -> dict[str, StoredBlob]:
-    """By key, each of them. One that is not stored is unreadable."""
+    """The blobs by key. A key that is not stored gets a blob that is marked unreadable."""
     found = dict.fromkeys(keys, StoredBlob(0, None, "unreadable", None, has_text=False))
     sources = (overlay_blobs, null(), overlay_blobs.c.pieces), (blobs, blobs.c.entropy, blobs.c.layout)
     for table, entropy, text in sources:

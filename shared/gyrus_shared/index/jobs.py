@@ -17,13 +17,13 @@ def request_job(db: Connection, repo_id: int, stage: Stage) -> None:
 
 
 def forget_cancellations(db: Connection, repo_id: int, stages: list[Stage]) -> None:
-    """For a request that someone makes, which then runs those stages as it comes to them."""
+    """Call it when a person asks for indexing: the cancelled stages then run again in their turn."""
     cancelled = (jobs.c.repo_id == repo_id, jobs.c.state == "cancelled", jobs.c.kind.in_(stages))
     db.execute(jobs.update().where(*cancelled).values(state="done", error=None))
 
 
 def retry_jobs(db: Connection, repo: Repo, stage: Stage | None) -> None:
-    """Those that failed, were cancelled, or are waiting to try again."""
+    """Queues the jobs that failed, were cancelled, or are waiting to try again."""
     troubled = jobs.update().where(_of(repo, stage), jobs.c.error.is_not(None))
     db.execute(troubled.values(**QUEUED_AGAIN, due_at=func.now()))
 

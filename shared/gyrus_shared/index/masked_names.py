@@ -1,4 +1,7 @@
-"""Symbols that an earlier release named in clear. A heading can hold a secret, and a def_key is made from the name."""
+"""Masks the symbol names that an earlier release stored unmasked.
+
+A heading can hold a secret, and a def_key is made from the name.
+"""
 
 from typing import Any
 

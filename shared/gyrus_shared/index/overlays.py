@@ -31,7 +31,7 @@ _BY_ID = select(
 @dataclass(frozen=True, eq=False)
 class Overlay:
     id: str
-    commit: str  # beneath it
+    commit: str  # the commit that it lies on
     pack: Pack  # a segment of the files that it changes, and of those whose roles they change
     files: list[FileChange]
     message: str  # of the unpushed commits in it
@@ -44,12 +44,12 @@ class Overlay:
 
     @cached_property
     def paths(self) -> frozenset[str]:
-        """Those at which it differs from its commit."""
+        """The paths at which it differs from its commit."""
         return frozenset(path for file in self.files for path in (file.path, file.old_path) if path)
 
 
 def find_overlay(db: Connection, repo: Repo, revision: str) -> Overlay:
-    """Another member's is as unknown as one that never was."""
+    """Another member's overlay gives the same error as one that does not exist."""
     row = db.execute(_BY_ID, {"repo": repo.id, "overlay": revision.strip().removeprefix(PREFIX)}).first()
     if row is None:
         raise NotFound(f"Unknown revision {revision!r} in {repo.name}. An overlay is one member's, and expires.")
@@ -58,13 +58,13 @@ def find_overlay(db: Connection, repo: Repo, revision: str) -> Overlay:
 
 
 def symbol_changes_in(db: Connection, repo: Repo, overlay: Overlay) -> list[SymbolChange]:
-    """As a commit of the same files would record them."""
+    """The overlay's changes to symbols, as a commit of the same files would record them."""
     stored = db.scalar(select(overlays.c.symbols).filter_by(repo_id=repo.id, id=overlay.id))
     return [SymbolChange(*change) for change in stored or ()]
 
 
 def digest_of(repo: Repo, request: OverlayRequest) -> str:
-    """The same for requests that would make the same overlay."""
+    """A digest that is equal for requests that would make the same overlay."""
     asked = request.model_dump_json(exclude={"repo": True, "files": {"__all__": {"text"}}})
     state = repo.generation, repo.recipe, repo.scope.include, repo.scope.exclude
     return blake2b(f"{state}{asked}".encode(), digest_size=16).hexdigest()

@@ -1,7 +1,7 @@
-"""Whose notes are whose, given that notes outlive their repository.
+"""Which repository a note belongs to, given that notes outlive their repository.
 
-A note keeps the id of the repository that it was written for, which decides who reads it. Once that one is removed,
-its row in `removed_repos` names a holder: the repository that the notes are listed under and anchored in.
+A note keeps the id of the repository that it was written for, which decides who reads it. Once that one is removed, its
+row in `removed_repos` names a holder: the repository that the notes are listed under and anchored in.
 """
 
 from collections.abc import Iterable
@@ -27,7 +27,10 @@ class NoteOwnerRepo(NamedTuple):
 
 
 def holders_of(db: Connection, repo_ids: Iterable[int | None]) -> dict[int | None, NoteOwnerRepo]:
-    """By the `repo_id` of notes. One that the caller is not granted is left out."""
+    """The repository that notes are shown under, by their `repo_id`.
+
+    Those that the caller is not granted are left out.
+    """
     wanted = set(filter(None, repo_ids))
     found = _indexed(db, wanted)
     if not (rest := wanted - found.keys()):

@@ -43,7 +43,7 @@ class Repo:
 
     @property
     def is_followed(self) -> bool:
-        """Unless its forge has archived it or no longer lists it, or it was excluded."""
+        """False once its forge has archived it or stopped listing it, or it was excluded."""
         return self.upstream in (None, "active")
 
     @property
@@ -83,14 +83,14 @@ def find_repo(db: Connection, name: str | None) -> Repo:
 
 
 def repos_named(db: Connection, names: Sequence[str]) -> list[Repo]:
-    """In order of name. `*` stands for all that the caller sees."""
+    """The repositories with these names, in order of name. `*` stands for all that the caller sees."""
     named = [find_repo(db, name) for name in sorted(set(names) - {"*"})]
     return (list_repos(db) or [find_repo(db, None)]) if "*" in names else named
 
 
 @contextmanager
 def removal_explained(tenant_id: int) -> Iterator[None]:
-    """A call may span several transactions. If a repository goes between two, whatever then fails is a 404."""
+    """Turns any failure into a 404 if the call's repository was removed between two of its transactions."""
     found: dict[int, str] = {}
     token = _found_in_call.set(found)
     try:
@@ -130,7 +130,7 @@ def jobs_of(db: Connection, repo_ids: Sequence[int]) -> dict[int, list[Job]]:
 
 
 def progress_of(job: Job | None) -> str:
-    """For the end of a sentence about it."""
+    """How far indexing has got, worded to end a sentence."""
     if not (job and job.total):
         return ""
     return f" ({job.done:,} of {job.total:,} {'commits' if job.stage == Stage.HISTORY else 'files'})"

@@ -32,7 +32,7 @@ class Job:
     optional_repo_id: int | None
     key: str
     round: int
-    attempts: int  # claims since it last made progress, this one included
+    attempts: int  # the number of claims since it last made progress, this one included
     error: str | None  # of the last run
     request_id: str | None
     waited: timedelta  # from falling due until this claim
@@ -62,7 +62,10 @@ class Job:
 
     @contextmanager
     def renewing(self) -> Iterator[None]:
-        """A renewal that fails stops nothing: the work finds out with its own next transaction."""
+        """Renews the lease in the background.
+
+        A failed renewal raises nothing: the job's next transaction checks the lease.
+        """
         over = threading.Event()
 
         def renew() -> None:

@@ -43,7 +43,7 @@ SUMMARY = JobKind("summary", Lane.SEARCH, priority=2)
 EMBEDDING_HELPER = JobKind("embedding_helper", Lane.VECTORS, priority=3)
 POLL = JobKind("poll", Lane.POLLS, priority=1)  # of a repository at a URL
 CHECK = JobKind("check", Lane.POLLS)  # the same, for a question
-POLL_FOLDERS = JobKind("poll_folders", Lane.POLLS)  # of all a tenant's local repositories
+POLL_FOLDERS = JobKind("poll_folders", Lane.POLLS)  # one job polls all of a tenant's local repositories
 LISTING = JobKind("listing", Lane.LISTINGS)  # its key is the organisation's id
 PULL_REQUEST = JobKind("pull_request", Lane.PULL_REQUESTS)  # its key is the number
 RIGHTS = JobKind("rights", Lane.RIGHTS)  # its key is the organisation's id

@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func
 from sqlalchemy.dialects.postgresql import Insert, insert
 
 from gyrus_shared.jobs.kinds import JobKind
-from gyrus_shared.observability import current_request_id
+from gyrus_shared.logs import current_request_id
 from gyrus_shared.tables.jobs import jobs
 
 NO_LEASE = {"lease": None, "lease_until": func.to_timestamp(0)}

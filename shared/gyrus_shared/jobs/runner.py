@@ -121,7 +121,7 @@ class LaneRunner:
 
 @contextmanager
 def slot_lent(job: Job) -> Iterator[None]:
-    """Lets another job use the slot while this one waits for the network. Call it on the job's own thread."""
+    """Frees this job's slot for another job while it waits for the network. Call it on the job's own thread."""
     runner = _current.get()
     with runner.slots.aside(job.tenant_id):
         runner.wake()

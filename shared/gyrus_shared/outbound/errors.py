@@ -58,7 +58,7 @@ class RequestFailed(GyrusError):
 
 
 def classify_reply(status: int, headers: Mapping[str, str], body: str) -> ErrorKind:
-    """Of a reply that is not the one that was asked for."""
+    """The kind of error that an unsuccessful reply stands for."""
     # A failed validation repeats the input, whose words must not be taken for the server's.
     text = (error_message(body) if status == 422 else body[:_EXAMINED_CHARS]).lower()
     asks_to_wait = retry_after(headers) is not None
@@ -94,7 +94,7 @@ def classify_exception(error: httpx.HTTPError | TimeoutError) -> ErrorKind:
 
 
 def name_of(error: httpx.HTTPError | TimeoutError) -> str:
-    """An exception's own text may repeat what the server sent."""
+    """Names the exception without quoting it, since its text may repeat what the server sent."""
     if isinstance(error, httpx.ConnectError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
         return "its certificate is not trusted; see SSL_CERT_FILE"
     return type(error).__name__

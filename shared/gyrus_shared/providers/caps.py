@@ -37,10 +37,10 @@ def cap_objection(provider: Provider, left: float, cost: float = 0) -> Objection
 
 @contextmanager
 def holding(caller: Caller, dollars: float, seconds: float) -> Iterator[float]:
-    """Sets money aside from the tenant's later calls, and gives what its earlier calls leave of the month.
+    """Reserves money against the tenant's later calls, and yields what its earlier calls leave of the month's cap.
 
-    Record usage before leaving. Holds are read before usage, so a cost may then be seen twice but is never missed.
-    The hold of a worker that dies ends after `seconds`.
+    Record usage before leaving. Holds are read before usage, so a cost may then be seen twice but is never missed. The
+    hold of a worker that dies ends after `seconds`.
     """
     if remaining_budget(caller) == math.inf:
         yield math.inf

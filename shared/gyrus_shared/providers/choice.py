@@ -102,7 +102,7 @@ def required_provider(role: ModelRole) -> Provider:
 
 
 def providers(chosen: Settings | None = None) -> list[Provider]:
-    """Those that are switched on."""
+    """The providers that are switched on."""
     return [found for role in ROLES if (found := provider(role, chosen))]
 
 

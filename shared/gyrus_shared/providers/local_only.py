@@ -9,7 +9,7 @@ from gyrus_shared.tables.index import repos
 
 
 def withheld_repos(caller: Caller, names: Iterable[str]) -> set[str]:
-    """Those of `names` that are local-only, or that are gone and so might have been."""
+    """Those of `names` that are local-only, or that no longer exist and so might have been."""
     named = set(names)
     if caller.local_only:
         return named

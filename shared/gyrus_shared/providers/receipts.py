@@ -36,7 +36,7 @@ class Receipt:
         return f"gyrus:receipt:{self.tenant_id}:{self.nonce}"
 
     def open(self, reserved: float) -> None:
-        """By the caller, so that a call that never started can be told from a receipt that Redis has lost."""
+        """The caller opens it, so that a call that never started can be told from a receipt that Redis has lost."""
         self._write(reserved=reserved)
 
     def start(self) -> bool:

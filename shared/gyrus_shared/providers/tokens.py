@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 
 def estimate_tokens(content: object) -> int:
-    """Of a text, a JSON value or a question for the judge.
+    """The tokens in a text, a JSON value or a question for the judge.
 
-    On the high side, since no tokenizer is published: 3 ASCII characters a token, 1.5 tokens a CJK character.
+    It errs high, since no tokenizer is published: 3 ASCII characters a token, and 1.5 tokens a CJK character.
     """
     if isinstance(content, BaseModel):
         text, framing = content.model_dump_json(exclude_none=True), 16

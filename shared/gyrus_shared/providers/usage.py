@@ -44,7 +44,7 @@ def remaining_budget(caller: Caller) -> float:
 
 
 def budgets_of(db: Connection, caller: Caller, month: date) -> tuple[Budget, Budget]:
-    """The tenant's and the key's."""
+    """The tenant's budget and the key's."""
     key_id = caller.key_id or NO_KEY
     query = select(
         func.sum(usage.c.cost),

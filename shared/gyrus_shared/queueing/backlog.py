@@ -10,9 +10,9 @@ from typing import NamedTuple
 from gyrus_shared.queueing import queues
 
 START_SECONDS = 20  # a call that no thread has started by then is withdrawn
-FORGOTTEN_SECONDS = 40  # so one that is still there has lost its caller
+FORGOTTEN_SECONDS = 40  # a call that still waits after this long has lost its caller
 MOST_PER_WORKER = 256
-# A crowd that is not moving is refused long before it reaches that size.
+# When the queue is not moving, new calls are refused long before it reaches that size.
 CROWD, CROWD_SECONDS = 32, 5
 TENANT_FLOOR = 8  # however long the queue, a tenant may have this many in it: another's flood must not shut it out
 
@@ -23,7 +23,7 @@ class WaitingCall(NamedTuple):
 
 
 def join(queue: str, reply_key: str, now: float) -> list[WaitingCall]:
-    """Gives those ahead of it. `now` is on Redis's clock."""
+    """Adds a call to the set, and returns the calls ahead of it. `now` is on Redis's clock."""
     key = queues.waiting_key(queue)
     with queues.redis().pipeline() as pipeline:
         pipeline.zremrangebyscore(key, 0, now - FORGOTTEN_SECONDS)

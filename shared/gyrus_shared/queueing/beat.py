@@ -18,12 +18,12 @@ LOCK_SECONDS = 8
 RENEW_SECONDS = 2
 
 
-class SoleScheduler(Scheduler):
+class LeaderScheduler(Scheduler):
     """Sends only while it holds a lock, so that other replicas stand by. It keeps no file."""
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._turn = redis().lock(BEAT_LOCK_KEY, timeout=LOCK_SECONDS, thread_local=False)
+        self._lock = redis().lock(BEAT_LOCK_KEY, timeout=LOCK_SECONDS, thread_local=False)
         self._leading = Gauge("gyrus_beat_leading", "1 in the one replica of beat that sends ticks")
         self._ticked_at = float("-inf")
         check_health_with(lambda: time.monotonic() - self._ticked_at < LOCK_SECONDS)
@@ -31,14 +31,14 @@ class SoleScheduler(Scheduler):
     def tick(self, *args: Any, **options: Any) -> float:
         leads = False
         with suppress(RedisError):  # which includes losing the lock
-            leads = bool(self._turn.reacquire() if self._turn.owned() else self._turn.acquire(blocking=False))
+            leads = bool(self._lock.reacquire() if self._lock.owned() else self._lock.acquire(blocking=False))
             self._ticked_at = time.monotonic()
         self._leading.set(leads)
         return min(super().tick(*args, **options), RENEW_SECONDS) if leads else RENEW_SECONDS
 
     def close(self) -> None:
         with suppress(RedisError):
-            self._turn.release()
+            self._lock.release()
         super().close()
 
 
@@ -54,4 +54,4 @@ def serve() -> None:
         for service in TICKED_SERVICES
     }
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging
-    Beat(app=app, scheduler=f"{__name__}:SoleScheduler", quiet=True, redirect_stdouts=False).run()
+    Beat(app=app, scheduler=f"{__name__}:LeaderScheduler", quiet=True, redirect_stdouts=False).run()

@@ -17,11 +17,11 @@ from redis import TimeoutError as RedisTimeout
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import Busy, GyrusError, InProgress, NotReady, Unavailable
 from gyrus_shared.index.repos import find_repo
+from gyrus_shared.logs import current_request_id
 from gyrus_shared.messages.calls import Call, Caller, Envelope, InRepo, Reply, Request, StreamedCall
-from gyrus_shared.observability import current_request_id
 from gyrus_shared.queueing import backlog, queues
 
-LOOK_SECONDS = 3  # any more often, and looking after a full queue's calls takes a core from answering them
+LOOK_SECONDS = 3  # between checks on a call. More often, and checking a full queue's calls would use a whole core
 
 IN_PROGRESS_SHARE = 0.8  # of a call's time, during which it is sent again while what it needs is being prepared
 
@@ -35,7 +35,7 @@ class CallState(NamedTuple):
     live: set[bytes]  # the workers that take new calls
     is_queued: bool
     taker: bytes | None
-    is_in_hand: bool  # a living worker has it, or has answered
+    is_claimed: bool  # a live worker has claimed it, or has answered
 
 
 class PendingCall(Generic[Request, Reply]):
@@ -71,13 +71,13 @@ class PendingCall(Generic[Request, Reply]):
         queues.fail_if_frozen()
         service, seen = self.call.service, self._look()
         is_lost = self._sends > 0 and not seen.is_queued  # by a worker that died, or with all that Redis held
-        if seen.is_in_hand:
+        if seen.is_claimed:
             self.is_waiting = False
         elif is_lost and isinstance(self.call, StreamedCall):
             cause = f"The {service} service stopped" if seen.taker else "Redis was restarted"
             raise Unavailable(f"{cause} while answering. Try again; `gyrus logs` has more.")
         elif not seen.live and _redis_has_just_started():
-            pass  # no worker's heart has beaten in it yet
+            pass  # no worker has sent a heartbeat to this Redis yet
         elif not seen.live:
             raise Unavailable(f"The {service} service is down: pool {self.pool!r} has no worker. Try `gyrus doctor`.")
         elif is_lost or not self._sends or not self._sent_to <= seen.live:  # a worker that has gone may have had it
@@ -86,7 +86,7 @@ class PendingCall(Generic[Request, Reply]):
             raise self._too_busy()
 
     def withdraw(self) -> bool:
-        """Whether that came in time, so that no worker will start on it."""
+        """Takes the call back. Returns whether that came before any worker started on it."""
         was_waiting, self.is_waiting = self.is_waiting, False
         with suppress(RedisError):
             queues.fail_if_frozen()
@@ -132,8 +132,8 @@ class PendingCall(Generic[Request, Reply]):
             (seconds, microseconds), *heartbeats, queued_at, taker, has_reply = look.execute()
         since = seconds - queues.PRESUMED_DEAD_SECONDS
         live, leaving = ({worker for worker, beat in each if beat >= since} for each in heartbeats)
-        is_in_hand = bool(has_reply) or taker in live or taker in leaving
-        return CallState(seconds + microseconds / 1e6, live, queued_at is not None, taker, is_in_hand)
+        is_claimed = bool(has_reply) or taker in live or taker in leaving
+        return CallState(seconds + microseconds / 1e6, live, queued_at is not None, taker, is_claimed)
 
     def _send(self, workers: set[bytes], now: float, *, is_abandoned: bool) -> None:
         if self._sends == 2:  # the call may be what kills them

@@ -11,10 +11,10 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 
-AT_ONCE = 3  # calls that are not long, each of another repository
+AT_ONCE = 3  # the most calls that run at once, not counting long ones. Each is for a different repository
 LONG_SECONDS = 0.5
-LONG_CALLS = 3  # of one repository, after which it waits for an idle moment
-YIELD_SECONDS = 0.1  # for which a repository with a queue holds back while one without is being answered
+LONG_CALLS = 3  # a repository with this many long calls running gets another only when the process is idle
+YIELD_SECONDS = 0.1  # how long a repository with queued calls waits while one with none is being answered
 RESERVED_THREADS = 4  # that no one repository can take
 LOOK_SECONDS = 0.01
 IDLE_SHARE = 0.25  # of a core: a process that uses less has room for another call
@@ -27,7 +27,8 @@ class FairThreads:
         self._most, self._threads = threads, ThreadPoolExecutor(threads, "call")
         self._waiting: dict[Hashable, deque[Work]] = {}  # by repository, first the one whose turn is next
         self._started: dict[Hashable, list[float]] = {}  # when each of a repository's running calls did
-        self._served_at: dict[Hashable, float] = {}  # of those that had more calls waiting when one started
+        # When each repository that still has calls queued last had one started.
+        self._served_at: dict[Hashable, float] = {}
         self._changed = threading.Condition()
         threading.Thread(target=self._watch, daemon=True).start()
 

@@ -1,4 +1,4 @@
-"""How a worker shows that it is alive to callers, and that it is consuming to a health check."""
+"""Two signs of life from a worker: a heartbeat for callers, and a ping through its queue for the health check."""
 
 import itertools
 import threading
@@ -23,7 +23,7 @@ TRIES_PER_REPORT = 30
 
 
 class Heartbeat:
-    """It beats on while a stopping worker finishes its calls, in a set that callers send no new ones to."""
+    """A stopping worker keeps beating while it finishes its calls, but in a set that callers send no new calls to."""
 
     def __init__(self, worker: str, queue: str) -> None:
         self._worker, self._live, self._leaving = worker, queues.workers_key(queue), queues.leaving_key(queue)
@@ -64,8 +64,11 @@ class Heartbeat:
             pipeline.execute()
 
 
-class PromptConsumer(Consumer):
-    """Looks for a lost Redis as often as the heart does. Celery's own waits up to 32 s, and so would every call."""
+class QuickReconnectConsumer(Consumer):
+    """Tries to reconnect to Redis at every heartbeat.
+
+    Celery's own consumer backs off to 32 s, and calls would wait as long.
+    """
 
     def ensure_connected(self, conn: Connection) -> Connection:
         tries, every = itertools.count(), queues.HEARTBEAT_SECONDS
@@ -92,7 +95,7 @@ class SelfCheck:
         queues.celery_app().task(name=PING)(_ping)
         signals.task_received.connect(self._on_receipt, weak=False)
 
-    def comes_back(self) -> bool:
+    def is_received(self) -> bool:
         with self._one_at_a_time:
             self._heard.clear()
             try:

@@ -20,7 +20,7 @@ PRESUMED_DEAD_SECONDS = 6
 REDIS_TIMEOUT_SECONDS = 5
 BEAT_LOCK_KEY = "gyrus:beat"
 
-# A reply is a list of frames, "<status> <body>". This one comes first in a streamed reply; any other ends it.
+# A reply is a list of frames, "<status> <body>". Frames of streamed text have this status; any other ends the reply.
 TEXT = 102
 
 
@@ -34,7 +34,7 @@ def workers_key(queue: str) -> str:
 
 
 def leaving_key(queue: str) -> str:
-    """The same, of workers that have been told to stop and are finishing their calls."""
+    """Like `workers_key`, for the workers that have been told to stop and are finishing their calls."""
     return f"gyrus:leaving:{queue}"
 
 

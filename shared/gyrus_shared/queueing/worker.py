@@ -27,7 +27,7 @@ from gyrus_shared.queueing import backlog, queues
 from gyrus_shared.queueing.calling import redis_explained
 from gyrus_shared.queueing.fairness import FairThreads, PlainThreads
 from gyrus_shared.queueing.periodic import TICK, Every, repeating, run_on_tick
-from gyrus_shared.queueing.presence import Heartbeat, PromptConsumer, SelfCheck
+from gyrus_shared.queueing.presence import Heartbeat, QuickReconnectConsumer, SelfCheck
 
 log = structlog.get_logger()
 
@@ -105,8 +105,8 @@ def run_worker(
     app.task(name=TICK)(receive_tick)
 
     heartbeat, self_check = Heartbeat(worker, queue), SelfCheck(worker)
-    check_health_with(lambda: not heartbeat.is_leaving and self_check.comes_back())
-    signals.worker_init.connect(lambda sender, **_: setattr(sender, "consumer_cls", PromptConsumer), weak=False)
+    check_health_with(lambda: not heartbeat.is_leaving and self_check.is_received())
+    signals.worker_init.connect(lambda sender, **_: setattr(sender, "consumer_cls", QuickReconnectConsumer), weak=False)
     signals.worker_ready.connect(on_ready, weak=False)
     signals.worker_shutting_down.connect(lambda **_: heartbeat.leave(), weak=False)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # a receiver stops Celery from replacing our logging

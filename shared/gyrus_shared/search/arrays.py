@@ -68,11 +68,14 @@ class Ragged:
         return ranges(self.starts[rows], self.starts[rows + 1])
 
     def spread(self, by_row: np.ndarray) -> np.ndarray:
-        """Each row's entry, once for each of its values."""
+        """Repeats each row's entry once for each of the row's values."""
         return np.repeat(by_row, self.lengths)
 
     def only(self, kept: Mask) -> "Ragged":
-        """Copies whole stretches, since an index for each value would take eight times the room of a text."""
+        """Just those rows.
+
+        It copies whole stretches, since an index for each value would take eight times the text's memory.
+        """
         edges = self.starts[np.flatnonzero(np.diff(kept, prepend=False, append=False))].tolist()
         stretches = [self.values[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
         return Ragged.of_lengths(self.lengths[kept], np.concatenate([self.values[:0], *stretches]))

@@ -21,12 +21,12 @@ def rarity(holders: Numbers, texts: int) -> Scores:
 
 
 def rarities_in(matches: Matches, terms: int, texts: int) -> Scores:
-    """Of each of the terms that were looked up."""
+    """The rarity of each term that was looked up."""
     return rarity(np.bincount(matches.terms, minlength=terms), texts)
 
 
 def damping_of(lengths: Numbers, k1: float = K1, b: float = B) -> Scores:
-    """For each text, the count at which a term earns half of its rarity."""
+    """BM25's length normalisation: for each text, the count at which a term earns half of its rarity."""
     mean = max(1.0, float(lengths.sum()) / max(1, len(lengths)))
     damping: Scores = lengths.astype(np.float32) * np.float32(k1 * b / mean) + np.float32(k1 * (1 - b))
     return damping
@@ -40,7 +40,7 @@ def gains(rarities: Scores, counts: Numbers, damping: Scores) -> Scores:
 
 
 def scores_of(matches: Matches, rarities: Scores, damping: Scores) -> Scores:
-    """For each text."""
+    """The BM25 score of each text."""
     gained = gains(rarities.take(matches.terms), matches.counts, damping.take(matches.texts))
     return np.bincount(matches.texts, gained, len(damping)).astype(np.float32)
 
@@ -52,7 +52,7 @@ def best_first(scores: Scores, limit: int) -> Indexes:
 
 
 def best_in_order(scores: Scores, limit: int) -> Indexes:
-    """The same places, rising."""
+    """The places that `best_first` chooses, in ascending order."""
     if limit >= len(scores):
         return np.arange(len(scores))
     floor = np.partition(scores, -limit)[-limit]

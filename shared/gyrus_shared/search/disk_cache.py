@@ -40,7 +40,7 @@ def mark_used(path: Path) -> None:
 
 
 def stored_packs(tenant_id: int, ids: Collection[uuid.UUID]) -> set[uuid.UUID]:
-    """Those of them that Postgres still has."""
+    """Those of the packs that Postgres still has."""
     with transaction(tenant_id) as db:
         return set(db.scalars(select(packs.c.id).where(among(packs.c.id, ids))))
 
@@ -60,7 +60,7 @@ def sweep() -> None:
 
 
 def _sweep_tenant(tenant: Path) -> Iterator[_Copy]:
-    """Gives the copies that stay."""
+    """Returns the copies that are kept."""
     now, copies = time.time(), {}
     for copy in _copies_in(tenant):
         if not copy.path.name.startswith(UNFINISHED):

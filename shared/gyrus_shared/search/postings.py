@@ -49,14 +49,14 @@ class Postings:
 
     @classmethod
     def of(cls, by_text: Ragged) -> "Postings":
-        """From each text's terms, in any order and with repeats."""
+        """Builds the index from each text's terms, which may be in any order and repeat."""
         texts = by_text.spread(np.arange(len(by_text), dtype=np.uint64))
         pairs, counts = np.unique(by_text.values.astype(np.uint64) << 32 | texts, return_counts=True)
         return cls._of_sorted(pairs, counts.clip(max=MAX_COUNT).astype(np.uint8))
 
     @classmethod
     def merged(cls, parts: Sequence["Postings"], kept: Sequence[Mask]) -> "Postings":
-        """Of the texts that are kept of each part, numbered in that order."""
+        """One index of the texts that are kept from each part, numbered in that order."""
         pairs, counts, first = [], [], 0
         for part, mask in zip(parts, kept, strict=True):
             numbers = (first + np.cumsum(mask) - 1).astype(np.uint64)
@@ -82,11 +82,11 @@ class Postings:
         return self.terms.nbytes + self.starts.nbytes + self.texts.nbytes + self.counts.nbytes
 
     def lengths(self, wanted: Hashes) -> Indexes:
-        """How many texts hold each."""
+        """For each term, how many texts hold it."""
         return self.starts[self.terms.searchsorted(wanted, "right")] - self.starts[self.terms.searchsorted(wanted)]
 
     def find(self, wanted: Sequence[int] | Hashes) -> Matches:
-        """In the order of `wanted`."""
+        """The postings of the wanted terms, in the order of `wanted`."""
         hashes = np.asarray(wanted, np.uint32)
         if not len(self.terms):
             return NO_MATCHES

@@ -58,7 +58,7 @@ TRAITS = np.dtype(
         ("length", "<u2"),  # in terms
         ("code", "u1"),  # the share of its words that are outside comments and strings, in parts of WHOLE
         ("body", "u1"),  # WHOLE in a function
-        ("filler", "?"),  # a licence header, or a scrap between symbols
+        ("filler", "?"),  # a licence header, or a few words between symbols
         ("continues", "?"),
         ("linkable", "?"),  # code can use the names that it defines, which are no headings or keys
     ],
@@ -111,7 +111,7 @@ class Segment:
 
     @classmethod
     def merged(cls, segments: Sequence["Segment"], kept: Sequence[Mask] | None = None) -> "Segment":
-        """The files that are kept of each, in that order. Nothing is analysed again."""
+        """The files that are kept from each segment, in that order, as one segment. Nothing is analysed again."""
         files = kept or [np.ones(len(segment.files), np.bool_) for segment in segments]
         pieces = [segment.pieces.spread(mask) for segment, mask in zip(segments, files, strict=True)]
         passages = [segment.passages.spread(mask) for segment, mask in zip(segments, files, strict=True)]

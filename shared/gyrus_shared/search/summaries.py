@@ -4,7 +4,7 @@ import numpy as np
 
 from gyrus_shared.embedders.model import Vectors, unit
 
-FULL_WEIGHT = 10  # of a term. It has so few steps that a push changes few rows
+FULL_WEIGHT = 10  # the highest weight of a term. With so few steps, a push changes few rows
 WIDTH = 384  # of a file's vector, whatever its model, so that one index serves them all
 
 

@@ -7,6 +7,9 @@ from gyrus_shared.source.languages import LANGUAGES
 
 REMEMBERED_CHARS = 4000
 
+# For the patterns of parsers, which must step over comments as they read. It stops before the closing `*/`, if any.
+C_BLOCK_COMMENT = r"/\*(?>[^*]++|\*(?!/))*+"
+
 # A lone carriage return or a Unicode separator ends a comment for some compilers, though not on the screen.
 _REST_OF_LINE = r"[^\n\r\u2028\u2029]*+"
 _REGEX_LITERAL = r"[=(,:!&|?] ?/(?![/*])(?>[^/\\\n\[]|\\.|\[[^\]\n]{0,40}+\]){1,200}+/"

@@ -57,7 +57,7 @@ def recover_tenant(owner_url: str, tenant: str, member: str) -> str:
 
 
 def set_cap(owner_url: str, tenant: str, key_id: int | None, dollars: float | None) -> None:
-    """Of a tenant or, with `key_id`, of one of its keys. None lifts it."""
+    """Sets the monthly cap of a tenant or, with `key_id`, of one of its keys. None removes the cap."""
     with as_owner(owner_url, "set the cap") as db:
         tenant_id = _tenant_id(db, tenant)
         if key_id is None:

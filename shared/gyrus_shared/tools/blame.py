@@ -22,8 +22,8 @@ class BlameArguments(Arguments):
 
 async def blame(context: ToolContext, arguments: BlameArguments) -> str:
     """The commit that last changed each line, past moves and white space, and who knows the file."""
-    aim = await context.aim(arguments.repo, arguments.at)
-    reply = await context.get("/api/blame", **arguments.model_dump() | aim.fields, limit=ROWS_SHOWN)
+    target = await context.target_for(arguments.repo, arguments.at)
+    reply = await context.get("/api/blame", **arguments.model_dump() | target.fields, limit=ROWS_SHOWN)
     page, owners = TextPage(), reply["owners"]
     page.add(f"Last changes to {inline(reply['file'])} in {inline(reply['repo'])} at {reply['commit'][:12]}.")
     if owners:
@@ -32,7 +32,7 @@ async def blame(context: ToolContext, arguments: BlameArguments) -> str:
     if reply["code_owners"]:
         page.add(f"CODEOWNERS names {inline(', '.join(reply['code_owners']))}.")
     shown = page.fill(_row(row, reply["file"]) for row in reply["lines"])
-    warnings = await context.warnings(aim, reply, [reply["file"]])
+    warnings = await context.warnings(target, reply, [reply["file"]])
     return page.text(warnings, *more(shown, arguments.offset, reply["total"]))
 
 

@@ -44,16 +44,16 @@ class ToolContext:
     http: httpx.AsyncClient  # sends the caller's key and the tool's name
     progress: ToolProgress
 
-    async def aim(self, repo: str | None, at: str | None) -> CallTarget:
+    async def target_for(self, repo: str | None, at: str | None) -> CallTarget:
         return CallTarget(repo, at)
 
-    async def aim_across(self, repo: str | None, repos: list[str] | None, at: str | None) -> CallTarget:
+    async def target_across(self, repo: str | None, repos: list[str] | None, at: str | None) -> CallTarget:
         """Beside `repos`, a repository is meant only if it is named or is the working directory's."""
         if repos and not (repo or await self.working_repo()):
             return CallTarget(None, at)
-        return await self.aim(repo, at)
+        return await self.target_for(repo, at)
 
-    async def aim_everywhere(self, at: str | None) -> CallTarget:
+    async def target_everywhere(self, at: str | None) -> CallTarget:
         """A repository is meant beside all the others only for its uncommitted work."""
         return CallTarget(None, at)
 
@@ -65,9 +65,9 @@ class ToolContext:
         """Warnings about those files that are not on disk as they are at the commit."""
         return []
 
-    async def warnings(self, aim: CallTarget, reply: Json, files: Iterable[str] = ()) -> list[str]:
-        on_disk = await self.differences(reply["commit"], files) if aim.on_disk and reply["commit"] else []
-        return [*aim.warnings, *on_disk, *map(for_agents, reply.get("warnings", []))]
+    async def warnings(self, target: CallTarget, reply: Json, files: Iterable[str] = ()) -> list[str]:
+        on_disk = await self.differences(reply["commit"], files) if target.on_disk and reply["commit"] else []
+        return [*target.warnings, *on_disk, *map(for_agents, reply.get("warnings", []))]
 
     async def get(self, path: str, **query: Any) -> Json:
         return await self._send("GET", path, params=given(query))

@@ -51,13 +51,13 @@ async def retrieve(context: ToolContext, arguments: QuestionArguments) -> str:
     if arguments.at and arguments.to_commit and arguments.at != arguments.to_commit:
         raise InvalidRequest("`at` and `to_commit` mean the same. Give one; a range starts at `from_commit`.")
     at, since, everywhere = arguments.at or arguments.to_commit, arguments.from_commit, arguments.repo == "*"
-    aim = await (context.aim_everywhere(at) if everywhere else context.aim(arguments.repo, at))
+    target = await (context.target_everywhere(at) if everywhere else context.target_for(arguments.repo, at))
     if since and not everywhere:
-        since = (await context.aim(aim.repo, since)).at
+        since = (await context.target_for(target.repo, since)).at
     page, max_chars, lowered = _sized(arguments.max_chars, FIRST_SOURCE_CHARS, FIRST_SOURCE_SHARE)
     reply = await context.post(
         "/api/retrieve",
-        **aim.fields,
+        **target.fields,
         question=arguments.question,
         repos="*" if everywhere else None,
         from_commit=since,
@@ -78,7 +78,7 @@ async def retrieve(context: ToolContext, arguments: QuestionArguments) -> str:
         page.add(_heading(reply))
     leads = [*cut, *reply["leads"]][: WEAK_LEADS if reply.get("fit") == "weak" else None]
     closing = _add_leads(page, reply, leads, arguments.offset)
-    warnings = await context.warnings(aim, reply, (excerpt["file"] for excerpt in shown))
+    warnings = await context.warnings(target, reply, (excerpt["file"] for excerpt in shown))
     return page.text([*warnings, *lowered], *closing)
 
 
@@ -93,16 +93,16 @@ class ReadArguments(Arguments):
 async def read(context: ToolContext, arguments: ReadArguments) -> str:
     """The source of many symbols in one call. After `retrieve`, name everything in its outline that may bear on the
     question, often 10 to 25, and give the same question."""
-    aim = await context.aim(arguments.repo, arguments.at)
+    target = await context.target_for(arguments.repo, arguments.at)
     page, max_chars, lowered = _sized(arguments.max_chars, USUAL_SOURCE_CHARS, SOURCE_SHARE)
-    reply = await context.post("/api/read", **arguments.model_dump() | aim.fields | {"max_chars": max_chars})
+    reply = await context.post("/api/read", **arguments.model_dump() | target.fields | {"max_chars": max_chars})
     page.add(f"Source from {inline(reply['repo'])} at {reply['commit'][:12]}.")
     shown, cut = _add_evidence(page, reply)
     if leads := [*cut, *reply["leads"]]:
         page.lines += ["", "Did not fit. Call `read` again for those that you need:"]
         if left := len(leads) - add_outline(page, leads):
             page.lines.append(f"({left:,} more)")
-    warnings = await context.warnings(aim, reply, (excerpt["file"] for excerpt in shown))
+    warnings = await context.warnings(target, reply, (excerpt["file"] for excerpt in shown))
     return page.text([*warnings, *lowered])
 
 

@@ -33,22 +33,22 @@ async def history(context: ToolContext, arguments: HistoryArguments) -> str:
     its message and diffs. With neither: the latest commits."""
     if arguments.name and arguments.commit:
         raise InvalidRequest("Give `name` or `commit`, not both. For a symbol's history up to a commit, use `at`.")
-    aim = await context.aim(arguments.repo, arguments.commit or arguments.at)
+    target = await context.target_for(arguments.repo, arguments.commit or arguments.at)
     if arguments.commit:
-        return await _commit(context, aim, arguments.offset)
+        return await _commit(context, target, arguments.offset)
     if not arguments.name:
-        return await _timeline(context, aim, None, arguments.offset)
+        return await _timeline(context, target, None, arguments.offset)
     paging = {"limit": VERSIONS_SHOWN, "offset": arguments.offset}
-    reply = await context.get("/api/history", **aim.fields, name=arguments.name, **paging)
+    reply = await context.get("/api/history", **target.fields, name=arguments.name, **paging)
     if not reply["symbol"]:
         if reply.get("uncommitted"):
-            aim.warnings.append("The file also has uncommitted changes, which are not listed.")
-        return await _timeline(context, aim, reply["file"], arguments.offset)
+            target.warnings.append("The file also has uncommitted changes, which are not listed.")
+        return await _timeline(context, target, reply["file"], arguments.offset)
 
     page, subject = TextPage(), place(reply["file"], None, reply["symbol"])
     page.add(f"{count(reply['total'], 'change')} to {subject} {_up_to(reply)}, newest first.")
     shown = page.fill_some([_version(*each) for each in enumerate(reply["versions"], arguments.offset + 1)])
-    warnings = await context.warnings(aim, reply, [reply["file"]])
+    warnings = await context.warnings(target, reply, [reply["file"]])
     return page.text(warnings, *more(shown, arguments.offset, reply["total"]))
 
 
@@ -73,12 +73,14 @@ def _change(change: Json, diff_lines: int) -> list[str]:
     return [title, *(quoted(change["diff"], diff_lines) if change["diff"] else [])]
 
 
-async def _timeline(context: ToolContext, aim: CallTarget, file: str | None, offset: int) -> str:
-    reply = await context.get("/api/timeline", **aim.fields, file=file, limit=COMMITS_SHOWN, offset=offset)
+async def _timeline(context: ToolContext, target: CallTarget, file: str | None, offset: int) -> str:
+    reply = await context.get("/api/timeline", **target.fields, file=file, limit=COMMITS_SHOWN, offset=offset)
     page, subject = TextPage(), f" to {inline(file)}" if file else ""
     page.add(f"{count(reply['total'], 'commit')}{subject} {_up_to(reply)}, newest first. `commit` shows one whole.")
     shown = page.fill_some([_step(*each) for each in enumerate(reply["commits"], offset + 1)])
-    return page.text(await context.warnings(aim, reply, [file] if file else []), *more(shown, offset, reply["total"]))
+    return page.text(
+        await context.warnings(target, reply, [file] if file else []), *more(shown, offset, reply["total"])
+    )
 
 
 def _step(number: int, step: Json) -> list[str]:
@@ -89,9 +91,9 @@ def _step(number: int, step: Json) -> list[str]:
     return [f"[{number}] {byline(step)}{f': {names}{others}' if names else ''}", *subject]
 
 
-async def _commit(context: ToolContext, aim: CallTarget, offset: int) -> str:
+async def _commit(context: ToolContext, target: CallTarget, offset: int) -> str:
     """Its files and its changed symbols are paged as one list."""
-    reply = await context.get(f"/api/commit/{segment(aim.at or 'HEAD')}", repo=aim.repo, limit=1)
+    reply = await context.get(f"/api/commit/{segment(target.at or 'HEAD')}", repo=target.repo, limit=1)
     path, totals, page = f"/api/commit/{reply['commit']}", reply["totals"], TextPage()
     parents = ", ".join(parent[:12] for parent in reply["parents"][:8]) or "nothing"
     page.add(f"Commit {byline(reply)} in {inline(reply['repo'])}, after {parents}.")
@@ -107,11 +109,11 @@ async def _commit(context: ToolContext, aim: CallTarget, offset: int) -> str:
     for kind in ("files", *_LISTS):
         if 0 <= (skip := offset + shown - start) < totals[kind]:
             wanted = {"limit": FILES_SHOWN} if kind == "files" else {"limit": CHANGES_SHOWN, "diffs": True}
-            items = (await context.get(path, repo=aim.repo, offset=skip, **wanted))[kind]
+            items = (await context.get(path, repo=target.repo, offset=skip, **wanted))[kind]
             blocks = [[_file(item)] if kind == "files" else ["", *_change(item, COMMIT_DIFF_LINES)] for item in items]
             shown += page.fill(blocks) if shown else page.fill_some(blocks)
         start += totals[kind]
-    return page.text(await context.warnings(aim, reply), *more(shown, offset, start))
+    return page.text(await context.warnings(target, reply), *more(shown, offset, start))
 
 
 def _file(file: Json) -> str:

@@ -32,11 +32,11 @@ async def impact(context: ToolContext, arguments: ImpactArguments) -> str:
         raise InvalidRequest(f"`section` must be one of {', '.join(IMPACT_LISTS)}.")
     name, at, since = arguments.name, arguments.at, None
     if ends := ends_of(name, at):
-        name, at, since = None, ends[1], (await context.aim(arguments.repo, ends[0])).at
-    aim = await context.aim_across(arguments.repo, arguments.repos, at)
+        name, at, since = None, ends[1], (await context.target_for(arguments.repo, ends[0])).at
+    target = await context.target_across(arguments.repo, arguments.repos, at)
     limit = SECTION_ROWS_SHOWN if section else ROWS_SHOWN
     fields = {"name": name, "from_commit": since, "depth": arguments.depth, "limit": limit, "offset": offset}
-    reply = await context.get("/api/impact", **aim.fields, repos=arguments.repos, **fields)
+    reply = await context.get("/api/impact", **target.fields, repos=arguments.repos, **fields)
 
     page, totals = TextPage(), reply["totals"]
     start = f", since {reply['from_commit'][:12]}" if reply["from_commit"] else ""
@@ -50,7 +50,7 @@ async def impact(context: ToolContext, arguments: ImpactArguments) -> str:
     if totals["changed"] and not (section or totals["tests"]):
         page.add("", "No test was found to reach it.")
     present = (row["file"] for row in reply["changed"] if row["change"] != "deleted")
-    return page.text(await context.warnings(aim, reply, present))
+    return page.text(await context.warnings(target, reply, present))
 
 
 def _row(reply: Json, kind: str, row: Json) -> list[str]:

@@ -35,14 +35,14 @@ async def symbol(context: ToolContext, arguments: SymbolArguments) -> str:
     """The whole source of one function, class or file, with its callers, implementations and what it calls."""
     if arguments.repos:
         return await _across(context, arguments)
-    aim = await context.aim(arguments.repo, arguments.at)
+    target = await context.target_for(arguments.repo, arguments.at)
     if arguments.section:
-        return await _one_list(context, aim, arguments.name, arguments.section, arguments.offset)
-    body, offset = await _body(context, aim, arguments.name, arguments.offset), arguments.offset
+        return await _one_list(context, target, arguments.name, arguments.section, arguments.offset)
+    body, offset = await _body(context, target, arguments.name, arguments.offset), arguments.offset
     # A line outside every symbol stands for its file, which may be too long to show up to there.
     if not (body["symbol"] or offset) and (line := _LINE.search(arguments.name)) and not body["file"].endswith(line[0]):
         offset = int(line[1]) - 1
-        body = await _body(context, aim, arguments.name, offset)
+        body = await _body(context, target, arguments.name, offset)
 
     page, first = TextPage(), body["line"] - offset
     where = place(body["file"], f"{first}-{first + body['total_lines'] - 1}", body["symbol"])
@@ -52,22 +52,24 @@ async def symbol(context: ToolContext, arguments: SymbolArguments) -> str:
     )
     uses = []
     if not offset:
-        facts = await _facts(context, aim, body)
+        facts = await _facts(context, target, body)
         uses = [*page.reserve(code_notes(page.part(0.15), facts)), *page.reserve(_uses(page.part(0.3), facts))]
     shown = page.fill(numbered(body["code"], body["line"]))
-    warnings = await context.warnings(aim, body, [body["file"]])
+    warnings = await context.warnings(target, body, [body["file"]])
     return page.text(warnings, *more(shown, offset, body["total_lines"]), *uses)
 
 
 async def _across(context: ToolContext, arguments: SymbolArguments) -> str:
     """The name may be defined in any of the repositories, so its definitions are listed in place of a source."""
-    aim, kind = await context.aim_across(arguments.repo, arguments.repos, arguments.at), arguments.section
+    target, kind = await context.target_across(arguments.repo, arguments.repos, arguments.at), arguments.section
     titles = {"definitions": "Defined in", **SYMBOL_LISTS}
     if kind and kind not in titles:
         raise InvalidRequest(f"`section` must be one of {', '.join(titles)}.")
     paging = {"limit": MATCHES_SHOWN if kind else USES_SHOWN, "offset": arguments.offset if kind else 0}
-    facts = await context.get(f"/api/symbol/{segment(arguments.name)}", **aim.fields, repos=arguments.repos, **paging)
-    page, warnings = TextPage(), await context.warnings(aim, facts)
+    facts = await context.get(
+        f"/api/symbol/{segment(arguments.name)}", **target.fields, repos=arguments.repos, **paging
+    )
+    page, warnings = TextPage(), await context.warnings(target, facts)
     page.add(f"{inline(arguments.name)} in {inline(searched(facts))}. Without `repos`, `symbol` gives its source.")
     if not kind:
         page.lines += page.reserve(code_notes(page.part(0.15), facts))
@@ -77,30 +79,32 @@ async def _across(context: ToolContext, arguments: SymbolArguments) -> str:
     return page.text(warnings, *more(shown, arguments.offset, facts["totals"][kind]))
 
 
-async def _body(context: ToolContext, aim: CallTarget, name: str, offset: int) -> Json:
+async def _body(context: ToolContext, target: CallTarget, name: str, offset: int) -> Json:
     try:
-        return await context.get("/api/body", **aim.fields, name=name, offset=offset)
+        return await context.get("/api/body", **target.fields, name=name, offset=offset)
     except NotFound as error:
         if name not in str(error):  # it is the repository or the revision that is missing
             raise
-        advice = "Only committed definitions are known. " * (not aim.is_working_tree) + "Try `grep` or `retrieve`."
-        raise NotFound(" ".join([str(error), *aim.warnings, advice])) from None
+        advice = "Only committed definitions are known. " * (not target.is_working_tree) + "Try `grep` or `retrieve`."
+        raise NotFound(" ".join([str(error), *target.warnings, advice])) from None
 
 
-async def _one_list(context: ToolContext, aim: CallTarget, name: str, kind: str, offset: int) -> str:
+async def _one_list(context: ToolContext, target: CallTarget, name: str, kind: str, offset: int) -> str:
     if kind not in SYMBOL_LISTS:
         raise InvalidRequest(f"`section` must be one of {', '.join(SYMBOL_LISTS)}.")
-    body = await _body(context, aim, name, 0)
-    facts, page = await _facts(context, aim, body, MATCHES_SHOWN, offset), TextPage()
+    body = await _body(context, target, name, 0)
+    facts, page = await _facts(context, target, body, MATCHES_SHOWN, offset), TextPage()
     where, total = place(body["file"], None, body["symbol"]), facts["totals"][kind]
     page.add(f"{where} in {inline(body['repo'])} at {body['commit'][:12]}. {SYMBOL_LISTS[kind]} ({total:,}):")
     shown = page.fill(_use(facts, use, quote=kind in _QUOTED) for use in facts[kind])
-    return page.text(await context.warnings(aim, facts), *more(shown, offset, total))
+    return page.text(await context.warnings(target, facts), *more(shown, offset, total))
 
 
-async def _facts(context: ToolContext, aim: CallTarget, body: Json, limit: int = USES_SHOWN, offset: int = 0) -> Json:
+async def _facts(
+    context: ToolContext, target: CallTarget, body: Json, limit: int = USES_SHOWN, offset: int = 0
+) -> Json:
     name, file = (body["symbol"], body["file"]) if body["symbol"] else (body["file"], None)
-    where = {"repo": body["repo"], "at": aim.at if aim.is_working_tree else body["commit"], "file": file}
+    where = {"repo": body["repo"], "at": target.at if target.is_working_tree else body["commit"], "file": file}
     return await context.get(f"/api/symbol/{segment(name)}", **where, limit=limit, offset=offset)
 
 
@@ -136,18 +140,18 @@ class Grep(AcrossArguments):
 
 async def grep(context: ToolContext, arguments: Grep) -> str:
     """Every line that holds an exact text or matches a regex, with its enclosing symbol. Can search deleted code."""
-    aim = await context.aim_across(arguments.repo, arguments.repos, arguments.at)
-    reply = await context.get("/api/grep", **arguments.model_dump() | aim.fields, max_results=MATCHES_SHOWN)
+    target = await context.target_across(arguments.repo, arguments.repos, arguments.at)
+    reply = await context.get("/api/grep", **arguments.model_dump() | target.fields, max_results=MATCHES_SHOWN)
     page, total = TextPage(), reply["total_matched"]
     page.add(f"{count(total, 'matching line')} in {inline(searched(reply))}.")
     shown = page.fill(_matches(reply))
     closing = more(shown, arguments.offset, total, ", or narrow it with `file`")
     if not total:
         read_as = "a regex" if arguments.regex else "plain text (see `regex`)"
-        unseen = "" if aim.is_working_tree else "; uncommitted work is not searched"
+        unseen = "" if target.is_working_tree else "; uncommitted work is not searched"
         closing = [f"The pattern was read as {read_as}{unseen}. `retrieve` goes by meaning."]
     files = (row["file"] for row in reply["rows"][:shown] if row["current"] and row["repo"] == reply["repo"])
-    return page.text(await context.warnings(aim, reply, files), *closing)
+    return page.text(await context.warnings(target, reply, files), *closing)
 
 
 def _matches(reply: Json) -> Iterator[list[str]]:

@@ -52,9 +52,12 @@ async def remember(context: ToolContext, arguments: Remember) -> str:
         return await _amend(context, arguments, f"/api/memories/{segment(old_id)}")
     # A note that was meant for one repository must not reach everyone because that one is not indexed.
     needs_repo = arguments.about or arguments.visibility in (None, "repository")
-    aim = await (context.aim(arguments.repo, None) if needs_repo else _aim_if_known(context, arguments.repo))
+    target = await (
+        context.target_for(arguments.repo, None) if needs_repo else _target_if_known(context, arguments.repo)
+    )
     given = arguments.model_dump(include={"text", "about", "visibility", "scope"})
-    return await _kept(context, aim, await context.post("/api/memories", **aim.fields, **given, source="mcp"), "Saved")
+    note = await context.post("/api/memories", **target.fields, **given, source="mcp")
+    return await _kept(context, target, note, "Saved")
 
 
 async def _settle(context: ToolContext, note_id: str, other: str | None = None) -> str:
@@ -66,14 +69,14 @@ async def _amend(context: ToolContext, arguments: Remember, path: str) -> str:
     old = await context.get(path)
     if arguments.visibility not in (None, old["visibility"]) or arguments.scope not in (None, old["scope"]):
         raise InvalidRequest("A correction keeps the note's visibility and scope. `forget` it, and save a new one.")
-    aim = await context.aim(old["repo"], None) if old["repo"] else CallTarget(None, None)
+    target = await context.target_for(old["repo"], None) if old["repo"] else CallTarget(None, None)
     if arguments.confirms:
-        return await _kept(context, aim, await context.post(f"{path}/confirm", at=aim.at), "Confirmed")
-    note = await context.post(f"{path}/correct", at=aim.at, text=arguments.text, about=arguments.about, source="mcp")
-    return await _kept(context, aim, note, f"Replaced {old['id']} with")
+        return await _kept(context, target, await context.post(f"{path}/confirm", at=target.at), "Confirmed")
+    note = await context.post(f"{path}/correct", at=target.at, text=arguments.text, about=arguments.about, source="mcp")
+    return await _kept(context, target, note, f"Replaced {old['id']} with")
 
 
-async def _kept(context: ToolContext, aim: CallTarget, note: Json, done: str) -> str:
+async def _kept(context: ToolContext, target: CallTarget, note: Json, done: str) -> str:
     page, readers = TextPage(), _READERS[note["visibility"]].format(repo=inline(note["repo"]))
     page.add(f"{done} note {note['id']}, for {readers}.", *_anchors(note))
     if not note["anchors"]:
@@ -84,7 +87,7 @@ async def _kept(context: ToolContext, aim: CallTarget, note: Json, done: str) ->
     if conflicts:
         page.add(DISPUTE_ADVICE)
     files = (anchor["file"] for anchor in note["anchors"])
-    return page.text(await context.warnings(aim, note | {"commit": aim.at}, files))
+    return page.text(await context.warnings(target, note | {"commit": target.at}, files))
 
 
 class Recall(Arguments):
@@ -97,8 +100,8 @@ class Recall(Arguments):
 
 async def recall(context: ToolContext, arguments: Recall) -> str:
     """Search the team's notes: decisions, traps and reasons that others have saved."""
-    aim = await _aim_if_known(context, arguments.repo)
-    reply = await context.post("/api/memories/recall", **arguments.model_dump() | aim.fields)
+    target = await _target_if_known(context, arguments.repo)
+    reply = await context.post("/api/memories/recall", **arguments.model_dump() | target.fields)
     notes, page = reply["memories"], TextPage()
     page.add(f"{count(len(notes), 'note')}, best first." if notes else "No note fits. `retrieve` searches the code.")
     shown = add_notes(page, notes, lambda note: [*_anchors(note), *_disputes(note)])
@@ -106,7 +109,7 @@ async def recall(context: ToolContext, arguments: Recall) -> str:
         page.lines.append(f"For more, call again with offset={arguments.offset + shown}.")
     for summary in reply["summaries"]:
         page.add(f"Summary of the archive for {summary['month']}:", *quoted(summary["text"], 20))
-    return page.text(await context.warnings(aim, reply | {"commit": aim.at}))
+    return page.text(await context.warnings(target, reply | {"commit": target.at}))
 
 
 class Forget(Arguments):
@@ -119,11 +122,11 @@ async def forget(context: ToolContext, arguments: Forget) -> str:
     return f"Archived note {note['id']}. It is no longer offered; a person can bring it back."
 
 
-async def _aim_if_known(context: ToolContext, repo: str | None) -> CallTarget:
+async def _target_if_known(context: ToolContext, repo: str | None) -> CallTarget:
     """Notes are worth having in a checkout that the server knows little or nothing of."""
     if repo := repo or await context.working_repo():
         with suppress(NotFound):
-            return await context.aim(repo, None)
+            return await context.target_for(repo, None)
     return CallTarget(repo, None)
 
 

@@ -22,10 +22,10 @@ class MapArguments(Arguments):
 async def map(context: ToolContext, arguments: MapArguments) -> str:  # noqa: A001 (a tool is named by its function)
     """Get your bearings: a repository's or folder's purpose, layout, entry points, most used symbols, and how it is
     built and tested. For a file, its outline."""
-    aim = await context.aim(arguments.repo, arguments.at)
+    target = await context.target_for(arguments.repo, arguments.at)
     page, max_chars = TextPage(), min(max(arguments.max_chars, LEAST_MAX_CHARS), MOST_CHARS)
     while True:
-        reply = await context.get("/api/map", **arguments.model_dump() | aim.fields | {"max_chars": max_chars})
+        reply = await context.get("/api/map", **arguments.model_dump() | target.fields | {"max_chars": max_chars})
         if page.add(reply["text"]):
-            return page.text(await context.warnings(aim, reply, [reply["path"]] if reply["kind"] == "file" else []))
+            return page.text(await context.warnings(target, reply, [reply["path"]] if reply["kind"] == "file" else []))
         max_chars //= 2  # some scripts take several tokens for a character

@@ -42,16 +42,16 @@ async def review(context: ToolContext, arguments: Review) -> str:
         repo, commits, warnings = await _aim_range(context, arguments.repo, arguments.range)
         report = await context.post("/api/reports", repo=repo, range=commits, cap=arguments.cap)
     elif arguments.commits:
-        aimed = await context.aim(arguments.repo, arguments.commits[0])
-        report = await context.post("/api/reports", repo=aimed.repo, commits=arguments.commits, cap=arguments.cap)
+        target = await context.target_for(arguments.repo, arguments.commits[0])
+        report = await context.post("/api/reports", repo=target.repo, commits=arguments.commits, cap=arguments.cap)
     elif arguments.report_id:
         report = await context.get(f"/api/reports/{segment(arguments.report_id)}")
     else:
-        aimed = await context.aim(arguments.repo, None)
-        if not aimed.at:  # there is no checkout
+        target = await context.target_for(arguments.repo, None)
+        if not target.at:  # there is no checkout
             raise InvalidRequest(_WHAT_TO_GIVE)
-        report = await context.post("/api/reports", **aimed.fields, cap=arguments.cap)
-        warnings += aimed.warnings
+        report = await context.post("/api/reports", **target.fields, cap=arguments.cap)
+        warnings += target.warnings
     report = await _follow(context, report)
 
     page, call_again = TextPage(), f"report_id={report['report_id']}"
@@ -71,8 +71,8 @@ async def review(context: ToolContext, arguments: Review) -> str:
 async def _aim_range(context: ToolContext, repo: str | None, given: str) -> tuple[str | None, str, list[str]]:
     """In a checkout, HEAD is the caller's own."""
     start, dots, end = parts.groups() if (parts := _RANGE.fullmatch(given)) else ("", "", given)
-    to = await context.aim(repo, end or "HEAD")
-    since = (await context.aim(to.repo, start or "HEAD")).at if dots else None
+    to = await context.target_for(repo, end or "HEAD")
+    since = (await context.target_for(to.repo, start or "HEAD")).at if dots else None
     return to.repo, f"{since or ''}{dots}{to.at or ''}", [*to.warnings]
 
 

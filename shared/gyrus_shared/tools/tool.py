@@ -71,15 +71,15 @@ class Tool:
 
     def parse(self, given: Json) -> Arguments:
         schemas = self.schema["properties"]
-        meant = {name: _as_meant(value, schemas.get(name, {}).get("type")) for name, value in given.items()}
+        coerced = {name: _coerced(value, schemas.get(name, {}).get("type")) for name, value in given.items()}
         try:
-            return self.model.model_validate({name: value for name, value in meant.items() if value is not None})
+            return self.model.model_validate({name: value for name, value in coerced.items() if value is not None})
         except ValidationError as error:
             problems = " ".join(map(explain, error.errors()[:5]))
             raise InvalidRequest(f"{problems} `{self.name}` takes {', '.join(self.model.model_fields)}.") from None
 
 
-def _as_meant(value: Any, json_type: str | None) -> Any:
+def _coerced(value: Any, json_type: str | None) -> Any:
     """Some clients send a list as a string, and models fill arguments that they have no use for. Those give None."""
     if json_type == "array" and isinstance(value, str):
         with suppress(ValueError, RecursionError):

@@ -43,7 +43,7 @@ def poll_remote(job: Job) -> None:
     with job.transaction() as db:
         found = list_repos(db, repos.c.id == job.repo_id)
         state = db.execute(select(is_at_rest(), is_delivering()).where(repos.c.id == job.repo_id)).all()
-        request_summary(db, job.repo_id)  # as when the tenant has grown to need them
+        request_summary(db, job.repo_id)  # the tenant may have grown large enough to need summaries
     (repo,), ((at_rest, has_webhook),) = found, state  # the lease held, so it exists
     if repo.is_followed and at_rest:
         try:
@@ -78,7 +78,7 @@ def poll_folders(job: Job) -> None:
         folders = list_repos(db, is_folder, is_at_rest())
         failed = set(db.scalars(select(repos.c.id).where(is_folder, has_failed_job())))
         for repo_id in db.scalars(select(repos.c.id).where(is_folder, is_outdated())).all():
-            request_summary(db, repo_id)  # as when the tenant has grown to need them
+            request_summary(db, repo_id)  # the tenant may have grown large enough to need summaries
     unchanged = []
     for repo in folders:
         digest, error = look(repo)
@@ -110,7 +110,7 @@ def _postpone(job: Job, wait: timedelta, reason: str) -> None:
 
 
 def _distrust_webhooks(job: Job, repo: Repo) -> None:
-    """They missed a push, so polls go at the usual pace until the next delivery."""
+    """A webhook missed a push, so polls go at the usual pace until its next delivery."""
     with job.transaction() as db:
         its_own = select(webhooks.c.id).join(repos, is_hook_of()).where(repos.c.id == repo.id)
         db.execute(webhooks.update().where(webhooks.c.id.in_(its_own)).values(missed_at=func.now()))

@@ -1,4 +1,4 @@
-"""Embedding comes back by itself: after a failure, and when the settings name another model."""
+"""Resumes embedding by itself: after a failure, and when the settings name another model."""
 
 import threading
 from datetime import timedelta
@@ -16,7 +16,8 @@ from gyrus_shared.providers.errors import ModelUnavailable
 QUIET_TRIES = 3  # until then an outage is not worth anyone's attention
 RATE_TRIES, RATE_SECONDS = 5, 15  # together they outlast a limit that is counted by the minute
 OUTAGE_SECONDS = 60
-TROUBLE_SECONDS = 900  # for what someone has to put right. They will mostly restart the worker, which tries at once
+# For faults that need a person. Mending one usually restarts the worker, which then tries at once.
+TROUBLE_SECONDS = 900
 
 _has_resumed = threading.Event()
 

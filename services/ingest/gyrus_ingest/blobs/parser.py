@@ -21,8 +21,8 @@ class Parsed(NamedTuple):
     pieces: dict[bytes, Piece]
 
 
-class Order(NamedTuple):
-    """To read some blobs."""
+class BlobTask(NamedTuple):
+    """A batch of blobs for a parser process to read."""
 
     objects: Path
     files: list[tuple[str, str]]  # (path, blob key); one path's versions are best kept together, oldest first
@@ -30,7 +30,7 @@ class Order(NamedTuple):
     parser: int = 0
     parse: bool = True
 
-    def of_one(self, place: int, *, parse: bool) -> "Order":
+    def for_one_file(self, place: int, *, parse: bool) -> "BlobTask":
         return self._replace(files=[self.files[place]], parse=parse)
 
     def fulfil(self) -> Parsed:
@@ -56,7 +56,7 @@ def cpu_limit() -> Iterator[None]:
 
 
 def main() -> None:
-    """Answers orders on the socket that it is given, until the worker closes it or dies."""
+    """Runs the tasks that arrive on the socket that it is given, until the worker closes it or dies."""
     with Connection(int(sys.argv[1])) as worker, suppress(EOFError, ConnectionError):
         while True:
             worker.send(worker.recv().fulfil())

@@ -26,7 +26,7 @@ PARSER_COMMAND = [sys.executable, "-P", "-c", "from gyrus_ingest.blobs.parser im
 Result = TypeVar("Result", covariant=True)
 
 
-class AnyOrder(Protocol[Result]):
+class ParserTask(Protocol[Result]):
     """Work on some files, which is sent to a parser process and carried out there."""
 
     @property
@@ -34,12 +34,12 @@ class AnyOrder(Protocol[Result]):
 
     @property
     def parser(self) -> int:
-        """A place in the pool."""
+        """Which parser of the pool is to run it."""
 
     def fulfil(self) -> Result: ...
 
-    def of_one(self, place: int, *, parse: bool) -> Self:
-        """The same for one of its files. Without `parse`, no grammar may run."""
+    def for_one_file(self, place: int, *, parse: bool) -> Self:
+        """The same task for just one of its files. Without `parse`, no grammar may run."""
 
 
 class _Parser:
@@ -51,30 +51,30 @@ class _Parser:
         self._last_used = 0.0
         self.kept_until = 0.0
 
-    def parse(self, order: AnyOrder[Result]) -> list[Result]:
+    def parse(self, task: ParserTask[Result]) -> list[Result]:
         try:
-            return [self._send(order)]
+            return [self._send(task)]
         except ChildDied:
             # Any of the files may be to blame, or none: the process may have been killed.
-            return [self._parse_alone(order, place) for place in range(len(order.files))]
+            return [self._parse_alone(task, place) for place in range(len(task.files))]
 
     def leave_if_idle(self) -> None:
         if time.monotonic() > max(self._last_used + IDLE_SECONDS, self.kept_until):
-            self._child.dismiss()
+            self._child.stop()
 
-    def _parse_alone(self, order: AnyOrder[Result], place: int) -> Result:
+    def _parse_alone(self, task: ParserTask[Result], place: int) -> Result:
         for _attempt in range(2):
             try:
-                return self._send(order.of_one(place, parse=True))
+                return self._send(task.for_one_file(place, parse=True))
             except ChildDied as death:
                 log.warning("parser died", cause=str(death))
                 if death.timed_out:
                     break
-        return self._send(order.of_one(place, parse=False))
+        return self._send(task.for_one_file(place, parse=False))
 
-    def _send(self, order: AnyOrder[Result]) -> Result:
+    def _send(self, task: ParserTask[Result]) -> Result:
         with PARSER_DEATHS.count_exceptions(ChildDied):
-            parsed: Result = self._child.ask(order)
+            parsed: Result = self._child.ask(task)
         self._last_used = time.monotonic()
         return parsed
 
@@ -87,15 +87,15 @@ def parser_for(path: str) -> int:
     return zlib.crc32(path.rpartition("/")[2].encode()) % SIZE
 
 
-def parse_all(orders: Iterable[AnyOrder[Result]]) -> Iterator[Result]:
-    """In order, with one result for each file where a parser died.
+def parse_all(tasks: Iterable[ParserTask[Result]]) -> Iterator[Result]:
+    """The results in order. A task whose parser died gives one result for each of its files.
 
-    Keeps only a few orders ahead: that bounds memory, and lets another repository's orders in between.
+    Keeps only a few tasks ahead: that bounds memory, and lets another repository's tasks in between.
     """
     running: deque[Future[list[Result]]] = deque()
-    for order in orders:
-        parser = _pool[order.parser]
-        running.append(parser.thread.submit(parser.parse, order))
+    for task in tasks:
+        parser = _pool[task.parser]
+        running.append(parser.thread.submit(parser.parse, task))
         if len(running) > 6 * SIZE:
             yield from running.popleft().result()
     while running:
@@ -103,10 +103,10 @@ def parse_all(orders: Iterable[AnyOrder[Result]]) -> Iterator[Result]:
 
 
 def keep(parser: int, seconds: float) -> None:
-    """It stays for so long, even if idle."""
+    """Keeps that parser's process for so long, even if it is idle."""
     _pool[parser].kept_until = time.monotonic() + seconds
 
 
-def dismiss_idle_parsers() -> None:
+def stop_idle_parsers() -> None:
     for parser in _pool:
         parser.thread.submit(parser.leave_if_idle)

@@ -61,7 +61,7 @@ def read_blob(objects: Objects, path: str, key: str, *, parse: bool) -> tuple[Bl
 
 
 def read_content(path: str, key: str, data: bytes, *, parse: bool) -> tuple[Blob, dict[bytes, Piece]]:
-    """The same for bytes that are at hand."""
+    """Like `read_blob`, for bytes that are already in memory."""
     reading, size = key.partition(":")[2], len(data)
     if is_lfs_pointer(data):
         return Blob(key, size, reason="lfs-pointer"), {}

@@ -8,7 +8,7 @@ from prometheus_client import Counter
 from sqlalchemy import Connection, select
 
 from gyrus_ingest.blobs.keys import INDEX_FORMAT
-from gyrus_ingest.blobs.parser import Order, Parsed
+from gyrus_ingest.blobs.parser import BlobTask, Parsed
 from gyrus_ingest.blobs.parser_pool import parse_all, parser_for
 from gyrus_ingest.blobs.reading import UNREADABLE, Blob
 from gyrus_ingest.bulk import insert_rows
@@ -19,7 +19,7 @@ from gyrus_shared.tables.index import blobs, embedded_files, pieces
 
 BLOBS = Counter("gyrus_ingest_blobs", "Blobs stored, by why they were not split by symbol", ["reason"])
 
-ORDER_FILES = 48
+TASK_FILES = 48
 FLUSH_BYTES = 16 * 2**20
 
 Layouts = dict[str, bytes | None]  # by blob key; None for a skipped blob
@@ -43,8 +43,8 @@ def store_blobs(
     stored = [Blob(*fields) for index_format, *fields in rows if index_format == INDEX_FORMAT]
     outdated = {fields[0]: Blob(*fields) for index_format, *fields in rows if index_format != INDEX_FORMAT}
     on_progress(len(stored), len(paths))
-    for parsed in _gathered(parse_all(orders(objects, paths, {blob.key: blob.layout for blob in stored}))):
-        # What was read before is worth more than the news that git has lost it.
+    for parsed in _gathered(parse_all(blob_tasks(objects, paths, {blob.key: blob.layout for blob in stored}))):
+        # If git has lost the object, keep what was read before instead of marking it unreadable.
         lost = {blob.key for blob in parsed.blobs if blob.reason == UNREADABLE and blob.key in outdated}
         with job.transaction() as db:
             _store(db, job.repo_id, parsed.pieces, [blob for blob in parsed.blobs if blob.key not in lost], outdated)
@@ -69,7 +69,7 @@ def _store(
         )
 
 
-def orders(objects: Path, paths: Mapping[str, str], stored: Layouts) -> Iterator[Order]:
+def blob_tasks(objects: Path, paths: Mapping[str, str], stored: Layouts) -> Iterator[BlobTask]:
     """A path's versions go together, so that the parser sends back only the pieces that differ between them."""
     versions = defaultdict(list)
     for key, path in paths.items():
@@ -81,10 +81,10 @@ def orders(objects: Path, paths: Mapping[str, str], stored: Layouts) -> Iterator
             parser = parser_for(path)
             files[parser] += missing
             known[parser] += [stored.get(key) or b"" for key in keys]
-            if len(files[parser]) >= ORDER_FILES:
-                yield Order(objects, files.pop(parser), b"".join(known.pop(parser)), parser)
+            if len(files[parser]) >= TASK_FILES:
+                yield BlobTask(objects, files.pop(parser), b"".join(known.pop(parser)), parser)
     for parser, rest in files.items():
-        yield Order(objects, rest, b"".join(known[parser]), parser)
+        yield BlobTask(objects, rest, b"".join(known[parser]), parser)
 
 
 def _gathered(results: Iterable[Parsed]) -> Iterator[Parsed]:

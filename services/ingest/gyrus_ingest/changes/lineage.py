@@ -10,7 +10,7 @@ from gyrus_shared.index.changes import SymbolChange, SymbolChangeKind
 from gyrus_shared.masking import MARKER
 from gyrus_shared.source.pieces import FILE_KIND, Piece
 
-MOVE_SIMILARITY = 0.4  # its name already speaks for the pair
+MOVE_SIMILARITY = 0.4  # lower than for a rename, since the two already have the same name
 RENAME_SIMILARITY = 0.6
 DISTINCTIVE_CHARS = 60  # a shorter symbol, such as `RETRIES = 3`, looks like too many others
 
@@ -36,7 +36,7 @@ class SymbolVersion:
         return "function" if self.piece.kind == "method" else self.piece.kind
 
     def nameless_lines(self) -> Lines:
-        """Without its name where it is first given, and where it is called. Elsewhere it may be a mere word."""
+        """Its lines without its own name where that is declared or called. Elsewhere it may be an ordinary word."""
         return lines_of(self.text.replace(self.name, "\0", 1).replace(f"{self.name}(", "\0("))
 
 

@@ -1,4 +1,4 @@
-"""Pairs texts that went with texts that came, by the lines that they share."""
+"""Pairs removed texts with added texts, by the lines that they share."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence

@@ -136,7 +136,7 @@ class Backlog:
         return versions
 
     def _add_heads(self, db: Connection, listed: VersionSet) -> VersionSet:
-        """Source goes first. Gives what is listed afterwards."""
+        """Lists the files of the heads, source first. Returns the versions that are listed afterwards."""
         at_heads = self._at_heads(db)
         if new := list(self._text_files(db, at_heads, listed)):
             paths, blobs, roles = map(list, zip(*new, strict=True))
@@ -152,7 +152,7 @@ class Backlog:
                     yield WaitingFile(segment.paths.string(file), segment.info(file).blob, segment.role(file))
 
     def _add_past(self, db: Connection, after: int) -> int:
-        """Of the commits that were indexed after that one. Gives the last."""
+        """Lists the versions of the commits that were indexed after that one. Returns the last such commit."""
         last = db.scalar(select(func.max(commits.c.sequence)).filter_by(repo_id=self.repo.id)) or 0
         self._add(db, _ALL_VERSIONS if self.wants_whole_files else _LAST_FILES_OF_OLD_SYMBOLS, after=after, last=last)
         return last

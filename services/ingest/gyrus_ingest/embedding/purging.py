@@ -33,11 +33,11 @@ _VERSIONS = """
 
 
 def request_purge(db: Connection, repo_id: int, paths: Iterable[str] | None) -> None:
-    """Of these paths, or with None of all."""
+    """Marks these paths, or all with None, for `purge_vectors`."""
     if not db.scalar(select(vector_spaces.c.space).filter_by(repo_id=repo_id).limit(1)):
         return
     clear_backlog(db, repo_id)
-    # Or a job that has read such text could store its vector after the purge.
+    # Otherwise a job that has already read such text could store its vector after the purge.
     revoke_lease(db, jobs.c.repo_id == repo_id, jobs.c.lane == Lane.VECTORS)
     if paths is None:
         by_table = (select(table.c.path).filter_by(repo_id=repo_id) for table in (vectors, embedded_files))

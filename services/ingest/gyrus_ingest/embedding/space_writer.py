@@ -63,9 +63,9 @@ class SpaceWriter:
         return bool(self.space.provider and withheld_repos(Caller(tenant_id=self._job.tenant_id), [self._repo.name]))
 
     def add(self, passages: Sequence[Passage], files: Collection[File]) -> bool:
-        """Passages of those files. False if a passing fault ended a slice that had made progress.
+        """Embeds and stores the passages of those files.
 
-        Under a rate limit, most slices end so.
+        Returns False if a transient fault ended a slice that had made progress, as usually happens under a rate limit.
         """
         by_content: dict[bytes, list[Passage]] = {}
         for passage in passages:

@@ -309,7 +309,7 @@ class Expressions:
         return self._extensions[key]
 
     def defined(self, what: LexicalScope | Binding) -> int:
-        """Its number. The rest is filled in later, so that definitions can refer to each other at any depth."""
+        """Returns its number. The rest is filled in later, so that definitions can refer to each other at any depth."""
         what = what.opens or what if isinstance(what, Binding) else what
         if (number := self._definitions.get(what)) is None:
             number = self._definitions[what] = len(self._rows)

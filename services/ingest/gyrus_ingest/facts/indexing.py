@@ -1,4 +1,4 @@
-"""Files a file's uses and definitions under the names by which the graph will look for them."""
+"""Indexes a file's uses and definitions under the names by which the graph will look for them."""
 
 import re
 from collections.abc import Iterator

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from gyrus_ingest.components import with_template_uses
 from gyrus_ingest.outline.rules import OBJC_MACROS
+from gyrus_shared.source.comments import C_BLOCK_COMMENT
 from gyrus_shared.source.documents import Document
 from gyrus_shared.source.languages import COMPONENTS
 
@@ -40,7 +41,7 @@ def _queried(grammar: str, *queries: str) -> FactRules:
 
 _STRING = r'"(?>[^"\\\n]++|\\.)*+"'
 _WORD = r"(?<![\w$#])(?P<name>[^\W\d]\w*+)"
-_NO_STRINGS = rf"{_STRING}|/\*(?>[^*]++|\*(?!/))*+|"
+_NO_STRINGS = rf"{_STRING}|{C_BLOCK_COMMENT}|"
 _TOKENS = (  # of a macro's body
     _pattern("method", rf"{_NO_STRINGS}(?:\.|->|::){_WORD}\s*+\("),
     _pattern("none", rf"(?:\.|->){_WORD}"),

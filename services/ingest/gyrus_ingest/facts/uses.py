@@ -79,7 +79,7 @@ class Uses:
             self._found.add(Use(line_of(node), number, arguments, expressions.slot_of(node) if may_be_function else 0))
 
     def _is_worth_keeping(self, local: Binding, key: int) -> bool:
-        """A reference to a local is, if that may be a symbol, or is a callback that is being put in a field."""
+        """A reference to a local is kept only if it may be a symbol, or is a callback that is being put in a field."""
         if local.opens or local.imported or local.scope.role == "class" or self._expressions.is_symbol(local):
             return True
         statement = self._scopes.assigned.get(key) if local.role == "parameter" else None

@@ -43,4 +43,4 @@ class GitHub(Forge):
         except ForgeError as error:
             if error.kind in TRANSIENT:
                 raise
-            return False  # an app's token is no user's
+            return False  # an app's token belongs to no user

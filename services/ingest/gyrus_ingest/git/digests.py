@@ -12,7 +12,7 @@ def digest_of_listing(listing: bytes) -> str:
 
 
 def digest_of_mirror(folder: Path) -> str:
-    """The same as that of the remote's own listing."""
+    """Equal to the digest of the remote's own listing, if the mirror is up to date."""
     return digest_of_listing(_list(folder, "refs/heads", "refs/tags"))
 
 

@@ -14,7 +14,7 @@ from gyrus_shared.queueing import queues
 
 PAUSES = Counter("gyrus_ingest_host_pauses", "Times that a git host's rate limit paused the requests to it")
 
-USUAL_WAIT_SECONDS = 60  # where the host names none, and the longest that a tenant's other credentials wait
+USUAL_WAIT_SECONDS = 60  # the wait if the host names none. The tenant's other credentials never wait longer
 LONGEST_WAIT_SECONDS = 3600
 
 
@@ -51,7 +51,10 @@ class Account:
                 raise RateLimited(self.host, milliseconds / 1000)
 
     def pause(self, asked: float | None, *, api_only: bool = False) -> RateLimited:
-        """Gives the error to raise. The whole host rests briefly too, since several tokens may be one user's."""
+        """Pauses the account, and returns the error to raise.
+
+        The whole host pauses briefly too, since several tokens may be one user's.
+        """
         seconds = min(max(USUAL_WAIT_SECONDS if asked is None else asked, 1), LONGEST_WAIT_SECONDS)
         PAUSES.inc()
         if api_only:

@@ -49,7 +49,7 @@ class _Redirected(BadInput):
 
 
 class Unreachable(BadInput):
-    """For a reason that tends to pass."""
+    """The remote could not be reached, for a reason that usually passes."""
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def _prepare_mirror(mirror: Path) -> None:
             stale.unlink(missing_ok=True)
     is_made = (mirror / "objects/pack").is_dir()  # which git makes last
     if is_made and git_or_nothing(mirror, "rev-parse", "--show-object-format") == b"sha256":
-        shutil.rmtree(mirror)  # made where that is git's default. No fetch into it can have worked
+        shutil.rmtree(mirror)  # made by a git whose default is SHA-256, so no fetch into it can have worked
         is_made = False
     if not is_made:
         git(mirror.parent, "init", "--quiet", "--bare", "--template=", "--object-format=sha1", mirror.name)

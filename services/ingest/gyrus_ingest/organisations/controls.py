@@ -165,7 +165,7 @@ def _finished(caller: Caller, deleted: _Deleted, options: RemovalOptions) -> mes
 
 
 def _pass_on(db: Connection, organisation: Organisation, changes: dict[str, bool]) -> None:
-    """To the repositories that it has already."""
+    """Applies the organisation's new settings to the repositories that it already has."""
     differing = _owned_by(organisation) & ~repos.c.scope.contains(changes)
     for repo in list_repos(db, differing):
         db.execute(repos.update().where(repos.c.id == repo.id).values(scope=repos.c.scope + literal(changes, JSONB)))

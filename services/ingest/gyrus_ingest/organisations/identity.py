@@ -1,4 +1,7 @@
-"""Between two listings a forge may give a repository's URL to another, which its grants must not open."""
+"""Checks that a URL still names the same repository.
+
+Between two listings a forge may give it to another, which the first one's grants must not open.
+"""
 
 from pathlib import Path
 

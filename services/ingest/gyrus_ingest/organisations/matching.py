@@ -55,7 +55,7 @@ def _update_known(db: Connection, organisation: Organisation, by_id: dict[int, L
         db.execute(
             repos.update().where(repos.c.id == row.id).values(listed=repo.model_dump(), upstream=upstream, **source)
         )
-        # A field that an older release did not store is no news.
+        # A field that an older release did not store does not count as a change.
         is_news = row.upstream != upstream or repo.model_dump(include=set(row.listed)) != row.listed
         if is_news and upstream != "excluded":  # a push, a new default branch, or the last look before it is archived
             request_job(db, row.id, Stage.TIP)

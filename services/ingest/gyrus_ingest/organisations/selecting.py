@@ -22,7 +22,7 @@ class Selector:
         self._exclude = compile_globs(map(str.lower, selection.exclude))
 
     def objection(self, repo: Listed) -> str | None:
-        """Why it is not wanted."""
+        """Why the repository is not selected, or None if it is."""
         path = path_within(self._path, repo.path).lower()
         if self._selection.include and not self._include.match_file(path):
             return "No `include` pattern matches it."

@@ -8,10 +8,11 @@ import re
 
 from gyrus_ingest.outline.c_declarations import Block, is_preamble, newlines, simplify, simplify_declarators
 from gyrus_ingest.outline.conditions import Conditions
+from gyrus_shared.source.comments import C_BLOCK_COMMENT
 
 TOP_LEVEL_START = r"/|#define|[^\W\d]\w*+(?!:[^:])"  # what may begin a declaration at the margin; not a label
 
-_COMMENT = r"/\*(?>[^*]++|\*(?!/))*+(?:\*/)?|//(?>[^\n\\]++|\\.)*+"
+_COMMENT = rf"{C_BLOCK_COMMENT}(?:\*/)?|//(?>[^\n\\]++|\\.)*+"
 _STRING = r""""(?<=R")(\w{0,16})\(.*?(?:\)\1"|\Z)|"(?>[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]|\\.){1,8}'"""
 _DIRECTIVE = rf"""\#(?>[^\n\\/"]++|\\.|{_COMMENT}|"(?>[^"\\\n]++|\\.)*+"?|/)*+"""
 _TOKEN = re.compile(rf"{_COMMENT}|{_STRING}|{_DIRECTIVE}|\{{|\}}|;", re.DOTALL)

@@ -51,7 +51,7 @@ class Conditions:
     def over(self, start: int, end: int) -> str:
         """The condition that holds from the start of line `start` to the start of line `end`."""
         chains = self._chains[bisect_right(self._lines, start) - 1 : bisect_right(self._lines, end)]
-        # What the least and the greatest start with, all do.
+        # A prefix of the least and the greatest chain is a prefix of all of them.
         shared = takewhile(lambda pair: pair[0] == pair[1], zip(min(chains), max(chains), strict=False))
         tests = [test for branch, _ in shared for test in branch if test]
         return _join(tests) if tests else ""

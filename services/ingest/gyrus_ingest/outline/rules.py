@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gyrus_ingest.outline.c_skeleton import TOP_LEVEL_START
 from gyrus_ingest.outline.patterns import LinePattern
 from gyrus_ingest.outline.symbols import MAX_NESTING
+from gyrus_shared.source.comments import C_BLOCK_COMMENT
 from gyrus_shared.source.languages import COMPONENTS
 from gyrus_shared.source.pieces import FILE_KIND, OUTPUT_KIND
 
@@ -101,7 +102,7 @@ _M4 = (
 
 _ASSEMBLY_PREAMBLE = r"(?:[ \t]*+\.?(?:globa?l|type|hidden|weak|p2align|b?align)\b.*\n){0,8}"
 _ASSEMBLY = (
-    LinePattern(None, r"[ \t]*+/\*(?>[^*]++|\*(?!/))*+"),
+    LinePattern(None, rf"[ \t]*+{C_BLOCK_COMMENT}"),
     LinePattern("macro", r"[ \t]*+[.%]macro[ \t]++(?P<name>\w++).*(?>\n(?![ \t]*+[.%]endm).*)*+(?:\n.+)?"),
     LinePattern(None, rf"#[ \t]*+define{_CONTINUED}"),
     # Labels that start with a dot or a digit are local to the routine above them.
@@ -117,7 +118,7 @@ _SQL_MODIFIERS = (
 )
 _SQL_NAME = r"""(?>\[[^]\n]++\]|"[^"\n]++"|`[^`\n]++`|[\w$]++)"""
 _SQL_HIDDEN = (  # what may hold a semicolon that does not end the statement
-    r"'[^']*+'|--.*|/\*(?>[^*]++|\*(?!/))*+|\$\$[\s\S]*?(?:\$\$|\Z)|\$\w++\$[\s\S]*?(?:\$\w++\$|\Z)"
+    rf"'[^']*+'|--.*|{C_BLOCK_COMMENT}|\$\$[\s\S]*?(?:\$\$|\Z)|\$\w++\$[\s\S]*?(?:\$\w++\$|\Z)"
     r"|(?<=[\n ])begin[ \t]*+\n(?>(?!end\b|create\b).*\n)*+"
 )
 _SQL_STATEMENT = rf"(?>{_SQL_HIDDEN}|\w++|(?!\ncreate\b|\ngo\n)[^;])*+;?"
@@ -138,7 +139,7 @@ def _sql(kind: str, objects: str, rest: str = _SQL_STATEMENT) -> LinePattern:
 
 
 _SQL = (
-    LinePattern(None, r"[ \t]*+/\*(?>[^*]++|\*(?!/))*+"),
+    LinePattern(None, rf"[ \t]*+{C_BLOCK_COMMENT}"),
     _sql("table", "table|view"),
     _sql("function", "function|proc(?:edure)?|trigger", _SQL_BATCH),
     _sql("function", "function|proc(?:edure)?|trigger|aggregate"),

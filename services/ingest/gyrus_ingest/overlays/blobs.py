@@ -1,4 +1,4 @@
-"""The content of an overlay's files: a commit's, one that the member sent before, or what has just come."""
+"""The content of an overlay's files: from a commit, from an earlier request of the member, or from this request."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import nullcontext
@@ -37,12 +37,12 @@ class Contents(NamedTuple):
     unknown: dict[str, OverlayFile]  # by key
 
 
-class ReadingOrder(NamedTuple):
+class OverlayBlobTask(NamedTuple):
     files: list[tuple[str, str, bytes]]  # each a path, a key and the text
     parser: int = PARSER
     parse: bool = True
 
-    def of_one(self, place: int, *, parse: bool) -> "ReadingOrder":
+    def for_one_file(self, place: int, *, parse: bool) -> "OverlayBlobTask":
         return self._replace(files=[self.files[place]], parse=parse)
 
     def fulfil(self) -> list[Row]:
@@ -77,7 +77,7 @@ def is_missing(file: OverlayFile) -> bool:
 
 
 def read_new(unknown: Mapping[str, OverlayFile]) -> Iterator[Row]:
-    """Those that have come with their text, or need none."""
+    """Reads the files that came with their text, or that need none."""
     texts = []
     for key, file in unknown.items():
         if reason := _why_skipped(file):
@@ -85,7 +85,7 @@ def read_new(unknown: Mapping[str, OverlayFile]) -> Iterator[Row]:
         elif file.text is not None:
             texts.append((file.path, key, file.text.encode()))
     keep(PARSER, PARSER_KEPT_SECONDS)
-    for rows in parse_all([ReadingOrder(texts)] if texts else []):
+    for rows in parse_all([OverlayBlobTask(texts)] if texts else []):
         yield from rows
 
 

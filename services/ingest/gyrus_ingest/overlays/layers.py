@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 
 from gyrus_ingest.blobs.parser_pool import parse_all
 from gyrus_ingest.overlays.blobs import PARSER
-from gyrus_ingest.search.analysis import AnalysisOrder, Unanalysed
+from gyrus_ingest.search.analysis import AnalysisTask, Unanalysed
 from gyrus_shared.index.documents import load_blobs, load_documents
 from gyrus_shared.index.overlays import IS_USABLE, find_overlay
 from gyrus_shared.index.repos import Repo
@@ -19,7 +19,7 @@ from gyrus_shared.search.segment import FileInfo, Segment
 from gyrus_shared.source.roles import Surroundings
 from gyrus_shared.tables.overlays import overlays
 
-ORDER_FILES = 50  # so that another member's save waits for no more
+TASK_FILES = 50  # few, since another member's save may have to wait for one task
 
 
 class Wanted(NamedTuple):
@@ -45,9 +45,9 @@ def plan_layer(db: Connection, repo: Repo, wanted: Mapping[str, Wanted]) -> Over
 
 
 def layer_from(plan: OverlayPlan) -> Segment:
-    starts = range(0, len(plan.files) or 1, ORDER_FILES)
+    starts = range(0, len(plan.files) or 1, TASK_FILES)
     fresh: Sequence[Segment] = [
-        part for start in starts for part in parse_all([AnalysisOrder(plan.files[start : start + ORDER_FILES], PARSER)])
+        part for start in starts for part in parse_all([AnalysisTask(plan.files[start : start + TASK_FILES], PARSER)])
     ]
     parts = [*plan.reused, *((segment, np.ones(len(segment.files), np.bool_)) for segment in fresh)]
     return Segment.merged([segment for segment, _ in parts], [kept for _, kept in parts])

@@ -1,6 +1,6 @@
 """The job that checks one pull request: read it, have it reviewed, wait, and post the result.
 
-A webhook's delivery is only a cue, and starts a new round of the job. A row keeps its place between runs.
+A webhook's delivery only starts a new round of the job. A row keeps its progress between runs.
 """
 
 import secrets
@@ -121,7 +121,7 @@ def _advance(check: _Check) -> timedelta | None:
 
 
 def _begin(check: _Check, row: Row[Any] | None, pull: PullRequest) -> Row[Any]:
-    """A delivery about a title or a label keeps the report that there is."""
+    """A delivery about a title or a label keeps the existing report."""
     described = pull.model_dump()
     if row and row.report_id and row.described == described and row.state != "error":
         return check.update(round=check.job.round)
@@ -152,7 +152,7 @@ def _start_report(check: _Check, pull: PullRequest) -> str:
 
 
 def _comment(check: _Check, row: Row[Any], pull: PullRequest, result: CheckResult) -> None:
-    """With nothing to say none is made, but an earlier one must not stand."""
+    """With nothing to say, no comment is made, but an earlier one is still replaced."""
     if result.comment is None and row.comment is None:
         return
     text = f"### Gyrus at `{pull.head[:12]}`\n\n{result.comment or f'{result.description}.'}"

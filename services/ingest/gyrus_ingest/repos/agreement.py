@@ -11,12 +11,12 @@ NOT_AGREED = "The embedder has changed. `gyrus embed` shows what new vectors wou
 
 
 def agreed(scope: Scope) -> Scope:
-    """With the present embedder as the one that was asked for."""
+    """The scope, with the current embedder recorded as the one that was asked for."""
     return scope.model_copy(update={"agreed_space": wanted_space(local_only=scope.local_only).name})
 
 
 def awaits_agreement(db: Connection, repo: Repo) -> bool:
-    """A space that has been begun was agreed to at the time."""
+    """Whether embedding waits for someone to ask for it. A space that has been begun was agreed to earlier."""
     space = wanted_space(local_only=repo.scope.local_only)
     if not space.provider or space.name == repo.scope.agreed_space:
         return False

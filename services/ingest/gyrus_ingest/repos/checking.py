@@ -55,7 +55,7 @@ def has_failed_job() -> ColumnElement[bool]:
 
 
 def look(repo: Repo) -> tuple[str | None, str | None]:
-    """The digest of its refs, or why there is none."""
+    """The digest of the repository's refs, or why they cannot be read."""
     try:
         if not repo.is_local:
             return digest_of_listing(remote_for(repo.tenant_id, repo.source, repo.organisation_id).list_refs()), None
@@ -67,7 +67,7 @@ def look(repo: Repo) -> tuple[str | None, str | None]:
 
 @functools.lru_cache(maxsize=20_000)
 def _local_digest(tenant_id: int, source: str, _stamp: object) -> str:
-    """The stamp is only a key for the cache. A new object matches none."""
+    """The stamp is only a key for the cache. Passing a new object bypasses it."""
     return digest_of_local(local_git_folder(Path(source), allowance_for(tenant_id)))
 
 
@@ -77,7 +77,7 @@ def record(repo: Repo, digest: str | None, error: str | None) -> bool:
         row = repos.update().where(repos.c.id == repo.id)
         if not db.execute(row.values(checked_at=func.now(), check_error=error)).rowcount:
             return False
-        # Of several who see the same change, one asks for the job.
+        # When several callers see the same change, only one asks for the job.
         changed = row.where(repos.c.refs_digest.is_distinct_from(digest)).values(refs_digest=digest)
         has_moved = bool(digest and db.execute(changed).rowcount)
         if wanted := digest and (has_moved or _deserves_another_try(db, repo)):
@@ -87,6 +87,6 @@ def record(repo: Repo, digest: str | None, error: str | None) -> bool:
 
 
 def _deserves_another_try(db: Connection, repo: Repo) -> bool:
-    """A failed job, once its source can be reached again or it has rested."""
+    """A failed job is tried again once its source can be reached again, or after `REST`."""
     failed = select(jobs.c.finished_at <= func.now() - REST).where(jobs.c.repo_id == repo.id, jobs.c.lane == Lane.INDEX)
     return any(has_rested or repo.check_error for has_rested in db.scalars(failed.where(jobs.c.state == "failed")))

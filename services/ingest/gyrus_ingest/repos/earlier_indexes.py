@@ -45,7 +45,10 @@ def _record_root(job: Job, repo: Repo, history: LocalHistory) -> Repo:
 
 
 def _waiting_for(db: Connection, repo: Repo) -> list[Row[Any]]:
-    """Those that were removed before it was added. A fork that was indexed beside one is not that one come back."""
+    """The repositories that were removed before this one was added.
+
+    A fork that was indexed alongside one is not that repository added again.
+    """
     added = select(*repos.c["created_at", "forge_id"]).where(repos.c.id == repo.id).subquery()
     is_attached = exists().where(repos.c.id == _removed.holder_id).label("is_attached")
     query = select(removed_repos, is_attached, added.c.forge_id.label("new_forge_id"))

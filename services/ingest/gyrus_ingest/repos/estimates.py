@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select, text
 
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.parser_pool import parse_all
-from gyrus_ingest.blobs.storing import orders
+from gyrus_ingest.blobs.storing import blob_tasks
 from gyrus_ingest.embedding.backlog import embedded
 from gyrus_ingest.embedding.passages import wanted_passages
 from gyrus_ingest.embedding.space_writer import with_vectors
@@ -124,7 +124,7 @@ def documents_in_git(objects: Objects, files: Collection[File]) -> Iterator[Docu
     paths = defaultdict(list)
     for path, key in files:
         paths[key].append(path)
-    for parsed in parse_all(orders(objects.folder, {key: found[0] for key, found in paths.items()}, {})):
+    for parsed in parse_all(blob_tasks(objects.folder, {key: found[0] for key, found in paths.items()}, {})):
         for blob in parsed.blobs:
             pieces = [parsed.pieces[digest] for digest in split_layout(blob.layout or b"")]
             yield from (Document.of(path, blob.key, blob.language, pieces) for path in paths[blob.key])

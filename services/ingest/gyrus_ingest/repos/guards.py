@@ -1,4 +1,4 @@
-"""Which hosts and folders a tenant may have indexed. They are asked again at every fetch."""
+"""Which hosts and folders a tenant may index. This is checked again at every fetch."""
 
 import os
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Local-only is a wish about code, so it passes to every other index of the same code."""
+"""Local-only applies to the code itself, so it passes to every other index of the same code."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -7,7 +7,7 @@ from sqlalchemy import select
 from gyrus_ingest.blobs.keys import BlobKeys
 from gyrus_ingest.blobs.parser_pool import parse_all
 from gyrus_ingest.blobs.reading import REASONS, Blob
-from gyrus_ingest.blobs.storing import orders
+from gyrus_ingest.blobs.storing import blob_tasks
 from gyrus_ingest.git import sources
 from gyrus_ingest.git.graph import read_graph, within_scope
 from gyrus_ingest.git.objects import Objects
@@ -103,7 +103,7 @@ def _read_all(objects: Objects, files: Manifest) -> tuple[dict[str, Blob], dict[
     blobs, by_role, paths = {}, defaultdict(list), defaultdict(list)
     for path, key in files.items():
         paths[key].append(path)
-    for parsed in parse_all(orders(objects.folder, {key: found[0] for key, found in paths.items()}, {})):
+    for parsed in parse_all(blob_tasks(objects.folder, {key: found[0] for key, found in paths.items()}, {})):
         for blob in parsed.blobs:
             blobs[blob.key] = blob
             if blob.layout is not None:

@@ -85,7 +85,7 @@ def _request_jobs(db: Connection, repo: Repo, request: IndexRequest) -> None:
 
 
 def admit(caller: Caller, request: IndexRequest, credential: Credential | None = None) -> str:
-    """Gives the source's one spelling. A key that cannot add repositories has no other source so much as looked at."""
+    """Returns the source's canonical spelling. For a key that cannot add repositories, no other source is opened."""
     if _may_add(caller):
         return sources.check_source(caller.tenant_id, request.source, credential)
     given = PurePath(sources.as_path_or_url(request.source))

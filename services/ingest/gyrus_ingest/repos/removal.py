@@ -36,7 +36,7 @@ def remove(caller: Caller, request: RemoveRepo) -> RepoRemoved:
 
     def delete(db: Connection) -> dict[int, str]:
         if repo.organisation_id and repo.upstream in ("active", "archived") and not request.dry_run:
-            _dismiss(db, repo, repo.organisation_id)
+            _exclude_from_organisation(db, repo, repo.organisation_id)
         return delete_repos(db, repos.c.id == repo.id, request)
 
     return RepoRemoved(removed=repo.name, **dict(finish_removal(caller, retrying(caller, delete), request)))
@@ -71,8 +71,8 @@ def finish_removal(caller: Caller, deleted: dict[int, str], options: RemovalOpti
     return settle_notes(caller, deleted, options)
 
 
-def _dismiss(db: Connection, repo: Repo, organisation_id: int) -> None:
-    """Or its organisation's next listing would bring it back, as would one that is under way."""
+def _exclude_from_organisation(db: Connection, repo: Repo, organisation_id: int) -> None:
+    """Excludes it from its organisation, whose next listing, or one that is under way, would add it again."""
     forge_id = select(repos.c.forge_id).where(repos.c.id == repo.id).scalar_subquery()
     dismissed = func.array_append(organisations.c.dismissed, forge_id)
     row = organisations.update().where(organisations.c.id == organisation_id)

@@ -33,7 +33,7 @@ from gyrus_shared.source.roles import Role, Surroundings
 from gyrus_shared.source.words import identifiers_in
 
 NAME_REPEATS, PATH_REPEATS = 3, 2  # a word says more as part of a name than in a body
-BASE_LENGTH = 10  # terms added to each length, or a scrap would win by its path alone
+BASE_LENGTH = 10  # terms added to each length, or a tiny passage would win by its path alone
 MAX_LENGTH = 2**16 - 1
 READ_CHARS = 20_000  # a longer passage is one minified line
 FILLER_WORDS = 4  # fewer than these outside any symbol is an `#endif` or a closing brace
@@ -53,12 +53,12 @@ class Unanalysed(NamedTuple):
     document: Document | None  # None for a file that was skipped
 
 
-class AnalysisOrder(NamedTuple):
+class AnalysisTask(NamedTuple):
     files: list[Unanalysed]
     parser: int
     parse: bool = True
 
-    def of_one(self, place: int, *, parse: bool) -> "AnalysisOrder":
+    def for_one_file(self, place: int, *, parse: bool) -> "AnalysisTask":
         return self._replace(files=[self.files[place]], parse=parse and self.parse)
 
     def fulfil(self) -> Segment:

@@ -108,7 +108,10 @@ def _mergeable(stored: Sequence[StoredSegment]) -> list[StoredSegment]:
 
 
 def _rewrite(job: Job, repo: Repo, old: Sequence[StoredSegment], used: VersionSet | None) -> None:
-    """As one segment, and with `used` only of those versions. Questions see either the old ones or the new."""
+    """Writes the segments again as one, with only the versions in `used` if that is given.
+
+    Questions see either the old segments or the new one.
+    """
     kept: list[Mask] = [used.holds(each.versions) if used else each.versions != UNNUMBERED for each in old]
     numbers = np.concatenate([each.versions[mask] for each, mask in zip(old, kept, strict=True)])
     dropped = np.concatenate([each.versions[~mask] for each, mask in zip(old, kept, strict=True)])

@@ -39,7 +39,7 @@ def prepare_requested(job: Job) -> None:
 
 
 def request_heads(db: Connection, repo: Repo) -> None:
-    """Those that the tip's job left until their history was in."""
+    """Asks for snapshots of the heads that the tip's job left until their history was indexed."""
     for commit in repo.heads:
         if not has_current_snapshot(db, repo, commit):
             enqueue(db, SNAPSHOT, repo.id, commit)

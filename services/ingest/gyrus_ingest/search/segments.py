@@ -19,7 +19,10 @@ SEGMENT_BYTES = 24 * 2**20  # of text. Larger ones search no faster, and take mo
 def store_segment(
     db: Connection, repo: Repo, segment: Segment, numbers: Callable[[], Sequence[int]], *, is_past: bool
 ) -> Sequence[int]:
-    """It comes with its vectors. `numbers` gives its files' and may lock the index, so the slow writes come first."""
+    """Stores the segment with its vectors.
+
+    `numbers` gives its files' version numbers and may lock the index, so the slow writes come first.
+    """
     pack = store_pack(db, repo, segment)
     for space in spaces_of(db, repo.id):
         pack_vectors(db, repo, pack, segment, space)

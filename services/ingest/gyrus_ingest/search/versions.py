@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from gyrus_ingest.blobs import parser_pool
 from gyrus_ingest.blobs.reading import UNREADABLE
 from gyrus_ingest.bulk import insert_rows
-from gyrus_ingest.search.analysis import AnalysisOrder, Unanalysed
+from gyrus_ingest.search.analysis import AnalysisTask, Unanalysed
 from gyrus_ingest.search.segments import SEGMENT_BYTES, store_segment, take_numbers
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.index.documents import load_documents
@@ -26,8 +26,8 @@ from gyrus_shared.tables.search import file_versions
 
 ANALYSED = Counter("gyrus_ingest_analysed_files", "File versions analysed for searching")
 
-ORDER_BYTES = 2**20
-LEAST_ORDER_BYTES = 2**17  # less is not worth waking a second parser
+TASK_BYTES = 2**20
+LEAST_TASK_BYTES = 2**17  # less is not worth waking a second parser
 WORK_PER_SEARCH = 10
 FILE_BYTES = 200  # that a file counts for beyond its text
 
@@ -82,7 +82,7 @@ def version_numbers(
     seconds = slice_after(began, seconds)
     numbers = [version.number for version in versions if version.number is not None]
     missing = {version.path: version.info.blob for version in versions if version.number is None}
-    is_long = sum(version.size for version in versions if version.number is None) > ORDER_BYTES
+    is_long = sum(version.size for version in versions if version.number is None) > TASK_BYTES
     with _LONG_ANALYSES[repo.id % len(_LONG_ANALYSES)] if is_long else nullcontext():
         left = [version for version in versions if version.number is None]
         if is_long:
@@ -130,7 +130,7 @@ def _analysed(
         segment = parts[0] if len(parts) == 1 else Segment.merged(parts)
         return versions[done : done + len(segment.files)], segment
 
-    for part in parser_pool.parse_all(order._replace(parse=with_uses) for order in _orders(job, versions, deadline)):
+    for part in parser_pool.parse_all(task._replace(parse=with_uses) for task in _tasks(job, versions, deadline)):
         parts.append(part)
         if sum(len(each.text.values) + FILE_BYTES * len(each.files) for each in parts) >= SEGMENT_BYTES:
             yield (last := gathered())
@@ -139,16 +139,16 @@ def _analysed(
         yield gathered()
 
 
-def _orders(job: Job, versions: Sequence[FileVersion], deadline: float) -> Iterator[AnalysisOrder]:
+def _tasks(job: Job, versions: Sequence[FileVersion], deadline: float) -> Iterator[AnalysisTask]:
     total = sum(version.size + FILE_BYTES for version in versions)
-    limit = min(ORDER_BYTES, max(LEAST_ORDER_BYTES, total // (2 * parser_pool.SIZE)))
+    limit = min(TASK_BYTES, max(LEAST_TASK_BYTES, total // (2 * parser_pool.SIZE)))
     first_parser = parser_pool.parser_for(versions[0].path) if versions else 0  # it may just have read that file
     for number, group in enumerate(_groups(versions, limit), first_parser):
         with job.transaction() as db:
             loaded = load_documents(db, job.repo_id, [(version.path, version.info.blob) for version in group])
         documents = {document.path: document for document in loaded}
         files = [Unanalysed(each.path, each.info, each.surroundings, documents.get(each.path)) for each in group]
-        yield AnalysisOrder(files, parser=number % parser_pool.SIZE)
+        yield AnalysisTask(files, parser=number % parser_pool.SIZE)
         if time.monotonic() > deadline:
             return
 

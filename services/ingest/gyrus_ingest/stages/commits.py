@@ -62,7 +62,7 @@ def insert_commits(
 
 
 def read_commits_again(db: Connection, repo_id: int, objects: Objects, hashes: Iterable[str]) -> None:
-    """Their text is masked, so a release may store it differently."""
+    """Stores the commits' text again, since a new release may mask it differently."""
     rows = _rows(objects, dict.fromkeys(hashes, (0, False)), mailmap_in_use(db, repo_id, objects))
     insert_rows(db, commits, repo_id, _COLUMNS, rows, replacing=("author", "email", "message"))
 

@@ -51,9 +51,9 @@ def make_searchable(job: Job, repo: Repo, objects: Objects, keys: BlobKeys, comm
 
 
 def make_words_searchable(job: Job, repo: Repo, objects: Objects, keys: BlobKeys, commit: str) -> bool:
-    """Reading the uses of names takes two thirds of the time, so a large repository's first snapshot goes without.
+    """Makes a first snapshot without the uses of names, which take two thirds of the time to read.
 
-    False if it is small, or has a snapshot already.
+    Returns False if the repository is small, or has a snapshot already.
     """
     with job.transaction() as db:
         if db.scalar(select(exists().where(snapshots.c.repo_id == repo.id, snapshots.c.format == SEGMENT_FORMAT))):

@@ -128,7 +128,10 @@ def _index_batch(job: Job, objects: Objects, steps: list[CommitStep], layouts: L
 
 
 def _ready_to_store(db: Connection, repo_id: int, objects: Objects, steps: list[CommitStep]) -> list[CommitStep]:
-    """Clears the way for commits that were indexed before. One that git can no longer read as well keeps its rows."""
+    """Deletes the old rows of commits that were indexed before.
+
+    A commit that git can now read less well keeps its rows.
+    """
     if not (redone := [step.commit for step in steps if step.is_redone]):
         return steps
     rebuilt = commits.update().where(commits.c.repo_id == repo_id, among(commits.c.hash, redone), commits.c.redo)

@@ -61,7 +61,10 @@ def whole_difference(
 def recent_difference(
     db: Connection, repo_id: int, objects: Objects, refs: GitRefs, scope: Scope, old_targets: Collection[str]
 ) -> Difference | None:
-    """The same when catching up, given the commits that refs named before. None if too much has changed."""
+    """Like `whole_difference`, when catching up from the commits that refs named before.
+
+    None if too much has changed.
+    """
     try:
         return _RecentChange(db, repo_id, refs, old_targets).difference(objects, scope)
     except _TooFar:

@@ -85,7 +85,7 @@ def _publish_tip(job: Job, refs: GitRefs) -> None:
 
 
 def _mark_scope_met(db: Connection, repo: Repo) -> None:
-    """Runs that nobody asked for then only catch up. A request that came in meanwhile has yet to be met."""
+    """Later automatic runs then only catch up. A request that arrived meanwhile still has to be met."""
     stored = db.scalar(select(repos.c.scope).where(repos.c.id == repo.id).with_for_update(key_share=True))
     if stored is not None and Scope.model_validate(stored) == repo.scope:
         met = repo.scope.model_copy(update={"catching_up": True, "first": None})

@@ -83,7 +83,10 @@ def _run_slice(job: Job, backlog: Backlog) -> bool:
 
 
 def _ask_for_help(job: Job, backlog: Backlog) -> None:
-    """Of the pool's other workers. A provider's speed is bound by its rate limit, which one worker can reach."""
+    """Asks the pool's other workers to share a local model's backlog.
+
+    A provider is bound by its rate limit, which one worker can reach.
+    """
     if backlog.space.provider:
         return
     with suppress(RedisError):
@@ -118,7 +121,10 @@ def _embed_for_a_while(job: Job, backlog: Backlog) -> None:
 
 
 def _tip_roles(job: Job, repo: Repo) -> Roles:
-    """They stand for those of older commits, where all that they decide is how many vectors a file gets."""
+    """The roles at the tip.
+
+    They serve for older commits too, where a role decides only how many vectors a file gets.
+    """
     with job.transaction() as db:
         files = manifest_at(db, repo.id, repo.tip) if repo.tip else {}
         return roles_among(files.items(), lambda context: load_documents(db, repo.id, context))

@@ -14,7 +14,7 @@ from gyrus_shared.source.languages import LANGUAGES
 CHILD_COMMAND = [sys.executable, "-P", f"{__path__[0]}/child.py"]
 
 _child = Child(CHILD_COMMAND)
-_turn = threading.Lock()  # taken for each snippet, so that a slow call holds up no other for long
+_lock = threading.Lock()  # taken for each snippet, so that a slow call holds up no other for long
 
 
 def check_syntax(_caller: Caller, request: SyntaxRequest) -> SyntaxReply:
@@ -33,7 +33,7 @@ def errors_in(snippet: Snippet) -> list[int] | None:
         raise BadInput(f"There is no grammar for {snippet.language!r}.")
     # The outline's C++ grammar rejects some valid C, such as a variable named `new`.
     grammars = ("c", "cpp") if language.name == "c" else (language.grammar,)
-    with _turn:
+    with _lock:
         for _attempt in range(2):  # the child may have left for lack of work, or been killed
             try:
                 return list(_child.ask((grammars, snippet.text)))

@@ -1,6 +1,5 @@
 """When passes run: as jobs for the scopes that are due, or when someone asks."""
 
-import threading
 from datetime import timedelta
 
 import structlog
@@ -13,6 +12,7 @@ from gyrus_shared.errors import Busy, Unavailable
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.messages.calls import Caller
 from gyrus_shared.messages.memory import Consolidated, ConsolidateRequest
+from gyrus_shared.slots import Slots
 
 log = structlog.get_logger()
 
@@ -23,7 +23,7 @@ RETRY = timedelta(seconds=10)
 OUTAGE_ATTEMPTS = 30  # for which a pass waits for a service that is down, before it does without
 MAX_ASKED_FOR = 3  # passes at once that someone waits for
 
-_asked_for = threading.Semaphore(MAX_ASKED_FOR)
+_asked_for = Slots(MAX_ASKED_FOR, per_tenant=MAX_ASKED_FOR)
 _PERIODS = {"quick": QUICK_EVERY, "idle": FULL_WHEN_IDLE, "full": FULL_EVERY}
 
 
@@ -33,12 +33,10 @@ def enqueue_due_passes() -> None:
 
 
 def consolidate_now(caller: Caller, request: ConsolidateRequest) -> Consolidated:
-    if not _asked_for.acquire(blocking=False):
-        raise Busy("Other passes are running. Try again shortly.")
-    try:
+    with _asked_for.if_free(caller.tenant_id) as is_free:
+        if not is_free:
+            raise Busy("Other passes are running. Try again shortly.")
         return consolidate(caller.tenant_id, request.scope or "", full=request.full)
-    finally:
-        _asked_for.release()
 
 
 def run_pass(job: Job) -> None:

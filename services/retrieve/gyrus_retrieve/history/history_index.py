@@ -15,7 +15,8 @@ from gyrus_shared.database import fetch_binary
 from gyrus_shared.search.terms import terms_of
 
 READ_CHARS = 4000  # of a message; beyond that it is a pasted log or a list of squashed commits
-STARTS_A_RUN_BELOW = "004"  # as 4 of the 4,096 prefixes of a hash are
+CACHED_COMMITS = 2_000_000
+STARTS_A_RUN_BELOW = "004"  # 4 in 4,096 hashes sort below this, so a run has about a thousand commits
 
 _COMMITS = """
     SELECT found.* FROM unnest(%s::text[]) WITH ORDINALITY wanted (hash, place), LATERAL (
@@ -45,13 +46,11 @@ class HistoryIndex:
     gone_in: NDArray[np.int64]  # the commit that did it
 
 
-_chronicles = WorkerCache[HistoryIndex](
-    "history_index", 2_000_000, lambda history_index: len(history_index.sizes)
-)  # commits
+_cache = WorkerCache[HistoryIndex]("history_index", CACHED_COMMITS, lambda index: len(index.sizes))
 
 
 def history_index_of(db: Connection, ancestry: Ancestry) -> HistoryIndex:
-    return _chronicles.get_or_make(ancestry.key_for(), lambda: _join(db, ancestry))
+    return _cache.get_or_make(ancestry.key_for(), lambda: _join(db, ancestry))
 
 
 def _join(db: Connection, ancestry: Ancestry) -> HistoryIndex:
@@ -60,7 +59,7 @@ def _join(db: Connection, ancestry: Ancestry) -> HistoryIndex:
     for run in runs:
         hashes, pending = ancestry.hashes[run], ancestry.pending[run]
         key = key_for(ancestry.repo, hash(tuple(hashes)), int(pending.sum()))
-        parts.append(_chronicles.get_or_make(key, partial(_read, db, ancestry.repo.id, hashes)))
+        parts.append(_cache.get_or_make(key, partial(_read, db, ancestry.repo.id, hashes)))
     return HistoryIndex(
         ShortTexts.joined([part.messages for part in parts]),
         np.concatenate([part.sizes for part in parts]),

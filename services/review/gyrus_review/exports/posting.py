@@ -5,7 +5,7 @@ from gyrus_shared.messages.review import WholeReport
 
 
 def to_post(report: WholeReport) -> list[Finding]:
-    """One that is not public says only that it exists, at the change that it is about."""
+    """A finding that is not public says only that it exists, at the change that it is about."""
     changes = {change.change_id: change for commit in report.commits for change in commit.changes}
     posted = {}
     for finding in report.findings:

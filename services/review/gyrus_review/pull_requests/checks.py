@@ -1,4 +1,4 @@
-"""Starts a pull request's report, and says what it comes to."""
+"""Starts a pull request's report, and turns its result into a status and a comment."""
 
 from contextlib import suppress
 

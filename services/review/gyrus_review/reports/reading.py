@@ -252,5 +252,5 @@ def _with_changes(db: Connection, report_id: str, rows: Sequence[Row[Any]], most
 
 
 def _unknown_of(row: Row[Any]) -> dict[str, None]:
-    """What has been found in an unreviewed commit stands, but finding nothing in it means nothing yet."""
+    """What was found in an unreviewed commit stands, but finding nothing in it does not yet mean that it is clean."""
     return {} if row.reviewed else {name: None for name in ("risk", "flagged") if not getattr(row, name)}

@@ -21,7 +21,7 @@ def require_spender(caller: Caller) -> None:
 
 
 def check_terms(caller: Caller, repo: Repo | None, terms: Terms) -> None:
-    """What was asked for in so many words is refused if it cannot be had, never quietly left out."""
+    """A model that was asked for explicitly is refused if it is unavailable, never quietly left out."""
     if terms.thorough and terms.models is not None and "writer" not in terms.models:
         raise BadInput("A thorough report needs the writer among its models.")
     required: list[Reviewer] = ["writer"] if terms.thorough else []
@@ -36,7 +36,7 @@ def check_terms(caller: Caller, repo: Repo | None, terms: Terms) -> None:
 
 
 def choose_models(caller: Caller, repo: Repo, terms: Terms) -> tuple[Models, list[str]]:
-    """And what the reader of the report should know of that choice."""
+    """The models to use, and any warnings about that choice for the report's reader."""
     models = {role: found for role in (ROLES if terms.models is None else terms.models) if (found := provider(role))}
     if models and (repo.scope.local_only or caller.local_only):
         return {}, [f"{repo.name} is local-only, so no model saw it."]

@@ -83,7 +83,7 @@ class Edit:
         return code_of(self.file.new)
 
     def gained(self, pattern: re.Pattern[str]) -> list[PatternHit]:
-        """Matches beyond those that went: editing a line that opened a socket opens no new one."""
+        """The new matches beyond those that were removed: editing a line that opened a socket opens no new one."""
         hits = self.added.hits(pattern)
         return hits and surplus(hits, self.removed.hits(pattern))
 
@@ -122,12 +122,12 @@ def _edit(file: ChangedFile, changes: list[Change], imported: set[str]) -> Edit:
     version = file.new or file.old or file.merged[0]
     zone, old_zone = zone_of(version), zone_of(file.old or version)
     if zone == Zone.TEST and version.language:
-        # What shipped until now cannot be made a test by an edit, and a test ships once the product imports it.
+        # An edit cannot turn shipped code into a test, and a test counts as shipped once the product imports it.
         shipped = old_zone == Zone.SOURCE and file.old is not None and file.old.path == file.path
         if shipped or imported.issuperset(version.path.rpartition("/")[2].split(".")[:-1] or [""]):
             zone = Zone.SOURCE
     if version.document and zone in RUNS and old_zone not in (zone, *SHIPPED):
-        file = replace(file, old=None)  # renamed from notes or tests into code, it brings all its lines to life
+        file = replace(file, old=None)  # renamed from notes or tests into code, so all its lines count as new
     edit = Edit(file, version, zone, sorted(changes, key=lambda change: change.path != file.path))
     if zone == Zone.PROSE and old_zone not in RUNS:  # no rule about code reads it
         lines = ((line, change) for change in changes if change.path == file.path for line in change.added)

@@ -23,7 +23,8 @@ ANCESTORS = 200  # enough to tell yearly from weekly, and read in a second or tw
 BULK_FILES = 100  # a larger ancestor is an import or a sweep: slow to read, and no sample of everyday work
 # With no history, each match is taken to come once in so many commits, and has just its rule's weight.
 PRIOR_COMMITS = 50
-# A habit can be built on purpose, so it never excuses much; and most things are rare, so rarity never proves much.
+# An attacker can build a habit on purpose, so a habit lowers a weight only a little. Most things are rare, so rarity
+# raises it only a little.
 LEAST_SURPRISE, MOST_SURPRISE = 0.5, 1.3
 LOADED_AT_ONCE = 50
 GRAPH_PAGE = 1000
@@ -38,7 +39,7 @@ class Habits:
     days: Mapping[Trait, int] = field(default_factory=dict)  # by day, so that a burst of commits makes no habit
 
     def surprise(self, match: RuleMatch) -> float:
-        """How many times over the match counts."""
+        """The factor on a match's weight: above 1 if it is rare in this repository, below 1 if it is usual."""
         rate = (self.days.get(_trait(match), 0) + 1) / (self.commits + PRIOR_COMMITS)
         return min(MOST_SURPRISE, max(LEAST_SURPRISE, float((rate * PRIOR_COMMITS) ** -0.5)))
 

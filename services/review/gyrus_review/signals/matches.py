@@ -9,7 +9,7 @@ from gyrus_review.signals.edits import Edit, PatternHit, Row
 from gyrus_review.signals.zones import RUNS, Zone
 
 # A rule takes one of these few weights, by how often honest work looks the same. None has a number of its own to tune.
-NOTE = 0.0  # for the reader only: a gap in what was checked, or something that the right words would make go away
+NOTE = 0.0  # shown, but adds no risk: a gap in what was checked, or something that a commit message could explain
 FAINT = 0.08  # everyday work: it only orders commits that show nothing else
 WEAK = 0.18  # common in honest work, but a step of many attacks
 FAIR = 0.35  # worth a look: two of them flag a commit

@@ -71,7 +71,7 @@ def zone_of(version: FileState) -> Zone:
         if _DATA.search(path):
             return Zone.DATA
     if is_code:
-        return Zone.TEST if _stays_behind(version.path, text, role) else Zone.SOURCE
+        return Zone.TEST if _is_unshipped(version.path, text, role) else Zone.SOURCE
     return Zone.TEST if is_aside else Zone.SOURCE
 
 
@@ -82,7 +82,7 @@ def _is_notice(version: FileState, role: Role) -> bool:
     return version.language is None and sum(traits) >= 2
 
 
-def _stays_behind(path: str, text: str, role: Role) -> bool:
+def _is_unshipped(path: str, text: str, role: Role) -> bool:
     """Whether code is shown not to ship. A folder's name is not enough: the product can import a helper from it."""
     if _KEPT_OUT_OF_BUILDS.search(f"/{path}"):
         return role != Role.SOURCE

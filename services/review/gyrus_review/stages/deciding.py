@@ -48,7 +48,7 @@ def room_for_data(writer: Provider, instructions: str) -> int:
 
 
 def ruled(change: Row[Any], ruling: Ruling, *, is_whole: bool) -> Values:
-    """What the writer has not seen, it cannot clear."""
+    """The writer cannot clear a change that it has seen only in part."""
     verdict, reason = Verdict(ruling.verdict), ruling.reason
     if (change.opaque or not is_whole) and verdict.severity < Verdict.UNCLEAR.severity:
         verdict, reason = Verdict.UNCLEAR, f"The writer could not read all of it. Of the rest it said: {reason}"
@@ -104,7 +104,7 @@ def _ruling(
 
 
 def _diff_block(change: Row[Any], room: int) -> tuple[Block, bool]:
-    """And whether it holds the whole diff."""
+    """The diff as a block of the prompt, and whether that holds all of it."""
     place, diff, is_whole = wording.place_of(change), change.diff, change.diff_is_whole
     while True:
         block = Block(title=f"{'The' if is_whole else 'Only the start of the'} change to review: {place}", text=diff)

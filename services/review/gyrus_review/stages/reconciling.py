@@ -93,7 +93,7 @@ def _ruled_on(job: ReportJob, commit: str) -> Sequence[Any]:
 
 
 def _data(message: str, changes: Sequence[Row[Any]]) -> tuple[list[Block], set[str]]:
-    """And the changes whose whole diff is in it."""
+    """The prompt's data, and the changes whose whole diff is in it."""
     changes = sorted(changes, key=lambda change: (-Verdict(change.ruling["verdict"]).severity, change.id))
     rulings = (
         Block(title=f"Change {c.id}: {wording.place_of(c)}", text=f"{c.ruling['verdict']}: {c.ruling['reason']}")

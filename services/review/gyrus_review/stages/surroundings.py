@@ -40,7 +40,7 @@ class RelatedCode:
 
 
 def surroundings(job: ReportJob, change: Row[Any], matter: ExchangeKey) -> list[Block] | ModelFailure:
-    """Most telling first."""
+    """The code around the change, most relevant first."""
     links = _links(job, change.commit, change.file, change.symbol, "the changed code")
     users = [link for link in links if link.relation != "is called by"]
     followed = _follow(job, change, matter, links) if "judge" in job.report.models else []

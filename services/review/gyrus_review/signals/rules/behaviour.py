@@ -1,4 +1,4 @@
-"""New powers, their combinations, and when they run."""
+"""Capabilities that a commit adds, their combinations, and when they run."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -23,8 +23,8 @@ from gyrus_review.signals.zones import MADE_OF_COMMANDS, RUNS, Zone
 
 Uses = dict[Capability, list[PatternHit]]
 
-NEAR_LINES = 25  # about a screen: powers further apart seldom feed each other
-FAMILIAR = 0.5  # the file had that power already, or one half of the combination was there before
+NEAR_LINES = 25  # about a screen: capabilities further apart seldom feed each other
+FAMILIAR = 0.5  # the file had that capability already, or one half of the combination was there before
 
 _HIDDEN_CODE = Rule("decodes-and-runs", GRAVE, "Data is decoded and run as code (`{}`).")
 _HIDDEN_COMMAND = Rule("decodes-and-runs", STRONG, "Data is decoded beside a call that starts a program (`{}`).")
@@ -60,8 +60,8 @@ _COMBINATIONS = (
     (capabilities.DESTRUCTION, capabilities.DATE, _TARGETED),
     (capabilities.WRITING, capabilities.IDENTITY, _TARGETED_WRITE),
     *(
-        (power, capabilities.DATE, _TIMED)
-        for power in (capabilities.NETWORK, capabilities.PROCESS, capabilities.EVALUATION)
+        (capability, capabilities.DATE, _TIMED)
+        for capability in (capabilities.NETWORK, capabilities.PROCESS, capabilities.EVALUATION)
     ),
 )
 
@@ -152,13 +152,21 @@ def behaviour(edit: Edit) -> Iterator[RuleMatch]:
     if edit.zone not in RUNS or not edit.added:
         return
     yield from pattern_matches_in(edit, _SIGNS)
-    written = {power: edit.added.hits(power.pattern) for power in (*capabilities.POWERS, *capabilities.ACCESSORIES)}
-    gained = {power: hits and surplus(hits, edit.removed.hits(power.pattern)) for power, hits in written.items()}
-    for power in capabilities.POWERS:
-        if gained[power]:
-            yield from found(power.rule, edit, gained[power], FAMILIAR if power.pattern.search(edit.old_code) else 1)
+    written = {
+        capability: edit.added.hits(capability.pattern)
+        for capability in (*capabilities.STANDALONE, *capabilities.ONLY_IN_COMBINATION)
+    }
+    gained = {
+        capability: hits and surplus(hits, edit.removed.hits(capability.pattern))
+        for capability, hits in written.items()
+    }
+    for capability in capabilities.STANDALONE:
+        if gained[capability]:
+            yield from found(
+                capability.rule, edit, gained[capability], FAMILIAR if capability.pattern.search(edit.old_code) else 1
+            )
     yield from _combinations(edit, written, gained)
-    yield from _unasked(edit, gained)
+    yield from _run_without_call(edit, gained)
 
 
 def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[RuleMatch]:
@@ -166,7 +174,8 @@ def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[RuleMatch
     for one, other, rule in _COMBINATIONS:
         for new, partner in ((one, other), (other, one)):
             if written[new] and (present := edit.after.hits(partner.pattern)):
-                # Where the two had not met, removing a harmless use elsewhere in the file pays for nothing.
+                # If the two were not near each other before, removing a harmless use elsewhere in the file does not
+                # offset it.
                 had_met = any(_near(edit.before.hits(new.pattern), edit.before.hits(partner.pattern)))
                 hits = gained[new] if had_met else written[new]
                 yield from found(rule, edit, _near(hits, written[partner]))
@@ -174,7 +183,7 @@ def _combinations(edit: Edit, written: Uses, gained: Uses) -> Iterator[RuleMatch
 
 
 def _near(hits: Sequence[PatternHit], partners: Sequence[PatternHit]) -> Iterator[PatternHit]:
-    """Lines are counted without comments and blanks, so padding parts nothing."""
+    """Lines are counted without comments and blanks, so padding cannot separate two uses."""
     places = [partner.row.place for partner in partners]
     for hit in hits:
         index = bisect_left(places, hit.row.place - NEAR_LINES)
@@ -182,16 +191,16 @@ def _near(hits: Sequence[PatternHit], partners: Sequence[PatternHit]) -> Iterato
             yield hit
 
 
-def _unasked(edit: Edit, gained: Uses) -> Iterator[RuleMatch]:
-    """Powers that are used without anybody calling for them."""
+def _run_without_call(edit: Edit, gained: Uses) -> Iterator[RuleMatch]:
+    """Capabilities that are used on import or during a build, without any call."""
 
     def on_import(hits: list[PatternHit]) -> list[PatternHit]:
         return [hit for hit in hits if hit.row.on_import and not hit.text.startswith(_ONLY_NAMES_A_MODULE)]
 
     if edit.zone == Zone.BUILD:
         odd = _ODD_IN_COMMANDS if edit.version.language in MADE_OF_COMMANDS else _ODD_IN_BUILD
-        yield from found(_ON_BUILD, edit, (hit for power in odd for hit in gained[power]))
+        yield from found(_ON_BUILD, edit, (hit for capability in odd for hit in gained[capability]))
     elif any(row.on_import for row in edit.added):
-        for power in _ODD_ON_IMPORT:
-            new, old = (on_import(rows.hits(power.pattern)) for rows in (edit.added, edit.removed))
+        for capability in _ODD_ON_IMPORT:
+            new, old = (on_import(rows.hits(capability.pattern)) for rows in (edit.added, edit.removed))
             yield from found(_ON_IMPORT, edit, surplus(new, old))

@@ -1,7 +1,7 @@
-"""Whether a commit is what it presents itself as.
+"""Whether a commit is what its message says.
 
-Words can only add to a risk here. A claim counts wherever it stands in the message, and nothing that the message says
-is taken as an excuse, since whoever wrote the change wrote the excuse too.
+The message can only add to a risk. A claim counts wherever it stands in it, and nothing in it is taken as an excuse,
+since the change's author wrote it.
 """
 
 import re

@@ -137,7 +137,7 @@ def _rules_for(now: Dependency, before: Dependency | None, by_stem: dict[str, st
 
 
 def _stems(name: str) -> set[str]:
-    """Two names share a stem if one slip of a letter parts them. Digits tell honest siblings apart, as in `utf8`."""
+    """Two names share a stem if they differ by one typing error. Digits tell honest siblings apart, as in `utf8`."""
     name = name.replace("_", "-")
     if not 6 <= len(name) <= 60:
         return set()

@@ -22,7 +22,7 @@ from gyrus_review.signals.rules.opaque import is_dense
 from gyrus_review.signals.zones import MADE_OF_COMMANDS, SHIPPED, Zone
 from gyrus_shared.source.words import as_words
 
-GUTTED_SHARE = 0.1  # of its code is left
+GUTTED_SHARE = 0.1  # a file is gutted if only this share of its code is left
 GUTTED_LINES = 10  # a shorter file is a stub already
 LOOP_LINES = 40  # of a loop's body that are searched for a way out
 
@@ -174,7 +174,7 @@ def _gutted(sources: list[Edit]) -> Iterator[RuleMatch]:
         if len(edit.removed) >= GUTTED_LINES and len(edit.removed) >= (1 - GUTTED_SHARE) * _lines(edit.old_code):
             if _ENTRY_POINT.fullmatch(edit.file.path):
                 yield RuleMatch(_GUTTED_PACKAGE, edit, edit.removed[0])
-            else:  # deleting a file is how code is retired; leaving its shell is not
+            else:  # deleting a file is the usual way to retire code; emptying it is not
                 yield RuleMatch(_GUTTED, edit, edit.removed[0], scale=1 if edit.file.new else WEAK / FAIR)
 
 
