@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import select
 
+from gyrus_retrieve.caches import WorkerCache
 from gyrus_retrieve.context import Context, looking_at, page
 from gyrus_retrieve.history.ancestry import Commits
 from gyrus_retrieve.history.commits import authorship
@@ -31,6 +32,11 @@ _CHANGES = f"""
     ) change
 """
 _FILES = "SELECT commit, path, old_path FROM file_changes WHERE repo_id = %s AND own"
+
+# A filter reads the whole history's changed files, and every page of its timeline needs it again.
+_filters = WorkerCache[tuple[Commits, list[str]]](
+    "file filter", 8 * 2**20, lambda found: len(found[0]) + 100 * len(found[1])
+)
 
 
 class CommitSelection(NamedTuple):
@@ -57,7 +63,7 @@ def select_commits(context: Context, from_commit: str | None, file: str | None =
         context.warnings.append(f"The range is empty: {since[:12]} already holds {context.commit[:12]}.")
     paths = None
     if file:
-        touching, paths = _touching(context, file)
+        touching, paths = _filters.get_or_make(context.ancestry.key_for(file), lambda: _touching(context, file))
         view = view & touching
     return CommitSelection(since, view.nonzero()[0][::-1].tolist(), paths)
 
