@@ -20,9 +20,8 @@ STATIC = Path(__file__).with_name("static")
 # static/main.js says which page each one is.
 PATHS = (
     *("/", "/sign-in", "/ask", "/search", "/source", "/symbol", "/commit", "/timeline", "/changes"),
-    *("/code", "/answers/{answer}"),
-    *("/reports", "/reports/{report}", "/repos", "/repos/{repo}", "/settings/{section}"),
-    "/organisations/{organisation}",
+    *("/code", "/answers/{answer}", "/reports", "/reports/{report}"),
+    *("/repos", "/repos/{repo}", "/organisations/{organisation}", "/settings/{section}"),
     *("/memory", "/memory/{section}", "/memory/notes/{note}"),
     *("/sign-in/callback", "/sign-in/link", "/consent", "/device"),
 )
@@ -57,10 +56,9 @@ def bundle() -> Bundle:
     root = f"/static/{version}"
     # Named up front, the modules load side by side rather than as each import is found.
     modules = (name for name in files if name.endswith(".js") and name != "theme.js")
-    links = [f'<link rel="stylesheet" href="{root}/{name}">' for name in files if name.endswith(".css")]
-    links += [f'<link rel="modulepreload" href="{root}/{name}">' for name in modules]
+    links = [f'<link rel="modulepreload" href="{root}/{name}">' for name in modules]
     template = Template((STATIC / "index.html").read_text(encoding="utf-8"))
-    return Bundle(version, files, template.substitute(root=root, links="\n".join(links)))
+    return Bundle(version, files, template.substitute(root=root, modules="\n".join(links)))
 
 
 def page(request: Request) -> Response:

@@ -2,7 +2,7 @@
 
 import { h, svg } from "../lib/dom.js";
 import { count, number, words } from "../lib/format.js";
-import { layOut } from "../lib/layout.js";
+import { layOut } from "../lib/graph-layout.js";
 import { here } from "../lib/router.js";
 import { briefNotes, loadScopes, memoryHeader } from "../ui/notes.js";
 import { badge, section } from "../ui/parts.js";
