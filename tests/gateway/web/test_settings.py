@@ -9,13 +9,16 @@ import pytest
 from playwright.sync_api import expect
 
 from gyrus_cli.agents.clients import CLIENTS
-from tests.gateway.access.steps import add_rows_for, mint, token_for
+from tests.gateway.access.steps import add_rows_for, mint, names, token_for
 from tests.gateway.sign_in.steps import Company, forge_settings, gateway_with, oidc_settings
 from tests.gateway.web.browsing import QUESTION, Visitor, uploads
 from tests.harness import CHECKOUT
-from tests.ingest.forges.steps import TOKEN, code
+from tests.ingest.forges.checking import DEFECT, Team
+from tests.ingest.forges.steps import TOKEN, add_organisation, allow, code, settled
+from tests.ingest.rights.steps import RIGHTS, member_with_account
 from tests.standins.forge import Forge
 from tests.standins.identity import IdentityProvider
+from tests.standins.readers import Organisation
 
 pytestmark = pytest.mark.full
 
@@ -137,6 +140,53 @@ def test_people_are_admitted_sign_in_link_an_account_and_stop_a_program(browser,
     visitor.press("Stop it")
     expect(page.locator("tbody")).to_have_count(0)
     assert company.get("/api/authorizations")["authorizations"] == []
+
+
+def test_the_forge_is_given_the_rights_and_an_open_page_does_not_give_them_back(visitor, tenant):
+    with Organisation("github") as forge:
+        allow(tenant, hosts=[forge.host])
+        forge.team("pay", [1], [forge.add("api")])
+        forge.add("web")
+        add_organisation(tenant, forge)
+        settled(tenant)
+        member = member_with_account(tenant, forge.url, 1, repos=["web"])
+        page = visitor.sign_in(tenant, "/settings/forges")
+        visitor.confirm("Switch on")
+        expect(page.get_by_role("group", name="Rights from the forge").locator(".badge")).to_have_text("current")
+        assert names(member) == ["api"]
+        visitor.follow("Keys")
+        visitor.press("What member1 sees")
+        expect(page.locator("dialog td")).to_have_text(["api", "team pay"])
+
+        page.goto("/organisations/acme")
+        visitor.button("Read again").wait_for()
+        tenant.delete(RIGHTS)
+        visitor.press("Read again")
+        expect(page.locator(".toast")).to_contain_text("Someone has changed this")
+        assert tenant.get(RIGHTS)["state"] == "off"
+        visitor.confirm("Switch off")
+        visitor.button("Switch on").wait_for()
+        assert names(member) == ["web"]
+        allow(tenant, hosts=[])
+
+
+def test_checks_on_pull_requests_are_listed_and_switched(visitor, tenant, tmp_path):
+    with Forge(tmp_path / "forge", token=TOKEN) as forge:
+        team = Team(tenant, forge)
+        team.push(DEFECT)
+        team.checked()
+        page = visitor.sign_in(tenant, "/settings/forges")
+        checks = page.get_by_role("group", name="Checks on pull requests")
+        expect(checks.locator(".item")).to_have_text("shop, pull request #1Reportfailure")
+        checks.get_by_role("link", name="Report").click()
+        expect(page.locator(".page-head")).to_contain_text("pull request #1")
+        page.go_back()
+        for enabled in (False, True):
+            visitor.press("Change")
+            page.get_by_label("Review each one").set_checked(enabled)
+            visitor.press("Save")
+            expect(checks.locator(".badge").first).to_have_text("on" if enabled else "off")
+            assert tenant.get("/api/organisations/acme/checks")["enabled"] == enabled
 
 
 def test_the_agents_configurations_are_those_that_the_command_writes(visitor, stack, tenant):

@@ -14,6 +14,7 @@ import { changesPage } from "./pages/changes.js";
 import { codePage } from "./pages/code.js";
 import { commitPage } from "./pages/commit.js";
 import { consentPage, devicePage } from "./pages/consent.js";
+import { forgesPage } from "./pages/forges.js";
 import { gitAccessPage } from "./pages/git-access.js";
 import { graphPage } from "./pages/graph.js";
 import { keysPage } from "./pages/keys.js";
@@ -61,6 +62,7 @@ const ROUTES = [
   ["/settings/keys", keysPage, "settings"],
   ["/settings/sign-in", admissionsPage, "settings"],
   ["/settings/git", gitAccessPage, "settings"],
+  ["/settings/forges", forgesPage, "settings"],
   ["/settings/audit", auditPage, "settings"],
 ];
 

@@ -7,7 +7,8 @@ export const ON_PAGES = {
   "`gyrus status` lists them.": "The Repositories page lists them.",
   "Add one with `gyrus index PATH_OR_URL`.": "Add one on the Repositories page.",
   "Name one with `repo` (--repo).": "Choose one.",
-  "If it is new, and on a branch or tag, run `gyrus index`.": "If it is new, press Update now on the repository's page.",
+  "If it is new, and on a branch or tag, run `gyrus index`.":
+    "If it is new, press Update now on the repository's page.",
   "Say which with `gyrus index --name`.": "Give its name.",
   "Use https, with `gyrus credentials set`.": "Use https, with an access token.",
   "`gyrus credentials set` takes a token.": "Give an access token instead.",

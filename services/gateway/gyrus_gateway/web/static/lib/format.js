@@ -10,6 +10,7 @@ export const count = (value, one, many = `${one}s`) => `${number(value)} ${value
 export const percent = (share) => `${Math.round(share * 100)}%`;
 export const seconds = (value) => (value < 1 ? `${Math.max(1, Math.round(value * 1000))} ms` : `${value.toFixed(1)} s`);
 export const short = (revision) => revision.replace(/\b([0-9a-f]{8})[0-9a-f]{32}\b/g, "$1");
+export const shortRange = (range) => short(range).replace(/\b([0-9a-f]{8})[0-9a-f]{4}\b/g, "$1");
 export const subject = (message) => message.trim().split("\n", 1)[0] || "(no message)";
 export const words = (name) => name.replaceAll("_", " ");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);

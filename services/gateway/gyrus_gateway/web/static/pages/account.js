@@ -64,5 +64,11 @@ function programRow({ id, client_name, role, created_at, renewed_at }) {
     confirmDialog(`Stop ${client_name}?`, "It loses access at once, until you sign it in again.", "Stop it", () =>
       api.delete(`/api/authorizations/${id}`),
     );
-  return [h("strong", client_name), badge(role), when(created_at), when(renewed_at), button("Stop", stop, "quiet small")];
+  return [
+    h("strong", client_name),
+    badge(role),
+    when(created_at),
+    when(renewed_at),
+    button("Stop", stop, "quiet small"),
+  ];
 }

@@ -26,7 +26,10 @@ export async function admissionsPage(page) {
   return [
     settingsHeader(page, allowed.length > 0 && button([icon("plus"), "Admit people"], () => admit(allowed), "primary")),
     provider
-      ? h("p.muted", `People sign in with ${provider.title}. Each gets all the rights of the admissions that match them.`)
+      ? h(
+          "p.muted",
+          `People sign in with ${provider.title}. Each gets all the rights of the admissions that match them.`,
+        )
       : notice("info", "This server has no identity provider, so only keys sign in. Its operator can add one."),
     admissions.length
       ? table(["People", "Role", "Repositories", ">"], admissions.map(row))
@@ -37,7 +40,8 @@ export async function admissionsPage(page) {
 function row(admission) {
   const { id, kind, value, role, repos, is_allowed } = admission;
   const consequence = "Members whom nothing else admits lose access at once, and so do their keys.";
-  const remove = () => confirmDialog(`Stop admitting ${value}?`, consequence, "Remove", () => api.delete(`${ADDRESS}/${id}`));
+  const remove = () =>
+    confirmDialog(`Stop admitting ${value}?`, consequence, "Remove", () => api.delete(`${ADDRESS}/${id}`));
   return [
     h("div.row", h("strong", value), badge(kind), !is_allowed && badge("withdrawn by the operator", "warn")),
     badge(role),

@@ -17,8 +17,7 @@ const CLIENTS = {
   "claude-code": [
     "Claude Code",
     ".mcp.json",
-    (url, byKey) =>
-      json({ mcpServers: { gyrus: { type: "http", url, ...(byKey && bearer("${GYRUS_API_KEY}")) } } }),
+    (url, byKey) => json({ mcpServers: { gyrus: { type: "http", url, ...(byKey && bearer("${GYRUS_API_KEY}")) } } }),
   ],
   cursor: [
     "Cursor",
@@ -81,7 +80,10 @@ export function agentsPage(page) {
     section(
       "Straight to this server",
       null,
-      h("p.muted", sentence(`With nothing installed, put this in \`${file}\`. ${byKey ? key : "It asks you to sign in."}`)),
+      h(
+        "p.muted",
+        sentence(`With nothing installed, put this in \`${file}\`. ${byKey ? key : "It asks you to sign in."}`),
+      ),
       copyable(configuration(`${location.origin}/mcp`, byKey), "Copy the configuration"),
     ),
   ];

@@ -7,7 +7,7 @@ import { currentRepo } from "../lib/workspace.js";
 import { changesByFile } from "../ui/changes.js";
 import { button, pager, paging, textFilter } from "../ui/controls.js";
 import { header, section } from "../ui/parts.js";
-import { reviewRange } from "../ui/start-report.js";
+import { startReport } from "../ui/start-report.js";
 import { empty, noRepos, warnings } from "../ui/states.js";
 
 export async function changesPage(page) {
@@ -16,6 +16,12 @@ export async function changesPage(page) {
   const window = paging(page, 50);
   const range = await page.api.get("/api/changes", { repo, from_commit: from, at: to, file, diffs: true, ...window });
   const name = `${from ? short(from) : "The start"} to ${short(to ?? range.commit)}`;
+  const review = () =>
+    startReport({
+      repo,
+      range: `${range.from_commit ?? range.oldest}..${range.commit}`,
+      inclusive: !range.from_commit,
+    });
   page.title = name;
   return [
     header(name, {
@@ -26,8 +32,7 @@ export async function changesPage(page) {
       ].map((text) => h("span", text)),
       actions: [
         textFilter(page, "file", "A file, folder or glob"),
-        range.commits > 0 &&
-          button("Review this range", () => reviewRange(repo, range.from_commit, range.commit), "primary"),
+        range.commits > 0 && button("Review this range", review, "primary"),
       ],
     }),
     warnings(range.warnings),

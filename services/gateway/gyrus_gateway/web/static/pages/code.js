@@ -51,7 +51,7 @@ async function mapView(api, page, repo) {
     const [shown, total] = [map[name], map.totals[name]];
     const all =
       !only && total > shown.length && h("a.item.small", { href: here({ section: name }) }, `All ${number(total)}`);
-    const ordered = name === "folders" ? shown.toSorted((a, b) => a.path.localeCompare(b.path)) : shown;
+    const ordered = name === "folders" ? inTreeOrder(shown, map.path) : shown;
     return shown.length > 0 && section(TITLES[name], total, h("div.card.list.map", ordered.map(rows[name]), all));
   };
   const size = /: ([^:]*)\.$/.exec(map.text.split("\n", 1)[0])?.[1];
@@ -69,6 +69,12 @@ async function mapView(api, page, repo) {
     only ? list(only) : h("div.masonry", Object.keys(TITLES).map(list)),
     only && pager({ offset, limit: map[only].length }, map.totals[only]),
   ];
+}
+
+/** Each stands with the others below the same child of `parent`. Those groups keep their order, of importance. */
+function inTreeOrder(folders, parent) {
+  const groups = Map.groupBy(folders, ({ path }) => path.slice(parent ? parent.length + 1 : 0).split("/", 1)[0]);
+  return [...groups.values()].flatMap((group) => group.sort((a, b) => a.path.localeCompare(b.path)));
 }
 
 /** How a row of each list is drawn. A link to a line names the commit, since lines move. */

@@ -2,7 +2,7 @@
 
 import { h, joined } from "../lib/dom.js";
 import { bytes, moment, short, subject, words } from "../lib/format.js";
-import { toSource } from "../lib/links.js";
+import { toFolder, toSource } from "../lib/links.js";
 import { url } from "../lib/router.js";
 import { currentRepo } from "../lib/workspace.js";
 import { changeBadge, changesByFile, formerly } from "../ui/changes.js";
@@ -41,6 +41,7 @@ export async function commitPage(page) {
       ],
       actions: [
         copyButton(commit, "Copy the hash"),
+        h("a.button", { href: toFolder(repo, commit) }, "Code"),
         h("a.button", { href: url("/ask", { repo, at: commit }) }, "Ask at this commit"),
         button("Review", () => startReport({ repo, range: commit })),
       ],

@@ -21,11 +21,19 @@ export async function gitAccessPage(page) {
     loadRepos(),
   ]);
   const hooks = [
-    ...organisations.map((each) => [each, "organisation", toOrganisation(each.name), route`/api/organisations/${each.name}`]),
+    ...organisations.map((each) => [
+      each,
+      "organisation",
+      toOrganisation(each.name),
+      route`/api/organisations/${each.name}`,
+    ]),
     ...repos.map((each) => [each, "repository", toRepo(each.name), route`/api/repos/${each.name}`]),
   ].filter(([owner]) => owner.webhook_path);
   return [
-    settingsHeader(page, button([icon("plus"), "Store a token"], () => storeToken({}), "primary")),
+    settingsHeader(
+      page,
+      button([icon("plus"), "Store a token"], () => storeToken({}), "primary"),
+    ),
     section(
       "Tokens",
       total,
@@ -60,7 +68,10 @@ function tokenRow(credential) {
 
 function hookRow([owner, kind, href, address]) {
   return [
-    [h("div.row", h("a.title", { href }, owner.name), badge(kind)), h("div.hint", location.origin + owner.webhook_path)],
+    [
+      h("div.row", h("a.title", { href }, owner.name), badge(kind)),
+      h("div.hint", location.origin + owner.webhook_path),
+    ],
     lastDelivery(owner),
     webhookButtons(address, owner),
   ];

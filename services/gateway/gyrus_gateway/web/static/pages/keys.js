@@ -3,16 +3,16 @@
 import { api, route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { editsOf } from "../lib/edits.js";
-import { day, dollars, number } from "../lib/format.js";
+import { count, day, dollars, number } from "../lib/format.js";
 import { refresh, url } from "../lib/router.js";
-import { loadRepos, may, workspace } from "../lib/workspace.js";
+import { loadRepos, may, mayEverywhere, workspace } from "../lib/workspace.js";
 import { button, checkFilter, copyable, field, input, pager, paging, textFilter } from "../ui/controls.js";
-import { confirmDialog, dialog, formDialog } from "../ui/dialogs.js";
+import { confirmDialog, dialog, formDialog, loadingDialog } from "../ui/dialogs.js";
 import { grantFields, grantsText } from "../ui/grants.js";
 import { icon } from "../ui/icons.js";
 import { badge, section, table, when } from "../ui/parts.js";
 import { adminsOnly, settingsHeader } from "../ui/settings.js";
-import { empty } from "../ui/states.js";
+import { empty, explanation, notice } from "../ui/states.js";
 
 export async function keysPage(page) {
   if (!may("admin")) return adminsOnly(page);
@@ -23,7 +23,10 @@ export async function keysPage(page) {
   ]);
   const shown = members.filter(({ removed_at }) => inactive || !removed_at);
   return [
-    settingsHeader(page, button([icon("plus"), "New key"], () => newKey(""), "primary")),
+    settingsHeader(
+      page,
+      button([icon("plus"), "New key"], () => newKey(""), "primary"),
+    ),
     h(
       "div.row",
       textFilter(page, "member", "A member's name"),
@@ -57,11 +60,32 @@ function keyRow(key) {
       h("div.hint", [`Key ${id}`, label, prefix && `${prefix}…`].filter(Boolean).join(" · ")),
     ],
     state === "active" ? badge(role) : badge(state, "bad"),
-    grantsText(repos),
+    key.is_sign_in && state === "active" && mayEverywhere("admin")
+      ? button("Show", () => showVisibleRepos(member), "quiet small", { "aria-label": `What ${member} sees` })
+      : grantsText(repos),
     limits.filter(Boolean).join(", ") || h("span.muted", "None"),
     last_used_at ? when(last_used_at) : h("span.muted", "Never"),
     state !== "revoked" && [button("Edit", () => editKey(key), "quiet small"), button("Revoke", revoke, "quiet small")],
   ];
+}
+
+/** Admissions and forges together decide it. */
+function showVisibleRepos(member) {
+  loadingDialog(`What ${member} sees`, "sheet", async (reader) => {
+    const {
+      accounts,
+      notice: told,
+      repos,
+      total,
+    } = await reader.get(route`/api/members/${member}/repos`, { limit: 1000 });
+    const row = ({ name, reasons }) => [name, reasons.join(", ")];
+    const cut = total > repos.length && ` The first ${number(repos.length)} are listed.`;
+    return [
+      h("p.muted", `As ${accounts.join(" and ")}: ${count(total, "repository", "repositories")}.`, cut),
+      told && notice("info", explanation(told)),
+      total > 0 && table(["Repository", "Why"], repos.map(row)),
+    ];
+  });
 }
 
 function memberRow({ name, keys, last_used_at, removed_at }) {
@@ -87,7 +111,7 @@ function localDay(moment) {
 }
 
 /** `read(values)` gives a key's terms. An admission decides the rights and the expiry of a sign-in key. */
-function termFields(key) {
+function keyFields(key) {
   const grants = !key.is_sign_in && grantFields(key);
   const lastDay = key.expires_at ? localDay(key.expires_at) : "";
   const amount = (name, attributes) => input(name, { type: "number", value: key[name], ...attributes });
@@ -120,7 +144,7 @@ function termFields(key) {
 async function newKey(name) {
   await loadRepos();
   // No key may reach further than its maker's.
-  const terms = termFields({ ...workspace.me.key, role: "read", label: "", monthly_cap: null, is_sign_in: false });
+  const terms = keyFields({ ...workspace.me.key, role: "read", label: "", monthly_cap: null, is_sign_in: false });
   const box = input("member", { value: name, required: true, placeholder: "A login or an address" });
   formDialog("New key", [field("Member", box, "A new name adds a member."), terms.nodes], {
     action: "Make the key",
@@ -140,7 +164,7 @@ async function newKey(name) {
 
 async function editKey(key) {
   await loadRepos();
-  const terms = termFields(key);
+  const terms = keyFields(key);
   function submit(values) {
     const edits = editsOf(key, terms.read(values));
     const expected = Object.fromEntries(Object.keys(edits).map((name) => [name, key[name]]));

@@ -5,9 +5,9 @@ import { h } from "../lib/dom.js";
 import { capital, count, number } from "../lib/format.js";
 import { here, refine, url } from "../lib/router.js";
 import { may } from "../lib/workspace.js";
-import { checkFilter, pager, paging, textFilter } from "../ui/controls.js";
+import { checkFilter, filterChip, pager, paging, textFilter } from "../ui/controls.js";
 import { dispute } from "../ui/disputes.js";
-import { loadScopes, memoryHeader, noteCard } from "../ui/notes.js";
+import { getInScope, loadScopes, memoryHeader, noteCard } from "../ui/notes.js";
 import { section } from "../ui/parts.js";
 import { repoPicker } from "../ui/pickers.js";
 import { empty, warnings } from "../ui/states.js";
@@ -20,16 +20,18 @@ const TIERS = {
 };
 
 export async function memoryPage(page) {
-  const { q, repo, tag } = page.query;
+  const { q, repo } = page.query;
   const [scopes, notes] = await Promise.all([loadScopes(page), q ? found(page) : browsed(page)]);
   const filters = h(
     "div.row",
     textFilter(page, "q", "Search the notes, by words or by meaning", "grow"),
     repoPicker(repo, (name) => refine({ repo: name }), { orAll: true }),
-    !q && [checkFilter(page, "stale", "Stale"), checkFilter(page, "disputed", "Disputed"), checkFilter(page, "pinned", "Pinned")],
-    !q &&
-      tag &&
-      h("a.badge.accent", { href: here({ tag: null }), "aria-label": "Remove the tag's filter" }, `${tag} ×`),
+    !q && [
+      checkFilter(page, "stale", "Stale"),
+      checkFilter(page, "disputed", "Disputed"),
+      checkFilter(page, "pinned", "Pinned"),
+    ],
+    !q && filterChip(page, "tag", "tag"),
   );
   return [memoryHeader(page, "Notes", scopes), filters, notes];
 }
@@ -53,9 +55,7 @@ async function found(page) {
 async function browsed(page) {
   const { repo, tier, stale, disputed, pinned, tag, scope = "" } = page.query;
   const [window, filters] = [paging(page, 30), { repo, stale, disputed, pinned, tag }];
-  // The default scope's name is empty, and url() would leave it out, which means every scope.
-  const list = (what, query) =>
-    page.api.get(`${url(`/api/memories${what}`, query)}&scope=${encodeURIComponent(scope)}`);
+  const list = (what, query) => getInScope(page, `/api/memories${what}`, query);
   const [reply, all, months] = await Promise.all([
     list("", { ...filters, tier, ...window }),
     list("", { ...filters, retired: true, limit: 1 }),
@@ -99,7 +99,9 @@ async function browsed(page) {
 async function disputesAmong(page, notes) {
   const known = new Map(notes.map((note) => [note.id, note]));
   const pairs = notes.flatMap((note, place) =>
-    note.disputed_by.filter((id) => !notes.slice(0, place).some((earlier) => earlier.id === id)).map((id) => [note, id]),
+    note.disputed_by
+      .filter((id) => !notes.slice(0, place).some((earlier) => earlier.id === id))
+      .map((id) => [note, id]),
   );
   const shown = async ([note, id]) => dispute(note, known.get(id) ?? (await page.api.get(route`/api/memories/${id}`)));
   return Promise.all(pairs.map(shown));

@@ -24,7 +24,13 @@ export async function notePage(page) {
   const consequence =
     "It is destroyed, with all that was made from it, and nothing brings it back. To keep a copy, forget it instead.";
   const remove = () =>
-    confirmDialog("Delete this note?", consequence, "Delete", () => api.delete(address), () => go(back));
+    confirmDialog(
+      "Delete this note?",
+      consequence,
+      "Delete",
+      () => api.delete(address),
+      () => go(back),
+    );
   const unmerge = () => api.post(`${address}/unmerge`).then(() => go(back));
   const event = ({ at, what, by, detail }) =>
     h(

@@ -7,6 +7,7 @@ import { refresh } from "../lib/router.js";
 import { may, mayEverywhere } from "../lib/workspace.js";
 import { button, pager, paging } from "../ui/controls.js";
 import { formDialog } from "../ui/dialogs.js";
+import { forgeSettings } from "../ui/forge-settings.js";
 import { isAtWork, listingState, repoCounts, repoTable } from "../ui/indexing.js";
 import { FORGES, editOrganisation } from "../ui/organisation-forms.js";
 import { facts, header, section, table, when } from "../ui/parts.js";
@@ -25,8 +26,10 @@ export async function organisationPage(page) {
       page.api.get("/api/repos", { organisation: name, ...window }),
       page.api.get(`${address}/skipped`, { limit: SKIPPED_SHOWN }),
     ]);
+  const settings = section("On the forge", null, forgeSettings(page, name));
   const draw = ([organisation, { repos, total }, skipped]) => [
     overview(organisation, address),
+    settings,
     section(
       "Repositories",
       total,
@@ -41,13 +44,15 @@ export async function organisationPage(page) {
 }
 
 function overview(organisation, address) {
-  const { name, url, forge, error, include, exclude, forks, archived, app_id, has_token, listed_at, repos } = organisation;
+  const { name, url, forge, error, include, exclude, forks, archived, app_id, has_token, listed_at, repos } =
+    organisation;
   const manages = mayEverywhere("admin");
   const actions = [
     may("write") && button("List again", () => api.post(`${address}/sync`).then(refresh)),
     manages && [
       button("Edit", () => editOrganisation(organisation)),
-      repos.missing + repos.excluded + (archived ? 0 : repos.archived) > 0 && button("Prune", () => pruneOrganisation(name)),
+      repos.missing + repos.excluded + (archived ? 0 : repos.archived) > 0 &&
+        button("Prune", () => pruneOrganisation(name)),
       button("Remove", () => removeOrganisation(name), "quiet"),
     ],
   ];

@@ -3,7 +3,7 @@
 import { api, route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { bytes, number, percent } from "../lib/format.js";
-import { toOrganisation } from "../lib/links.js";
+import { toFolder, toOrganisation } from "../lib/links.js";
 import { follow } from "../lib/poll.js";
 import { here, refresh, url } from "../lib/router.js";
 import { may } from "../lib/workspace.js";
@@ -44,7 +44,11 @@ function pushReview(page, address) {
 function webhook(repo, organisation, address) {
   const isServed = !repo.webhook_path && repo.organisation && organisation?.webhook_path;
   if (isServed)
-    return [h("a", { href: toOrganisation(organisation.name) }, `That of ${organisation.name}`), ", ", lastDelivery(organisation)];
+    return [
+      h("a", { href: toOrganisation(organisation.name) }, `That of ${organisation.name}`),
+      ", ",
+      lastDelivery(organisation),
+    ];
   const state = repo.webhook_path ? ["Set, ", lastDelivery(repo)] : "None; it is polled";
   return h("div.row", h("span", state), may("admin") && webhookButtons(address, repo));
 }
@@ -66,6 +70,7 @@ function overview({ repo, organisation, pushes }, address) {
   const isHalted = jobs.some(({ state }) => state === "failed" || state === "cancelled");
   const actions = [
     commit && [
+      h("a.button", { href: toFolder(name) }, "Code"),
       h("a.button", { href: url("/ask", { repo: name }) }, "Ask"),
       h("a.button", { href: url("/timeline", { repo: name }) }, "Timeline"),
     ],
@@ -116,7 +121,10 @@ function overview({ repo, organisation, pushes }, address) {
 function vectorsRow(repo) {
   return h(
     "div.item.row",
-    h("p.hint.grow", repo.embed ? "A new embedder needs new vectors." : "It has no vectors, so questions match by words alone."),
+    h(
+      "p.hint.grow",
+      repo.embed ? "A new embedder needs new vectors." : "It has no vectors, so questions match by words alone.",
+    ),
     may("write") && button("Make vectors", () => makeVectors(repo), "small"),
   );
 }

@@ -2,18 +2,37 @@
 
 import { api, route } from "../lib/api.js";
 import { fill, h, joined } from "../lib/dom.js";
-import { count, day, dollars, number, subject, words } from "../lib/format.js";
+import { count, day, dollars, number, shortRange, subject, words } from "../lib/format.js";
 import { toRepo } from "../lib/links.js";
 import { FIRST_PAUSE, poll } from "../lib/poll.js";
-import { go, here, refresh, remember, url } from "../lib/router.js";
+import { go, refresh, remember, url } from "../lib/router.js";
 import { may } from "../lib/workspace.js";
-import { button, checkFilter, download, field, input, pager, paging, selectFilter, textFilter } from "../ui/controls.js";
+import {
+  button,
+  checkFilter,
+  download,
+  field,
+  filterChip,
+  input,
+  pager,
+  paging,
+  selectFilter,
+  textFilter,
+} from "../ui/controls.js";
 import { confirmDialog, dialog, formDialog } from "../ui/dialogs.js";
 import { findingSections } from "../ui/findings.js";
 import { badge, commitLink, disclosure, header, meter, section, stat, when } from "../ui/parts.js";
 import { empty, explanation, notice, region, warnings } from "../ui/states.js";
-import { VERDICTS, changeRow, pullRequestLink, riskGauge, ruleBadges, signalList, statusBadge, verdictBadge } from "../ui/verdicts.js";
-import { shortRange } from "./reports.js";
+import {
+  VERDICTS,
+  pullRequestLink,
+  reviewedChange,
+  riskGauge,
+  ruleBadges,
+  signalList,
+  statusBadge,
+  verdictBadge,
+} from "../ui/verdicts.js";
 
 const STAGES = {
   signals: "Reading the commits",
@@ -57,12 +76,7 @@ export async function reportPage(page) {
       0.8: "0.8 or more",
     }),
     checkFilter(page, "flagged", "Flagged only"),
-    page.query.rule &&
-      h(
-        "a.badge.accent",
-        { href: here({ rule: null }), "aria-label": "Remove the signal's filter" },
-        `${page.query.rule} ×`,
-      ),
+    filterChip(page, "rule", "signal"),
   );
   return [top, findings, section("Commits, riskiest first", null, filters, commits)];
 }
@@ -220,7 +234,7 @@ function commitRow(page, report, address, reviewed) {
     const list = h(
       "div.card.list",
       listed.map((change, place) =>
-        changeRow(page, report, change, {
+        reviewedChange(page, report, change, {
           onRerun: refresh,
           ...opening("change", change.change_id, Boolean(flagged) && place === 0 && !page.query.change),
         }),

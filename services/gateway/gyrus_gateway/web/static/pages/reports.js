@@ -1,7 +1,7 @@
 // The reports that have been made, and the way to start one.
 
 import { fill, h } from "../lib/dom.js";
-import { dollars, number, short } from "../lib/format.js";
+import { dollars, number, shortRange } from "../lib/format.js";
 import { toReport } from "../lib/links.js";
 import { poll } from "../lib/poll.js";
 import { refine, url } from "../lib/router.js";
@@ -24,7 +24,7 @@ export async function reportsPage(page) {
     const { reports, total } = await page.api.get("/api/reports", { repo: page.query.repo, ...window });
     const timeline = h("a.button", { href: url("/timeline", { repo }) }, "Select a range on the timeline");
     const advice = "A report ranks the commits of a range by risk, and says why. You see its cost before it starts.";
-    const headings = ["Range", "Repository", "Status", "Findings", ">Commits", ">Flagged", ">Cost", ">Started"];
+    const headings = ["Range", "Repository", "Status", "Problems", ">Commits", ">Flagged", ">Cost", ">Started"];
     fill(
       list,
       total ? table(headings, reports.map(row)) : empty("reports", "No reports yet", advice, timeline),
@@ -36,7 +36,11 @@ export async function reportsPage(page) {
   if (await draw()) poll(page.signal, 3000, draw);
   const actions = [
     repoPicker(page.query.repo, (name) => refine({ repo: name }), { orAll: true }),
-    button("New report", () => startReport({ repo: page.query.repo ?? (workspace.repos.length === 1 ? repo : undefined) }), "primary"),
+    button(
+      "New report",
+      () => startReport({ repo: page.query.repo ?? (workspace.repos.length === 1 ? repo : undefined) }),
+      "primary",
+    ),
   ];
   return [header("Reports", { actions }), list];
 }
@@ -51,7 +55,7 @@ function row(report) {
     ],
     repo,
     statusBadge(status),
-    h("div.row", findingBadges(report.finding_counts)),
+    problems(report),
     number(total_commits),
     flagged(report),
     dollars(spend.cost),
@@ -59,11 +63,12 @@ function row(report) {
   ];
 }
 
+function problems({ finding_counts, status }) {
+  const badges = findingBadges(finding_counts).filter(Boolean);
+  return badges.length ? h("div.row", badges) : status === "done" && h("span.muted", "None found");
+}
+
 function flagged({ flagged_commits, unreviewed_commits }) {
   if (flagged_commits) return badge(number(flagged_commits), "bad");
   return unreviewed_commits ? badge(`${number(unreviewed_commits)} not reviewed`, "warn") : "0";
-}
-
-export function shortRange(range) {
-  return short(range).replace(/\b([0-9a-f]{8})[0-9a-f]{4}\b/g, "$1");
 }

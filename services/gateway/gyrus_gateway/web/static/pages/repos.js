@@ -17,7 +17,8 @@ import { empty, explanation, noRepos } from "../ui/states.js";
 export async function reposPage(page) {
   const [window, wanted] = [paging(page, 50), (page.query.q ?? "").toLowerCase()];
   const load = () => Promise.all([loadRepos(), page.api.get("/api/organisations")]);
-  const isChanging = ([repos, { organisations }]) => repos.some(({ pending }) => pending) || organisations.some(isAtWork);
+  const isChanging = ([repos, { organisations }]) =>
+    repos.some(({ pending }) => pending) || organisations.some(isAtWork);
 
   function draw([repos, { organisations }]) {
     const found = repos.filter(({ name, source }) => `${name} ${source}`.toLowerCase().includes(wanted));
@@ -32,7 +33,10 @@ export async function reposPage(page) {
     ];
   }
 
-  const lists = await Promise.all([follow(page, { load, draw, isChanging }), mayEverywhere("admin") && keptNotes(page)]);
+  const lists = await Promise.all([
+    follow(page, { load, draw, isChanging }),
+    mayEverywhere("admin") && keptNotes(page),
+  ]);
   page.title = "Repositories";
   page.onShown = () => {
     if (!page.query.add || !mayEverywhere("write")) return;
@@ -50,7 +54,11 @@ export async function reposPage(page) {
 function organisationRow(organisation) {
   const { name, url, error, listed_at, repos } = organisation;
   return [
-    [h("a.title", { href: toOrganisation(name) }, name), h("div.hint", url), error && h("div.hint", explanation(error))],
+    [
+      h("a.title", { href: toOrganisation(name) }, name),
+      h("div.hint", url),
+      error && h("div.hint", explanation(error)),
+    ],
     listingState(organisation),
     repoCounts(repos),
     listed_at ? when(listed_at) : "not yet",

@@ -13,7 +13,7 @@ import { commitLink, header } from "../ui/parts.js";
 import { revisionPicker } from "../ui/pickers.js";
 import { loadFile, revealLines } from "../ui/source.js";
 import { empty, region, warnings } from "../ui/states.js";
-import { crumbs, fileTree, sidePanel } from "../ui/tree.js";
+import { centreCurrent, crumbs, fileTree, sidePanel } from "../ui/tree.js";
 
 const OUTLINE_CHARS = 100_000;
 
@@ -33,6 +33,7 @@ export async function sourcePage(page) {
   function choose(from, to) {
     [first, last] = [from, to];
     markLines(block, first, last);
+    document.querySelector(".outline [aria-current=page]")?.removeAttribute("aria-current");
     remember({ repo, at: commit, lines: first === last ? first : `${first}-${last}` });
     symbol.hidden = false;
     symbol.setAttribute("href", symbolAt(first));
@@ -47,6 +48,7 @@ export async function sourcePage(page) {
     if (!isPlainClick(event) || line < body.line || line > body.end_line) return;
     event.preventDefault();
     choose(line, end_line);
+    event.currentTarget.ariaCurrent = "page";
     revealLines(block, line, end_line);
   }
 
@@ -71,7 +73,7 @@ export async function sourcePage(page) {
       "div.browser",
       h(
         "aside.stack.tight",
-        hasText && sidePanel("Outline", () => region(page, (api) => outline(api, body, jump))),
+        hasText && sidePanel("Outline", () => region(page, (api) => outline(api, body, first, jump))),
         fileTree(page, repo, at, file),
       ),
       h(
@@ -87,24 +89,33 @@ export async function sourcePage(page) {
   ];
 }
 
-async function outline(api, { repo, commit, file }, jump) {
+async function outline(api, { repo, commit, file }, chosenLine, jump) {
   const { outline: rows, totals } = await api.get("/api/map", {
     repo,
     at: commit,
     path: file,
     max_chars: OUTLINE_CHARS,
   });
+  const current = rows.findLast(({ line, end_line }) => line <= chosenLine && chosenLine <= end_line);
   const link = (row) => {
     const { symbol, kind, line, end_line, depth } = row;
     const href = toSource(repo, commit, file, line, end_line);
     const name = depth && kind !== "section" ? symbol.split(".").pop() : symbol;
     return h(
       "a.leaf.clip",
-      { href, title: `${kind} ${symbol}`, variables: { depth }, onclick: (event) => jump(event, row) },
+      {
+        href,
+        title: `${kind} ${symbol}`,
+        "aria-current": row === current && "page",
+        variables: { depth },
+        onclick: (event) => jump(event, row),
+      },
       name,
     );
   };
   if (!rows.length) return h("p.hint", "It has no symbols.");
   const cut = totals.outline > rows.length && h("p.hint", `The first ${rows.length} of ${totals.outline}.`);
-  return h("nav.tree.outline", { "aria-label": "Outline" }, rows.map(link), cut);
+  const nav = h("nav.tree.outline", { "aria-label": "Outline" }, rows.map(link), cut);
+  centreCurrent(nav);
+  return nav;
 }

@@ -3,9 +3,8 @@
 import { route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, day, words } from "../lib/format.js";
-import { url } from "../lib/router.js";
 import { pager, paging } from "../ui/controls.js";
-import { briefNotes, loadScopes, memoryHeader } from "../ui/notes.js";
+import { briefNotes, getInScope, loadScopes, memoryHeader } from "../ui/notes.js";
 import { badge, disclosure, when } from "../ui/parts.js";
 import { empty, region } from "../ui/states.js";
 
@@ -15,8 +14,7 @@ export async function specialistsPage(page) {
   const window = paging(page, 50);
   const [scopes, { specialists, total }] = await Promise.all([
     loadScopes(page),
-    // The default scope's name is empty, and url() would leave it out, which means every scope.
-    page.api.get(`${url("/api/specialists", window)}&scope=${encodeURIComponent(page.query.scope ?? "")}`),
+    getInScope(page, "/api/specialists", window),
   ]);
   const advice =
     "One forms by itself once several notes share a topic, so keep adding them. It wakes when a recall touches on that topic.";

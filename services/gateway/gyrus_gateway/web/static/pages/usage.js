@@ -75,7 +75,11 @@ function providers() {
   const result = ({ role, ok, detail }) => notice(ok ? "info" : "bad", `${capital(role)}: `, explanation(detail));
   const check = async () => fill(results, (await api.post("/api/providers/check")).checks.map(result));
   if (workspace.providers.length)
-    return [h("div.card.list", workspace.providers.map(item)), h("div", button("Try each one", check, "small")), results];
+    return [
+      h("div.card.list", workspace.providers.map(item)),
+      h("div", button("Try each one", check, "small")),
+      results,
+    ];
   return h(
     "p.card.padded.muted",
     sentence("Nothing: no provider is set. An operator adds written answers with `GYRUS_WRITER`."),

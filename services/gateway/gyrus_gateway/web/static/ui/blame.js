@@ -18,10 +18,13 @@ export async function addBlame(api, block, { repo, commit, file, line, end_line 
     stretches.push(...lines);
   }
   const starts = new Map(stretches.map((stretch) => [stretch.line, stretch]));
+  const asksAbout = block.querySelector(".marked"); // its stretch may start out of view
+  let stretch;
   for (const row of block.querySelectorAll(".line")) {
-    const stretch = starts.get(Number(row.dataset.line));
-    row.classList.toggle("stretch", Boolean(stretch));
-    row.prepend(stretch ? origin(repo, stretch) : h("span.blame"));
+    const starting = starts.get(Number(row.dataset.line));
+    stretch = starting ?? stretch;
+    row.classList.toggle("stretch", Boolean(starting));
+    row.prepend(stretch && (starting || row === asksAbout) ? origin(repo, stretch) : h("span.blame"));
   }
   const owners = blame.owners
     .slice(0, OWNERS_SHOWN)

@@ -7,6 +7,7 @@ import { badge, disclosure, path } from "./parts.js";
 
 const TONES = { added: "good", deleted: "bad", renamed: "accent", moved: "accent", discarded: "warn" };
 const OPEN_LINES = 60; // a longer diff starts closed
+const OPEN_LINES_IN_ALL = 2000; // and so do those that follow, which keeps a large commit quick to draw
 
 export function changeBadge(change) {
   return badge(change, TONES[change]);
@@ -30,6 +31,11 @@ export function diffSize(diff) {
 
 /** A card for each file. */
 export function changesByFile(repo, commit, changes) {
+  let room = OPEN_LINES_IN_ALL;
+  const startsOpen = ({ diff }) => {
+    const lines = diff?.split("\n").length;
+    return Boolean(diff) && lines <= OPEN_LINES && (room -= lines) >= 0;
+  };
   return [...Map.groupBy(changes, (change) => change.file)].map(([file, within]) => {
     const exists = within.some(({ change }) => change !== "deleted");
     return h(
@@ -37,13 +43,13 @@ export function changesByFile(repo, commit, changes) {
       h("header", exists ? h("a.plain", { href: toSource(repo, commit, file) }, path(file)) : path(file)),
       h(
         "div.list",
-        within.map((change) => changeRow(repo, commit, change)),
+        within.map((change) => changeRow(repo, commit, change, startsOpen(change))),
       ),
     );
   });
 }
 
-function changeRow(repo, commit, change) {
+function changeRow(repo, commit, change, open) {
   const { symbol, def_key, diff, file } = change;
   const summary = [
     changeBadge(change.change),
@@ -53,5 +59,5 @@ function changeRow(repo, commit, change) {
   ];
   const content = () =>
     diff ? diffBlock(diff, file) : h("p.item.hint", change.edited ? "No diff to show." : "Its text is the same.");
-  return disclosure(summary, content, { open: Boolean(diff) && diff.split("\n").length <= OPEN_LINES });
+  return disclosure(summary, content, { open });
 }

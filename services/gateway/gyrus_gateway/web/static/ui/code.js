@@ -3,33 +3,55 @@
 import { h } from "../lib/dom.js";
 import { highlight } from "../lib/highlight.js";
 
-const LINES_PER_CHUNK = 200; // the browser lays out only the chunks in view
+const LONG_LINES = 1000;
+const LINES_PER_CHUNK = 200; // of a long file, the browser lays out only the chunks in view
 // These can make code read differently from how it runs, so they are spelt out.
 const INVISIBLE = /([\0-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff])/;
 const HUNK = /^@@ -(\d+),\d+ \+(\d+),\d+ @@/;
 
+const uncoloured = new WeakMap(); // by chunk: what colours it
+
 /** Without `first`, the number of its first line, it has no numbers. `skip` and `limit` show only some lines. */
 export function codeBlock(text, { file, first, skip = 0, limit = Infinity, matched = [] } = {}) {
   const source = text.replace(/\n$/, "");
-  const lines = highlight(source, file)
-    .slice(skip, skip + limit)
-    .map((tokens, index) => {
-      const number = first && first + skip + index;
-      const attributes = { "data-line": number, class: matched.includes(number) && "matched" };
-      return h("div.line", attributes, number && gutter(number), lineText(tokens));
-    });
+  const [texts, tokens] = [source.split("\n"), highlight(source, file)].map((all) => all.slice(skip, skip + limit));
+  const isLong = texts.length > LONG_LINES;
+  const blank = h("div.line", first && gutter(), lineText([]));
+  const lines = texts.map((plain, index) => {
+    const line = blank.cloneNode(true);
+    if (first) line.dataset.line = line.firstChild.dataset.number = first + skip + index;
+    if (matched.includes(first + skip + index)) line.classList.add("matched");
+    if (isLong) line.lastChild.append(...spelt(plain));
+    return line;
+  });
   const chunks = [];
   for (let start = 0; start < lines.length; start += LINES_PER_CHUNK) {
-    const chunk = lines.slice(start, start + LINES_PER_CHUNK);
-    chunks.push(h("div", { class: lines.length > 1000 && "chunk", variables: { lines: chunk.length } }, chunk));
+    const within = lines.slice(start, start + LINES_PER_CHUNK);
+    const oncontentvisibilityautostatechange = ({ skipped }) => skipped || colourAround(chunk);
+    const chunk = h(
+      "div",
+      isLong && { class: "chunk", variables: { lines: within.length }, oncontentvisibilityautostatechange },
+      within,
+    );
+    const colour = () => within.forEach((line, step) => line.lastChild.replaceWith(lineText(tokens[start + step])));
+    if (isLong) uncoloured.set(chunk, colour);
+    else colour();
+    chunks.push(chunk);
   }
   // A chunk that is not laid out has no width of its own to give.
-  const widths = lines.length > 1000 ? source.split("\n").map((line) => line.replaceAll("\t", "    ").length) : [];
-  const columns = Math.min(
-    5000,
-    widths.reduce((a, b) => Math.max(a, b), 0),
+  const widest = isLong ? texts.reduce((most, line) => Math.max(most, line.replaceAll("\t", "    ").length), 0) : 0;
+  return h(
+    "div.code",
+    { class: !first && "bare" },
+    h("div.lines", { variables: { columns: Math.min(5000, widest) } }, chunks),
   );
-  return h("div.code", { class: !first && "bare" }, h("div.lines", { variables: { columns } }, chunks));
+}
+
+/** A long file has all its text at once, so that the browser can search it, and its colours as they come into view. */
+export function colourAround(node) {
+  const chunk = node.closest(".chunk");
+  uncoloured.get(chunk)?.();
+  uncoloured.delete(chunk);
 }
 
 export function markLines(block, first, last) {
@@ -74,10 +96,10 @@ function lineText(tokens) {
 }
 
 function token([kind, text]) {
-  const parts = text.split(INVISIBLE).map((part, index) => {
-    return index % 2
-      ? h("span.invisible", `U+${part.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`)
-      : part;
-  });
-  return kind ? h("span", { class: `t-${kind}` }, parts) : parts;
+  return kind ? h("span", { class: `t-${kind}` }, spelt(text)) : spelt(text);
+}
+
+function spelt(text) {
+  const code = (character) => character.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+  return text.split(INVISIBLE).map((part, index) => (index % 2 ? h("span.invisible", `U+${code(part)}`) : part));
 }

@@ -88,7 +88,12 @@ export function commitList(page, query, total, { newest, onRange, onScroll }) {
   function tick(place) {
     if (anchor === place) return onRange(null);
     const ends = [Math.min(anchor ?? place, place), Math.max(anchor ?? place, place)];
-    onRange({ from: commitAt(ends[1]).parents[0], to: commitAt(ends[0]).commit, rows: ends, commits: loadedBetween(...ends) });
+    onRange({
+      from: commitAt(ends[1]).parents[0],
+      to: commitAt(ends[0]).commit,
+      rows: ends,
+      commits: loadedBetween(...ends),
+    });
     if (ends[0] === ends[1]) anchor = place;
   }
 

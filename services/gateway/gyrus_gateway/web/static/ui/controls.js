@@ -91,6 +91,12 @@ export function checkFilter(page, name, label) {
   return checkbox(name, label, { checked: Boolean(page.query[name]), onchange });
 }
 
+/** For a filter that a link sets, and that has no control of its own. */
+export function filterChip(page, name, label) {
+  const attributes = { href: here({ [name]: null, offset: null }), "aria-label": `Remove the ${label}'s filter` };
+  return page.query[name] && h("a.badge.accent", attributes, `${page.query[name]} ×`);
+}
+
 export function paging(page, limit) {
   return { limit, offset: Math.max(0, Number.parseInt(page.query.offset, 10) || 0) };
 }

@@ -3,7 +3,7 @@
 import { fill, h } from "../lib/dom.js";
 import { refresh } from "../lib/router.js";
 import { checkbox, iconButton } from "./controls.js";
-import { notice, sentence, toast } from "./states.js";
+import { notice, region, sentence, toast } from "./states.js";
 
 const OVERRIDES = { force: "Do it anyway", reinstate: "This is the same person" };
 
@@ -24,6 +24,15 @@ export function dialog(title, content, look = "") {
   node.showModal();
   node.querySelector(".dialog-body :is(input, textarea, select)")?.focus();
   return node;
+}
+
+/** Its content is a `region`, which stops loading when the dialog closes. */
+export function loadingDialog(title, look, load) {
+  const closing = new AbortController();
+  const content = region(closing, load);
+  const node = dialog(title, content, look);
+  node.addEventListener("close", () => closing.abort());
+  return { node, content };
 }
 
 /**

@@ -65,6 +65,10 @@ export function evidenceView(reply, page) {
 function excerptCard(excerpt, place) {
   const { repo, at, file, symbol, def_key, line, end_line, code, how, score, prefix, omitted, matched_lines } = excerpt;
   const gaps = omitted.map(([first, last]) => `${first}–${last}`).join(" and ");
+  // The lines that match may be those of a neighbour.
+  const { also } = excerpt;
+  const owner = symbol.slice(0, symbol.lastIndexOf(".") + 1);
+  const others = also.map((name) => (name.startsWith(owner) ? name.slice(owner.length) : name));
   const card = h("article.card.excerpt");
   const size = end_line - line + 1;
   function show(lines) {
@@ -75,11 +79,15 @@ function excerptCard(excerpt, place) {
       card,
       h(
         "header",
-        h("span.place", String(place)),
-        prefix && badge(prefix, "accent"),
-        symbol && h("a.symbol", { href: toSymbol(repo, def_key, at) }, symbol),
+        h(
+          "span.rank",
+          h("span.place", String(place)),
+          prefix && badge(prefix, "accent"),
+          symbol && h("a.symbol", { href: toSymbol(repo, def_key, at) }, symbol),
+        ),
         sourceLink({ ...excerpt, ...lines }, label, { class: "plain grow" }),
         h("span.how", h("span", gaps ? `${how}; without lines ${gaps}` : how), meter(score, "Relevance")),
+        also.length > 0 && h("small.also.clip", { title: also.join(", ") }, `With ${others.join(", ")}`),
       ),
       withNames(codeBlock(code, { file, first: line, matched: matched_lines, ...window }), excerpt),
       window.limit < size && button(`Show all ${size} lines`, showAll, "more"),

@@ -19,7 +19,7 @@ export function findingSections(page, report) {
     rule === "tests-to-run" ? "tests" : "others",
   );
   const groups = [...Map.groupBy(others, ({ change_id }) => change_id).values()];
-  const test = (finding) => h("div.item", place(report, finding), h("p.hint", sentence(finding.message)));
+  const test = (finding) => h("div.item.row.wide", place(report, finding), h("p.hint", sentence(finding.message)));
   return [
     others.length > 0 &&
       section(
@@ -38,7 +38,11 @@ export function findingList(report, findings) {
       { class: TONES[finding.level] },
       h("div.row", badge(finding.level, TONES[finding.level]), h("span.hint", finding.rule)),
       h("p", sentence(finding.message)),
-      h("div.row", place(report, finding), finding.note_id && h("a.small", { href: toNote(finding.note_id) }, "The note")),
+      h(
+        "div.row",
+        place(report, finding),
+        finding.note_id && h("a.small", { href: toNote(finding.note_id) }, "The note"),
+      ),
     );
   return findings.length > 0 && h("ul.signals", { "aria-label": "Findings" }, findings.map(item));
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../lib/dom.js";
 import { number, words } from "../lib/format.js";
-import { toRepo } from "../lib/links.js";
+import { toFolder, toRepo } from "../lib/links.js";
 import { badge, meter, table, when } from "./parts.js";
 
 export const STAGES = {
@@ -46,8 +46,9 @@ export function repoTable(repos) {
     indexState(repo),
     number(repo.commits),
     freshness(repo),
+    repo.commit && h("a.button.small", { href: toFolder(repo.name), "aria-label": `Code of ${repo.name}` }, "Code"),
   ];
-  return table(["Name", "Index", ">Commits", ">Last checked"], repos.map(row));
+  return table(["Name", "Index", ">Commits", ">Last checked", ">"], repos.map(row));
 }
 
 export function listingState({ state }) {

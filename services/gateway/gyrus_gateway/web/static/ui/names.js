@@ -5,10 +5,10 @@ import { short } from "../lib/format.js";
 import { toSource, toSymbol } from "../lib/links.js";
 import { url } from "../lib/router.js";
 import { workspace } from "../lib/workspace.js";
-import { codeBlock } from "./code.js";
-import { dialog } from "./dialogs.js";
+import { codeBlock, colourAround } from "./code.js";
+import { loadingDialog } from "./dialogs.js";
 import { badge, path } from "./parts.js";
-import { region, warnings } from "./states.js";
+import { warnings } from "./states.js";
 
 const NAME = /((?<![\p{L}\p{N}_$])[\p{L}_$][\p{L}\p{M}\p{N}_$]*)/u;
 const NO_NAMES = ".t-comment, .t-string, .t-keyword, .invisible";
@@ -49,6 +49,7 @@ export function withNames(block, { repo, at, file }, chooseLine) {
 }
 
 function namesIn(line) {
+  colourAround(line);
   const text = line.querySelector(".text");
   if (!text.dataset.named) {
     text.dataset.named = true;
@@ -81,10 +82,7 @@ function step(block, cursor, key) {
 }
 
 async function showDefinitions(where) {
-  const closing = new AbortController();
-  const content = region(closing, (api) => definitions(api, where));
-  const node = dialog(where.name, content, "peek");
-  node.addEventListener("close", () => closing.abort());
+  const { content } = loadingDialog(where.name, "peek", (api) => definitions(api, where));
   await content.loaded;
   content.querySelector("a")?.focus();
 }

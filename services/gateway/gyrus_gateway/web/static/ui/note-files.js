@@ -26,7 +26,8 @@ export async function exportNotes() {
 
 export function importNotes() {
   const box = input("files", { type: "file", accept: ".json", multiple: true, required: true });
-  const hint = 'An export, or a list of new notes such as `[{"text": "…"}]`. Notes that are here already stay as they are.';
+  const hint =
+    'An export, or a list of new notes such as `[{"text": "…"}]`. Notes that are here already stay as they are.';
   formDialog("Import notes", field("JSON files", box, hint), {
     action: "Import",
     submit: async () => send((await Promise.all([...box.files].map(readNotes))).flat()),

@@ -2,7 +2,7 @@
 
 import { api, route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, day, percent, words } from "../lib/format.js";
+import { count, day, percent, subject, words } from "../lib/format.js";
 import { toCommit, toNote, toSymbol } from "../lib/links.js";
 import { refresh, url } from "../lib/router.js";
 import { may, workspace } from "../lib/workspace.js";
@@ -63,6 +63,11 @@ export async function loadScopes(page) {
   return (await page.api.get("/api/memories/scopes", { limit: 500 })).scopes;
 }
 
+/** The default scope's name is empty, and url() would leave it out, which means every scope. */
+export function getInScope(page, path, query) {
+  return page.api.get(`${url(path, query)}&scope=${encodeURIComponent(page.query.scope ?? "")}`);
+}
+
 function noteAction(note, label, verb, done) {
   const act = async () => {
     await api.post(route`/api/memories/${note.id}/${verb}`);
@@ -107,7 +112,11 @@ export function noteCard(note, { page, brief = false, whole = false } = {}) {
         pinned && badge([icon("pin"), "pinned"], "accent"),
         stale && badge("stale", "warn"),
         note.disputed_by.length > 0 &&
-          h("a.badge.warn", { href: toNote(id), title: "Compare them" }, `disputed by ${count(note.disputed_by.length, "note")}`),
+          h(
+            "a.badge.warn",
+            { href: toNote(id), title: "Compare them" },
+            `disputed by ${count(note.disputed_by.length, "note")}`,
+          ),
         archived_as && badge(archived_as),
         visibility === "private" && badge("private"),
         h("span", author),
@@ -144,7 +153,9 @@ function controls(note) {
   if (note.tier === "archive") return noteAction(note, "Thaw", "thaw", "It is back from the archive.");
   return h(
     "span",
-    note.stale && !note.repo_removed && noteAction(note, "Still true", "confirm", "Confirmed for the code as it is now."),
+    note.stale &&
+      !note.repo_removed &&
+      noteAction(note, "Still true", "confirm", "Confirmed for the code as it is now."),
     button(note.pinned ? "Unpin" : "Pin", pin, "quiet small"),
     button("Correct", () => correctNote(note), "quiet small"),
     mayRemove(note) && noteAction(note, "Forget", "forget", "It is in the archive, from where it can be thawed."),
@@ -157,7 +168,7 @@ function outdatedBy(page, repo, { state, symbol, file, def_key, changed_by: by }
     const since = versions.slice(0, versions.findIndex(({ commit }) => commit === by.commit) + 1);
     const edits = since.filter((version) => version.diff).toReversed();
     const edit = (version) => [
-      edits.length > 1 && h("a.hint", { href: toCommit(repo, version.commit) }, version.message.split("\n")[0]),
+      edits.length > 1 && h("a.hint", { href: toCommit(repo, version.commit) }, subject(version.message)),
       h("div.card.bounded", diffBlock(version.diff, file)),
     ];
     return edits.length
@@ -169,7 +180,7 @@ function outdatedBy(page, repo, { state, symbol, file, def_key, changed_by: by }
     h("p.hint", h("span.mono", symbol || file), state === "gone" ? " was deleted" : " has changed", by && " in"),
     by && h("a.title", { href: toCommit(repo, by.commit) }, by.subject),
     by && h("p.hint", `${by.author}, ${day(by.date)}`),
-    by && page && disclosure("The change", () => region(page, diff), { look: "inline", open }),
+    by && page && disclosure("What has changed", () => region(page, diff), { look: "inline", open }),
   );
 }
 

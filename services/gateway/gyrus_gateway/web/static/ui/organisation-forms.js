@@ -26,7 +26,8 @@ function secretFields(hint, mayBeApp) {
 }
 
 async function secretOf({ token, app_id = "", app_key }) {
-  if (Boolean(app_id.trim()) !== Boolean(app_key?.size)) throw new Error("An app needs both its id and its private key.");
+  if (Boolean(app_id.trim()) !== Boolean(app_key?.size))
+    throw new Error("An app needs both its id and its private key.");
   const app = app_key?.size ? { id: app_id.trim(), private_key: await app_key.text() } : undefined;
   return { token: token.trim() || undefined, app };
 }
@@ -70,7 +71,9 @@ export function addOrganisation() {
     selectionFields({ embed: true }),
   ];
   async function submit(values) {
-    const place = Object.fromEntries(["url", "name", "forge", "api_url"].map((name) => [name, values[name].trim() || null]));
+    const place = Object.fromEntries(
+      ["url", "name", "forge", "api_url"].map((name) => [name, values[name].trim() || null]),
+    );
     return api.post("/api/organisations", { ...place, ...selectionOf(values), ...(await secretOf(values)) });
   }
   async function undo({ name }) {
@@ -86,13 +89,21 @@ export function editOrganisation(shown) {
   const fields = [
     field("Name", input("name", { value: shown.name, required: true })),
     selectionFields(shown),
-    secretFields(shown.has_token ? "Leave it empty to keep the present one." : "It has none.", shown.forge === "github"),
+    secretFields(
+      shown.has_token ? "Leave it empty to keep the present one." : "It has none.",
+      shown.forge === "github",
+    ),
     shown.has_token && checkbox("forget_token", shown.app_id ? "Forget the app's key" : "Forget the token"),
   ];
   async function submit(values) {
     const entered = { name: values.name.trim(), ...selectionOf(values, shown) };
     const { name: rename, ...edits } = editsOver(await api.get(address), shown, entered);
-    return api.patch(address, { rename, ...edits, ...(await secretOf(values)), forget_token: Boolean(values.forget_token) });
+    return api.patch(address, {
+      rename,
+      ...edits,
+      ...(await secretOf(values)),
+      forget_token: Boolean(values.forget_token),
+    });
   }
   formDialog(`Edit ${shown.name}`, fields, { action: "Save", submit, done: ({ name }) => go(toOrganisation(name)) });
 }

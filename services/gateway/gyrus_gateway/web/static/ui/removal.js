@@ -84,7 +84,9 @@ function requireSame(shown, present) {
 export async function keptNotes(page) {
   const { removed_repos, total } = await page.api.get("/api/removed-repos", { limit: 1000 });
   const rows = removed_repos.map(keptRow);
-  return total > 0 && section("Notes of removed repositories", total, table(["Name", "Attached to", ">Notes", ">"], rows));
+  return (
+    total > 0 && section("Notes of removed repositories", total, table(["Name", "Attached to", ">Notes", ">"], rows))
+  );
 }
 
 function keptRow({ id, name, source, notes, local_only, attached_to, shared }) {

@@ -20,7 +20,10 @@ export function embedField(checked) {
 }
 
 export function localOnlyField(checked) {
-  return (checked || workspace.providers.length > 0) && checkbox("local_only", "Send none of it to any provider", { checked });
+  return (
+    (checked || workspace.providers.length > 0) &&
+    checkbox("local_only", "Send none of it to any provider", { checked })
+  );
 }
 
 export function tokenField(hint, attributes) {
@@ -86,7 +89,9 @@ export function addRepo() {
 }
 
 function requestOf(form) {
-  const { source, name, embed, local_only, include, exclude, since, max_commits } = Object.fromEntries(new FormData(form));
+  const { source, name, embed, local_only, include, exclude, since, max_commits } = Object.fromEntries(
+    new FormData(form),
+  );
   return {
     source: source.trim(),
     name: name.trim() || null,

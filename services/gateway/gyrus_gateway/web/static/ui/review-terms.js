@@ -21,10 +21,15 @@ export function termFields({ models, thorough, cap = DEFAULT_CAP } = {}) {
     : "A read key's report has signals and findings, and calls no model.";
   if (!offered().length) return h("p.hint", free);
   return [
-    offered().map((role) => checkbox(role, `${MODELS[role]} ${provider(role).model}`, { checked: among(models).includes(role) })),
+    offered().map((role) =>
+      checkbox(role, `${MODELS[role]} ${provider(role).model}`, { checked: among(models).includes(role) }),
+    ),
     offered().length === 2 &&
       checkbox("thorough", "Send every change to the writer, not only the doubtful ones", { checked: thorough }),
-    field("Spend at most, in US dollars", input("cap", { type: "number", min: 0, step: "any", value: cap, required: true })),
+    field(
+      "Spend at most, in US dollars",
+      input("cap", { type: "number", min: 0, step: "any", value: cap, required: true }),
+    ),
   ];
 }
 

@@ -15,6 +15,7 @@ const SECTIONS = [
   ["Keys", "/settings/keys", admins],
   ["Sign-in", "/settings/sign-in", managers],
   ["Git access", "/settings/git", managers],
+  ["Forges", "/settings/forges", managers],
   ["Audit log", "/settings/audit", admins],
 ];
 
@@ -26,11 +27,15 @@ export function settingsHeader(page, actions) {
     shown.map(([label, path]) => [label, path, path === location.pathname]),
   );
   // On a narrow screen the strip scrolls.
-  page.onShown = () => strip.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  page.onShown = () =>
+    strip.querySelector("[aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "center" });
   return [header("Settings", { actions }), strip];
 }
 
 export function adminsOnly(page) {
   const cause = may("admin") ? "Your key is limited to some repositories." : "Your key does not have the admin role.";
-  return [settingsHeader(page), empty("settings", "This page is for admins", `${cause} Ask an admin for what you need.`)];
+  return [
+    settingsHeader(page),
+    empty("settings", "This page is for admins", `${cause} Ask an admin for what you need.`),
+  ];
 }

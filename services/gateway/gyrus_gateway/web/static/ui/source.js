@@ -5,9 +5,9 @@ import { short } from "../lib/format.js";
 import { toSource, toSymbol } from "../lib/links.js";
 import { closeOnBack, isPlainClick, url } from "../lib/router.js";
 import { codeBlock, markLines } from "./code.js";
-import { dialog } from "./dialogs.js";
+import { loadingDialog } from "./dialogs.js";
 import { withNames } from "./names.js";
-import { region, warnings } from "./states.js";
+import { warnings } from "./states.js";
 
 /** A very long file comes in pages; this gives the one that holds `line`. */
 export async function loadFile(api, { repo, at, file, line }) {
@@ -39,12 +39,10 @@ function historyOf({ repo, at, until = at, file, line, symbol, def_key }) {
 
 async function openDrawer(where, href) {
   const { repo, at, file, line, end_line, matched_lines: matched } = where;
-  const closing = new AbortController();
-  const content = region(closing, async (api) => {
+  const { node, content } = loadingDialog(file, "drawer", async (api) => {
     const body = await loadFile(api, where);
     return [warnings(body.warnings), withNames(codeBlock(body.code, { file, first: body.line, matched }), where)];
   });
-  const node = dialog(file, content, "drawer");
   node
     .querySelector("h2")
     .after(
@@ -53,7 +51,6 @@ async function openDrawer(where, href) {
       h("a.button.small", { href: `${href}&blame=true` }, "Blame"),
       h("a.button.small", { href }, "Open as a page"),
     );
-  node.addEventListener("close", () => closing.abort());
   closeOnBack(node);
   await content.loaded;
   content.querySelector(".code")?.focus({ preventScroll: true });

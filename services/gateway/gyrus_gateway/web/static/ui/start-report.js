@@ -14,14 +14,6 @@ import { notice, sentence, skeleton, warnings } from "./states.js";
 
 const TYPING_MILLISECONDS = 500;
 
-/** Without `from`, the range begins with the first commit. */
-export async function reviewRange(repo, from, to) {
-  if (from) return startReport({ repo, range: `${from}..${to}` });
-  const { total } = await api.get("/api/timeline", { repo, at: to, limit: 1 });
-  const { commits } = await api.get("/api/timeline", { repo, at: to, limit: 1, offset: total - 1 });
-  return startReport({ repo, range: `${commits[0].commit}..${to}`, inclusive: true });
-}
-
 /** With `commits`, exactly those are reviewed. Without `repo`, the dialog asks for one. */
 export function startReport({ repo, range = "", inclusive = false, commits }) {
   const estimate = h("div.stack.tight", { "aria-live": "polite" });
@@ -63,7 +55,10 @@ export function startReport({ repo, range = "", inclusive = false, commits }) {
   async function showEstimate() {
     const asked = JSON.stringify(terms());
     if (!terms().repo || !(commits || terms().range))
-      return fill(estimate, h("p.hint", `${repo ? "Type" : "Choose a repository and type"} a range to see its size and cost.`));
+      return fill(
+        estimate,
+        h("p.hint", `${repo ? "Type" : "Choose a repository and type"} a range to see its size and cost.`),
+      );
     fill(estimate, skeleton());
     const reply = await api.post("/api/report-estimate", terms()).catch((error) => error);
     if (asked !== JSON.stringify(terms())) return;

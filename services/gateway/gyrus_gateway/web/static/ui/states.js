@@ -24,7 +24,8 @@ export function empty(picture, title, advice, ...actions) {
 }
 
 export function noRepos() {
-  if (workspace.notice) return empty("repos", "No repositories yet", workspace.notice, accountsLink("a.button.primary"));
+  if (workspace.notice)
+    return empty("repos", "No repositories yet", workspace.notice, accountsLink("a.button.primary"));
   return mayEverywhere("write")
     ? empty("repos", "No repositories yet", "Add one here, or run `gyrus index` in a checkout.", addRepoLink())
     : empty("repos", "No repositories yet", "Your key sees none. Ask an admin to add one, or to grant you one.");

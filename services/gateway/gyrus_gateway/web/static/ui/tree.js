@@ -26,6 +26,14 @@ export function sidePanel(title, makeContent) {
   });
 }
 
+/** Unlike `scrollIntoView`, it leaves the page where it is. */
+export function centreCurrent(nav) {
+  requestAnimationFrame(() => {
+    const top = nav.querySelector("[aria-current=page]")?.getBoundingClientRect().top;
+    if (top) nav.scrollTop += top - nav.getBoundingClientRect().top - nav.clientHeight / 2;
+  });
+}
+
 export function fileTree(page, repo, at, current = "") {
   const list = (api, path, more) => api.get("/api/tree", { repo, at, path, limit: NAMES_AT_ONCE, ...more });
 
@@ -55,12 +63,7 @@ export function fileTree(page, repo, at, current = "") {
   return sidePanel("Files", () => {
     const tree = region(page, async (api) => entries((await list(api, current, { above: true })).folders, ""));
     const nav = h("nav.tree", { "aria-label": "Files" }, tree);
-    tree.loaded.then(() =>
-      requestAnimationFrame(() => {
-        const top = nav.querySelector("[aria-current]")?.getBoundingClientRect().top;
-        if (top) nav.scrollTop = top - nav.getBoundingClientRect().top - nav.clientHeight / 2;
-      }),
-    );
+    tree.loaded.then(() => centreCurrent(nav));
     return nav;
   });
 }

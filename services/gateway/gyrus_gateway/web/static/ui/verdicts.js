@@ -69,7 +69,7 @@ export function signalList(signals) {
   return signals.length > 0 && h("ul.signals", { "aria-label": "Signals" }, signals.map(item));
 }
 
-export function changeRow(page, report, change, { onRerun, ...opening }) {
+export function reviewedChange(page, report, change, { onRerun, ...opening }) {
   const summary = [
     riskGauge(change.risk),
     h(
