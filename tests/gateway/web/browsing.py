@@ -1,6 +1,9 @@
 """A person at a browser, and a small repository for them to look at."""
 
+import re
 from urllib.parse import parse_qs, urlsplit
+
+from gyrus_gateway.web.pages import STATIC
 
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -18,6 +21,10 @@ def publish(upload):
     return {name}(upload)
 """
 QUESTION = "How often is an upload retried?"
+
+
+def page_paths():
+    return re.findall(r'^  \["(/[^"]*)"', (STATIC / "main.js").read_text(), re.MULTILINE)
 
 
 def uploads(repo):

@@ -62,6 +62,7 @@ def codebase(tenant, folder):
         "net/__init__.py": "",
         "web/sessions.py": _SESSIONS,
         "shapes.py": _SHAPES,
+        "tables.py": "".join(f"def entry_{number}():\n    return {number}\n\n\n" for number in range(400)),
         "fields.py": "class Box:\n    def area(self): ...\n\n\ndef namesake_user():\n    Box().area()\n",
         "tests/test_shapes.py": "from shapes import report\n\n\ndef test_report():\n    report()\n",
     }

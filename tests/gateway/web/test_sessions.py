@@ -12,6 +12,7 @@ from sqlalchemy import text
 
 from gyrus_gateway.web import pages, sessions
 from tests.clients import engine_for
+from tests.gateway.web.browsing import page_paths
 from tests.harness import eventually
 
 
@@ -163,6 +164,7 @@ def test_pages_have_a_strict_policy_and_their_files_are_named_by_content(stack):
     files = re.findall(r'(?:src|href)="([^"]+)"', page.text)
     assert all(anyone.get(file).headers["cache-control"].endswith("immutable") for file in files)
     root = files[0].rpartition("/")[0]
+    assert set(files) == {f"{root}/{name}" for name in pages.bundle().files}
     for missing in ("/static/0123456789ab/main.js", f"{root}/%2E%2E/pages.py", "/api/nothing"):
         reply = anyone.get(missing)
         assert reply.status_code == 404
@@ -177,7 +179,7 @@ def test_a_mistyped_address_gets_a_page_in_a_browser_and_json_elsewhere(stack):
 
 
 def test_every_page_is_served_and_no_script_parses_markup(stack):
-    for path in re.findall(r'^  \["(/[^"]*)"', (pages.STATIC / "main.js").read_text(), re.MULTILINE):
+    for path in page_paths():
         assert client(stack.url).get(path).headers["content-type"].startswith("text/html"), path
     sinks = re.compile(r"innerHTML|outerHTML|insertAdjacentHTML|DOMParser|document\.write|\beval\(")
     assert [path.name for path in pages.STATIC.rglob("*.js") if sinks.search(path.read_text())] == []

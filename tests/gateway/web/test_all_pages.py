@@ -1,9 +1,11 @@
-"""Each flow in Chromium, on a stack with no model."""
+"""What all pages share: signing in, the keyboard, the theme and a narrow window."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.gateway.web.browsing import QUESTION, uploads
+from tests.gateway.web.browsing import QUESTION, page_paths, uploads
+from tests.ingest.forges.steps import add_organisation, settled
+from tests.standins.forge import Forge
 
 pytestmark = pytest.mark.full
 
@@ -15,7 +17,6 @@ def commits(tenant, repo):
     return made
 
 
-@pytest.mark.long
 def test_a_deep_link_survives_sign_in_and_a_session_can_end(visitor, tenant):
     page, member = visitor.page, tenant.member("second", "read")
     visitor.expect_refusal(401)
@@ -36,8 +37,7 @@ def test_a_deep_link_survives_sign_in_and_a_session_can_end(visitor, tenant):
     assert visitor.query["next"] == "/settings/usage"
 
 
-@pytest.mark.long
-def test_the_keyboard_the_theme_and_a_narrow_window(visitor, tenant, commits):
+def test_the_keyboard_and_the_theme(visitor, tenant, commits):
     page = visitor.sign_in(tenant, "/repos")
     page.keyboard.press("Tab")
     expect(visitor.button("Skip to the content")).to_be_focused()
@@ -52,9 +52,32 @@ def test_the_keyboard_the_theme_and_a_narrow_window(visitor, tenant, commits):
 
     light = page.evaluate("getComputedStyle(document.body).color")
     visitor.press("Switch theme")
-    page.set_viewport_size({"width": 390, "height": 800})
-    for path in (f"/ask?q={QUESTION}", "/timeline", "/changes", "/symbol?name=publish", "/settings/keys", "/repos"):
-        page.goto(path)
-        visitor.settle()
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+    page.reload()
+    visitor.settle()
     assert page.evaluate("getComputedStyle(document.body).color") != light
+
+
+def test_every_page_opens_and_none_is_wider_than_a_phone(visitor, tenant, commits, tmp_path):
+    with Forge(tmp_path / "forge") as forge:
+        add_organisation(tenant, forge)
+        settled(tenant)
+    note = tenant.post("/api/memories", text="`publish` needs Postgres.", repo="project")["id"]
+    report = tenant.post("/api/reports", range=commits[1], models=[])["report_id"]
+    filled_in = {
+        "/ask": f"/ask?q={QUESTION}",
+        "/search": "/search?q=upload",
+        "/source": "/source?file=net/upload.py&blame=true",
+        "/symbol": "/symbol?name=publish",
+        "/reports/:id": f"/reports/{report}",
+        "/memory/notes/:id": f"/memory/notes/{note}",
+        "/repos/:name": "/repos/project",
+        "/organisations/:name": "/organisations/acme",
+    }
+    page = visitor.sign_in(tenant)
+    page.set_viewport_size({"width": 390, "height": 800})
+    for path in page_paths():
+        if path != "/answers/:id":  # it needs a writer
+            page.goto(filled_in.get(path, path))
+            visitor.settle()
+            assert (page.locator("h1").count(), page.locator(".state[role=alert]").count()) == (1, 0), path
+            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path

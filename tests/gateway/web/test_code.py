@@ -158,6 +158,20 @@ def test_the_map_leads_through_the_tree_and_the_outline_to_lines_and_their_blame
     expect(page.get_by_role("heading", name="This file is empty")).to_be_visible()
 
 
+def test_a_long_file_opens_at_its_line_with_colours_names_and_its_place_in_the_outline(visitor, visit):
+    page = visit("/source", file="tables.py", lines="1198")
+    expect(page.locator(".marked")).to_be_in_viewport()
+    expect(page.locator(".marked .t-keyword")).to_have_text("return")
+    expect(page.locator(".line").first).to_have_text("def entry_0():")
+    expect(page.locator(".outline [aria-current=page]")).to_have_text("entry_299")
+    expect(page.locator(".outline [aria-current=page]")).to_be_in_viewport()
+    expect(page.get_by_role("navigation", name="Files").get_by_text("tables.py")).to_be_in_viewport()
+    page.locator(".linkable .code").focus()
+    for key in ("ArrowUp", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("dialog .symbol")).to_have_text("entry_299")
+
+
 def test_a_file_is_followed_through_its_rename(visitor, visit):
     page = visit("/source", file="new_name.py")
     choose_revision(visitor, "v1")
@@ -207,13 +221,3 @@ def test_the_oldest_indexed_commit_does_not_link_to_a_parent_that_is_not_there(v
     tenant.index(repo.clone(repo.path.with_name("shallow"), "--no-local", "--depth=1"))
     page = visitor.sign_in(tenant, "/commit")
     expect(page.locator(".page-head a.hash")).to_have_count(1)
-
-
-def test_no_page_is_wider_than_a_phone(visitor, visit):
-    page = visit("/code")
-    page.set_viewport_size({"width": 390, "height": 800})
-    paths = (f"/ask?q={QUESTION}", "/search?q=area", "/code", "/source?file=shapes.py&blame=true", "/symbol?name=sure")
-    for path in paths:
-        page.goto(path)
-        visitor.settle()
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
