@@ -59,6 +59,7 @@ def test_the_keyboard_and_the_theme(visitor, tenant, commits):
 
 def test_every_page_opens_and_none_is_wider_than_a_phone(visitor, tenant, commits, tmp_path):
     with Forge(tmp_path / "forge") as forge:
+        forge.add("acme/copy", fork=True)  # skipped, so the pages open on the only repository
         add_organisation(tenant, forge)
         settled(tenant)
     note = tenant.post("/api/memories", text="`publish` needs Postgres.", repo="project")["id"]
