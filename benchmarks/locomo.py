@@ -5,7 +5,8 @@ python -m benchmarks.locomo PATH/locomo10.zip [--conversations 26 30] [--ablate]
 LoCoMo is by Maharana et al. (github.com/snap-research/locomo) and is licensed CC BY-NC, so it is not in this
 repository. Each conversation is a scope, and each turn a note. The questions are asked in order, and reinforce as
 any recall does. `--ablate` then ranks in this process: with each weight at zero, with weights fitted while leaving
-out the conversation that they are scored on, and without the graph or the specialists.
+out the conversation that they are scored on, and without the graph or the specialists. It leaves the held-out
+conversations alone, so that nothing is chosen by them.
 """
 
 import argparse
@@ -33,10 +34,11 @@ from tests.clients import Tenant
 from tests.harness import Stack
 from tests.memory.searching import full_passes
 
-CONVERSATIONS = ("26", "30", "41", "42", "43")
+TUNED_ON, HELD_OUT = ("26", "30", "41", "42", "43"), ("44", "47", "48", "49", "50")
+CONVERSATIONS = (*TUNED_ON, *HELD_OUT)
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 BATCH = 100
-FITTED = ("fusion", "words", "meaning", "label", "period", "when", "substance", "question")
+FITTED = ("words", "meaning", "surroundings", "answer", "label", "period", "when", "substance", "question")
 
 
 @dataclass
@@ -91,6 +93,8 @@ def through_the_routes(tenant: Tenant, questions: list[Question]) -> dict[str, o
     return {
         "questions": len(questions),
         "recall_at_10": percent(shares),
+        "tuned_on": mean([q.scope in TUNED_ON for q in questions]),
+        "held_out": mean([q.scope in HELD_OUT for q in questions]),
         "by_category": {name: mean([q.category == number for q in questions]) for number, name in CATEGORIES.items()},
         "by_conversation": {scope: mean([q.scope == scope for q in questions]) for scope in scopes_of(questions)},
         "specialists": tenant.get("/api/specialists")["total"],
@@ -150,7 +154,6 @@ def ablate_matching(caller: Caller, questions: list[Question]) -> dict[str, obje
         "fitted_to_all": dict(zip(FITTED, fit(asked).round(1).tolist(), strict=True)),
         "without": {name: percent(matched(asked, shipped * (names != name))) for name in FITTED},
         "without_context": percent(matched(alone, shipped)),
-        "fusion_alone": percent(matched(alone, shipped * (names == "fusion"))),
     }
 
 
@@ -185,8 +188,9 @@ def main() -> None:
         questions = [question for scope, each in conversations.items() for question in load(tenant, scope, each)]
         print(json.dumps(through_the_routes(tenant, questions), indent=2), flush=True)
         caller = Caller(tenant_id=tenant.id, member_id=tenant.member_id)
-        for ablate in (ablate_matching, ablate_search) if args.ablate else ():
-            print(json.dumps(ablate(caller, questions), indent=2), flush=True)
+        tuning = [question for question in questions if question.scope in TUNED_ON]
+        for ablate in (ablate_matching, ablate_search) if args.ablate and tuning else ():
+            print(json.dumps(ablate(caller, tuning), indent=2), flush=True)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from gyrus_memory.terms import content_terms, spellings
 from gyrus_shared.embedders.model import unit
 
 SHARED, PRIVATE = Audience("", "tenant", None, None), Audience("", "private", None, 7)
+QUERY_VECTOR = np.array([1, 0], np.float32)
 
 
 def index_of(entries):
@@ -52,6 +53,7 @@ def test_an_index_that_followed_changes_ranks_as_one_made_of_only_the_visible_no
             continue
         vector = unit(noise.standard_normal(8, np.float32)) if rng.random() < 0.9 else None
         audience, text = rng.choice([SHARED, PRIVATE]), " ".join(rng.choices(words, k=rng.randint(1, 6)))
+        text += rng.choice(".?")
         kept[name] = Entry(name, audience, rng.choice("ab"), 900.0 * rng.randrange(25), arrival, text, (), vector)
         followed.add(kept[name])
     fresh = index_of(each for each in kept.values() if each.audience == SHARED)
@@ -70,6 +72,35 @@ def test_a_note_borrows_words_from_what_its_author_wrote_just_before(minute, aut
     ]
     found = merits(index_of(notes), "importer stalls")
     assert (found["finding"] > found["other"] + 1) == borrows
+
+
+def near(note, cosine):
+    """With a vector at that cosine to QUERY_VECTOR."""
+    return note._replace(vector=np.array([cosine, (1 - cosine**2) ** 0.5], np.float32))
+
+
+def test_a_note_among_others_on_its_topic_comes_before_an_equal_one_among_unrelated_notes():
+    cosines = {0: 0.4, 1: 0.5, 2: 0.4, 100: 0.0, 101: 0.5, 102: 0.0}
+    notes = [near(entry(str(minute), "A remark", minute), cosine) for minute, cosine in cosines.items()]
+    found = merits(index_of(notes), "importer", QUERY_VECTOR)
+    assert found["1"] > found["101"]
+
+
+def test_unrelated_neighbours_do_not_put_a_good_match_behind_a_fair_one_that_stands_alone():
+    batch = [near(entry(f"batch {minute}", "A remark", minute), 0.6 * (minute == 2)) for minute in range(5)]
+    alone = near(entry("alone", "A remark", 100), 0.4)
+    assert list(merits(index_of([*batch, alone]), "importer", QUERY_VECTOR)) == ["batch 2", "alone"]
+
+
+def test_the_note_after_a_question_is_taken_for_its_answer():
+    notes = [
+        entry("question", "The importer stalls?", 0),
+        entry("answer", "The importer locks", 1),
+        entry("statement", "The importer stalls", 100),
+        entry("sequel", "The importer locks", 101),
+    ]
+    found = merits(index_of(notes), "importer stalls")
+    assert found["answer"] > found["sequel"]
 
 
 def test_postings_that_grew_and_were_merged_hold_what_was_added(monkeypatch):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,14 @@ from gyrus_memory.recall.query import Query
 from gyrus_memory.recall.weights import Weights
 from gyrus_shared.search.bm25 import Scores, damping_of, gains, rarity
 
-RANK_OFFSET, RANK_DEPTH = 60, 300  # reciprocal rank fusion's usual constant, and how far down each list counts
 UNSEEN_NOTES = 10  # added to the count, since among three notes no word would be rare
 FAIR_MATCH = 0.25  # of the highest BM25 possible. Where even the best note is below it, words count for less
-FULL_LENGTH = 20  # terms; a note gains nothing by being longer
+FULL_LENGTH = 40  # terms; a note gains nothing by being longer
 
 # What a note borrows from those one and two places before it, and after it. An answer leans on its question.
 FROM_BEFORE, FROM_AFTER = (0.8, 0.6), (0.6, 0.4)
+# Their weights in the mean of a note's surroundings, in which its own is 1.
+AROUND_BEFORE, AROUND_AFTER = (0.6, 0.3), (0.4, 0.2)
 
 # A note is offered if it is near in meaning, holds enough of the query's words, or has some of each.
 NEAR, FAINTLY_NEAR = 0.3, 0.15
@@ -53,9 +55,16 @@ class Matches:
         return [reason for reason, holds in found.items() if holds]
 
 
+class _WordScores(NamedTuple):
+    bm25: Scores  # in which a note may borrow a term from its neighbours
+    bm25_alone: Scores
+    coverage: Scores
+    context_coverage: Scores  # with its neighbours
+
+
 def match(index: Index, visible: Mask, query: Query, context: float) -> Matches:
     """Every statistic is taken over the visible rows, so a hidden note changes no score."""
-    words, coverage, context_coverage = _by_words(index, visible, query.terms, context)
+    words, own_words, coverage, context_coverage = _by_words(index, visible, query.terms, context)
     if query.vector is None:
         similarity = meaning = np.zeros_like(words)
         offered = coverage >= ENOUGH_WORDS_ALONE
@@ -66,9 +75,10 @@ def match(index: Index, visible: Mask, query: Query, context: float) -> Matches:
         offered = (similarity >= NEAR) | (coverage >= ENOUGH_WORDS) | ((coverage > 0) & has_some)
 
     signals = {
-        "fusion": (_reciprocal_ranks(words) + _reciprocal_ranks(meaning)) / 2,
         "words": words,
         "meaning": meaning,
+        "surroundings": _averaged(index, similarity, context),
+        "answer": context * (index["asks"] * own_words)[index["before"]],
         "label": _labelled(index, visible, query.terms),
         "substance": np.log1p(np.minimum(index["length"], FULL_LENGTH)) / math.log1p(FULL_LENGTH),
         "question": index["asks"].astype(np.float32),
@@ -91,9 +101,8 @@ def best_rows(scores: Scores, among: Mask, limit: int) -> Rows:
     return rows[np.argsort(scores[rows], kind="stable")[::-1][:limit]]
 
 
-def _by_words(index: Index, visible: Mask, terms: tuple[int, ...], context: float) -> tuple[Scores, Scores, Scores]:
-    """BM25 in which a note may borrow a term from its neighbours; its coverage alone; and its coverage with them."""
-    bm25, coverage, context_coverage = np.zeros((3, len(visible)), np.float32)
+def _by_words(index: Index, visible: Mask, terms: tuple[int, ...], context: float) -> _WordScores:
+    bm25, alone, coverage, context_coverage = np.zeros((4, len(visible)), np.float32)
     notes, total = int(np.count_nonzero(visible)) + UNSEEN_NOTES, 1e-9
     damping = np.zeros_like(bm25)
     damping[visible] = damping_of(index["length"][visible])
@@ -113,9 +122,11 @@ def _by_words(index: Index, visible: Mask, terms: tuple[int, ...], context: floa
                 held[borrowers] = np.maximum(held[borrowers], context * share * own)
         held[NO_ROW] = 0
         bm25 += held
+        alone[rows] += own
         coverage[rows] += weight
         context_coverage += weight * (held > 0)
-    return bm25 / max(float(bm25.max()), FAIR_MATCH * total), coverage / total, context_coverage / total
+    best = max(float(bm25.max()), FAIR_MATCH * total)
+    return _WordScores(bm25 / best, alone / best, coverage / total, context_coverage / total)
 
 
 def _in_context(index: Index, scores: Scores, context: float) -> Scores:
@@ -129,14 +140,16 @@ def _in_context(index: Index, scores: Scores, context: float) -> Scores:
     return best
 
 
-def _reciprocal_ranks(scores: Scores) -> Scores:
-    """1 for the first. Equal scores share a rank."""
-    floor = np.partition(scores, -RANK_DEPTH)[-RANK_DEPTH] if len(scores) > RANK_DEPTH else 0
-    rows = np.flatnonzero((scores >= floor) & (scores > 0))
-    ranks = np.sort(-scores[rows]).searchsorted(-scores[rows])
-    reciprocal = np.zeros_like(scores)
-    reciprocal[rows] = RANK_OFFSET / (RANK_OFFSET + ranks)
-    return reciprocal
+def _averaged(index: Index, scores: Scores, context: float) -> Scores:
+    """The nearest note stands in for a missing one, so a note that was written alone keeps its score."""
+    total, weight, rows = scores.copy(), 1.0, np.arange(len(scores))
+    for links, shares in ((index["before"], AROUND_BEFORE), (index["after"], AROUND_AFTER)):
+        toward, lent = np.where(links == NO_ROW, rows, links), scores
+        for share in shares:
+            lent = lent[toward]
+            total += context * share * lent
+            weight += context * share
+    return total / weight
 
 
 def _labelled(index: Index, visible: Mask, terms: tuple[int, ...]) -> Scores:

@@ -33,7 +33,7 @@ from gyrus_shared.messages.recall import RecallQuery
 
 SPARE = 40  # candidates beyond the limit, which their strength may yet lift into it
 RELEVANT_WITHIN = 2.0  # of the best merit; a distant second is not reinforced
-EVEN_MERIT, MERIT_SCALE = 6.0, 3.0  # a score is a merit squeezed into 0 to 1
+EVEN_MERIT, MERIT_SCALE = 7.0, 4.0  # a score is a merit squeezed into 0 to 1
 
 
 _STATES = """
