@@ -72,8 +72,10 @@ def invalidate_standings(db: Connection, repo_id: int) -> None:
 
 
 def anchors_of(db: Connection, note_ids: Collection[str]) -> Sequence[Row[Any]]:
+    if not note_ids:
+        return []
     query = anchors.select().where(among(anchors.c.note_id, note_ids))
-    return db.execute(query.order_by(anchors.c.path, anchors.c.symbol, anchors.c.def_key)).all() if note_ids else []
+    return db.execute(query.order_by(anchors.c.path, anchors.c.symbol, anchors.c.def_key)).all()
 
 
 def as_placed(row: Row[Any]) -> Placed:

@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 NO_ROW = 0  # holds no note and scores nothing, so that a missing neighbour needs no special case
 CONTEXT_SECONDS = 30 * 60  # notes further apart than this were not written together
 
-_NOTE_BYTES = 400  # what Python spends on the dictionaries and lists
+_NOTE_BYTES = 440  # what Python spends on the dictionaries and lists
 _COLUMNS = {
     "live": np.bool_,
     "audience": np.intp,
@@ -64,6 +64,7 @@ class Index:
         self.vectors: Vectors = np.zeros((1, 0), np.float32)
         self._columns: dict[str, np.ndarray] = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
         self._held: dict[str, _Held] = {}
+        self._rows: dict[str, int] = {}  # apart from `_held`, since a recall looks up over a thousand
         self._audiences: dict[Audience, int] = {}
         # An author's notes for one audience, in order. Context stays within one, so it never comes from a hidden note.
         self._threads: defaultdict[tuple[int, str], list[_Place]] = defaultdict(list)
@@ -82,11 +83,10 @@ class Index:
         return len(self.ids) * per_row + self._terms.nbytes + self._label_terms.nbytes
 
     def row_of(self, note_id: str) -> int:
-        return held.place.row if (held := self._held.get(note_id)) else NO_ROW
+        return self._rows.get(note_id, NO_ROW)
 
     def rows_of(self, note_ids: Iterable[str]) -> Rows:
-        held = filter(None, map(self._held.get, note_ids))
-        return np.array([each.place.row for each in held], np.intp)
+        return np.fromiter(filter(None, map(self._rows.get, note_ids)), np.intp)
 
     def is_current(self, note_id: str, labels: tuple[str, ...], has_vector: bool) -> bool:
         """Nothing else of an entry can change."""
@@ -135,6 +135,7 @@ class Index:
         row = len(self.ids)
         self._make_room(row, entry.vector)
         self.ids.append(entry.id)
+        self._rows[entry.id] = row
         if entry.vector is not None:
             self.vectors[row] = entry.vector
 
@@ -154,6 +155,7 @@ class Index:
     def remove(self, note_id: str) -> None:
         """Its row stays, dead, until the index is next loaded."""
         if held := self._held.pop(note_id, None):
+            del self._rows[note_id]
             self._columns["live"][held.place.row], self.vectors[held.place.row] = False, 0
             position = bisect.bisect_left(held.thread, held.place)
             del held.thread[position]

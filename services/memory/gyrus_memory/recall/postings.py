@@ -25,13 +25,13 @@ class GrowingPostings:
 
     def find(self, *terms: int) -> Matches:
         if len(self._recent) > MAX_RECENT:
-            self._assign_cluster()
+            self._merge_recent()
         if self._of_recent is None:
             self._of_recent = _postings_of(self._recent)
         recent = self._of_recent.find(terms)
         return Matches.joined([self._settled.find(terms), recent._replace(texts=recent.texts + self._settled_texts)])
 
-    def _assign_cluster(self) -> None:
+    def _merge_recent(self) -> None:
         kept = [np.ones(count, np.bool_) for count in (self._settled_texts, len(self._recent))]
         self._settled = Postings.merged([self._settled, _postings_of(self._recent)], kept)
         self._settled_texts += len(self._recent)
