@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -10,6 +11,7 @@ MAX_COMMENT_CHARS = {"v3": 65_536, "v4": 1_000_000}
 MAX_DESCRIPTION_CHARS = {"v3": 140, "v4": 255}
 STATES = {"v3": {"pending", "success", "failure", "error"}, "v4": {"pending", "running", "success", "failed"}}
 COMMENTS_A_PAGE = 2
+GITHUB_WRITES = ((80, 60), (500, 3600))  # how many, in how many seconds
 
 _ROUTE = re.compile(r"/api/(?:(v3)/repos/([^/]+/[^/]+)|(v4)/projects/([^/]+))/(.+)")
 
@@ -29,6 +31,7 @@ class PullRequests:
 
     def __init__(self, forge):
         self.forge, self.pull, self.statuses, self.faults, self.writes = forge, None, [], [], 0
+        self.write_limits, self.written_at, self.refusals = GITHUB_WRITES, [], 0
 
     def answer(self, method, route, query, read_body):
         if not (found := _ROUTE.fullmatch(route)):
@@ -39,11 +42,19 @@ class PullRequests:
         body, fault = json.loads(read_body()), self.faults.pop(0) if self.faults else None
         if isinstance(fault, tuple):
             return fault
+        if version == "v3" and self._is_writing_too_fast():
+            self.refusals += 1
+            return _json(403, {"message": "You have exceeded a secondary rate limit."})
         self.writes += 1
+        self.written_at.append(time.time())
         reply = (
             self._status(version, rest, body) if rest.startswith("statuses/") else self._comment(version, rest, body)
         )
         return (502,) if fault == "lost" else reply
+
+    def _is_writing_too_fast(self):
+        ages = [time.time() - moment for moment in self.written_at]
+        return any(sum(age < seconds for age in ages) >= most for most, seconds in self.write_limits)
 
     def _read(self, version, repo, rest, page):
         pull, source = self.pull, FORK_ID if self.pull.is_from_fork else repo.id

@@ -63,6 +63,27 @@ def test_a_lost_reply_and_a_rate_limit_post_nothing_twice(team):
     assert sum("call-mismatch" in comment for comment in team.comments) == 1
 
 
+def test_githubs_limit_on_writing_delays_the_comment_and_is_no_failure(team):
+    team.posted.write_limits = [(2, 3600)]
+    team.push(DEFECT)
+    paused = "SELECT 1 FROM jobs WHERE key = '1' AND due_at > now() + interval '30 seconds'"
+    eventually(lambda: team.posted.refusals and rows(team.tenant, paused))
+    team.posted.write_limits = []
+    end_pauses(team.tenant)
+    rows(team.tenant, "UPDATE jobs SET due_at = now() WHERE kind = 'pull_request' RETURNING id")
+
+    assert team.checked()["error"] is None
+    assert (team.states, len(team.comments), team.posted.refusals) == (["pending", "failure"], 1, 1)
+
+
+def test_many_findings_under_long_paths_fit_in_one_comment(team):
+    folder = "/".join(["\u200b" * 80] * 8)  # each is shown as an escape of six characters
+    team.push(DEFECT | {f"{folder}/shop{number}.py": SHOP for number in range(40)})
+    assert team.checked()["error"] is None
+    (comment,) = team.comments
+    assert "call-mismatch" in comment
+
+
 def test_a_token_that_may_not_post_is_shown_to_the_admin(team):
     team.posted.faults = [(403, {}, b'{"message": "Resource not accessible by integration"}')]
     team.push(DEFECT)

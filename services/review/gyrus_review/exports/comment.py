@@ -5,13 +5,15 @@ Whoever can see the pull request reads it, so it holds nothing that a model wrot
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import accumulate
 
 from gyrus_review.exports.markdown import FINDINGS, ITEMS, code_span, finding_line, is_faulted, place, signal_line
 from gyrus_review.exports.posting import to_post
 from gyrus_shared.messages.impact import Impact
 from gyrus_shared.messages.review import Status, WholeReport
 
-SIGNALS = 12  # with FINDINGS and ITEMS, few enough for any forge's limit on a comment
+SIGNALS = 12
+SECTION_CHARS = 12_000  # so that all five fit in the 65,536 of a comment on GitHub
 ROUTINE = "tests-to-run"  # nearly every change has some, so they are no reason to comment
 
 
@@ -49,4 +51,5 @@ def _impact(impact: Impact) -> Iterator[str]:
 
 
 def _limited(lines: list[str], most: int) -> list[str]:
-    return lines if len(lines) <= most else [*lines[:most], f"- And {len(lines) - most:,} more."]
+    shown = sum(total <= SECTION_CHARS for total in accumulate(map(len, lines[:most])))
+    return lines if len(lines) == shown else [*lines[:shown], f"- And {len(lines) - shown:,} more."]
