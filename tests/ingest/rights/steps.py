@@ -41,3 +41,11 @@ def let_pass(tenant, span):
     for table in ("forge_rights", "forge_grants"):
         update = f"UPDATE {table} SET valid_until = valid_until - CAST(:span AS interval) WHERE tenant_id = :id"
         as_owner(tenant.stack, update, id=tenant.id, span=span)
+
+
+def let_jobs_wait(tenant, span):
+    """As if that much time had gone by for the readings that are to come, and with no cue."""
+    refill(tenant)
+    for table, ours in (("collaborator_lists", "true"), ("jobs", "lane = 'rights'")):
+        update = f"UPDATE {table} SET due_at = due_at - CAST(:span AS interval) WHERE tenant_id = :id AND {ours}"
+        as_owner(tenant.stack, update, id=tenant.id, span=span)

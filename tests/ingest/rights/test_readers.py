@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from tests.gateway.access.steps import as_owner, names
 from tests.harness import eventually
 from tests.ingest.forges.steps import end_pauses, sync
-from tests.ingest.rights.steps import RIGHTS, follow, let_pass, member_with_account, read
+from tests.ingest.rights.steps import RIGHTS, follow, let_jobs_wait, let_pass, member_with_account, read
 from tests.standins.forge import github_headers
 
 
@@ -94,6 +94,33 @@ def test_a_webhook_about_people_has_rights_read_again(tenant, github):
     del web.collaborators[2]
     deliver("member", repository={"id": web.id})
     eventually(lambda: names(bo) == [])
+
+
+def test_with_no_cue_teams_and_collaborators_are_read_again_after_ten_minutes(tenant, github):
+    team, web = github.team("pay", [1], [github.add("api")]), github.add("web", collaborators={2: {}})
+    follow(tenant, github)
+    ana, bo = (member_with_account(tenant, github.url, account) for account in (1, 2))
+    assert (names(ana), names(bo)) == (["api"], ["web"])
+    del team.members[1], web.collaborators[2]
+    let_jobs_wait(tenant, "10 minutes")
+    eventually(lambda: names(ana) == names(bo) == [])
+
+
+def test_a_list_keeps_its_place_after_one_failure_but_not_after_two(tenant, github):
+    github.add("api", collaborators={1: {}})
+    follow(tenant, github)
+    github.faults = {"/collaborators": 502}
+
+    def is_due_after_a_run():
+        ours = "tenant_id = :id AND kind = 'collaborators'"
+        as_owner(tenant.stack, f"UPDATE jobs SET due_at = now() WHERE {ours}", id=tenant.id)
+        eventually(lambda: as_owner(tenant.stack, f"SELECT 1 FROM jobs WHERE {ours} AND due_at > now()", id=tenant.id))
+        due = "SELECT due_at <= now() FROM collaborator_lists WHERE tenant_id = :id"
+        return as_owner(tenant.stack, due, id=tenant.id)[0][0]
+
+    as_owner(tenant.stack, "UPDATE collaborator_lists SET due_at = now() WHERE tenant_id = :id", id=tenant.id)
+    assert [is_due_after_a_run(), is_due_after_a_run()] == [True, False]
+    assert names(member_with_account(tenant, github.url, 1)) == ["api"]
 
 
 def test_rights_follow_a_repositorys_id_and_not_its_name(tenant, github):

@@ -50,7 +50,11 @@ def _read_list(job: Job, readers: Readers, listed: Row[Any], known: set[str]) ->
     except BadInput as error:
         is_outage = not isinstance(error, ForgeError) or error.kind in (*TRANSIENT, ErrorKind.BAD_KEY)
         with rights_transaction(job) as db:
-            _end_turn(db, listed, error=report_failure(job, error))
+            failure = report_failure(job, error)
+            if is_outage and listed.error is None:  # it keeps its place once, since its next turn may be hours away
+                db.execute(collaborator_lists.update().where(_list.repo_id == listed.repo_id).values(error=failure))
+            else:
+                _end_turn(db, listed, error=failure)
             if not is_outage:
                 _store(db, listed, {})
         return AFTER_OUTAGE if is_outage else timedelta(0)
