@@ -3,9 +3,9 @@
 import pytest
 
 from tests.harness import eventually
+from tests.ingest.forges.checking import BILLING, DEFECT, SHOP
 from tests.ingest.forges.gitea import ADMIN, Gitea
 from tests.ingest.forges.steps import code, repos_by_name, settled
-from tests.ingest.forges.test_pull_requests import BILLING, DEFECT, SHOP
 from tests.repositories import GitRepo
 
 pytestmark = pytest.mark.full
