@@ -55,7 +55,9 @@ class Victim:
         self.commit = git.commit({"tusk.py": f"def tusk():\n    return eval('{MARK}' * 2)\n"}, f"Double the {MARK}")
         self.source = str(git.path)
         self.repo = self.admin.index(git, name=f"{MARK}-repo")["name"]
-        add_rows_for(self.admin, "decoy")  # for a key that is granted something else
+        decoy = GitRepo(folder / "decoy")  # for a key that is granted something else
+        decoy.commit({"duck.py": "WOODEN = True\n"})
+        self.admin.index(decoy)
         self.developer = self.admin.member("developer", "read")
         edits = [
             {"path": "tusk.py", "hash": "1" * 40, "text": f"def tusk():\n    return eval('{PRIVATE}')\n"},
