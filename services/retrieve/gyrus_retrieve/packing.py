@@ -185,9 +185,9 @@ def pack(
         return path in selections and line in selections[path].taken
 
     leads = leads_of(repo, left_over, is_shown, max_leads)
-    witnesses = [each for each in leads_of(repo, offered, is_shown, max_leads // 2) if each not in leads[:OFFERED_AT]]
-    rest = (lead for lead in leads[OFFERED_AT:] if lead not in witnesses)
-    return Packed(evidence, [*leads[:OFFERED_AT], *witnesses, *rest][:max_leads])
+    leads[OFFERED_AT:OFFERED_AT] = leads_of(repo, offered, is_shown, max_leads // 2)
+    distinct = {(lead.file, lead.line, lead.end_line): lead for lead in leads}
+    return Packed(evidence, list(distinct.values())[:max_leads])
 
 
 def _bare(candidate: Candidate) -> Candidate:

@@ -50,7 +50,7 @@ class Ragged:
         return len(self.starts) - 1
 
     def __getitem__(self, row: int) -> np.ndarray:
-        return self.values[self.starts[row] : self.starts[row + 1]]
+        return self.values[self.starts.item(row) : self.starts.item(row + 1)]
 
     @property
     def lengths(self) -> NDArray[np.int64]:

@@ -13,7 +13,9 @@ import numpy as np
 from gyrus_shared.index.passages import Passage
 from gyrus_shared.search.arrays import Mask, Ragged
 from gyrus_shared.search.postings import Postings
+from gyrus_shared.search.stored_facts import decode_facts
 from gyrus_shared.source.documents import Document
+from gyrus_shared.source.facts import Facts
 from gyrus_shared.source.pieces import OUTPUT_KIND, Piece
 from gyrus_shared.source.roles import Role
 
@@ -160,19 +162,22 @@ class Segment:
         blob, language, _ = self.info(file)
         pieces = _Pieces(self, file)
         starts = [1, *(pieces.rows["end_line"] + 1).tolist()]
-        role = self.role(file)
-        return SegmentDocument(
-            self.path_list[file], blob, language, pieces, starts, role, pieces.data, self.passages[file]
-        )
+        stored = pieces.data, self.passages[file], self.facts[file].data
+        return SegmentDocument(self.path_list[file], blob, language, pieces, starts, self.role(file), *stored)
 
 
-@dataclass(frozen=True, slots=True, weakref_slot=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class SegmentDocument(Document):
     """Only what is read of it is decoded."""
 
     role: Role
     data: memoryview
     passage_rows: np.ndarray
+    stored_facts: memoryview
+
+    @cached_property
+    def facts(self) -> Facts:
+        return decode_facts(self.stored_facts)
 
     @property
     def text(self) -> str:
@@ -210,7 +215,7 @@ class _Pieces(Sequence[Piece]):
     def __getitem__(self, place: int | slice) -> Piece | list[Piece]:
         if isinstance(place, slice):
             return [self._piece(each) for each in range(*place.indices(len(self)))]
-        return self._piece(place)
+        return self._decoded[place] or self._piece(place)
 
     def _piece(self, place: int) -> Piece:
         piece = self._decoded[place]

@@ -1,7 +1,10 @@
 """The stored search index: what a push adds to it, and what leaves it."""
 
 import shutil
+import sys
 
+import psutil
+import pytest
 from sqlalchemy import text
 
 from tests.clients import Tenant
@@ -118,6 +121,25 @@ def test_a_force_push_and_a_removal_reach_segments_and_disks(stack, tenant, repo
     eventually(lambda: b"takeover_of_rival" not in bytes_on_disk(tenant))
     assert tenant.retrieve("coupon")["evidence"]
     eventually(lambda: not copies_on_disk(other))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_a_worker_unmaps_the_segment_that_a_force_push_replaced(stack, tenant, repo):
+    def maps_the_old_segment():
+        worker = psutil.Process(stack.pid("retrieve"))
+        regions = (region for process in (worker, *worker.children()) for region in process.memory_maps())
+        return any(old.name in region.path for region in regions)
+
+    repo.commit(SHOP)
+    repo.commit({"regretted/plans.py": "def takeover_of_rival():\n    pass\n"})
+    tenant.index(repo)
+    tenant.retrieve("takeover_of_rival")
+    [old] = copies_on_disk(tenant)
+    assert maps_the_old_segment()
+    repo.git("reset", "--hard", "HEAD~1")
+    tenant.index(repo)
+    compacted(tenant)
+    eventually(lambda: not maps_the_old_segment())
 
 
 def test_versions_that_no_snapshot_uses_are_collected(tenant, repo):

@@ -7,7 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from gyrus_retrieve.index.corpus import Corpus
-from gyrus_shared.search.stored_facts import decode_facts
+from gyrus_shared.search.segment import SegmentDocument
+from gyrus_shared.search.stored_facts import NO_FACTS
 from gyrus_shared.source.dialects import DIALECTS, Dialect
 from gyrus_shared.source.documents import Document
 from gyrus_shared.source.facts import NO_PIECE, Facts, Key
@@ -18,17 +19,16 @@ _NO_DIALECT = Dialect("")
 
 
 class Source:
-    def __init__(self, document: Document, role: Role | None = None, stored: bytes | memoryview = b"") -> None:
+    def __init__(self, document: Document) -> None:
         self.document, self.path, self.pieces = document, document.path, document.pieces
         self.folder = document.path.rpartition("/")[0]
         self.dialect = DIALECTS.get(document.language or "", _NO_DIALECT)
         self.family = self.dialect.family  # empty for documents and data, which use no names
-        self.is_test = role == Role.TEST
-        self._stored = stored
+        self.is_test = isinstance(document, SegmentDocument) and document.role == Role.TEST
 
     @cached_property
     def facts(self) -> Facts:
-        return decode_facts(self._stored)
+        return self.document.facts if isinstance(self.document, SegmentDocument) else NO_FACTS
 
     @cached_property
     def text(self) -> str:
@@ -96,8 +96,7 @@ class Sources(Mapping[str, Source]):
 
     def numbered(self, file: int) -> Source:
         if file not in self._read:
-            document = self._corpus.document(file)
-            self._read[file] = Source(document, document.role, self._corpus.facts(file))
+            self._read[file] = Source(self._corpus.document(file))
         return self._read[file]
 
     def named(self, name: str) -> list["Site"]:

@@ -13,7 +13,9 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from gyrus_retrieve.index.documents import recent_document
 from gyrus_shared.index.passages import Passage
+from gyrus_shared.index.repos import Repo
 from gyrus_shared.search.arrays import Indexes, Mask
 from gyrus_shared.search.bm25 import Scores, damping_of
 from gyrus_shared.search.packs import Pack
@@ -41,8 +43,9 @@ class Layer(NamedTuple):
 
 
 class Corpus:
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        self.layers = layers
+    def __init__(self, layers: Sequence[Layer], repo: Repo | None = None) -> None:
+        """With `repo`, what is decoded of its files is cached."""
+        self.layers, self._repo = layers, repo
         rows = [np.flatnonzero(layer.live) for layer in layers]
         paths = [layer.segment.path_list[row] for layer, own in zip(layers, rows, strict=True) for row in own.tolist()]
         order = np.array(sorted(range(len(paths)), key=paths.__getitem__), np.intp)
@@ -114,16 +117,14 @@ class Corpus:
     def document(self, file: int) -> SegmentDocument:
         if (document := self._documents.get(file)) is None:
             segment, row = self._home(file)
-            document = self._documents[file] = segment.document(row)
+            pack = self.layers[self._layer_of.item(file)].pack
+            document = recent_document(self._repo, pack.id, segment, row) if self._repo else segment.document(row)
+            self._documents[file] = document
         return document
 
     def text(self, file: int) -> str:
         segment, row = self._home(file)
         return segment.text.string(row)
-
-    def facts(self, file: int) -> memoryview:
-        segment, row = self._home(file)
-        return segment.facts[row].data
 
     def files_linked(self, key: str) -> list[int]:
         """By a `facts.Key` and a name. These are hashed too."""

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 
 from gyrus_retrieve.caches import Key, WorkerCache
 from gyrus_retrieve.index.corpus import Corpus, Layer
+from gyrus_retrieve.index.documents import drop_documents, packs_of_documents
 from gyrus_retrieve.index.mapping import mapped
 from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_shared.database import fetch_binary
@@ -104,6 +105,8 @@ def packs_in_use() -> dict[int, set[uuid.UUID]]:
     found: dict[int, set[uuid.UUID]] = {}
     for key, packs in _packs_by_key().items():
         found.setdefault(key[0], set()).update(packs)
+    for tenant_id, pack in packs_of_documents():
+        found.setdefault(tenant_id, set()).add(pack)
     return found
 
 
@@ -112,6 +115,7 @@ def unmap(packs: Collection[uuid.UUID]) -> None:
     doomed = {key for key, used in _packs_by_key().items() if not used.isdisjoint(packs)}
     _corpora.discard(doomed.__contains__)
     _vectors.discard(doomed.__contains__)
+    drop_documents(packs)
 
 
 def _packs_by_key() -> dict[Key, set[uuid.UUID]]:
@@ -133,7 +137,7 @@ def _load_corpus(db: Connection, snapshot: Snapshot) -> Corpus:
     masks = {segment.pack: versions.holds(segment.versions) for segment in list_segments(db, repo.id)}
     needed = [pack for pack, live in masks.items() if live.any()]
     segments = mapped(db, repo, needed, Segment)
-    return Corpus([Layer(pack, segment, masks[pack]) for pack, segment in zip(needed, segments, strict=True)])
+    return Corpus([Layer(pack, segment, masks[pack]) for pack, segment in zip(needed, segments, strict=True)], repo)
 
 
 def _overlaid(db: Connection, repo: Repo, beneath: Corpus, overlay: Overlay) -> Corpus:
@@ -144,4 +148,4 @@ def _overlaid(db: Connection, repo: Repo, beneath: Corpus, overlay: Overlay) -> 
         for layer, numbers in zip(beneath.layers, beneath.file_numbers, strict=True)
     ]
     layers.append(Layer(overlay.pack, segment, np.ones(len(segment.files), np.bool_)))
-    return Corpus([layer for layer in layers if layer.live.any()])
+    return Corpus([layer for layer in layers if layer.live.any()], repo)

@@ -26,6 +26,7 @@ USUAL_COSINE = 0.55  # stands in where the vectors say nothing
 LARGE = 3000
 LOWER_COSINE = 0.04  # for each e-fold below that
 
+_FIRST_WORD = re.compile(r"(?:^|[.?!]\s)\s*(\w+)", re.ASCII)  # of a sentence
 _CODE_ROLES = np.isin(np.arange(len(ROLES)), [ROLES.index(Role.SOURCE), ROLES.index(Role.BUILD)])
 
 
@@ -46,10 +47,10 @@ class MissingWords(NamedTuple):
 def missing_words(survey: Survey, query: Query) -> MissingWords:
     corpus, written = survey.corpus, identifiers_in(query.text)
     subject = [word for word in dict.fromkeys(written) if _is_telling(word)] if len(written) <= MAX_WORDS else []
-    words, amount = [], 0.0
+    words, amount, first_words = [], 0.0, set(_FIRST_WORD.findall(query.text))
     for word in subject:
         in_any, in_code = _occurs(corpus, word)
-        starts_sentence = re.search(rf"(?:^|[.?!]\s)\s*{word}", query.text)
+        starts_sentence = word in first_words
         is_name = "_" in word or any(map(str.isupper, word[1:] if starts_sentence else word))
         amount += 0 if in_code else (NAME if is_name else WORD) * (ONLY_IN_PROSE if in_any else 1)
         words += [] if in_any else [word]
