@@ -125,6 +125,9 @@ class Deployment:
         self.containers.append(container := Container(service, process, home / "log", port))
         if service in ("postgres", "redis"):
             self.wait(container)
+        elif service == "prometheus":  # if it failed to start, every query would be empty and each wait would time out
+            eventually(lambda: process.poll() is not None or self.query("vector(1)"))
+            assert process.poll() is None, container.log.read_text()
         return container
 
     def run(self, service, *args):
