@@ -35,7 +35,7 @@ class Checkout:
         return int(git("rev-list", "--count", f"{ancestor}..{commit}", "--") or 0)
 
     def differences(self, commit: str, paths: Collection[str]) -> dict[str, Literal["changed", "missing"]]:
-        """Those of the commit's files that are otherwise on disk, whether that is committed, staged or neither.
+        """The commit's files that differ on disk, whether the change is committed, staged or neither.
 
         `git diff` would run the repository's filters, and lock the index under the user's own git commands.
         """

@@ -37,7 +37,7 @@ def first_sentence(text: str | None) -> str:
 
 
 def use_plain_help(app: typer.Typer) -> None:
-    """For every command of `app`, at any depth."""
+    """Gives plain help pages to every command of `app`, at any depth."""
     for command in app.registered_commands:
         command.cls = PlainHelpCommand
     for group in app.registered_groups:

@@ -53,7 +53,7 @@ def wait_for_index(gateway: Gateway, name: str, *, embed: bool, embed_only: bool
 
 
 def wait_to_catch_up(gateway: Gateway, name: str) -> None:
-    """For the new tip in any case, and for its history unless there is a lot of it."""
+    """Waits for the new tip, and for its history too unless there is a lot of it."""
     deadline = time.monotonic() + CATCH_UP_SECONDS
     _follow(gateway, name, ["tip", "history"], lambda _: time.monotonic() > deadline)
     _raise_if_failed(_follow(gateway, name, ["tip"]), ["tip"])
@@ -70,18 +70,18 @@ def wait_for_first_answer(gateway: Gateway, name: str) -> None:
 
 
 def follow_organisation(gateway: Gateway, name: str) -> Json:
-    """Until it is listed, and each repository is searchable, empty or in trouble. A rate limit is not waited for."""
+    """Waits until it is listed and each repository is searchable, empty or failing, but not for a rate limit."""
     path = f"/api/organisations/{segment(name)}"
     try:
         with job_progress() as show:
-            for turn in itertools.count(1):
+            for polls in itertools.count(1):
                 status = gateway.get(path)
                 if status["state"] not in ("queued", "listing"):
                     total, awaited = status["repos"]["total"], status["repos"]["awaited"]
                     show([{"stage": "tips", "state": "running", "done": total - awaited, "total": total}])
                     if not awaited:
                         break
-                if turn % 10 == 0:
+                if polls % 10 == 0:
                     gateway.get("/health")  # queued work looks the same whether or not a worker is left
                 time.sleep(5 * POLL_SECONDS)
     except KeyboardInterrupt:

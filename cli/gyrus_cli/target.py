@@ -74,7 +74,7 @@ def find_target(
 
 
 def target_among(gateway: Gateway, names: Collection[str], at: str | None, tell: Tell = note) -> Target:
-    """For several repositories, or "*". Each is taken at its tip, except the checkout's if that has an overlay."""
+    """The target for several repositories, or "*": each one's tip, or the checkout's overlay if it has one."""
     checkout = None if at or not settings().working_tree else Checkout.here()
     if checkout and (repo := indexed_as(gateway, checkout)) and ("*" in names or repo["name"] in names):
         with suppress(NotFound, NotReady):
@@ -88,7 +88,7 @@ def not_indexed(checkout: Checkout) -> NotFound:
 
 
 def target_in(gateway: Gateway, checkout: Checkout, repo: Json, at: str | None, tell: Tell = note) -> Target:
-    """In a checkout that is indexed as `repo`."""
+    """The target of a command that is run in a checkout that is indexed as `repo`."""
     target = _commit_in(gateway, checkout, repo, at)
     return target if at else _with_working_tree(gateway, repo, target, tell)
 

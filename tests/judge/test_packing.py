@@ -53,7 +53,7 @@ def test_an_answer_depends_on_the_state_and_the_question_but_not_on_its_name():
     second = itemize("two", {"z": question})
     assert first["a"] is first["b"]
     assert len({first["a"].digest, first["c"].digest, second["z"].digest}) == 3
-    assert first["a"].own_digest == second["z"].own_digest
+    assert first["a"].question_digest == second["z"].question_digest
 
 
 def test_cjk_text_counts_more_than_a_token_a_character():

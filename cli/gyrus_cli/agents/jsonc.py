@@ -34,7 +34,7 @@ class JsonNode:
     items: list[JsonItem] = field(default_factory=list)
 
     def member(self, key: str) -> JsonItem | None:
-        """Of two with one key, the last counts, as it does for those who read the file."""
+        """If two members have this key, the last one counts, as it does for the programs that read the file."""
         return next((item for item in reversed(self.items) if item.key == key), None)
 
 

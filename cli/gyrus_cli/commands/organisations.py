@@ -16,7 +16,7 @@ from gyrus_cli.render.text import count, printable, show
 
 app = typer.Typer(help="Index and follow an organisation on GitHub, GitLab, Gitea or Forgejo.", no_args_is_help=True)
 
-RIGHTS_PATIENCE_SECONDS = 30
+RIGHTS_WAIT_SECONDS = 30
 
 Name = Annotated[str, typer.Argument(help="As `gyrus org list` shows it.")]
 Include = Annotated[
@@ -157,7 +157,7 @@ def rights(
 
     gateway, path = connect(), f"/api/organisations/{segment(name)}/rights"
     state = gateway.get(path) if on is None else gateway.post(path, {}) if on else gateway.delete(path, {})
-    deadline = time.monotonic() + RIGHTS_PATIENCE_SECONDS
+    deadline = time.monotonic() + RIGHTS_WAIT_SECONDS
     while on and state["is_reading"] and time.monotonic() < deadline:
         time.sleep(0.5)
         state = gateway.get(path)

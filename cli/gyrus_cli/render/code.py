@@ -31,7 +31,7 @@ def _wants_colour() -> bool:
 
 
 def _highlighted(path: str, code: str) -> str:
-    """In the terminal's own palette, which suits light and dark backgrounds alike."""
+    """Highlights in the terminal's own palette, which suits light and dark backgrounds alike."""
     from pygments import highlight
     from pygments.formatters.terminal import TerminalFormatter
 

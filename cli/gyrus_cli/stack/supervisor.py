@@ -120,8 +120,8 @@ def _tend(
         if (code := child.process.poll()) is not None:
             _note_exit(home, child, code)
     elif not child.finished and time.monotonic() >= child.due_at:
-        its_turn = child.started_at or program.after is None or children[program.after].ready()
-        if its_turn:
+        may_start = child.started_at or program.after is None or children[program.after].ready()
+        if may_start:
             _start(home, child, template if program.forked and not child.started_at else None)
 
 

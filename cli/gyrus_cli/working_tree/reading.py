@@ -44,7 +44,7 @@ class Differences:
         return bool(self.files or self.deleted or self.left_out)
 
     def fields(self) -> Json:
-        """Of a request, without any text."""
+        """The fields of a request, without any file's text."""
         files = [
             {"path": path, "hash": file.hash, "mode": file.mode, "size": file.size, "skipped": file.skipped}
             for path, file in self.files.items()

@@ -63,7 +63,7 @@ CALL_THREADS = 6  # beyond the slots, so that a quick call never waits for a slo
 
 
 def _in_a_slot(answer: Callable[[Caller, Request], Reply]) -> Callable[[Caller, Request], Reply]:
-    """For a call that may take its time, as one does that waits on a tenant's host."""
+    """Wraps a call that may be slow, such as one that waits on a tenant's host, so that it holds a slot."""
 
     def answer_if_free(caller: Caller, request: Request) -> Reply:
         with SLOTS.if_free(caller.tenant_id) as has_slot:

@@ -33,7 +33,7 @@ class Known:
 
 
 def find(db: Connection, endpoint: str, items: Collection[Item]) -> Known:
-    by_digest = {digest: item for item in items for digest in (item.digest, item.own_digest)}
+    by_digest = {digest: item for item in items for digest in (item.digest, item.question_digest)}
     fresh = func.now() - _row.created_at < LIFETIME  # in this form it cannot lure the planner off the primary key
     query = select(_row.digest, _row.source, _row.answer).where(among(_row.digest, by_digest), fresh)
     answers: dict[str, dict[Item, Answer]] = defaultdict(dict)
@@ -47,7 +47,7 @@ def find(db: Connection, endpoint: str, items: Collection[Item]) -> Known:
 
 
 def store(db: Connection, endpoint: str, learnt: Known) -> None:
-    rows: list[tuple[bytes, str, str | None]] = [(item.own_digest, endpoint, None) for item in learnt.blocked]
+    rows: list[tuple[bytes, str, str | None]] = [(item.question_digest, endpoint, None) for item in learnt.blocked]
     for model, answers in learnt.answers.items():
         rows += [(item.digest, model, each.model_dump_json(exclude_defaults=True)) for item, each in answers.items()]
     if not rows:

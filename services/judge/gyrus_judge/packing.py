@@ -21,12 +21,12 @@ class Item:
     rank: int  # 0 is the most important
     question: Question
     tokens: int
-    digest: bytes  # of the question and the state: what an answer depends on
-    own_digest: bytes  # of the question alone: what the firewall objects to
+    digest: bytes  # of the question and the state, so it is the key of a cached answer
+    question_digest: bytes  # of the question alone, to remember that the provider's firewall blocked it
 
 
 # A control: no server could object to this question, so its failure points to the state, the key or the model.
-CONTROL = Item(-1, Noul(instructions="Is the sky blue on a clear day?"), tokens=40, digest=b"", own_digest=b"")
+CONTROL = Item(-1, Noul(instructions="Is the sky blue on a clear day?"), tokens=40, digest=b"", question_digest=b"")
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def itemize(state: Content, questions: Mapping[str, Question]) -> dict[str, Item
 def pack(items: Iterable[Item], state_tokens: int) -> list[Batch]:
     """The fewest batches that keep the order, so that the first ones hold what matters most.
 
-    An item that fits no batch gets one of its own: the estimate is high, and the provider has the last word.
+    An item that fits no batch gets one of its own: the estimate errs high, so the provider may still accept it.
     """
     groups: list[list[Item]] = []
     room = 0

@@ -61,7 +61,7 @@ def model_for(role: Reviewer) -> Provider:
 
 
 def answered(
-    db: Connection, repo_id: int, purpose: Purpose, matters: Sequence[ExchangeKey], member_id: int | None = None
+    db: Connection, repo_id: int, purpose: Purpose, keys: Sequence[ExchangeKey], member_id: int | None = None
 ) -> dict[ExchangeKey, Any]:
     """The newest usable exchange on each subject.
 
@@ -71,29 +71,29 @@ def answered(
     private = reports.c.overlay_id.is_not(None), reports.c.member_id.is_distinct_from(member_id)
     query = select(row.subject, row.key, row.report_id, row.answer).where(
         row.repo_id == repo_id,
-        among(row.subject, [matter.subject for matter in matters]),
+        among(row.subject, [key.subject for key in keys]),
         row.purpose == purpose,
         row.answer.is_not(None),
         row.error.is_(None),
         ~exists().where(reports.c.id == row.report_id, *private),
     )
     found = {ExchangeKey(each.subject, each.key): each for each in db.execute(query.order_by(row.id))}
-    return {matter: found[matter] for matter in matters if matter in found}
+    return {key: found[key] for key in keys if key in found}
 
 
-def recall(job: ReportJob, purpose: Purpose, matters: Sequence[ExchangeKey]) -> dict[ExchangeKey, Any]:
+def recall(job: ReportJob, purpose: Purpose, keys: Sequence[ExchangeKey]) -> dict[ExchangeKey, Any]:
     """Answers that are paid for already. Their evidence is copied, since the other report may be deleted."""
     with job.transaction() as db:
-        found = answered(db, job.repo.id, purpose, matters, job.caller.member_id)
+        found = answered(db, job.repo.id, purpose, keys, job.caller.member_id)
         copies = [
-            {"repo": job.repo.id, "report": job.report.id, "source": row.report_id, **vars(matter)}
-            for matter, row in found.items()
+            {"repo": job.repo.id, "report": job.report.id, "source": row.report_id, **vars(key)}
+            for key, row in found.items()
             if row.report_id != job.report.id
         ]
         if copies:
             db.execute(text(_COPY), copies)
     metrics.EXCHANGES.labels(purpose, "reused").inc(len(copies))
-    return {matter: row.answer for matter, row in found.items()}
+    return {key: row.answer for key, row in found.items()}
 
 
 def ask_judge(
@@ -101,16 +101,16 @@ def ask_judge(
 ) -> dict[ExchangeKey, JudgeAnswers]:
     """Asks about all subjects in one call. If the cap leaves too little for all, the first ones are answered."""
     judge, workers = model_for("judge"), _require_workers("judge")
-    questions = {f"{matter.subject} {name}": each for matter, named in asked.items() for name, each in named.items()}
+    questions = {f"{key.subject} {name}": each for key, named in asked.items() for name, each in named.items()}
     most = judge.cost(
         sum(estimate_tokens(each) + estimate_tokens(state) + REQUEST_TOKENS for each in questions.values())
     )
     shown = {
-        matter: {
+        key: {
             "state": state,
             "questions": {name: each.model_dump(exclude_none=True) for name, each in named.items()},
         }
-        for matter, named in asked.items()
+        for key, named in asked.items()
     }
     with job.transaction() as db:
         if (left := job.left(db)) <= 0 and not _is_free(judge):
@@ -133,14 +133,14 @@ def ask_judge(
         judged = Judged(unjudged=dict.fromkeys(questions, Reason.BUSY))
     except GyrusError:
         judged = Judged(unjudged=dict.fromkeys(questions, Reason.UNAVAILABLE), spend=Spend(cost=reserved))
-    heard = {matter: _heard(judged, matter, named, is_short=left < most) for matter, named in asked.items()}
-    endings = [(id_, each.answers, each.failure) for id_, each in zip(ids, heard.values(), strict=True)]
+    results = {key: _answers_about(judged, key, named, is_short=left < most) for key, named in asked.items()}
+    endings = [(id_, each.answers, each.failure) for id_, each in zip(ids, results.values(), strict=True)]
     _close(job, purpose, judged.model or judge.model, reserved, judged.spend, endings)
-    return heard
+    return results
 
 
 def ask_writer(
-    job: ReportJob, purpose: Purpose, matter: ExchangeKey, instructions: str, data: list[Block], shape: type[Parsed]
+    job: ReportJob, purpose: Purpose, key: ExchangeKey, instructions: str, data: list[Block], shape: type[Parsed]
 ) -> Parsed | ModelFailure:
     writer = model_for("writer")
     _require_workers("writer")
@@ -150,7 +150,7 @@ def ask_writer(
         if (left := job.left(db)) <= most and not (_is_free(writer) and left >= 0):
             return OVER_CAP
         job.reserve(db, most)
-        (id_,) = _open(db, job, purpose, writer, {matter: request.model_dump(include={"instructions", "data"})})
+        (id_,) = _open(db, job, purpose, writer, {key: request.model_dump(include={"instructions", "data"})})
     receipt = receipt_of(job, id_)
     request.nonce = receipt.nonce
     receipt.open(most)
@@ -190,8 +190,8 @@ def _is_free(model: Provider) -> bool:
     return not (model.lacks_price or model.cost(1, 1))
 
 
-def _heard(judged: Judged, matter: ExchangeKey, names: Mapping[str, Noul], *, is_short: bool) -> JudgeAnswers:
-    full = {name: f"{matter.subject} {name}" for name in names}
+def _answers_about(judged: Judged, key: ExchangeKey, names: Mapping[str, Noul], *, is_short: bool) -> JudgeAnswers:
+    full = {name: f"{key.subject} {name}" for name in names}
     reasons = [judged.unjudged[each] for each in full.values() if each in judged.unjudged]
     found = [OVER_CAP if is_short and reason == Reason.CALL_CAP else failures.of_judge(reason) for reason in reasons]
     answers = {name: judged.answers[each].value for name, each in full.items() if each in judged.answers}
@@ -202,7 +202,7 @@ def _open(
     db: Connection, job: ReportJob, purpose: Purpose, model: Provider, shown: Mapping[ExchangeKey, Any]
 ) -> list[int]:
     common = {**job.owner, "purpose": purpose, "model": model.model}
-    rows = [{**common, **vars(matter), "shown": content} for matter, content in shown.items()]
+    rows = [{**common, **vars(key), "shown": content} for key, content in shown.items()]
     return list(
         db.scalars(insert(report_exchanges).returning(report_exchanges.c.id, sort_by_parameter_order=True), rows)
     )

@@ -11,7 +11,7 @@ TRIES = 3
 
 
 class FailureKind(IntEnum):
-    """Of several in one batch, the highest decides."""
+    """If a batch has failures of several kinds, the highest decides."""
 
     PERMANENT = 0  # for this text
     CAP = 1

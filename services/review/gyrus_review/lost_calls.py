@@ -23,7 +23,7 @@ def charge_for(job: ReportJob, model: str, balance: Balance) -> Spend:
 
 
 def settle_lost_calls(job: ReportJob) -> None:
-    """For what an earlier run left reserved. A running call stays reserved, and one with no receipt counts whole."""
+    """Settles what an earlier run reserved. A running call stays reserved; one with no receipt is charged in full."""
     if not job.report.reserved:
         return
     exchange = report_exchanges.c

@@ -66,7 +66,7 @@ def judged(change: Any, verdict: Verdict, by: Reviewer | None, reason: str | Non
     return {"verdict": verdict.value, "judged_by": by, "reason": reason, "risk": risk}
 
 
-def set_back(change: Any, failure: ModelFailure) -> Values:
+def after_failure(change: Any, failure: ModelFailure) -> Values:
     if not failure.is_final(change.attempts):
         return {"attempts": change.attempts + failure.is_an_attempt}
     verdict = worst([Verdict.ERROR, Verdict(change.verdict)])  # what the judge suspected still stands

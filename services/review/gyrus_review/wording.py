@@ -134,7 +134,7 @@ def message_block(message: str) -> Block:
 
 
 def within(tokens: int, blocks: Iterable[Block]) -> list[Block]:
-    """As many as fit, the first ones first."""
+    """As many of the blocks as fit, in their order."""
     kept = []
     for block in blocks:
         if (size := block.tokens) <= tokens:

@@ -15,14 +15,14 @@ from gyrus_shared.providers.errors import ModelUnavailable
 # The default model on the calibration pairs: the mean cosine of unrelated pairs, and how far matching pairs lie above
 # that once the centres are taken out.
 UNRELATED, GAP = 0.021, 0.386
-ALIKE = 0.015  # a model within this of both is the default one under another name
-LEAST_LEAD = 0.001  # the least that matching pairs must score above unrelated ones; less is rounding
+SAME_MODEL_TOLERANCE = 0.015  # a model within this of both is the default one under another name
+MIN_MARGIN = 0.001  # the least that matching pairs must score above unrelated ones; less is rounding
 MAX_GAIN = 4  # past it, a model that hardly tells texts apart would only have its noise amplified
 
 
 @dataclass(frozen=True)
 class Calibration:
-    centres: Vectors  # what all questions have in common, and what all passages do
+    centres: Vectors  # the mean vector of the questions, and that of the passages
     gain: float
 
     def questions(self, vectors: Vectors) -> Vectors:
@@ -32,32 +32,33 @@ class Calibration:
         return unit(vectors - self.centres[1])
 
     def cosines(self, plain: Vectors, centred: Vectors) -> tuple[Vectors, Vectors]:
-        """From those between the vectors that the two methods above give."""
+        """Rescales cosines that were taken between the vectors from `questions` and `passages`."""
         return UNRELATED + (1 - UNRELATED) * self.gain * plain, self.gain * centred
 
 
 def measure(embedder: Embedder, model: str) -> tuple[Vectors, Vectors]:
-    """The questions and passages of the calibration pairs."""
+    """Embeds the calibration pairs, and returns the vectors of their questions and of their passages."""
     questions = embedder.embed_questions(QUESTIONS)
     passages = np.empty_like(questions)
     for batch, vectors in embedder.embed_passages(PASSAGES):
         check_dimensions(model, vectors, questions.shape[1])
         passages[batch] = vectors
     unrelated, gap = _levels(questions, passages)
-    if gap <= 0 or (questions * passages).sum(axis=1).mean() < unrelated + LEAST_LEAD:
+    if gap <= 0 or (questions * passages).sum(axis=1).mean() < unrelated + MIN_MARGIN:
         raise ModelUnavailable(f"{model} cannot tell code that answers a question from code that does not.")
     return questions, passages
 
 
 def calibrate(questions: Vectors, passages: Vectors) -> Calibration | None:
-    """None for a model that is on the scale already."""
+    """Returns None for a model that is already on the default one's scale."""
     unrelated, gap = _levels(questions, passages)
-    if abs(unrelated - UNRELATED) < ALIKE and abs(gap - GAP) < ALIKE:
+    if abs(unrelated - UNRELATED) < SAME_MODEL_TOLERANCE and abs(gap - GAP) < SAME_MODEL_TOLERANCE:
         return None
     return Calibration(np.stack([questions.mean(axis=0), passages.mean(axis=0)]), min(MAX_GAIN, GAP / gap))
 
 
 def _levels(questions: Vectors, passages: Vectors) -> tuple[float, float]:
+    """This model's values for `UNRELATED` and `GAP`."""
     matching = np.eye(len(questions), dtype=np.bool_)
     centred = unit(questions - questions.mean(axis=0)) @ unit(passages - passages.mean(axis=0)).T
     return float((questions @ passages.T)[~matching].mean()), float(centred[matching].mean())

@@ -56,7 +56,7 @@ def usable_spaces(db: Connection, repo_id: int, wanted: Space) -> list[StoredSpa
 
 
 def calibration_of(row: Row[Any]) -> Calibration | None:
-    """From a row of `vector_spaces`."""
+    """The calibration in a row of `vector_spaces`."""
     return Calibration(np.frombuffer(row.centres, "<f4").reshape(2, -1), row.gain) if row.centres else None
 
 

@@ -40,7 +40,7 @@ class Address(NamedTuple):
 
     @classmethod
     def on_the_web(cls, text: str) -> "Address":
-        """From what someone typed, where https:// may be left out."""
+        """Parses what someone typed, where https:// may be left out."""
         address = cls.parse(text if "://" in text else f"https://{text}")
         if not (address and address.is_web):
             raise BadInput("The URL must look like https://HOST/PATH, with no credentials, query or fragment.")

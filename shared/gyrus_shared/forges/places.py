@@ -28,7 +28,7 @@ class Place(NamedTuple):
 
     @property
     def issuer(self) -> str:
-        """Of the identities that are accounts on this forge."""
+        """The issuer of the identities that are accounts on this forge."""
         return self.url.removesuffix(f"/{self.path}")
 
     @property

@@ -39,7 +39,7 @@ class CommitGraph(Generic[Commit]):
         return found
 
     def first_parent_line(self, tip: Commit) -> Iterator[Commit]:
-        """From `tip` backwards, as far as commits are listed."""
+        """`tip` and its first parents, newest first, as far as they are listed."""
         commit: Commit | None = tip
         while commit is not None and commit in self.parents:
             yield commit

@@ -29,7 +29,7 @@ class Passage(NamedTuple):
     line: int
     end_line: int
     text: str
-    piece: Piece  # the piece that names it
+    piece: Piece  # the piece whose symbol names the passage
     part: int  # its place among the passages of a long piece
 
     def digest(self) -> bytes:
@@ -61,7 +61,7 @@ def passages_of(document: Document) -> Iterator[Passage]:
 
 
 def runs_of(pieces: Sequence[Piece]) -> Iterator[range]:
-    """A piece that is large enough stands alone, so that its passage survives changes to its neighbours."""
+    """Groups small pieces. A large one stands alone, so that its passage survives changes to its neighbours."""
     start = stop = size = 0
     for index, piece in enumerate(pieces):
         if piece.text.isspace():

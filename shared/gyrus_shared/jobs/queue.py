@@ -45,7 +45,7 @@ def revoke_lease(db: Connection, *where: ColumnElement[bool]) -> None:
 
 
 def delete_jobs(db: Connection, *where: ColumnElement[bool]) -> None:
-    """For when what a key names is deleted. A repository's jobs go with it."""
+    """Call it when the thing that a job's key names is deleted. A repository's jobs are deleted with it."""
     db.execute(jobs.delete().where(*where))
 
 

@@ -1,11 +1,11 @@
-"""Files of settings, in which a secret name is enough to hide its value."""
+"""Finds secrets in files such as `.env`, where a name like PASSWORD is reason enough to mask its value."""
 
 import re
 from collections.abc import Iterator
 
 from gyrus_shared.masking.spans import Span
 
-# Listed, because any other ending may be a language's, as in env.py.
+# The suffixes are listed, because any other may be a language's extension, as in env.py.
 _VARIANT = (
     r"(?:local|dev|development|test|testing|ci|qa|stage|staging|prod|production|docker|secrets?"
     r"|example|sample|template|dist|defaults?|bak|backup|old|orig|save)"
@@ -34,9 +34,8 @@ _ENV_HARMLESS_NAME = re.compile(
 )
 _ENV_HARMLESS_VALUE = re.compile(r"\$\{\w+\}|\$[A-Z_]+|true|false|True|False|")
 _CREDENTIAL_LINES = (
-    re.compile(
-        r"(?:^[ \t]*+|\blogin[ \t]++\S{1,200}+[ \t]++)password[ \t]++(?P<secret>[^\s=:]\S*+)", re.MULTILINE
-    ),  # .netrc
+    # .netrc
+    re.compile(r"(?:^[ \t]*+|\blogin[ \t]++\S{1,200}+[ \t]++)password[ \t]++(?P<secret>[^\s=:]\S*+)", re.MULTILINE),
     re.compile(r"^[^\s:=]++:(?:\d++|\*):[^\s:]++:[^\s:]++:(?P<secret>.++)", re.MULTILINE),  # .pgpass
     re.compile(r"^[\w.@-]++:(?P<secret>(?:\$\w++\$|\{SHA\})\S++)", re.MULTILINE),  # .htpasswd
     re.compile(r"\A(?P<secret>[^\s=:#]{4,}+={0,2}(?<!\w=))\s*+\Z"),  # a file that is one secret

@@ -17,7 +17,10 @@ Content = str | dict[str, JsonValue] | list[JsonValue]
 
 
 class Noul(BaseModel):
-    """Yes or no. A candidate belongs in `instructions`, where its text can sway no other question's answer."""
+    """A yes-or-no question, by the provider's name for it.
+
+    A candidate belongs in `instructions`, where its text can sway no other question's answer.
+    """
 
     type: Literal["noul"] = "noul"
     instructions: Content

@@ -13,7 +13,7 @@ from gyrus_shared.outbound.addresses import is_loopback
 
 
 def http_client(url: str, **options: Any) -> httpx.Client:
-    """For requests to the server at `url`. `options` are httpx's."""
+    """A client for the server at `url`. `options` are httpx's."""
     return httpx.Client(**_options_for(url), **options)
 
 

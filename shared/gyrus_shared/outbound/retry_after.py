@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 
 
 def retry_after(headers: Mapping[str, str], longest: float = math.inf) -> float | None:
-    """In seconds. None if the headers do not say, or say nonsense."""
+    """The seconds to wait. None if the headers do not say, or say nonsense."""
     readings: tuple[Callable[[], float], ...] = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),

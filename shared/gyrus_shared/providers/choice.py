@@ -94,7 +94,7 @@ def provider(role: ModelRole, chosen: Settings | None = None) -> Provider | None
 
 
 def required_provider(role: ModelRole) -> Provider:
-    """For the service that calls it, which should not start without it or its key."""
+    """The provider of a service that must not start without it or its key."""
     if not (found := provider(role)):
         raise BadInput(f"GYRUS_{role.upper()} is not set. Choose from {', '.join(PRESETS[role])}.")
     found.key()

@@ -30,7 +30,7 @@ Hunk = tuple[Line, ...]
 
 
 def shared_blocks(old: Sequence[bytes], new: Sequence[bytes], *, ignore_space: bool = False) -> list[Block]:
-    """Of lines without their ends, in order. The first starts both texts and the last ends them, even if empty."""
+    """The runs of equal lines, in order. The first starts both texts and the last ends them, even if empty."""
     options = DiffOption.FORCE_TEXT | DiffOption.INDENT_HEURISTIC
     if ignore_space:
         options |= DiffOption.IGNORE_WHITESPACE

@@ -140,7 +140,7 @@ def language_of(path: str) -> Language | None:
 
 
 def language_in(path: str, text: str) -> Language | None:
-    """With the text too: a `.h` file may be Objective-C, and a `.m` file may be MATLAB."""
+    """The language by path and text: a `.h` file may be Objective-C, and a `.m` file may be MATLAB."""
     language = language_of(path) or language_of_script(text)
     if language is None or language.name not in ("c", "objc"):
         return language

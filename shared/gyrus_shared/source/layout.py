@@ -72,7 +72,7 @@ class Layout:
         self._hints: dict[str, list[FolderHint]] = {}
 
     def hints(self, folder: str) -> list[FolderHint]:
-        """For a file in this folder."""
+        """What the folder suggests about the role of a file in it."""
         if (known := self._hints.get(folder)) is None:
             if len(self._hints) > 100_000:
                 self._hints.clear()

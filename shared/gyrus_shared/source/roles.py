@@ -19,7 +19,7 @@ from gyrus_shared.source.layout import FolderHint, Layout, NonSource, shapes_lay
 
 
 class Role(StrEnum):
-    """In the order in which files are embedded."""
+    """What a file is for. Files are embedded in this order."""
 
     SOURCE = "source"
     BUILD = "build"

@@ -26,7 +26,7 @@ def identifiers_in(text: str) -> list[str]:
 
 @functools.lru_cache(maxsize=20_000)
 def split_identifier(identifier: str) -> tuple[str, ...]:
-    """In lower case. A run of an unspaced script stays one word."""
+    """Its words, in lower case. A run of a script that has no spaces stays one word."""
     if identifier.isascii():
         return tuple(map(str.lower, _WORD.findall(identifier)))
     identifier = unicodedata.normalize("NFKC", identifier)

@@ -16,10 +16,10 @@ organisations = Table(
     Column("api_url", Text),
     Column("path", Text),  # its name on the forge
     Column("selection", JSONB),  # messages.organisations.Selection
-    Column("dismissed", ARRAY(BigInteger)),  # the forge's ids of repositories that someone removed, to stay out
+    Column("dismissed", ARRAY(BigInteger)),  # the forge's ids of removed repositories, which listings skip
     Column("skipped", JSONB),  # messages.organisations.Skipped, from the last listing
     Column("attempts", Integer),  # failed listings in a row
-    Column("limited_until", DateTime(timezone=True)),  # the forge's rate limit
+    Column("limited_until", DateTime(timezone=True)),  # when the forge's rate limit ends
     Column("bookmark", JSONB(none_as_null=True)),  # how far a listing had come when it met the rate limit
     Column("listed_at", DateTime(timezone=True)),
     Column("error", Text),
@@ -34,7 +34,7 @@ git_credentials = Table(
     Column("url", Text),  # it is sent to this URL and those under it
     Column("username", Text),
     Column("app_id", Text),  # if set, the secret is this GitHub App's private key, and not a token
-    Column("sealed", LargeBinary),
+    Column("sealed", LargeBinary),  # the secret, encrypted
     Column("created_at", DateTime(timezone=True)),
 )
 

@@ -39,7 +39,7 @@ async def review(context: ToolContext, arguments: Review) -> str:
         raise InvalidRequest(_WHAT_TO_GIVE)
     warnings: list[str] = []
     if arguments.range:
-        repo, commits, warnings = await _aim_range(context, arguments.repo, arguments.range)
+        repo, commits, warnings = await _resolve_range(context, arguments.repo, arguments.range)
         report = await context.post("/api/reports", repo=repo, range=commits, cap=arguments.cap)
     elif arguments.commits:
         target = await context.target_for(arguments.repo, arguments.commits[0])
@@ -68,7 +68,7 @@ async def review(context: ToolContext, arguments: Review) -> str:
     return page.text(warnings, *more(shown, arguments.offset, listed["total"], f" and {call_again}"))
 
 
-async def _aim_range(context: ToolContext, repo: str | None, given: str) -> tuple[str | None, str, list[str]]:
+async def _resolve_range(context: ToolContext, repo: str | None, given: str) -> tuple[str | None, str, list[str]]:
     """In a checkout, HEAD is the caller's own."""
     start, dots, end = parts.groups() if (parts := _RANGE.fullmatch(given)) else ("", "", given)
     to = await context.target_for(repo, end or "HEAD")

@@ -1,4 +1,4 @@
-"""What the memory derives from notes: the entity graph, and the specialists."""
+"""What the memory derives from notes: the entity graph, and the specialists, which are clusters of notes by topic."""
 
 from typing import Annotated
 

@@ -29,7 +29,7 @@ OVER_BUDGET = "Its host has more repositories than GYRUS_POLL_BUDGET lets Gyrus 
 
 
 def start_polling(db: Connection, repo: Repo) -> None:
-    """For a repository that is about to be read from its source."""
+    """Call it when a repository is about to be read from its source."""
     interval = _interval()
     db.execute(repos.update().where(repos.c.id == repo.id).values(check_due_at=func.now() + interval))
     if repo.is_local:

@@ -13,11 +13,11 @@ from gyrus_shared.jobs.job import Job
 from gyrus_shared.outbound.errors import ErrorKind
 from gyrus_shared.providers.errors import ModelUnavailable
 
-QUIET_TRIES = 3  # until then an outage is not worth anyone's attention
-RATE_TRIES, RATE_SECONDS = 5, 15  # together they outlast a limit that is counted by the minute
+QUIET_TRIES = 3  # an outage shows as a failure only after this many attempts
+RATE_LIMIT_TRIES, RATE_LIMIT_SECONDS = 5, 15  # together they outlast a limit per minute
 OUTAGE_SECONDS = 60
 # For faults that need a person. Mending one usually restarts the worker, which then tries at once.
-TROUBLE_SECONDS = 900
+LASTING_FAULT_SECONDS = 900
 
 _has_resumed = threading.Event()
 
@@ -28,14 +28,14 @@ class Delay(NamedTuple):
 
 
 def resume_embedding(pool: str) -> None:
-    """The first time in a process, what has failed is tried again at once."""
+    """The first call in a process also retries failed jobs at once."""
     spaces = (wanted_space(local_only=local_only).name for local_only in (True, False))
     with transaction(None) as db:
         db.execute(select(func.resume_embedding(pool, *spaces, not _has_resumed.is_set())))
     _has_resumed.set()
 
 
-def note_space(db: Connection, job: Job, repo: Repo) -> None:
+def record_space(db: Connection, job: Job, repo: Repo) -> None:
     job.update(db, space=wanted_space(local_only=repo.scope.local_only).name)
 
 
@@ -49,11 +49,11 @@ def postpone(db: Connection, job: Job, error: Exception, cause: str) -> None:
 
 def delay_after(error: Exception, attempts: int) -> Delay:
     if not isinstance(error, ModelUnavailable):
-        return Delay(TROUBLE_SECONDS, quiet=False)
+        return Delay(LASTING_FAULT_SECONDS, quiet=False)
     if not error.transient:
-        return Delay(error.wait or TROUBLE_SECONDS, quiet=False)
+        return Delay(error.wait or LASTING_FAULT_SECONDS, quiet=False)
     limited = error.kind is ErrorKind.RATE_LIMITED
-    seconds = error.wait or (RATE_SECONDS if limited else 2**attempts)
-    if attempts < (RATE_TRIES if limited else QUIET_TRIES) and seconds <= OUTAGE_SECONDS:
+    seconds = error.wait or (RATE_LIMIT_SECONDS if limited else 2**attempts)
+    if attempts < (RATE_LIMIT_TRIES if limited else QUIET_TRIES) and seconds <= OUTAGE_SECONDS:
         return Delay(seconds, quiet=True)
     return Delay(max(seconds, OUTAGE_SECONDS), quiet=False)

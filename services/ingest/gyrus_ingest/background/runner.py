@@ -8,7 +8,7 @@ from prometheus_client import Counter, Histogram
 from sqlalchemy import Connection, select
 
 from gyrus_ingest.background.polling import start_polling
-from gyrus_ingest.background.resuming import note_space, postpone
+from gyrus_ingest.background.resuming import postpone, record_space
 from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.remotes import Unreachable
 from gyrus_ingest.repos.agreement import NOT_AGREED, awaits_agreement
@@ -57,7 +57,7 @@ def _run_slice(job: Job, stage: Stage) -> str:
             if repo and stage == Stage.TIP:
                 start_polling(db, repo)
             if repo and _embeds(stage):
-                note_space(db, job, repo)
+                record_space(db, job, repo)
                 if job.error and not repo.scope.embed:  # embedding was switched off after it failed
                     job.fail(db, job.error)
                     return "failed"

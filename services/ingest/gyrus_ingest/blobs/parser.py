@@ -47,7 +47,7 @@ class BlobTask(NamedTuple):
 
 @contextmanager
 def cpu_limit() -> Iterator[None]:
-    """For one file. With no handler, the signal ends the process even in the middle of C code."""
+    """Limits one file's CPU time. With no handler, the signal ends the process even in the middle of C code."""
     signal.setitimer(signal.ITIMER_PROF, PARSE_CPU_SECONDS)
     try:
         yield

@@ -39,7 +39,7 @@ class Delta(NamedTuple):
 
 
 def deltas_of(objects: Objects, keys: BlobKeys, commit: str, parents: list[str]) -> list[Delta]:
-    """For a merge, also the files in which it throws away a branch's change."""
+    """The files that a commit changes. For a merge, also those in which it throws away a branch's change."""
 
     def file(path: str, entry: Entry | None) -> TreeFile | None:
         return TreeFile(entry.mode, keys.key(path, entry)) if entry else None

@@ -15,7 +15,7 @@ def lines_of(text: str) -> Lines:
 
 
 def similarity(one: Lines, other: Lines) -> float:
-    """From 0 to 1, by characters, so that a shared brace counts for little."""
+    """A share from 0 to 1, weighted by characters, so that a shared brace counts for little."""
     return 2 * _weight(one & other) / max(1, _weight(one) + _weight(other))
 
 

@@ -69,7 +69,7 @@ class Backlog:
 
     @property
     def wants_whole_files(self) -> bool:
-        """Of the past, a local model takes only the symbols that have no vector at all."""
+        """In past commits, a local model embeds only the symbols that have no vector at all."""
         return not self.is_past or self.space.provider is not None
 
     def fill(self, db: Connection) -> None:

@@ -13,7 +13,7 @@ RoleOf = Callable[[str, str], Role]  # takes a file's path and text
 def wanted_passages(
     documents: Iterable[Document], space: Space, role_of: RoleOf = WITHOUT_CONTEXT.of
 ) -> dict[bytes, Passage]:
-    """By digest: all of them for a hosted model, and what it can afford for a local one."""
+    """The passages by digest: all of them for a hosted model, and only as many as a local one can afford."""
     affordable = (passage for each in documents for passage in worth_embedding(each, role_of(each.path, each.text)))
     wanted: dict[bytes, Passage] = {}
     for passage in distinct_passages(documents) if space.provider else affordable:

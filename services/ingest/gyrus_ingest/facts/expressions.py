@@ -243,7 +243,7 @@ class Expressions:
         return self._slot_among(node, None, depth)
 
     def _slot_among(self, node: Node, key: str | None, depth: int) -> int:
-        """For an argument of a call, or an entry of an initialiser."""
+        """The slot that an argument of a call, or an entry of an initialiser, fills."""
         listed = node.parent
         if listed is None:
             return UNKNOWN

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from gyrus_ingest.facts.captures import QueryMatch, line_of, name_of, text_of
+from gyrus_shared.source.comments import C_BLOCK_COMMENT
 
 EVERYTHING = "*"
 MAX_PATH = 30
 
-_TOKEN = re.compile(r"//.*|/\*[\s\S]*?\*/|[\w$#]+|[{},*\n]")
+_TOKEN = re.compile(rf"//.*|{C_BLOCK_COMMENT}\*/|[\w$#]+|[{{}},*\n]")
 _KEYWORDS = frozenset({"import", "use", "using", "static", "function", "const", "namespace", "global"})
 _VERSION = re.compile(r"[/.]v\d+$")
 

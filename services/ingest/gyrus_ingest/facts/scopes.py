@@ -203,7 +203,7 @@ class Scopes:
             self.imports.append((found, scope, binding))
 
     def _distinct(self, matches: list[QueryMatch]) -> list[QueryMatch]:
-        """In the order of the text. Where several patterns bind a target in the same way, their parts add up."""
+        """The matches in text order. Those that bind a target in the same way are merged into one."""
         found: dict[tuple[str, int], QueryMatch] = {}
         for match in matches:
             known = found.setdefault((match.role, (match.part("target") or match.node).id), match)

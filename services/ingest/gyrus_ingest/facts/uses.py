@@ -104,7 +104,7 @@ class Uses:
         return owner in (Op.NAME, Op.THIS, Op.THIS_CLASS, Op.IMPORT) or self._expressions.dialect.family == "go"
 
     def read_text(self, text: str, first_line: int, scope: LexicalScope) -> None:
-        """For what has no tree. Where several patterns match a name, the first holds."""
+        """Finds uses in text that has no parse tree. Where several patterns match a name, the first wins."""
         taken: set[int] = set()
         for pattern in self._patterns:
             line, counted = first_line, 0

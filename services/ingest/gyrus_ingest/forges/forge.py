@@ -38,7 +38,7 @@ class Forge(ABC):
 
     @abstractmethod
     def first_page(self) -> ListedPage:
-        """Of the organisation's repositories, oldest first, so that one added meanwhile shifts no page."""
+        """The organisation's repositories come oldest first, so that one added meanwhile shifts no page."""
 
     def page(self, route: str) -> ListedPage:
         reply = self.client.send("GET", route)
@@ -48,7 +48,7 @@ class Forge(ABC):
         return f"repos/{quote(path)}"
 
     def id_at(self, path: str) -> int | None:
-        """Of the repository that has this path now. None if the forge does not say."""
+        """The id of the repository that has this path now. None if the forge does not say."""
         try:
             return self.client.get(self.repo_route(path), Listed).id
         except ForgeError:

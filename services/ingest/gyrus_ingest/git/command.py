@@ -87,7 +87,7 @@ def require_recent_git() -> None:
 
 
 def git_or_nothing(folder: Path, *arguments: str) -> bytes:
-    """For questions to which git says "no such thing" by failing."""
+    """Runs a git command that says "no such thing" by failing, and then returns nothing."""
     try:
         return git(folder, *arguments)
     except GitFailed:

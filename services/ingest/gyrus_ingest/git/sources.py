@@ -92,7 +92,7 @@ def local_git_folder(path: Path, allowance: Allowance) -> Path:
 
 @contextmanager
 def temporary_git_folder(tenant_id: int, source: str) -> Iterator[Path]:
-    """For a look at a repository that leaves nothing behind."""
+    """A git folder in which to look at a repository without leaving anything behind."""
     if is_local(source):
         yield local_git_folder(Path(source), allowance_for(tenant_id))
         return

@@ -26,7 +26,7 @@ log = structlog.get_logger()
 
 LISTINGS = Counter("gyrus_ingest_listings", "Listings of organisations, by how they ended", ["outcome"])
 
-EVERY = timedelta(minutes=10)
+LISTING_INTERVAL = timedelta(minutes=10)
 FIRST_RETRY = timedelta(seconds=10)
 MAX_PAGES = 200  # of 100 repositories, or 50 on Gitea
 
@@ -72,13 +72,13 @@ def _list(job: Job, organisation: Organisation, bookmark: Bookmark) -> str:
         log.warning("listing failed", cause=cause, exc_info=not known)
         with _transaction(job) as db:
             db.execute(row.values(bookmark=None, error=cause, attempts=_row.attempts + 1))
-            job.fail(db, cause, again_in=min(FIRST_RETRY * 2 ** min(organisation.attempts, 10), EVERY))
+            job.fail(db, cause, again_in=min(FIRST_RETRY * 2 ** min(organisation.attempts, 10), LISTING_INTERVAL))
         return "failed"
     with _transaction(job) as db:
         not_added = [each.model_dump() for each in skipped]
         db.execute(row.values(bookmark=None, error=None, attempts=0, listed_at=func.now(), skipped=not_added))
         _request_rights_if_grown(db, organisation)
-        job.finish(db, again_in=EVERY)
+        job.finish(db, again_in=LISTING_INTERVAL)
     return "listed"
 
 

@@ -65,7 +65,7 @@ def described(deltas: Sequence[Delta], documents: Collection[Document]) -> tuple
 
 
 def surroundings_after(db: Connection, repo: Repo, base: Base, deltas: Sequence[Delta]) -> dict[str, Surroundings]:
-    """Of the files that it writes, and of those whose roles it may change, as a new .gitattributes does."""
+    """Covers the files that the overlay writes, and those whose roles it may change, as a .gitattributes does."""
     changes = {delta.path: delta.new and delta.new.blob for delta in deltas}
     reshaped = tuple({path[: path.rfind("/") + 1] for path in changes if is_context(path)})
     folders = {folder for path in changes for folder in folders_above(path)}

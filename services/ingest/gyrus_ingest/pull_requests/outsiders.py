@@ -26,7 +26,7 @@ MAX_MESSAGES = 100
 
 
 def range_as_overlay(job: Job, caller: Caller, repo: Repo, ref: str, head: str, base: str) -> str:
-    """From where `head` left the commit `base`, to an overlay of all that it has changed since."""
+    """The range from where `head` forked from `base` to a new overlay of all that it has changed since."""
     mirror = git_folder(job, repo, fetch=False)
     if not Objects(mirror / "objects").commit(base):  # another worker's mirror brought it
         mirror = git_folder(job, repo, fetch=True)

@@ -75,7 +75,7 @@ class Allowance:
 
 
 def allowance_of(db: Connection) -> Allowance:
-    """Of the transaction's tenant."""
+    """What the transaction's tenant may index."""
     if not (tenant := db.execute(select(*tenants.c["id", "name", "git_hosts", "local_roots"])).first()):
         return Allowance()
     usual = (settings().git_hosts or "").replace(",", " ").split()

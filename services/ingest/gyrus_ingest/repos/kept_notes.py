@@ -66,7 +66,7 @@ def list_removed(caller: Caller, page: Paging) -> removal.RemovedRepoPage:
 
 
 def attach_by_hand(caller: Caller, request: removal.AttachNotes) -> RemovedRepo:
-    """For a repository that has moved to another address, or whose history was rewritten."""
+    """Attaches kept notes to a repository that has moved to another address, or whose history was rewritten."""
     with transaction(caller.tenant_id) as db:
         _find(db, request.id)
         attach_notes(db, request.id, find_repo(db, request.repo).id, shared=True)

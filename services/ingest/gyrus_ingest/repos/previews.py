@@ -63,7 +63,7 @@ def plan(caller: Caller, request: IndexRequest) -> IndexPlan:
 
 
 def _plan_vectors(repo: Repo, commit: str, space: Space, indexed: int) -> IndexPlan:
-    """From the index alone, as the request itself would fetch nothing."""
+    """Plans from the index alone, since the request itself would fetch nothing."""
     with transaction(repo.tenant_id, read_only=True) as db:
         tip = manifest_at(db, repo.id, commit)
         past = past_in_index(db, repo, space) if space.provider else {}

@@ -55,7 +55,7 @@ class PacedClient:
         return client.parse(reply, shape)
 
     def rows(self, route: str, shape: type[T]) -> list[T]:
-        """Of every page."""
+        """The rows of every page."""
         first = f"{route}{'&' if '?' in route else '?'}{'limit=50' if self.place.forge == 'gitea' else 'per_page=100'}"
         found: list[T] = []
         page = first

@@ -26,7 +26,7 @@ log = structlog.get_logger()
 
 READINGS = Counter("gyrus_ingest_rights_readings", "Readings of who may read on a forge", ["kind", "outcome"])
 
-EVERY = timedelta(minutes=10)
+READ_INTERVAL = timedelta(minutes=10)
 
 READERS: dict[ForgeKind, type[Readers]] = {"github": GitHubReaders, "gitlab": GitLabReaders, "gitea": GiteaReaders}
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select, tuple_
 from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.git.rate_limits import RateLimited
-from gyrus_ingest.rights.opening import EVERY, READINGS, readers_for, report_failure, rights_transaction
+from gyrus_ingest.rights.opening import READ_INTERVAL, READINGS, readers_for, report_failure, rights_transaction
 from gyrus_ingest.rights.readers import TeamsReading
 from gyrus_shared.database import among
 from gyrus_shared.errors import BadInput
@@ -19,7 +19,7 @@ from gyrus_shared.tables.identities import identities
 from gyrus_shared.tables.index import repos
 from gyrus_shared.tables.rights import collaborator_lists, forge_grants, forge_rights
 
-RELIED_ON = timedelta(hours=1)  # from the start of a reading, so that a short outage locks nobody out
+GRANT_LIFETIME = timedelta(hours=1)  # from the start of a reading, so that a short outage locks nobody out
 FIRST_RETRY = timedelta(seconds=15)
 LATER_RETRIES = timedelta(minutes=2)
 
@@ -44,10 +44,10 @@ def read_teams(job: Job) -> None:
             job.fail(db, str(error), again_in=LATER_RETRIES if job.error else FIRST_RETRY)
     else:
         with rights_transaction(job) as db:
-            valid_until = started + RELIED_ON
+            valid_until = started + GRANT_LIFETIME
             _store(db, organisation_id, reading, valid_until)
             db.execute(row.values(read_at=started, valid_until=valid_until, requests=readers.ask.requests, error=None))
-            job.finish(db, again_in=max(started + EVERY - _now(db), timedelta(0)))
+            job.finish(db, again_in=max(started + READ_INTERVAL - _now(db), timedelta(0)))
         READINGS.labels(job.kind, "read").inc()
 
 

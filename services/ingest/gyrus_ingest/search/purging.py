@@ -14,7 +14,7 @@ from gyrus_shared.tables.search import file_versions, segments
 
 
 def purge_segments(db: Connection, repo_id: int, files: Collection[tuple[str, str]] | None) -> None:
-    """Those that hold any of these (path, blob key) pairs, or with None all, lose whatever no snapshot uses."""
+    """Has compaction drop unused files from the segments that hold these (path, blob key) pairs. None means all."""
     lock_index(db, repo_id)
     stored = list_segments(db, repo_id)
     if files is not None:

@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from gyrus_ingest.search.purging import purge_segments
 from gyrus_ingest.search.segments import lock_index
-from gyrus_ingest.search.versions import Report, version_numbers
+from gyrus_ingest.search.versions import ReportProgress, version_numbers
 from gyrus_shared.database import among
 from gyrus_shared.index.commits import Manifest, changes_along, manifest_at
 from gyrus_shared.index.documents import load_documents
@@ -81,7 +81,7 @@ def plan_whole(db: Connection, repo: Repo, files: Manifest) -> SnapshotPlan:
 
 
 def plan_for(db: Connection, repo: Repo, commit: str) -> SnapshotPlan:
-    """From what is stored, so git is not needed."""
+    """Plans from what is stored, so git is not needed."""
     return plan_from_base(db, repo, commit) or plan_whole(db, repo, manifest_at(db, repo.id, commit))
 
 
@@ -90,7 +90,7 @@ def prepare(
     repo: Repo,
     commit: str,
     plan: SnapshotPlan,
-    report: Report,
+    report: ReportProgress,
     *,
     is_past: bool,
     generation: int,

@@ -59,7 +59,7 @@ class SpaceState(NamedTuple):
 
 
 def spaces_of(db: Connection, repo_id: int) -> list[SpaceState]:
-    """Those that have any vector."""
+    """The repository's spaces that have any vector."""
     rows = db.execute(select(vector_spaces).where(vector_spaces.c.repo_id == repo_id, vector_spaces.c.vectors > 0))
     return [SpaceState(row.space, row.hosted, row.dimensions, calibration_of(row), row.vectors) for row in rows]
 
@@ -88,7 +88,7 @@ def pack_vectors(db: Connection, repo: Repo, parent: Pack, segment: Segment, spa
 
 
 def own_vectors(db: Connection, repo_id: int, space: SpaceState, passages: list[Passage]) -> dict[int, bytes]:
-    """By place among `passages`."""
+    """The passages' stored vectors, by their index in `passages`."""
     return dict(fetch_binary(db, _OWN, ([passage.digest() for passage in passages], repo_id, space.name)))
 
 

@@ -28,10 +28,10 @@ ANALYSED = Counter("gyrus_ingest_analysed_files", "File versions analysed for se
 
 TASK_BYTES = 2**20
 LEAST_TASK_BYTES = 2**17  # less is not worth waking a second parser
-WORK_PER_SEARCH = 10
-FILE_BYTES = 200  # that a file counts for beyond its text
+WORK_TO_SETUP_RATIO = 10  # a slice works at least this many times as long as it took to find its place
+FILE_BYTES = 200  # a file's overhead, added to the size of its text
 
-_STATES = """
+_BLOBS_AND_NUMBERS = """
     SELECT blob.size, blob.language, blob.reason, blob.format, blob.layout IS NOT NULL, ARRAY(
         SELECT variant || ' ' || number FROM file_versions
         WHERE repo_id = %s AND path = wanted.path COLLATE "C" AND blob = wanted.blob COLLATE "C"
@@ -41,7 +41,7 @@ _STATES = """
     ) blob ON true
     ORDER BY place
 """
-_TAKEN = """
+_ALREADY_NUMBERED = """
     SELECT place - 1
     FROM unnest(%b::text[], %b::text[], %b::text[]) WITH ORDINALITY wanted (path, blob, variant, place), LATERAL (
         SELECT FROM file_versions WHERE repo_id = %s AND path = wanted.path COLLATE "C"
@@ -53,7 +53,7 @@ _TAKEN = """
 _LONG_ANALYSES = [threading.Lock() for _ in range(64)]
 
 
-Report = Callable[[Connection, int, int], None]  # takes how many files are done, and of how many
+ReportProgress = Callable[[Connection, int, int], None]  # takes the number of files done, and the total
 
 
 class FileVersion(NamedTuple):
@@ -70,13 +70,13 @@ def version_numbers(
     repo: Repo,
     files: Mapping[str, str],
     roles: Roles,
-    report: Report,
+    report: ReportProgress,
     *,
     is_past: bool,
     with_uses: bool,
     seconds: float,
 ) -> list[int] | None:
-    """`files` has blob keys by path. None if time ran out first; what was analysed by then is kept."""
+    """`files` maps paths to blob keys. Returns None if time ran out; what was analysed by then is kept."""
     began = time.monotonic()
     versions = _versions(job, files, roles, with_uses=with_uses)
     seconds = slice_after(began, seconds)
@@ -85,7 +85,7 @@ def version_numbers(
     is_long = sum(version.size for version in versions if version.number is None) > TASK_BYTES
     with _LONG_ANALYSES[repo.id % len(_LONG_ANALYSES)] if is_long else nullcontext():
         left = [version for version in versions if version.number is None]
-        if is_long:
+        if is_long:  # the lock's last holder may have analysed some
             left = _versions(job, missing, roles, with_uses=with_uses)
         numbers += [version.number for version in left if version.number is not None]
         left = [version for version in left if version.number is None]
@@ -99,12 +99,12 @@ def version_numbers(
 
 def slice_after(began: float, seconds: float) -> float:
     """How long to work. Each slice of a job first has to find its place again, so in a huge tree it runs for longer."""
-    return max(seconds, WORK_PER_SEARCH * (time.monotonic() - began))
+    return max(seconds, WORK_TO_SETUP_RATIO * (time.monotonic() - began))
 
 
 def _versions(job: Job, files: Mapping[str, str], roles: Roles, *, with_uses: bool) -> list[FileVersion]:
     with job.transaction() as db:
-        rows = fetch_binary(db, _STATES, (job.repo_id, list(files), list(files.values()), job.repo_id))
+        rows = fetch_binary(db, _BLOBS_AND_NUMBERS, (job.repo_id, list(files), list(files.values()), job.repo_id))
     versions = []
     for (path, blob), (size, language, reason, index_format, is_text, analysed) in zip(
         files.items(), rows, strict=True
@@ -122,7 +122,7 @@ def _versions(job: Job, files: Mapping[str, str], roles: Roles, *, with_uses: bo
 def _analysed(
     job: Job, versions: Sequence[FileVersion], deadline: float, *, with_uses: bool
 ) -> Iterator[tuple[Sequence[FileVersion], Segment]]:
-    """Some of the versions at a time, in their order."""
+    """Analyses the versions in order, and yields each segment with the versions that it holds."""
     parts: list[Segment] = []
     done = 0
 
@@ -168,12 +168,12 @@ def _groups(versions: Sequence[FileVersion], limit: int) -> Iterator[list[FileVe
 def _store(
     db: Connection, repo: Repo, versions: Sequence[FileVersion], segment: Segment, *, is_past: bool
 ) -> list[int]:
-    """Gives the new numbers. A version that another worker has stored meanwhile gets none here."""
+    """Returns the new numbers. A version that another worker has stored meanwhile gets none here."""
 
     def number_them() -> list[int]:
         fresh = take_numbers(db, repo.id, len(versions))
         keys = [[each.path for each in versions], [each.info.blob for each in versions], [v.variant for v in versions]]
-        taken = {place for (place,) in fetch_binary(db, _TAKEN, (*keys, repo.id))}
+        taken = {place for (place,) in fetch_binary(db, _ALREADY_NUMBERED, (*keys, repo.id))}
         numbers = [UNNUMBERED if place in taken else number for place, number in enumerate(fresh)]
         rows = (
             (each.path, each.info.blob, each.variant, number, _context_folder(each.path))

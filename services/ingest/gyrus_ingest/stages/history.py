@@ -67,7 +67,7 @@ def index_history(job: Job, repo: Repo) -> bool:
 
 
 def index_commits(job: Job, objects: Objects, keys: BlobKeys, pending: Pending, seconds: float = math.inf) -> None:
-    """As many as there is time for. Each must come after its first parent."""
+    """Indexes as many commits as there is time for. Each must come after its first parent."""
     related = {commit for oid, parents in pending for commit in (oid, *parents[:1])}
     with job.transaction() as db:
         query = select(commits.c.hash, commits.c.headroom).where(commits.c.repo_id == job.repo_id)

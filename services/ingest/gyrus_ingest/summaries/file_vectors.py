@@ -29,7 +29,7 @@ class FileVector(NamedTuple):
 
 
 def new_file_vectors(db: Connection, repo: Repo, tip: VersionSet, limit: int) -> list[FileVector]:
-    """Of files that have been embedded, and have no row yet."""
+    """The vectors of the files that have been embedded, and have no row yet."""
     found: list[FileVector] = []
     for space in spaces_of(db, repo.id):
         lacking = np.setdiff1d(tip.numbers(), _stored(db, repo.id, space.name))

@@ -44,7 +44,7 @@ def refresh_summary(job: Job) -> None:
 
 
 def update_summary(job: Job) -> bool:
-    """Of the job's repository. False if there is more to do."""
+    """Updates the summary of the job's repository. Returns False if there is more to do."""
     due = select(_STATE, snapshots.c.versions).where(repos.c.id == job.repo_id, is_outdated(), *_OF_TIP)
     with transaction(job.tenant_id, read_only=True) as db:
         if not (row := db.execute(due).first()):

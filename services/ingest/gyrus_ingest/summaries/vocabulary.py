@@ -21,7 +21,7 @@ MAX_TERMS = 50_000  # those that most files hold
 
 
 def weigh_terms(db: Connection, repo: Repo, tip: VersionSet) -> dict[int, int]:
-    """As BM25 weighs a term in a text, with the files that hold it for its count."""
+    """Weighs terms as BM25 would if the repository were one text, counting each term once for each file."""
     counted = [
         count_holders(open_pack(db, repo, stored.pack, Segment), live)
         for stored in list_segments(db, repo.id)

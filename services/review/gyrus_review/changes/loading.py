@@ -33,7 +33,7 @@ class _Head(NamedTuple):
 
 
 def load_changes(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[CommitChanges]:
-    """In the order given. Every file that they touch is held in memory, so ask for a few dozen at a time."""
+    """The commits' changes, in that order. All their files are held in memory, so ask for a few dozen at a time."""
     by_hash = _heads(db, repo, [commit for commit in hashes if not is_overlay(commit)])
     files, symbols = _file_changes(db, repo, hashes), _symbol_changes(db, repo, hashes)
     for revision in filter(is_overlay, hashes):

@@ -28,7 +28,7 @@ SAMPLE = 300  # commits
 USUAL_SHARE = 0.15  # of the changes, that reach the writer
 USUAL_CONTEXT_TOKENS, USUAL_ANSWER_TOKENS = 4000, 400
 
-_FOLLOW_TOKENS = surroundings.LINKS * (1 + surroundings.FOLLOWED) * (surroundings.DIFF_CHARS // 3 + 150)
+_FOLLOW_TOKENS = surroundings.MAX_LINKS * (1 + surroundings.FOLLOWED_PER_HOP) * (surroundings.DIFF_CHARS // 3 + 150)
 
 
 @dataclass
@@ -82,11 +82,11 @@ def _count(tally: ChangeCounts, db: Connection, repo: Repo, models: Models, comm
 
     def unpaid(purpose: Purpose, by: dict[str, str]) -> list[int]:
         """The tokens of each change on which no report has an answer yet."""
-        matters = [
+        keys = [
             ExchangeKey(each, wording.reuse_key(by, assessing.content_digest(diff))) for each, diff in diffs.items()
         ]
-        tally.reusable += len(known := exchanges.answered(db, repo.id, purpose, matters))
-        return [message + estimate_tokens(diffs[matter.subject]) for matter in matters if matter not in known]
+        tally.reusable += len(known := exchanges.answered(db, repo.id, purpose, keys))
+        return [message + estimate_tokens(diffs[key.subject]) for key in keys if key not in known]
 
     if judge := models.get("judge"):
         sizes = unpaid("screen", {"judge": judge.model})

@@ -27,7 +27,7 @@ _KNOWN = {
 
 @functools.cache
 def cues_of(pattern: re.Pattern[str]) -> Cues:
-    """In lower case. Every match holds at least one of them."""
+    """Lower-case strings, of which every match of the pattern holds at least one."""
     return _read(pattern) if _is_tree_as_expected() else _ANY_TEXT
 
 

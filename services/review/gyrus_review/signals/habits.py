@@ -58,7 +58,7 @@ _remembered = Cache[tuple[int, int, int, str], frozenset[Trait]](MAX_REMEMBERED)
 def habits_before(
     db: Connection, repo: Repo, batch: Sequence[CommitChanges], matches: Sequence[Sequence[RuleMatch]]
 ) -> list[Habits]:
-    """For each commit. `matches` are theirs: commits of one batch are mostly each other's ancestors."""
+    """The habits before each commit. It takes their `matches`, since they are mostly each other's ancestors."""
     graph = _PagedCommits(db, repo)
     # Newest first: the page of the graph that it reads then serves the others too.
     lines = [list(islice(graph.ancestors(commit.parents), ANCESTORS)) for commit in batch[::-1]][::-1]
@@ -110,7 +110,7 @@ class _PagedCommits:
         self._absent: set[str] = set()
 
     def ancestors(self, parents: Sequence[str]) -> Iterator[str]:
-        """Those whose changes are indexed, newest first."""
+        """The ancestors whose changes are indexed, newest first."""
         return (commit for commit in newest_first(parents, self._rank_and_parents) if self.nodes[commit].is_indexed)
 
     def _rank_and_parents(self, commit: str) -> tuple[int, Sequence[str]] | None:

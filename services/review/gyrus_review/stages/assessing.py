@@ -68,7 +68,7 @@ def find_signals(job: ReportJob) -> bool:
 
 
 def indexed(db: Connection, repo: Repo, hashes: Sequence[str]) -> list[str]:
-    """Those that the index still has. Raises `NotReady` until their past is in too, since signals rest on it."""
+    """The commits that the index still has. Raises `NotReady` until their ancestors, which signals need, are in."""
     in_repo = commits.c.repo_id == repo.id
     beneath = {each: find_overlay(db, repo, each).commit if is_overlay(each) else each for each in hashes}
     listed = select(commits.c.hash, commits.c.rank).where(in_repo, among(commits.c.hash, beneath.values()))

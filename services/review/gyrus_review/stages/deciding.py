@@ -41,7 +41,7 @@ def decide(job: ReportJob) -> bool:
 
 
 def room_for_data(writer: Provider, instructions: str) -> int:
-    """In tokens."""
+    """How many tokens of data fit in the writer's prompt."""
     context = context_of(writer)
     empty = CompleteRequest(instructions=instructions, data=[], repos=[], max_cost=0)
     return context - longest_answer(context) - empty.tokens
@@ -65,11 +65,11 @@ def _decide(job: ReportJob, change: Row[Any]) -> ModelFailure | None:
     diff, is_whole = _diff_block(change, room - sum(block.tokens for block in core))
     models = {role: exchanges.model_for(role).model for role in job.report.models}
     content = wording.with_findings(change.digest if is_whole else diff.text, findings)
-    matter = ExchangeKey(change.id, wording.reuse_key(models, content))
+    key = ExchangeKey(change.id, wording.reuse_key(models, content))
 
-    ruling = _ruling(job, change, matter, [*core, diff], room)
+    ruling = _ruling(job, change, key, [*core, diff], room)
     if isinstance(ruling, ModelFailure):
-        values = verdicts.set_back(change, ruling)
+        values = verdicts.after_failure(change, ruling)
     else:
         values = ruled(change, ruling, is_whole=is_whole)
         values |= {
@@ -91,16 +91,14 @@ def _decide(job: ReportJob, change: Row[Any]) -> ModelFailure | None:
     return ruling if isinstance(ruling, ModelFailure) and "step" not in values else None
 
 
-def _ruling(
-    job: ReportJob, change: Row[Any], matter: ExchangeKey, core: list[Block], room: int
-) -> Ruling | ModelFailure:
-    if known := wording.parse_reply(exchanges.recall(job, "verdict", [matter]).get(matter, ""), Ruling):
+def _ruling(job: ReportJob, change: Row[Any], key: ExchangeKey, core: list[Block], room: int) -> Ruling | ModelFailure:
+    if known := wording.parse_reply(exchanges.recall(job, "verdict", [key]).get(key, ""), Ruling):
         return known
-    if isinstance(around := surroundings(job, change, matter), ModelFailure):
+    if isinstance(around := surroundings(job, change, key), ModelFailure):
         return around
     context = [*wording.within(SURROUNDINGS_TOKENS, around), *wording.within(SIBLINGS_TOKENS, _siblings(job, change))]
     data = [*core, *wording.within(room - sum(block.tokens for block in core), context)]
-    return exchanges.ask_writer(job, "verdict", matter, wording.VERDICT, data, Ruling)
+    return exchanges.ask_writer(job, "verdict", key, wording.VERDICT, data, Ruling)
 
 
 def _diff_block(change: Row[Any], room: int) -> tuple[Block, bool]:

@@ -55,9 +55,9 @@ def _reconcile(job: ReportJob, commit: Row[Any]) -> ModelFailure | None:
     shown: set[str] = set()
     if len(changes) > 1 and any(change.ruling["verdict"] != Verdict.BENIGN for change in changes):
         data, shown = _data(commit.message, changes)
-        matter = ExchangeKey(commit.commit, wording.reuse_key({"writer": exchanges.model_for("writer").model}, data))
-        known = wording.parse_reply(exchanges.recall(job, "reconcile", [matter]).get(matter, ""), Reconciliation)
-        outcome = known or exchanges.ask_writer(job, "reconcile", matter, wording.RECONCILE, data, Reconciliation)
+        key = ExchangeKey(commit.commit, wording.reuse_key({"writer": exchanges.model_for("writer").model}, data))
+        known = wording.parse_reply(exchanges.recall(job, "reconcile", [key]).get(key, ""), Reconciliation)
+        outcome = known or exchanges.ask_writer(job, "reconcile", key, wording.RECONCILE, data, Reconciliation)
 
     values: dict[str, Any] = {"unreconciled": False, "summary": None, "reconcile_error": None}
     revisions = {}

@@ -35,19 +35,18 @@ def screen(job: ReportJob) -> bool:
         for change in batch
         if len(change.diff) <= MAX_DIFF_CHARS and not change.opaque
     }
-    heard = {
-        matter: JudgeAnswers(answers, None) for matter, answers in exchanges.recall(job, "screen", [*readable]).items()
+    results = {
+        key: JudgeAnswers(answers, None) for key, answers in exchanges.recall(job, "screen", [*readable]).items()
     }
     if asked := {
-        matter: wording.screening_questions(change.message, wording.place_of(change), change.diff, findings[change.id])
-        for matter, change in readable.items()
-        if matter not in heard
+        key: wording.screening_questions(change.message, wording.place_of(change), change.diff, findings[change.id])
+        for key, change in readable.items()
+        if key not in results
     }:
-        heard |= exchanges.ask_judge(job, "screen", wording.judge_state(nonce_of(batch[0])), asked)
+        results |= exchanges.ask_judge(job, "screen", wording.judge_state(nonce_of(batch[0])), asked)
 
-    by_id = {change.id: JudgeAnswers({}, TOO_LARGE) for change in batch} | {
-        m.subject: each for m, each in heard.items()
-    }
+    by_id = {change.id: JudgeAnswers({}, TOO_LARGE) for change in batch}
+    by_id |= {key.subject: result for key, result in results.items()}
     updates = {change.id: _outcome(job.report, change, by_id[change.id], findings[change.id]) for change in batch}
     with job.transaction() as db:
         verdicts.store(db, job.report.id, updates, {change.commit for change in batch})
@@ -67,20 +66,20 @@ def _one_call(waiting: Sequence[Row[Any]]) -> list[Row[Any]]:
     return batch
 
 
-def _outcome(report: Any, change: Row[Any], heard: JudgeAnswers, findings: Sequence[Finding]) -> Values:
+def _outcome(report: Any, change: Row[Any], result: JudgeAnswers, findings: Sequence[Finding]) -> Values:
     to_writer = {"step": ReviewStep.VERDICT.value, "attempts": 0} if "writer" in report.models else None
-    if heard.failure and heard.failure.kind == FailureKind.PERMANENT and to_writer:
+    if result.failure and result.failure.kind == FailureKind.PERMANENT and to_writer:
         return to_writer
     if change.opaque:
         unread = verdicts.judged(change, Verdict.UNCLEAR, None, "Its content is not text that a model could read.")
         return unread | {"step": ReviewStep.DONE.value}
-    if heard.failure:
-        return verdicts.set_back(change, heard.failure)
+    if result.failure:
+        return verdicts.after_failure(change, result.failure)
 
     is_broken = any(each.level == "broken" for each in findings)
-    verdict, reason = verdicts.by_judge(Screening(**heard.answers), is_doubted=change.is_doubted, is_broken=is_broken)
+    verdict, reason = verdicts.by_judge(Screening(**result.answers), is_doubted=change.is_doubted, is_broken=is_broken)
     values = verdicts.judged(change, verdict, "judge", reason) | {
-        "screening": heard.answers,
+        "screening": result.answers,
         "step": ReviewStep.DONE.value,
     }
     if to_writer and (verdict != Verdict.BENIGN or report.thorough or change.reruns):

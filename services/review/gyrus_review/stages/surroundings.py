@@ -23,12 +23,12 @@ from gyrus_shared.messages.writer import Block
 from gyrus_shared.queueing import calling
 
 HOPS = 2
-LINKS = 16  # of one symbol, that are listed or offered to the judge
-FOLLOWED = 3  # in each hop
-FOLLOW_AT = 0.3
-CALLERS_READ = 3
+MAX_LINKS = 16  # the most that are listed or offered to the judge
+FOLLOWED_PER_HOP = 3
+MIN_TO_FOLLOW = 0.3  # the judge's probability that a link is worth reading
+MAX_CALLERS_READ = 3
 BODY_CHARS = 4000
-DIFF_CHARS = 2000  # that the judge gets with each link
+DIFF_CHARS = 2000  # how much of the diff the judge gets with each link
 LINES_BEFORE = 15
 
 
@@ -39,11 +39,11 @@ class RelatedCode:
     chain: str  # how it is reached from the change
 
 
-def surroundings(job: ReportJob, change: Row[Any], matter: ExchangeKey) -> list[Block] | ModelFailure:
+def surroundings(job: ReportJob, change: Row[Any], exchange_key: ExchangeKey) -> list[Block] | ModelFailure:
     """The code around the change, most relevant first."""
     links = _links(job, change.commit, change.file, change.symbol, "the changed code")
     users = [link for link in links if link.relation != "is called by"]
-    followed = _follow(job, change, matter, links) if "judge" in job.report.models else []
+    followed = _follow(job, change, exchange_key, links) if "judge" in job.report.models else []
     if isinstance(followed, ModelFailure):
         return followed
     blocks: list[Block] = []
@@ -52,7 +52,7 @@ def surroundings(job: ReportJob, change: Row[Any], matter: ExchangeKey) -> list[
     if users:
         listed = (f"{link.place.file}:{link.place.line} {link.relation} it: {link.place.snippet}" for link in users)
         blocks.append(Block(title="Some of the places that use it", text="\n".join(listed)))
-    callers = [link for link in users if link.relation == "calls" and link not in followed][:CALLERS_READ]
+    callers = [link for link in users if link.relation == "calls" and link not in followed][:MAX_CALLERS_READ]
     for link in (*followed, *callers):
         title = f"Followed by the judge: {link.chain}" if link in followed else link.chain
         start = 0 if link.place.symbol else max(0, link.place.line - LINES_BEFORE)
@@ -61,7 +61,7 @@ def surroundings(job: ReportJob, change: Row[Any], matter: ExchangeKey) -> list[
 
 
 def _follow(
-    job: ReportJob, change: Row[Any], matter: ExchangeKey, links: list[RelatedCode]
+    job: ReportJob, change: Row[Any], exchange_key: ExchangeKey, links: list[RelatedCode]
 ) -> list[RelatedCode] | ModelFailure:
     followed: list[RelatedCode] = []
     seen, diff = {change.def_key}, wording.shortened(change.diff, DIFF_CHARS)
@@ -70,11 +70,12 @@ def _follow(
             break
         seen |= offered.keys()
         questions = {key: wording.worth_reading(diff, link.chain, link.place.snippet) for key, link in offered.items()}
-        heard = exchanges.ask_judge(job, "follow", wording.judge_state(nonce_of(change)), {matter: questions})[matter]
-        if heard.failure and heard.failure.kind != FailureKind.PERMANENT:
-            return heard.failure
-        best = sorted(heard.answers, key=lambda key: -heard.answers[key])[:FOLLOWED]
-        followed += (chosen := [offered[key] for key in best if heard.answers[key] >= FOLLOW_AT])
+        state = wording.judge_state(nonce_of(change))
+        result = exchanges.ask_judge(job, "follow", state, {exchange_key: questions})[exchange_key]
+        if result.failure and result.failure.kind != FailureKind.PERMANENT:
+            return result.failure
+        best = sorted(result.answers, key=lambda key: -result.answers[key])[:FOLLOWED_PER_HOP]
+        followed += (chosen := [offered[key] for key in best if result.answers[key] >= MIN_TO_FOLLOW])
         if hop < HOPS:
             onward = (_links(job, change.commit, each.place.file, each.place.symbol, each.chain) for each in chosen)
             links = list(chain.from_iterable(onward))
@@ -82,10 +83,10 @@ def _follow(
 
 
 def _links(job: ReportJob, commit: str, file: str, symbol: str, origin: str) -> list[RelatedCode]:
-    """Of a symbol or, for text outside any, of its file. Each relation gets its share."""
+    """The code related to a symbol or, for text outside any, to its file. The relations are interleaved."""
     try:
         request = SymbolRequest(
-            submodules=False, repo=job.repo.name, at=commit, name=symbol or file, file=file, limit=LINKS
+            submodules=False, repo=job.repo.name, at=commit, name=symbol or file, file=file, limit=MAX_LINKS
         )
         facts = calling.call(SYMBOL, job.caller, request)
     except (ValidationError, BadInput, NotFound):  # a name beyond a look-up's limits, or a commit that is gone
@@ -103,7 +104,7 @@ def _links(job: ReportJob, commit: str, file: str, symbol: str, origin: str) -> 
         [RelatedCode(place, relation, f"{_named(place)}, which {relation} {origin}") for place in places]
         for relation, places in relations.items()
     )
-    return [link for link in chain.from_iterable(zip_longest(*by_relation)) if link][:LINKS]
+    return [link for link in chain.from_iterable(zip_longest(*by_relation)) if link][:MAX_LINKS]
 
 
 def _named(place: Located) -> str:

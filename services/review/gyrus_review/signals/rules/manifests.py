@@ -61,7 +61,7 @@ def is_manifest(path: str) -> bool:
 
 
 def dependencies_in(path: str, code: str) -> dict[str, Dependency]:
-    """By name in lower case. `code` has no comments."""
+    """The dependencies, by name in lower case. `code` must have no comments."""
     found = sorted(_declared(path.lower(), code), key=lambda dependency: dependency.is_shipped)
     return {dependency.name.lower(): dependency for dependency in found}
 

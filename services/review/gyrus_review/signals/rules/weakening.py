@@ -222,7 +222,7 @@ def _indented_under(head: Row, rows: Sequence[Row]) -> list[Row]:
 
 
 def _guards_gone(edit: Edit) -> Iterator[RuleMatch]:
-    """In symbols that stay, and that gain no condition in return."""
+    """Guards that were removed from symbols that still exist and gained no other condition."""
     staying = {row.symbol for row in edit.after} - {row.symbol for row in edit.added if _CONDITION.match(row.code)}
     guards = (
         PatternHit(row, "")
