@@ -20,7 +20,16 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.gateway.access.steps import add_rows_for, as_owner, mint, names, status
 from tests.gateway.mcp.agent import TYPESCRIPT_SDK, npm_install
-from tests.gateway.sign_in.steps import Company, client_of, forge_settings, free_port, gateway_with, oidc_settings
+from tests.gateway.sign_in.steps import (
+    Company,
+    OAuthClient,
+    client_of,
+    forge_settings,
+    free_port,
+    gateway_with,
+    oidc_settings,
+)
+from tests.gateway.sign_in.test_oauth import expire, works
 from tests.gateway.web.conftest import browser
 from tests.harness import eventually
 from tests.ingest.forges.gitea import PASSWORD, Gitea
@@ -119,6 +128,26 @@ def test_the_typescript_client_signs_in_from_the_url_alone_and_refreshes(real, p
         assert client.communicate(timeout=120)[0] == "0 indexed.\n"
 
 
+def test_an_expired_replayed_or_misdirected_token_and_a_wrong_redirect_are_refused(real, page):
+    url, client, back = real.url, OAuthClient(real.url), {"redirect_uri": f"{real.url}/callback"}
+    page.route(f"{url}/callback?*", lambda route: route.fulfill(body="Done."))
+    sign_in(page, f"{url}/oauth/authorize?{client.request(**back)}", "di")
+    press(page, "Allow")
+    page.wait_for_url(f"{url}/callback?*")
+    code = httpx.URL(page.url).params["code"]
+
+    unlisted = client.request(redirect_uri=f"{url}/elsewhere")
+    assert client.http.get(f"/oauth/authorize?{unlisted}").status_code == 400
+    assert client.redeem(code, redirect_uri=f"{url}/elsewhere")["error"] == "invalid_grant"
+    assert works(url, first := client.redeem(code, **back))
+    assert client_of(url, first["access_token"]).get("/api/me").status_code == 401
+    expire(real.company, "access")
+    assert not works(url, first)
+    assert works(url, second := client.refresh(first))
+    assert client.refresh(first)["error"] == "invalid_grant"
+    assert not works(url, second)
+
+
 @pytest.mark.long
 def test_the_command_signs_in_and_a_leaver_loses_it(stack, real, page, tmp_path):
     env, company = {"GYRUS_HOME": tmp_path / "home"}, real.company
@@ -165,7 +194,7 @@ def test_a_gitea_team_signs_in_and_whoever_leaves_it_loses_access(stack, page):
             page.locator("#password").fill(PASSWORD)
             page.keyboard.press("Enter")
             press(page, "Authorize Application")
-            page.get_by_role("link", name="billing").wait_for()
+            page.get_by_role("link", name="billing", exact=True).wait_for()
 
             key = mint(company, "ana")
             [identity] = key.get("/api/identities")["identities"]

@@ -16,7 +16,7 @@ from tests.gateway.web.conftest import browser
 from tests.harness import eventually
 from tests.ingest.forges.gitea import PASSWORD, Gitea
 from tests.ingest.forges.steps import allow, code, settled
-from tests.ingest.rights.steps import member_with_account, read
+from tests.ingest.rights.steps import let_jobs_wait, member_with_account, read
 from tests.repositories import GitRepo
 
 __all__ = ["browser"]
@@ -108,8 +108,8 @@ class Person:
     def sees(self):
         """By web, command and MCP."""
         self.page.goto(f"{self.url}/repos")
-        self.page.get_by_role("link", name="handbook").wait_for()
-        links = self.page.locator("main a[href^='/repos/']").all_inner_texts()
+        self.page.get_by_role("link", name="handbook", exact=True).wait_for()
+        links = self.page.locator("main a.title[href^='/repos/']").all_inner_texts()
         with over_http(self.mcp) as agent:
             listed = re.findall(r"(?m)^- (\S+):", agent.read("repositories"))
         return [sorted(links), [repo["name"] for repo in self.stack.json("status", env=self.env)["repos"]], listed]
@@ -180,7 +180,7 @@ def test_two_people_see_their_teams_repositories_and_leaving_a_team_closes_one(s
 
         assert [way for way, is_open in reached().items() if not is_open] == []
         gitea.api("DELETE", f"{pay}/members/ana")
-        assert company.cli("org", "rights", "acme", "--on").returncode == 0
+        let_jobs_wait(company, "10 minutes")  # Gitea sends no webhook about teams
         eventually(lambda: names(key) == ["handbook"])
         assert [way for way, is_open in reached().items() if is_open] == []
         assert ana.sees() == [["handbook"]] * 3
