@@ -34,6 +34,8 @@ PASSWORD_HASH_ALGO = pbkdf2
 ALLOWED_HOST_LIST = loopback
 [api]
 MAX_RESPONSE_ITEMS = {page_size}
+[actions]
+ENABLED = false
 [cron.update_checker]
 ENABLED = false
 [log]
