@@ -8,7 +8,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from gyrus_gateway.audit import HOLDER
-from gyrus_gateway.limits import take_turn
+from gyrus_gateway.limits import count_request
 from gyrus_gateway.oauth.scopes import ROLES, scope_of
 from gyrus_gateway.tenancy.holders import KeyHolder, Operator, find_holder
 from gyrus_shared.errors import Forbidden, Unauthorized
@@ -42,7 +42,7 @@ Identified = Annotated[KeyHolder | Operator, Depends(identify)]
 
 async def admit(request: Request, holder: Identified) -> KeyHolder | Operator:
     """Counts the request against its limits, and has it audited."""
-    refusal = await take_turn(holder) if isinstance(holder, KeyHolder) else None
+    refusal = await count_request(holder) if isinstance(holder, KeyHolder) else None
     if not (refusal and refusal.is_repeat):  # or a client that ignores its limit could fill the audit log
         request.scope[HOLDER] = holder
     if refusal:

@@ -37,7 +37,7 @@ MAX_CHARS = 500
 MAX_REPOS = 50
 
 # Besides the parts of the path, only these are kept. So no new field can bring a credential, or a note's text, in.
-TELLING = frozenset(
+RECORDED_FIELDS = frozenset(
     (
         *("question", "pattern", "query", "def_key", "file", "at", "to_commit", "from_commit", "commit", "range"),
         *("name", "names", "source", "url", "search", "scope", "visibility", "delete_repos", "delete_notes", "dry_run"),
@@ -121,7 +121,7 @@ def _act(scope: Scope, body: bytes, status: int, request_id: str) -> AuditedRequ
     fields = {**request.query_params, **_json_object(body)}
     if several := request.query_params.getlist("repos"):
         fields["repos"] = [*request.query_params.getlist("repo"), *several]
-    asked = {name: value for name, value in fields.items() if name in TELLING}
+    asked = {name: value for name, value in fields.items() if name in RECORDED_FIELDS}
     if "access" in route.tags and "repos" in fields:  # null, which widens a key, would leave no trace in `repos`
         asked["repos"] = fields["repos"]
     asked |= request.path_params | scope.get(OUTCOME, {})

@@ -32,7 +32,7 @@ class LimitRefusal(NamedTuple):
     is_repeat: bool  # the key was refused within the last minute too
 
 
-async def take_turn(holder: KeyHolder) -> LimitRefusal | None:
+async def count_request(holder: KeyHolder) -> LimitRefusal | None:
     """Without Redis nothing is refused: what is costly needs Redis anyway, and revoking a key must still work."""
     tenant, key = f"gyrus:limit:{holder.caller.tenant_id}", holder.caller.key_id
     counters = [f"{tenant}:key:{key}", f"{tenant}:minute", f"{tenant}:day", f"{tenant}:refused:{key}"]

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
+from gyrus_shared.cache import Cache
+
 
 class NonSource(Enum):
     VENDORED = auto()
@@ -69,15 +71,11 @@ class Layout:
                 self._projects.add(folder)
             elif _LICENCE.fullmatch(name.lower()):
                 self._licensed.add(folder)
-        self._hints: dict[str, list[FolderHint]] = {}
+        self._hints = Cache[str, list[FolderHint]](100_000)
 
     def hints(self, folder: str) -> list[FolderHint]:
         """What the folder suggests about the role of a file in it."""
-        if (known := self._hints.get(folder)) is None:
-            if len(self._hints) > 100_000:
-                self._hints.clear()
-            known = self._hints[folder] = self._find_hints(folder)
-        return known
+        return self._hints.get_or_make(folder, lambda: self._find_hints(folder))
 
     def _find_hints(self, folder: str) -> list[FolderHint]:
         hints = []
