@@ -62,6 +62,11 @@ def test_entities_by_pattern():
     }
 
 
+def test_a_number_is_no_entity_although_a_heading_ends_in_it():
+    named, _ = read_note("The cookie lasts 7 days.", {"7": ("7", "symbol")})
+    assert named == {}
+
+
 def test_recall_follows_relations_and_gives_the_path(tenant):
     *ids, aside, _ = write(tenant, *CHAIN, "Restart tollgate slowly, one node at a time.", "Lunch is at noon.")
 

@@ -88,6 +88,8 @@ def _single_words(text: str, known: Known) -> Iterator[Mention]:
         word = found[0]
         if word.lower() in _TECHNOLOGY_NAMES:
             yield Mention(*found.span(), word, "technology")
+        elif word.isdigit():  # a heading such as "Version 0.7" does not make every 7 a symbol
+            continue
         elif not (word.isalpha() and word.islower()):  # a symbol named `run` is not what "run the tests" is about
             name = word.strip("`").removesuffix("()")
             if name in known and not (word.istitle() and word.isalpha() and _is_opening(text, found.start())):
