@@ -20,9 +20,10 @@ const SKIPPED_SHOWN = 200;
 export async function organisationPage(page) {
   const [{ name }, window] = [page.params, paging(page, 50)];
   const address = route`/api/organisations/${name}`;
-  const load = () =>
+  // Its state is read first: if that says that the listing has ended, the lists are the final ones.
+  const load = async () =>
     Promise.all([
-      page.api.get(address),
+      await page.api.get(address),
       page.api.get("/api/repos", { organisation: name, ...window }),
       page.api.get(`${address}/skipped`, { limit: SKIPPED_SHOWN }),
     ]);

@@ -16,7 +16,10 @@ import { empty, explanation, noRepos } from "../ui/states.js";
 
 export async function reposPage(page) {
   const [window, wanted] = [paging(page, 50), (page.query.q ?? "").toLowerCase()];
-  const load = () => Promise.all([loadRepos(), page.api.get("/api/organisations")]);
+  async function load() {
+    const organisations = await page.api.get("/api/organisations"); // first, since their listings add repositories
+    return [await loadRepos(), organisations];
+  }
   const isChanging = ([repos, { organisations }]) =>
     repos.some(({ pending }) => pending) || organisations.some(isAtWork);
 
