@@ -58,9 +58,9 @@ class Opening(NamedTuple):
 def addresses(
     gateway: Gateway, repo: str, report: str | None, question: str, file: str | None
 ) -> dict[str, str | None]:
-    """The pages about code open on what is largest: the most used symbol, and the fullest folder's longest file."""
+    """The pages about code open on what is largest: the most used symbol, and the largest folder's longest file."""
 
-    def get(path: str, **query: object) -> Json:
+    def get(path: str, /, **query: object) -> Json:
         return gateway.get(f"/api/{path}", {"repo": repo, **query})
 
     def page(path: str, /, **query: object) -> str:
@@ -72,9 +72,12 @@ def addresses(
     whole = get("map")
     symbol = whole["symbols"][0]
     folders = [each for each in whole["folders"] if each["role"] == "source"] or whole["folders"]
-    folder = max(folders, key=lambda each: each["files"])["path"] if folders else None
+    folder = max(folders, key=lambda each: each["lines"])["path"] if folders else None
     files = get("map", name=folder, section="files", max_chars=200_000)["files"]
     file = file or (max(files, key=lambda each: each["lines"])["path"] if files else symbol["file"])
+    outline = get("map", path=file, max_chars=200_000)["outline"]
+    functions = [each for each in outline if each["kind"] in ("function", "method")]
+    ordinary = functions[len(functions) // 2] if functions else None
     name = symbol["symbol"].split(".")[-1]
     print(f"{repo}: {newest['total']:,} commits; folder {folder}, file {file}, symbol {symbol['symbol']}\n")
     return {
@@ -86,7 +89,8 @@ def addresses(
         "Code, a folder": page("/code", path=folder),
         "Source": page("/source", file=file),
         "Source, with blame": page("/source", file=file, blame="true"),
-        "Symbol": page("/symbol", key=symbol["def_key"]),
+        "Symbol, from the file's middle": ordinary and page("/symbol", key=ordinary["def_key"]),
+        "Symbol, the most used": page("/symbol", key=symbol["def_key"]),
         "Timeline": page("/timeline"),
         "Timeline, halfway": page("/timeline", top=middle),
         "Timeline of a file": page("/timeline", file=file),
