@@ -63,6 +63,7 @@ def codebase(tenant, folder):
         "web/sessions.py": _SESSIONS,
         "shapes.py": _SHAPES,
         "tables.py": "".join(f"def entry_{number}():\n    return {number}\n\n\n" for number in range(400)),
+        "checks.py": "def check(): ...\n" + "".join(f"def rule_{number}():\n    check()\n" for number in range(201)),
         "fields.py": "class Box:\n    def area(self): ...\n\n\ndef namesake_user():\n    Box().area()\n",
         "tests/test_shapes.py": "from shapes import report\n\n\ndef test_report():\n    report()\n",
     }

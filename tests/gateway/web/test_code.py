@@ -63,6 +63,7 @@ def test_a_long_excerpt_shows_its_matches_or_else_its_symbol(visit):
     page = visit("/ask")
     assert page.evaluate(first_shown, excerpt | {"matched_lines": []}) == 34
     assert page.evaluate(first_shown, excerpt | {"matched_lines": [2, 20, 22]}) == 18
+    assert page.evaluate(first_shown, excerpt | {"matched_lines": [2, 35]}) == 33
 
 
 def test_a_lead_opens_in_place(visit):
@@ -89,6 +90,18 @@ def test_the_evidence_follows_the_revision_and_the_address_names_its_commit(visi
     expect(page.locator(".excerpt").first).to_contain_text("range(2)")
     expect(visitor.button("Revision: v1")).to_be_visible()
     assert visitor.query["at"] == code.first
+
+
+def test_the_arrow_keys_wait_for_the_revisions_that_match_what_was_typed(visitor, visit):
+    page, held = visit("/code"), []
+    visitor.press("Revision: main")
+    page.locator(".option").first.wait_for()
+    page.route(re.compile("search=v1"), lambda route: held.append(route))
+    with page.expect_request(re.compile("search=v1")):
+        page.get_by_label("A branch, tag").fill("v1")
+    page.keyboard.press("ArrowDown")
+    held[0].continue_()
+    expect(page.locator(".option:focus")).to_contain_text("v1")
 
 
 def test_several_repositories_are_asked_together(visitor, visit):
@@ -122,6 +135,16 @@ def test_an_option_keeps_the_typed_query_and_a_gone_line_says_when_it_went(visit
     expect(page.locator("dialog .marked")).to_contain_text("range(2)")
     visitor.follow("History")
     expect(page.locator("summary .title")).to_have_text(["Rename resend", "Try once more", "Retry an upload"])
+
+
+def test_the_present_lines_are_shown_while_the_history_is_searched(visitor, visit):
+    held = []
+    visitor.page.route(re.compile("include_hist=true"), lambda route: held.append(route))
+    with visitor.page.expect_request(re.compile("include_hist=true")):
+        page = visit("/search", q="in range(", past="true")
+    expect(page.locator(".hit")).to_have_count(1)
+    held[0].continue_()
+    expect(page.locator(".hit")).to_have_count(2)
 
 
 def test_a_name_in_any_alphabet_has_its_definition(visit):
@@ -166,10 +189,13 @@ def test_a_long_file_opens_at_its_line_with_colours_names_and_its_place_in_the_o
     expect(page.locator(".outline [aria-current=page]")).to_have_text("entry_299")
     expect(page.locator(".outline [aria-current=page]")).to_be_in_viewport()
     expect(page.get_by_role("navigation", name="Files").get_by_text("tables.py")).to_be_in_viewport()
-    page.locator(".linkable .code").focus()
-    for key in ("ArrowUp", "ArrowUp", "Enter"):
+    for key in ("/", "ArrowUp", "ArrowUp", "Enter"):
         page.keyboard.press(key)
     expect(page.locator("dialog .symbol")).to_have_text("entry_299")
+    page.keyboard.press("Escape")
+    page.get_by_role("link", name="entry_300").press("Enter")
+    page.keyboard.press("Enter")
+    expect(page.locator("dialog .symbol")).to_have_text("entry_300")
 
 
 def test_a_file_is_followed_through_its_rename(visitor, visit):
@@ -214,6 +240,13 @@ def test_a_symbol_has_its_uses_by_certainty_its_notes_and_its_impact(visit, code
     expect(page.locator(".impact .possible .symbol")).to_have_text(["guess"])
     page.get_by_text("1 test to run").click()
     expect(page.get_by_role("link", name="test_report")).to_be_visible()
+
+
+def test_the_impact_of_a_much_used_symbol_is_drawn_on_request(visitor, visit):
+    page = visit("/symbol", name="checks.py:check")
+    expect(page.locator("main")).to_contain_text("It has 201 direct uses.")
+    visitor.press("Draw the impact")
+    expect(page.locator("main")).to_contain_text("201 callers within 3 steps")
 
 
 def test_the_oldest_indexed_commit_does_not_link_to_a_parent_that_is_not_there(visitor, tenant, repo):

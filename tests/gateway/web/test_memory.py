@@ -65,6 +65,18 @@ def test_notes_are_added_pinned_corrected_and_thawed(visitor, tenant):
     expect(page.locator(".disclosed")).to_contain_text("certificate")
 
 
+def test_the_focus_stays_with_its_note_and_never_reaches_anothers_button(visitor, tenant):
+    for text in ("Ada owns the ledger.", "Lunch is at noon."):
+        tenant.post("/api/memories", text=text)
+    page = visitor.sign_in(tenant, "/memory")
+    note = page.locator("article.note", has_text="Ada")
+    note.get_by_role("button", name="Pin").press("Enter")
+    expect(note.get_by_role("button", name="Unpin")).to_be_focused()
+    note.get_by_role("button", name="Forget").press("Enter")
+    expect(note).to_have_count(0)
+    expect(visitor.button("Forget")).not_to_be_focused()
+
+
 def test_a_note_goes_stale_shows_each_change_and_is_confirmed_for_the_newest(visitor, tenant, repo):
     def retry(tries):
         repo.commit({"net/upload.py": UPLOAD.format(name="resend_upload", tries=tries)})

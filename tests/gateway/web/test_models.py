@@ -129,6 +129,21 @@ def test_back_does_not_show_an_answer_to_a_revoked_key(visitor, team, writer):
     expect(page.get_by_role("alert")).to_have_text("Your session has ended.")
 
 
+def test_no_answer_is_offered_when_nothing_was_found(visitor, team):
+    page = visitor.sign_in(team, "/ask?q=kubernetes+autoscaler")
+    page.get_by_role("heading", name="Nothing fits the question").wait_for()
+    expect(visitor.button("Write the answer")).to_have_count(0)
+
+
+def test_a_writer_with_no_judge_can_be_sent_every_change(visitor, team):
+    page = visitor.sign_in(team, "/commit")
+    visitor.press("Review")
+    expect(page.locator("dialog")).to_contain_text("unless it is sent every change")
+    page.get_by_label("Send every change").check()
+    expect(visitor.button("Start the report")).to_be_enabled()
+    expect(page.locator("dialog")).not_to_contain_text("With no judge")
+
+
 def test_a_report_is_stopped_resumed_and_shows_what_the_writer_saw(visitor, tenant, repo, writer):
     _, second, _ = uploads(repo)
     tenant.index(repo)

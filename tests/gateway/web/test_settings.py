@@ -218,7 +218,8 @@ def sentences_of_the_services():
 
 def test_no_error_on_a_page_points_to_a_command_or_a_flag(visitor):
     pointer = re.compile(r"`gyrus (?!up`|open`|login`)|\(--")
-    said = [f"A cause. {text.strip()}" for text in sentences_of_the_services() if pointer.search(text)]
+    sentences = list(sentences_of_the_services())
+    said = [f"A cause. {text.strip()}" for text in sentences if pointer.search(text)]
     reword = """async (texts) => {
         const { forPages, ON_PAGES } = await import(document.querySelector("link[href$='lib/advice.js']").href);
         return [texts.map(forPages), Object.keys(ON_PAGES)];
@@ -226,4 +227,4 @@ def test_no_error_on_a_page_points_to_a_command_or_a_flag(visitor):
     visitor.page.goto("/sign-in")
     shown, replaced = visitor.page.evaluate(reword, said)
     assert [text for text in shown if pointer.search(text)] == []
-    assert [phrase for phrase in replaced if not any(phrase in text for text in said)] == []
+    assert [phrase for phrase in replaced if not any(phrase in text for text in sentences)] == []

@@ -52,6 +52,10 @@ def test_ticks_stay_on_their_commits_and_exactly_those_are_reviewed(visitor, ten
     [report] = tenant.get("/api/reports")["reports"]
     assert hashes(ended(tenant, report["report_id"])) == sorted(chosen)
 
+    page.goto("/commit?at=main~1")
+    visitor.follow("All that it brings in")
+    expect(page.locator("main .path")).to_have_text(["b.py"])
+
 
 def test_a_stopped_report_says_what_it_has_not_read(visitor, tenant, repo):
     repo.commit({"a.py": "A = 1\n"})

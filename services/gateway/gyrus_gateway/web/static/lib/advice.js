@@ -19,6 +19,7 @@ export const ON_PAGES = {
   "`gyrus embed` shows what new vectors would cost, and makes them if you agree.":
     "Make vectors, on the repository's page, shows what new ones would cost.",
   "`gyrus report pushes on` makes it yours.": "Switch push review off and on to pay with yours.",
+  "; `thorough` sends all.": ", unless it is sent every change.",
   "`gyrus memory thaw ID` brings one back.": "They are in the archive.",
   "`gyrus logs` has the details.": "The server's logs have the details.",
   "`gyrus logs` may say why.": "The server's logs may say why.",

@@ -1,6 +1,7 @@
 // The only way that anything gets into the page. It makes elements and text nodes, and parses no markup.
 
 const SVG = "http://www.w3.org/2000/svg";
+const CONTROLS = "a, button, input, select, textarea, summary";
 const SAFE_URL = /^(\/(?![/\\\s])|#|https?:\/\/|blob:)/;
 
 /** `h("a.chip", {href, onclick}, "text")`. Children may nest in arrays; falsy ones are left out. */
@@ -14,14 +15,18 @@ export function svg(spec, ...content) {
   return build(document.createElementNS(SVG, tag), classes, content);
 }
 
-/** Replaces an element's children. If that takes the focused control, one with the same name gets the focus. */
+/**
+ * Replaces an element's children. If that takes the focused control, the focus goes to the one with the same name and
+ * the same place among its namesakes. If their number has changed, that may be another row's, so none gets it.
+ */
 export function fill(element, ...children) {
-  const focused = element.contains(document.activeElement) && nameOf(document.activeElement);
+  const focused = document.activeElement;
+  const name = element.contains(focused) && nameOf(focused);
+  const namesakes = () => (name ? [...element.querySelectorAll(CONTROLS)].filter((each) => nameOf(each) === name) : []);
+  const before = namesakes();
   element.replaceChildren(fragment(children));
-  if (focused) {
-    const controls = [...element.querySelectorAll("a, button, input, select, textarea, summary")];
-    controls.find((control) => nameOf(control) === focused)?.focus({ preventScroll: true });
-  }
+  const after = namesakes();
+  if (after.length === before.length) after[before.indexOf(focused)]?.focus({ preventScroll: true });
   return element;
 }
 

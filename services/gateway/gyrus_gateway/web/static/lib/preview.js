@@ -9,15 +9,17 @@ const LINES_BEFORE = 2;
 export function previewOf(excerpt) {
   const { line, end_line, matched_lines: matched } = excerpt;
   if (end_line - line < SHOWN_LINES + SPARE_LINES) return { line, end_line };
-  const wanted = matched.length ? richestStart(matched) - LINES_BEFORE : line + definitionOffset(excerpt) - 1;
+  const definition = line + definitionOffset(excerpt);
+  const wanted = matched.length ? richestStart(matched, definition) - LINES_BEFORE : definition - 1;
   const first = wanted - line < SPARE_LINES && !matched.length ? line : Math.min(wanted, end_line - SHOWN_LINES + 1);
   return { line: Math.max(line, first), end_line: Math.max(line, first) + SHOWN_LINES - 1 };
 }
 
-/** The matched line that the most others follow closely. */
-function richestStart(matched) {
+/** The matched line that the most others follow closely. A tie goes to the symbol that the card is named for. */
+function richestStart(matched, definition) {
   const near = (start) => matched.filter((line) => line >= start && line < start + SHOWN_LINES - LINES_BEFORE).length;
-  return matched.reduce((best, line) => (near(line) > near(best) ? line : best));
+  const ordered = [...matched.filter((line) => line >= definition), ...matched.filter((line) => line < definition)];
+  return ordered.reduce((best, line) => (near(line) > near(best) ? line : best));
 }
 
 /** An excerpt may hold its symbol's neighbours too. Of the lines that name the symbol, the least indented defines it. */

@@ -8,7 +8,7 @@ import { go, remember, rememberPrivately, url } from "../lib/router.js";
 import { currentRepo, provider, workspace } from "../lib/workspace.js";
 import { answerCard, effortLine, stageList } from "../ui/answer.js";
 import { button, select } from "../ui/controls.js";
-import { evidenceView } from "../ui/evidence.js";
+import { evidenceView, foundNothing } from "../ui/evidence.js";
 import { section } from "../ui/parts.js";
 import { reposPicker, revisionPicker } from "../ui/pickers.js";
 import { failure, noRepos, notice, region, sentence, warnings } from "../ui/states.js";
@@ -176,10 +176,8 @@ function outcome(page, asked) {
     fill(stages, stageList("searching", null));
     const reply = await page.api.post("/api/retrieve", { ...request, profile: "local" });
     const offer = button(provider("writer") ? "Write the answer" : "Ask the judge", ask, "primary small");
-    finish(
-      reply,
-      !isFree && notice("info", h("p.grow", "This is the evidence alone: no paid model was called."), offer),
-    );
+    const remark = notice("info", h("p.grow", "This is the evidence alone: no paid model was called."), offer);
+    finish(reply, !isFree && !foundNothing(reply) && remark);
   }
 
   /** Back and a reload do not pay again. The answer comes from the gateway, which checks that it may still be read. */

@@ -28,6 +28,8 @@ export async function commitPage(page) {
   changes.sort((a, b) => a.file.localeCompare(b.file));
   const description = message.trim().split("\n").slice(1).join("\n").trim();
   const longest = Math.max(...Object.values(totals));
+  const isMerge = parents.length > 1;
+  const merged = url("/changes", { repo, from: parents[0], to: commit });
   page.title = subject(message);
   return [
     header(subject(message), {
@@ -36,8 +38,8 @@ export async function commitPage(page) {
         h("span", author),
         h("span", moment(date)),
         commitLink(repo, commit),
-        parents.length > 0 &&
-          h("span", parents.length > 1 ? "merges " : "after ", joined(parents.map(parentLink), " and ")),
+        parents.length > 0 && h("span", isMerge ? "merges " : "after ", joined(parents.map(parentLink), " and ")),
+        isMerge && known.commits.includes(parents[0]) && h("a", { href: merged }, "All that it brings in"),
       ],
       actions: [
         copyButton(commit, "Copy the hash"),
@@ -59,12 +61,7 @@ export async function commitPage(page) {
       ),
     changes.length > 0
       ? section("Changed symbols", longest > window.limit ? null : changes.length, changesByFile(repo, commit, changes))
-      : h(
-          "p.muted",
-          parents.length > 1
-            ? "This merge changes no symbol itself: its branch's commits hold the changes."
-            : "No symbol changes here.",
-        ),
+      : h("p.muted", isMerge ? "This merge changes no symbol itself." : "No symbol changes here."),
     pager(window, longest),
   ];
 }

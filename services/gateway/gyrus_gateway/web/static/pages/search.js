@@ -10,7 +10,7 @@ import { icon } from "../ui/icons.js";
 import { badge, commitLink, header, path, section } from "../ui/parts.js";
 import { repoPicker, revisionPicker } from "../ui/pickers.js";
 import { sourceLink } from "../ui/source.js";
-import { empty, noRepos, region, warnings } from "../ui/states.js";
+import { empty, noRepos, region, skeleton, warnings } from "../ui/states.js";
 
 const NAME = /^[\p{L}\p{N}_$][\p{L}\p{M}\p{N}_.:$-]*$/u;
 const OPTIONS = { regex: "Regular expression", any_case: "Any case", past: "Lines that are gone, too" };
@@ -27,11 +27,16 @@ export async function searchPage(page) {
     revisionPicker(only, at, (chosen) => search({ at: chosen })),
   ];
   const advice = "Type a name to see its definitions and uses. For a question in your own words, use Ask.";
-  return [
-    header("Search", { actions }),
-    form,
-    q ? region(page, (api) => results(api, page, only)) : empty("search", "Find exact text", advice),
-  ];
+  return [header("Search", { actions }), form, q ? outcome(page, only) : empty("search", "Find exact text", advice)];
+}
+
+/** Gone lines take a scan of the whole history, so the present ones are shown meanwhile. */
+function outcome(page, repo) {
+  const { past, offset } = page.query;
+  const load = (api) => results(api, page, repo);
+  if (!past || offset) return region(page, load);
+  const present = region(page, (api) => results(api, page, repo, { isFinal: false }), []);
+  return region(page, load, [h("p.hint", "Looking through the history for lines that are gone…"), present, skeleton()]);
 }
 
 /** One form, so that a change of any control searches with all that the others show. */
@@ -65,14 +70,14 @@ function searchForm({ query }, repo) {
 }
 
 /** With no `repo`, all are searched. */
-async function results(api, page, repo) {
+async function results(api, page, repo, { isFinal = true } = {}) {
   const { q, at, file, regex, any_case, past } = page.query;
   const window = paging(page, 100);
   const scope = { repo, repos: !repo && "*", at, file };
   const options = {
     regex,
     ignore_case: any_case,
-    include_hist: past,
+    include_hist: isFinal && past,
     max_results: window.limit,
     offset: window.offset,
   };
@@ -100,8 +105,8 @@ async function results(api, page, repo) {
       section("Definitions", named.totals.definitions, h("div.card.list", named.definitions.map(definition))),
     groups.size
       ? section("Matching lines", found.total_matched, [...groups.values()].map(card))
-      : empty("search", "No line matches", advice),
-    pager(window, found.total_matched),
+      : isFinal && empty("search", "No line matches", advice),
+    isFinal && pager(window, found.total_matched),
   ];
 }
 

@@ -8,7 +8,7 @@ import { currentRepo } from "../lib/workspace.js";
 import { addBlame } from "../ui/blame.js";
 import { codeBlock, markLines } from "../ui/code.js";
 import { button, copyButton } from "../ui/controls.js";
-import { withNames } from "../ui/names.js";
+import { focusMarked, withNames } from "../ui/names.js";
 import { commitLink, header } from "../ui/parts.js";
 import { revisionPicker } from "../ui/pickers.js";
 import { loadFile, revealLines } from "../ui/source.js";
@@ -50,6 +50,7 @@ export async function sourcePage(page) {
     choose(line, end_line);
     event.currentTarget.ariaCurrent = "page";
     revealLines(block, line, end_line);
+    if (event.detail === 0) focusMarked(block); // by the keyboard
   }
 
   block.addEventListener(

@@ -9,7 +9,7 @@ import { currentRepo, may, workspace } from "../lib/workspace.js";
 import { changeBadge, diffSize, formerly } from "../ui/changes.js";
 import { codeBlock, diffBlock } from "../ui/code.js";
 import { button, checkFilter, pager, paging } from "../ui/controls.js";
-import { impactView } from "../ui/impact.js";
+import { impactOf } from "../ui/impact.js";
 import { withNames } from "../ui/names.js";
 import { addNote } from "../ui/note-forms.js";
 import { noteCard } from "../ui/notes.js";
@@ -45,6 +45,7 @@ export async function symbolPage(page) {
   const history = async (api) =>
     versions(repo, past || (await api.get("/api/history", { repo, at: commit, def_key, ...window })), window);
   const hasUses = body && symbol;
+  const loadUses = hasUses && usesLoader(page.api, scope, body);
   page.title = symbol || file;
   return [
     header(h("span.mono", symbol || file), {
@@ -73,13 +74,13 @@ export async function symbolPage(page) {
             "div.card.bounded",
             withNames(codeBlock(body.code, { file, first: body.line }), { repo, at: commit, file }),
           ),
-        hasUses && region(page, (api) => impactView(api, scope, body)),
+        hasUses && region(page, async () => impactOf(page, scope, body, await loadUses())),
         region(page, history),
       ),
       h(
         "aside.stack",
         region(page, (api) => notes(api, repo, commit, def_key)),
-        hasUses && region(page, (api) => uses(api, scope, body)),
+        hasUses && region(page, async (api) => uses(api, scope, await loadUses())),
       ),
     ),
   ];
@@ -122,11 +123,26 @@ async function notes(api, repo, at, about) {
   return section("Notes", total, total ? memories.map((note) => noteCard(note, { brief: true })) : h("p.hint", none));
 }
 
-/** Asked by key, so that no namesake's uses are among them. */
-async function uses(api, scope, { def_key, file, line }) {
-  const ask = (name, offset) => api.get(route`/api/symbol/${name}`, { ...scope, limit: USES_AT_ONCE, offset });
-  let facts = await ask(def_key);
-  if (!facts.definitions.length) facts = await ask(`${file}:${line}`); // a submodule does not know the outer key
+function pageOfUses(api, scope, name, offset) {
+  return api.get(route`/api/symbol/${name}`, { ...scope, limit: USES_AT_ONCE, offset });
+}
+
+/** Two parts of the page share one request, unless it fails. Asking by key leaves out the uses of namesakes. */
+function usesLoader(api, scope, { def_key, file, line }) {
+  let loading;
+  async function load() {
+    const facts = await pageOfUses(api, scope, def_key);
+    // A submodule does not know the outer key.
+    return facts.definitions.length ? facts : pageOfUses(api, scope, `${file}:${line}`);
+  }
+  return () =>
+    (loading ??= load().catch((error) => {
+      loading = null;
+      throw error;
+    }));
+}
+
+function uses(api, scope, facts) {
   const row = (use) => {
     const at = facts.commit_by_repo[use.repo];
     return h(
@@ -144,7 +160,7 @@ async function uses(api, scope, { def_key, file, line }) {
     const rows = h("div.list", facts[kind].map(row));
     const more = button("Show more", showMore, "more", { hidden: facts.totals[kind] <= USES_AT_ONCE });
     async function showMore() {
-      rows.append(...(await ask(facts.name, rows.children.length))[kind].map(row));
+      rows.append(...(await pageOfUses(api, scope, facts.name, rows.children.length))[kind].map(row));
       more.hidden = rows.children.length >= facts.totals[kind];
     }
     return h("div.card", rows, more);

@@ -15,6 +15,10 @@ import { empty, region, warnings } from "./states.js";
 const FIRST_EXCERPTS = 5;
 const LEAD_CHARS = 6000;
 
+export function foundNothing({ evidence, commits, notes, leads }) {
+  return [evidence, commits, notes, leads].every((found) => !found.length);
+}
+
 export function evidenceView(reply, page) {
   const { question, fit, missing, evidence, folders, commits, notes, leads, commit_by_repo } = reply;
   const repos = Object.keys(commit_by_repo);
@@ -22,7 +26,7 @@ export function evidenceView(reply, page) {
   const lookBack = (word) =>
     h("a.citation", { href: url("/search", { ...scope, q: word, any_case: true, past: true }) }, word);
   const absent = missing.length > 0 && h("p.hint", "Look in the history for ", missing.map(lookBack));
-  if (!evidence.length && !commits.length && !notes.length && !leads.length) {
+  if (foundNothing(reply)) {
     const search = h("a.button", { href: url("/search", scope) }, "Search for exact text");
     const advice = "Try the words that the code would use, or another revision.";
     return empty("search", "Nothing fits the question", advice, absent, search);

@@ -2,6 +2,7 @@
 
 import { route } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
 import { toNote, toSource } from "../lib/links.js";
 import { diffBlock } from "./code.js";
 import { badge, commitLink, disclosure, path, section } from "./parts.js";
@@ -11,7 +12,10 @@ const TONES = { broken: "bad", warning: "warn", info: "" };
 const DIFFS_AT_ONCE = 4; // the others load when they are opened
 
 export function findingBadges(counts) {
-  return ["broken", "warning"].map((level) => counts[level] > 0 && badge(`${counts[level]} ${level}`, TONES[level]));
+  return [
+    counts.broken > 0 && badge(`${counts.broken} broken`, TONES.broken),
+    counts.warning > 0 && badge(count(counts.warning, "warning"), TONES.warning),
+  ];
 }
 
 export function findingSections(page, report) {

@@ -1,6 +1,6 @@
 // What a change to a symbol would reach, drawn as a tree from the symbol to its callers and theirs.
 
-import { h } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { toSource, toSymbol } from "../lib/links.js";
 import { button } from "./controls.js";
@@ -12,7 +12,21 @@ const DEPTH = 3;
 const MAX_ROWS = 200;
 const FIRST_BRANCHES = [6, 3, 2]; // at each depth
 
-export async function impactView(api, scope, { def_key, symbol }) {
+/** With more direct uses than can be drawn, the tree says little and takes seconds, so it waits to be asked for. */
+export function impactOf(page, scope, subject, { totals }) {
+  const direct = totals.callers + totals.possible_callers + totals.referrers + totals.possible_referrers;
+  if (direct <= MAX_ROWS) return impactView(page.api, scope, subject);
+  const draw = async () => fill(node, await impactView(page.api, scope, subject));
+  const offer = h(
+    "div.row",
+    h("p.hint.grow", `It has ${count(direct, "direct use")}.`),
+    button("Draw the impact", draw),
+  );
+  const node = h("div", section("Impact", null, offer));
+  return node;
+}
+
+async function impactView(api, scope, { def_key, symbol }) {
   const impact = await api.get("/api/impact", { ...scope, def_key, depth: DEPTH, limit: MAX_ROWS });
   const { callers, possible_callers, tests, totals, commit_by_repo } = impact;
   const reached = [...callers, ...possible_callers];

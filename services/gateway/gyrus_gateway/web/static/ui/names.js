@@ -37,6 +37,7 @@ export function withNames(block, { repo, at, file }, chooseLine) {
 
   Object.assign(block, { tabIndex: 0, role: "group", ariaLabel: `Code of ${file}. ${KEYS}` });
   block.addEventListener("keydown", onKey);
+  block.addEventListener("jump", () => moveTo(firstStop(block.querySelector(".marked"))));
   // A file has too many names to give each an element up front.
   block.addEventListener("pointerover", ({ target }) => target.closest(".line") && namesIn(target.closest(".line")));
   block.addEventListener("click", ({ clientX, clientY }) => {
@@ -46,6 +47,12 @@ export function withNames(block, { repo, at, file }, chooseLine) {
     lookUp(name);
   });
   return block;
+}
+
+/** Gives `block` the focus, with the arrow keys starting at its first marked line. */
+export function focusMarked(block) {
+  block.focus({ preventScroll: true });
+  block.dispatchEvent(new Event("jump"));
 }
 
 function namesIn(line) {

@@ -74,7 +74,12 @@ function noteAction(note, label, verb, done) {
     await refresh();
     toast(done);
   };
-  return button(label, act, "quiet small");
+  return noteButton(note, label, verb, act);
+}
+
+/** Its name keeps the focus on this note when the list is drawn again. */
+function noteButton(note, label, verb, act) {
+  return button(label, act, "quiet small", { name: `${verb} ${note.id}` });
 }
 
 /** A brief one has no controls, and a whole one is not cut short. */
@@ -156,8 +161,8 @@ function controls(note) {
     note.stale &&
       !note.repo_removed &&
       noteAction(note, "Still true", "confirm", "Confirmed for the code as it is now."),
-    button(note.pinned ? "Unpin" : "Pin", pin, "quiet small"),
-    button("Correct", () => correctNote(note), "quiet small"),
+    noteButton(note, note.pinned ? "Unpin" : "Pin", "pin", pin),
+    noteButton(note, "Correct", "correct", () => correctNote(note)),
     mayRemove(note) && noteAction(note, "Forget", "forget", "It is in the archive, from where it can be thawed."),
   );
 }

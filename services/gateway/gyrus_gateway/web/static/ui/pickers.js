@@ -110,13 +110,13 @@ function pick(title, hint, options) {
     if (text === box.value.trim()) fill(list, content);
   }
   async function onkeydown(event) {
-    const stops = [box, ...list.querySelectorAll(".option")];
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step && !(event.key === "Enter" && event.target === box)) return;
     event.preventDefault();
-    if (step) return stops.at((stops.indexOf(event.target) + step) % stops.length).focus();
-    await drawn;
-    list.querySelector(".option")?.click();
+    await drawn; // the options on screen may be those of an earlier text
+    const stops = [box, ...list.querySelectorAll(".option")];
+    if (step) stops.at((stops.indexOf(document.activeElement) + step) % stops.length).focus();
+    else stops[1]?.click();
   }
   let drawn = draw();
   return dialog(title, h("div.stack.tight", { onkeydown }, box, list), "palette");

@@ -24,7 +24,7 @@ export function termFields({ models, thorough, cap = DEFAULT_CAP } = {}) {
     offered().map((role) =>
       checkbox(role, `${MODELS[role]} ${provider(role).model}`, { checked: among(models).includes(role) }),
     ),
-    offered().length === 2 &&
+    offered().includes("writer") &&
       checkbox("thorough", "Send every change to the writer, not only the doubtful ones", { checked: thorough }),
     field(
       "Spend at most, in US dollars",
@@ -37,7 +37,7 @@ export function termFields({ models, thorough, cap = DEFAULT_CAP } = {}) {
 export function termsOf(values, { thorough = false, cap = DEFAULT_CAP } = {}) {
   return {
     models: offered().filter((role) => values[role]),
-    thorough: offered().length === 2 ? Boolean(values.thorough) : thorough,
+    thorough: offered().includes("writer") ? Boolean(values.thorough) : thorough,
     cap: Number(values.cap ?? cap),
   };
 }

@@ -85,7 +85,7 @@ function listenForShortcuts(main) {
     previous = event.key;
     if (section) go(section[1]);
     else if (event.key === "?") showShortcuts();
-    else if (event.key === "/") main.querySelector("textarea, input[type=search]")?.focus();
+    else if (event.key === "/") main.querySelector("textarea, input[type=search], .linkable .code")?.focus();
     else return;
     event.preventDefault();
   });
@@ -94,7 +94,7 @@ function listenForShortcuts(main) {
 function showShortcuts() {
   const keys = (...names) => names.map((name) => h("kbd", name));
   const shortcuts = [
-    [keys("/"), "Type in this page's question or search"],
+    [keys("/"), "Go to this page's question, search or source"],
     ...Object.values(SECTIONS).map(([label, , key]) => [keys("g", key), `Go to ${label}`]),
     [keys("↑", "↓"), "Move through commits, or a list of choices"],
     [keys("Space"), "Start or end a range at this commit"],

@@ -77,8 +77,8 @@ export function warnings(texts = []) {
 }
 
 /** A part of a page that loads by itself. `reload()` draws it anew, and abandons any load still under way. */
-export function region(page, load) {
-  const node = h("div.stack", skeleton());
+export function region(page, load, meanwhile = skeleton()) {
+  const node = h("div.stack", meanwhile);
   let loading;
   node.reload = async () => {
     loading?.abort();

@@ -18,7 +18,7 @@ export function webhookButtons(address, { webhook_path }) {
     confirmDialog("Remove the webhook?", consequence, "Remove", () => api.delete(`${address}/webhook`));
   const setUp = () => setUpWebhook(address, webhook_path);
   return webhook_path
-    ? [button("New secret", setUp, "quiet small"), button("Remove webhook", remove, "quiet small")]
+    ? h("span", button("New secret", setUp, "quiet small"), button("Remove webhook", remove, "quiet small"))
     : button("Set up a webhook", setUp, "small");
 }
 
