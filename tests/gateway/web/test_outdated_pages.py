@@ -80,6 +80,7 @@ def test_a_removal_keeps_the_notes_until_they_are_destroyed(visitor, tenant, rep
     page = visitor.sign_in(tenant, "/repos/project")
     visitor.press("Remove")
     expect(page.get_by_label("Destroy 2 notes, 1 of them private to other members")).not_to_be_checked()
+    visitor.expect_refusal(404)  # the page may poll once more before it is left
     visitor.press("Remove")
     expect(page.locator("main")).to_contain_text("Notes of removed repositories")
     page.goto("/memory")

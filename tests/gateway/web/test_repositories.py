@@ -47,6 +47,7 @@ def test_a_repository_is_added_measured_and_removed(visitor, tenant, repo):
     page.goto("/repos/project")
     visitor.follow("Measure the coverage")
     expect(page.locator(".stat").first).to_contain_text("By symbol1")
+    visitor.expect_refusal(404)  # the page may poll once more before it is left
     visitor.confirm("Remove")
     expect(page.get_by_role("heading", name="No repositories yet")).to_be_visible()
 
@@ -90,6 +91,7 @@ def test_an_organisation_is_added_edited_pruned_and_restored(visitor, tenant, tm
         page.get_by_label("App's id").fill(app.id)
         (key := tmp_path / "app.pem").write_text(app.pem)
         page.get_by_label("Its private key").set_input_files(key)
+        visitor.expect_refusal(404)  # the page may poll once more under the old name
         visitor.press("Save")
         expect(page.get_by_role("heading", level=1)).to_have_text("platform")
         expect(page.locator("main")).to_contain_text("The GitHub App 7")
