@@ -6,8 +6,8 @@ import re
 from gyrus_shared.masking import kind_of, mask
 
 # A notebook keeps each cell's source and output as a list of lines, each a JSON string on a line of its own.
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_LISTED_LINES = re.compile(rf"(?m)(?:^[ \t]*+{_STRING},?\n)++")
+_STRING = r'"(?>[^"\\\n]|\\.)*+"'
+_LISTED_LINES = re.compile(rf"(?m)(?>^[ \t]*+{_STRING},?\n)++")
 
 
 def masked(path: str, text: str) -> str:

@@ -98,12 +98,13 @@ def replies(tenant, at, base, editor, names):
         reply = tenant.http.get(f"/api/{route}", params={"at": at, **query})
         return reply.json() if reply.is_success else reply.status_code
 
+    past = get("grep", pattern="pilot", include_hist=True, max_results=1000)["rows"]
     found = {
         "map": {key: value for key, value in get("map").items() if key != "text"},
         "impact": get("impact", from_commit=base),
         "changes": get("changes", from_commit=base, diffs=True)["changes"],
         "grep": get("grep", pattern="cargo", max_results=1000),
-        "past": sorted(map(str, comparable(get("grep", pattern="pilot", include_hist=True, max_results=1000)["rows"]))),
+        "past": sorted(map(str, comparable(past, at))),
         "read": tenant.post("/api/read", at=at, names=sorted(editor.files)),
     }
     for name in names:
@@ -126,6 +127,8 @@ def comparable(value, newest=None):
     is_newest = "author" in value and value["commit"] in (newest, "0" * 40)
     dropped = {"uncommitted", "warnings", "commit_by_repo"}
     dropped |= {"commit", "author", "date", "message"} if is_newest or "author" not in value else set()
+    if newest and value.get("removed_by") == newest:
+        value = value | {"removed_by": None}
     return {key: comparable(each, newest) for key, each in value.items() if key not in dropped}
 
 

@@ -49,11 +49,15 @@ def test_grep_is_git_grep(world):
 
 
 def test_grep_across_history_misses_no_line_and_invents_none(world):
-    rows = world.tenant.get("/api/grep", pattern="return", all_branches=True, max_results=1000)["rows"]
+    def grep(**query):
+        return world.tenant.get("/api/grep", pattern="return", all_branches=True, max_results=1000, **query)["rows"]
+
+    rows = grep()
     in_git = {commit: world.git_grep(commit, "-e", "return") for commit in world.commits}
     assert all((row["file"], row["hit_line"], row["snippet"]) in in_git[row["commit"]] for row in rows)
     ever = {(path, text) for found in in_git.values() for path, _, text in found}
-    assert {(row["file"], row["snippet"]) for row in rows} == ever
+    assert {row["snippet"] for row in rows} == {text for _, text in ever}  # a line that moved is listed at one place
+    assert {(row["file"], row["snippet"]) for path in dict(ever) for row in grep(file=path)} == ever
 
 
 def test_a_timeline_is_git_rev_list(world):

@@ -112,8 +112,8 @@ def test_what_was_lost_with_redis_is_sent_again_unless_it_may_have_begun_to_stre
     redis.flushdb()
     add_deaf_worker(redis)
 
-    plain.tend()
+    plain.ensure_sent()
     with pytest.raises(Unavailable, match="Redis was restarted"):
-        streamed.tend()
+        streamed.ensure_sent()
     assert redis.llen(QUEUE) == 1
     assert deliver(plain, "deaf") is True

@@ -10,7 +10,7 @@ from gyrus_shared.source.comments import without_text
 MAX_LINES = 200  # of one list
 
 _MARKS = re.compile(r"=>|->|[()\[\]{}<>,]")
-_GENERICS = r"(?:(?:::)?<(?:[^<>()]|=>|<(?:[^<>]|<[^<>]*+>)*+>|\([^()]*+\))*+>|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])?"
+_GENERICS = r"(?:(?:::)?<(?>[^<>()]|=>|<(?>[^<>]|<[^<>]*+>)*+>|\([^()]*+\))*+>|\[(?>[^\[\]]|\[[^\[\]]*+\])*+\])?"
 # Between a name and its list: `name?<T>(`, or `name = async function <T>(`.
 _BEFORE_LIST = rf"\??\s*+(?P<assigned>[:=]\s*+(?:async\b\s*+)?(?:function\b\*?\s*+)?)?{_GENERICS}\s*+\("
 

@@ -95,7 +95,7 @@ class PastLines:
         context = self._context
         loaded = load_documents(context.db, context.repo.id, {("", past.blob) for past in found})
         documents = {document.blob: document for document in loaded}
-        removals = self._removals({self._identity(past.path, past.line) for past in found})
+        removals = self._removals({self._identity(past.path, past.line) for past in found} - self._under_overlay())
         for commit, path, blob, place, line in found:
             piece = documents[blob].pieces[place]
             yield Hit(
@@ -107,6 +107,12 @@ class PastLines:
                 current=False,
                 removed_by=removals.get(self._identity(path, line)),
             )
+
+    def _under_overlay(self) -> set[Identity]:
+        """The lines that the commit has in the files that were edited since. No commit has removed those."""
+        context = self._context
+        committed, paths = context.at(context.commit).files, context.overlay.paths if context.overlay else ()
+        return {each for path in paths for each in self._identities(path, self._pieces(committed.blob(path)))}
 
     def _removals(self, wanted: set[Identity]) -> dict[Identity, str]:
         """For each line, the newest commit that took it out of a file and put it in no other."""
