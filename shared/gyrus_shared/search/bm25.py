@@ -1,5 +1,6 @@
 """BM25, as code, commits and notes are all scored by it."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -55,7 +56,10 @@ def best_in_order(scores: Scores, limit: int) -> Indexes:
     """The places that `best_first` chooses, in ascending order."""
     if limit >= len(scores):
         return np.arange(len(scores))
-    floor = np.partition(scores, -limit)[-limit]
-    places = np.flatnonzero(scores >= floor)
+    # Partitioning is slow. A sample's floor is no higher than the true one, and rules out most scores.
+    sample = scores[:: math.isqrt(len(scores) // limit)]
+    places = np.flatnonzero(scores >= np.partition(sample, -limit)[-limit])
+    floor = np.partition(scores[places], -limit)[-limit]
+    places = places[scores[places] >= floor]
     tied = np.flatnonzero(scores[places] == floor)
     return np.delete(places, tied[limit - (len(places) - len(tied)) :])

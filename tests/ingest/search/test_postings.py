@@ -54,6 +54,7 @@ def test_a_ragged_array_keeps_the_rows_that_are_chosen(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_ties_go_to_the_earlier_place(seed):
     rng = random.Random(seed)
-    scores, limit = [rng.randint(0, 3) for _ in range(40)], rng.randint(1, 45)
-    expected = sorted(range(40), key=lambda place: -scores[place])[:limit]
+    count, highest = rng.choice([40, 4000]), rng.choice([3, 300])
+    scores, limit = [rng.randint(0, highest) for _ in range(count)], rng.randint(1, 45)
+    expected = sorted(range(count), key=lambda place: -scores[place])[:limit]
     assert best_first(np.array(scores, np.float32), limit).tolist() == expected

@@ -14,8 +14,6 @@ from gyrus_shared.messages.repos import Stage
 from gyrus_shared.tables.index import commits, repos
 from gyrus_shared.tables.jobs import jobs
 
-SLICE_SECONDS = 20
-
 
 def prepare_requested(job: Job) -> None:
     commit = job.key
@@ -25,9 +23,7 @@ def prepare_requested(job: Job) -> None:
         plan = plan_for(db, repo, commit) if is_searchable and not has_current_snapshot(db, repo, commit) else None
         generation = PROVISIONAL if is_rebuilding(db, repo) else repo.generation
     is_head = commit == repo.tip or commit in repo.heads
-    if plan and not prepare(
-        job, repo, commit, plan, job.report, is_past=not is_head, generation=generation, seconds=SLICE_SECONDS
-    ):
+    if plan and not prepare(job, repo, commit, plan, job.report, is_past=not is_head, generation=generation):
         with job.transaction() as db:
             job.pause(db)
         return

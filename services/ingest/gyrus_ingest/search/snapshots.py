@@ -86,26 +86,11 @@ def plan_for(db: Connection, repo: Repo, commit: str) -> SnapshotPlan:
 
 
 def prepare(
-    job: Job,
-    repo: Repo,
-    commit: str,
-    plan: SnapshotPlan,
-    report: ReportProgress,
-    *,
-    is_past: bool,
-    generation: int,
-    seconds: float,
+    job: Job, repo: Repo, commit: str, plan: SnapshotPlan, report: ReportProgress, *, is_past: bool, generation: int
 ) -> bool:
     """False if it has to be tried again: time ran out, or something that it counted on has been dropped meanwhile."""
     numbers = version_numbers(
-        job,
-        repo,
-        plan.files,
-        plan.roles,
-        report,
-        is_past=is_past,
-        with_uses=generation != WITHOUT_USES,
-        seconds=seconds,
+        job, repo, plan.files, plan.roles, report, is_past=is_past, with_uses=generation != WITHOUT_USES
     )
     if numbers is None:
         return False

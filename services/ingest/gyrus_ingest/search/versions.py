@@ -28,7 +28,8 @@ ANALYSED = Counter("gyrus_ingest_analysed_files", "File versions analysed for se
 
 TASK_BYTES = 2**20
 LEAST_TASK_BYTES = 2**17  # less is not worth waking a second parser
-WORK_TO_SETUP_RATIO = 10  # a slice works at least this many times as long as it took to find its place
+SLICE_SECONDS = 20
+FILES_PER_SLICE_SECOND = 800  # finding its place among so many takes a slice about a seventh of a second
 FILE_BYTES = 200  # a file's overhead, added to the size of its text
 
 _BLOBS_AND_NUMBERS = """
@@ -74,12 +75,9 @@ def version_numbers(
     *,
     is_past: bool,
     with_uses: bool,
-    seconds: float,
 ) -> list[int] | None:
     """`files` maps paths to blob keys. Returns None if time ran out; what was analysed by then is kept."""
-    began = time.monotonic()
     versions = _versions(job, files, roles, with_uses=with_uses)
-    seconds = slice_after(began, seconds)
     numbers = [version.number for version in versions if version.number is not None]
     missing = {version.path: version.info.blob for version in versions if version.number is None}
     is_long = sum(version.size for version in versions if version.number is None) > TASK_BYTES
@@ -89,7 +87,7 @@ def version_numbers(
             left = _versions(job, missing, roles, with_uses=with_uses)
         numbers += [version.number for version in left if version.number is not None]
         left = [version for version in left if version.number is None]
-        for group, segment in _analysed(job, left, time.monotonic() + seconds, with_uses=with_uses):
+        for group, segment in _analysed(job, left, slice_deadline(len(files)), with_uses=with_uses):
             with job.transaction() as db:
                 numbers += _store(db, repo, group, segment, is_past=is_past)
                 report(db, len(numbers), len(files))
@@ -97,9 +95,9 @@ def version_numbers(
     return numbers if len(numbers) == len(files) else None
 
 
-def slice_after(began: float, seconds: float) -> float:
-    """How long to work. Each slice of a job first has to find its place again, so in a huge tree it runs for longer."""
-    return max(seconds, WORK_TO_SETUP_RATIO * (time.monotonic() - began))
+def slice_deadline(files: int) -> float:
+    """Each slice of a job first has to find its place among all the files, so in a huge tree it runs for longer."""
+    return time.monotonic() + max(SLICE_SECONDS, files / FILES_PER_SLICE_SECOND)
 
 
 def _versions(job: Job, files: Mapping[str, str], roles: Roles, *, with_uses: bool) -> list[FileVersion]:

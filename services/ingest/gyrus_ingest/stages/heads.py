@@ -13,7 +13,7 @@ from gyrus_ingest.git.objects import Objects
 from gyrus_ingest.git.refs import GitRefs
 from gyrus_ingest.git.store import Unreadable
 from gyrus_ingest.search.snapshots import SnapshotPlan, has_current_snapshot, plan_from_base, plan_whole, prepare
-from gyrus_ingest.search.versions import slice_after
+from gyrus_ingest.search.versions import slice_deadline
 from gyrus_ingest.stages.commits import insert_commits
 from gyrus_ingest.stages.history import index_commits
 from gyrus_shared.database import among
@@ -30,7 +30,6 @@ from gyrus_shared.tables.search import snapshots
 ACTIVE_FOR, MAX_BRANCHES = timedelta(days=30), 200
 RECENT_COMMITS = 50  # up to so many new ones are indexed at once, which costs less than listing the head's files
 MANY_FILES = 1500
-SLICE_SECONDS = 20
 
 _UP_TO_DATE = INDEXED & ~commits.c.redo
 
@@ -68,7 +67,7 @@ def _prepare(job: Job, repo: Repo, commit: str, plan: SnapshotPlan, generation: 
     def report(db: Connection, done: int, total: int) -> None:
         job.report(db, (total + done) // 2, total)  # reading the files was the first half
 
-    if not prepare(job, repo, commit, plan, report, is_past=False, generation=generation, seconds=SLICE_SECONDS):
+    if not prepare(job, repo, commit, plan, report, is_past=False, generation=generation):
         raise OutOfTime
 
 
@@ -127,7 +126,7 @@ def _store_whole(job: Job, repo: Repo, objects: Objects, commit: str, files: Man
 
 
 def _reporter(job: Job) -> Callable[[int, int], None]:
-    began, deadline = time.monotonic(), None
+    deadline = None
 
     def report(done: int, total: int) -> None:
         nonlocal deadline
@@ -135,9 +134,8 @@ def _reporter(job: Job) -> Callable[[int, int], None]:
             return
         with job.transaction() as db:
             job.report(db, done // 2, total)
-        now = time.monotonic()
-        deadline = deadline or now + slice_after(began, SLICE_SECONDS)
-        if now > deadline:
+        deadline = deadline or slice_deadline(total)
+        if time.monotonic() > deadline:
             raise OutOfTime
 
     return report

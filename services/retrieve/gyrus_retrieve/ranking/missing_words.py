@@ -10,10 +10,11 @@ from gyrus_retrieve.index.corpus import Corpus
 from gyrus_retrieve.ranking.query import Query
 from gyrus_retrieve.ranking.signals import Survey
 from gyrus_shared.messages.retrieve import MAX_MISSING
+from gyrus_shared.search.arrays import Mask
 from gyrus_shared.search.segment import ROLES
 from gyrus_shared.search.terms import FUNCTION_WORDS, terms_of
 from gyrus_shared.source.roles import Role
-from gyrus_shared.source.words import identifiers_in, split_identifier
+from gyrus_shared.source.words import identifiers_in
 
 MAX_WORDS = 60  # with more it is a pasted text, which is full of its author's own names
 
@@ -48,8 +49,7 @@ def missing_words(survey: Survey, query: Query) -> MissingWords:
     corpus, written = survey.corpus, identifiers_in(query.text)
     subject = [word for word in dict.fromkeys(written) if _is_telling(word)] if len(written) <= MAX_WORDS else []
     words, amount, first_words = [], 0.0, set(_FIRST_WORD.findall(query.text))
-    for word in subject:
-        in_any, in_code = _occurs(corpus, word)
+    for word, in_any, in_code in zip(subject, *_occurrences(corpus, subject), strict=True):
         starts_sentence = word in first_words
         is_name = "_" in word or any(map(str.isupper, word[1:] if starts_sentence else word))
         amount += 0 if in_code else (NAME if is_name else WORD) * (ONLY_IN_PROSE if in_any else 1)
@@ -67,8 +67,10 @@ def _is_telling(word: str) -> bool:
     return word.isascii() and not word.isdigit() and not FUNCTION_WORDS.issuperset(terms_of(word))
 
 
-def _occurs(corpus: Corpus, word: str) -> tuple[bool, bool]:
-    """In any file, and in code. An identifier of several words has to occur as a whole, which is its last term."""
-    terms = terms_of(word)
-    passages = corpus.find("terms", terms[-1:] if len(split_identifier(word)) > 1 else terms).texts
-    return bool(len(passages)), bool(_CODE_ROLES[corpus.files["role"][corpus.file_of[passages]]].any())
+def _occurrences(corpus: Corpus, words: list[str]) -> tuple[Mask, Mask]:
+    """Which are in any file, and which in code. An identifier has to occur as a whole, which is its last term."""
+    matches = corpus.find("terms", [terms_of(word)[-1] for word in words])
+    is_code = _CODE_ROLES.take(corpus.files["role"]).take(corpus.file_of.take(matches.texts))
+    in_any, in_code = np.zeros((2, len(words)), np.bool_)
+    in_any[matches.terms], in_code[matches.terms[is_code]] = True, True
+    return in_any, in_code
