@@ -46,6 +46,11 @@ class Cache(Generic[K, V]):
                 self._being_made.remove(key)
                 self._changed.notify_all()
 
+    def wait_while_made(self, key: K, seconds: float) -> bool:
+        """False if another caller is still making it by then."""
+        with self._changed:
+            return self._changed.wait_for(lambda: key not in self._being_made, seconds)
+
     def items(self) -> list[tuple[K, V]]:
         """Does not count as using them."""
         with self._changed:

@@ -14,6 +14,7 @@ from gyrus_retrieve.index.mapping import mapped
 from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedders.spaces import StoredSpace
+from gyrus_shared.errors import InProgress
 from gyrus_shared.index.overlays import Overlay
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.search.packs import Pack
@@ -24,6 +25,7 @@ from gyrus_shared.tables.search import snapshots
 
 CORPUS_BYTES = 128 * 2**20  # about five million passages
 LEAST_BYTES = 2**17  # that any counts for, since each also keeps some files open
+WAIT_SECONDS = 0.3
 
 _corpora = WorkerCache[Corpus]("corpus", CORPUS_BYTES, lambda corpus: _weight(corpus.nbytes))
 _vectors = WorkerCache[CorpusVectors]("vectors", CORPUS_BYTES // 2, lambda vectors: _weight(vectors.nbytes))
@@ -83,7 +85,10 @@ def with_overlay(db: Connection, snapshot: Snapshot, overlay: Overlay) -> Snapsh
 
 
 def corpus_of(db: Connection, snapshot: Snapshot) -> Corpus:
+    """Raises `InProgress` if another call is slow to load it. A crowd that waited here would all go on at once."""
     key = snapshot.key
+    if not _corpora.wait_while_made(key, WAIT_SECONDS):
+        raise InProgress(f"The search index of {snapshot.repo.name} is being loaded.")
     cached = _corpora.get(key)
     if cached is not None and any(layer.pack.id not in snapshot.segments for layer in cached.layers):
         _corpora.discard(key.__eq__)  # its segments have been merged into others
