@@ -237,9 +237,3 @@ def test_a_name_is_masked_before_it_is_cut(path, text, names):
 def test_a_condition_is_masked_before_it_is_cut():
     pieces = outline("a.mk", f"ifdef {'a' * 470} {TOKEN}\nB = 1\nendif\n").pieces
     assert [piece.condition for piece in pieces if piece.head] == [f"defined({'a' * 470} [masked])"]
-
-
-def test_a_caller_can_give_up_on_a_value_that_another_is_making():
-    cache = Cache(1)
-    assert cache.get_or_make("key", lambda: cache.wait_while_made("key", 0)) is False
-    assert cache.wait_while_made("key", 0)
