@@ -15,6 +15,8 @@ from tests.review.models import ScriptedJudge, replying, ruling, subject
 from tests.review.reviewing import ALARMING, changes, detail, ended, refusal, review, start, verdicts
 from tests.standins.writer import Refuse, Reply, StandinWriter
 
+pytestmark = pytest.mark.full
+
 CONTEXT = 16_000
 
 

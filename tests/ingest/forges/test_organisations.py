@@ -21,6 +21,8 @@ from tests.ingest.forges.steps import (
 )
 from tests.ingest.stored import rows
 
+pytestmark = pytest.mark.full
+
 
 def test_a_small_organisation_is_indexed_and_followed(stack, tenant, forge):
     for name in ("api", "web"):

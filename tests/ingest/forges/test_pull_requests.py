@@ -9,6 +9,8 @@ from tests.ingest.forges.checking import DEFECT, SHOP, Team
 from tests.ingest.forges.steps import end_pauses
 from tests.ingest.stored import rows
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def team(tenant, forge):

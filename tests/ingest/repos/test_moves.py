@@ -9,6 +9,8 @@ from tests.gateway.access.steps import names
 from tests.ingest.repos.steps import NOTE, PAY, with_the_code
 from tests.repositories import GitRepo
 
+pytestmark = pytest.mark.full
+
 
 @pytest.fixture
 def note(tenant, project):

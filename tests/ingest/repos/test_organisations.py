@@ -5,6 +5,8 @@ import pytest
 from tests.ingest.forges.steps import TOKEN, add_organisation, code, repos_by_name, settled, sync
 from tests.ingest.repos.steps import NOTE, PAY, reachable, with_the_code
 
+pytestmark = pytest.mark.full
+
 REMOVALS = {"remove": ("org", "remove", "acme", "--delete-repos"), "prune": ("org", "sync", "acme", "--prune")}
 
 

@@ -18,6 +18,8 @@ from tests.gateway.access.steps import add_rows_for
 from tests.harness import Stack, eventually
 from tests.standins.embedder import MODELS, Refuse, Reply
 
+pytestmark = pytest.mark.full
+
 MODEL, PRICE = MODELS["voyage"], 0.12 / 1e6
 QUESTION = "How often is an upload retried?"
 UPLOAD = "def retry_upload(upload):\n    for attempt in range({}):\n        upload.send()\n"
