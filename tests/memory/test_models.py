@@ -82,7 +82,7 @@ def test_summaries_and_local_only(owner, repo, judge, writer):
     assert not any("Axolotl" in request.prompt for request in writer.received)
 
 
-def test_an_answer_is_not_written_from_a_stale_note(owner, repo, judge, writer):
+def test_the_writer_is_told_that_a_note_is_stale(owner, repo, judge, writer):
     repo.commit({"pay.py": "def charge_card():\n    retry(2)\n"})
     owner.tenant.index(repo)
     owner.add("charge_card tries twice for Axolotl.", repo="project")
@@ -90,7 +90,7 @@ def test_an_answer_is_not_written_from_a_stale_note(owner, repo, judge, writer):
     owner.tenant.index(repo)
     answered = owner.tenant.post("/api/ask", question="how often does charge_card retry", profile="local")
     assert [note["stale"] for note in answered["notes"]] == [True]
-    assert "Axolotl" not in writer.received[0].prompt
+    assert "stale: its code has changed since" in writer.received[0].prompt
 
 
 @pytest.mark.parametrize("indexed_anew", [False, True])
