@@ -8,8 +8,9 @@ from gyrus_retrieve.notes.mentions import sites_named
 from gyrus_retrieve.notes.related import anchored_at
 from gyrus_retrieve.notes.staleness import check_anchors
 from gyrus_retrieve.notes.versions import Address, version_at
-from gyrus_shared.errors import NotFound
+from gyrus_shared.errors import NotFound, NotReady
 from gyrus_shared.index.revisions import resolve
+from gyrus_shared.masking import MARKER
 from gyrus_shared.messages import anchors
 from gyrus_shared.messages.anchors import Anchor, Placed
 from gyrus_shared.messages.calls import Caller
@@ -26,6 +27,10 @@ def locate(caller: Caller, request: anchors.LocateRequest) -> anchors.Located:
 
 def check(caller: Caller, request: anchors.CheckRequest) -> anchors.Checked:
     with looking_at(caller, request.repo, request.at) as context:
+        # An upgrade masks the names in anchors at once, and those in the index only when it has read the tip again.
+        symbols = (version.symbol for anchor in request.anchors for version in anchor.versions)
+        if context.repo.formats is None and any(MARKER in symbol for symbol in symbols):
+            raise NotReady(f"{context.repo.name} is still being indexed.")
         checks = check_anchors(context, request.anchors)
     return anchors.Checked(standings=[each.standing for each in checks], versions=[each.version for each in checks])
 
