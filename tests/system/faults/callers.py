@@ -35,7 +35,7 @@ class Callers:
         self._requests = {
             "streamed ask": ("/api/ask", {"json": {"question": ASKED, "stream": True, "profile": "local"}}),
             "question": ("/api/retrieve", {"json": {"question": "How is the total found?", "at": "ruled~1"}}),
-            "MCP tool": ("/mcp", rpc("tools/call", name="grep", arguments={"pattern": "rate", "at": "ruled"})),
+            "MCP tool": ("/mcp", rpc("tools/call", name="history", arguments={"commit": "ruled~1"})),
             "recall": ("/api/memories/recall", {"json": {"query": "When does the rate change?"}}),
             "estimate": ("/api/report-estimate", {"json": {"range": "ruled"}}),
             "index": ("/api/repos", {"json": {"source": str(repo.path), "embed": False}}),
