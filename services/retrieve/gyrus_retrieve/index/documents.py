@@ -7,7 +7,7 @@ from gyrus_retrieve.caches import WorkerCache
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.search.segment import Segment, SegmentDocument
 
-TEXT_BYTES = 24 * 2**20  # what is decoded of them takes about twice that
+TEXT_BYTES = 24 * 2**20  # of their source. What is decoded of it takes more
 LEAST_BYTES = 2**11  # that any counts for
 
 _recent = WorkerCache[SegmentDocument]("document", TEXT_BYTES, lambda document: max(LEAST_BYTES, len(document.data)))

@@ -25,7 +25,7 @@ from gyrus_shared.tables.search import snapshots
 
 CORPUS_BYTES = 128 * 2**20  # about five million passages
 LEAST_BYTES = 2**17  # that any counts for, since each also keeps some files open
-WAIT_SECONDS = 0.3
+WAIT_SECONDS = 0.3  # for a corpus that another call is loading
 
 _corpora = WorkerCache[Corpus]("corpus", CORPUS_BYTES, lambda corpus: _weight(corpus.nbytes))
 _vectors = WorkerCache[CorpusVectors]("vectors", CORPUS_BYTES // 2, lambda vectors: _weight(vectors.nbytes))

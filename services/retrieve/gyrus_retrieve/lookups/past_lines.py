@@ -111,7 +111,9 @@ class PastLines:
     def _under_overlay(self) -> set[Identity]:
         """The lines that the commit has in the files that were edited since. No commit has removed those."""
         context = self._context
-        committed, paths = context.at(context.commit).files, context.overlay.paths if context.overlay else ()
+        if not context.overlay:
+            return set()
+        committed, paths = context.at(context.commit).files, context.overlay.paths
         return {each for path in paths for each in self._identities(path, self._pieces(committed.blob(path)))}
 
     def _removals(self, wanted: set[Identity]) -> dict[Identity, str]:
