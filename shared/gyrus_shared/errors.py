@@ -62,6 +62,11 @@ class InProgress(GyrusError):
 
     status = 202
 
+    def __init__(self, detail: str, topic: str) -> None:
+        """`topic` is one word, which is given to `queues.announce` when asking again is worth while."""
+        super().__init__(detail)
+        self.topic = topic
+
 
 class Busy(GyrusError):
     """There is more work than room for it: the same request may work shortly."""

@@ -61,7 +61,7 @@ async def dispatch_for_json(call: Call[Request, Reply], caller: Caller, request:
                     try:
                         return pending.body(popped[1])
                     except InProgress as progress:
-                        await anyio.sleep(pending.start_over(progress))
+                        await redis().xread(**pending.start_over(progress))
                         if await has_left():
                             raise ClientLeft("The client left.") from None
                 # One that has started is seen through, so that the audit log tells how it ended.

@@ -3,11 +3,12 @@
 `PendingCall` holds those rules. `call` drives it from a worker's thread, and the gateway drives it from its event loop.
 """
 
+import math
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Generic, NamedTuple
+from typing import Any, Generic, NamedTuple, TypedDict
 
 from kombu.exceptions import OperationalError
 from prometheus_client import Counter
@@ -36,6 +37,13 @@ class CallState(NamedTuple):
     is_queued: bool
     taker: bytes | None
     is_claimed: bool  # a live worker has claimed it, or has answered
+
+
+class Awaited(TypedDict):
+    """The arguments of Redis's XREAD. A crowd that kept asking instead would slow the work that it waits for."""
+
+    streams: dict[Any, Any]
+    block: int  # in milliseconds
 
 
 class PendingCall(Generic[Request, Reply]):
@@ -107,19 +115,24 @@ class PendingCall(Generic[Request, Reply]):
         """The reply as JSON."""
         self.is_waiting = False
         status, body = queues.read_frame(frame)
+        if status == InProgress.status:
+            topic, _, detail = body.partition(" ")
+            raise InProgress(detail, topic)
         if status != 200:
             raise GyrusError.with_status(status, body)
         return body
 
-    def start_over(self, progress: InProgress) -> float:
-        """Makes it a new call, and gives how long to wait before sending it. Raises when time is nearly up."""
-        waited = self.timeout - (self._deadline - time.monotonic())
-        max_wait = self.envelope.caller.max_wait
-        if waited > IN_PROGRESS_SHARE * self.timeout or (max_wait is not None and waited > max_wait):
+    def start_over(self, progress: InProgress) -> Awaited:
+        """Makes it a new call, and gives what to wait for before sending it. Raises when time is nearly up."""
+        caller, waited = self.envelope.caller, self.timeout - (self._deadline - time.monotonic())
+        patience = min(IN_PROGRESS_SHARE * self.timeout, math.inf if caller.max_wait is None else caller.max_wait)
+        if waited > patience:
             raise NotReady(str(progress))
         self.envelope = self.envelope.model_copy(update={"call_id": uuid.uuid4().hex, "sent_at": time.time()})
-        self.reply_key, self._sends = queues.reply_key(self.envelope.caller.tenant_id, self.envelope.call_id), 0
-        return min(1, 0.02 + waited / 10)
+        self.reply_key, self._sends = queues.reply_key(caller.tenant_id, self.envelope.call_id), 0
+        # From before the call was sent, since the announcement may have overtaken its reply.
+        streams = {queues.topic_key(caller.tenant_id, progress.topic): int(1000 * self._sent_at) - 1}
+        return Awaited(streams=streams, block=math.ceil(1000 * min(LOOK_SECONDS, patience - waited)) or 1)
 
     def _look(self) -> CallState:
         with queues.redis().pipeline() as look:
@@ -164,7 +177,7 @@ def call(what: Call[Request, Reply], caller: Caller, request: Request, *, timeou
                     try:
                         return pending.reply(popped[1])
                     except InProgress as progress:
-                        time.sleep(pending.start_over(progress))
+                        queues.redis().xread(**pending.start_over(progress))
     finally:
         pending.withdraw()
 

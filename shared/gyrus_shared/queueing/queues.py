@@ -5,6 +5,7 @@ Redis holds only what may be lost: calls in flight, their replies, and which wor
 
 import functools
 import ssl
+from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
 from celery import Celery
@@ -18,6 +19,7 @@ DEFAULT_POOL = "default"
 HEARTBEAT_SECONDS = 1
 PRESUMED_DEAD_SECONDS = 6
 REDIS_TIMEOUT_SECONDS = 5
+ANNOUNCEMENT_SECONDS = 60  # longer than any call takes to find that it has to wait
 BEAT_LOCK_KEY = "gyrus:beat"
 
 # A reply is a list of frames, "<status> <body>". Frames of streamed text have this status; any other ends the reply.
@@ -64,6 +66,21 @@ def listener_key(reply: str) -> str:
 def claim_key(reply: str) -> str:
     """Names the one worker that runs the call."""
     return f"{reply}:claim"
+
+
+def topic_key(tenant_id: int, topic: str) -> str:
+    """A stream, whose one entry tells when the topic was last announced."""
+    return f"gyrus:topic:{tenant_id}:{topic}"
+
+
+def announce(tenant_id: int, topic: str) -> None:
+    """Wakes the callers who were told `InProgress`. If they do not hear, they ask again a little later anyway."""
+    key = topic_key(tenant_id, topic)
+    with suppress(RedisError), redis().pipeline() as pipeline:
+        fail_if_frozen()
+        pipeline.xadd(key, {"": ""}, maxlen=1, approximate=False)
+        pipeline.expire(key, ANNOUNCEMENT_SECONDS)
+        pipeline.execute()
 
 
 def read_frame(frame: bytes | str) -> tuple[int, str]:

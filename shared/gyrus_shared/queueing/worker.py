@@ -18,7 +18,7 @@ from prometheus_client import Counter, Histogram
 from redis import RedisError
 
 from gyrus_shared.disk import DiskFull, disk_is_full
-from gyrus_shared.errors import GyrusError
+from gyrus_shared.errors import GyrusError, InProgress
 from gyrus_shared.index.repos import removal_explained
 from gyrus_shared.jobs.runner import LaneRunner, running_jobs
 from gyrus_shared.messages.calls import Call, Caller, Envelope, Reply, Request, StreamedCall
@@ -164,6 +164,8 @@ def _answer(handler: AnyHandler, envelope: Envelope, listener: Listener) -> tupl
     except Exception as error:
         if disk_is_full():  # git and the libraries each report that in their own way
             return DiskFull.status, str(DiskFull())
+        if isinstance(error, InProgress):
+            return error.status, f"{error.topic} {error}"
         if isinstance(error, GyrusError):
             return error.status, str(error)
         log.exception("call failed")

@@ -80,6 +80,11 @@ def list_segments(db: Connection, repo_id: int) -> list[StoredSegment]:
     ]
 
 
+def snapshot_topic(repo_id: int, commit: str) -> str:
+    """Announced once the commit can be searched."""
+    return f"snapshot:{repo_id}:{commit}"
+
+
 def encode_numbers(numbers: Numbers) -> bytes:
     return numbers.astype("<i4").tobytes()
 

@@ -5,8 +5,11 @@ import sys
 
 import psutil
 import pytest
+from redis import Redis
 from sqlalchemy import text
 
+from gyrus_shared.queueing.queues import topic_key
+from gyrus_shared.search.snapshots import snapshot_topic
 from tests.clients import Tenant
 from tests.harness import eventually
 from tests.ingest.search.corpora import corpus_of
@@ -55,6 +58,9 @@ def test_a_caller_that_will_not_wait_is_told_what_is_being_prepared(tenant, repo
     told = tenant.http.post("/api/retrieve", json={"question": "monday", "at": old}, headers={"Prefer": "wait=0"})
     assert told.status_code == 425
     assert told.json()["detail"] == f"Commit {old[:12]} of project is being prepared for searching."
+    [(repo_id,)] = rows(tenant, "SELECT id FROM repos")
+    with Redis.from_url(tenant.stack.redis_url) as redis:  # where a caller that does wait is woken
+        eventually(lambda: redis.exists(topic_key(tenant.id, snapshot_topic(repo_id, old))))
 
 
 def test_without_ingest_the_tip_answers_and_a_new_commit_says_why_not(tenant, repo):

@@ -1,11 +1,12 @@
 """Calls to a service that the test itself plays, on the stack's Redis."""
 
 import asyncio
+import time
 
 import pytest
 
 from gyrus_gateway import dispatch
-from gyrus_shared.errors import Busy, Unavailable
+from gyrus_shared.errors import Busy, InProgress, NotReady, Unavailable
 from gyrus_shared.messages.calls import Call, Caller, StreamedCall
 from gyrus_shared.messages.usage import Spend
 from gyrus_shared.queueing import backlog, queues
@@ -117,3 +118,43 @@ def test_what_was_lost_with_redis_is_sent_again_unless_it_may_have_begun_to_stre
         streamed.ensure_sent()
     assert redis.llen(QUEUE) == 1
     assert deliver(plain, "deaf") is True
+
+
+def told_to_wait(redis, caller=CALLER):
+    """Sends a call to a worker that cannot answer yet."""
+
+    def answer(*_):
+        raise InProgress("It is being built.", "build:7")
+
+    add_deaf_worker(redis)
+    pending, threads = PendingCall(ASK, caller, Spend()), PlainThreads(1)
+    pending.ensure_sent()
+    _as_task(Handler(ASK, answer), "deaf", pending.pool, threads)(pending.envelope.model_dump_json())
+    threads.shutdown()
+    with pytest.raises(InProgress) as told:
+        pending.reply(redis.lpop(pending.reply_key))
+    return pending, told.value
+
+
+def test_a_caller_who_was_told_to_wait_wakes_only_for_new_word_of_its_own_topic(redis):
+    queues.announce(CALLER.tenant_id, "build:7")
+    time.sleep(0.005)  # Redis tells them apart by the millisecond
+    pending, progress = told_to_wait(redis)
+    queues.announce(CALLER.tenant_id, "build:8")
+    queues.announce(CALLER.tenant_id + 1, "build:7")
+    streams = pending.start_over(progress)["streams"]
+    assert not redis.xread(streams)
+    queues.announce(CALLER.tenant_id, "build:7")
+    assert redis.xread(streams)
+
+
+def test_word_that_comes_before_the_caller_has_begun_to_wait_is_not_missed(redis):
+    pending, progress = told_to_wait(redis)
+    queues.announce(CALLER.tenant_id, "build:7")
+    assert redis.xread(**pending.start_over(progress))
+
+
+def test_a_caller_who_will_not_wait_is_told_how_far_the_work_has_got(redis):
+    pending, progress = told_to_wait(redis, Caller(tenant_id=1, max_wait=0))
+    with pytest.raises(NotReady, match=r"^It is being built\.$"):
+        pending.start_over(progress)

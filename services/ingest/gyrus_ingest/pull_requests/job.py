@@ -18,7 +18,7 @@ from gyrus_ingest.git.rate_limits import RateLimited
 from gyrus_ingest.git.remotes import Unreachable
 from gyrus_ingest.pull_requests.forge_api import PullRequestApi, api_for
 from gyrus_ingest.pull_requests.outsiders import range_as_overlay
-from gyrus_shared.errors import BadInput, Busy, Conflict, GyrusError, InProgress, NotFound, NotReady
+from gyrus_shared.errors import BadInput, Busy, Conflict, GyrusError, NotFound, NotReady
 from gyrus_shared.forges.organisations import list_organisations
 from gyrus_shared.index.jobs import request_job
 from gyrus_shared.index.repos import Repo, jobs_of, list_repos
@@ -106,7 +106,7 @@ def _advance(check: _Check) -> timedelta | None:
     try:
         report_id = row.report_id or check.update(report_id=_start_report(check, pull)).report_id
         result, cause = call(CHECK_RESULT, check.caller, OfReport(report_id=report_id)), None
-    except (NotReady, InProgress):
+    except NotReady:
         return wait
     except (BadInput, Busy, Conflict, NotFound, ValidationError) as error:
         if isinstance(error, RateLimited) or _is_worth_retrying(check.job, error):

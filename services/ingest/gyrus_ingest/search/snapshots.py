@@ -18,8 +18,9 @@ from gyrus_shared.index.roles import roles_among
 from gyrus_shared.jobs.job import Job
 from gyrus_shared.jobs.kinds import COMPACTION
 from gyrus_shared.jobs.queue import enqueue
+from gyrus_shared.queueing.queues import announce
 from gyrus_shared.search.segment import SEGMENT_FORMAT
-from gyrus_shared.search.snapshots import WITHOUT_USES, VersionSet
+from gyrus_shared.search.snapshots import WITHOUT_USES, VersionSet, snapshot_topic
 from gyrus_shared.source.roles import Roles, is_context
 from gyrus_shared.tables.index import commits
 from gyrus_shared.tables.search import file_versions, snapshots
@@ -111,6 +112,7 @@ def prepare(
         if replaced == WITHOUT_USES:
             purge_segments(db, repo.id, None)
         enqueue(db, COMPACTION, repo.id)
+    announce(repo.tenant_id, snapshot_topic(repo.id, commit))
     return True
 
 

@@ -1,5 +1,6 @@
 """Finds a commit's snapshot, and makes a corpus of it."""
 
+import time
 import uuid
 from collections.abc import Collection
 from typing import NamedTuple
@@ -10,13 +11,14 @@ from sqlalchemy import Connection, select
 from gyrus_retrieve.caches import Key, WorkerCache
 from gyrus_retrieve.index.corpus import Corpus, Layer
 from gyrus_retrieve.index.documents import drop_documents, packs_of_documents
-from gyrus_retrieve.index.mapping import mapped
+from gyrus_retrieve.index.mapping import loading_topic, mapped
 from gyrus_retrieve.index.vectors import CorpusVectors
 from gyrus_shared.database import fetch_binary
 from gyrus_shared.embedders.spaces import StoredSpace
 from gyrus_shared.errors import InProgress
 from gyrus_shared.index.overlays import Overlay
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.queueing.queues import announce
 from gyrus_shared.search.packs import Pack
 from gyrus_shared.search.segment import SEGMENT_FORMAT, Segment
 from gyrus_shared.search.snapshots import WITHOUT_USES, VersionSet, list_segments
@@ -88,11 +90,15 @@ def corpus_of(db: Connection, snapshot: Snapshot) -> Corpus:
     """Raises `InProgress` if another call is slow to load it. A crowd that waited here would all go on at once."""
     key = snapshot.key
     if not _corpora.wait_while_made(key, WAIT_SECONDS):
-        raise InProgress(f"The search index of {snapshot.repo.name} is being loaded.")
+        raise InProgress(f"The search index of {snapshot.repo.name} is being loaded.", loading_topic(snapshot.repo))
     cached = _corpora.get(key)
     if cached is not None and any(layer.pack.id not in snapshot.segments for layer in cached.layers):
         _corpora.discard(key.__eq__)  # its segments have been merged into others
-    return _corpora.get_or_make(key, lambda: _load_corpus(db, snapshot))
+    began = time.monotonic()
+    corpus = _corpora.get_or_make(key, lambda: _load_corpus(db, snapshot))
+    if time.monotonic() - began >= WAIT_SECONDS:  # so others may have been sent away
+        announce(snapshot.repo.tenant_id, loading_topic(snapshot.repo))
+    return corpus
 
 
 def vectors_of(db: Connection, snapshot: Snapshot, corpus: Corpus, stored: StoredSpace) -> CorpusVectors:

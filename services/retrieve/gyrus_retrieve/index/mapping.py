@@ -14,6 +14,7 @@ from sqlalchemy import Connection
 from gyrus_shared.database import transaction
 from gyrus_shared.errors import InProgress
 from gyrus_shared.index.repos import Repo
+from gyrus_shared.queueing.queues import announce
 from gyrus_shared.search.packs import Pack, PackGone, open_on_disk, open_pack
 
 T = TypeVar("T")
@@ -37,6 +38,11 @@ def mapped(db: Connection, repo: Repo, packs: Sequence[Pack], kind: type[T]) -> 
     return [_mapped.setdefault(pack.id, found[pack]) for pack in packs]
 
 
+def loading_topic(repo: Repo) -> str:
+    """Announced when a worker has finished a slow step of loading the repository."""
+    return f"loaded:{repo.id}"
+
+
 def drop_unclaimed() -> None:
     with _copies_lock:
         for key in [key for key, copy in _copies.items() if copy.is_unclaimed]:
@@ -52,9 +58,8 @@ def _copy_in_background(repo: Repo, packs: Sequence[Pack], kind: type) -> InProg
             copy = None
         if copy is None:
             copy = _copies[key] = _Copy(repo, packs, kind)
-    return InProgress(
-        f"The search index of {repo.name} is being loaded ({copy.done >> 20:,} of {copy.total >> 20:,} MB)."
-    )
+    progress = f"{copy.done >> 20:,} of {copy.total >> 20:,} MB"
+    return InProgress(f"The search index of {repo.name} is being loaded ({progress}).", loading_topic(repo))
 
 
 class _Copy:
@@ -65,6 +70,7 @@ class _Copy:
         self._held: list[object] = []
         self._progressed_at = time.monotonic()
         self.future: Future[None] = _copiers.submit(self._run, repo, packs, kind)
+        self.future.add_done_callback(lambda _: announce(repo.tenant_id, loading_topic(repo)))
 
     @property
     def is_unclaimed(self) -> bool:

@@ -11,6 +11,7 @@ from gyrus_shared.index.repos import Repo
 from gyrus_shared.jobs.kinds import SNAPSHOT
 from gyrus_shared.jobs.queue import enqueue, is_job
 from gyrus_shared.queueing import queues
+from gyrus_shared.search.snapshots import snapshot_topic
 from gyrus_shared.tables.embedding import vector_backlog
 from gyrus_shared.tables.jobs import jobs
 
@@ -32,7 +33,7 @@ def request_snapshot(repo: Repo, commit: str) -> GyrusError:
             "Try `gyrus doctor`."
         )
     progress = f" ({done:,} of {total:,} files)" if state == "queued" and total else ""
-    return InProgress(f"{what} is being prepared for searching{progress}.")
+    return InProgress(f"{what} is being prepared for searching{progress}.", snapshot_topic(repo.id, commit))
 
 
 def request_vectors_first(repo: Repo, paths: Sequence[str]) -> None:
