@@ -24,8 +24,8 @@ class _AllProcesses(Collector):
         for process, theirs in chain.from_iterable(others() for others in _other_processes):
             for family in theirs:
                 samples = [each._replace(labels=each.labels | {"process": process}) for each in family.samples]
-                family.samples = []
-                families.setdefault(family.name, family).samples += samples
+                empty = Metric(family.name, family.documentation, family.type, family.unit)
+                families.setdefault(family.name, empty).samples += samples
         return families.values()
 
 

@@ -37,26 +37,30 @@ HANDLERS: list[Handler[Any, Any]] = [
     *notes.HANDLERS,
 ]
 THREADS = 8 + search.SLOTS.total + asking.SLOTS.total  # however many questions wait, eight are left to work
+SWEEP = Every(SWEEP_SECONDS, forget_deleted)
 OPEN_FILES = 2**16
 SWITCH_SECONDS = 0.001  # beside a thread that computes, a call waits this long after each of its queries
 COLLECT_AFTER = 20_000  # new objects. A question makes thousands, and hardly any in a cycle
 _M_ARENA_MAX = -8
 
 
-def serve(pool: str, *, is_extra: bool = False) -> None:
+def serve(pool: str) -> None:
+    set_up_process()
+    threads = FairThreads(THREADS)
+    extras = ExtraProcesses(pool, threads)
+    include_metrics_of(extras.metrics)
+    try:
+        run_worker("retrieve", pool, HANDLERS, threads=threads, periodic=[SWEEP, Every(LOOK_SECONDS, extras.adjust)])
+    finally:
+        extras.stop()
+
+
+def set_up_process() -> None:
     _share_one_heap()
     observe("retrieve")
     _allow_many_open_files()
     sys.setswitchinterval(SWITCH_SECONDS)
     gc.set_threshold(COLLECT_AFTER)
-    threads = FairThreads(THREADS)
-    extras = ExtraProcesses(pool, lambda: threads.is_behind and not is_extra)
-    include_metrics_of(extras.metrics)
-    periodic = [Every(SWEEP_SECONDS, forget_deleted), Every(LOOK_SECONDS, extras.adjust)]
-    try:
-        run_worker("retrieve", pool, HANDLERS, threads=threads, periodic=periodic)
-    finally:
-        extras.stop()
 
 
 def _allow_many_open_files() -> None:

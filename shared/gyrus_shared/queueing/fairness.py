@@ -2,20 +2,28 @@
 
 Threads share one interpreter, so each further call slows those that are running. Repositories therefore take turns,
 one call each, and more are started only while the running ones are waiting for something or are unusually long.
+
+Other processes may take waiting calls away. A crowd is then left to them for as long as anyone else is asking, since
+even one of its calls can halve this interpreter's speed.
 """
 
 import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+from cachetools import TTLCache
 
 AT_ONCE = 3  # the most calls that run at once, not counting long ones. Each is for a different repository
 LONG_SECONDS = 0.5
 LONG_CALLS = 3  # a repository with this many long calls running gets another only when the process is idle
 YIELD_SECONDS = 0.1  # how long a repository with queued calls waits while one with none is being answered
 RESERVED_THREADS = 4  # that no one repository can take
+CROWD_CALLS = 8  # waiting. A repository with so many, and more than all others together, has a crowd
+RECENT_SECONDS = 10  # for which a crowd, or a call of anyone else, is remembered
 LOOK_SECONDS = 0.01
 IDLE_SHARE = 0.25  # of a core: a process that uses less has room for another call
 
@@ -29,6 +37,9 @@ class FairThreads:
         self._started: dict[Hashable, list[float]] = {}  # when each of a repository's running calls did
         # When each repository that still has calls queued last had one started.
         self._served_at: dict[Hashable, float] = {}
+        self._recent = TTLCache[Hashable, bool](threads, RECENT_SECONDS)  # the repositories that have been asked
+        self._crowds = TTLCache[Hashable, bool](threads, RECENT_SECONDS)
+        self._helpers = 0
         self._changed = threading.Condition()
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -36,12 +47,40 @@ class FairThreads:
     def is_behind(self) -> bool:
         return bool(self._waiting)
 
+    @property
+    def is_crowding_others(self) -> bool:
+        """Whether lately one repository has had a crowd, and another has been asked too."""
+        with self._changed:
+            return bool(self._crowds) and any(repo not in self._crowds for repo in self._recent)
+
     def submit(self, repo: Hashable, work: Work) -> None:
         with self._changed:
-            self._waiting.setdefault(repo, deque()).append(work)
+            queue = self._waiting.setdefault(repo, deque())
+            queue.append(work)
+            if len(queue) >= CROWD_CALLS and 2 * len(queue) > sum(map(len, self._waiting.values())):
+                self._crowds[repo] = True
+            self._recent[repo] = True
             self._start_all_that_may()
             if self._waiting:
                 self._changed.notify_all()
+
+    @contextmanager
+    def helped(self) -> Iterator[None]:
+        """For as long as someone keeps calling `give_away`."""
+        with self._changed:
+            self._helpers += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._helpers -= 1
+
+    def give_away(self, seconds: float) -> Work | None:
+        """The next call of the longest queue, unless none waits within that time."""
+        with self._changed:
+            if not self._changed.wait_for(lambda: self._waiting, seconds):
+                return None
+            return self._next_of(max(self._waiting, key=lambda repo: len(self._waiting[repo])), time.monotonic())
 
     def shutdown(self) -> None:
         """Returns once every call has run."""
@@ -72,8 +111,11 @@ class FairThreads:
         short = sum(now - started < LONG_SECONDS for started in running)
         if len(running) >= self._most or (short >= AT_ONCE and not is_idle):
             return False
+        left_to_helpers = self._crowds if self._helpers and self.is_crowding_others else ()
         is_anyone_alone = not self._started.keys() <= self._served_at.keys()
         for repo in sorted(self._waiting, key=lambda repo: len(self._started.get(repo, ()))):
+            if repo in left_to_helpers:
+                continue
             own = self._started.get(repo, [])
             has_turn = len(own) < LONG_CALLS and all(now - started >= LONG_SECONDS for started in own)
             if is_anyone_alone and now - self._served_at.get(repo, -math.inf) < YIELD_SECONDS:
@@ -84,13 +126,17 @@ class FairThreads:
         return False
 
     def _start(self, repo: Hashable, now: float) -> None:
-        queue = self._waiting.pop(repo)
         self._started.setdefault(repo, []).append(now)
-        self._threads.submit(self._run, repo, now, queue.popleft())
+        self._threads.submit(self._run, repo, now, self._next_of(repo, now))
+
+    def _next_of(self, repo: Hashable, now: float) -> Work:
+        queue = self._waiting.pop(repo)
+        work = queue.popleft()
         if queue:
             self._waiting[repo], self._served_at[repo] = queue, now
         else:
             self._served_at.pop(repo, None)
+        return work
 
     def _run(self, repo: Hashable, started: float, work: Work) -> None:
         try:

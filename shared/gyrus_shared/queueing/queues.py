@@ -36,7 +36,7 @@ def workers_key(queue: str) -> str:
 
 
 def leaving_key(queue: str) -> str:
-    """Like `workers_key`, for the workers that have been told to stop and are finishing their calls."""
+    """Like `workers_key`, for those who finish the calls that they have, but take none from the queue."""
     return f"gyrus:leaving:{queue}"
 
 

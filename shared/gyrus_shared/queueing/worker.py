@@ -4,10 +4,9 @@ import os
 import time
 import uuid
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Generic
 
@@ -71,6 +70,40 @@ class StreamHandler(Generic[Request, Reply]):
 AnyHandler = Handler[Any, Any] | StreamHandler[Any, Any]
 
 
+@dataclass(frozen=True)
+class ReceivedCall:
+    handler: AnyHandler
+    envelope: Envelope
+    worker: str
+    pool: str
+
+    @property
+    def repo(self) -> Hashable:
+        return self.envelope.caller.tenant_id, self.envelope.request.get("repo")
+
+    def __call__(self) -> None:
+        """Claims the call, and sends its reply."""
+        handler, envelope, name = self.handler, self.envelope, self.handler.call.name
+        listener = Listener(queues.reply_key(envelope.caller.tenant_id, envelope.call_id), handler.call.timeout)
+        # It may have been withdrawn, or sent twice.
+        try:
+            queue = queues.queue_name(handler.call.service, self.pool)
+            is_ours = backlog.take(queue, listener.key, self.worker, listener.timeout)
+            if not is_ours or (isinstance(handler, StreamHandler) and listener.has_left()):
+                return
+        except RedisError:
+            return
+        QUEUE_SECONDS.labels(name, self.pool).observe(waited := max(0, time.time() - envelope.sent_at))
+        with structlog.contextvars.bound_contextvars(request_id=envelope.request_id, call=name):
+            started = time.perf_counter()
+            status, body = _answer(handler, envelope, listener)
+            CALL_SECONDS.labels(name).observe(seconds := time.perf_counter() - started)
+            CALLS.labels(name, status).inc()
+            log.info("call", status=status, seconds=round(seconds, 4), waited=round(waited, 4))
+        with suppress(RedisError):  # its caller has met the same outage, and has given up or sent it again
+            listener.push(status, body)
+
+
 def run_worker(
     service: str,
     pool: str,
@@ -126,30 +159,9 @@ def run_worker(
 
 
 def _as_task(handler: AnyHandler, worker: str, pool: str, runner: FairThreads | PlainThreads) -> Callable[[str], None]:
-    name, queue = handler.call.name, queues.queue_name(handler.call.service, pool)
-
     def task(message: str) -> None:
-        envelope = Envelope.model_validate_json(message)
-        runner.submit((envelope.caller.tenant_id, envelope.request.get("repo")), partial(run, envelope))
-
-    def run(envelope: Envelope) -> None:
-        listener = Listener(queues.reply_key(envelope.caller.tenant_id, envelope.call_id), handler.call.timeout)
-        # It may have been withdrawn, or sent twice.
-        try:
-            is_ours = backlog.take(queue, listener.key, worker, listener.timeout)
-            if not is_ours or (isinstance(handler, StreamHandler) and listener.has_left()):
-                return
-        except RedisError:
-            return
-        QUEUE_SECONDS.labels(name, pool).observe(waited := max(0, time.time() - envelope.sent_at))
-        with structlog.contextvars.bound_contextvars(request_id=envelope.request_id, call=name):
-            started = time.perf_counter()
-            status, body = _answer(handler, envelope, listener)
-            CALL_SECONDS.labels(name).observe(seconds := time.perf_counter() - started)
-            CALLS.labels(name, status).inc()
-            log.info("call", status=status, seconds=round(seconds, 4), waited=round(waited, 4))
-        with suppress(RedisError):  # its caller has met the same outage, and has given up or sent it again
-            listener.push(status, body)
+        received = ReceivedCall(handler, Envelope.model_validate_json(message), worker, pool)
+        runner.submit(received.repo, received)
 
     return task
 

@@ -1,10 +1,11 @@
 """The folder of packs that this host's workers share. It has a bounded size, and may be lost at any time."""
 
+import fcntl
 import os
 import time
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +31,25 @@ def folder() -> Path:
     return settings().home / "cache"
 
 
+def make_folder(tenant_id: int) -> Path:
+    folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    (path := folder() / str(tenant_id)).mkdir(exist_ok=True)
+    return path
+
+
 def path_of(tenant_id: int, pack_id: uuid.UUID) -> Path:
     return folder() / str(tenant_id) / pack_id.hex
+
+
+@contextmanager
+def turn_to_copy(tenant_id: int) -> Iterator[None]:
+    """For long copies. The host's processes mostly want the same packs, and the second then finds them there."""
+    with ExitStack() as held:
+        with suppress(OSError):  # the copy itself says what is wrong with the folder
+            descriptor = os.open(make_folder(tenant_id), os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 def mark_used(path: Path) -> None:

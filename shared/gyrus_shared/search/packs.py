@@ -82,8 +82,7 @@ def _copy_to_disk(repo: Repo, pack: Pack, chunk: Callable[[int], bytes | memoryv
     path = disk_cache.path_of(repo.tenant_id, pack.id)
     unfinished = path.with_name(f"{disk_cache.UNFINISHED}{uuid.uuid4().hex}")
     try:
-        disk_cache.folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.parent.mkdir(exist_ok=True)
+        disk_cache.make_folder(repo.tenant_id)
         with unfinished.open("w+b") as file:
             for number in range(-(-pack.size // CHUNK_BYTES)):
                 file.write(chunk(number))

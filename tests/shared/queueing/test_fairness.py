@@ -6,6 +6,7 @@ import pytest
 
 from gyrus_shared.queueing import fairness
 from gyrus_shared.queueing.fairness import FairThreads
+from tests.harness import eventually
 
 
 @pytest.fixture
@@ -54,3 +55,50 @@ def test_calls_that_only_wait_run_side_by_side_but_leave_threads_for_others(monk
     assert answered.wait(30)
     release.set()
     threads.shutdown()
+
+
+def crowded(threads):
+    """Gives the event that lets the crowd's first call end, and the numbers of the others as they are run."""
+    release, ran = threading.Event(), []
+    threads.submit("busy", release.wait)
+    for number in range(fairness.CROWD_CALLS):
+        threads.submit("busy", lambda number=number: ran.append(number))
+    return release, ran
+
+
+def test_a_helper_is_given_the_oldest_call_of_the_longest_queue(never_idle, monkeypatch):
+    monkeypatch.setattr(fairness, "AT_ONCE", 1)
+    threads = FairThreads(8)
+    assert threads.give_away(0) is None
+    release, ran = crowded(threads)
+    threads.submit("quiet", lambda: None)
+    threads.give_away(0)()
+    threads.give_away(0)()
+    assert ran == [0, 1]
+    release.set()
+    threads.shutdown()
+    assert ran == list(range(fairness.CROWD_CALLS))
+
+
+def test_while_another_repository_is_asked_a_crowd_is_left_to_helpers_for_as_long_as_there_are_any(never_idle):
+    threads, answered = FairThreads(8), threading.Event()
+    with threads.helped():
+        threads.submit("quiet", lambda: None)
+        release, ran = crowded(threads)
+        release.set()
+        eventually(lambda: not threads._started)
+        threads.submit("quiet", answered.set)
+        assert answered.wait(30)
+        assert ran == []
+    threads.shutdown()
+    assert ran == list(range(fairness.CROWD_CALLS))
+
+
+def test_a_crowd_that_is_in_nobodys_way_has_this_process_too(never_idle):
+    threads = FairThreads(8)
+    with threads.helped():
+        release, ran = crowded(threads)
+        assert not threads.is_crowding_others
+        release.set()
+        threads.shutdown()
+    assert ran == list(range(fairness.CROWD_CALLS))

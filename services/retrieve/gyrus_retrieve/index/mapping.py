@@ -15,6 +15,7 @@ from gyrus_shared.database import transaction
 from gyrus_shared.errors import InProgress
 from gyrus_shared.index.repos import Repo
 from gyrus_shared.queueing.queues import announce
+from gyrus_shared.search.disk_cache import turn_to_copy
 from gyrus_shared.search.packs import Pack, PackGone, open_on_disk, open_pack
 
 T = TypeVar("T")
@@ -78,7 +79,7 @@ class _Copy:
 
     def _run(self, repo: Repo, packs: Sequence[Pack], kind: type) -> None:
         for pack in packs:
-            with suppress(PackGone), transaction(repo.tenant_id, read_only=True) as db:
+            with suppress(PackGone), turn_to_copy(repo.tenant_id), transaction(repo.tenant_id, read_only=True) as db:
                 self._held.append(_mapped.setdefault(pack.id, open_pack(db, repo, pack, kind)))
             self.done += pack.size
             self._progressed_at = time.monotonic()
