@@ -148,6 +148,7 @@ def test_a_question_with_a_subject_gets_none(harbour, question):
         f'<h1 align="center">The harbour of harbours</h1>\n\n<!-- Left out of the page -->\n<p>{PURPOSE}</p>\n',
         f"[Documentation](d) | [Getting started](g)\n\n```sh\npip install the harbour\n```\n\n{PURPOSE}\n",
         "**Harbour** books [berths](https://b.invalid) for boats,\nand sends their owners the bill.\n",
+        "Harbour books [berths] for boats, and sends their owners the bill.\n\n[Berths]: https://b.invalid\n",
         f"{PURPOSE}\n\nYou may also want to read these pages:\n\n- [Tides](t)\n",
     ],
 )

@@ -26,6 +26,7 @@ _NO_PROSE = re.compile(  # front matter, comments, code, headings, link targets,
 _PARAGRAPH = re.compile(r"(?m)^.*\S.*+(?>\n.*\S.*+)*+")
 _PICTURE = re.compile(r"!\[[^][]*+\](?:\([^()]*+\)|\[[^][]*+\])?")
 _LINK = re.compile(r"\[([^][]*+)\](?:\([^()]*+\)|\[[^][]*+\])|<a\b[^<>]*+>([^<>]*+)</a>|`([^`<]++)(?:<[^<>]*+>)?`_")
+_SHORT_LINK = re.compile(r"\[([^][]++)\]")  # if its target is given elsewhere
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]*+>|\*\*|^ *+> ?|\[![A-Z]++\]", re.MULTILINE)
 _OWN_WORDS = re.compile(
     r'(?m)^(?:"""|//! ?|// (?=Package )|/\*\*\n \* )(?P<text>(?>(?!"""|\*/|\n\W*\n|\n\w+ \w+$)[\s\S])++)'
@@ -54,6 +55,7 @@ def purpose_of(tree: Tree) -> list[Purpose]:
 
 def _prose(readme: Document) -> Iterator[Purpose]:
     text = _NO_PROSE.sub(lambda found: "\n" * found[0].count("\n"), readme.text[:READ_CHARS])
+    whole = readme.text.lower()
     for paragraph in _PARAGRAPH.finditer(text):
         written = _PICTURE.sub("", paragraph[0])
         # A row of links or a list of contents is no prose, and neither is a drawing.
@@ -63,6 +65,7 @@ def _prose(readme: Document) -> Iterator[Purpose]:
             r"\s*(?:[-*+$]|\d[\d.]*) ", own
         ):
             plain = _LINK.sub(lambda link: link[1] or link[2] or link[3] or "", written)
+            plain = _SHORT_LINK.sub(lambda link: link[1] if f"\n{link[0].lower()}:" in whole else link[0], plain)
             yield _purpose(readme.path, paragraph, _MARKUP.sub("", plain))
 
 
