@@ -2,7 +2,7 @@
 
 import pytest
 
-from gyrus_retrieve.history.history_index import _GONE
+from gyrus_retrieve.history.history_index import _COMMITS, _GONE
 from gyrus_retrieve.history.lineage import _TOUCHING
 from gyrus_retrieve.history.related import _CHANGES
 from gyrus_shared import migrations
@@ -29,6 +29,7 @@ def plan_in_a_new_repository(database, request):
 
 
 def test_a_new_repositorys_changes_are_found_by_commit_and_by_key(plan_in_a_new_repository):
+    assert "symbol_changes_pkey" in plan_in_a_new_repository(_COMMITS, ["a"], 100, 2)
     assert "symbol_changes_pkey" in plan_in_a_new_repository(_GONE, ["a"], 2)
     assert "symbol_changes_pkey" in plan_in_a_new_repository(_CHANGES, ["a"], 2)
     assert "symbol_changes_by_key" in plan_in_a_new_repository(_TOUCHING, ["a"], 2, 2)

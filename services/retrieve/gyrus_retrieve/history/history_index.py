@@ -15,14 +15,17 @@ from gyrus_shared.database import fetch_binary
 from gyrus_shared.search.terms import terms_of
 
 READ_CHARS = 4000  # of a message; beyond that it is a pasted log or a list of squashed commits
+MOST_COUNTED = 10_000  # of a commit's edits. The import of a whole tree has millions, which take seconds to count
 CACHED_COMMITS = 2_000_000
 STARTS_A_RUN_BELOW = "004"  # 4 in 4,096 hashes sort below this, so a run has about a thousand commits
 
-_COMMITS = """
+_COMMITS = f"""
     SELECT found.* FROM unnest(%s::text[]) WITH ORDINALITY wanted (hash, place), LATERAL (
         SELECT left(message, %s), (
-            SELECT count(*) FROM symbol_changes change
-            WHERE change.repo_id = commits.repo_id AND change.commit = commits.hash AND edited
+            SELECT count(*) FROM (
+                SELECT FROM symbol_changes change
+                WHERE change.repo_id = commits.repo_id AND change.commit = commits.hash AND edited LIMIT {MOST_COUNTED}
+            ) counted
         )
         FROM commits WHERE repo_id = %s AND hash = wanted.hash COLLATE "C" LIMIT 1
     ) found ORDER BY place
