@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 
 from prometheus_client import REGISTRY
 
-from gyrus_retrieve.service import HANDLERS, SWEEP, THREADS, set_up_process
+from gyrus_retrieve.service import HANDLERS, THREADS, housekeeping, set_up_process
 from gyrus_shared.queueing import queues
 from gyrus_shared.queueing.fairness import FairThreads
 from gyrus_shared.queueing.periodic import repeating
@@ -25,7 +25,7 @@ def answer_calls(pool: str, parent: Connection) -> None:
     heartbeat = Heartbeat(worker, queues.queue_name("retrieve", pool))
     heartbeat.leave()  # callers are to trust its claims, but not count on it to read the queue
     heartbeat.start()
-    with repeating([SWEEP]):
+    with repeating(housekeeping(threads)):
         with suppress(EOFError, OSError):
             while True:
                 if handed := parent.recv():

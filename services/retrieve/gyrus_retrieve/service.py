@@ -1,14 +1,11 @@
 """The retrieve service: what it answers."""
 
-import ctypes
-import gc
-import platform
 import resource
 import sys
 from contextlib import suppress
 from typing import Any
 
-from gyrus_retrieve import lookups
+from gyrus_retrieve import heap, lookups
 from gyrus_retrieve.across import asking
 from gyrus_retrieve.choosing.choice import choose_repos
 from gyrus_retrieve.eviction import forget_deleted
@@ -37,11 +34,8 @@ HANDLERS: list[Handler[Any, Any]] = [
     *notes.HANDLERS,
 ]
 THREADS = 8 + search.SLOTS.total + asking.SLOTS.total  # however many questions wait, eight are left to work
-SWEEP = Every(SWEEP_SECONDS, forget_deleted)
 OPEN_FILES = 2**16
 SWITCH_SECONDS = 0.001  # beside a thread that computes, a call waits this long after each of its queries
-COLLECT_AFTER = 20_000  # new objects. A question makes thousands, and hardly any in a cycle
-_M_ARENA_MAX = -8
 
 
 def serve(pool: str) -> None:
@@ -49,18 +43,24 @@ def serve(pool: str) -> None:
     threads = FairThreads(THREADS)
     extras = ExtraProcesses(pool, threads)
     include_metrics_of(extras.metrics)
+    periodic = [*housekeeping(threads), Every(LOOK_SECONDS, extras.adjust)]
     try:
-        run_worker("retrieve", pool, HANDLERS, threads=threads, periodic=[SWEEP, Every(LOOK_SECONDS, extras.adjust)])
+        run_worker("retrieve", pool, HANDLERS, threads=threads, periodic=periodic)
     finally:
         extras.stop()
 
 
 def set_up_process() -> None:
-    _share_one_heap()
+    heap.set_up_heap()
     observe("retrieve")
     _allow_many_open_files()
     sys.setswitchinterval(SWITCH_SECONDS)
-    gc.set_threshold(COLLECT_AFTER)
+
+
+def housekeeping(threads: FairThreads) -> list[Every]:
+    """For each process."""
+    collector = heap.GarbageCollector(lambda: threads.is_empty)
+    return [Every(SWEEP_SECONDS, forget_deleted), Every(heap.LOOK_SECONDS, collector.collect_if_grown)]
 
 
 def _allow_many_open_files() -> None:
@@ -68,9 +68,3 @@ def _allow_many_open_files() -> None:
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard) if hard > 0 else OPEN_FILES, hard))
-
-
-def _share_one_heap() -> None:
-    """glibc gives each thread a heap of its own, where what the cache has dropped is of no use to the others."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

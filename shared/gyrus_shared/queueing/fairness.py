@@ -44,6 +44,10 @@ class FairThreads:
         threading.Thread(target=self._watch, daemon=True).start()
 
     @property
+    def is_empty(self) -> bool:
+        return not self._started
+
+    @property
     def is_behind(self) -> bool:
         return bool(self._waiting)
 

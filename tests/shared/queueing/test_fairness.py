@@ -86,7 +86,7 @@ def test_while_another_repository_is_asked_a_crowd_is_left_to_helpers_for_as_lon
         threads.submit("quiet", lambda: None)
         release, ran = crowded(threads)
         release.set()
-        eventually(lambda: not threads._started)
+        eventually(lambda: threads.is_empty)
         threads.submit("quiet", answered.set)
         assert answered.wait(30)
         assert ran == []
