@@ -125,7 +125,8 @@ _BY_EXTENSION = {extension: row for row in _ROWS for extension in row.extensions
 _BY_FILE_NAME = {name: row for row in _ROWS for name in row.file_names}
 _BY_INTERPRETER = {name: row for row in _ROWS for name in row.interpreters}
 _NAMES_WITH_VARIANTS = ("dockerfile", "containerfile", "makefile")  # Dockerfile.dev, Makefile.inc
-_OBJC_CLASS = re.compile(r"(?m)^@(?:interface|protocol|implementation) ")
+# At the start of a line. Every C file is searched, and a pattern that starts with a literal is many times quicker.
+_OBJC_CLASS = re.compile(r"@(?<![^\n]@)(?:interface|protocol|implementation) ")
 _DIRECTIVE = re.compile(r"(?m)^[#@](?:import|include)\b")
 
 
