@@ -23,7 +23,7 @@ def set_up_heap() -> None:
 
 def private_bytes() -> int:
     memory = psutil.Process().memory_info()
-    return memory.rss - memory.shared
+    return int(memory.rss - getattr(memory, "shared", 0))  # only Linux counts mapped files apart
 
 
 class GarbageCollector:

@@ -93,8 +93,7 @@ class _Extra(threading.Thread):
     def run(self) -> None:
         try:
             self.metrics = self._child.ask(None)
-            with self._threads.helped():
-                self._feed()
+            self._feed()
         except ChildDied as error:
             log.error("an extra process has died", cause=str(error))
         finally:

@@ -11,9 +11,8 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 from cachetools import TTLCache
 
@@ -24,6 +23,7 @@ YIELD_SECONDS = 0.1  # how long a repository with queued calls waits while one w
 RESERVED_THREADS = 4  # that no one repository can take
 CROWD_CALLS = 8  # waiting. A repository with so many, and more than all others together, has a crowd
 RECENT_SECONDS = 10  # for which a crowd, or a call of anyone else, is remembered
+HELP_SECONDS = 3  # without a call of `give_away`, after which the other processes count as dead or stuck
 LOOK_SECONDS = 0.01
 IDLE_SHARE = 0.25  # of a core: a process that uses less has room for another call
 
@@ -39,7 +39,7 @@ class FairThreads:
         self._served_at: dict[Hashable, float] = {}
         self._recent = TTLCache[Hashable, bool](threads, RECENT_SECONDS)  # the repositories that have been asked
         self._crowds = TTLCache[Hashable, bool](threads, RECENT_SECONDS)
-        self._helpers = 0
+        self._helped_at = -math.inf
         self._changed = threading.Condition()
         threading.Thread(target=self._watch, daemon=True).start()
 
@@ -68,20 +68,10 @@ class FairThreads:
             if self._waiting:
                 self._changed.notify_all()
 
-    @contextmanager
-    def helped(self) -> Iterator[None]:
-        """For as long as someone keeps calling `give_away`."""
-        with self._changed:
-            self._helpers += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._helpers -= 1
-
     def give_away(self, seconds: float) -> Work | None:
         """The next call of the longest queue, unless none waits within that time."""
         with self._changed:
+            self._helped_at = time.monotonic()
             if not self._changed.wait_for(lambda: self._waiting, seconds):
                 return None
             return self._next_of(max(self._waiting, key=lambda repo: len(self._waiting[repo])), time.monotonic())
@@ -115,7 +105,7 @@ class FairThreads:
         short = sum(now - started < LONG_SECONDS for started in running)
         if len(running) >= self._most or (short >= AT_ONCE and not is_idle):
             return False
-        left_to_helpers = self._crowds if self._helpers and self.is_crowding_others else ()
+        left_to_helpers = self._crowds if now - self._helped_at < HELP_SECONDS and self.is_crowding_others else ()
         is_anyone_alone = not self._started.keys() <= self._served_at.keys()
         for repo in sorted(self._waiting, key=lambda repo: len(self._started.get(repo, ()))):
             if repo in left_to_helpers:

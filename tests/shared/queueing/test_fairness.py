@@ -80,25 +80,28 @@ def test_a_helper_is_given_the_oldest_call_of_the_longest_queue(never_idle, monk
     assert ran == list(range(fairness.CROWD_CALLS))
 
 
-def test_while_another_repository_is_asked_a_crowd_is_left_to_helpers_for_as_long_as_there_are_any(never_idle):
+def test_while_another_repository_is_asked_a_crowd_is_left_to_helpers_until_they_stop(never_idle, monkeypatch):
+    monkeypatch.setattr(fairness, "HELP_SECONDS", 3600)
+    monkeypatch.setattr(fairness, "RECENT_SECONDS", 3600)
     threads, answered = FairThreads(8), threading.Event()
-    with threads.helped():
-        threads.submit("quiet", lambda: None)
-        release, ran = crowded(threads)
-        release.set()
-        eventually(lambda: threads.is_empty)
-        threads.submit("quiet", answered.set)
-        assert answered.wait(30)
-        assert ran == []
+    threads.give_away(0)
+    threads.submit("quiet", lambda: None)
+    release, ran = crowded(threads)
+    release.set()
+    eventually(lambda: threads.is_empty)
+    threads.submit("quiet", answered.set)
+    assert answered.wait(30)
+    assert ran == []
+    monkeypatch.setattr(fairness, "HELP_SECONDS", 0)
     threads.shutdown()
     assert ran == list(range(fairness.CROWD_CALLS))
 
 
-def test_a_crowd_that_is_in_nobodys_way_has_this_process_too(never_idle):
+def test_a_crowd_that_is_in_nobodys_way_has_this_process_too(never_idle, monkeypatch):
+    monkeypatch.setattr(fairness, "HELP_SECONDS", 3600)
     threads = FairThreads(8)
-    with threads.helped():
-        release, ran = crowded(threads)
-        assert not threads.is_crowding_others
-        release.set()
-        threads.shutdown()
-    assert ran == list(range(fairness.CROWD_CALLS))
+    threads.give_away(0)
+    release, ran = crowded(threads)
+    assert not threads.is_crowding_others
+    release.set()
+    eventually(lambda: ran == list(range(fairness.CROWD_CALLS)))
