@@ -47,9 +47,10 @@ class ExtraProcesses:
             is_starting = not all(extra.metrics for extra in self._extras)
             is_behind = is_busy and self._threads.is_behind and not is_starting
             self._behind_looks = self._behind_looks + 1 if is_behind else 0
-            if self._behind_looks > 1 or self._threads.is_crowding_others:
+            is_crowded = self._threads.is_crowding_others
+            if self._behind_looks > 1 or is_crowded:
                 self._busy_at = now
-            is_needed = self._behind_looks >= BEHIND_LOOKS or (self._threads.is_crowding_others and not self._extras)
+            is_needed = self._behind_looks >= BEHIND_LOOKS or (is_crowded and not self._extras)
             if is_needed and len(self._extras) < self._most:
                 self._extras.append(_Extra(self._pool, self._threads))
                 log.info("added a process", processes=len(self._extras) + 1)

@@ -43,7 +43,10 @@ def path_of(tenant_id: int, pack_id: uuid.UUID) -> Path:
 
 @contextmanager
 def turn_to_copy(tenant_id: int) -> Iterator[None]:
-    """For long copies. The host's processes mostly want the same packs, and the second then finds them there."""
+    """For long copies. The host's processes mostly want the same packs, and the second then finds them there.
+
+    The folder itself is locked, because a lock file would outlast its tenant.
+    """
     with ExitStack() as held:
         with suppress(OSError):  # the copy itself says what is wrong with the folder
             descriptor = os.open(make_folder(tenant_id), os.O_RDONLY)

@@ -12,7 +12,7 @@ from gyrus_shared.messages.usage import Spend
 from gyrus_shared.queueing import backlog, queues
 from gyrus_shared.queueing.calling import PendingCall, call
 from gyrus_shared.queueing.fairness import PlainThreads
-from gyrus_shared.queueing.worker import Handler, StreamHandler, _as_task
+from gyrus_shared.queueing.worker import Handler, ReceivedCall, StreamHandler, _as_task
 
 CALLER, QUEUE = Caller(tenant_id=1), queues.queue_name("idle", queues.DEFAULT_POOL)
 ASK, STREAM = Call("idle.ask", Spend, Spend), StreamedCall("idle.stream", Spend, Spend)
@@ -127,10 +127,9 @@ def told_to_wait(redis, caller=CALLER):
         raise InProgress("It is being built.", "build:7")
 
     add_deaf_worker(redis)
-    pending, threads = PendingCall(ASK, caller, Spend()), PlainThreads(1)
+    pending = PendingCall(ASK, caller, Spend())
     pending.ensure_sent()
-    _as_task(Handler(ASK, answer), "deaf", pending.pool, threads)(pending.envelope.model_dump_json())
-    threads.shutdown()
+    ReceivedCall(Handler(ASK, answer), pending.envelope, "deaf", pending.pool)()
     with pytest.raises(InProgress) as told:
         pending.reply(redis.lpop(pending.reply_key))
     return pending, told.value
